@@ -1,0 +1,1 @@
+"""Sourcebook's internals. The public interface is the command line and the HTTP API."""

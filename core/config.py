@@ -1,0 +1,216 @@
+"""All settings. The environment wins over `.env`, which wins over what the Settings page saved."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+import platformdirs
+from dotenv import dotenv_values
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+)
+
+from core.errors import BadSettings
+from core.types import Tier
+
+# The folder that holds `core/`, `pages/` and `migrations/`, in a checkout and in a wheel.
+ROOT = Path(__file__).resolve().parent.parent
+
+Provider = Literal[
+    "anthropic", "openai", "google", "openrouter", "xai", "ollama", "openai-compatible"
+]
+WebSearch = Literal["tavily", "searxng", "duckduckgo", "off"]
+
+USUAL_KEY_NAMES: dict[str, str] = {
+    "anthropic": "ANTHROPIC_API_KEY",
+    "openai": "OPENAI_API_KEY",
+    "google": "GEMINI_API_KEY",
+    "openrouter": "OPENROUTER_API_KEY",
+    "xai": "XAI_API_KEY",
+}
+# Postgres will not run as root, and its unprivileged user cannot reach root's own folders.
+ROOT_HOME = Path("/var/lib/sourcebook")
+
+
+def is_root() -> bool:
+    return hasattr(os, "geteuid") and os.geteuid() == 0
+
+
+def _default_home() -> Path:
+    return ROOT_HOME if is_root() else platformdirs.user_data_path("sourcebook", appauthor=False)
+
+
+def _default_cache() -> Path:
+    if is_root():
+        return ROOT_HOME / "cache"
+    return platformdirs.user_cache_path("sourcebook", appauthor=False)
+
+
+def _http_url(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("must be a URL that starts with http:// or https://")
+    return value.rstrip("/")
+
+
+def _postgres_url(value: SecretStr) -> SecretStr:
+    if not value.get_secret_value().startswith(("postgres://", "postgresql://")):
+        raise ValueError("must be a URL that starts with postgresql://")
+    return value
+
+
+def _comma_list(value: object) -> object:
+    if isinstance(value, str):
+        return tuple(item.strip() for item in value.split(",") if item.strip())
+    return value
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+Url = Annotated[str, AfterValidator(_http_url)]
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+Names = Annotated[tuple[str, ...], BeforeValidator(_comma_list)]
+
+
+class Settings(BaseModel):
+    """Each field is set by its name in capitals; `.env.example` explains them."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    sourcebook_home: Folder = Field(default_factory=_default_home)
+    sourcebook_cache: Folder = Field(default_factory=_default_cache)
+    database_url: Annotated[SecretStr, AfterValidator(_postgres_url)] | None = None
+    supabase_url: Url | None = None
+    supabase_service_role_key: SecretStr | None = None
+    supabase_bucket: str = "sourcebook"
+    supabase_max_file_mb: float = Field(50, gt=0)
+
+    access_password: SecretStr | None = None
+    cookie_secret: SecretStr | None = None
+    public_url: Url | None = None
+
+    llm_provider: Annotated[Provider, BeforeValidator(_lower)] | None = None
+    llm_model: str | None = None
+    llm_model_small: str | None = None
+    llm_model_mid: str | None = None
+    llm_model_strong: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_base_url: Url | None = None
+    llm_temperature: float | None = Field(None, ge=0, le=2)
+    llm_timeout: float = Field(120, gt=0)
+    llm_context_window: int | None = Field(None, ge=1024)
+    anthropic_api_key: SecretStr | None = None
+    openai_api_key: SecretStr | None = None
+    gemini_api_key: SecretStr | None = None
+    openrouter_api_key: SecretStr | None = None
+    xai_api_key: SecretStr | None = None
+
+    web_search: Annotated[WebSearch, BeforeValidator(_lower)] | None = None
+    tavily_api_key: SecretStr | None = None
+    search_api_key: SecretStr | None = None
+    tavily_base_url: Url | None = None
+    searxng_url: Url | None = None
+    search_timeout: float = Field(20, gt=0)
+    fetch_allow_hosts: Names = ()
+
+    embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    chunk_size: int = Field(1200, ge=200, le=20_000)
+    chunk_overlap: int = Field(100, ge=0)
+
+    @property
+    def llm_key(self) -> str | None:
+        """`LLM_API_KEY`, else the chosen provider's usual variable."""
+        key = self.llm_api_key
+        if key is None and self.llm_provider in USUAL_KEY_NAMES:
+            key = getattr(self, USUAL_KEY_NAMES[self.llm_provider].lower())
+        return key.get_secret_value() if key else None
+
+    @property
+    def tavily_key(self) -> str | None:
+        key = self.tavily_api_key or self.search_api_key
+        return key.get_secret_value() if key else None
+
+    @property
+    def search_provider(self) -> WebSearch:
+        if self.web_search:
+            return self.web_search
+        return "tavily" if self.tavily_key else "searxng" if self.searxng_url else "off"
+
+    def model_for(self, tier: Tier) -> str | None:
+        chosen: str | None = getattr(self, f"llm_model_{tier}")
+        return chosen or self.llm_model
+
+    def secrets(self) -> list[str]:
+        """Every secret value, so that messages from libraries can be cleaned of them."""
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+
+
+SETTING_NAMES = tuple(name.upper() for name in Settings.model_fields)
+
+
+def read_environment() -> dict[str, str]:
+    """The settings given by `.env` in the working folder and by the environment."""
+    try:
+        from_file = dotenv_values(Path.cwd() / ".env", encoding="utf-8-sig", interpolate=False)
+    except (OSError, UnicodeDecodeError) as error:
+        raise BadSettings(f".env cannot be read as UTF-8 text: {error}") from None
+    return {
+        name: value.strip()
+        for layer in (from_file, os.environ)
+        for name in SETTING_NAMES
+        if (value := layer.get(name)) and value.strip()
+    }
+
+
+def parse_settings(values: Mapping[str, str], *, complete: bool = True) -> Settings:
+    """Validate `values`, naming every wrong one in a single error.
+
+    With `complete` off, values that saved settings may yet supply are not asked for.
+    """
+    fields = {name.lower(): value for name, value in values.items()}
+    problems = []
+    try:
+        settings = Settings.model_validate(fields)
+    except ValidationError as invalid:
+        for error in invalid.errors():
+            name = str(error["loc"][0])
+            problems.append(f"{name.upper()}: {error['msg'].removeprefix('Value error, ')}")
+            fields.pop(name, None)
+        settings = Settings.model_validate(fields)
+    problems += _conflicts(settings) + (_missing(settings) if complete else [])
+    if problems:
+        raise BadSettings("Wrong settings:\n" + "\n".join(f"- {line}" for line in problems))
+    return settings
+
+
+def _conflicts(settings: Settings) -> list[str]:
+    problems = []
+    if settings.chunk_overlap * 2 > settings.chunk_size:
+        problems.append("CHUNK_OVERLAP: must be at most half of CHUNK_SIZE")
+    if settings.supabase_url and not settings.supabase_service_role_key:
+        problems.append("SUPABASE_SERVICE_ROLE_KEY: is needed with SUPABASE_URL")
+    return problems
+
+
+def _missing(settings: Settings) -> list[str]:
+    problems = []
+    if settings.llm_provider == "openai-compatible" and not settings.llm_base_url:
+        problems.append("LLM_BASE_URL: is needed with LLM_PROVIDER=openai-compatible")
+    if settings.llm_provider in ("ollama", "openai-compatible") and not settings.model_for("mid"):
+        problems.append(f"LLM_MODEL: is needed with LLM_PROVIDER={settings.llm_provider}")
+    if settings.web_search == "tavily" and not settings.tavily_key:
+        problems.append("TAVILY_API_KEY: is needed with WEB_SEARCH=tavily")
+    if settings.web_search == "searxng" and not settings.searxng_url:
+        problems.append("SEARXNG_URL: is needed with WEB_SEARCH=searxng")
+    return problems

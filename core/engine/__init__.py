@@ -1,0 +1,1 @@
+"""What every job shares: the ledger, citations, claims and durable runs."""

@@ -1,0 +1,1 @@
+"""All SQL, the local Postgres server, migrations and original files."""
