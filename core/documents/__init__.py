@@ -1,0 +1,1 @@
+"""Bytes to text with pages and headings, and text to passages."""

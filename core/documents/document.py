@@ -1,0 +1,111 @@
+"""What every reader gives back: blocks of text, each with its page and the headings above it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["prose", "heading", "code", "row"]
+
+_LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
+# Postgres stores neither NUL nor a lone surrogate, and invisible marks split words for search.
+_UNWANTED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u200b\ufeff\ud800-\udfff\ufb00-\ufb06]")
+_CJK = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+_CJK_LINE_BREAK = re.compile(f"(?<=[{_CJK}])[ \t]*\n\\s*(?=[{_CJK}])")
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A paragraph, heading, code block or table row. A heading's path ends with itself."""
+
+    text: str
+    page: int | None = None
+    heading: tuple[str, ...] = ()
+    kind: Kind = "prose"
+
+
+@dataclass
+class Document:
+    title: str = ""
+    author: str = ""
+    date: str = ""
+    media_type: str = "text/plain"
+    blocks: list[Block] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(block.text for block in self.blocks)
+
+
+def _replacement(match: re.Match[str]) -> str:
+    if match[0] in "\xad\u200b\ufeff":
+        return ""
+    return "\ufffd" if "\ud800" <= match[0] <= "\udfff" else _LIGATURES.get(match[0], " ")
+
+
+def clean(text: str) -> str:
+    """Text that can be stored and searched, with its lines kept."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", _UNWANTED.sub(_replacement, text))
+
+
+def one_line(text: str) -> str:
+    """`clean` text with its wrapped lines rejoined."""
+    if "\n" in text and not text.isascii():
+        text = _CJK_LINE_BREAK.sub("", text)
+    return " ".join(clean(text).split())
+
+
+class Outline:
+    """Collects a reader's blocks and keeps track of the headings above each."""
+
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self._levels: list[int] = []
+        self._path: tuple[str, ...] = ()
+
+    def heading(self, text: str, level: int, page: int | None = None) -> None:
+        if text := one_line(text):
+            self.close(level)
+            self._levels.append(level)
+            self._path += (text,)
+            self.blocks.append(Block(text, page, self._path, "heading"))
+
+    def close(self, level: int) -> None:
+        """End the sections at `level` and below it."""
+        self._levels = [above for above in self._levels if above < level]
+        self._path = self._path[: len(self._levels)]
+
+    def prose(self, text: str, page: int | None = None) -> None:
+        self._add(one_line(text), page, "prose")
+
+    def code(self, text: str, page: int | None = None) -> None:
+        lines = [line.rstrip() for line in clean(text).split("\n")]
+        self._add("\n".join(lines).strip("\n"), page, "code")
+
+    def row(self, cells: Sequence[str], columns: Sequence[str], page: int | None = None) -> None:
+        """A row names its columns, so that it makes sense in whichever passage it lands."""
+        named = []
+        for index, cell in enumerate(cells):
+            column = one_line(columns[index]) if index < len(columns) else ""
+            if value := one_line(cell):
+                named.append(f"{column}: {value}" if column else value)
+        self._add(" | ".join(named), page, "row")
+
+    def table(
+        self, rows: Sequence[Sequence[str]], columns: Sequence[str], page: int | None = None
+    ) -> None:
+        for cells in rows:
+            self.row(cells, columns, page)
+        if not rows:
+            self.row(columns, (), page)
+
+    def first_heading(self) -> str:
+        """The heading that the document opens with, which serves as its title."""
+        return next((block.text for block in self.blocks[:3] if block.kind == "heading"), "")
+
+    def _add(self, text: str, page: int | None, kind: Kind) -> None:
+        if text:
+            self.blocks.append(Block(text, page, self._path, kind))
