@@ -1,0 +1,118 @@
+"""Fixtures for every test: a private Postgres server, and none of the developer's settings."""
+
+import os
+import uuid
+from contextlib import ExitStack, closing
+
+import psycopg
+import pytest
+
+from core.config import ROOT, SETTING_NAMES, parse_settings
+from core.store import local_postgres
+from core.store.database import Database
+from core.store.migrate import migrate
+
+# Downloads are shared with the developer's own runs; every other setting is cleared.
+CACHE = {name: os.environ[name] for name in ["SOURCEBOOK_CACHE"] if os.environ.get(name)}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--live", action="store_true", help="run only the tests marked live")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "live: needs a real language model; runs only with --live")
+    for name in set(SETTING_NAMES) - set(CACHE):
+        os.environ.pop(name, None)
+
+
+def pytest_collection_modifyitems(config, items):
+    live = [item for item in items if item.get_closest_marker("live")]
+    if config.getoption("--live"):
+        config.hook.pytest_deselected(items=[item for item in items if item not in live])
+        items[:] = live
+    else:
+        for item in live:
+            item.add_marker(pytest.mark.skip(reason="runs only with --live"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_dotenv(tmp_path_factory):
+    """`.env` is read from the working folder, so tests and their children work in an empty one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("cwd"))
+        patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres_url(tmp_path_factory):
+    """The superuser's URL of this run's server. Each xdist worker has its own."""
+    settings = parse_settings({"SOURCEBOOK_HOME": str(tmp_path_factory.mktemp("pg")), **CACHE})
+    url = local_postgres.start(settings)
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("alter system set fsync = off")
+        connection.execute("select pg_reload_conf()")
+    yield url
+    local_postgres.stop(settings)
+
+
+@pytest.fixture(scope="session")
+def new_database(postgres_url):
+    """Makes an empty database that lasts as long as the run, for fixtures of a wider scope."""
+
+    def create():
+        name = f"test_{uuid.uuid4().hex}"
+        with psycopg.connect(postgres_url, autocommit=True) as connection:
+            connection.execute(f"create database {name}")
+        return postgres_url.replace("/postgres?", f"/{name}?")
+
+    return create
+
+
+@pytest.fixture
+def database_url(postgres_url, new_database):
+    url = new_database()
+    yield url
+    name = psycopg.conninfo.conninfo_to_dict(url)["dbname"]
+    with psycopg.connect(postgres_url, autocommit=True) as connection:
+        connection.execute(f"drop database {name} with (force)")
+
+
+@pytest.fixture
+def db(database_url):
+    with closing(Database(database_url)) as database:
+        migrate(database)
+        yield database
+
+
+@pytest.fixture
+def env(tmp_path_factory, database_url):
+    home = tmp_path_factory.mktemp("home")
+    return {"SOURCEBOOK_HOME": str(home), "DATABASE_URL": database_url, **CACHE}
+
+
+@pytest.fixture
+def open_app(env):
+    from core.app import App
+
+    with ExitStack() as opened:
+        yield lambda **more_env: opened.enter_context(closing(App.open(env | more_env)))
+
+
+@pytest.fixture
+def app(open_app):
+    return open_app()
+
+
+@pytest.fixture
+def owner(app):
+    return app.accounts.owner()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the evaluation data in ../shared")
+    return folder
