@@ -1,0 +1,50 @@
+"""Finds the JSON in a reply. Broken JSON is never repaired: a shortened list could pass."""
+
+import json
+import re
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from core.llm.request import Message, Reply
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_REASONING = re.compile(r"""\A(?!\s*(?:```\w*\s*)?[{\[]).*?</think(?:ing)?>""", re.DOTALL)
+_VALUE_START = re.compile(r"""\{\s*["}]|\[\s*[{"]""")
+# Not strict, because models put raw line breaks in strings.
+_DECODER = json.JSONDecoder(strict=False)
+
+
+class WrongShape(Exception):
+    """The message tells the model what to correct."""
+
+
+def asking_for(schema: type[BaseModel], messages: list[Message]) -> list[Message]:
+    """`messages`, with the schema added to the system message."""
+    shape = json.dumps(schema.model_json_schema(), ensure_ascii=False)
+    rule = f"Reply with one JSON object and nothing else. It must fit this JSON Schema:\n{shape}"
+    if messages and messages[0]["role"] == "system":
+        return [messages[0] | {"content": f"{messages[0]['content']}\n\n{rule}"}, *messages[1:]]
+    return [{"role": "system", "content": rule}, *messages]
+
+
+def parse(reply: Reply, schema: type[Shape]) -> Shape:
+    if reply.cut_off:
+        raise WrongShape("it was cut off at the output limit, so it must be shorter")
+    text = _REASONING.sub("", reply.text)
+    problem = "it holds no JSON object"
+    position = 0
+    while start := _VALUE_START.search(text, position):
+        try:
+            value, position = _DECODER.raw_decode(text, start.start())
+            return schema.model_validate(value)
+        except json.JSONDecodeError as error:
+            # Searching on would find an object nested in the broken one.
+            raise WrongShape(f"its JSON is not valid ({error.msg})") from None
+        except ValidationError as invalid:
+            problem = "; ".join(
+                f"{'.'.join(map(str, error['loc'])) or 'the object'}: {error['msg']}"
+                for error in invalid.errors()[:5]
+            )
+    raise WrongShape(problem)
