@@ -8,7 +8,10 @@ create table collections (
     dimension integer,
     chunk_size integer not null,
     chunk_overlap integer not null,
-    -- Search caches replay rows above the version they last saw; a new epoch voids them.
+    -- Every write locks this row, so a collection's passage ids rise in commit order.
+    -- Passages up to this id have their vectors.
+    embedded_through bigint not null default 0,
+    -- Search caches catch up when the version moves, and start again when the epoch does.
     version bigint not null default 0,
     epoch uuid not null default gen_random_uuid(),
     created_at timestamptz not null default now(),
@@ -65,26 +68,21 @@ create table passages (
     owner_id uuid not null,
     collection_id uuid not null,
     document_id bigint not null references documents on delete cascade,
-    version bigint not null,
     page integer,
     heading text not null,
     text text not null
 );
 create index passages_document on passages (document_id, id);
-create index passages_version on passages (collection_id, version);
+create index passages_collection on passages (collection_id, id);
 
 -- A passage longer than the embedder's window has one row for each window.
 create table vectors (
     passage_id bigint not null references passages on delete cascade,
     part smallint not null,
     owner_id uuid not null,
-    collection_id uuid not null,
-    document_id bigint not null,
-    version bigint not null,
     embedding vector not null,
     primary key (passage_id, part)
 );
-create index vectors_version on vectors (collection_id, version);
 
 create table removed_documents (
     collection_id uuid not null references collections on delete cascade,

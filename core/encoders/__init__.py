@@ -1,0 +1,7 @@
+"""Local models: an embedder and cross-encoders, loaded once in a process."""
+
+from core.encoders.embedder import Embedder, embedder
+from core.encoders.files import is_downloaded
+from core.encoders.pairs import PairScorer, pair_scorer
+
+__all__ = ["Embedder", "PairScorer", "embedder", "is_downloaded", "pair_scorer"]

@@ -1,0 +1,111 @@
+"""Turns text into unit vectors. Text longer than the model's window is embedded in windows."""
+
+import math
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from core.encoders.files import (
+    READY_GRAPH_FILE,
+    READY_GRAPHS,
+    cannot_load,
+    has_weights,
+    model_file,
+)
+from core.encoders.runtime import Floats, Graph, load_once, load_tokenizer, on_all_cores
+
+# Start and end marks, and the few tokens more that a word cut in two can need.
+_SPARE_TOKENS = 4
+
+
+class Embedder(ABC):
+    window: int
+    _tokenizer: Tokenizer
+
+    @abstractmethod
+    def _embed(self, texts: Sequence[str], *, as_query: bool) -> Floats:
+        """One unit vector for each text, all of which fit the window."""
+
+    def query(self, text: str) -> Floats:
+        vector: Floats = self._embed(self.windows("", text), as_query=True).mean(axis=0)
+        return vector / np.float32(np.linalg.norm(vector))
+
+    def passages(self, passages: Sequence[tuple[str, str]]) -> list[Floats]:
+        """For each (context, text), a row for each window; the context leads every window."""
+        windows = [self.windows(context, text) for context, text in passages]
+        if not windows:
+            return []
+        vectors = self._embed([text for parts in windows for text in parts], as_query=False)
+        return np.split(vectors, np.cumsum([len(parts) for parts in windows])[:-1])
+
+    def windows(self, context: str, text: str) -> list[str]:
+        lead = self._offsets(context)[: self.window // 4]
+        prefix = context[: lead[-1][1]] + "\n" if lead else ""
+        offsets = self._offsets(text)
+        count = max(1, math.ceil(len(offsets) / (self.window - len(lead) - 2 * _SPARE_TOKENS)))
+        cuts = [offsets[len(offsets) * part // count][0] for part in range(1, count)]
+        return [prefix + text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
+
+    def _offsets(self, text: str) -> list[tuple[int, int]]:
+        offsets: list[tuple[int, int]]
+        offsets = self._tokenizer.encode(text, add_special_tokens=False).offsets
+        return offsets
+
+
+class OnnxEmbedder(Embedder):
+    """The default: MiniLM in int8, with no torch in the process."""
+
+    window = 256
+
+    def __init__(self, repository: str) -> None:
+        self._tokenizer = load_tokenizer(model_file(repository, "tokenizer.json"))
+        self._graph = Graph(model_file(repository, READY_GRAPH_FILE))
+
+    def _embed(self, texts: Sequence[str], *, as_query: bool) -> Floats:
+        vectors = np.stack(on_all_cores(self._mean_of_tokens, texts))
+        unit: Floats = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return unit
+
+    def _mean_of_tokens(self, text: str) -> Floats:
+        mean: Floats = self._graph.run(self._tokenizer.encode(text)).mean(axis=0)
+        return mean
+
+
+class TorchEmbedder(Embedder):
+    """Any sentence-transformers model, on a GPU if there is one. Also the reference for int8."""
+
+    def __init__(self, name: str) -> None:
+        from sentence_transformers import SentenceTransformer
+
+        try:
+            self._model = SentenceTransformer(name, local_files_only=has_weights(name))
+            backend = self._model.tokenizer.backend_tokenizer
+        except Exception as error:
+            raise cannot_load(name, error) from error
+        self._tokenizer = Tokenizer.from_str(backend.to_str())
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self.window = min(self._model.max_seq_length or 512, 1024)
+        # E5 models were trained with these prefixes but do not declare them.
+        self._prefixes = ("passage: ", "query: ") if "e5-" in name.lower() else (None, None)
+        self._lock = threading.Lock()
+
+    def _embed(self, texts: Sequence[str], *, as_query: bool) -> Floats:
+        encode = self._model.encode_query if as_query else self._model.encode_document
+        with self._lock:
+            vectors = encode(
+                list(texts),
+                prompt=self._prefixes[as_query],
+                normalize_embeddings=True,
+                show_progress_bar=False,
+            )
+        return np.asarray(vectors, dtype=np.float32)
+
+
+@load_once
+def embedder(name: str) -> Embedder:
+    return OnnxEmbedder(READY_GRAPHS[name]) if name in READY_GRAPHS else TorchEmbedder(name)

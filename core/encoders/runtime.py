@@ -1,0 +1,82 @@
+"""Runs ONNX graphs on the CPU.
+
+Unpadded texts, one a call, on one single-threaded worker for each core beat padded batches.
+Int8 scales are chosen for each call, so this also keeps a text's result free of its neighbours.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import wraps
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
+
+Floats = NDArray[np.float32]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Each caller gets its own workers, so that a question never queues behind indexing."""
+    if len(items) < 2:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(min(cores(), len(items)), "encoder") as workers:
+        return list(workers.map(work, items))
+
+
+def load_once(load: Callable[..., Result]) -> Callable[..., Result]:
+    """Like `functools.cache`, but two threads never load the same model side by side."""
+    loaded: dict[Hashable, Result] = {}
+    locks: dict[Hashable, threading.Lock] = {}
+
+    @wraps(load)
+    def cached(*key: Hashable) -> Result:
+        with locks.setdefault(key, threading.Lock()):
+            if key not in loaded:
+                loaded[key] = load(*key)
+            return loaded[key]
+
+    return cached
+
+
+def load_tokenizer(path: Path) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(path))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+class Graph:
+    def __init__(self, path: Path) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        self._inputs = [argument.name for argument in self._session.get_inputs()]
+
+    def run(self, tokens: Encoding) -> Floats:
+        """The first output for one tokenised text."""
+        known = {
+            "input_ids": tokens.ids,
+            "attention_mask": tokens.attention_mask,
+            "token_type_ids": tokens.type_ids,
+        }
+        feed = {name: np.array([known[name]], dtype=np.int64) for name in self._inputs}
+        output: Floats = self._session.run(None, feed)[0][0]
+        return output

@@ -1,0 +1,1 @@
+"""Keyword and vector search over documents and web pages, and the indexing behind it."""

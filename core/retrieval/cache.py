@@ -1,0 +1,131 @@
+"""A collection's keyword and vector indexes on local disk, kept in step with Postgres.
+
+The folder can be deleted at any time: whichever process needs it next builds it again.
+"""
+
+import logging
+import shutil
+import threading
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import BaseModel
+
+from core.retrieval.keywords import KeywordIndex
+from core.retrieval.vectors import VectorIndex
+from core.store import collections, passages
+from core.store.collections import Collection
+from core.store.database import Database
+
+logger = logging.getLogger(__name__)
+
+# Raise it when terms or file layouts change, and every cache rebuilds itself.
+_FORMAT = 1
+_BATCH = 5000
+
+
+class _State(BaseModel):
+    """What the files hold. It is written last, so a crash only repeats work."""
+
+    epoch: str
+    build: str
+    format: int = _FORMAT
+    version: int = 0
+    keywords_through: int = 0
+    vectors_through: int = 0
+    vector_rows: int = 0
+    languages: set[str] = set()
+
+
+@dataclass(frozen=True)
+class Indexes:
+    epoch: str
+    version: int
+    keywords: KeywordIndex
+    vectors: VectorIndex
+    languages: frozenset[str]
+
+
+class IndexCache:
+    def __init__(self, db: Database, folder: Path) -> None:
+        self._db, self._folder = db, folder
+        self._open: dict[str, Indexes] = {}
+        self._locks: dict[str, threading.Lock] = {}
+
+    def indexes(self, collection: Collection) -> Indexes:
+        """Indexes at least as new as `collection`."""
+        if known := self._fresh(collection):
+            return known
+        with self._locks.setdefault(collection.id, threading.Lock()):
+            if known := self._fresh(collection):
+                return known
+            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with FileLock(self._folder / f"{collection.id}.lock"):
+                latest = collections.current(self._db, collection.id)
+                self._open[collection.id] = self._catch_up_or_rebuild(latest)
+                return self._open[collection.id]
+
+    def forget(self, collection_id: str) -> None:
+        self._open.pop(collection_id, None)
+        shutil.rmtree(self._folder / collection_id, ignore_errors=True)
+
+    def _fresh(self, collection: Collection) -> Indexes | None:
+        known = self._open.get(collection.id)
+        if known and (known.epoch, known.version) == (collection.epoch, collection.version):
+            return known
+        return None
+
+    def _catch_up_or_rebuild(self, collection: Collection) -> Indexes:
+        try:
+            state = _State.model_validate_json(self._state_file(collection).read_bytes())
+            usable = (state.format, state.epoch) == (_FORMAT, collection.epoch)
+            if usable and state.version <= collection.version:
+                indexes = self._catch_up(collection, state)
+                if indexes.vectors.removed_rows() <= max(indexes.vectors.rows // 2, _BATCH):
+                    return indexes
+        except FileNotFoundError:
+            pass
+        except (OSError, ValueError) as error:
+            logger.warning("Rebuilding a damaged search cache: %s", type(error).__name__)
+        self.forget(collection.id)
+        state = _State(epoch=collection.epoch, build=uuid.uuid4().hex[:8])
+        # Each build has its own folder, since Windows cannot delete files that are still mapped.
+        (self._folder / collection.id / state.build / "keywords").mkdir(parents=True)
+        return self._catch_up(collection, state)
+
+    def _catch_up(self, collection: Collection, state: _State) -> Indexes:
+        folder = self._folder / collection.id / state.build
+        if state.keywords_through and not (folder / "keywords" / "meta.json").exists():
+            raise FileNotFoundError(folder)
+        keywords = KeywordIndex(folder / "keywords")
+        vectors = VectorIndex(folder, state.vector_rows, collection.dimension or 0)
+        if state.version != collection.version:
+            removed = passages.removed_since(self._db, collection, state.version)
+            if removed or passages.after(self._db, collection.id, state.keywords_through, 1):
+                new = self._new_passages(collection, state)
+                keywords.update(new, after=state.keywords_through, removed=removed)
+            vectors.remove(removed)
+            while rows := passages.vectors_after(
+                self._db, collection, state.vectors_through, _BATCH
+            ):
+                vectors = vectors.appended(rows)
+                state.vectors_through = int(rows.passage_ids[-1])
+            state.vector_rows, state.version = vectors.rows, collection.version
+            draft = self._state_file(collection).with_suffix(".draft")
+            draft.write_text(state.model_dump_json(), encoding="utf-8")
+            draft.replace(self._state_file(collection))
+        return Indexes(state.epoch, state.version, keywords, vectors, frozenset(state.languages))
+
+    def _new_passages(
+        self, collection: Collection, state: _State
+    ) -> Iterator[passages.StoredPassage]:
+        while batch := passages.after(self._db, collection.id, state.keywords_through, _BATCH):
+            state.keywords_through = batch[-1].id
+            state.languages.update(passage.language for passage in batch)
+            yield from batch
+
+    def _state_file(self, collection: Collection) -> Path:
+        return self._folder / collection.id / "state.json"

@@ -1,0 +1,73 @@
+"""The one retriever: keyword and vector search, fused, over a collection or over web pages."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from core.encoders import embedder
+from core.retrieval.cache import IndexCache
+from core.retrieval.fusion import fuse
+from core.retrieval.keywords import KeywordIndex
+from core.retrieval.terms import language_of, query_terms
+from core.store import passages
+from core.store.collections import Collection
+from core.store.database import Database, storable
+from core.types import Hit
+
+_CANDIDATES = 100
+# Embedding every passage of eight long pages would keep the user waiting for many seconds.
+_WEB_PASSAGES_EMBEDDED = 40
+
+
+def context_of(title: str, heading: str) -> str:
+    """What a passage is about when its own words do not say."""
+    return heading if heading.startswith(title) else " > ".join(filter(None, (title, heading)))
+
+
+class Retriever:
+    def __init__(self, db: Database, cache: IndexCache) -> None:
+        self._db, self._cache = db, cache
+
+    def search(
+        self, collection: Collection, query: str, k: int, documents: Sequence[int] | None = None
+    ) -> list[Hit]:
+        """The best `k` passages, from the given documents if any are named."""
+        query, depth = storable(query), max(_CANDIDATES, 2 * k)
+        indexes = self._cache.indexes(collection)
+        keyword = indexes.keywords.search(query_terms(query, indexes.languages), depth, documents)
+        cosine: dict[int, float] = {}
+        if indexes.vectors.rows and indexes.epoch == collection.epoch:
+            vector = embedder(collection.embedding_model).query(query)
+            similarities = indexes.vectors.compare(vector, documents)
+            cosine = similarities.of([*keyword, *similarities.best(depth)])
+        best = dict(islice(fuse(keyword, cosine).items(), k))
+        found = passages.hits(self._db, collection.id, list(best))
+        for key, hit in found.items():
+            hit.score = best[key]
+        return [found[key] for key in best if key in found]
+
+
+def rank_pages(query: str, pages: Sequence[Sequence[Hit]], model: str, k: int) -> list[Hit]:
+    """The best `k` passages of pages that are in no collection."""
+    hits: list[Hit] = []
+    entries, openings = [], []
+    for number, page in enumerate(filter(None, pages)):
+        language = language_of(storable(" ".join(hit.text for hit in page[:5])))
+        openings.append(len(hits))
+        for hit in page:
+            words = map(storable, (hit.title, hit.heading, hit.text))
+            title, heading, text = words
+            entries.append(passages.StoredPassage(len(hits), number, title, heading, text, language))
+            hits.append(hit)
+    if not hits:
+        return []
+    index = KeywordIndex()
+    index.update(entries)
+    keyword = index.search(query_terms(query, {e.language for e in entries}), len(entries))
+    likely = dict.fromkeys([*openings, *keyword, *range(len(hits))])
+    chosen = [entries[key] for key in islice(likely, _WEB_PASSAGES_EMBEDDED)]
+    encoder = embedder(model)
+    wanted = encoder.query(query)
+    vectors = encoder.passages([(context_of(e.title, e.heading), e.text) for e in chosen])
+    cosine = {e.id: float((rows @ wanted).max()) for e, rows in zip(chosen, vectors, strict=True)}
+    fused = fuse({key: keyword[key] for key in cosine if key in keyword}, cosine)
+    return [hits[key].model_copy(update={"score": s}) for key, s in islice(fused.items(), k)]

@@ -1,0 +1,88 @@
+"""Collections: named sets of documents that share an embedding model and chunk settings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from core.errors import NotFound
+from core.store.database import Connection, Database
+from core.types import CollectionInfo
+
+_COLUMNS = """id::text, owner_id::text, name, embedding_model, dimension, chunk_size,
+    chunk_overlap, embedded_through, version, epoch::text"""
+
+
+@dataclass(frozen=True)
+class Collection:
+    id: str
+    owner_id: str
+    name: str
+    embedding_model: str
+    dimension: int | None
+    chunk_size: int
+    chunk_overlap: int
+    embedded_through: int
+    version: int
+    epoch: str
+
+
+def find(db: Database, owner_id: str, name: str) -> Collection | None:
+    row = db.row(
+        f"select {_COLUMNS} from collections where owner_id = %s and name = %s", owner_id, name
+    )
+    return Collection(**row) if row else None
+
+
+def current(db: Database, collection_id: str) -> Collection:
+    return _still_there(db.row(f"select {_COLUMNS} from collections where id = %s", collection_id))
+
+
+def begin_change(connection: Connection, collection_id: str) -> Collection:
+    """Take the collection's next version, and keep other writers out until the commit."""
+    cursor = connection.execute(
+        f"update collections set version = version + 1 where id = %s returning {_COLUMNS}",
+        [collection_id],
+    )
+    return _still_there(cursor.fetchone())
+
+
+def _still_there(row: dict[str, Any] | None) -> Collection:
+    if row is None:
+        raise NotFound("The collection was deleted.")
+    return Collection(**row)
+
+
+def create(db: Database, owner_id: str, name: str, model: str, size: int, overlap: int) -> bool:
+    """Make the collection; False if the owner already has one of that name."""
+    return bool(
+        db.run(
+            """insert into collections (owner_id, name, embedding_model, chunk_size, chunk_overlap)
+            values (%s, %s, %s, %s, %s) on conflict do nothing""",
+            *(owner_id, name, model, size, overlap),
+        )
+    )
+
+
+def delete(db: Database, collection_id: str) -> None:
+    db.run("delete from collections where id = %s", collection_id)
+
+
+def describe(db: Database, owner_id: str) -> list[CollectionInfo]:
+    rows = db.rows(
+        """select c.name, c.embedding_model, c.chunk_size, c.chunk_overlap, d.documents, d.passages,
+            d.passages - (select count(*) from passages p
+                where p.collection_id = c.id and p.id > c.embedded_through) as embedded
+        from collections c, lateral (
+            select count(*) as documents, coalesce(sum(passages), 0) as passages
+            from documents where collection_id = c.id) d
+        where c.owner_id = %s order by c.name""",
+        owner_id,
+    )
+    return [CollectionInfo(**row) for row in rows]
+
+
+def with_unembedded_passages(db: Database) -> list[Collection]:
+    rows = db.rows(
+        f"""select {_COLUMNS} from collections c where exists (
+            select from passages p where p.collection_id = c.id and p.id > c.embedded_through)"""
+    )
+    return [Collection(**row) for row in rows]

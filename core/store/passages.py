@@ -1,0 +1,142 @@
+"""Passages and their vectors, as the search caches and the embedder need them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.store import collections
+from core.store.collections import Collection
+from core.store.database import Database
+from core.types import Hit
+
+_HIT = "p.text, p.page, p.heading, p.document_id, d.name, d.title, d.url"
+_WITH_DOCUMENT = "passages p join documents d on d.id = p.document_id"
+
+
+@dataclass(frozen=True)
+class StoredPassage:
+    id: int
+    document_id: int
+    title: str
+    heading: str
+    text: str
+    language: str
+
+
+@dataclass(frozen=True)
+class StoredVectors:
+    passage_ids: NDArray[np.int64]
+    document_ids: NDArray[np.int64]
+    vectors: NDArray[np.float32]
+
+
+def after(db: Database, collection_id: str, passage_id: int, limit: int) -> list[StoredPassage]:
+    rows = db.rows(
+        """select p.id, p.document_id, d.title, p.heading, p.text, d.language
+        from (select * from passages where collection_id = %s and id > %s order by id limit %s) p
+        join documents d on d.id = p.document_id order by p.id""",
+        *(collection_id, passage_id, limit),
+    )
+    return [StoredPassage(**row) for row in rows]
+
+
+def count_after(db: Database, collection_id: str, passage_id: int) -> int:
+    sql = "select count(*) from passages where collection_id = %s and id > %s"
+    return int(db.rows(sql, collection_id, passage_id)[0]["count"])
+
+
+def removed_since(db: Database, collection: Collection, version: int) -> list[int]:
+    rows = db.rows(
+        """select document_id from removed_documents
+        where collection_id = %s and version > %s and version <= %s""",
+        *(collection.id, version, collection.version),
+    )
+    return [row["document_id"] for row in rows]
+
+
+def hits(db: Database, collection_id: str, ids: Sequence[int]) -> dict[int, Hit]:
+    """Those of the passages that still exist: a cache cannot bring back a removed document."""
+    rows = db.rows(
+        f"""select p.id, {_HIT} from {_WITH_DOCUMENT}
+        where p.id = any(%s::bigint[]) and d.collection_id = %s""",
+        *(list(ids), collection_id),
+    )
+    return {row.pop("id"): Hit(**row) for row in rows}
+
+
+def of_document(db: Database, document_id: int) -> list[Hit]:
+    sql = f"select {_HIT} from {_WITH_DOCUMENT} where d.id = %s order by p.id"
+    return [Hit(**row) for row in db.rows(sql, document_id)]
+
+
+def vectors_after(
+    db: Database, collection: Collection, passage_id: int, limit: int
+) -> StoredVectors | None:
+    """The vectors of the next `limit` embedded passages."""
+    with db.connection() as connection:
+        rows = connection.execute(
+            """select p.id, p.document_id, vector_send(v.embedding) as bytes
+            from (select id, document_id from passages
+                where collection_id = %s and id > %s and id <= %s order by id limit %s) p
+            join vectors v on v.passage_id = p.id order by p.id, v.part""",
+            [collection.id, passage_id, collection.embedded_through, limit],
+            binary=True,
+        ).fetchall()
+    if not rows:
+        return None
+    # pgvector's wire format is a four-byte header, then big-endian floats.
+    floats = np.frombuffer(b"".join(row["bytes"] for row in rows), ">f4").reshape(len(rows), -1)
+    return StoredVectors(
+        np.array([row["id"] for row in rows], dtype=np.int64),
+        np.array([row["document_id"] for row in rows], dtype=np.int64),
+        floats[:, 1:].astype(np.float32),
+    )
+
+
+def save_vectors(
+    db: Database, collection: Collection, vectors: dict[int, NDArray[np.float32]]
+) -> None:
+    """Store the vectors of the passages that follow `embedded_through`, by passage id.
+
+    Passages removed meanwhile, and vectors from a model the collection has left, are dropped.
+    """
+    dimension = next(iter(vectors.values())).shape[1]
+    header = dimension.to_bytes(2, "big") + bytes(2)
+    owner = bytes.fromhex(collection.owner_id.replace("-", ""))
+    with db.transaction() as connection:
+        now = collections.begin_change(connection, collection.id)
+        if now.epoch != collection.epoch:
+            return
+        wanted = connection.execute(
+            "select id from passages where id = any(%s::bigint[]) and id > %s",
+            [list(vectors), now.embedded_through],
+        ).fetchall()
+        with connection.cursor().copy(
+            "copy vectors (passage_id, part, owner_id, embedding) from stdin (format binary)"
+        ) as copy:
+            copy.set_types(["int8", "int2", "bytea", "bytea"])
+            for row in wanted:
+                for part, vector in enumerate(vectors[row["id"]]):
+                    copy.write_row((row["id"], part, owner, header + vector.astype(">f4").tobytes()))
+        connection.execute(
+            """update collections set dimension = %s,
+            embedded_through = greatest(embedded_through, %s) where id = %s""",
+            [dimension, max(vectors), collection.id],
+        )
+
+
+@contextmanager
+def embedding_turn(db: Database, collection_id: str) -> Iterator[bool]:
+    """True if no one else is embedding this collection. A dead process's turn ends with it."""
+    key = "hashtextextended('sourcebook embedding ' || %s, 0)"
+    with db.connection() as connection:
+        rows = connection.execute(f"select pg_try_advisory_lock({key}) as mine", [collection_id])
+        mine = rows.fetchall()[0]["mine"]
+        try:
+            yield mine
+        finally:
+            if mine and not connection.closed:
+                connection.execute(f"select pg_advisory_unlock({key})", [collection_id])
