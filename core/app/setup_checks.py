@@ -1,0 +1,127 @@
+"""How each part is set up, and whether it answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from core.config import USUAL_KEY_NAMES, Settings
+from core.errors import SourcebookError
+from core.store.database import Database
+from core.store.versions import describe_server
+from core.types import User, WebFilters
+
+SEARCH_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "DuckDuckGo"}
+TEST_QUERY = "Wikipedia"
+
+
+@dataclass(frozen=True)
+class Connection:
+    """`ok` is None for an optional part that is not set up."""
+
+    part: str
+    ok: bool | None
+    summary: str
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class Checks:
+    """With `call` off, a part is judged by its settings alone."""
+
+    db: Database
+    settings: Settings
+    user: User
+    call: bool
+
+    def model(self) -> Connection:
+        from core.llm import configured_models
+
+        provider = self.settings.llm_provider
+        if provider is None:
+            return Connection(
+                "model",
+                None,
+                "No language model: answers are quotations from the sources.",
+                "For written answers, choose a provider in Settings or set LLM_PROVIDER.",
+            )
+        if provider in USUAL_KEY_NAMES and not (
+            self.settings.llm_key or self.settings.llm_base_url
+        ):
+            advice = f"Enter it in Settings, or set LLM_API_KEY or {USUAL_KEY_NAMES[provider]}."
+            return Connection("model", False, f"There is no key for {provider}.", advice)
+        names = configured_models(self.settings)
+
+        def greet() -> str:
+            for name in names:
+                self._greet(name)
+            return f"{', '.join(names)} ({provider}) answered."
+
+        if not self.call:
+            return Connection("model", True, f"{', '.join(names)} ({provider})")
+        return self._attempt("model", greet, "Check the provider, model, key and base URL.")
+
+    def search(self) -> Connection:
+        name = SEARCH_NAMES.get(self.settings.search_provider)
+        if name is None:
+            return Connection(
+                "search",
+                None,
+                "Web search is off: only your documents are searched.",
+                "Choose a provider in Settings, or set TAVILY_API_KEY, SEARXNG_URL or "
+                "WEB_SEARCH=duckduckgo (no key needed).",
+            )
+        if not self.call:
+            return Connection("search", True, name)
+
+        def search() -> str:
+            from core.web import Fetcher, search_web
+
+            fetcher = Fetcher(self.settings.fetch_allow_hosts)
+            found = search_web(self.settings, TEST_QUERY, WebFilters(), fetcher).search.results
+            return f"{name} answered a search for “{TEST_QUERY}” (results: {found})."
+
+        return self._attempt("search", search, f"Check the settings for {name}.")
+
+    def database(self) -> Connection:
+        hosted = self.settings.database_url is not None
+        where = "at DATABASE_URL" if hosted else "on this machine"
+        if not self.call:
+            advice = "" if hosted else "Set DATABASE_URL to use Supabase or another Postgres."
+            return Connection("database", True, f"Postgres {where}", advice)
+        return self._attempt(
+            "database",
+            lambda: f"{describe_server(self.db)}, {where}.",
+            "Check DATABASE_URL." if hosted else "Run `sourcebook stop`, then try again.",
+        )
+
+    def storage(self) -> Connection:
+        from core.store.originals import Originals
+
+        return self._attempt(
+            "storage",
+            lambda: Originals(self.db, self.settings).check(),
+            "Check SUPABASE_URL and SUPABASE_SERVICE_ROLE_KEY.",
+        )
+
+    def local_models(self) -> Connection:
+        from core.encoders import is_downloaded
+
+        names = (self.settings.embedding_model, self.settings.rerank_model)
+        if missing := [name for name in names if not is_downloaded(name)]:
+            summary = f"Not downloaded yet: {', '.join(missing)}."
+            return Connection("local models", None, summary, "`sourcebook serve` downloads them.")
+        return Connection("local models", True, f"Downloaded: {', '.join(names)}.")
+
+    def _greet(self, name: str) -> None:
+        from core.llm import Model
+
+        Model(self.settings, name=name).complete(
+            [{"role": "user", "content": "Reply with the one word: ready"}],
+            purpose="connection test",
+            max_output=1024,
+        )
+
+    def _attempt(self, part: str, probe: Callable[[], str], advice: str) -> Connection:
+        try:
+            return Connection(part, True, probe())
+        except SourcebookError as error:
+            return Connection(part, False, str(error), advice)

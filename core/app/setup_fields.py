@@ -1,0 +1,154 @@
+"""The settings that the Settings page may save, and the rules for changing them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import get_args
+
+from core.config import USUAL_KEY_NAMES, Provider, Settings, WebSearch, parse_settings
+from core.errors import BadInput, BadSettings
+
+LONGEST_VALUE = 4000
+
+
+@dataclass(frozen=True)
+class SettingField:
+    """`group` is "model" or "search". A secret's `value` is always empty."""
+
+    name: str
+    label: str
+    help: str
+    group: str
+    secret: bool = False
+    choices: tuple[str, ...] = ()
+    value: str = ""
+    is_set: bool = False
+    from_environment: bool = False
+
+
+FIELDS = (
+    SettingField(
+        "LLM_PROVIDER",
+        "Provider",
+        "With none, answers are quotations from the sources.",
+        "model",
+        choices=get_args(Provider),
+    ),
+    SettingField(
+        "LLM_MODEL", "Model", "Any id that the provider knows. Hosted ones have a default.", "model"
+    ),
+    SettingField("LLM_API_KEY", "API key", "Local servers need none.", "model", secret=True),
+    SettingField(
+        "LLM_BASE_URL",
+        "Base URL",
+        "Needed for openai-compatible, such as http://localhost:1234/v1.",
+        "model",
+    ),
+    SettingField("LLM_MODEL_SMALL", "Small model", "Optional. Rewrites follow-ups.", "model"),
+    SettingField("LLM_MODEL_MID", "Mid model", "Optional. Writes answers.", "model"),
+    SettingField("LLM_MODEL_STRONG", "Strong model", "Optional. Offered when you ask.", "model"),
+    SettingField(
+        "WEB_SEARCH",
+        "Search provider",
+        "DuckDuckGo needs no key. Unset: the first one configured below, else off.",
+        "search",
+        choices=get_args(WebSearch),
+    ),
+    SettingField("TAVILY_API_KEY", "Tavily key", "From tavily.com.", "search", secret=True),
+    SettingField("TAVILY_BASE_URL", "Tavily base URL", "Only for a proxy.", "search"),
+    SettingField("SEARXNG_URL", "SearXNG URL", "The server must allow the JSON format.", "search"),
+)
+GROUP_OF = {field.name: field.group for field in FIELDS}
+
+# A saved value holds only for the values that these other settings had when it was saved.
+BELONGS_TO = {
+    **{name: ("LLM_PROVIDER",) for name in GROUP_OF if name.startswith("LLM_MODEL")},
+    "LLM_BASE_URL": ("LLM_PROVIDER",),
+    "LLM_API_KEY": ("LLM_PROVIDER", "LLM_BASE_URL"),
+    "TAVILY_API_KEY": ("TAVILY_BASE_URL",),
+}
+
+
+def name_in_environment(name: str, environment: Mapping[str, str]) -> str | None:
+    names = (name, "SEARCH_API_KEY") if name == "TAVILY_API_KEY" else (name,)
+    return next((each for each in names if each in environment), None)
+
+
+@dataclass(frozen=True)
+class Change:
+    """What saving would write ("" deletes), and the settings that would then be in force."""
+
+    values: dict[str, str]
+    saved_for: dict[str, dict[str, str]]
+    settings: Settings
+
+
+def plan_change(
+    saved: Mapping[str, str], environment: Mapping[str, str], entered: Mapping[str, str]
+) -> Change:
+    values = _savable(entered, environment)
+    before = {**saved, **environment}
+    proposed = {**saved, **values, **environment}
+
+    def moved(name: str) -> bool:
+        return any(_differs(before, proposed, other) for other in BELONGS_TO.get(name, ()))
+
+    values |= {name: "" for name in saved if name not in values and moved(name)}
+    after = {name: value for name, value in {**saved, **values, **environment}.items() if value}
+    settings = parse_settings(after)
+    _refuse_to_redirect_keys(environment, before, after)
+    needs_key = settings.llm_provider in USUAL_KEY_NAMES and not settings.llm_base_url
+    if needs_key and not settings.llm_key and any(GROUP_OF[name] == "model" for name in values):
+        hint = " The saved key was for another provider or address." if moved("LLM_API_KEY") else ""
+        hint = hint if "LLM_API_KEY" in saved else ""
+        raise BadSettings(f"LLM_API_KEY is needed with {settings.llm_provider}.{hint}")
+    saved_for = {
+        name: {other: after.get(other, "") for other in BELONGS_TO.get(name, ())} for name in values
+    }
+    return Change(values, saved_for, settings)
+
+
+def _differs(before: Mapping[str, str], after: Mapping[str, str], name: str) -> bool:
+    return before.get(name, "").rstrip("/").lower() != after.get(name, "").rstrip("/").lower()
+
+
+def _savable(entered: Mapping[str, str], environment: Mapping[str, str]) -> dict[str, str]:
+    values = {}
+    for name, typed in entered.items():
+        value = typed.strip()
+        if name not in GROUP_OF:
+            raise BadInput(f"{name} cannot be saved here. Set it in the environment or in .env.")
+        if given := name_in_environment(name, environment):
+            if value and value != environment[given]:
+                raise BadInput(f"{given} is set in the environment, which wins. Change it there.")
+            continue
+        if len(value) > LONGEST_VALUE or not value.isprintable():
+            raise BadInput(f"{name} must be one line of at most {LONGEST_VALUE} characters.")
+        if name.endswith("_KEY") and not value.isascii():
+            raise BadInput(f"{name} holds a character that no key has. Paste it again.")
+        values[name] = value
+    return values
+
+
+def _refuse_to_redirect_keys(
+    environment: Mapping[str, str], before: Mapping[str, str], after: Mapping[str, str]
+) -> None:
+    """A key from the environment goes only where the environment, or its provider, says."""
+
+    def refuse(key: str, name: str) -> BadSettings:
+        return BadSettings(
+            f"This would send the environment's {key} somewhere new. "
+            f"If that is what you want, set {name} in the environment too."
+        )
+
+    provider = after.get("LLM_PROVIDER", "").lower()
+    new_provider = _differs(before, after, "LLM_PROVIDER")
+    key = "LLM_API_KEY" if "LLM_API_KEY" in after else USUAL_KEY_NAMES.get(provider, "")
+    if provider and key in environment:
+        saved_address = "LLM_BASE_URL" in after and "LLM_BASE_URL" not in environment
+        if saved_address and (new_provider or _differs(before, after, "LLM_BASE_URL")):
+            raise refuse(key, "LLM_BASE_URL")
+        if key == "LLM_API_KEY" and new_provider and "LLM_PROVIDER" in before:
+            raise refuse(key, "LLM_PROVIDER")
+    tavily_key = name_in_environment("TAVILY_API_KEY", environment)
+    if tavily_key and "TAVILY_BASE_URL" in after and _differs(before, after, "TAVILY_BASE_URL"):
+        raise refuse(tavily_key, "TAVILY_BASE_URL")

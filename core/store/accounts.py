@@ -1,0 +1,191 @@
+"""Users, sessions, tickets, tokens and sign-in attempts. Secrets arrive here already hashed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from psycopg.rows import DictRow
+
+from core.store.database import Connection, Database
+from core.types import User
+
+PasswordSource = Literal["environment", "generated", "chosen"]
+
+FREE_ATTEMPTS = 5
+FIRST_WAIT_SECONDS = 5
+LONGEST_WAIT_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class TokenInfo:
+    name: str
+    created_at: datetime
+
+
+@dataclass
+class StoredPassword:
+    """A user's password, locked against other writers."""
+
+    connection: Connection
+    user_id: str
+    hash: str | None
+    source: PasswordSource | None
+
+    def replace(self, password_hash: str, source: PasswordSource) -> None:
+        """Whoever signed in with another password is signed out."""
+        self.connection.execute(
+            "update users set password_hash = %s, password_source = %s where id = %s",
+            (password_hash, source, self.user_id),
+        )
+        if password_hash != self.hash:
+            for table in ("sessions", "sign_in_tickets", "sign_in_attempts"):
+                self.connection.execute(f"delete from {table} where owner_id = %s", (self.user_id,))
+
+
+def _user(row: DictRow | None) -> User | None:
+    return User(str(row["id"]), row["name"], row["is_owner"]) if row else None
+
+
+def owner(db: Database) -> User:
+    user = _user(db.row("select id, name, is_owner from users where is_owner"))
+    assert user, "the first migration creates the owner"
+    return user
+
+
+def user_named(db: Database, name: str) -> User | None:
+    return _user(db.row("select id, name, is_owner from users where name = %s", name))
+
+
+def password_hash(db: Database, user_id: str) -> str | None:
+    row = db.row("select password_hash from users where id = %s", user_id)
+    return row["password_hash"] if row else None
+
+
+@contextmanager
+def locked_password(db: Database, user_id: str) -> Iterator[StoredPassword]:
+    with db.transaction() as connection:
+        (row,) = connection.execute(
+            "select password_hash, password_source from users where id = %s for no key update",
+            (user_id,),
+        ).fetchall()
+        yield StoredPassword(connection, user_id, row["password_hash"], row["password_source"])
+
+
+def claim_attempt(db: Database, user_id: str, address: str) -> float:
+    """Count an attempt and return 0, or return the seconds until one is allowed.
+
+    One statement counts it before the password is checked, so parallel guesses get no extra
+    turns. A refused attempt is not counted, so hammering does not lengthen the wait.
+    """
+    db.run("delete from sign_in_attempts where next_at < now() - interval '1 day'")
+    claimed = db.run(
+        """
+        insert into sign_in_attempts as earlier (owner_id, address) values (%s, %s)
+        on conflict (owner_id, address) do update set
+            attempts = earlier.attempts + 1,
+            next_at = clock_timestamp() + interval '1 second' * case
+                when earlier.attempts + 1 < %s then 0
+                else least(%s * 2 ^ least(earlier.attempts + 1 - %s, 20), %s) end
+        where earlier.next_at <= clock_timestamp()
+        """,
+        user_id,
+        address,
+        FREE_ATTEMPTS,
+        FIRST_WAIT_SECONDS,
+        FREE_ATTEMPTS,
+        LONGEST_WAIT_SECONDS,
+    )
+    if claimed:
+        return 0
+    row = db.row(
+        "select extract(epoch from next_at - now()) as seconds from sign_in_attempts"
+        " where owner_id = %s and address = %s",
+        user_id,
+        address,
+    )
+    return max(float(row["seconds"]), 1) if row else 1
+
+
+def clear_attempts(db: Database, user_id: str, address: str) -> None:
+    db.run("delete from sign_in_attempts where owner_id = %s and address = %s", user_id, address)
+
+
+def add_ticket(db: Database, user_id: str, ticket_hash: str, lifetime: timedelta) -> None:
+    db.run("delete from sign_in_tickets where expires_at < now()")
+    db.run(
+        "insert into sign_in_tickets (token_hash, owner_id, expires_at)"
+        " values (%s, %s, now() + %s)",
+        ticket_hash,
+        user_id,
+        lifetime,
+    )
+
+
+def trade_ticket(db: Database, ticket_hash: str, session_hash: str, lifetime: timedelta) -> bool:
+    """Spend a ticket on a session. False when it is unknown, spent or too old."""
+    db.run("delete from sessions where expires_at < now()")
+    return bool(
+        db.run(
+            """
+            with spent as (
+                delete from sign_in_tickets where token_hash = %s and expires_at > now()
+                returning owner_id
+            )
+            insert into sessions (token_hash, owner_id, expires_at)
+            select %s, owner_id, now() + %s from spent
+            """,
+            ticket_hash,
+            session_hash,
+            lifetime,
+        )
+    )
+
+
+def user_for_session(db: Database, session_hash: str) -> User | None:
+    return _user(
+        db.row(
+            "select users.id, users.name, is_owner from sessions join users on users.id = owner_id"
+            " where token_hash = %s and expires_at > now()",
+            session_hash,
+        )
+    )
+
+
+def end_session(db: Database, session_hash: str) -> None:
+    db.run("delete from sessions where token_hash = %s", session_hash)
+
+
+def add_token(db: Database, user_id: str, name: str, token_hash: str) -> bool:
+    """False when the user already has a token of that name."""
+    return bool(
+        db.run(
+            "insert into api_tokens (token_hash, owner_id, name) values (%s, %s, %s)"
+            " on conflict (owner_id, name) do nothing",
+            token_hash,
+            user_id,
+            name,
+        )
+    )
+
+
+def user_for_token(db: Database, token_hash: str) -> User | None:
+    return _user(
+        db.row(
+            "select users.id, users.name, is_owner from api_tokens"
+            " join users on users.id = owner_id where token_hash = %s",
+            token_hash,
+        )
+    )
+
+
+def tokens(db: Database, user_id: str) -> list[TokenInfo]:
+    rows = db.rows(
+        "select name, created_at from api_tokens where owner_id = %s order by name", user_id
+    )
+    return [TokenInfo(**row) for row in rows]
+
+
+def delete_token(db: Database, user_id: str, name: str) -> bool:
+    return bool(db.run("delete from api_tokens where owner_id = %s and name = %s", user_id, name))
