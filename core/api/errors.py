@@ -1,0 +1,75 @@
+"""Every failure leaves as `{"error": {"code", "message"}}`."""
+
+from collections.abc import Mapping
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from core.errors import SourcebookError
+
+UNEXPECTED = "Something went wrong on the server. Its log says what."
+
+_STATUS_OF_CODE = {
+    "bad_input": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "method_not_allowed": 405,
+    "conflict": 409,
+    "too_large": 413,
+    "unreadable": 422,
+    "password_needed": 422,
+    "model_failed": 502,
+    "search_failed": 502,
+    "unavailable": 503,
+    "bad_settings": 503,
+}
+_CODE_OF_STATUS = {status: code for code, status in _STATUS_OF_CODE.items()}
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+class ErrorReply(BaseModel):
+    error: Problem
+
+
+def error_response(
+    code: str, message: str, headers: Mapping[str, str] | None = None
+) -> JSONResponse:
+    # A message may quote input, and JSON input can hold surrogates that UTF-8 cannot.
+    problem = Problem(code=code, message=message.encode(errors="replace").decode())
+    return JSONResponse(
+        ErrorReply(error=problem).model_dump(), _STATUS_OF_CODE.get(code, 500), headers
+    )
+
+
+def handle_errors(api: FastAPI) -> None:
+    @api.exception_handler(SourcebookError)
+    async def expected(_request: Request, error: SourcebookError) -> JSONResponse:
+        return error_response(error.code, str(error))
+
+    @api.exception_handler(RequestValidationError)
+    async def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
+        problems = []
+        for problem in error.errors():
+            where = ".".join(str(part) for part in problem["loc"][1:])
+            if problem["type"] == "json_invalid" or not where:
+                problems.append("The body must be a JSON object, sent as application/json")
+            else:
+                problems.append(f"{where}: {problem['msg']}")
+        return error_response("bad_input", "; ".join(problems[:10]))
+
+    @api.exception_handler(HTTPException)
+    async def refused(_request: Request, error: HTTPException) -> JSONResponse:
+        code = _CODE_OF_STATUS.get(error.status_code, "failed")
+        return error_response(code, error.detail, error.headers)
+
+    @api.exception_handler(Exception)
+    async def unexpected(_request: Request, _error: Exception) -> JSONResponse:
+        return error_response("failed", UNEXPECTED)

@@ -1,0 +1,110 @@
+"""The gate in front of the API and of Streamlit's own routes. It runs before a body is read."""
+
+from urllib.parse import urlsplit
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from core.api.errors import error_response
+from core.app import App
+from core.errors import SourcebookError
+from core.types import User
+
+_GUARDED = {"api", "v1", "media", "_stcore"}
+# What Streamlit needs to draw the sign-in page. Pages check the cookie on every rerun.
+_OPEN = {"/_stcore/health", "/_stcore/host-config", "/_stcore/stream"}
+_OPEN_FOLDER = "/_stcore/bidi-components/"
+_READS = {"GET", "HEAD", "OPTIONS"}
+
+
+def is_guarded(path: str) -> bool:
+    if path.rstrip("/") in _OPEN or path.startswith(_OPEN_FOLDER):
+        return False
+    return path.lstrip("/").partition("/")[0] in _GUARDED
+
+
+def _host_of(url: str) -> str | None:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    default_port = ":443" if parts.scheme == "https" else ":80"
+    return parts.netloc.lower().removesuffix(default_port) or None
+
+
+def _bearer_token(request: HTTPConnection) -> str | None:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, sourcebook: App) -> None:
+        self._inner = app
+        self._accounts = sourcebook.accounts
+        self._public_host = _host_of(sourcebook.settings().public_url or "")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        handler = self._inner
+        if scope["type"] == "websocket":
+            # Streamlit would accept any localhost origin, and for others look up our public IP.
+            if not self._is_own_origin(HTTPConnection(scope)):
+                handler = WebSocketClose(code=1008)
+        elif scope["type"] == "http":
+            send = _with_safe_headers(send, private=is_guarded(scope["path"]))
+            try:
+                handler = await self._refusal(HTTPConnection(scope)) or handler
+            except SourcebookError:
+                # The cause names the database's address, and the caller is still a stranger.
+                handler = error_response("unavailable", "The database is not available.")
+        await handler(scope, receive, send)
+
+    async def _refusal(self, request: HTTPConnection) -> Response | None:
+        by_token = False
+        if is_guarded(request.scope["path"]):
+            token = _bearer_token(request)
+            by_token = token is not None
+            request.state.user = await run_in_threadpool(self._identify, request, token)
+            if request.state.user is None:
+                return error_response(
+                    "unauthorized",
+                    "Sign in, or send Authorization: Bearer with a token from "
+                    "`sourcebook token create`.",
+                    {"WWW-Authenticate": "Bearer"},
+                )
+        if by_token or request.scope["method"] in _READS or self._is_own_origin(request):
+            return None
+        return error_response(
+            "forbidden", "This request came from another site. Behind a proxy, set PUBLIC_URL."
+        )
+
+    def _identify(self, request: HTTPConnection, token: str | None) -> User | None:
+        if token is not None:
+            return self._accounts.user_for_token(token)
+        return self._accounts.user_for_cookie(request.cookies.get(self._accounts.cookie_name))
+
+    def _is_own_origin(self, request: HTTPConnection) -> bool:
+        """SameSite is not enough: to a browser, another port of this host is the same site."""
+        headers = request.headers
+        source = headers.get("origin") or headers.get("referer")
+        if source is None:
+            return headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+        host = _host_of(source)
+        return host is not None and host in (headers.get("host", "").lower(), self._public_host)
+
+
+def _with_safe_headers(send: Send, *, private: bool) -> Send:
+    async def send_safely(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            headers.setdefault("X-Frame-Options", "SAMEORIGIN")
+            headers.setdefault("Referrer-Policy", "same-origin")
+            if private:
+                headers["X-Content-Type-Options"] = "nosniff"
+                headers["Cache-Control"] = "no-store"
+        await send(message)
+
+    return send_safely

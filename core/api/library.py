@@ -1,0 +1,90 @@
+"""Adding, listing, searching and removing documents."""
+
+import time
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Form, Path, Query, Response, UploadFile
+from pydantic import BaseModel, Field
+
+from core.api.common import Body, Caller, Sourcebook, wait_for
+from core.types import DEFAULT_COLLECTION, AddReport, DocumentInfo, Hit
+
+router = APIRouter(tags=["library"])
+
+_LARGEST_ID = 2**63 - 1
+
+
+class SearchRequest(Body):
+    query: str
+    k: int = Field(10, ge=1, le=1000)
+    collection: str | None = None
+
+
+class SearchReply(BaseModel):
+    hits: list[Hit]
+    ms: float
+
+
+@router.post("/ingest")
+async def ingest(
+    file: list[UploadFile],
+    app: Sourcebook,
+    user: Caller,
+    collection: Annotated[str, Form()] = DEFAULT_COLLECTION,
+    replace: Annotated[bool, Form()] = False,
+    password: Annotated[str | None, Form()] = None,
+) -> AddReport:
+    """Add files, and reply when they are indexed."""
+    files = [(each.filename or "upload", await each.read()) for each in file]
+    job_id = await wait_for(
+        lambda: app.library.upload(user, files, collection, replace=replace, password=password)
+    )
+    return await wait_for(lambda: app.library.wait(user, job_id))
+
+
+@router.post("/search")
+def search(body: SearchRequest, app: Sourcebook, user: Caller) -> SearchReply:
+    started = time.perf_counter()
+    hits = app.library.search(user, body.query, body.collection or DEFAULT_COLLECTION, k=body.k)
+    return SearchReply(hits=hits, ms=round((time.perf_counter() - started) * 1000, 2))
+
+
+@router.get("/documents")
+def list_documents(
+    app: Sourcebook,
+    user: Caller,
+    collection: str = DEFAULT_COLLECTION,
+    search: str = "",
+    limit: Annotated[int | None, Query(ge=1, le=_LARGEST_ID)] = None,
+    offset: Annotated[int, Query(ge=0, le=_LARGEST_ID)] = 0,
+) -> list[DocumentInfo]:
+    return app.library.documents(user, collection, search=search, limit=limit, offset=offset)
+
+
+@router.delete("/documents")
+def remove_documents(
+    name: Annotated[list[str], Query()],
+    app: Sourcebook,
+    user: Caller,
+    collection: str = DEFAULT_COLLECTION,
+) -> dict[str, list[str]]:
+    """Remove the named documents: all of them, or none if one is unknown."""
+    app.library.remove(user, name, collection)
+    return {"removed": name}
+
+
+@router.get("/documents/{document_id}/original", response_class=Response)
+def original(
+    document_id: Annotated[int, Path(ge=0, le=_LARGEST_ID)], app: Sourcebook, user: Caller
+) -> Response:
+    """The file as it was added. A PDF or plain text opens in the browser; the rest download."""
+    name, media_type, data = app.library.original(user, document_id)
+    inline = media_type in ("application/pdf", "text/plain")
+    filename = quote(name.rpartition("/")[2], safe="")
+    disposition = "inline" if inline else "attachment"
+    headers = {"Content-Disposition": f"{disposition}; filename*=UTF-8''{filename}"}
+    # Browsers' PDF viewers do not load in a sandbox, and keep a PDF's scripts from our origin.
+    if media_type != "application/pdf":
+        headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
+    return Response(data, media_type=media_type, headers=headers)

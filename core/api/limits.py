@@ -1,0 +1,35 @@
+"""Caps on request bodies, whether or not they declare a length."""
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_JSON_MB = 1
+MAX_UPLOAD_MB = 200
+
+
+class BodyLimit:
+    def __init__(self, app: ASGIApp) -> None:
+        self._inner = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._inner(scope, receive, send)
+            return
+        megabytes = MAX_UPLOAD_MB if scope["path"] == "/api/ingest" else MAX_JSON_MB
+        declared = int(Headers(scope=scope).get("content-length", 0))
+        received = 0
+
+        def check(size: int) -> None:
+            if size > megabytes * 1024 * 1024:
+                raise HTTPException(413, f"The request is larger than {megabytes} MB.")
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            check(declared)
+            message = await receive()
+            received += len(message.get("body", b""))
+            check(received)
+            return message
+
+        await self._inner(scope, receive_within_limit, send)

@@ -1,0 +1,40 @@
+"""The FastAPI application, and the paths that it takes over from Streamlit."""
+
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.security import HTTPBearer
+from starlette.routing import Route
+
+from core.api import chat, library, session
+from core.api.errors import ErrorReply, handle_errors
+from core.api.limits import BodyLimit
+from core.app import App
+
+
+def create_api(app: App) -> FastAPI:
+    api = FastAPI(
+        title="Sourcebook",
+        version="1",
+        openapi_url="/api/openapi.json",
+        # These two pages would load scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        responses={"4XX": {"model": ErrorReply}, "5XX": {"model": ErrorReply}},
+    )
+    api.state.sourcebook = app
+    api.add_middleware(BodyLimit)
+    handle_errors(api)
+    # The scheme is only declared here, for the OpenAPI document; the guard enforces it.
+    guarded = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))])
+    guarded.include_router(chat.router)
+    guarded.include_router(library.router)
+    api.include_router(guarded)
+    api.include_router(session.router)
+    return api
+
+
+def routes_to(api: FastAPI) -> list[Route]:
+    """Whole prefixes, so that an unknown API path gets an error and not Streamlit's page."""
+    prefixes = ("/api", "/v1", "/auth")
+    paths = ["/healthz", *prefixes, *(prefix + "/{rest:path}" for prefix in prefixes)]
+    return [Route(path, api) for path in paths]

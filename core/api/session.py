@@ -1,0 +1,43 @@
+"""The routes that need no sign-in: health, and setting and clearing the cookie."""
+
+from fastapi import APIRouter, Request, Response
+
+from core.api.common import Body, Sourcebook
+from core.errors import Unavailable
+
+router = APIRouter(tags=["open"])
+
+
+class Ticket(Body):
+    ticket: str
+
+
+@router.head("/healthz", include_in_schema=False)
+@router.get("/healthz")
+def health(app: Sourcebook) -> dict[str, str]:
+    """200 when ready to answer."""
+    if not app.healthy():
+        raise Unavailable("Sourcebook is not ready to answer.")
+    return {"status": "ok"}
+
+
+@router.post("/auth/session", status_code=204)
+def open_session(body: Ticket, app: Sourcebook, request: Request, response: Response) -> None:
+    """Trade the sign-in page's one-time ticket for the session cookie."""
+    cookie = app.accounts.open_session(body.ticket)
+    app.accounts.sign_out(request.cookies.get(app.accounts.cookie_name))
+    response.set_cookie(
+        app.accounts.cookie_name,
+        cookie,
+        max_age=int(app.accounts.session_lifetime.total_seconds()),
+        httponly=True,
+        samesite="lax",
+        # Behind a proxy only the browser's Origin shows that it came by HTTPS.
+        secure=request.headers.get("origin", str(request.url)).startswith("https:"),
+    )
+
+
+@router.post("/auth/sign-out", status_code=204)
+def sign_out(app: Sourcebook, request: Request, response: Response) -> None:
+    app.accounts.sign_out(request.cookies.get(app.accounts.cookie_name))
+    response.delete_cookie(app.accounts.cookie_name, httponly=True, samesite="lax")

@@ -1,0 +1,67 @@
+"""The `sourcebook` command. Commands import the app when they run, so `--help` is instant."""
+
+import os
+import sys
+
+import click
+
+from core.cli import admin, ask, library, serve
+from core.cli.base import FAILED, INTERRUPTED, WRONG_USAGE, shared_options
+from core.cli.output import note, print_json
+from core.errors import BadInput, BadSettings, SourcebookError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@shared_options
+def sourcebook() -> None:
+    """Cited answers from the web and from your own documents."""
+
+
+for _command in (*serve.COMMANDS, *library.COMMANDS, *ask.COMMANDS, *admin.COMMANDS):
+    sourcebook.add_command(_command)
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command and return its exit status."""
+    # Read by hand, since a usage error comes before click has parsed anything.
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+
+    def fail(code: str, message: str, status: int) -> int:
+        if "--json" in options:
+            print_json({"error": {"code": code, "message": message}})
+        note(f"Error: {message}")
+        return status
+
+    try:
+        return sourcebook.main(arguments, "sourcebook", standalone_mode=False) or 0
+    except click.ClickException as error:
+        if "--json" in options:
+            return fail("bad_input", error.format_message(), error.exit_code)
+        error.show()
+        return error.exit_code
+    except SourcebookError as error:
+        status = WRONG_USAGE if isinstance(error, BadInput | BadSettings) else FAILED
+        return fail(error.code, str(error), status)
+    except (click.Abort, KeyboardInterrupt):
+        return fail("interrupted", "Interrupted.", INTERRUPTED)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        return fail("failed", str(error), FAILED)
+    except Exception as error:
+        fail("failed", f"Unexpected {type(error).__name__}. This is a bug.", FAILED)
+        raise
+
+
+def main() -> None:
+    for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors=errors)
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone. Without this, Python's last flush would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = FAILED
+    sys.exit(status)

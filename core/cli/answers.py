@@ -1,0 +1,75 @@
+"""An answer's events, shown in a terminal."""
+
+import sys
+import textwrap
+from collections.abc import Iterable
+
+from core.cli.output import note, say
+from core.errors import SourcebookError
+from core.types import Answer, Event, Finished, Reset, Source, Token
+
+_LONGEST_QUOTATION = 400
+
+
+def result_of(events: Iterable[Event]) -> Answer:
+    results = [event for event in events if isinstance(event, Finished)]
+    if not results:
+        raise SourcebookError("The answer ended without a result.")
+    return Answer.model_validate(results[-1].model_dump())
+
+
+def show_answer(events: Iterable[Event]) -> Answer:
+    """Stream the text to a terminal. A pipe gets only the final text, which may differ."""
+    streaming, shown, rest = sys.stdout.isatty(), "", []
+    for event in events:
+        if streaming and isinstance(event, Token):
+            say(event.text, end="")
+            shown += event.text
+        elif shown and isinstance(event, Reset):
+            say("\n\n(Starting again.)\n")
+            shown = ""
+        else:
+            rest.append(event)
+    answer = result_of(rest)
+    shown = shown.strip()
+    if shown and not answer.text.startswith(shown):
+        say("\n\nFinal answer:\n" if answer.text else "")
+        shown = ""
+    if answer.text:
+        say(answer.text.removeprefix(shown))
+    _show_sources(answer)
+    show_notices(answer)
+    return answer
+
+
+def show_notices(answer: Answer) -> None:
+    for search in answer.searches:
+        if search.where != "documents":
+            note(f"Sent to {search.where}: {search.query}")
+    for notice in answer.notices:
+        note(f"Note: {notice}")
+    if answer.error:
+        note(f"Error: {answer.error}")
+
+
+def _show_sources(answer: Answer) -> None:
+    if answer.status != "answered" or not answer.sources:
+        return
+    cited = {(ref.n, ref.index) for claim in answer.claims for ref in claim.passages}
+    say("\nQuoted from:" if answer.mode == "extractive" else "\nSources:")
+    for source in answer.sources:
+        say(f"[{source.n}] {_label(source)}")
+        for index, passage in enumerate(source.passages):
+            if (source.n, index) in cited:
+                page = f" (page {passage.page})" if passage.page else ""
+                quotation = f'"{_excerpt(passage.text)}"{page}'
+                say(textwrap.indent(textwrap.fill(quotation, 96), "    "))
+
+
+def _excerpt(text: str) -> str:
+    return text if len(text) <= _LONGEST_QUOTATION else text[:_LONGEST_QUOTATION].rstrip() + "…"
+
+
+def _label(source: Source) -> str:
+    place = source.url or source.name
+    return f"{source.title} ({place})" if source.title and source.title != place else place

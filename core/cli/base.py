@@ -1,0 +1,76 @@
+"""What commands share: `--json`, `--collection`, exit statuses and the open app."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from core.cli.output import print_json, progress_bars, say
+
+if TYPE_CHECKING:
+    from core.app import App
+    from core.types import User
+
+FAILED = 1
+WRONG_USAGE = 2
+DECLINED = 3
+INTERRUPTED = 130
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+@dataclass
+class Options:
+    json: bool = False
+    collection: str | None = None
+
+    @property
+    def collection_or_default(self) -> str:
+        from core.types import DEFAULT_COLLECTION
+
+        return DEFAULT_COLLECTION if self.collection is None else self.collection
+
+    def report(self, result: object, readable: str) -> None:
+        if self.json:
+            print_json(result)
+        elif readable:
+            say(readable)
+
+
+pass_options = click.make_pass_decorator(Options, ensure=True)
+
+
+def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
+    options = context.ensure_object(Options)
+    if value is not None and value is not False:
+        setattr(options, str(parameter.name), value)
+
+
+def shared_options(command: Command) -> Command:
+    """Accepted before or after the command's name."""
+    shared: dict[str, Any] = {"expose_value": False, "callback": _remember}
+    as_json = click.option("--json", is_flag=True, help="Print JSON alone.", **shared)
+    collection = click.option(
+        "--collection", metavar="NAME", help="The collection to use.  [default: default]", **shared
+    )
+    return as_json(collection(command))
+
+
+@contextmanager
+def open_app() -> Iterator[tuple[App, User]]:
+    """The app and its owner, as whom commands act."""
+    from core.app import App
+
+    with progress_bars() as progress:
+        app = App.open(progress=progress)
+    with closing(app):
+        yield app, app.accounts.owner()
+
+
+def load_local_models(app: App) -> None:
+    with progress_bars() as progress:
+        app.load_local_models(progress)

@@ -1,0 +1,120 @@
+"""Commands for documents."""
+
+import textwrap
+import time
+from typing import Any, BinaryIO
+
+import click
+
+from core.cli.base import FAILED, Options, load_local_models, open_app, pass_options, shared_options
+from core.cli.batch import batch_option, require_one, run_batch
+from core.cli.output import counted, note, progress_bars
+
+_MOST_NAMES_LISTED = 50
+
+
+@click.command()
+@click.argument("targets", metavar="PATH_OR_URL...", nargs=-1, required=True)
+@click.option("--password", help="For encrypted files.")
+@click.option("--records", is_flag=True, help="Read each line {_id, title, text} as a document.")
+@shared_options
+@pass_options
+def add(options: Options, targets: tuple[str, ...], password: str | None, records: bool) -> int:
+    """Add files, folders or web pages."""
+    with open_app() as (app, owner), progress_bars() as progress:
+        report = app.library.add(
+            owner,
+            list(targets),
+            options.collection_or_default,
+            password=password,
+            records=records,
+            progress=progress,
+        )
+    for added in report.added:
+        for notice in added.notices:
+            note(f"{added.name}: {notice}")
+    for skipped in report.skipped:
+        note(f"Skipped {skipped.name}: {skipped.reason}")
+    listed = report.added if len(report.added) <= _MOST_NAMES_LISTED else []
+    lines = [f"Added {added.name} ({counted(added.passages, 'passage')})" for added in listed]
+    lines.append(
+        f"{len(report.added):,} added, {len(report.unchanged):,} unchanged, "
+        f"{len(report.skipped):,} skipped."
+    )
+    options.report(report.model_dump(mode="json"), "\n".join(lines))
+    return FAILED if report.skipped else 0
+
+
+@click.command("list")
+@shared_options
+@pass_options
+def list_documents(options: Options) -> None:
+    """List the documents."""
+    with open_app() as (app, owner):
+        documents = app.library.documents(owner, options.collection_or_default)
+    if not documents:
+        note("No documents yet. Add some with `sourcebook add PATH`.")
+    options.report(
+        [document.model_dump(mode="json") for document in documents],
+        "\n".join(f"{each.name}  ({counted(each.passages, 'passage')})" for each in documents),
+    )
+
+
+@click.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@shared_options
+@pass_options
+def remove(options: Options, names: tuple[str, ...]) -> None:
+    """Remove documents. If one is unknown, none is removed."""
+    unique = list(dict.fromkeys(names))
+    with open_app() as (app, owner):
+        app.library.remove(owner, unique, options.collection_or_default)
+    options.report({"removed": unique}, f"Removed {counted(len(unique), 'document')}.")
+
+
+@click.command()
+@click.argument("name")
+@shared_options
+@pass_options
+def show(options: Options, name: str) -> None:
+    """Print a document's text as it was read."""
+    with open_app() as (app, owner):
+        text = app.library.text(owner, name, options.collection_or_default)
+    options.report({"name": name, "text": text}, text)
+
+
+@click.command()
+@click.argument("query", required=False)
+@click.option("-k", type=click.IntRange(min=1), default=10, show_default=True, help="Most hits.")
+@batch_option
+@shared_options
+@pass_options
+def search(options: Options, query: str | None, k: int, batch: BinaryIO | None) -> int:
+    """Find passages, best first. A batch's lines are {_id, text}."""
+    require_one(query, batch, "QUERY")
+    with open_app() as (app, owner):
+
+        def find(text: str) -> dict[str, Any]:
+            started = time.perf_counter()
+            hits = app.library.search(owner, text, options.collection_or_default, k=k)
+            ms = round((time.perf_counter() - started) * 1000, 2)
+            return {"hits": [hit.model_dump(mode="json") for hit in hits], "ms": ms}
+
+        # Loading models is not part of a search's own time.
+        load_local_models(app)
+        if batch:
+            return run_batch(batch, "text", find)
+        result = find(query or "")
+    if not result["hits"]:
+        note("Nothing found.")
+    options.report(result, "\n\n".join(_readable(*each) for each in enumerate(result["hits"], 1)))
+    return 0
+
+
+def _readable(rank: int, hit: dict[str, Any]) -> str:
+    page = f", page {hit['page']}" if hit["page"] else ""
+    text = textwrap.indent(textwrap.fill(textwrap.shorten(hit["text"], 600), 96), "   ")
+    return f"{rank}. {hit['name']}{page}  (score {hit['score']:.2f})\n{text}"
+
+
+COMMANDS = (add, list_documents, remove, show, search)

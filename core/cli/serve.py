@@ -1,0 +1,135 @@
+"""Starting and stopping."""
+
+from __future__ import annotations
+
+import errno
+import os
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from core.cli.base import Options, load_local_models, open_app, pass_options, shared_options
+from core.cli.output import note
+from core.errors import Unavailable
+
+if TYPE_CHECKING:
+    from core.app import App
+
+_SECONDS_TO_FINISH_REQUESTS = 3
+_LARGEST_PAGE_MESSAGE = 200 * 1024 * 1024
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens it to others.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8501, show_default=True)
+@shared_options
+@pass_options
+def serve(options: Options, host: str, port: int) -> None:
+    """Serve the pages and the API on one port."""
+    # uvicorn raises the signal again once it has stopped; as Ctrl-C, it lets the app close.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), _reserve(host, port) as listener, open_app() as (app, _):
+        password = app.accounts.prepare()
+        load_local_models(app)
+        app.start_worker()
+        settings = app.settings()
+        url = _local_url(host, listener.getsockname()[1])
+        if password:
+            hint = password
+        elif settings.access_password:
+            hint = "the one in ACCESS_PASSWORD"
+        else:
+            hint = "unchanged (`sourcebook password` sets a new one)"
+        public = f" ({settings.public_url})" if settings.public_url else ""
+
+        def announce() -> None:
+            options.report(
+                {"url": url, "password": password},
+                f"\nSourcebook is at {url}{public}\nPassword: {hint}\n",
+            )
+            note("Press Ctrl-C to stop.")
+
+        _run(app, listener, announce)
+
+
+def _run(app: App, listener: socket.socket, announce: Callable[[], None]) -> None:
+    import uvicorn
+    from starlette.middleware import Middleware
+
+    from core.api import Guard, create_api, routes_to
+    from core.app import set_running_app
+    from core.ui.server import create_site
+
+    set_running_app(app)
+    host, port = listener.getsockname()[:2]
+    site = create_site(
+        routes_to(create_api(app)),
+        [Middleware(Guard, sourcebook=app)],
+        host=host,
+        port=port,
+        public_url=app.settings().public_url,
+        on_start=announce,
+    )
+    config = uvicorn.Config(
+        site,
+        lifespan="on",
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        ws_max_size=_LARGEST_PAGE_MESSAGE,
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
+    )
+    try:
+        listener.listen(config.backlog)
+    except OSError as error:
+        raise _cannot_listen(host, port, error) from None
+    uvicorn.Server(config).run([listener])
+
+
+def _reserve(host: str, port: int) -> socket.socket:
+    """Bind before the slow start-up, so that a taken port is reported at once."""
+    listener = socket.socket(
+        socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP
+    )
+    try:
+        # On Windows this option would let two servers share the port.
+        if os.name != "nt":
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise _cannot_listen(host, port, error) from None
+    return listener
+
+
+def _cannot_listen(host: str, port: int, error: OSError) -> Unavailable:
+    if error.errno == errno.EADDRINUSE:
+        return Unavailable(
+            f"Port {port} is already in use, perhaps by another Sourcebook. "
+            "Stop that program, or choose another port with --port."
+        )
+    return Unavailable(f"Cannot listen on {host}, port {port}: {error.strerror}.")
+
+
+def _local_url(host: str, port: int) -> str:
+    host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@click.command()
+@shared_options
+@pass_options
+def stop(options: Options) -> None:
+    """Stop this home's local Postgres."""
+    from core.app import App
+
+    stopped = App.stop_database()
+    readable = "Stopped the local database." if stopped else "No local database was running."
+    options.report({"stopped": stopped}, readable)
+
+
+COMMANDS = (serve, stop)
