@@ -1,0 +1,68 @@
+"""A web page's main content, with its title, author and date."""
+
+import json
+import re
+from typing import Any
+
+from lxml.html import HtmlElement
+
+from core.documents.document import Document
+from core.documents.encoding import decode
+from core.documents.readers import File
+from core.documents.readers.html_blocks import outline_of, parse
+from core.documents.readers.html_content import main_content
+
+_CHARSET = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.I)
+_DATE_FIELDS = ("article:published_time", "datepublished", "date", "dc.date", "citation_date")
+
+
+def read(file: File) -> Document:
+    declared = _CHARSET.search(file.data[:4096])
+    text, notices = decode(file.data, file.charset or (declared[1].decode() if declared else None))
+    page = parse(text)
+    meta = {
+        (tag.get("property") or tag.get("name") or tag.get("itemprop") or "").lower(): content
+        for tag in page.iter("meta")
+        if (content := tag.get("content"))
+    }
+    article = _linked_article(page)
+    title = meta.get("og:title") or page.findtext("head/title", "").strip()
+    author = meta.get("author") or meta.get("citation_author") or _names(article.get("author"))
+    dates = [
+        *(meta.get(name) for name in _DATE_FIELDS),
+        article.get("datePublished"),
+        *page.xpath("(//article//time/@datetime)[1]"),
+    ]
+    days = (re.match(r"\d{4}[-/]\d\d[-/]\d\d", str(date)) for date in dates)
+    outline = outline_of(main_content(page))
+    if not outline.blocks:
+        # Everything looked like navigation, as on a page of links.
+        outline = outline_of(parse(text))
+    return Document(
+        title=title or outline.first_heading(),
+        author=author,
+        date=next((day[0].replace("/", "-") for day in days if day), ""),
+        blocks=outline.blocks,
+        notices=notices,
+    )
+
+
+def _linked_article(page: HtmlElement) -> dict[str, Any]:
+    """The schema.org description that news sites and blogs embed."""
+    for script in page.xpath("//script[@type='application/ld+json']/text()"):
+        try:
+            found = json.loads(script)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(found, dict):
+            found = found.get("@graph", [found])
+        for item in found if isinstance(found, list) else []:
+            if isinstance(item, dict) and ("datePublished" in item or "author" in item):
+                return item
+    return {}
+
+
+def _names(author: object) -> str:
+    people = author if isinstance(author, list) else [author]
+    names = (person.get("name") if isinstance(person, dict) else person for person in people)
+    return ", ".join(name for name in names if isinstance(name, str))
