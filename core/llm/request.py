@@ -43,6 +43,8 @@ class Request:
 
     def send(self, *, window: int, max_output: int) -> Generator[str, None, None]:
         stream = load_litellm().completion(**self._arguments(window, max_output))
+        if self._endpoint.provider == "ollama":
+            _keep_text_as_written(stream.completion_stream)
         reason = None
         with closing(stream):
             for chunk in stream:
@@ -105,3 +107,15 @@ def _list_in_catalogue(endpoint: Endpoint) -> None:
     """litellm asks Ollama's default port about unlisted models, whatever address it was given."""
     entry = {"litellm_provider": endpoint.service.route, "mode": "chat"}
     load_litellm().model_cost.setdefault(endpoint.litellm_model, entry)
+
+
+def _keep_text_as_written(parser: Any) -> None:
+    """litellm's Ollama parser deletes <think> tags and leaves what was between them in the text."""
+    parse = parser.chunk_parser
+
+    def parse_verbatim(chunk: dict[str, Any]) -> Any:
+        parsed = parse(chunk)
+        parsed.choices[0].delta.content = chunk["message"].get("content") or None
+        return parsed
+
+    parser.chunk_parser = parse_verbatim

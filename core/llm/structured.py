@@ -10,7 +10,9 @@ from core.llm.request import Message, Reply
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
-_REASONING = re.compile(r"""\A(?!\s*(?:```\w*\s*)?[{\[]).*?</think(?:ing)?>""", re.DOTALL)
+# A tag in a JSON string is text, so a reply that is JSON from end to end is left alone.
+_ONLY_JSON = re.compile(r'\s*(?:```\w*\s*)?\{(?:"(?:[^"\\]|\\.)*+"|[^"<])*+', re.DOTALL)
+_REASONING = re.compile(r"\A.*?</think(?:ing)?>", re.DOTALL)
 _VALUE_START = re.compile(r"""\{\s*["}]|\[\s*[{"]""")
 # Not strict, because models put raw line breaks in strings.
 _DECODER = json.JSONDecoder(strict=False)
@@ -32,7 +34,7 @@ def asking_for(schema: type[BaseModel], messages: list[Message]) -> list[Message
 def parse(reply: Reply, schema: type[Shape]) -> Shape:
     if reply.cut_off:
         raise WrongShape("it was cut off at the output limit, so it must be shorter")
-    text = _REASONING.sub("", reply.text)
+    text = reply.text if _ONLY_JSON.fullmatch(reply.text) else _REASONING.sub("", reply.text)
     problem = "it holds no JSON object"
     position = 0
     while start := _VALUE_START.search(text, position):

@@ -15,10 +15,10 @@ KEY = "sk-loopback-0123456789abcdef"
 PROVIDERS = {
     "openai-compatible": ("test-model", "/v1"),
     "openai": ("gpt-4o-mini", "/v1"),
-    "anthropic": ("claude-sonnet-4-5", ""),
-    "google": ("gemini-2.5-flash", "/v1beta"),
+    "anthropic": ("claude-sonnet-4-6", ""),
+    "google": ("gemini-2.5-flash-lite", "/v1beta"),
     "openrouter": ("openai/gpt-4o", "/api/v1"),
-    "xai": ("grok-4", "/v1"),
+    "xai": ("grok-4.3", "/v1"),
     "ollama": ("test-model", ""),
 }
 
@@ -34,6 +34,7 @@ class Scripted:
     cut_off: bool = False
     filtered: bool = False  # stopped by the provider's content filter
     usage: tuple[int, int] = (120, 30)
+    cost: float | None = None  # as OpenRouter reports it
     delay: float = 0.0  # seconds before each chunk
     hold: threading.Event | None = None  # wait for it after `hold_after` chunks
     hold_after: int = 1
@@ -147,6 +148,8 @@ def _openai(script: Scripted, pieces: Iterator[str]) -> Iterator[Any]:
         yield chunk({}, script.finish_reason("stop", "length", "content_filter"))
         read, written = script.usage
         usage = {"prompt_tokens": read, "completion_tokens": written}
+        if script.cost is not None:
+            usage["cost"] = script.cost
         yield head | {"choices": [], "usage": usage | {"total_tokens": read + written}}
         yield "[DONE]"
 
