@@ -22,6 +22,8 @@ _UNDERLINE = re.compile(r"\s*+={3,}\s*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:>-]+")
 _SOURCE_LABEL = re.compile(r"\W*+(?:sources?|references?|citations?)\W*", re.IGNORECASE)
 _NO_STATEMENT = re.compile(r"""[?？؟:：][\s*_)]*$""")
+# A run of markers, each replaced by NUL, with the space and parentheses around it.
+_MARKER_RUN = re.compile(r"(?<!\s)\s*+(?:\(\0(?:[ ,;]*\0)*+\)|\0(?:[ ,;]*\0)*+)")
 _WORD = re.compile(r"[^\W_]")
 
 Span = tuple[int, int]
@@ -135,19 +137,22 @@ def _sentences(
 
 
 def _claim(text: str, span: Span, markers: list[Marker]) -> Claim:
-    start, end = span
-    words, position = "", start
-    for marker in markers:
-        if start <= marker.start < end:
-            between = text[position : marker.start]
-            if position == start or between.strip(" ,;"):
-                words += between.rstrip()
-            position = marker.end
-    words = (words + text[position:end]).replace(" ()", "") if markers else text[start:end]
     numbers = list(dict.fromkeys(marker.n for marker in markers if marker.n is not None))
-    claim = Claim(text=words.strip(), citations=numbers, start=start, end=end)
+    claim = Claim(
+        text=_without_markers(text, span, markers), citations=numbers, start=span[0], end=span[1]
+    )
     if any(marker.n is None for marker in markers):
         claim.note = UNKNOWN_SOURCE_NOTE
         if not numbers:
             claim.verdict = "unsupported"
     return claim
+
+
+def _without_markers(text: str, span: Span, markers: list[Marker]) -> str:
+    position, end = span
+    between = []
+    for marker in markers:
+        if position <= marker.start < end:
+            between.append(text[position : marker.start])
+            position = marker.end
+    return _MARKER_RUN.sub("", "\0".join([*between, text[position:end]])).strip()

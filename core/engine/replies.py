@@ -24,7 +24,7 @@ _LIST_TITLES = (
     *("quellen", "quelle", "fuentes", "referencias", "références", "fonti", "fontes"),
     *("источники", "参考文献", "参考资料", "来源", "出典"),
 )
-_DECORATION = " \t#*_:：->=+•"
+_DECORATION = " \t#*_:：->=+•~"
 _TITLE = rf"[\s#*_]*+(?:{'|'.join(_LIST_TITLES)})[\s*_]*+"
 _BULLET = r"\s*+(?:(?:[-*+•]|\d{1,3}[.)])\s+)"
 _FLAGS = re.VERBOSE | re.IGNORECASE
@@ -111,7 +111,7 @@ class _Reader:
         if not line.strip():
             if self._held:
                 self._held += "\n"
-            elif not was_reasoning:
+            elif not (was_reasoning or self.text.endswith("\n\n")):
                 self.text += "\n"
         elif growing and self._is_undecided(line):
             return
