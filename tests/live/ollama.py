@@ -60,6 +60,7 @@ def serve(cache: Path) -> Iterator[dict[str, str]]:
         with lock:
             if httpx.post(f"{url}/api/show", json={"model": MODEL}, trust_env=False).is_error:
                 _build(program, environment, folder)
+            _delete_leftovers(folder / "models")
         yield {
             "LLM_PROVIDER": "ollama",
             "LLM_MODEL": MODEL,
@@ -103,6 +104,15 @@ def _build(program: Path, environment: dict[str, str], folder: Path) -> None:
         Path(weights, "Modelfile").write_text(MODELFILE, encoding="utf-8")
         command = [str(program), "create", MODEL, "--quantize", "q4_K_M"]
         subprocess.run(command, cwd=weights, env=environment, stdout=sys.stderr, check=True)
+
+
+def _delete_leftovers(models: Path) -> None:
+    """A build leaves gigabytes of inputs and intermediate files that no model refers to."""
+    manifests = [path for path in (models / "manifests").rglob("*") if path.is_file()]
+    in_use = "".join(path.read_text(encoding="utf-8") for path in manifests)
+    for blob in (models / "blobs").iterdir():
+        if in_use and blob.name.removeprefix("sha256-") not in in_use:
+            blob.unlink()
 
 
 def _free_port() -> int:
