@@ -61,6 +61,11 @@ def _encoding_of(data: bytes, declared: str | None) -> tuple[str, bool]:
             return name, False
     if _looks_western(data):
         return "cp1252", True
+    # The EUC encodings share their bytes; only in Japanese do many of them spell hiragana.
+    with suppress(UnicodeError):
+        text = data.decode("euc_jp")
+        if len(re.findall("[ぁ-ん]", text)) * 5 > len(data) - len(text):
+            return "euc_jp", True
     from charset_normalizer import from_bytes
 
     best = from_bytes(data, cp_isolation=_USUAL, preemptive_behaviour=False).best()

@@ -1,4 +1,4 @@
-"""Where sentences begin and end, in one pass of rules: every passage and claim goes through here."""
+"""Where sentences begin and end, by rules alone: every passage and claim goes through here."""
 
 import re
 

@@ -34,7 +34,9 @@ def read(file: File) -> Document:
         *page.xpath("(//article//time/@datetime)[1]"),
     ]
     days = (re.match(r"\d{4}[-/]\d\d[-/]\d\d", str(date)) for date in dates)
-    outline = outline_of(main_content(page))
+    content = main_content(page)
+    _promote_title(content, title)
+    outline = outline_of(content)
     if not outline.blocks:
         # Everything looked like navigation, as on a page of links.
         outline = outline_of(parse(text))
@@ -45,6 +47,13 @@ def read(file: File) -> Document:
         blocks=outline.blocks,
         notices=notices,
     )
+
+
+def _promote_title(content: HtmlElement, title: str) -> None:
+    """A manual page sets "VACUUM" and its "Parameters" at one level, but the first heads all."""
+    first = next(content.iter("h1", "h2", "h3"), None)
+    if first is not None and first.text_content().split() == title.split():
+        first.tag = "h1"
 
 
 def _linked_article(page: HtmlElement) -> dict[str, Any]:

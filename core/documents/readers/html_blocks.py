@@ -16,6 +16,7 @@ _BLOCKS = {
     *_HEADINGS,
 }
 _SKIPPED = {"head", "title", "script", "style", "template", "svg", "annotation", "rt", "rp"}
+_HEAD_TAGS = {"title", "meta", "link", "base", "script", "style", "noscript", "template"}
 _ADMONITIONS = {"note", "tip", "warning", "caution", "important", "admonition"}
 _TERM_LEVEL = 7
 _MAX_SPAN = 100
@@ -27,9 +28,17 @@ def parse(html: str) -> HtmlElement:
     html = re.sub(r"(?i)</(?:body|html)\s*>|\x00", " ", html)
     html = re.sub("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", html)
     try:
-        return document_fromstring(html.encode("utf-8", "replace"), parser=parser)
+        page = document_fromstring(html.encode("utf-8", "replace"), parser=parser)
     except etree.ParserError:
         return document_fromstring("<p></p>")
+    # With no <body> tag, the parser leaves the elements that HTML 4 lacked in the head.
+    if strays := [child for child in page.xpath("head/*") if child.tag not in _HEAD_TAGS]:
+        body = page.find("body")
+        if body is None:
+            body = etree.SubElement(page, "body")
+        strays[-1].tail, body.text = (strays[-1].tail or "") + (body.text or ""), None
+        body[:0] = strays
+    return page
 
 
 def outline_of(root: HtmlElement) -> Outline:

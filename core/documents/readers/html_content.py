@@ -15,8 +15,9 @@ _FURNITURE = re.compile(
     r"(?:^|[\s_-])(?:nav|navbar|navbox|navigation|navheader|navfooter|menu|breadcrumbs?|footer"
     r"|masthead|cookies?|consent|newsletter|subscribe|share|sharing|social|related|promo|ads?"
     r"|advert|advertisement|comments|popup|pagination|pager|toc|toctree|indextable|catlinks"
-    r"|printfooter|noprint)(?:$|[\s_-])"
+    r"|indexdiv|printfooter|noprint)(?:$|[\s_-])"
 )
+_ARTICLE = re.compile(r"(?:post|entry|article|story)[_-]+(?:body|content|text)")
 _MARKS = {"headerlink", "anchor", "hash-link", "mw-editsection", "mw-jump-link", "skip-link"}
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _MAIN = (
@@ -78,9 +79,19 @@ def _is_furniture(element: HtmlElement, *, outside_main: bool) -> bool:
         return True
     if tag == "aside":
         return not re.search("note|admonition|topic|sidebar|callout", classes) or outside_main
-    if not outside_main or element.xpath("boolean(ancestor::article | ancestor::dd)"):
+    if not outside_main or _is_in_article(element):
         return False
     if tag == "footer" or re.search(r"sidebar[\w-]|^\s*sidebar$|\ssidebar$", names):
         return True
     is_list = tag in ("div", "ul", "header") and len(element.findall(".//a[@href]")) >= 3
-    return is_list and _length(element, links=False) < _length(element) * 0.15
+    return is_list and _length(element, links=False) < min(_length(element) * 0.15, 100)
+
+
+def _is_in_article(element: HtmlElement) -> bool:
+    """Among an article's paragraphs, a list of links is part of what the author wrote."""
+    parent = element.getparent()
+    beside = "".join(parent.xpath("text() | p//text()")).split()
+    return (parent.tag != "body" and len(beside) > 20) or any(
+        above.tag in ("article", "dd") or _ARTICLE.search(above.get("class", ""))
+        for above in element.iterancestors()
+    )

@@ -5,6 +5,8 @@ import math
 import re
 import threading
 from contextlib import closing
+from statistics import mode
+from typing import NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
@@ -24,6 +26,16 @@ _WORD = re.compile("[^\\s\ufffe]+\ufffe?")
 _BOLD_FONT = re.compile(rb"bold|black|-medi|cmbx", re.I)
 _PLACEHOLDER = re.compile(r"\(?(untitled|anonymous|unknown)\)?|.*\.(docx?|pdf|dvi|indd|odt)", re.I)
 _CELL_GAP = 1.2
+# Text that runs up the margin counts as small print, however large it is.
+_STAMP_SIZE = 5.0
+
+Box = tuple[float, float, float, float]
+
+
+class _Style(NamedTuple):
+    size: float
+    bold: bool
+    turn: int  # quarter turns anticlockwise
 
 
 def read(file: File) -> Document:
@@ -100,8 +112,11 @@ def _listed(numbers: list[int]) -> str:
 
 def _page(pdf: pdfium.PdfDocument, number: int) -> Page:
     with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as text_page:
-        _, bottom, _, top = page.get_bbox()
-        lines = _lines(text_page)
+        count = text_page.count_chars()
+        turns = [_style(text_page.raw, index).turn for index in range(0, count, count // 9 + 1)]
+        turn = mode(turns or [0])
+        _, bottom, _, top = _upright(page.get_bbox(), turn)
+        lines = _lines(text_page, turn)
         # A scan often carries a stamp or a page number as its only real text.
         is_scan = sum(len(line.text) for line in lines) < 40 and _is_covered_by_image(page)
         return Page(number, bottom, top, lines, is_scan)
@@ -123,43 +138,53 @@ def _characters(text_page: pdfium.PdfTextPage) -> str:
     return "".join("\ufffe" if code == 2 else chr(min(code, 0x10FFFF)) for code in codes)
 
 
-def _lines(text_page: pdfium.PdfTextPage) -> list[Line]:
+def _lines(text_page: pdfium.PdfTextPage, turn: int) -> list[Line]:
     text, handle = _characters(text_page), text_page.raw
-    first, last = pdfium_c.FS_RECTF(), pdfium_c.FS_RECTF()
+    box = pdfium_c.FS_RECTF()
+
+    def place(index: int) -> Box:
+        pdfium_c.FPDFText_GetLooseCharBox(handle, index, box)
+        return _upright((box.left, box.bottom, box.right, box.top), turn)
+
     lines: list[Line] = []
     end = 0
     for match in _WORD.finditer(text):
         is_broken = "\n" in text[end : match.start()] or text[end - 1 : end] == "\ufffe"
         start, end = match.span()
         word = match[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        pdfium_c.FPDFText_GetLooseCharBox(handle, start, first)
-        pdfium_c.FPDFText_GetLooseCharBox(handle, end - 1, last)
+        (left, bottom, _, top), (_, _, right, _) = place(start), place(end - 1)
         # PDFium also breaks the line at a superscript.
-        if not lines or (
-            is_broken and not lines[-1].runs_on_to(first.left, first.bottom, first.top)
-        ):
-            size, bold = _style(handle, start)
-            lines.append(Line([Cell(word, first.left, last.right)], first.bottom, size, bold))
+        if not lines or (is_broken and not lines[-1].runs_on_to(left, bottom, top)):
+            style = _style(handle, start)
+            size = style.size if style.turn == turn else _STAMP_SIZE
+            lines.append(Line([Cell(word, left, right)], bottom, size, style.bold))
             continue
         line = lines[-1]
         cell = line.cells[-1]
         if len(cell.text) < 4 or line.bold:
             # A bullet or footnote mark does not set the size; a bold lead-in is not a bold line.
-            size, bold = _style(handle, start)
-            line.size, line.bold = max(line.size, size), line.bold and bold
-        if first.left - cell.right > line.size * _CELL_GAP and not cell.is_marker:
-            line.cells.append(Cell(word, first.left, last.right))
+            style = _style(handle, start)
+            line.size, line.bold = max(line.size, style.size), line.bold and style.bold
+        if left - cell.right > line.size * _CELL_GAP and not cell.is_marker:
+            line.cells.append(Cell(word, left, right))
         else:
             cell.text += word if is_broken and word[0] in ",.;:)" else f" {word}"
-            cell.right = max(cell.right, last.right)
+            cell.right = max(cell.right, right)
     return lines
 
 
-def _style(handle: object, index: int) -> tuple[float, bool]:
+def _upright(box: Box, turn: int) -> Box:
+    """The box as seen with the page turned so that its text runs from left to right."""
+    left, bottom, right, top = box
+    for _ in range(turn):
+        left, bottom, right, top = bottom, -right, top, -left
+    return left, bottom, right, top
+
+
+def _style(handle: object, index: int) -> _Style:
     matrix, font = pdfium_c.FS_MATRIX(), ctypes.create_string_buffer(128)
     pdfium_c.FPDFText_GetMatrix(handle, index, matrix)
     pdfium_c.FPDFText_GetFontInfo(handle, index, font, len(font), None)
     size = abs(pdfium_c.FPDFText_GetFontSize(handle, index)) * math.hypot(matrix.c, matrix.d)
-    # Text that runs up the margin is never a heading, however large.
-    is_level = abs(matrix.b) <= abs(matrix.a)
-    return round(size if is_level else min(size, 10), 1), bool(_BOLD_FONT.search(font.value))
+    turn = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
+    return _Style(round(size, 1), bool(_BOLD_FONT.search(font.value)), turn)

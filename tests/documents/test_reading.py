@@ -1,0 +1,92 @@
+"""Whole files, against what `expected.jsonl` says reading each must give."""
+
+import io
+import json
+import zipfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core.config import ROOT
+from core.documents import media_type_of, read, split_passages
+from core.errors import Unreadable
+
+FIXTURES = ROOT / "fixtures/documents"
+
+
+def expectations(folder):
+    lines = (folder / "expected.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def check(folder, case):
+    data = (folder / case["file"]).read_bytes()
+    if "refused" in case:
+        with pytest.raises(Unreadable, match=r"is empty|truncated or damaged|Unsupported binary"):
+            read(data, case["file"])
+        return
+    document = read(data, case["file"], password=case.get("password"))
+    passages = split_passages(document, 1200, 100)
+    pages = set()
+    for wanted in case["must_contain"]:
+        holding = [passage for passage in passages if wanted in passage.text]
+        assert holding, f"{case['file']} lacks {wanted!r}"
+        pages |= {passage.page for passage in holding}
+    assert "page" not in case or case["page"] in pages
+    assert not [text for text in case.get("must_not_contain", []) if text in document.text]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [case for case in expectations(FIXTURES) if not case.get("needs_ocr")],
+    ids=lambda case: case["file"],
+)
+def test_awkward_files(case):
+    check(FIXTURES, case)
+
+
+def test_public_files(shared):
+    folder = shared / "data/documents"
+    for case in expectations(folder):
+        if case["file"].endswith((".pdf", ".html", ".md", ".txt")) and not case.get("needs_ocr"):
+            check(folder, case)
+
+
+def test_the_content_decides_the_type():
+    assert media_type_of((FIXTURES / "trout-hatchery.pdf").read_bytes(), "a.txt") == (
+        "application/pdf"
+    )
+    assert media_type_of(b"<!DOCTYPE html><p>Sign in first.", "report.pdf") == "text/html"
+    assert media_type_of(b"A PDF starts with %PDF-1.7.", "notes.txt") == "text/plain"
+
+
+def test_other_formats_are_refused_by_name():
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as members:
+        members.writestr("word/document.xml", "")
+    with pytest.raises(Unreadable, match=r"Unsupported Word document \(DOCX\)"):
+        read(archive.getvalue(), "letter.txt")
+
+
+MARKUP = [
+    *(f"<{tag}>" for tag in ("p", "h2", "dl", "dt id=a", "dd", "ol", "li", "pre", "sup", "nav")),
+    *(f"<{tag}>" for tag in ("table", "thead", "tr", "th colspan=2", "td rowspan=3", "button")),
+    *("<div class=menu>", "<main>", "</div>", "</table>", "</html>", "<!--", "&#0;", "&#1;"),
+    *("word ", "2", "\n", "\n\n", "# ", "---\n", "a: b", "```", "|", "\x00", "\f", "é"),
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(
+    st.binary(max_size=60)
+    | st.lists(st.sampled_from(MARKUP), max_size=30).map("".join).map(str.encode),
+    st.sampled_from(["a.txt", "a.md", "a.html"]),
+)
+def test_any_bytes_give_storable_text_or_a_reason(data, name):
+    try:
+        document = read(data, name)
+    except Unreadable:
+        return
+    assert document.text.strip()
+    assert b"\x00" not in (document.text + document.title).encode()
