@@ -126,6 +126,7 @@ class Question(BaseModel):
     documents: list[str] = Field([], description="Names of the only documents to search.")
     model: str | None = None
     web: WebFilters = WebFilters()
+    suggest: bool = Field(False, description="Let the model word the follow-ups: one more call.")
     replaces: str | None = Field(None, description="The turn to redo; later turns go with it.")
 
 

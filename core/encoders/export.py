@@ -48,7 +48,11 @@ def export(name: str, folder: Path) -> None:
     )
     # Seven-bit weights cannot overflow the 16-bit sums that AVX2 processors use.
     quantize_dynamic(
-        full, folder / "model.onnx", weight_type=QuantType.QInt8, per_channel=True, reduce_range=True
+        full,
+        folder / "model.onnx",
+        weight_type=QuantType.QInt8,
+        per_channel=True,
+        reduce_range=True,
     )
     full.unlink()
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))

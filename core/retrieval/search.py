@@ -56,7 +56,9 @@ def rank_pages(query: str, pages: Sequence[Sequence[Hit]], model: str, k: int) -
         for hit in page:
             words = map(storable, (hit.title, hit.heading, hit.text))
             title, heading, text = words
-            entries.append(passages.StoredPassage(len(hits), number, title, heading, text, language))
+            entries.append(
+                passages.StoredPassage(len(hits), number, title, heading, text, language)
+            )
             hits.append(hit)
     if not hits:
         return []

@@ -102,5 +102,12 @@ class Database:
         with self.connection() as connection:
             return connection.execute(sql, values or None).rowcount
 
+    def answers(self) -> bool:
+        try:
+            with self._pool.connection(timeout=2):
+                return True
+        except psycopg.OperationalError:
+            return False
+
     def close(self) -> None:
         self._pool.close()

@@ -139,11 +139,10 @@ def _insert(
         media_type, size, language, notices, passages, title, author, date, text) from stdin"""
     ) as copy:
         for document_id, (name, new) in zip(ids, batch, strict=True):
-            copy.write_row(
-                (document_id, *owned, new.origin, name, new.sha256, new.original_id, new.url)
-                + (new.media_type, new.size, new.language, Jsonb(storable_json(new.notices)))
-                + (len(new.passages), *map(storable, (new.title, new.author, new.date, new.text)))
-            )
+            identity = new.origin, name, new.sha256, new.original_id, new.url
+            facts = new.media_type, new.size, new.language, Jsonb(storable_json(new.notices))
+            texts = map(storable, (new.title, new.author, new.date, new.text))
+            copy.write_row((document_id, *owned, *identity, *facts, len(new.passages), *texts))
     with cursor.copy(
         "copy passages (owner_id, collection_id, document_id, page, heading, text) from stdin"
     ) as copy:

@@ -120,7 +120,9 @@ def save_vectors(
             copy.set_types(["int8", "int2", "bytea", "bytea"])
             for row in wanted:
                 for part, vector in enumerate(vectors[row["id"]]):
-                    copy.write_row((row["id"], part, owner, header + vector.astype(">f4").tobytes()))
+                    copy.write_row(
+                        (row["id"], part, owner, header + vector.astype(">f4").tobytes())
+                    )
         connection.execute(
             """update collections set dimension = %s,
             embedded_through = greatest(embedded_through, %s) where id = %s""",

@@ -1,0 +1,116 @@
+"""The facade that commands, routes and pages call. Each call takes the acting user."""
+
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack
+
+from core.app.accounts import Accounts
+from core.app.chat import Chat
+from core.app.context import Context
+from core.app.library import Library
+from core.app.setup import Setup
+from core.app.setup_checks import Connection
+from core.app.setup_fields import SettingField
+from core.config import Settings, parse_settings, read_environment
+from core.engine.citations import find_markers
+from core.engine.references import with_references
+from core.errors import Unavailable
+from core.store import local_postgres
+from core.store.database import Database
+from core.store.migrate import migrate
+from core.types import Progress, no_progress
+
+__all__ = [
+    "App",
+    "Connection",
+    "SettingField",
+    "find_markers",
+    "running_app",
+    "set_running_app",
+    "with_references",
+]
+
+
+class App:
+    def __init__(self, core: Context, migrated: list[str]) -> None:
+        self._core, self.migrated = core, migrated
+        self._closing = ExitStack()
+        self._closing.callback(core.db.close)
+        self.accounts = Accounts(core)
+        self.setup = Setup(core)
+        self.library = Library(core)
+        self.chat = Chat(core)
+
+    @classmethod
+    def open(
+        cls, environment: Mapping[str, str] | None = None, progress: Progress = no_progress
+    ) -> "App":
+        """Connect to the database, starting the local one if need be, and migrate it."""
+        environment = read_environment() if environment is None else environment
+        given = parse_settings(environment, complete=False)
+        url = given.database_url and given.database_url.get_secret_value()
+        db = Database(url or local_postgres.start(given, progress))
+        try:
+            app = cls(Context(db, environment), migrate(db))
+            app.settings()
+        except BaseException:
+            db.close()
+            raise
+        return app
+
+    @staticmethod
+    def stop_database(environment: Mapping[str, str] | None = None) -> bool:
+        """Stop this home's local Postgres; False if it was not running."""
+        environment = read_environment() if environment is None else environment
+        return local_postgres.stop(parse_settings(environment, complete=False))
+
+    def settings(self) -> Settings:
+        return self._core.settings()
+
+    def load_local_models(self, progress: Progress = no_progress) -> None:
+        """Download what is missing and load it, so that the first question does not wait."""
+        from core.encoders import embedder, pair_scorer
+        from core.retrieval.terms import language_of
+
+        settings = self.settings()
+        embedder(settings.embedding_model).query("ready")
+        pair_scorer(settings.rerank_model, settings.sourcebook_cache)
+        language_of("ready")
+
+    def start_worker(self) -> None:
+        """Run jobs in this process, those that a crash interrupted included."""
+        from core.app.answering import Answering
+        from core.app.upkeep import Upkeep
+        from core.engine.worker import Worker
+        from core.llm import warm
+
+        if self._core.worker:
+            return
+        if self.chat.models():
+            threading.Thread(target=warm, name="warm", daemon=True).start()
+        self._core.worker = Worker(
+            self._core.db, {"ask": Answering(self._core), "index": self.library.upload_jobs}
+        )
+        self._closing.callback(self._core.worker.close)
+        self._closing.callback(Upkeep(self._core).close)
+
+    def healthy(self) -> bool:
+        return self._core.worker is not None and self._core.db.answers()
+
+    def close(self) -> None:
+        self._closing.close()
+
+
+_running: App | None = None
+
+
+def set_running_app(app: App | None) -> None:
+    global _running
+    _running = app
+
+
+def running_app() -> App:
+    """The app that `serve` opened, for the pages that Streamlit runs in its process."""
+    if _running is None:
+        raise Unavailable("Start Sourcebook with `python run.py` or `sourcebook serve`.")
+    return _running

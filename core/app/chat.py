@@ -1,0 +1,155 @@
+"""Questions and threads."""
+
+import re
+import textwrap
+import uuid
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from core.app.context import Context
+from core.engine import events
+from core.errors import BadInput, NotFound
+from core.llm import configured_models
+from core.store import collections, documents, jobs, threads
+from core.store.database import Connection, storable
+from core.types import (
+    DEFAULT_COLLECTION,
+    Draft,
+    Event,
+    Question,
+    Scope,
+    Thread,
+    ThreadSummary,
+    User,
+)
+
+if TYPE_CHECKING:
+    from core.app.answering import Answering
+
+LONGEST_QUESTION = 8000
+_TITLE_LENGTH = 60
+_LONGEST_TITLE = 200
+_THREAD_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+
+
+class Chat:
+    def __init__(self, core: Context) -> None:
+        self._core, self._db = core, core.db
+
+    def new_thread_id(self) -> str:
+        return str(uuid.uuid4())
+
+    def models(self) -> list[str]:
+        return configured_models(self._core.settings())
+
+    def default_scope(self, user: User, collection: str = DEFAULT_COLLECTION) -> Scope:
+        """Documents, unless there are none and the web can be searched."""
+        found = collections.find(self._db, user.id, storable(collection))
+        empty = not found or not documents.count(self._db, found.id)
+        return "web" if empty and self._core.settings().search_provider != "off" else "documents"
+
+    def ask(self, user: User, question: Question) -> Iterator[Event]:
+        """Answer in the caller's thread. Nothing is saved unless it runs to its result."""
+        question = self._settled(user, question)
+        return self._answering().directly(user.id, question, self._opener(user, question))
+
+    def start(self, user: User, question: Question) -> str:
+        """Begin a job that outlives the caller, and return its id."""
+        worker, question = self._core.running_worker(), self._settled(user, question)
+        with self._db.transaction() as connection:
+            self._opener(user, question)(connection)
+            given = question.model_dump(mode="json")
+            job_id = jobs.create(connection, user.id, "ask", given, worker.id, question.thread_id)
+        worker.start(job_id)
+        return job_id
+
+    def follow(self, user: User, job_id: str) -> Iterator[Event]:
+        return events.follow(self._db, jobs.owned(self._db, user.id, job_id))
+
+    def draft(self, user: User, job_id: str) -> Draft:
+        return events.draft_of(self._db, jobs.owned(self._db, user.id, job_id).id)
+
+    def stop(self, user: User, job_id: str) -> None:
+        """Keep what was written so far, and end the call to the model."""
+        job = jobs.owned(self._db, user.id, job_id)
+        if job.kind != "ask":
+            raise BadInput("Only an answer can be stopped.")
+        self._answering().stop_job(job)
+
+    def threads(self, user: User, search: str = "", limit: int = 50) -> list[ThreadSummary]:
+        return threads.recent(self._db, user.id, search, limit)
+
+    def thread(self, user: User, thread_id: str) -> Thread:
+        if thread := threads.find(self._db, user.id, thread_id):
+            return thread
+        raise threads.missing(thread_id)
+
+    def rename(self, user: User, thread_id: str, title: str) -> None:
+        title = " ".join(storable(title).split())
+        if not 0 < len(title) <= _LONGEST_TITLE:
+            raise BadInput(f"A title needs from 1 to {_LONGEST_TITLE} characters.")
+        threads.rename(self._db, user.id, thread_id, title)
+
+    def set_scope(self, user: User, thread_id: str, scope: Scope) -> None:
+        threads.set_scope(self._db, user.id, thread_id, scope)
+
+    def delete(self, user: User, thread_id: str) -> None:
+        threads.delete(self._db, user.id, thread_id)
+
+    def _answering(self) -> "Answering":
+        from core.app.answering import Answering
+
+        return Answering(self._core)
+
+    def _settled(self, user: User, question: Question) -> Question:
+        """The question checked, with its thread, collection and scope filled in."""
+        text = storable(question.text).strip()
+        if not text:
+            raise BadInput("The question is empty.")
+        if len(text) > LONGEST_QUESTION:
+            raise BadInput(
+                f"The question has {len(text):,} characters; the limit is {LONGEST_QUESTION:,}. "
+                "Add long text as a document and ask about it."
+            )
+        if question.model and question.model not in (offered := self.models()):
+            raise BadInput(
+                f"The model '{question.model}' is not configured. "
+                f"Configured models: {', '.join(offered) or 'none'}."
+            )
+        thread_id = question.thread_id or self.new_thread_id()
+        thread = self._open_for_questions(user, thread_id, question.replaces)
+        name = storable(
+            question.collection or (thread.collection if thread else DEFAULT_COLLECTION)
+        )
+        scope = question.scope or (thread.scope if thread else self.default_scope(user, name))
+        collection = collections.find(self._db, user.id, name)
+        if collection:
+            documents.named(self._db, collection, question.documents)
+        elif question.documents or (name != DEFAULT_COLLECTION and scope != "web"):
+            raise NotFound(f"There is no collection named '{name}'.")
+        known = {"text": text, "thread_id": thread_id, "collection": name, "scope": scope}
+        return question.model_copy(update=known)
+
+    def _open_for_questions(self, user: User, thread_id: str, redo: str | None) -> Thread | None:
+        if not _THREAD_ID.fullmatch(thread_id):
+            raise BadInput(
+                "A thread's id is up to 100 letters, digits, dots, dashes or underscores."
+            )
+        thread = threads.find(self._db, user.id, thread_id)
+        if thread is None and threads.belongs_to_another(self._db, user.id, thread_id):
+            raise threads.missing(thread_id)
+        if thread and thread.running:
+            raise jobs.still_answering()
+        if redo and not (thread and any(turn.id == redo for turn in thread.turns)):
+            raise NotFound("The turn to redo is no longer in this thread.")
+        return thread
+
+    def _opener(self, user: User, question: Question) -> Callable[[Connection], None]:
+        words = " ".join(question.text.split())
+        title = textwrap.shorten(words, _TITLE_LENGTH, placeholder="…")
+        if len(words) > _TITLE_LENGTH and len(title) < _TITLE_LENGTH // 2:
+            title = words[: _TITLE_LENGTH - 1] + "…"
+        place = (question.scope or "documents", question.collection or DEFAULT_COLLECTION)
+        return lambda connection: threads.open_thread(
+            connection, user.id, question.thread_id or "", title, *place
+        )

@@ -1,0 +1,219 @@
+"""Collections, their documents, and search."""
+
+import json
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from core.app.context import Context
+from core.config import ROOT
+from core.errors import BadInput, Conflict, NotFound
+from core.store import collections, documents, jobs, uploads
+from core.store.collections import Collection
+from core.store.database import storable
+from core.types import (
+    DEFAULT_COLLECTION,
+    AddReport,
+    CollectionInfo,
+    DocumentInfo,
+    Hit,
+    Progress,
+    Upload,
+    User,
+    no_progress,
+)
+
+if TYPE_CHECKING:
+    from core.workflows.ingest.uploads import UploadJobs
+
+SAMPLE = ROOT / "data" / "sample"
+MOST_HITS = 1000
+_LONGEST_COLLECTION_NAME = 80
+_LONGEST_QUERY = 8000
+
+
+class Library:
+    def __init__(self, core: Context) -> None:
+        self._core, self._db = core, core.db
+
+    @cached_property
+    def upload_jobs(self) -> "UploadJobs":
+        from core.workflows.ingest.uploads import UploadJobs
+
+        return UploadJobs(self._db, self._core.originals, self._core.cache)
+
+    def add(
+        self,
+        user: User,
+        targets: list[str],
+        collection: str = DEFAULT_COLLECTION,
+        *,
+        password: str | None = None,
+        records: bool = False,
+        progress: Progress = no_progress,
+    ) -> AddReport:
+        """Add files, folders and URLs from this machine. Returns when all is indexed."""
+        from core.retrieval.embedding import embed_pending
+        from core.workflows.ingest.inputs import find_inputs
+        from core.workflows.ingest.intake import Intake
+
+        into = self._made(user, collection)
+        inputs = list(find_inputs(targets, self._core.fetcher))
+        report = Intake(self._db, self._core.originals, into, password).add(
+            inputs, records, progress
+        )
+        embed_pending(self._db, into.id, progress)
+        self._core.cache.indexes(collections.current(self._db, into.id))
+        return report
+
+    def upload(
+        self,
+        user: User,
+        files: list[tuple[str, bytes]],
+        collection: str = DEFAULT_COLLECTION,
+        *,
+        replace: bool = False,
+        password: str | None = None,
+    ) -> str:
+        """Store the bytes, then read them in a job. Once this returns, a crash loses nothing."""
+        from core.documents import media_type_of
+        from core.workflows.ingest.inputs import short_name
+        from core.workflows.ingest.uploads import KIND
+
+        if not files:
+            raise BadInput("No file was given.")
+        worker, into = self._core.running_worker(), self._made(user, collection)
+        kept = [
+            (
+                short_name(name),
+                len(data),
+                self._core.originals.put(user.id, data, media_type_of(data, name)),
+            )
+            for name, data in files
+        ]
+        with self._db.transaction() as connection:
+            job_id = jobs.create(connection, user.id, KIND, {"collection_id": into.id}, worker.id)
+            uploads.queue(connection, into, job_id, kept, replace)
+        self.upload_jobs.passwords[job_id] = password
+        worker.start(job_id)
+        return job_id
+
+    def retry(self, user: User, upload_id: int, password: str | None = None) -> str:
+        from core.workflows.ingest.uploads import KIND
+
+        worker = self._core.running_worker()
+        given = {"collection_id": uploads.failed_in(self._db, user.id, upload_id)}
+        with self._db.transaction() as connection:
+            job_id = jobs.create(connection, user.id, KIND, given, worker.id)
+            uploads.queue_again(connection, upload_id, job_id)
+        self.upload_jobs.passwords[job_id] = password
+        worker.start(job_id)
+        return job_id
+
+    def wait(self, user: User, job_id: str) -> AddReport:
+        while jobs.owned(self._db, user.id, job_id).running:
+            time.sleep(0.1)
+        return uploads.report(self._db, job_id)
+
+    def uploads(self, user: User, collection: str = DEFAULT_COLLECTION) -> list[Upload]:
+        return uploads.listing(self._db, self._found(user, collection).id)
+
+    def clear_uploads(self, user: User, collection: str = DEFAULT_COLLECTION) -> None:
+        uploads.clear_ended(self._db, self._found(user, collection).id)
+
+    def taken_names(
+        self, user: User, names: list[str], collection: str = DEFAULT_COLLECTION
+    ) -> list[str]:
+        taken = documents.by_name(self._db, self._found(user, collection).id, names)
+        return [name for name in names if name in taken]
+
+    def load_sample(self, user: User) -> str:
+        files = sorted((SAMPLE / "library").iterdir())
+        return self.upload(user, [(file.name, file.read_bytes()) for file in files])
+
+    def has_sample(self, user: User) -> bool:
+        names = [file.name for file in (SAMPLE / "library").iterdir()]
+        return len(self.taken_names(user, names)) == len(names)
+
+    def sample_questions(self) -> list[str]:
+        return list(json.loads((SAMPLE / "questions.json").read_bytes()))
+
+    def collections(self, user: User) -> list[CollectionInfo]:
+        self._found(user, DEFAULT_COLLECTION)
+        described = collections.describe(self._db, user.id)
+        return sorted(described, key=lambda info: info.name != DEFAULT_COLLECTION)
+
+    def create_collection(self, user: User, name: str) -> None:
+        if not self._create(user, name):
+            raise Conflict(f"There is already a collection named '{name}'.")
+
+    def delete_collection(self, user: User, name: str) -> None:
+        collection = self._found(user, name)
+        collections.delete(self._db, collection.id)
+        self._core.cache.forget(collection.id)
+
+    def documents(
+        self,
+        user: User,
+        collection: str = DEFAULT_COLLECTION,
+        *,
+        search: str = "",
+        order: documents.Order = "name",
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[DocumentInfo]:
+        found = self._found(user, collection)
+        return documents.listing(self._db, found.id, search, order, limit, offset)
+
+    def count(self, user: User, collection: str = DEFAULT_COLLECTION, search: str = "") -> int:
+        return documents.count(self._db, self._found(user, collection).id, search)
+
+    def text(self, user: User, name: str, collection: str = DEFAULT_COLLECTION) -> str:
+        [document] = documents.named(self._db, self._found(user, collection), [name])
+        return documents.text(self._db, document.id)
+
+    def original(self, user: User, document_id: int) -> tuple[str, str, bytes]:
+        """The file's name, media type and bytes."""
+        row = documents.original_of(self._db, user.id, document_id)
+        return row["name"], row["media_type"], self._core.originals.get(user.id, row["original_id"])
+
+    def remove(self, user: User, names: list[str], collection: str = DEFAULT_COLLECTION) -> None:
+        """Remove all of the documents or, if one is unknown, none."""
+        found = self._found(user, collection)
+        ids = [document.id for document in documents.named(self._db, found, names)]
+        documents.remove(self._db, found.id, ids)
+
+    def search(
+        self, user: User, query: str, collection: str = DEFAULT_COLLECTION, k: int = 10
+    ) -> list[Hit]:
+        if not query.strip():
+            raise BadInput("The query is empty.")
+        if len(query) > _LONGEST_QUERY:
+            raise BadInput(f"The query is longer than {_LONGEST_QUERY:,} characters.")
+        if not 1 <= k <= MOST_HITS:
+            raise BadInput(f"k must be from 1 to {MOST_HITS}.")
+        return self._core.retriever.search(self._found(user, collection), query, k)
+
+    def _found(self, user: User, name: str) -> Collection:
+        """The default collection always exists."""
+        if collection := collections.find(self._db, user.id, storable(name)):
+            return collection
+        if name != DEFAULT_COLLECTION:
+            raise NotFound(f"There is no collection named '{storable(name)}'.")
+        return self._made(user, name)
+
+    def _made(self, user: User, name: str) -> Collection:
+        self._create(user, name)
+        return self._found(user, name)
+
+    def _create(self, user: User, name: str) -> bool:
+        if not (0 < len(name) <= _LONGEST_COLLECTION_NAME and name.isprintable()) or (
+            name != name.strip()
+        ):
+            raise BadInput(
+                f"A collection's name is 1 to {_LONGEST_COLLECTION_NAME} printable characters, "
+                "with no space at either end."
+            )
+        settings = self._core.settings()
+        chunks = settings.chunk_size, settings.chunk_overlap
+        return collections.create(self._db, user.id, name, settings.embedding_model, *chunks)

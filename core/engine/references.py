@@ -1,0 +1,23 @@
+"""An answer as Markdown to paste elsewhere. The reference list comes from the ledger's sources."""
+
+from core.types import Answer, Source
+
+
+def with_references(answer: Answer) -> str:
+    cited = {n for claim in answer.claims for n in claim.citations}
+    lines = [_reference(source, answer) for source in answer.sources if source.n in cited]
+    return "\n\n".join([answer.text, *(["References", *lines] if lines else [])])
+
+
+def _reference(source: Source, answer: Answer) -> str:
+    pages = {
+        source.passages[ref.index].page
+        for claim in answer.claims
+        for ref in claim.passages
+        if ref.n == source.n
+    }
+    numbers = sorted(page for page in pages if page)
+    parts = list(dict.fromkeys([source.title, source.url or source.name]))
+    if numbers:
+        parts.append(("p. " if len(numbers) == 1 else "pp. ") + ", ".join(map(str, numbers)))
+    return f"[{source.n}] " + ", ".join(parts)

@@ -1,0 +1,42 @@
+"""Judges whether passages bear on a question. Search scores only say which is least far off."""
+
+from collections.abc import Sequence
+
+from core.encoders import PairScorer
+from core.retrieval.search import context_of
+from core.retrieval.terms import language_of, query_terms, terms
+from core.types import Hit
+
+_LONGEST_QUERY = 600
+# The reranker's scale: about -11 for unrelated text and +10 for a direct answer.
+_UNRELATED, _SPAN = -11.0, 20.0
+
+
+def relevance(scorer: PairScorer, query: str, texts: Sequence[str], language: str) -> list[float]:
+    """A score for each text. Above zero it probably answers; far below, it is about other things.
+
+    The default reranker reads only English. For other languages the share of the query's words
+    that the text holds is put on the same scale and averaged in.
+    """
+    logits = scorer.logits([(query[:_LONGEST_QUERY], text) for text in texts])[:, -1].tolist()
+    if language == "en":
+        return list(logits)
+    wanted = set(query_terms(query, [language]))
+    shares = [len(wanted.intersection(terms(t, language))) / max(len(wanted), 1) for t in texts]
+    return [
+        0.3 * logit + 0.7 * (_UNRELATED + _SPAN * share)
+        for logit, share in zip(logits, shares, strict=True)
+    ]
+
+
+def rerank(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> list[Hit]:
+    """`hits` with their relevance as score, best first."""
+    by_language: dict[str, list[Hit]] = {}
+    for hit in hits:
+        by_language.setdefault(language_of(hit.text), []).append(hit)
+    scored = []
+    for language, group in by_language.items():
+        texts = [f"{context_of(hit.title, hit.heading)}\n{hit.text}" for hit in group]
+        scores = relevance(scorer, query, texts, language)
+        scored += [h.model_copy(update={"score": s}) for h, s in zip(group, scores, strict=True)]
+    return sorted(scored, key=lambda hit: -hit.score)

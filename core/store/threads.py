@@ -1,0 +1,120 @@
+"""Threads and their turns. Every query names the owner, so another's thread does not exist."""
+
+from psycopg.types.json import Jsonb
+
+from core.errors import NotFound
+from core.store.database import Connection, Database, storable, storable_json
+from core.types import Answer, RunningTurn, Scope, Thread, ThreadSummary, Turn, Usage
+
+_SUMMARY = "id, title, scope, collection, updated_at"
+
+
+def missing(thread_id: str) -> NotFound:
+    return NotFound(f"There is no thread with the id '{storable(thread_id)[:80]}'.")
+
+
+def open_thread(
+    connection: Connection, owner_id: str, thread_id: str, title: str, scope: Scope, collection: str
+) -> None:
+    """Make the thread, or note its latest scope and collection. Locks it until the commit."""
+    changed = connection.execute(
+        """insert into threads (id, owner_id, title, scope, collection) values (%s, %s, %s, %s, %s)
+        on conflict (id) do update
+        set scope = excluded.scope, collection = excluded.collection, updated_at = now()
+        where threads.owner_id = excluded.owner_id""",
+        [thread_id, owner_id, title, scope, collection],
+    )
+    if not changed.rowcount:
+        raise missing(thread_id)
+
+
+def hold(connection: Connection, thread_id: str) -> bool:
+    """Lock a thread before its job, in the order that a delete does; False if it is gone."""
+    sql = "select from threads where id = %s for no key update"
+    return connection.execute(sql, [thread_id]).rowcount > 0
+
+
+def add_turn(
+    connection: Connection,
+    owner_id: str,
+    turn_id: str,
+    question: str,
+    answer: Answer,
+    replaces: str | None,
+) -> None:
+    """Save an exchange. A redo that failed replaces only a turn that had failed too."""
+    if replaces:
+        connection.execute(
+            """delete from turns t using turns old
+            where old.id = %s and old.thread_id = %s and t.thread_id = old.thread_id and case
+                when %s then t.id = old.id and old.answer ->> 'status' = 'failed'
+                else t.position >= old.position end""",
+            [replaces, answer.thread_id, answer.status == "failed"],
+        )
+    stored = storable_json(answer.model_dump(mode="json", exclude={"type"}))
+    connection.execute(
+        "insert into turns (id, owner_id, thread_id, question, answer) values (%s, %s, %s, %s, %s)",
+        [turn_id, owner_id, answer.thread_id, question, Jsonb(stored)],
+    )
+    connection.execute("update threads set updated_at = now() where id = %s", [answer.thread_id])
+
+
+def set_usage(db: Database, turn_id: str, usage: Usage) -> None:
+    sql = "update turns set answer = jsonb_set(answer, '{usage}', %s) where id = %s"
+    db.run(sql, Jsonb(usage.model_dump()), turn_id)
+
+
+def find(db: Database, owner_id: str, thread_id: str) -> Thread | None:
+    # One statement, so that a turn is never seen as both running and saved, or as neither.
+    row = db.row(
+        f"""select {_SUMMARY},
+            (select coalesce(jsonb_agg(to_jsonb(u) order by position), '[]')
+                from turns u where thread_id = t.id) as turns,
+            (select to_jsonb(j) from jobs j where thread_id = t.id and running) as job
+        from threads t where owner_id = %s and id = %s""",
+        *(owner_id, storable(thread_id)),
+    )
+    if row is None:
+        return None
+    job, turns = row.pop("job"), [Turn(**turn) for turn in row.pop("turns")]
+    running = job and RunningTurn(
+        job_id=job["id"], question=job["input"]["text"], replaces=job["input"]["replaces"]
+    )
+    return Thread(**row, turns=turns, running=running)
+
+
+def belongs_to_another(db: Database, owner_id: str, thread_id: str) -> bool:
+    sql = "select 1 from threads where id = %s and owner_id <> %s"
+    return db.row(sql, thread_id, owner_id) is not None
+
+
+def recent(db: Database, owner_id: str, search: str, limit: int) -> list[ThreadSummary]:
+    """Newest first. `search` looks in titles, questions and answers."""
+    words = storable(search).strip()
+    rows = db.rows(
+        f"""select {_SUMMARY} from threads t where owner_id = %s
+        and (strpos(lower(title), lower(%s)) > 0 or exists (
+            select from turns where thread_id = t.id
+            and strpos(lower(question || ' ' || (answer ->> 'text')), lower(%s)) > 0))
+        order by updated_at desc limit %s""",
+        *(owner_id, words, words, limit),
+    )
+    return [ThreadSummary(**row) for row in rows]
+
+
+def rename(db: Database, owner_id: str, thread_id: str, title: str) -> None:
+    sql = "update threads set title = %s where owner_id = %s and id = %s"
+    if not db.run(sql, storable(title), owner_id, storable(thread_id)):
+        raise missing(thread_id)
+
+
+def set_scope(db: Database, owner_id: str, thread_id: str, scope: Scope) -> None:
+    sql = "update threads set scope = %s where owner_id = %s and id = %s"
+    if not db.run(sql, scope, owner_id, storable(thread_id)):
+        raise missing(thread_id)
+
+
+def delete(db: Database, owner_id: str, thread_id: str) -> None:
+    sql = "delete from threads where owner_id = %s and id = %s"
+    if not db.run(sql, owner_id, storable(thread_id)):
+        raise missing(thread_id)

@@ -1,0 +1,84 @@
+"""Earlier turns: as messages for a model, and as the subject of a follow-up."""
+
+import re
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from core.engine.citations import find_markers
+from core.engine.replies import clean_reply
+from core.engine.steps import Working
+from core.errors import ModelFailed
+from core.llm import Message, Model
+from core.types import Status, Turn
+from core.workflows.ask.subjects import carry_subject
+from core.workflows.ask.tools import prompt
+
+REWRITE_TOKENS = 1024
+_TURNS = 6
+_LONGEST_QUERY = 400
+# A request for a topic is a search for the topic.
+_LEAD_IN = re.compile(
+    r"(?:please )?(?:(?:can|could) you )?(?:tell me (?:more )?about"
+    r"|what do(?:es)? (?:the|my) (?:sources?|documents?) say about) (?=\S)",
+    re.IGNORECASE,
+)
+
+
+class Query(BaseModel):
+    text: str
+    notices: list[str] = []
+
+
+def searched_turns(turns: Sequence[Turn]) -> list[Turn]:
+    """The last few exchanges that a follow-up could refer to."""
+    return [t for t in turns if t.answer.query and t.answer.status != "failed"][-_TURNS:]
+
+
+def as_messages(turns: Sequence[Turn], model: Model, tokens: int) -> list[Message]:
+    """The latest turns that fit. Their markers are dropped, since each turn numbers afresh."""
+    messages: list[Message] = []
+    for turn in reversed(turns):
+        answer = turn.answer.text
+        for marker in reversed(find_markers(answer)):
+            answer = answer[: marker.start].rstrip(" ") + answer[marker.end :]
+        tokens -= model.count(turn.question) + model.count(answer) + 16
+        if tokens < 0:
+            break
+        exchange = {"user": turn.question, "assistant": answer or "(no answer)"}
+        messages[:0] = [{"role": role, "content": text} for role, text in exchange.items()]
+    return messages
+
+
+def standalone_query(question: str, turns: Sequence[Turn], model: Model | None) -> Working[Query]:
+    plain = _LEAD_IN.sub("", question, count=1) if _LEAD_IN.match(question) else question
+    if not turns:
+        return Query(text=plain)
+    carried = carry_subject(plain, turns[-1].answer.query)
+    if model is None or len(question) > _LONGEST_QUERY:
+        return Query(text=carried)
+    yield Status(text="Reading the conversation")
+    try:
+        rewritten = _rewrite(question, turns, model)
+    except ModelFailed as error:
+        return Query(text=carried, notices=[f"The follow-up was not rewritten. {error}"])
+    return Query(text=rewritten or carried)
+
+
+def _rewrite(question: str, turns: Sequence[Turn], model: Model) -> str | None:
+    lines = [f"User: {t.answer.query[:300]}\nAssistant: {t.answer.text[:300]}" for t in turns[-3:]]
+    while len(lines) > 1 and model.count("".join(lines)) > model.prompt_budget(REWRITE_TOKENS) / 2:
+        del lines[0]
+    request = "\n".join([*lines, f"\nLast message: {question}\nStandalone question:"])
+    reply = model.complete(
+        [{"role": "system", "content": prompt("rewrite")}, {"role": "user", "content": request}],
+        purpose="rewrite",
+        max_output=REWRITE_TOKENS,
+    )
+    written = [line for line in clean_reply(reply.text, ()).splitlines() if line.strip()]
+    if reply.cut_off or not written:
+        return None
+    line = next((line for line in written if line.rstrip("\"'*” ").endswith("?")), written[0])
+    query = re.sub(r"^[\w *]*(?:question|query)\**:", "", line, flags=re.I).strip("\"'*“” ")
+    # A model that answers instead of rewriting leaves citations, or far more than a question.
+    return query if query and "[?]" not in query and len(query) <= _LONGEST_QUERY else None

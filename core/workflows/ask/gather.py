@@ -1,0 +1,92 @@
+"""Searches the chosen scope, and keeps the passages that bear on the question."""
+
+from pydantic import BaseModel
+
+from core.documents import split_passages
+from core.engine.steps import Working
+from core.errors import SearchFailed
+from core.retrieval.relevance import rerank
+from core.retrieval.search import rank_pages
+from core.store import collections, passages
+from core.types import Hit, Image, Question, Search, Status
+from core.web import search_web
+from core.workflows.ask.tools import Tools
+
+_CANDIDATES = 12
+_KEPT = 8
+# A model can tell a near miss by itself, so only what is plainly off the subject is withheld.
+_LEAST_RELEVANCE = -7.0
+_MOST_BEHIND_BEST = 8.0
+WEB_IS_OFF = "Web search is off. Choose a provider on the Settings page, or set WEB_SEARCH."
+
+
+class Gathered(BaseModel):
+    """`hits` are best first, scored by relevance."""
+
+    hits: list[Hit] = []
+    searches: list[Search] = []
+    images: list[Image] = []
+    notices: list[str] = []
+
+
+def gather(query: str, question: Question, tools: Tools) -> Working[Gathered]:
+    found = Gathered()
+    if question.scope != "web":
+        yield Status(text="Searching your documents")
+        _search_documents(query, tools, found)
+    if question.scope != "documents":
+        yield Status(text="Searching the web")
+        _search_web(query, question, tools, found)
+    if found.hits:
+        ranked = rerank(tools.reranker, query, _without_copies(found.hits))
+        least = max(_LEAST_RELEVANCE, ranked[0].score - _MOST_BEHIND_BEST)
+        # A user who picks the documents has said what is relevant.
+        trusted = bool(tools.documents and tools.writer)
+        found.hits = [hit for hit in ranked if trusted or hit.score >= least][:_KEPT]
+    return found
+
+
+def _without_copies(hits: list[Hit]) -> list[Hit]:
+    first: dict[str, Hit] = {}
+    for hit in hits:
+        first.setdefault(hit.text, hit)
+    return list(first.values())
+
+
+def _search_documents(query: str, tools: Tools, found: Gathered) -> None:
+    hits = []
+    if tools.collection:
+        collection = collections.current(tools.db, tools.collection.id)
+        hits = tools.retriever.search(collection, query, _CANDIDATES, tools.documents)
+        if waiting := passages.count_after(tools.db, collection.id, collection.embedded_through):
+            found.notices.append(
+                f"Indexing is under way: {waiting:,} passages could be matched by keyword only."
+            )
+    found.hits += hits
+    found.searches.append(Search(where="documents", query=query, results=len(hits)))
+
+
+def _search_web(query: str, question: Question, tools: Tools, found: Gathered) -> None:
+    settings = tools.settings
+    try:
+        if settings.search_provider == "off":
+            raise SearchFailed(WEB_IS_OFF)
+        results = search_web(settings, query, question.web, tools.fetcher)
+    except SearchFailed as error:
+        where = "web" if settings.search_provider == "off" else settings.search_provider
+        found.searches.append(Search(where=where, query=query, error=str(error)))
+        found.notices.append(str(error))
+        return
+    pages = [
+        [
+            Hit(**passage.model_dump(), name=page.url, title=page.title, url=page.url)
+            for passage in split_passages(
+                page.document, settings.chunk_size, settings.chunk_overlap
+            )
+        ]
+        for page in results.pages
+    ]
+    found.hits += rank_pages(query, pages, settings.embedding_model, _CANDIDATES)
+    found.searches.append(results.search)
+    found.images += results.images
+    found.notices += results.notices

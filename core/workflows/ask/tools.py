@@ -1,0 +1,39 @@
+"""What one run of Ask works with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from core.config import Settings
+from core.encoders import PairScorer, pair_scorer
+from core.engine.steps import Steps
+from core.llm import Model
+from core.retrieval.search import Retriever
+from core.store.collections import Collection
+from core.store.database import Database
+from core.web import Fetcher
+
+
+@dataclass(frozen=True)
+class Tools:
+    """`writer` and `small` are None with no language model; `documents` None means all."""
+
+    settings: Settings
+    db: Database
+    retriever: Retriever
+    fetcher: Fetcher
+    steps: Steps
+    collection: Collection | None
+    documents: Sequence[int] | None
+    writer: Model | None
+    small: Model | None
+
+    @property
+    def reranker(self) -> PairScorer:
+        return pair_scorer(self.settings.rerank_model, self.settings.sourcebook_cache)
+
+
+@cache
+def prompt(name: str) -> str:
+    return (Path(__file__).parent / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()

@@ -1,0 +1,105 @@
+"""Fits the sources to the model's window, and streams its cited reply."""
+
+import html
+import re
+from collections.abc import Sequence
+from contextlib import closing
+
+from pydantic import BaseModel
+
+from core.engine.replies import ReplyStream
+from core.engine.steps import Working
+from core.errors import ModelFailed
+from core.llm import Message, Model
+from core.types import Claim, Hit, Passage, Source, Status, Turn
+from core.workflows.ask.conversation import as_messages
+from core.workflows.ask.tools import prompt
+
+CUT_OFF = "The answer is cut off: the model reached its output limit."
+_REMINDER = "Answer from the sources above. End each sentence with its source's number, like [1]."
+_TAG = re.compile(r"<(?=\s*/?\s*source)", re.IGNORECASE)
+_SOURCES_SILENT = re.compile(
+    r"\b(?:sources?|documents?|passages?|texts?|context|excerpts?)\b[^.]{0,30}\b"
+    r"(?:do(?:es)? not|do(?:es)?n['’]t|never) (?:\w+ )?"
+    r"(?:say|mention|contain|provide|specify|state|include|answer|address|cover|give|hold)"
+    r"|\bI (?:do not|don['’]t|cannot|can['’]t|could not|couldn['’]t) (?:know|find|answer)"
+    r"|\bno (?:information|mention)\b[^.]{0,80}\b(?:sources?|documents?)\b",
+    re.IGNORECASE,
+)
+
+
+class Written(BaseModel):
+    text: str
+    cut_off: bool = False
+
+
+def says_sources_are_silent(claim: Claim) -> bool:
+    return not claim.citations and bool(_SOURCES_SILENT.search(claim.text))
+
+
+def delimited(n: int, title: str, passages: Sequence[Passage]) -> str:
+    """Source text cannot close its own delimiter."""
+    body = "\n\n".join(
+        passage.text
+        if not passage.heading or passage.text.startswith(passage.heading.split(" > ")[-1])
+        else f"({passage.heading})\n{passage.text}"
+        for passage in passages
+    )
+    label = html.escape(" ".join(title.split())[:200], quote=False)
+    return f"<source>\n[{n}] {label}\n{_TAG.sub('&lt;', body)}\n</source>"
+
+
+def room_for_sources(question: str, turns: Sequence[Turn], model: Model) -> int:
+    fixed = sum(model.count(m["content"]) + 8 for m in messages_for(question, [], turns, model))
+    return model.prompt_budget() - fixed
+
+
+def cost_of(hit: Hit, model: Model) -> int:
+    return model.count(delimited(10, hit.title or hit.name, [hit]))
+
+
+def fit(hits: Sequence[Hit], room: int, model: Model) -> list[Hit]:
+    """The best hits that fit; the very best is shortened rather than left out."""
+    kept = []
+    for hit in hits:
+        if (cost := cost_of(hit, model)) <= room:
+            kept.append(hit)
+            room -= cost
+        elif not kept:
+            share = 0.8 * room / cost
+            if len(hit.text) * share < 100:
+                raise ModelFailed(
+                    f"The question leaves no room for sources in the window of {model.name}. "
+                    "Shorten it, or raise LLM_CONTEXT_WINDOW."
+                )
+            return [hit.model_copy(update={"text": hit.text[: int(len(hit.text) * share)]})]
+    return kept
+
+
+def messages_for(
+    question: str, sources: Sequence[Source], turns: Sequence[Turn], model: Model
+) -> list[Message]:
+    quoted = [delimited(source.n, source.title, source.passages) for source in sources]
+    return [
+        {"role": "system", "content": prompt("answer")},
+        *as_messages(turns, model, min(model.prompt_budget() // 5, 3000)),
+        {"role": "user", "content": "\n\n".join([*quoted, _REMINDER, f"Question: {question}"])},
+    ]
+
+
+def write(messages: list[Message], numbers: range, model: Model) -> Working[Written]:
+    yield Status(text=f"Writing with {model.name}")
+    shown = ReplyStream(numbers)
+    with closing(model.stream(messages, purpose="answer")) as stream:
+        while True:
+            try:
+                chunk = next(stream)
+            except StopIteration as end:
+                cut_off = end.value.cut_off
+                break
+            yield from shown.feed(chunk)
+    yield from shown.finish()
+    if not re.search(r"[^\W_]", re.sub(r"\[(?:\d+|\?)\]", "", shown.text)):
+        why = ": it reached its output limit while still reasoning" if cut_off else ""
+        raise ModelFailed(f"The model's reply was empty{why}. Try again.")
+    return Written(text=shown.text, cut_off=cut_off)

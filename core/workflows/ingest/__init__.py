@@ -1,0 +1,1 @@
+"""Takes files, folders, URLs and uploads into a collection."""
