@@ -1,13 +1,15 @@
 """How each part is set up, and whether it answers."""
 
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from core.config import USUAL_KEY_NAMES, Settings
 from core.errors import SourcebookError
+from core.store import jobs
 from core.store.database import Database
 from core.store.versions import describe_server
-from core.types import User, WebFilters
+from core.types import ModelCall, User, WebFilters
 
 SEARCH_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "DuckDuckGo"}
 TEST_QUERY = "Wikipedia"
@@ -103,18 +105,28 @@ class Checks:
         )
 
     def local_models(self) -> Connection:
-        from core.encoders import is_downloaded
+        from core.encoders import embedder, is_downloaded, pair_scorer
 
         names = (self.settings.embedding_model, self.settings.rerank_model)
         if missing := [name for name in names if not is_downloaded(name)]:
             summary = f"Not downloaded yet: {', '.join(missing)}."
             return Connection("local models", None, summary, "`sourcebook serve` downloads them.")
-        return Connection("local models", True, f"Downloaded: {', '.join(names)}.")
+
+        def run() -> str:
+            embedder(self.settings.embedding_model).query(TEST_QUERY)
+            reranker = pair_scorer(self.settings.rerank_model, self.settings.sourcebook_cache)
+            reranker.logits([(TEST_QUERY, TEST_QUERY)])
+            return f"{' and '.join(names)} ran."
+
+        return self._attempt("local models", run, "Check EMBEDDING_MODEL and RERANK_MODEL.")
 
     def _greet(self, name: str) -> None:
         from core.llm import Model
 
-        Model(self.settings, name=name).complete(
+        def record(call: ModelCall) -> None:
+            jobs.record_call(self.db, self.user.id, str(uuid.uuid4()), "setup", call)
+
+        Model(self.settings, name=name, on_call=record).complete(
             [{"role": "user", "content": "Reply with the one word: ready"}],
             purpose="connection test",
             max_output=1024,

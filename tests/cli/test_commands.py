@@ -1,0 +1,176 @@
+import io
+import json
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from core.cli import run, sourcebook
+from tests.servers.models import ModelServer
+from tests.servers.web import TavilyServer
+
+BRIDGE = "The Harbour Bridge opened in 1932. It carries trains, cars and bicycles."
+QUESTION = "When did the Harbour Bridge open?"
+OFF_TOPIC = "What do pandas eat in winter?"
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def command(env, monkeypatch, capsys):
+    def call(*arguments, **more_env):
+        with monkeypatch.context() as patch:
+            for name, value in (env | more_env).items():
+                patch.setenv(name, value)
+            status = run([str(argument) for argument in arguments])
+        return Result(status, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def bridge(command, tmp_path):
+    path = tmp_path / "bridge.txt"
+    path.write_text(BRIDGE)
+    assert command("add", path).status == 0
+    return path
+
+
+def test_every_command_takes_json_and_collection():
+    for each in (*sourcebook.commands.values(), *sourcebook.commands["token"].commands.values()):
+        assert {"json", "collection"} <= {parameter.name for parameter in each.params}, each.name
+
+
+def test_a_document_from_add_to_remove(command, bridge):
+    again = command("add", bridge, bridge.with_name("missing.txt"), "--json")
+    assert again.status == 1
+    assert again.json["unchanged"] == [{"name": "bridge.txt"}]
+    assert again.json["skipped"][0]["reason"] in again.err
+    assert [(each["name"], each["passages"]) for each in command("--json", "list").json] == [
+        ("bridge.txt", 1)
+    ]
+    assert command("show", "bridge.txt", "--json").json == {"name": "bridge.txt", "text": BRIDGE}
+    assert command("search", "trains", "--json").json["hits"][0]["text"] == BRIDGE
+    assert command("search", "trains").out.startswith("1. bridge.txt")
+    assert command("remove", "bridge.txt", "unknown.txt").status == 1
+    assert command("remove", "bridge.txt").status == 0
+    assert command("list", "--json").json == []
+
+
+def test_collections_are_apart(command, bridge):
+    command("--collection", "other", "add", bridge)
+    command("remove", "bridge.txt")
+    assert "bridge.txt" in command("list", "--collection", "other").out
+
+
+def test_ask_answers_follows_up_and_declines(command, bridge):
+    answered = command("ask", QUESTION, "--json")
+    assert (answered.status, answered.json["mode"]) == (0, "extractive")
+    assert "type" not in answered.json
+    thread = answered.json["thread_id"]
+    readable = command("ask", QUESTION, "--thread", thread, "--document", "bridge.txt")
+    assert "1932" in readable.out
+    assert "[1] " in readable.out
+    assert thread in readable.err
+    declined = command("ask", OFF_TOPIC, "--json")
+    assert (declined.status, declined.json["status"]) == (3, "declined")
+
+
+def test_a_terminal_gets_the_streamed_text_once(command, bridge, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    with ModelServer() as model:
+        model.responder = lambda _: "It first opened in 1932 [1]."
+        shown = command("ask", QUESTION, **model.env()).out
+        assert shown.count("It first opened in 1932 [1].") == 1
+        assert BRIDGE in shown
+        model.reply("Bad key", status=401)
+        failed = command("ask", QUESTION, **model.env())
+    assert failed.status == 1
+    assert "Error: " in failed.err
+
+
+def test_web_filters_reach_the_provider(command):
+    filters = ("--domain", "a.example", "--exclude-domain", "b.example", "--recency", "week")
+    with TavilyServer() as tavily:
+        result = command("ask", QUESTION, "--scope", "web", *filters, **tavily.env())
+    sent = tavily.requests[0].json
+    assert (sent["include_domains"], sent["exclude_domains"]) == (["a.example"], ["b.example"])
+    assert sent["time_range"] == "week"
+    assert sent["query"] in result.err
+
+
+def test_smoke_leaves_no_thread(command, bridge, app, owner):
+    assert "1932" in command("smoke", QUESTION, "--json").json["text"]
+    assert app.chat.threads(owner) == []
+
+
+def test_a_bad_batch_line_gets_an_error_in_its_place(command, bridge, tmp_path):
+    batch = tmp_path / "batch.jsonl"
+    first, last = (
+        json.dumps({"_id": 1, "question": QUESTION}),
+        json.dumps({"_id": "z", "question": OFF_TOPIC}),
+    )
+    batch.write_bytes(
+        b"\n".join([first.encode(), b"\xff", b"", b"[]", b'{"_id": 4}', last.encode()])
+    )
+    result = command("ask", "--batch", batch)
+    lines = [json.loads(line) for line in result.out.splitlines()]
+    assert [(line["_id"], line.get("status") or line["error"]["code"]) for line in lines] == [
+        (1, "answered"),
+        (None, "bad_input"),
+        (None, "bad_input"),
+        (4, "bad_input"),
+        ("z", "declined"),
+    ]
+    assert result.status == 1
+    batch.write_text(f"{first}\n{last}\n")
+    assert command("ask", "--batch", batch).status == 0
+    batch.write_text('{"_id": "q", "text": "trains"}\n')
+    assert set(command("search", "--batch", batch).json) == {"_id", "hits", "ms"}
+
+
+def test_errors_are_json_with_the_right_status(command):
+    for status, code, arguments, env in (
+        (2, "bad_input", ["unknown"], {}),
+        (2, "bad_input", ["ask"], {}),
+        (2, "bad_input", ["ask", " "], {}),
+        (2, "bad_input", ["search", "--batch", "missing.jsonl"], {}),
+        (2, "bad_input", ["password"], {}),
+        (2, "bad_settings", ["list"], {"LLM_PROVIDER": "nobody"}),
+        (1, "not_found", ["show", "missing.txt"], {}),
+        (1, "not_found", ["token", "create", "x", "--user", "nobody"], {}),
+    ):
+        result = command(*arguments, "--json", **env)
+        assert (result.status, result.json["error"]["code"]) == (status, code), arguments
+
+
+def test_tokens_and_passwords(command, app, monkeypatch):
+    token = command("token", "create", "laptop", "--json").json["token"]
+    assert app.accounts.user_for_token(token)
+    assert "laptop" in command("token", "list").out
+    command("token", "revoke", "laptop")
+    assert app.accounts.user_for_token(token) is None
+    assert command("password", "--generate").out.strip() == app.accounts.prepare()
+    monkeypatch.setattr(sys, "stdin", io.StringIO("my own password\n"))
+    assert command("password", "--password-stdin").status == 0
+    assert app.accounts.sign_in("owner", "my own password", None)
+
+
+def test_migrate_and_doctor(command):
+    assert command("migrate", "--json").json["applied"]
+    assert command("migrate", "--json").json["applied"] == []
+    assert command("doctor").status == 0
+    with ModelServer() as model:
+        model.reply("Bad key", status=401)
+        result = command("doctor", "--json", **model.env())
+    assert result.status == 1
+    assert [each["part"] for each in result.json["checks"] if each["ok"] is False] == ["model"]
