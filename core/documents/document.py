@@ -11,6 +11,7 @@ Kind = Literal["prose", "heading", "code", "row"]
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
 # Postgres stores neither NUL nor a lone surrogate, and invisible marks split words for search.
 _UNWANTED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u200b\ufeff\ud800-\udfff\ufb00-\ufb06]")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _CJK = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _CJK_LINE_BREAK = re.compile(f"(?<=[{_CJK}])[ \t]*\n\\s*(?=[{_CJK}])")
 
@@ -47,7 +48,7 @@ def _replacement(match: re.Match[str]) -> str:
 
 def clean(text: str) -> str:
     """Text that can be stored and searched, with its lines kept."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = _COLOUR_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", _UNWANTED.sub(_replacement, text))
 
 

@@ -14,10 +14,12 @@ from core.errors import Unreadable
 def read_record_lines(lines: Iterable[bytes]) -> Iterator[tuple[str, Document | Unreadable]]:
     """Each record under its `_id`. A bad line gives its error and does not stop the rest."""
     seen: dict[str, int] = {}
+    is_empty = True
     for number, line in enumerate(_utf8_lines(iter(lines)), start=1):
         text, notices = decode(line)
         if not text.strip():
             continue
+        is_empty = False
         try:
             name, document = _record(text)
             if seen.setdefault(name, number) != number:
@@ -27,6 +29,8 @@ def read_record_lines(lines: Iterable[bytes]) -> Iterator[tuple[str, Document | 
         else:
             document.notices = notices
             yield name, document
+    if is_empty:
+        yield "line 1", Unreadable("The file is empty.")
 
 
 def _utf8_lines(lines: Iterator[bytes]) -> Iterator[bytes]:

@@ -11,6 +11,7 @@ def page(html):
     ("html", "text"),
     [
         ("<p>Hi.", "Hi."),
+        pytest.param("<font>a " * 800, " ".join("a" * 800), id="unclosed tags"),
         ("<title>T</title><main>No body tag.</main>", "No body tag."),
         ("Just <b>wo</b>rds", "Just words"),
         ("<p>One\n  line<br>Two</p></html><p>Three", "One line\nTwo\nThree"),

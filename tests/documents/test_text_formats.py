@@ -88,3 +88,12 @@ def test_a_bad_record_is_named_and_the_rest_are_read(line, words):
     records = dict(read_record_lines(lines))
     assert words in str(records.pop("line 2"))
     assert [type(record) for record in records.values()] == [Document, Document]
+
+
+def test_an_empty_records_file_says_so():
+    assert [str(error) for _, error in read_record_lines([b"\n"])] == ["The file is empty."]
+
+
+@pytest.mark.parametrize("heading", ["#\xa0Ferry", "\x1b[32m# Ferry\x1b[0m", "# Ferry\x00"])
+def test_stray_characters_do_not_spoil_a_heading(heading):
+    assert read(f"{heading}\n\nAt seven.".encode(), "a.md").title == "Ferry"

@@ -42,6 +42,8 @@ def parse(html: str) -> HtmlElement:
 
 
 def outline_of(root: HtmlElement) -> Outline:
+    # Old pages leave these open by the hundred, each nested in the last.
+    etree.strip_tags(root, "font", "span", "a", "i")
     walker = _Walker()
     try:
         walker.visit_children(root)

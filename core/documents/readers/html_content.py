@@ -79,8 +79,11 @@ def _is_furniture(element: HtmlElement, *, outside_main: bool) -> bool:
         return True
     if tag == "aside":
         return not re.search("note|admonition|topic|sidebar|callout", classes) or outside_main
-    if not outside_main or _is_in_article(element):
-        return False
+    return outside_main and _is_site_chrome(element, names) and not _is_in_article(element)
+
+
+def _is_site_chrome(element: HtmlElement, names: str) -> bool:
+    tag = element.tag
     if tag == "footer" or re.search(r"sidebar[\w-]|^\s*sidebar$|\ssidebar$", names):
         return True
     is_list = tag in ("div", "ul", "header") and len(element.findall(".//a[@href]")) >= 3

@@ -7,7 +7,7 @@ import yaml
 from lxml.html.defs import tags as html_tags
 from markdown_it import MarkdownIt
 
-from core.documents.document import Document
+from core.documents.document import Document, clean
 from core.documents.encoding import decode
 from core.documents.readers import File
 from core.documents.readers.html_blocks import outline_of, parse
@@ -25,7 +25,7 @@ def read(file: File) -> Document:
 
 
 def from_markdown(text: str) -> Document:
-    fields, body = _front_matter(text)
+    fields, body = _front_matter(clean(text))
     parser = MarkdownIt("commonmark").enable("table")
     # A short footnote would be taken for the address of a link, and dropped.
     body = re.sub(r"(?m)^\[\^(?=[^\]\n]+\]:)", r"\n\\[^", body)

@@ -2,7 +2,7 @@
 
 import re
 
-from core.documents.document import Document, Outline
+from core.documents.document import Document, Outline, clean
 from core.documents.encoding import decode
 from core.documents.readers import File
 
@@ -23,7 +23,7 @@ def from_text(text: str) -> Document:
     outline = Outline()
     underlines: list[str] = []
     for paragraph in re.split(r"\n\s*\n|\f", text):
-        lines = [line.rstrip() for line in paragraph.split("\n") if line.strip()]
+        lines = [line.rstrip() for line in clean(paragraph).split("\n") if line.strip()]
         if len(lines) > 2 and lines[0] == lines[2] and _UNDERLINE.fullmatch(lines[0]):
             del lines[0]
         if len(lines) > 1 and len(lines[0]) <= 120 and _UNDERLINE.fullmatch(lines[1]):
