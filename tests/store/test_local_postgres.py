@@ -19,6 +19,7 @@ from core.store.database import Database
 from core.store.local_postgres import account, processes, start, stop
 from core.store.local_postgres.cluster import Cluster
 from tests.conftest import CACHE
+from tests.servers.base import LoopbackServer
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sockets and signals")
 as_root = pytest.mark.skipif(not is_root(), reason="applies to root only")
@@ -47,14 +48,14 @@ def settings_for(home, **more):
     return parse_settings({"SOURCEBOOK_HOME": str(home), **CACHE, **more})
 
 
-def command(settings, script=START, **options):
+def command(settings, script=START, more_env=None, **options):
     folders = {
         "SOURCEBOOK_HOME": str(settings.sourcebook_home),
         "SOURCEBOOK_CACHE": str(settings.sourcebook_cache),
     }
     return subprocess.Popen(
         [sys.executable, "-c", script],
-        env=os.environ | folders,
+        env=os.environ | folders | (more_env or {}),
         stdout=subprocess.PIPE,
         text=True,
         **options,
@@ -172,7 +173,7 @@ def test_first_starts_killed_half_way_then_two_at_once(open_folder):
     settings = settings_for(open_folder / "home", SOURCEBOOK_CACHE=str(cache))
     strict = {} if sys.platform == "win32" else {"umask": 0o077}
     try:
-        kill_when(command(settings, **strict), lambda: any(cache.glob("postgres-17/*")))
+        kill_when(command(settings, **strict), lambda: any(cache.glob("postgres-1?/*")))
         initdb_began = "home/postgres/new-*/data/PG_VERSION"
         kill_when(command(settings, **strict), lambda: any(open_folder.glob(initdb_began)))
         both = [command(settings, **strict) for _ in range(2)]
@@ -182,11 +183,21 @@ def test_first_starts_killed_half_way_then_two_at_once(open_folder):
         stop(settings)
 
 
+def test_a_failed_download_says_what_to_do(open_folder):
+    settings = settings_for(open_folder / "home", SOURCEBOOK_CACHE=str(open_folder / "cache"))
+    with LoopbackServer() as proxy:  # It refuses every CONNECT.
+        offline = {"HTTPS_PROXY": proxy.url, "https_proxy": proxy.url, "NO_PROXY": ""}
+        process = command(settings, more_env=offline, stderr=subprocess.STDOUT)
+        output, _ = process.communicate()
+    assert "Postgres could not be installed" in output
+    assert process.returncode == 1
+
+
 def test_data_of_another_major_version_is_left_alone(tmp_path):
     data = tmp_path / "postgres" / "data"
     data.mkdir(parents=True)
-    (data / "PG_VERSION").write_text("16\n")
-    with pytest.raises(Unavailable, match="made by Postgres 16"):
+    (data / "PG_VERSION").write_text("15\n")
+    with pytest.raises(Unavailable, match="made by Postgres 15"):
         start(settings_for(tmp_path))
 
 

@@ -23,6 +23,12 @@ from core.store.local_postgres.programs import MAJOR_VERSION, program
 
 USER = "sourcebook"
 LOOPBACK = "127.0.0.1"
+# Unicode case rules. Postgres 17 has its own, which do not depend on the system's locales.
+_LOCALE = (
+    ["--locale=en-US"]
+    if MAJOR_VERSION == "16"
+    else ["--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
+)
 
 
 @dataclass(frozen=True)
@@ -64,10 +70,7 @@ class Cluster:
             "--pwfile=../password",
             "--auth=scram-sha-256",
             "--encoding=UTF8",
-            # Unicode case rules that do not depend on the system's locales.
-            "--locale=C",
-            "--locale-provider=builtin",
-            "--builtin-locale=C.UTF-8",
+            *_LOCALE,
             data=staging / "data",
         )
         if failure is None:

@@ -13,7 +13,8 @@ from core.errors import Unavailable
 from core.store.local_postgres.account import make_folder, require_reach
 from core.types import Progress
 
-MAJOR_VERSION = "17"
+# conda-forge builds pgvector for Windows against Postgres 16 only.
+MAJOR_VERSION = "16" if sys.platform == "win32" else "17"
 PACKAGES = (f"postgresql {MAJOR_VERSION}.*", "pgvector >=0.8")
 _TASK = "Installing Postgres"
 
