@@ -33,7 +33,7 @@ CONSTRAINTS = ROOT / "constraints.txt"
 LOCK = VENV / "run.lock"
 INSTALLING = VENV / "installing"
 INSTALLED = VENV / "installed"
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
 def main(arguments):
@@ -49,10 +49,19 @@ def main(arguments):
         if not is_installed("app"):
             return
         arguments = ["--help"]
-    elif not arguments or (arguments[0].startswith("-") and arguments != ["--version"]):
+    elif not names_command(arguments):
         arguments = ["serve"] + arguments
     install("app")
     become([PYTHON, "-P", "-m", "sourcebook"] + arguments)
+
+
+def names_command(arguments):
+    # type: (list[str]) -> bool
+    """Whether a word is there that is neither a flag nor the value of one of serve's."""
+    return any(
+        not word.startswith("-") and before not in ("--host", "--port")
+        for before, word in zip([""] + arguments, arguments, strict=False)
+    )
 
 
 def install(kind):
