@@ -1,0 +1,16 @@
+"""Sign-in and navigation. Streamlit runs this before the chosen page on every rerun."""
+
+from core.ui import frame, navigation
+from core.ui.session import signed_in_user
+from core.ui.sign_in import sign_in_page
+from core.ui.widgets import errors_shown
+
+with errors_shown():
+    page = navigation.current_page()
+    user = signed_in_user()
+    frame.dress(page.title if user else "Sign in")
+    if user is None:
+        sign_in_page()
+    else:
+        frame.sidebar(user)
+        page.run()

@@ -1,0 +1,125 @@
+// What happens in the browser alone, without a rerun: the sources panel, copying and signing out.
+
+let opener = null;
+
+const panel = () => document.getElementById("sb-panel");
+
+function createPanel() {
+  const aside = Object.assign(document.createElement("aside"), { id: "sb-panel", className: "sb" });
+  aside.setAttribute("aria-label", "Sources");
+  aside.innerHTML = `
+    <header>
+      <h2>Sources</h2>
+      <button type="button" class="sb-tool" data-close-panel aria-label="Close sources">
+        <span class="sb-icon" data-icon="close" aria-hidden="true"></span>
+      </button>
+    </header>
+    <div class="sb-panel-body"></div>`;
+  // Inside the app, so that it follows the theme.
+  return document.querySelector(".stApp").appendChild(aside);
+}
+
+function putCitedFirst(card, indexes) {
+  const list = card.querySelector(".sb-passages");
+  for (const passage of [...list.children].reverse()) {
+    const cited = indexes.includes(passage.dataset.passage);
+    passage.classList.toggle("sb-cited", cited);
+    if (cited) list.prepend(passage);
+  }
+}
+
+function openPanel(trigger) {
+  const { answer, source, passages } = trigger.dataset;
+  const cards = document.querySelector(`[data-cards="${CSS.escape(answer)}"]`);
+  if (!cards) return;
+  const body = (panel() ?? createPanel()).querySelector(".sb-panel-body");
+  body.replaceChildren(...cards.cloneNode(true).children);
+  panel().dataset.answer = answer;
+  opener?.removeAttribute("aria-current");
+  opener = trigger;
+  opener.setAttribute("aria-current", "true");
+
+  const card = body.querySelector(`[data-card="${CSS.escape(source)}"]`) ?? body.firstElementChild;
+  card.open = true;
+  if (passages) putCitedFirst(card, passages.split(","));
+  card.querySelector("summary").focus({ preventScroll: true });
+  body.scrollTop = card.offsetTop - 12;
+  card.querySelector(".sb-cited mark")?.scrollIntoView({ block: "nearest" });
+}
+
+function closePanel() {
+  panel()?.remove();
+  opener?.removeAttribute("aria-current");
+  opener?.focus({ preventScroll: true });
+  opener = null;
+}
+
+function closePanelIfItsAnswerLeft() {
+  const answer = panel()?.dataset.answer;
+  if (answer && !document.querySelector(`[data-cards="${CSS.escape(answer)}"]`)) closePanel();
+}
+
+// The clipboard API is missing on plain http, which is usual on a home network.
+function copyBySelection(text, beside) {
+  const field = Object.assign(document.createElement("textarea"), { value: text });
+  field.style.cssText = "position: fixed; opacity: 0";
+  beside.after(field);
+  field.select();
+  const copied = document.execCommand("copy");
+  field.remove();
+  beside.focus();
+  return copied;
+}
+
+function say(button, outcome) {
+  const label = button.querySelector("[aria-live]");
+  label.dataset.usual ??= label.textContent;
+  label.textContent = outcome;
+  setTimeout(() => (label.textContent = label.dataset.usual), 2500);
+}
+
+async function copy(button) {
+  try {
+    await navigator.clipboard.writeText(button.dataset.copy);
+    say(button, "Copied");
+  } catch {
+    say(button, copyBySelection(button.dataset.copy, button) ? "Copied" : "Could not copy");
+  }
+}
+
+async function signOut(button) {
+  const reply = await fetch("/auth/sign-out", { method: "POST" }).catch(() => null);
+  if (reply?.ok) location.assign("/");
+  else say(button, "Could not sign out");
+}
+
+const CLICKS = {
+  "[data-source]": openPanel,
+  "[data-close-panel]": closePanel,
+  "[data-copy]": copy,
+  "[data-sign-out]": signOut,
+};
+
+function onClick(event) {
+  for (const [selector, handle] of Object.entries(CLICKS)) {
+    const target = event.target.closest?.(`.sb ${selector}`);
+    if (target) {
+      event.preventDefault();
+      return handle(target);
+    }
+  }
+}
+
+export default function () {
+  if (window.sourcebookListens) return;
+  window.sourcebookListens = true;
+  document.addEventListener("click", onClick);
+  document.addEventListener("keydown", (event) => event.key === "Escape" && closePanel());
+
+  // An answer leaves the page for a moment when its draft gives way to the saved turn.
+  let check;
+  new MutationObserver(() => {
+    clearTimeout(check);
+    if (panel()) check = setTimeout(closePanelIfItsAnswerLeft, 400);
+  }).observe(document.body, { childList: true, subtree: true });
+}

@@ -1,0 +1,142 @@
+"""The question box, with the choices that go with a question."""
+
+import re
+from typing import cast
+
+import streamlit as st
+
+from core.app import running_app
+from core.types import DEFAULT_COLLECTION, Question, Recency, Scope, Thread, User, WebFilters
+from core.ui.asking import send
+
+_SCOPES: dict[Scope, str] = {"documents": "Documents", "web": "Web", "both": "Both"}
+_RECENCY: dict[str, str] = {
+    "any": "Any time",
+    "day": "Past day",
+    "week": "Past week",
+    "month": "Past month",
+    "year": "Past year",
+}
+
+
+def question_options(user: User, thread_id: str, thread: Thread | None) -> Question:
+    """The row of choices, as a question that lacks only its text."""
+    app = running_app()
+    row = st.container(horizontal=True, wrap=False, vertical_alignment="center", key="options")
+    scope_slot = row.container(width="content")
+    with row:
+        collection = _collection(user, thread_id, thread)
+        with scope_slot:
+            scope = _scope(user, thread_id, thread, collection)
+        web = WebFilters() if scope == "documents" else _web_filters(thread_id)
+        model = _model(app.chat.models())
+    if scope != "documents" and app.settings().search_provider == "off":
+        st.caption("Web search is off. Turn it on in Settings, or add documents and ask those.")
+    return Question(
+        text="", thread_id=thread_id, scope=scope, collection=collection, model=model, web=web
+    )
+
+
+def question_box(user: User, options: Question, *, first: bool, text: str) -> None:
+    """`text` puts a question that could not be sent back into the box."""
+    key = f"question-{options.thread_id}"
+    if text:
+        st.session_state[key] = text
+    entry = st.chat_input(
+        "Ask a question" if first else "Ask a follow-up", key=key, accept_file="multiple"
+    )
+    if not entry:
+        return
+    files = [(file.name, file.getvalue()) for file in entry.files]
+    # A file sent on its own is most often a request to be told what is in it.
+    asked = entry.text.strip() or ("Summarise this document." if files else "")
+    send(user, options.model_copy(update={"text": asked}), files)
+
+
+def _collection(user: User, thread_id: str, thread: Thread | None) -> str:
+    found = running_app().library.collections(user)
+    names = [collection.name for collection in found]
+    if len(names) < 2:
+        return names[0] if names else DEFAULT_COLLECTION
+    preferred = [thread.collection] if thread else []
+    preferred += [collection.name for collection in found if collection.documents]
+    start = next((name for name in preferred if name in names), names[0])
+    return st.selectbox(
+        "Collection",
+        names,
+        names.index(start),
+        key=f"collection-{thread_id}",
+        label_visibility="collapsed",
+        icon=":material/folder_open:",
+        filter_mode=None,
+        width=170,
+    )
+
+
+def _scope(user: User, thread_id: str, thread: Thread | None, collection: str) -> Scope:
+    chat = running_app().chat
+    usual = thread.scope if thread else chat.default_scope(user, collection)
+    # The key holds the stored scope, so that a change made elsewhere resets the control.
+    chosen = st.segmented_control(
+        "Search in",
+        list(_SCOPES),
+        default=usual,
+        required=True,
+        format_func=_SCOPES.__getitem__,
+        key=f"scope-{thread_id}-{usual}",
+        label_visibility="collapsed",
+        wrap=False,
+    )
+    if thread and chosen != thread.scope:
+        chat.set_scope(user, thread_id, chosen)
+        st.rerun()
+    return chosen
+
+
+def _model(models: list[str]) -> str | None:
+    if not models:
+        return None
+    return st.selectbox(
+        "Model",
+        models,
+        key="model",
+        label_visibility="collapsed",
+        icon=":material/neurology:",
+        filter_mode=None,
+        width=220,
+        persist_state="session",
+    )
+
+
+def _web_filters(thread_id: str) -> WebFilters:
+    keys = {name: f"{name}-{thread_id}" for name in ("only", "never", "recency", "images")}
+    active = sum(st.session_state.get(key) not in (None, "", "any", False) for key in keys.values())
+    label = f"Filters ({active})" if active else "Filters"
+    with st.popover(label, icon=":material/filter_list:", key="web-filters", size="small"):
+        only = _domains("Only these sites", keys["only"], "python.org, wikipedia.org")
+        never = _domains("Never these sites", keys["never"], "example.com")
+        recency = st.selectbox(
+            "Published",
+            list(_RECENCY),
+            format_func=_RECENCY.__getitem__,
+            key=keys["recency"],
+            filter_mode=None,
+            persist_state="session",
+        )
+        images = st.toggle(
+            "Show images",
+            key=keys["images"],
+            help="With Tavily. Your browser loads each image from the site that holds it.",
+            persist_state="session",
+        )
+    return WebFilters(
+        domains=only,
+        exclude_domains=never,
+        recency=None if recency == "any" else cast(Recency, recency),
+        images=images,
+    )
+
+
+def _domains(label: str, key: str, example: str) -> list[str]:
+    typed = st.text_input(label, key=key, placeholder=example, persist_state="session")
+    return re.findall(r"[^\s,;]+", typed or "")

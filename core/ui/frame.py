@@ -1,0 +1,39 @@
+"""What surrounds every page: styles, scripts and the sidebar."""
+
+import streamlit as st
+
+from core.types import User
+from core.ui.markup import button, icon, tag
+from core.ui.navigation import menu
+from core.ui.threads import thread_list
+from core.ui.widgets import asset, show
+
+_LOGO = asset("logo.svg")
+_STYLES = "".join(asset(f"{name}.css") for name in ("base", "answer", "lists"))
+_page_script = st.components.v2.component(
+    "sourcebook_page", js=asset("page.js"), isolate_styles=False
+)
+
+
+def dress(title: str) -> None:
+    st.set_page_config(
+        page_title=f"{title} · Sourcebook",
+        page_icon=_LOGO,
+        initial_sidebar_state="auto",
+        # The menu, which holds the choice of theme, is shown only when it has an item of ours.
+        menu_items={"About": "**Sourcebook**: cited answers from the web and your own documents."},
+    )
+    st.html(f"<style>{_STYLES}</style>")
+    _page_script(key="page-script")
+
+
+def sidebar(user: User) -> None:
+    st.logo(_LOGO, size="large")
+    with st.sidebar:
+        menu()
+        thread_list()
+        with st.container(key="account"):
+            words = tag("span", "", "Sign out", aria_live="polite")
+            sign_out = button("sb-tool", icon("logout"), words, data_sign_out=True)
+            name = tag("span", "", icon("account_circle"), user.name)
+            show(tag("div", "sb-account", name, sign_out))

@@ -1,0 +1,145 @@
+"""A model's Markdown as HTML: citations become chips, and each claim can carry its verdict.
+
+Offsets into the text do not survive parsing, so they travel through it as short placeholders.
+"""
+
+import re
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from core.app import find_markers
+from core.types import Claim, Source
+from core.ui.markup import button, icon, join, site_of, tag
+
+# Punctuation at both ends leaves emphasis beside it working; the random part cannot be forged.
+_OPEN, _CLOSE = f"⸢{secrets.token_hex(6)}", "⸣"
+_PLACEHOLDER = re.compile(f"{_OPEN}(start|end|cite)([0-9]*){_CLOSE}")
+_BLOCK_PREFIX = re.compile(r"(?:[ \t>|]|(?:[-*+]|\d+[.)]|#{1,6})[ \t])*")
+_VERDICT_WORDS = {"unsupported": "Unsupported", "contradicted": "Contradicted"}
+
+
+def chip(answer_id: str, source: Source, claim: Claim | None) -> Markup:
+    cited = [str(ref.index) for ref in claim.passages if ref.n == source.n] if claim else []
+    title = source.title or source.name
+    return button(
+        "sb-chip",
+        str(source.n),
+        data_answer=answer_id,
+        data_source=source.n,
+        data_passages=",".join(cited) or None,
+        aria_label=f"Source {source.n}: {title}",
+        title=title,
+    )
+
+
+def verdict_mark(claim: Claim) -> Markup:
+    if claim.verdict not in _VERDICT_WORDS:
+        return Markup()
+    words = _VERDICT_WORDS[claim.verdict] + (f": {claim.note}" if claim.note else "")
+    return tag("span", "sb-verdict", icon("warning"), words)
+
+
+def render_prose(
+    answer_id: str, text: str, sources: Sequence[Source], claims: Sequence[Claim] = ()
+) -> Markup:
+    writer = _Writer(answer_id, sources, claims)
+    html = _MARKDOWN.render(_with_placeholders(text, claims), {"writer": writer})
+    # A claim can end where Markdown shows nothing, such as a table's surplus cell.
+    unmarked = (verdict_mark(claim) for i, claim in enumerate(claims) if i not in writer.ended)
+    return tag("div", "sb-prose", Markup(html), unmarked)
+
+
+def _with_placeholders(text: str, claims: Sequence[Claim]) -> str:
+    # (from, to, order among edits at one place, what to put there)
+    edits = [(m.start, m.end, 2, f"cite{m.n or ''}") for m in find_markers(text)]
+    for index, claim in enumerate(claims):
+        line_start = text.rfind("\n", 0, claim.start) + 1
+        prefix = _BLOCK_PREFIX.match(text, line_start)
+        start = max(claim.start, prefix.end() if prefix else 0)
+        end = len(text[: claim.end].rstrip(" \t\n|"))
+        if start < end:
+            edits += [(start, start, 1, f"start{index}"), (end, end, 0, f"end{index}")]
+    pieces, done = [], 0
+    for start, end, _, name in sorted(edits):
+        before = text[done:start]
+        pieces += [before.rstrip(" ") if _hugs(name, before) else before, _OPEN, name, _CLOSE]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
+
+
+def _hugs(name: str, before: str) -> bool:
+    """A chip drops the space before it, so that it does not wrap onto a line of its own."""
+    return name.startswith("cite") and before.rstrip(" ")[-1:].isalpha()
+
+
+class _Writer:
+    """Turns placeholders into HTML, keeping track of the claim that it is inside."""
+
+    def __init__(self, answer_id: str, sources: Sequence[Source], claims: Sequence[Claim]) -> None:
+        self.answer_id = answer_id
+        self.sources = {str(source.n): source for source in sources}
+        self.claims = claims
+        self.inside: int | None = None
+        self.ended: set[int] = set()
+
+    def write(self, content: str) -> Markup:
+        pieces, done = [], 0
+        for found in _PLACEHOLDER.finditer(content):
+            pieces += [self._words(content[done : found.start()]), self._place(*found.groups())]
+            done = found.end()
+        return join(pieces, self._words(content[done:]))
+
+    def _words(self, words: str) -> Markup:
+        # One span for each run of text, since a claim may cross emphasis or table cells.
+        if self.inside is None or not words:
+            return escape(words)
+        verdict = self.claims[self.inside].verdict
+        return tag("span", "sb-claim", words, data_claim=self.inside, data_verdict=verdict)
+
+    def _place(self, kind: str, number: str) -> Markup:
+        if kind == "start":
+            self.inside = int(number)
+            return Markup()
+        if kind == "end":
+            self.inside = None
+            self.ended.add(int(number))
+            return verdict_mark(self.claims[int(number)])
+        if number not in self.sources:
+            return tag("span", "sb-chip sb-no-source", "?", title="No such source was found")
+        claim = None if self.inside is None else self.claims[self.inside]
+        return chip(self.answer_id, self.sources[number], claim)
+
+
+class _Renderer(RendererHTML):
+    def text(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return str(env["writer"].write(tokens[idx].content))
+
+    def code_inline(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return f"<code>{self.text(tokens, idx, options, env)}</code>"
+
+    def fence(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return f'<pre tabindex="0">{self.code_inline(tokens, idx, options, env)}</pre>'
+
+    code_block = fence
+
+    def link_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        href = escape(tokens[idx].attrs["href"])
+        return f'<a href="{href}" title="{href}" target="_blank" rel="noopener noreferrer">'
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return site_of(url) is not None
+
+
+_MARKDOWN = (
+    _Markdown("commonmark", {"html": False, "breaks": True}, renderer_cls=_Renderer)
+    .enable(["table", "strikethrough"])
+    .disable(["image", "reference"])
+)

@@ -1,0 +1,138 @@
+"""The sources of an answer: a row of tiles, and the cards that the sources panel shows."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from core.types import Claim, Passage, Search, Source
+from core.ui.markup import (
+    button,
+    counted,
+    dotted,
+    icon,
+    join,
+    new_tab_link,
+    original_url,
+    site_of,
+    tag,
+)
+
+_TILES = 4
+_PROVIDER_NAMES = {
+    "documents": "your documents",
+    "tavily": "Tavily",
+    "searxng": "SearXNG",
+    "duckduckgo": "DuckDuckGo",
+}
+
+
+def render_searches(searches: Sequence[Search]) -> Markup:
+    return tag("ul", "sb-searches", map(_search, searches)) if searches else Markup()
+
+
+def render_sources(
+    answer_id: str, sources: Sequence[Source], claims: Sequence[Claim] = ()
+) -> Markup:
+    """The cards stay hidden until page.js copies them into the panel."""
+    if not sources:
+        return Markup()
+    shown = sources if len(sources) <= _TILES else sources[: _TILES - 1]
+    tiles = [_tile(answer_id, source, claims) for source in shown]
+    if rest := sources[len(shown) :]:
+        more = counted(len(rest), "more source")
+        tiles.append(button("sb-tile sb-more", more, data_answer=answer_id, data_source=rest[0].n))
+    cards = (_card(source, claims) for source in sources)
+    return join(
+        tag("div", "sb-tiles", tiles, role="group", aria_label="Sources of this answer"),
+        tag("div", "", cards, hidden=True, data_cards=answer_id),
+    )
+
+
+def _search(search: Search) -> Markup:
+    where = _PROVIDER_NAMES.get(search.where.lower(), search.where)
+    outcome = "failed" if search.error else counted(search.results, "result")
+    return tag(
+        "li",
+        "",
+        icon("description" if search.where == "documents" else "language"),
+        tag("span", "", f"Searched {where} for ", tag("q", "", search.query), f" · {outcome}"),
+        title=search.error,
+    )
+
+
+def _cited(source: Source, claims: Sequence[Claim]) -> list[int]:
+    indexes = (ref.index for claim in claims for ref in claim.passages if ref.n == source.n)
+    return [index for index in dict.fromkeys(indexes) if index < len(source.passages)]
+
+
+def whereabouts(source: Source, cited: Sequence[int] = ()) -> str:
+    """The site of a web page, or the name of a document, with the pages that were used."""
+    passages = [source.passages[index] for index in cited] or source.passages
+    pages = sorted({passage.page for passage in passages if passage.page})
+    numbers = f"page{'s' * (len(pages) > 1)} {', '.join(map(str, pages))}" if pages else None
+    return dotted(numbers, site_of(source.url) or source.name)
+
+
+def _label(source: Source, claims: Sequence[Claim]) -> Markup:
+    return join(
+        tag("span", "sb-source-title", source.title or source.name),
+        tag(
+            "span",
+            "sb-source-place",
+            tag("span", "sb-number", str(source.n)),
+            tag("span", "", whereabouts(source, _cited(source, claims))),
+        ),
+    )
+
+
+def _tile(answer_id: str, source: Source, claims: Sequence[Claim]) -> Markup:
+    return button("sb-tile", _label(source, claims), data_answer=answer_id, data_source=source.n)
+
+
+def _card(source: Source, claims: Sequence[Claim]) -> Markup:
+    cited = _cited(source, claims)
+    order = cited + [index for index in range(len(source.passages)) if index not in cited]
+    quotes = [claim.evidence or claim.text for claim in claims if source.n in claim.citations]
+    passages = (_passage(i, source.passages[i], i in cited, quotes) for i in order)
+    return tag(
+        "details",
+        "sb-card",
+        tag("summary", "", _label(source, claims)),
+        _link(source, source.passages[order[0]].page if order else None),
+        tag("div", "sb-passages", passages),
+        data_card=source.n,
+    )
+
+
+def _link(source: Source, page: int | None) -> Markup:
+    if source.url and site_of(source.url):
+        href, words = source.url, "Open the page"
+    elif source.document_id is not None:
+        href = original_url(source.document_id) + (f"#page={page}" if page else "")
+        words = "Open the original"
+    else:
+        return Markup()
+    return new_tab_link("sb-card-link", href, words, icon("open_in_new"))
+
+
+def _passage(index: int, passage: Passage, cited: bool, quotes: Sequence[str]) -> Markup:
+    heading = passage.heading.replace(" > ", " › ")
+    place = dotted(f"Page {passage.page}" if passage.page else None, heading)
+    return tag(
+        "figure",
+        "sb-passage sb-cited" if cited else "sb-passage",
+        tag("figcaption", "", tag("b", "", "Cited passage"), place),
+        tag("blockquote", "", _highlighted(passage.text, quotes), dir="auto"),
+        data_passage=index,
+    )
+
+
+def _highlighted(text: str, quotes: Sequence[str]) -> Markup:
+    spans = sorted((at, at + len(q)) for q in quotes if q and (at := text.find(q)) >= 0)
+    pieces: list[str] = []
+    done = 0
+    for start, end in spans:
+        if start >= done:
+            pieces += [text[done:start], tag("mark", "", text[start:end])]
+            done = end
+    return join(pieces, text[done:])

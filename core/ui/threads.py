@@ -1,0 +1,90 @@
+"""The sidebar's list of threads, with search, rename and delete."""
+
+from urllib.parse import urlencode
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.app import running_app
+from core.types import ThreadSummary
+from core.ui.markup import button, icon_button, tag
+from core.ui.navigation import open_thread
+from core.ui.session import require_user
+from core.ui.widgets import clickable, confirmed, errors_shown, show
+
+_PAGE_SIZE = 30
+
+
+@st.fragment
+def thread_list() -> None:
+    user = require_user()
+    search = st.text_input(
+        "Search threads",
+        key="thread-search",
+        type="search",
+        placeholder="Search threads",
+        label_visibility="collapsed",
+        live=True,
+    )
+    limit = st.session_state.get("threads-listed", _PAGE_SIZE)
+    threads = running_app().chat.threads(user, search or "", limit + 1)
+    nothing = "No thread matches." if search else "Your threads will appear here."
+    click = clickable(
+        tag("nav", "sb-threads", map(_row, threads[:limit]), aria_label="Threads"),
+        None if threads else tag("p", "sb-muted", nothing),
+        button("sb-tool", "Show more", data_action="more") if len(threads) > limit else None,
+        key="threads",
+    )
+    if click is None:
+        return
+    chosen = next((thread for thread in threads if thread.id == click.value), None)
+    if click.action == "more":
+        st.session_state["threads-listed"] = limit + _PAGE_SIZE
+        st.rerun()
+    elif click.action == "open":
+        open_thread(click.value)
+    elif chosen:
+        (_rename if click.action == "rename" else _delete)(chosen)
+
+
+def _row(thread: ThreadSummary) -> Markup:
+    link = tag(
+        "a",
+        "",
+        thread.title,
+        href=f"/ask?{urlencode({'thread': thread.id})}",
+        title=thread.title,
+        aria_current="page" if thread.id == st.query_params.get("thread") else None,
+        data_action="open",
+        data_value=thread.id,
+    )
+    return tag(
+        "div",
+        "sb-thread",
+        link,
+        icon_button("edit", f"Rename {thread.title}", data_action="rename", data_value=thread.id),
+        icon_button("delete", f"Delete {thread.title}", data_action="delete", data_value=thread.id),
+    )
+
+
+@st.dialog("Rename thread")
+def _rename(thread: ThreadSummary) -> None:
+    user = require_user()
+    with st.form("rename-thread", border=False):
+        title = st.text_input("Title", thread.title)
+        if st.form_submit_button("Rename", type="primary"):
+            with errors_shown():
+                running_app().chat.rename(user, thread.id, title or "")
+                st.rerun()
+
+
+@st.dialog("Delete thread?")
+def _delete(thread: ThreadSummary) -> None:
+    user = require_user()
+    show(tag("p", "", tag("q", "", thread.title), " and its answers will be deleted for good."))
+    if confirmed("Delete"):
+        with errors_shown():
+            running_app().chat.delete(user, thread.id)
+            if st.query_params.get("thread") == thread.id:
+                del st.query_params["thread"]
+            st.rerun()

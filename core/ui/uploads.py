@@ -1,0 +1,139 @@
+"""Adding files to a collection, and how each one is getting on."""
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.app import running_app
+from core.types import Upload, User
+from core.ui.markup import button, counted, file_size, icon, tag
+from core.ui.session import require_user
+from core.ui.widgets import clickable, errors_shown, notice, show
+
+_POLL_SECONDS = 0.7
+_STATES = {
+    "waiting": ("Waiting", "schedule", "info"),
+    "reading": ("Reading", "", "info"),
+    "added": ("Added", "check_circle", "success"),
+    "unchanged": ("Already here", "check_circle", "info"),
+    "failed": ("Not added", "error", "error"),
+}
+
+
+def upload_box(user: User, collection: str) -> None:
+    """Files are added as soon as they arrive, unless a name is taken."""
+    library = running_app().library
+    # A new key is the only way to empty the box.
+    round_ = st.session_state.setdefault("upload-round", 0)
+    files = st.file_uploader(
+        "Add files", accept_multiple_files=True, key=f"files-{round_}", label_visibility="collapsed"
+    )
+    if not files:
+        return
+    taken = library.taken_names(user, [file.name for file in files], collection)
+    choice = _ask_about_taken(taken) if taken else "keep"
+    if choice is None:
+        return
+    with errors_shown():
+        if choice != "cancel":
+            contents = [(file.name, file.getvalue()) for file in files]
+            library.upload(user, contents, collection, replace=choice == "replace")
+        st.session_state["upload-round"] = round_ + 1
+        st.rerun()
+
+
+def upload_states(user: User, collection: str) -> None:
+    uploads = running_app().library.uploads(user, collection)
+    if any(map(_is_active, uploads)):
+        _watch(collection)
+    elif uploads:
+        _list(user, collection, uploads)
+
+
+def _ask_about_taken(names: list[str]) -> str | None:
+    title = "This name is taken" if len(names) == 1 else f"{len(names)} names are taken"
+    show(notice("warning", ", ".join(names), title))
+    with st.container(horizontal=True):
+        pressed = {
+            "replace": st.button("Replace", type="primary"),
+            "keep": st.button("Keep both"),
+            "cancel": st.button("Cancel", type="tertiary"),
+        }
+    return next((choice for choice, was in pressed.items() if was), None)
+
+
+def _is_active(upload: Upload) -> bool:
+    return upload.state in ("waiting", "reading")
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _watch(collection: str) -> None:
+    user = require_user()
+    uploads = running_app().library.uploads(user, collection)
+    if not any(map(_is_active, uploads)):
+        st.rerun()
+    _list(user, collection, uploads)
+
+
+def _list(user: User, collection: str, uploads: list[Upload]) -> None:
+    library = running_app().library
+    active = sum(map(_is_active, uploads))
+    title = f"Uploads: {counted(active, 'file')} to go" if active else "Uploads"
+    clear = button(
+        "sb-tool", "Clear finished", data_action="clear", disabled=active == len(uploads)
+    )
+    # What needs the user comes first.
+    ordered = sorted(uploads, key=lambda upload: (upload.state != "failed", not _is_active(upload)))
+    click = clickable(
+        tag("div", "sb-list-head", tag("h2", "sb-label", title), clear),
+        tag("ul", "sb-list sb-uploads", (_row(upload, busy=bool(active)) for upload in ordered)),
+        key="uploads",
+    )
+    if click is None:
+        return
+    with errors_shown():
+        if click.action == "password":
+            _ask_for_password(int(click.value))
+            return
+        if click.action == "clear":
+            library.clear_uploads(user, collection)
+        else:
+            library.retry(user, int(click.value))
+        st.rerun()
+
+
+def _row(upload: Upload, *, busy: bool) -> Markup:
+    words, symbol, tone = _STATES[upload.state]
+    action, label = ("password", "Enter password") if upload.needs_password else ("retry", "Retry")
+    return tag(
+        "li",
+        "",
+        tag(
+            "div",
+            "sb-grow",
+            tag("span", "sb-name", upload.name),
+            tag("span", "sb-muted", upload.reason or file_size(upload.size)),
+        ),
+        # The list is redrawn while files are read, which would close the password dialog.
+        button(
+            "sb-tool sb-outlined", label, data_action=action, data_value=upload.id, disabled=busy
+        )
+        if upload.state == "failed"
+        else None,
+        tag(
+            "span",
+            f"sb-state sb-{tone}",
+            icon(symbol) if symbol else tag("span", "sb-spinner"),
+            words,
+        ),
+    )
+
+
+@st.dialog("This file needs a password")
+def _ask_for_password(upload_id: int) -> None:
+    user = require_user()
+    with st.form("file-password", border=False):
+        password = st.text_input("Password", type="password", autocomplete="off")
+        if st.form_submit_button("Open the file", type="primary"):
+            with errors_shown():
+                running_app().library.retry(user, upload_id, password)
+                st.rerun()

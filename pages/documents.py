@@ -1,0 +1,18 @@
+"""Documents: add files to a collection, and see what was read."""
+
+import streamlit as st
+
+from core.ui.collections import collection_picker
+from core.ui.documents import document_list
+from core.ui.session import require_user
+from core.ui.uploads import upload_box, upload_states
+from core.ui.widgets import page_heading
+
+user = require_user()
+
+page_heading("Documents", "What you add here is read, indexed and ready to be cited.")
+collection = collection_picker(user)
+with st.container():
+    upload_box(user, collection)
+    upload_states(user, collection)
+document_list(user, collection)

@@ -1,0 +1,64 @@
+"""Home: a question box, something to try, and what is connected."""
+
+import streamlit as st
+
+from core.app import running_app
+from core.config import USUAL_KEY_NAMES
+from core.types import DEFAULT_COLLECTION, Question
+from core.ui import navigation
+from core.ui.answers import render_suggestions
+from core.ui.asking import ask_in_new_thread
+from core.ui.connections import render_connections
+from core.ui.markup import tag
+from core.ui.session import require_user
+from core.ui.widgets import clickable, errors_shown, notice, section, show
+
+user, app = require_user(), running_app()
+
+lead = "Answers from your documents and the web, with the passage behind every citation."
+show(
+    tag(
+        "header", "sb-heading sb-hero", tag("h1", "", "Ask, and see the source"), tag("p", "", lead)
+    )
+)
+with st.container(key="home-question"):
+    if text := st.chat_input("Ask a question"):
+        ask_in_new_thread(user, Question(text=text))
+
+for provider in app.setup.found_keys(user):
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        found = f"{USUAL_KEY_NAMES[provider]} is set. It is not used until you say so."
+        show(tag("strong", "", "A model key was found"), tag("p", "sb-muted", found))
+        if st.button("Use this key", key=f"use-{provider}", type="primary"):
+            with errors_shown():
+                app.setup.use_found_key(user, provider)
+                st.rerun()
+
+sample = st.container()
+
+show(section("What is connected"), render_connections(app.setup.status(user)))
+with st.container(horizontal=True):
+    st.page_link(navigation.DOCUMENTS, label="Add documents", icon=":material/upload_file:")
+    st.page_link(navigation.SETTINGS, label="Connect a model or search", icon=":material/tune:")
+
+# Last, because it may wait: the rest of the page is drawn by then.
+with sample, errors_shown():
+    if job := st.session_state.get("sample-job"):
+        with st.spinner("Reading the sample library"):
+            try:
+                report = app.library.wait(user, job)
+            finally:
+                del st.session_state["sample-job"]
+        show(notice("error", f"{file.name}: {file.reason}") for file in report.skipped)
+    if app.library.has_sample(user):
+        questions = render_suggestions("Try the sample library", app.library.sample_questions())
+        if click := clickable(questions, key="sample-questions"):
+            question = Question(text=click.value, scope="documents", collection=DEFAULT_COLLECTION)
+            ask_in_new_thread(user, question)
+    else:
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            about = "A few short documents, with questions to try. It needs no key."
+            show(tag("strong", "", "Start with a sample"), tag("p", "sb-muted", about))
+            if st.button("Load the sample library", icon=":material/library_books:"):
+                st.session_state["sample-job"] = app.library.load_sample(user)
+                st.rerun()
