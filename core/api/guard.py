@@ -1,5 +1,6 @@
 """The gate in front of the API and of Streamlit's own routes. It runs before a body is read."""
 
+import re
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -18,6 +19,7 @@ _GUARDED = {"api", "v1", "media", "_stcore"}
 # What Streamlit needs to draw the sign-in page. Pages check the cookie on every rerun.
 _OPEN = {"/_stcore/health", "/_stcore/host-config", "/_stcore/stream"}
 _OPEN_FOLDER = "/_stcore/bidi-components/"
+_MALFORMED_PATH = re.compile(r"^//|[\x00\\]|/\.\.(/|$)")
 _READS = {"GET", "HEAD", "OPTIONS"}
 
 
@@ -63,8 +65,8 @@ class Guard:
         await handler(scope, receive, send)
 
     async def _refusal(self, request: HTTPConnection) -> Response | None:
-        by_token = False
-        if is_guarded(request.scope["path"]):
+        path, by_token = request.scope["path"], False
+        if is_guarded(path):
             token = _bearer_token(request)
             by_token = token is not None
             request.state.user = await run_in_threadpool(self._identify, request, token)
@@ -75,6 +77,9 @@ class Guard:
                     "`sourcebook token create`.",
                     {"WWW-Authenticate": "Bearer"},
                 )
+            # Streamlit would refuse these too, but not in the API's shape.
+            if _MALFORMED_PATH.search(path):
+                return error_response("bad_input", "The path is malformed.")
         if by_token or request.scope["method"] in _READS or self._is_own_origin(request):
             return None
         return error_response(

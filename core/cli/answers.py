@@ -8,8 +8,6 @@ from core.cli.output import note, say
 from core.errors import SourcebookError
 from core.types import Answer, Event, Finished, Reset, Source, Token
 
-_LONGEST_QUOTATION = 400
-
 
 def result_of(events: Iterable[Event]) -> Answer:
     results = [event for event in events if isinstance(event, Finished)]
@@ -62,12 +60,8 @@ def _show_sources(answer: Answer) -> None:
         for index, passage in enumerate(source.passages):
             if (source.n, index) in cited:
                 page = f" (page {passage.page})" if passage.page else ""
-                quotation = f'"{_excerpt(passage.text)}"{page}'
+                quotation = f'"{passage.text}"{page}'
                 say(textwrap.indent(textwrap.fill(quotation, 96), "    "))
-
-
-def _excerpt(text: str) -> str:
-    return text if len(text) <= _LONGEST_QUOTATION else text[:_LONGEST_QUOTATION].rstrip() + "…"
 
 
 def _label(source: Source) -> str:

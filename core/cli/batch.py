@@ -1,6 +1,7 @@
 """`--batch`: JSON Lines in, one JSON line out for each, in order."""
 
 import json
+import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -20,13 +21,16 @@ def require_one(text: str | None, batch: object, name: str) -> None:
         raise click.UsageError(f"Give either {name} or --batch FILE.")
 
 
-def _not_json(constant: str) -> None:
-    raise ValueError(constant)
+def _finite(literal: str) -> float:
+    """An `_id` is echoed, and JSON has no way to write infinity or NaN."""
+    if not math.isfinite(number := float(literal)):
+        raise ValueError(literal)
+    return number
 
 
 def _record(line: bytes) -> dict[str, Any]:
     try:
-        record = json.loads(line.decode("utf-8-sig"), parse_constant=_not_json)
+        record = json.loads(line.decode("utf-8-sig"), parse_constant=_finite, parse_float=_finite)
     except (ValueError, RecursionError):
         raise BadInput("It is not JSON in UTF-8.") from None
     if not isinstance(record, dict):

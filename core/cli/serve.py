@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import errno
+import logging
 import os
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -54,6 +56,14 @@ def serve(options: Options, host: str, port: int) -> None:
             note("Press Ctrl-C to stop.")
 
         _run(app, listener, announce)
+    _exit_now()
+
+
+def _exit_now() -> None:
+    """A normal exit would wait for every model call under way. Their jobs resume at next start."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
 
 
 def _run(app: App, listener: socket.socket, announce: Callable[[], None]) -> None:
@@ -87,7 +97,16 @@ def _run(app: App, listener: socket.socket, announce: Callable[[], None]) -> Non
         listener.listen(config.backlog)
     except OSError as error:
         raise _cannot_listen(host, port, error) from None
+    logging.getLogger("uvicorn.error").addFilter(_not_cut_off_by_shutdown)
     uvicorn.Server(config).run([listener])
+
+
+def _not_cut_off_by_shutdown(record: logging.LogRecord) -> bool:
+    """Stopping cancels open streams. Their jobs resume at the next start, so it is no error."""
+    from asyncio import CancelledError
+
+    cancelled = record.exc_info and isinstance(record.exc_info[1], CancelledError)
+    return not cancelled and "graceful shutdown exceeded" not in str(record.msg)
 
 
 def _reserve(host: str, port: int) -> socket.socket:

@@ -36,6 +36,7 @@ def create_site(
             "server.port": port,
             "server.baseUrlPath": "",
             "server.corsAllowedOrigins": [public_url] if public_url else [],
+            "server.enableAgentApi": False,
             "server.enableStaticServing": False,
             "server.fileWatcherType": "none",
             "server.headless": True,

@@ -127,7 +127,7 @@ def test_every_error_has_one_shape(client):
     for status, method, path, request in (
         (404, "GET", "/api/unknown", {}),
         (404, "GET", "/v1/unknown", {}),
-        (404, "GET", "/api/threads/%00", {}),
+        (400, "GET", "/api/threads/%00", {}),
         (404, "GET", f"/api/jobs/{uuid.UUID(int=1)}/events", {}),
         (404, "GET", "/api/documents/999999/original", {}),
         (404, "DELETE", "/api/documents?name=%00", {}),
@@ -145,3 +145,23 @@ def test_every_error_has_one_shape(client):
         reply = client.request(method, path, **request)
         assert reply.status_code == status, (path, reply.text)
         assert set(reply.json()["error"]) == {"code", "message"}
+
+
+def test_unstorable_text_is_never_a_server_error(client):
+    thread = events_of(client.post("/api/chat", json=QUESTION))[0]["thread_id"]
+    for odd in ("bridge \x00", "bridge \ud800"):
+        for method, path, body in (
+            ("POST", "/api/search", {"query": odd}),
+            ("POST", "/api/search", {"query": "bridge", "collection": odd}),
+            ("POST", "/api/chat", {"question": odd}),
+            ("POST", "/api/chat", QUESTION | {"model": odd}),
+            ("POST", "/api/chat", QUESTION | {"documents": [odd]}),
+            ("POST", "/api/chat", QUESTION | {"web": {"domains": [odd]}}),
+            ("PATCH", f"/api/threads/{thread}", {"title": odd}),
+            ("POST", "/auth/session", {"ticket": odd}),
+        ):
+            headers = {"Content-Type": "application/json"}
+            reply = client.request(method, path, content=json.dumps(body), headers=headers)
+            assert reply.status_code < 500, (path, body)
+    for path in ("/api/threads", "/api/documents"):
+        assert client.get(path, params={"search": "\x00"}).status_code == 200
