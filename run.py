@@ -159,7 +159,7 @@ def get_chromium():
     """The browser tests use a Chromium on PATH, else Playwright's own."""
     if any(shutil.which(name) for name in BROWSERS):
         return
-    if shutil.which("apt-get") and os.geteuid() == 0 and is_debian():
+    if sys.platform == "linux" and shutil.which("apt-get") and os.geteuid() == 0 and is_debian():
         say("Installing Chromium with apt-get, for the browser tests.")
         os.environ["DEBIAN_FRONTEND"] = "noninteractive"
         call(["apt-get", "update", "-qq"])

@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -43,6 +44,8 @@ def install(cache: Path, progress: Progress) -> None:
             with ThreadPoolExecutor(1) as thread:
                 thread.submit(asyncio.run, _download(prefix, downloads)).result()
         except Exception as error:  # rattler's errors share no base class.
+            # Its threads abort a Python that exits while they are still winding down.
+            time.sleep(0.5)
             raise Unavailable(
                 f"Postgres could not be installed from conda-forge: {str(error).strip()}\n"
                 "Check the connection and try again, or set DATABASE_URL."
