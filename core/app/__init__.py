@@ -67,8 +67,8 @@ class App:
     def settings(self) -> Settings:
         return self._core.settings()
 
-    def load_local_models(self, progress: Progress = no_progress) -> None:
-        """Download what is missing and load it, so that the first question does not wait."""
+    def load_local_models(self) -> None:
+        """Load the models before the first question. The hub draws its own download bars."""
         from core.encoders import embedder, pair_scorer
         from core.retrieval.terms import language_of
 

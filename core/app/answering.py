@@ -49,10 +49,9 @@ class Answering:
                     self._finish(job, event)
                 else:
                     steps.log.add(event)
-        except events.JobEnded:
-            # The call that a stop broke off is recorded only now, after the turn was saved.
+        finally:
+            # A stop saves the turn before the call that it broke off is on record.
             threads.set_usage(self._db, job.id, self._usage(job.id))
-            raise
 
     def fail_job(self, job: Job, reason: str) -> None:
         answer = self._so_far(job)

@@ -61,7 +61,7 @@ class VectorIndex:
 
     def appended(self, new: StoredVectors) -> "VectorIndex":
         vectors, scales = _quantise(new.vectors)
-        values = (new.passage_ids, new.document_ids, scales, vectors)
+        values: list[NDArray[Any]] = [new.passage_ids, new.document_ids, scales, vectors]
         for name, column in zip(_COLUMNS, values, strict=True):
             (self._folder / name).touch()
             with (self._folder / name).open("r+b") as file:

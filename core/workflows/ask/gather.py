@@ -10,6 +10,7 @@ from core.retrieval.search import rank_pages
 from core.store import collections, passages
 from core.types import Hit, Image, Question, Search, Status
 from core.web import search_web
+from core.web.search import WebSearchFailed
 from core.workflows.ask.tools import Tools
 
 _CANDIDATES = 12
@@ -17,7 +18,6 @@ _KEPT = 8
 # A model can tell a near miss by itself, so only what is plainly off the subject is withheld.
 _LEAST_RELEVANCE = -7.0
 _MOST_BEHIND_BEST = 8.0
-WEB_IS_OFF = "Web search is off. Choose a provider on the Settings page, or set WEB_SEARCH."
 
 
 class Gathered(BaseModel):
@@ -69,12 +69,10 @@ def _search_documents(query: str, tools: Tools, found: Gathered) -> None:
 def _search_web(query: str, question: Question, tools: Tools, found: Gathered) -> None:
     settings = tools.settings
     try:
-        if settings.search_provider == "off":
-            raise SearchFailed(WEB_IS_OFF)
         results = search_web(settings, query, question.web, tools.fetcher)
     except SearchFailed as error:
-        where = "web" if settings.search_provider == "off" else settings.search_provider
-        found.searches.append(Search(where=where, query=query, error=str(error)))
+        unsent = Search(where="web", query=query, error=str(error))
+        found.searches.append(error.search if isinstance(error, WebSearchFailed) else unsent)
         found.notices.append(str(error))
         return
     pages = [

@@ -7,20 +7,29 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urlsplit
 
+from core.documents.reading import MAX_FILE_MB
 from core.errors import Unreadable
 from core.types import Skipped
 from core.web import Fetcher
 
-MOST_BYTES = 500 * 1024 * 1024
 _LONGEST_NAME = 400
 _TOOL_FOLDERS = {"__pycache__", "node_modules", "__MACOSX"}
+
+
+@dataclass(frozen=True)
+class Content:
+    """Bytes, with the type and charset that a web server gave for them."""
+
+    data: bytes
+    served_as: str | None = None
+    charset: str | None = None
 
 
 @dataclass(frozen=True)
 class Input:
     origin: str
     name: str
-    load: Callable[[], bytes]
+    load: Callable[[], Content]
     url: str | None = None
 
 
@@ -57,7 +66,12 @@ def _from_url(target: str, fetcher: Fetcher) -> Input | Skipped:
     except ValueError:
         return Skipped(name=short_name(target), reason="This is not a valid URL.")
     name = unquote(parts.path.rstrip("/").rpartition("/")[2]) or parts.hostname or url
-    return Input(url, short_name(name), lambda: fetcher.download(url).data, url)
+
+    def download() -> Content:
+        page = fetcher.download(url, fresh=True)
+        return Content(page.data, page.media_type, page.charset)
+
+    return Input(url, short_name(name), download, url)
 
 
 def _from_folder(folder: Path) -> Iterator[Input | Skipped]:
@@ -80,16 +94,12 @@ def _from_file(path: Path, name: str) -> Input:
     return Input(printable(os.path.realpath(path)), short_name(name), partial(_read_file, path))
 
 
-def _read_file(path: Path) -> bytes:
+def _read_file(path: Path) -> Content:
     try:
-        check_size(path.stat().st_size)
+        if path.stat().st_size > MAX_FILE_MB * 2**20:
+            raise Unreadable(f"The file is larger than {MAX_FILE_MB} MB.")
         if not path.is_file():
             raise Unreadable("This is not an ordinary file.")
-        return path.read_bytes()
+        return Content(path.read_bytes())
     except OSError as error:
         raise Unreadable(f"The file cannot be opened: {error.strerror}.") from None
-
-
-def check_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise Unreadable(f"The file is larger than the limit of {MOST_BYTES >> 20} MB.")

@@ -68,35 +68,39 @@ class Intake:
         progress("Reading files", len(inputs), len(inputs))
 
     def _prepare(self, item: Input) -> NewDocument | Unchanged:
-        data = item.load()
+        content = item.load()
+        data = content.data
         sha256 = digest(data)
         old = documents.by_origin(self.db, self.collection.id, [item.origin]).get(item.origin)
         if old and old.sha256 == sha256:
             return Unchanged(name=old.name)
-        document = read(data, item.name, password=self.password)
+        document = read(
+            data,
+            item.name,
+            password=self.password,
+            served_as=content.served_as,
+            charset=content.charset,
+        )
         original = self.originals.put(self.collection.owner_id, data, document.media_type)
         return self._new(item, document, sha256, len(data), original)
 
     def _prepare_records(self, file: Input) -> Iterator[NewDocument | Skipped]:
-        data = file.load()
+        data = file.load().data
         lines: io.BufferedIOBase = io.BytesIO(data)
         if data.startswith(b"\x1f\x8b"):
             lines = gzip.GzipFile(fileobj=lines)
-        seen: set[str] = set()
+        name = None
         try:
             for name, document in read_record_lines(lines):
                 if isinstance(document, Unreadable):
                     yield Skipped(name=short_name(name), reason=str(document))
-                elif name in seen:
-                    yield Skipped(name=short_name(name), reason="An earlier line has this _id.")
                 else:
                     content = f"{document.title}\n{document.text}".encode(errors="replace")
-                    record = Input(f"{file.origin}#{printable(name)}", short_name(name), bytes)
+                    record = Input(f"{file.origin}#{printable(name)}", short_name(name), file.load)
                     yield self._new(record, document, digest(content), len(content), None)
-                seen.add(name)
         except (OSError, EOFError, zlib.error):
             raise Unreadable("The compressed file is damaged or cut off.") from None
-        if not seen:
+        if name is None:
             raise Unreadable("The file holds no records.")
 
     def _new(

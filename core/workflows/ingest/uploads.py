@@ -11,7 +11,7 @@ from core.store.database import Database
 from core.store.jobs import Job
 from core.store.originals import Originals
 from core.types import Skipped
-from core.workflows.ingest.inputs import Input
+from core.workflows.ingest.inputs import Content, Input
 from core.workflows.ingest.intake import Intake, digest
 
 KIND = "index"
@@ -48,7 +48,9 @@ class UploadJobs:
             data = intake.originals.get(intake.collection.owner_id, upload.original_id)
             origin = self._origin(upload, digest(data), intake.collection.id)
             uploads.settle(
-                self.db, upload.id, intake.add_one(Input(origin, upload.name, lambda: data))
+                self.db,
+                upload.id,
+                intake.add_one(Input(origin, upload.name, lambda: Content(data))),
             )
         except (Unreadable, Unavailable) as error:
             skipped = Skipped(name=upload.name, reason=str(error))

@@ -1,0 +1,89 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from core.retrieval import embedding
+from core.retrieval.fusion import fuse
+from tests.library import BRIDGE, ask, found, stock, write
+
+
+def test_meaning_and_exact_words_both_find_a_passage(app, tmp_path):
+    codes = {f"code{n}.txt": f"ERR_410{n}-B means that part {n} has jammed." for n in range(6)}
+    stock(app, tmp_path, codes | {"pets.txt": "Puppies must be vaccinated at eight weeks."})
+    assert found(app, "ERR_4103-B")[0] == "code3.txt"
+    assert found(app, "when do young dogs get their injections")[0] == "pets.txt"
+
+
+def test_another_process_sees_additions_changes_and_removals(open_app, tmp_path):
+    writer, reader = open_app(), open_app(SOURCEBOOK_HOME=str(tmp_path / "elsewhere"))
+    stock(writer, tmp_path / "in")
+    assert found(reader, "Aldmoor")[0] == "bridge.md"
+    stock(writer, tmp_path / "in", {"bridge.md": BRIDGE.replace("1932", "1951")})
+    texts = [hit.text for hit in reader.library.search(reader.accounts.owner(), "bridge opened")]
+    assert "1951" in texts[0]
+    assert "1932" not in " ".join(texts)
+    writer.library.remove(writer.accounts.owner(), ["bridge.md"])
+    assert found(reader, "Aldmoor", k=1) == ["ferry.md"]
+
+
+def _garble(folder, pattern):
+    for file in filter(Path.is_file, folder.rglob(pattern)):
+        file.write_bytes(b"?")
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        shutil.rmtree,
+        lambda folder: _garble(folder, "state.json"),
+        lambda folder: _garble(folder, "vector"),
+        lambda folder: _garble(folder, "meta.json"),
+        lambda folder: _garble(folder, "*.term"),
+    ],
+)
+def test_a_lost_or_damaged_cache_is_rebuilt(open_app, env, tmp_path, harm):
+    first = open_app()
+    stock(first, tmp_path)
+    before = first.library.search(first.accounts.owner(), "ferry fares")
+    harm(Path(env["SOURCEBOOK_HOME"], "indexes"))
+    second = open_app()
+    assert second.library.search(second.accounts.owner(), "ferry fares") == before
+
+
+def test_work_that_a_crash_left_unrecorded_is_not_counted_twice(open_app, env, tmp_path):
+    first = open_app()
+    stock(first, tmp_path / "a")
+    [state] = Path(env["SOURCEBOOK_HOME"]).rglob("state.json")
+    older = state.read_bytes()
+    stock(first, tmp_path / "b", {"kiln.txt": "The kiln is fired on Fridays."})
+    rows = json.loads(state.read_bytes())["vector_rows"]
+    state.write_bytes(older)
+    assert found(open_app(), "kiln").count("kiln.txt") == 1
+    assert json.loads(state.read_bytes())["vector_rows"] == rows
+
+
+def test_passages_are_found_by_keyword_before_they_are_embedded(app, owner, tmp_path, monkeypatch):
+    with monkeypatch.context() as killed:
+        killed.setattr(embedding, "embed_pending", lambda *_: None)
+        stock(app, tmp_path)
+    answer = ask(app, "When did the Aldmoor Bridge open?")
+    assert "1932" in answer.text
+    assert "keyword only" in answer.notices[0]
+    app.library.add(owner, [write(tmp_path, {})])
+    [collection] = app.library.collections(owner)
+    assert collection.embedded == collection.passages > 0
+
+
+def test_collections_do_not_mix(app, tmp_path):
+    stock(app, tmp_path / "a")
+    stock(app, tmp_path / "b", {"kiln.txt": "The kiln is fired on Fridays."}, "pottery")
+    assert found(app, "ferry kiln", "pottery") == ["kiln.txt"]
+    assert "kiln.txt" not in found(app, "ferry kiln")
+
+
+def test_fusion_prefers_what_both_searches_like():
+    fused = fuse({1: 9.0, 2: 8.0}, {1: 0.1, 2: 0.7, 3: 0.75})
+    assert next(iter(fused)) == 2
+    assert set(fused) == {1, 2, 3}
