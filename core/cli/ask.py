@@ -12,7 +12,6 @@ from core.cli.base import (
     DECLINED,
     FAILED,
     Options,
-    load_local_models,
     open_app,
     pass_options,
     shared_options,
@@ -92,7 +91,7 @@ def ask(
         def answer_line(text: str) -> dict[str, Any]:
             return result_of(events(text)).model_dump(mode="json")
 
-        load_local_models(app)
+        app.load_local_models()
         if batch:
             return run_batch(batch, "question", answer_line)
         answer = _deliver(options, events(question or ""))
@@ -111,7 +110,7 @@ def smoke(options: Options, question: str, scope: Scope | None) -> int:
     from core.types import Question
 
     with open_app() as (app, owner):
-        load_local_models(app)
+        app.load_local_models()
         thread_id = app.chat.new_thread_id()
         asked = Question(
             text=question, thread_id=thread_id, scope=scope, collection=options.collection

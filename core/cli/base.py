@@ -69,8 +69,3 @@ def open_app() -> Iterator[tuple[App, User]]:
         app = App.open(progress=progress)
     with closing(app):
         yield app, app.accounts.owner()
-
-
-def load_local_models(app: App) -> None:
-    with progress_bars() as progress:
-        app.load_local_models(progress)

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import click
 
-from core.cli.base import FAILED, Options, load_local_models, open_app, pass_options, shared_options
+from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
 from core.cli.batch import batch_option, require_one, run_batch
 from core.cli.output import counted, note, progress_bars
 
@@ -101,7 +101,7 @@ def search(options: Options, query: str | None, k: int, batch: BinaryIO | None) 
             return {"hits": [hit.model_dump(mode="json") for hit in hits], "ms": ms}
 
         # Loading models is not part of a search's own time.
-        load_local_models(app)
+        app.load_local_models()
         if batch:
             return run_batch(batch, "text", find)
         result = find(query or "")

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from core.cli.base import Options, load_local_models, open_app, pass_options, shared_options
+from core.cli.base import Options, open_app, pass_options, shared_options
 from core.cli.output import note
 from core.errors import Unavailable
 
@@ -36,7 +36,7 @@ def serve(options: Options, host: str, port: int) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _reserve(host, port) as listener, open_app() as (app, _):
         password = app.accounts.prepare()
-        load_local_models(app)
+        app.load_local_models()
         app.start_worker()
         settings = app.settings()
         url = _local_url(host, listener.getsockname()[1])
