@@ -7,8 +7,8 @@ from core.ui.widgets import errors_shown
 
 with errors_shown():
     page = navigation.current_page()
+    frame.dress(page.title)
     user = signed_in_user()
-    frame.dress(page.title if user else "Sign in")
     if user is None:
         sign_in_page()
     else:

@@ -13,9 +13,10 @@ from core.ui.widgets import notice
 _LONG_QUESTION = 160
 
 
-def render_question(text: str) -> Markup:
+def render_question(text: str, *, latest: str | None = None) -> Markup:
+    """page.js scrolls to the question once for each value of `latest`."""
     size = " sb-long" if len(text) > _LONG_QUESTION else ""
-    return tag("h2", f"sb-question{size}", text, dir="auto")
+    return tag("h2", f"sb-question{size}", text, dir="auto", data_latest=latest)
 
 
 def render_answer(answer_id: str, answer: Answer) -> Markup:
@@ -51,6 +52,8 @@ def copy_button(text: str, label: str, hint: str) -> Markup:
 
 
 def render_suggestions(title: str, questions: Sequence[str]) -> Markup:
+    if not questions:
+        return Markup()
     choices = (
         button("", tag("span", "", text), icon("arrow_forward"), data_action="ask", data_value=text)
         for text in questions

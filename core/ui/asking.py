@@ -6,7 +6,7 @@ import streamlit as st
 
 from core.app import running_app
 from core.errors import SourcebookError, Unreadable
-from core.types import Question, User
+from core.types import DEFAULT_COLLECTION, Question, User
 from core.ui.answers import render_question
 from core.ui.navigation import open_thread
 from core.ui.widgets import notice, show, working
@@ -34,7 +34,7 @@ def send(user: User, question: Question, files: list[tuple[str, bytes]] | None =
     app, thread_id = running_app(), question.thread_id
     try:
         if files:
-            job = app.library.upload(user, files, question.collection)
+            job = app.library.upload(user, files, question.collection or DEFAULT_COLLECTION)
             names = [name for name, _ in files]
             st.session_state[f"pending-{thread_id}"] = _Pending(question, job, names)
         else:
@@ -47,7 +47,7 @@ def send(user: User, question: Question, files: list[tuple[str, bytes]] | None =
 def ask_in_new_thread(user: User, question: Question) -> None:
     chat = running_app().chat
     thread_id = chat.new_thread_id()
-    question = question.model_copy(update={"thread_id": thread_id})
+    question = question.model_copy(update={"thread_id": thread_id, "suggest": True})
     try:
         chat.start(user, question)
     except SourcebookError as error:
@@ -62,7 +62,8 @@ def is_pending(thread_id: str) -> bool:
 def finish_pending(user: User, thread_id: str) -> None:
     """Wait for the attachments, then ask about them. A rerun meanwhile only waits again."""
     pending: _Pending = st.session_state[f"pending-{thread_id}"]
-    show(render_question(pending.question.text), working(f"Reading {', '.join(pending.names)}"))
+    heading = render_question(pending.question.text, latest=pending.upload_job)
+    show(heading, working(f"Reading {', '.join(pending.names)}"))
     try:
         question = _about_attachments(user, pending)
     except SourcebookError as error:

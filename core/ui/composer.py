@@ -33,7 +33,13 @@ def question_options(user: User, thread_id: str, thread: Thread | None) -> Quest
     if scope != "documents" and app.settings().search_provider == "off":
         st.caption("Web search is off. Turn it on in Settings, or add documents and ask those.")
     return Question(
-        text="", thread_id=thread_id, scope=scope, collection=collection, model=model, web=web
+        text="",
+        thread_id=thread_id,
+        scope=scope,
+        collection=collection,
+        model=model,
+        web=web,
+        suggest=True,
     )
 
 
@@ -69,7 +75,7 @@ def _collection(user: User, thread_id: str, thread: Thread | None) -> str:
         label_visibility="collapsed",
         icon=":material/folder_open:",
         filter_mode=None,
-        width=170,
+        width=145,
     )
 
 
@@ -103,7 +109,7 @@ def _model(models: list[str]) -> str | None:
         label_visibility="collapsed",
         icon=":material/neurology:",
         filter_mode=None,
-        width=220,
+        width=200,
         persist_state="session",
     )
 
@@ -112,7 +118,7 @@ def _web_filters(thread_id: str) -> WebFilters:
     keys = {name: f"{name}-{thread_id}" for name in ("only", "never", "recency", "images")}
     active = sum(st.session_state.get(key) not in (None, "", "any", False) for key in keys.values())
     label = f"Filters ({active})" if active else "Filters"
-    with st.popover(label, icon=":material/filter_list:", key="web-filters", size="small"):
+    with st.popover(label, icon=":material/filter_list:", key="web-filters", size="medium"):
         only = _domains("Only these sites", keys["only"], "python.org, wikipedia.org")
         never = _domains("Never these sites", keys["never"], "example.com")
         recency = st.selectbox(

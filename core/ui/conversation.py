@@ -32,10 +32,6 @@ def conversation(user: User, thread: Thread, options: Question, *, busy: bool) -
     if thread.running:
         with st.container(key=f"turn-{thread.running.job_id}"):
             _running_turn(thread.id, thread.running)
-    elif turns and turns[-1].answer.suggestions and not busy:
-        suggestions = render_suggestions("Ask next", turns[-1].answer.suggestions)
-        if click := clickable(suggestions, key=f"suggestions-{turns[-1].id}"):
-            send(user, options.model_copy(update={"text": click.value}))
 
 
 def _standing_turns(thread: Thread) -> list[Turn]:
@@ -46,18 +42,24 @@ def _standing_turns(thread: Thread) -> list[Turn]:
 
 
 def _turn(user: User, turn: Turn, options: Question, *, busy: bool, later: int) -> None:
-    answer = turn.answer
+    answer, is_latest = turn.answer, not later and not busy
     show(
-        render_question(turn.question),
+        render_question(turn.question, latest=turn.id if is_latest else None),
         render_searches(answer.searches),
         render_sources(turn.id, answer.sources, answer.claims),
     )
     show(render_answer(turn.id, answer))
-    click = clickable(render_actions(answer, can_redo=not busy), key=f"actions-{turn.id}")
+    click = clickable(
+        render_actions(answer, can_redo=not busy),
+        render_suggestions("Ask next", answer.suggestions) if is_latest else None,
+        key=f"actions-{turn.id}",
+    )
     if click is None:
         return
     again = options.model_copy(update={"text": turn.question, "replaces": turn.id})
-    if click.action == "redo" and not later:
+    if click.action == "ask":
+        send(user, options.model_copy(update={"text": click.value}))
+    elif click.action == "redo" and not later:
         send(user, again)
     else:
         _ask_again(again, later)
@@ -85,7 +87,7 @@ def _running_turn(thread_id: str, running: RunningTurn) -> None:
         draft = chat.draft(user, running.job_id)
         # Apart from the text, so that the tiles stay in place and clickable while it grows.
         show(
-            render_question(running.question),
+            render_question(running.question, latest=running.job_id),
             render_searches(draft.searches),
             render_sources(running.job_id, draft.sources),
         )

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.app import running_app
 from core.types import User
 from core.ui.markup import button, icon, tag
 from core.ui.navigation import menu
@@ -30,7 +31,7 @@ def dress(title: str) -> None:
 def sidebar(user: User) -> None:
     st.logo(_LOGO, size="large")
     with st.sidebar:
-        menu()
+        menu(running_app().chat.new_thread_id())
         thread_list()
         with st.container(key="account"):
             words = tag("span", "", "Sign out", aria_live="polite")

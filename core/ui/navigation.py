@@ -29,10 +29,13 @@ def current_page() -> Page:
     return page
 
 
-def menu() -> None:
+def menu(new_thread_id: str) -> None:
+    """Ask's link holds its id, since a bare /ask in the history would trap the Back button."""
     with st.container(gap=None, key="menu"):
         for file, (title, symbol) in _MENU.items():
-            st.page_link(file, label=title, icon=f":material/{symbol}:", width="stretch")
+            query = {"thread": new_thread_id} if file == ASK else None
+            icon = f":material/{symbol}:"
+            st.page_link(file, label=title, icon=icon, width="stretch", query_params=query)
 
 
 def insist_on_home_script() -> None:

@@ -20,6 +20,8 @@ from core.ui.markup import button, icon, join, site_of, tag
 # Punctuation at both ends leaves emphasis beside it working; the random part cannot be forged.
 _OPEN, _CLOSE = f"⸢{secrets.token_hex(6)}", "⸣"
 _PLACEHOLDER = re.compile(f"{_OPEN}(start|end|cite)([0-9]*){_CLOSE}")
+# Chips with the word before them and the punctuation after, which must stay on one line.
+_CHIP_RUN = re.compile(rf"([^\s⸢⸣]{{0,16}}) ?((?:{_OPEN}cite[0-9]*{_CLOSE})+[.,;:!?)。，]*)")
 _BLOCK_PREFIX = re.compile(r"(?:[ \t>|]|(?:[-*+]|\d+[.)]|#{1,6})[ \t])*")
 _VERDICT_WORDS = {"unsupported": "Unsupported", "contradicted": "Contradicted"}
 
@@ -67,15 +69,9 @@ def _with_placeholders(text: str, claims: Sequence[Claim]) -> str:
             edits += [(start, start, 1, f"start{index}"), (end, end, 0, f"end{index}")]
     pieces, done = [], 0
     for start, end, _, name in sorted(edits):
-        before = text[done:start]
-        pieces += [before.rstrip(" ") if _hugs(name, before) else before, _OPEN, name, _CLOSE]
+        pieces += [text[done:start], _OPEN, name, _CLOSE]
         done = max(done, end)
     return "".join(pieces) + text[done:]
-
-
-def _hugs(name: str, before: str) -> bool:
-    """A chip drops the space before it, so that it does not wrap onto a line of its own."""
-    return name.startswith("cite") and before.rstrip(" ")[-1:].isalpha()
 
 
 class _Writer:
@@ -89,6 +85,14 @@ class _Writer:
         self.ended: set[int] = set()
 
     def write(self, content: str) -> Markup:
+        pieces, done = [], 0
+        for run in _CHIP_RUN.finditer(content):
+            pieces.append(self._fill(content[done : run.start()]))
+            pieces.append(tag("span", "sb-unbroken", self._fill(run[1] + run[2])))
+            done = run.end()
+        return join(pieces, self._fill(content[done:]))
+
+    def _fill(self, content: str) -> Markup:
         pieces, done = [], 0
         for found in _PLACEHOLDER.finditer(content):
             pieces += [self._words(content[done : found.start()]), self._place(*found.groups())]

@@ -42,7 +42,7 @@ def settings_form(user: User, group: str, fields: Sequence[SettingField]) -> Non
         with st.container(horizontal=True):
             locked = all(field.from_environment for field in fields)
             save = st.form_submit_button("Save", type="primary", disabled=locked)
-            test = st.form_submit_button("Test", help="Try these values without saving them.")
+            test = st.form_submit_button("Test")
     values = {name: value for name, value in entered.items() if value is not None}
     with errors_shown():
         if save:

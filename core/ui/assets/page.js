@@ -1,4 +1,4 @@
-// What happens in the browser alone, without a rerun: the sources panel, copying and signing out.
+// What happens in the browser alone, without a rerun: the sources panel, copying, scrolling.
 
 let opener = null;
 
@@ -100,7 +100,29 @@ const CLICKS = {
   "[data-sign-out]": signOut,
 };
 
+let latestSeen = null;
+
+function scrollToNewQuestion() {
+  const question = [...document.querySelectorAll("[data-latest]")].at(-1);
+  if (!question || question.dataset.latest === latestSeen) return;
+  latestSeen = question.dataset.latest;
+  question.scrollIntoView({ block: "start" });
+}
+
+// Dialogs are drawn outside the element that carries the theme, and a click opens each of them.
+function shareThemeWithDialogs() {
+  document.body.style.colorScheme = getComputedStyle(document.querySelector(".stApp")).colorScheme;
+}
+
+function closeSidebarOnPhone({ target }) {
+  if (innerWidth <= 768 && target.closest?.('[data-testid="stSidebarUserContent"] a')) {
+    document.querySelector('[data-testid="stSidebarCollapseButton"] button')?.click();
+  }
+}
+
 function onClick(event) {
+  shareThemeWithDialogs();
+  closeSidebarOnPhone(event);
   for (const [selector, handle] of Object.entries(CLICKS)) {
     const target = event.target.closest?.(`.sb ${selector}`);
     if (target) {
@@ -116,9 +138,10 @@ export default function () {
   document.addEventListener("click", onClick);
   document.addEventListener("keydown", (event) => event.key === "Escape" && closePanel());
 
-  // An answer leaves the page for a moment when its draft gives way to the saved turn.
   let check;
   new MutationObserver(() => {
+    scrollToNewQuestion();
+    // An answer leaves the page for a moment when its draft gives way to the saved turn.
     clearTimeout(check);
     if (panel()) check = setTimeout(closePanelIfItsAnswerLeft, 400);
   }).observe(document.body, { childList: true, subtree: true });
