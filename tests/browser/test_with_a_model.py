@@ -1,0 +1,196 @@
+"""Streamed answers, from a loopback model and a loopback search service."""
+
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.servers.models import KEY, ModelServer, Scripted, prompt_of
+from tests.servers.web import TavilyServer
+
+QUESTION = "When does the Skerrow ferry leave?"
+FOLLOW_UPS = [
+    f"When does the Skerrow ferry leave {when}?" for when in ("in May", "on Sunday", "today")
+]
+
+
+class Writer(ModelServer):
+    """Rewrites and suggests by itself, so that `reply` scripts only the answers."""
+
+    answer_calls: list
+
+    def _next(self, request):
+        prompt = prompt_of(request)
+        if "Three follow-up questions" in prompt:
+            return Scripted("\n".join(FOLLOW_UPS))
+        if "Standalone question" in prompt:
+            return Scripted(QUESTION)
+        self.answer_calls.append(request)
+        return super()._next(request)
+
+
+@pytest.fixture(scope="module")
+def writer():
+    with Writer() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def tavily():
+    with TavilyServer() as server:
+        server.add("https://ferry.example/times", "Timetable", "The Skerrow ferry leaves at six.")
+        server.add(
+            "https://www.harbour.example/",
+            "Harbour <b>news</b> :red[today]",
+            "The Skerrow ferry leaves from pier two and costs $5, or $9 return.",
+        )
+        yield server
+
+
+@pytest.fixture(scope="module")
+def more_env(writer, tavily):
+    return writer.env() | tavily.env() | {"LLM_MODEL_STRONG": "strong-model"}
+
+
+@pytest.fixture
+def visitor(visitor, writer):
+    writer.answer_calls = []
+    visitor.open("/ask")
+    return visitor
+
+
+@pytest.fixture
+def hold():
+    """Keeps a scripted reply unfinished until it is set."""
+    event = threading.Event()
+    yield event
+    event.set()
+
+
+def test_a_refresh_or_a_click_mid_stream_neither_loses_the_answer_nor_pays_twice(
+    visitor, writer, hold
+):
+    page = visitor.page
+    writer.reply(chunks=["It leaves at six [1]. It ", "returns at nine [2]."], hold=hold)
+    visitor.send(QUESTION)
+    expect(visitor.draft).to_contain_text("It leaves at six")
+    expect(page.locator(".sb-tile")).to_have_count(2)
+
+    page.reload()
+    expect(visitor.draft).to_contain_text("It leaves at six")
+    visitor.send("And back?")
+    expect(page.get_by_role("alert")).to_contain_text("The question was not sent")
+    expect(visitor.question_box).to_have_value("And back?")
+    page.get_by_role("link", name="Documents").click()
+    expect(page.get_by_role("heading", name="No documents yet")).to_be_visible()
+    visitor.threads.get_by_role("link").first.click()
+    expect(visitor.open_citation(visitor.draft)).to_contain_text("The Skerrow ferry leaves")
+
+    hold.set()
+    expect(visitor.answers).to_contain_text("returns at nine")
+    expect(visitor.questions).to_have_count(1)
+    expect(visitor.panel).to_be_visible()
+    assert len(writer.answer_calls) == 1
+
+
+def test_stop_keeps_what_was_written(visitor, writer, hold):
+    writer.reply(chunks=["It leaves at six [1]. It ", "never arrives."], hold=hold)
+    visitor.send(QUESTION)
+    expect(visitor.draft).to_contain_text("It leaves at six")
+    visitor.page.get_by_role("button", name="Stop").click()
+    expect(visitor.answers).to_contain_text("You stopped this answer")
+    hold.set()
+    visitor.page.reload()
+    expect(visitor.answers).to_contain_text("It leaves at six")
+    expect(visitor.answers).not_to_contain_text("never arrives")
+
+
+def test_text_reads_as_typed_and_fetches_nothing(visitor, writer):
+    page = visitor.page
+    typed = "A single costs $5 and a return $9, :red[really] <img src=https://images.example/a.png>"
+    writer.reply(
+        f"{typed} [1]. ![map](https://images.example/map.png) It carries 900 cars [7].", delay=0.03
+    )
+    question = f"{QUESTION} $5 or $9 ![x](https://images.example/x.png)"
+    answer = visitor.ask(question)
+    expect(visitor.questions).to_have_text(question)
+    expect(answer).to_contain_text("A single costs $5 and a return $9, :red[really]")
+    expect(answer.locator("button.sb-chip")).to_have_count(1)
+    marked = "".join(answer.locator('[data-verdict="unsupported"]').all_text_contents())
+    assert marked.strip() == "It carries 900 cars."
+    expect(answer.locator(".sb-verdict")).to_contain_text("Unsupported")
+    expect(page.locator(".sb-usage")).to_contain_text("cost unknown")
+
+    page.locator(".sb-tile", has_text="Harbour <b>news</b> :red[today]").click()
+    card = visitor.panel.locator("details[open]")
+    expect(card).to_contain_text("costs $5, or $9 return")
+    expect(card.get_by_role("link")).to_have_attribute("href", "https://www.harbour.example/")
+    assert page.locator(".sb img, .katex").count() == 0
+
+
+def test_a_failure_keeps_the_question_then_retry_follow_up_edit_and_copy(visitor, writer):
+    page = visitor.page
+    writer.reply("Bad key", status=401)
+    expect(visitor.ask(QUESTION).get_by_role("alert")).to_contain_text("key")
+    writer.reply("At six [1].")
+    visitor.button("Try again").click()
+    expect(visitor.answers).to_contain_text(["At six"])
+
+    visitor.button("Copy").click()
+    expect(visitor.button("Copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert "At six [1]." in copied
+    assert ".example" in copied
+
+    writer.reply("Also at six [1].")
+    expect(page.locator(".sb-suggestions button")).to_have_text(FOLLOW_UPS)
+    visitor.button(FOLLOW_UPS[1]).click()
+    expect(visitor.answers).to_contain_text(["At six", "Also at six"])
+    expect(visitor.answers.last).to_be_in_viewport()
+    writer.reply("Second thoughts [1].")
+    visitor.button("Regenerate").last.click()
+    expect(visitor.answers).to_contain_text(["At six", "Second thoughts"])
+
+    writer.reply("From pier two [1].")
+    visitor.button("Edit").first.click()
+    expect(visitor.dialog).to_contain_text("replaces this one and the question after it")
+    visitor.dialog.get_by_label("Question").fill("Where does the Skerrow ferry leave from?")
+    visitor.dialog.get_by_role("button", name="Send").click()
+    expect(visitor.answers).to_contain_text(["From pier two"])
+    expect(visitor.questions).to_have_text(["Where does the Skerrow ferry leave from?"])
+
+
+def test_filters_model_and_scope_go_with_the_question(visitor, writer, tavily, site):
+    page = visitor.page
+    tavily.images = [{"url": f"{site.url}/favicon.png", "description": "The ferry at its pier"}]
+    visitor.choose("Model", "strong-model")
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_label("Only these sites").fill("ferry.example")
+    visitor.choose("Published", "Past week")
+    page.get_by_text("Show images").click()
+    page.get_by_role("button", name="Filters (3)").click()
+
+    writer.reply("At six [1].")
+    answer = visitor.ask(QUESTION)
+    sent = tavily.requests[-1].json
+    assert (sent["include_domains"], sent["time_range"]) == (["ferry.example"], "week")
+    assert writer.answer_calls[0].json["model"] == "strong-model"
+    expect(page.locator(".sb-searches")).to_contain_text(f"Searched Tavily for {QUESTION}")
+    expect(answer.get_by_alt_text("The ferry at its pier")).to_be_visible()
+
+    searches = len(tavily.requests)
+    page.get_by_role("radio", name="Documents").click()
+    expect(page.get_by_role("button", name="Filters")).to_have_count(0)
+    page.reload()
+    expect(page.get_by_role("radio", name="Documents")).to_be_checked()
+    expect(visitor.answers).to_have_count(1)
+    expect(visitor.ask("And on Sunday?")).to_contain_text("Not found")
+    assert len(tavily.requests) == searches
+
+
+def test_settings_from_the_environment_are_locked_and_keys_stay_hidden(visitor):
+    visitor.page.get_by_role("link", name="Settings").click()
+    form = visitor.page.get_by_role("tabpanel", name="Model")
+    expect(form.get_by_label("API key", exact=True)).to_be_disabled()
+    expect(form).to_contain_text("Locked: LLM_API_KEY is set in the environment.")
+    assert KEY not in visitor.page.content()
