@@ -124,6 +124,7 @@ class Question(BaseModel):
     scope: Scope | None = None
     collection: str | None = None
     documents: list[str] = Field([], description="Names of the only documents to search.")
+    attachments: str | None = Field(None, description="An upload job, whose files are asked about.")
     model: str | None = None
     web: WebFilters = WebFilters()
     suggest: bool = Field(False, description="Let the model word the follow-ups: one more call.")
@@ -144,6 +145,7 @@ class Answer(BaseModel):
     usage: Usage = Usage()
     error: str | None = None
     model: str | None = None
+    documents: list[str] = Field([], description="The documents that the question was limited to.")
     searches: list[Search] = []
     suggestions: list[str] = []
     images: list[Image] = []

@@ -14,7 +14,6 @@ if not st.query_params.get("thread"):
     st.query_params["thread"] = running_app().chat.new_thread_id()
 thread_id = st.query_params["thread"]
 thread = find_thread(user, thread_id)
-pending = asking.is_pending(thread_id)
 refusal = asking.take_refusal(thread_id)
 
 with st.bottom:
@@ -25,9 +24,7 @@ with st.bottom:
         question_box(user, options, first=thread is None, text=refusal.text if refusal else "")
 
 if thread:
-    conversation(user, thread, options, busy=pending or thread.running is not None)
-elif not pending:
+    conversation(user, thread, options)
+else:
     lead = "Ask your documents, the web or both. Each answer shows the passages it rests on."
     show(empty_state("menu_book", "What would you like to know?", lead))
-if pending:
-    asking.finish_pending(user, thread_id)

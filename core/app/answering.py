@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
 from itertools import takewhile
+from typing import Literal
 
 from core.app.context import Context
 from core.engine import events
@@ -16,9 +17,10 @@ from core.llm import Model, configured_models, total_usage
 from core.store import collections, documents, jobs, threads
 from core.store.database import Connection
 from core.store.jobs import Job
-from core.types import Event, Finished, Hit, Question, ThreadStarted, Usage
+from core.types import Event, Finished, Hit, Question, Status, ThreadStarted, Usage
 from core.workflows.ask import Tools, ask
 from core.workflows.ask.workflow import link_claims
+from core.workflows.ingest.uploads import finished_report
 
 STOPPED = "You stopped this answer before it was finished."
 
@@ -77,6 +79,17 @@ class Answering:
     ) -> Iterator[Event]:
         thread_id = question.thread_id or ""
         yield ThreadStarted(thread_id=thread_id)
+        if question.attachments:
+            yield Status(text="Reading the attached files")
+            report = finished_report(self._db, owner_id, question.attachments)
+            if report.skipped:
+                reasons = "\n".join(f"{file.name}: {file.reason}" for file in report.skipped)
+                yield Finished(
+                    status="failed", mode=self._mode(), thread_id=thread_id, error=reasons
+                )
+                return
+            names = [file.name for file in report.added] + [file.name for file in report.unchanged]
+            question = question.model_copy(update={"documents": names})
         thread = threads.find(self._db, owner_id, thread_id)
         earlier = takewhile(
             lambda turn: turn.id != question.replaces, thread.turns if thread else []
@@ -109,10 +122,11 @@ class Answering:
         models = configured_models(self._core.settings())
         return Finished(
             status="answered",
-            mode="model" if models else "extractive",
+            mode=self._mode(),
             thread_id=question.thread_id or "",
             query=draft.searches[0].query if draft.searches else question.text,
             text=draft.text,
+            documents=question.documents,
             sources=draft.sources,
             searches=draft.searches,
             model=question.model or next(iter(models), None),
@@ -128,6 +142,9 @@ class Answering:
                     connection, job.owner_id, job.id, question.text, answer, question.replaces
                 )
         events.announce(job.id)
+
+    def _mode(self) -> Literal["model", "extractive"]:
+        return "model" if configured_models(self._core.settings()) else "extractive"
 
     def _usage(self, turn_id: str) -> Usage:
         return total_usage(jobs.calls_of(self._db, turn_id))

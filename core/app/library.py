@@ -1,7 +1,6 @@
 """Collections, their documents, and search."""
 
 import json
-import time
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -111,9 +110,9 @@ class Library:
         return job_id
 
     def wait(self, user: User, job_id: str) -> AddReport:
-        while jobs.owned(self._db, user.id, job_id).running:
-            time.sleep(0.1)
-        return uploads.report(self._db, job_id)
+        from core.workflows.ingest.uploads import finished_report
+
+        return finished_report(self._db, user.id, job_id)
 
     def uploads(self, user: User, collection: str = DEFAULT_COLLECTION) -> list[Upload]:
         return uploads.listing(self._db, self._found(user, collection).id)

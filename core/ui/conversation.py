@@ -24,8 +24,8 @@ def find_thread(user: User, thread_id: str) -> Thread | None:
         return None
 
 
-def conversation(user: User, thread: Thread, options: Question, *, busy: bool) -> None:
-    turns = _standing_turns(thread)
+def conversation(user: User, thread: Thread, options: Question) -> None:
+    turns, busy = _standing_turns(thread), thread.running is not None
     for position, turn in enumerate(turns, 1):
         with st.container(key=f"turn-{turn.id}"):
             _turn(user, turn, options, busy=busy, later=len(turns) - position)
@@ -56,7 +56,8 @@ def _turn(user: User, turn: Turn, options: Question, *, busy: bool, later: int) 
     )
     if click is None:
         return
-    again = options.model_copy(update={"text": turn.question, "replaces": turn.id})
+    redo = {"text": turn.question, "replaces": turn.id, "documents": answer.documents}
+    again = options.model_copy(update=redo)
     if click.action == "ask":
         send(user, options.model_copy(update={"text": click.value}))
     elif click.action == "redo" and not later:

@@ -157,7 +157,7 @@ def test_an_attached_file_is_read_before_the_question_and_a_bad_one_keeps_it(vis
     visitor.attach({"firmware.bin": bytes(range(256))})
     visitor.send(question)
     expect(visitor.page.get_by_role("alert")).to_contain_text("firmware.bin")
-    expect(visitor.question_box).to_have_value(question)
+    expect(visitor.questions).to_have_text([question])
 
     visitor.attach({"ferry.md": FERRY})
     expect(visitor.ask(question)).to_contain_text("leaves at six")

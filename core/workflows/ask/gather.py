@@ -21,9 +21,10 @@ _MOST_BEHIND_BEST = 8.0
 
 
 class Gathered(BaseModel):
-    """`hits` are best first, scored by relevance."""
+    """`hits` are best first, scored by relevance. `nearby` missed the cut."""
 
     hits: list[Hit] = []
+    nearby: list[Hit] = []
     searches: list[Search] = []
     images: list[Image] = []
     notices: list[str] = []
@@ -43,6 +44,7 @@ def gather(query: str, question: Question, tools: Tools) -> Working[Gathered]:
         # A user who picks the documents has said what is relevant.
         trusted = bool(tools.documents and tools.writer)
         found.hits = [hit for hit in ranked if trusted or hit.score >= least][:_KEPT]
+        found.nearby = ranked[len(found.hits) :][:_KEPT]
     return found
 
 

@@ -19,6 +19,7 @@ from core.workflows.ask.writing import delimited
 _WANTED = 3
 _NAME = re.compile(r"(?<=[a-z,;] )[A-Z][^\W\d]+(?: (?:of )?[A-Z][^\W\d]+){0,3}")
 _NOUN_PHRASE = re.compile(r"\b[Tt]he [a-z]{4,}(?: [a-z]{4,})?(?=[.,;]| (?:is|are|was|of|in|and)\b)")
+_TWO_LONG_WORDS = re.compile(r"\b[^\W\d_]{5,20} [^\W\d_]{5,20}\b")
 _NO_TOPIC = re.compile(r"examples?|notes?|see also|references|introduction|contents|overview", re.I)
 
 
@@ -48,7 +49,7 @@ def _topics(hits: Sequence[Hit]) -> Iterator[str]:
     yield from sorted(names, key=lambda name: (" " not in name, -names[name]))
     yield from (phrase.lower() for phrase in _NOUN_PHRASE.findall(text))
     yield from (hit.title for hit in hits if 0 < len(hit.title) < 80)
-    yield from (word for word, _ in Counter(re.findall(r"\b[^\W\d_]{6,20}\b", text)).most_common())
+    yield from _TWO_LONG_WORDS.findall(text)
 
 
 def from_model(query: str, hits: Sequence[Hit], model: Model) -> Working[Suggestions]:

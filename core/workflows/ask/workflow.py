@@ -54,6 +54,7 @@ class _Run:
             mode="model" if tools.writer else "extractive",
             thread_id=question.thread_id or "",
             model=tools.writer.name if tools.writer else None,
+            documents=question.documents,
         )
 
     def walk(self) -> Iterator[Event]:
@@ -95,7 +96,7 @@ class _Run:
         else:
             yield from self._decline()
         if answer.status == "answered":
-            yield from self._suggest(found.hits)
+            yield from self._suggest(found.hits + found.nearby)
 
     def _summarise(self, documents: list[list[Hit]]) -> Iterator[Event]:
         answer, model = self.answer, self.tools.writer

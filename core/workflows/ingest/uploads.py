@@ -1,5 +1,6 @@
 """The durable job that reads uploads. Each upload's row is its checkpoint."""
 
+import time
 from dataclasses import dataclass, field
 
 from core.engine.worker import DurableSteps
@@ -10,11 +11,18 @@ from core.store import collections, documents, jobs, uploads
 from core.store.database import Database
 from core.store.jobs import Job
 from core.store.originals import Originals
-from core.types import Skipped
+from core.types import AddReport, Skipped
 from core.workflows.ingest.inputs import Content, Input
 from core.workflows.ingest.intake import Intake, digest
 
 KIND = "index"
+
+
+def finished_report(db: Database, owner_id: str, job_id: str) -> AddReport:
+    """Wait for an upload job to end."""
+    while jobs.owned(db, owner_id, job_id).running:
+        time.sleep(0.1)
+    return uploads.report(db, job_id)
 
 
 @dataclass
