@@ -57,6 +57,9 @@ class Source(BaseModel):
     url: str | None = None
     document_id: int | None = None
     passages: list[Passage]
+    author: str = ""
+    date: str = ""
+    media_type: str = ""
 
 
 class PassageRef(BaseModel):
@@ -116,6 +119,18 @@ class WebFilters(BaseModel):
     images: bool = False
 
 
+class DocumentFilter(BaseModel):
+    """Narrows a collection by what its documents say of themselves. Blank parts match all."""
+
+    title: str = Field("", description="Part of the title, in any case.")
+    author: str = Field("", description="Part of the author's name, in any case.")
+    since: str = Field("", description="The first date: YYYY, YYYY-MM or YYYY-MM-DD.")
+    until: str = Field("", description="The last date, in the same forms.")
+
+    def __bool__(self) -> bool:
+        return any((self.title, self.author, self.since, self.until))
+
+
 class Question(BaseModel):
     """What a user asks. An unset scope or collection is the thread's, else the default."""
 
@@ -124,6 +139,7 @@ class Question(BaseModel):
     scope: Scope | None = None
     collection: str | None = None
     documents: list[str] = Field([], description="Names of the only documents to search.")
+    filter: DocumentFilter = DocumentFilter()
     attachments: str | None = Field(None, description="An upload job, whose files are asked about.")
     model: str | None = None
     web: WebFilters = WebFilters()
@@ -150,6 +166,7 @@ class Answer(BaseModel):
     suggestions: list[str] = []
     images: list[Image] = []
     seconds: float = 0.0
+    computed: bool = Field(False, description="Worked out over a whole table, not quoted.")
 
 
 class Turn(BaseModel):
@@ -295,3 +312,23 @@ class Upload(BaseModel):
     state: Literal["waiting", "reading", "added", "unchanged", "failed"]
     reason: str = ""
     needs_password: bool = False
+    seconds_left: float | None = Field(None, description="An estimate, until it has been read.")
+
+
+class SyncReport(AddReport):
+    removed: list[str] = []
+    kept: list[Skipped] = Field([], description="Documents whose file is in doubt, and why.")
+
+
+class PageImage(BaseModel):
+    """A page of a PDF. A box is left, top, width and height, as fractions of the page."""
+
+    number: int
+    image: str = Field(description="A data URL.")
+    passage: list[tuple[float, float, float, float]] = []
+    quotes: list[tuple[float, float, float, float]] = []
+
+
+class CitedPages(BaseModel):
+    pages: list[PageImage]
+    notice: str | None = None
