@@ -124,6 +124,8 @@ class Settings(BaseModel):
     fetch_allow_hosts: Names = ()
 
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    embedding_api_key: SecretStr | None = None
+    embedding_base_url: Url | None = None
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     chunk_size: int = Field(1200, ge=200, le=20_000)
     chunk_overlap: int = Field(100, ge=0)

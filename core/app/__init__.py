@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from core.app.accounts import Accounts
 from core.app.chat import Chat
 from core.app.context import Context
+from core.app.indexing import Indexing
 from core.app.library import Library
 from core.app.setup import Setup
 from core.app.setup_checks import Connection
@@ -39,6 +40,7 @@ class App:
         self.accounts = Accounts(core)
         self.setup = Setup(core)
         self.library = Library(core)
+        self.indexing = Indexing(core, self.library)
         self.chat = Chat(core)
 
     @classmethod
@@ -73,7 +75,7 @@ class App:
         from core.retrieval.terms import language_of
 
         settings = self.settings()
-        embedder(settings.embedding_model).query("ready")
+        embedder(settings)
         pair_scorer(settings.rerank_model, settings.sourcebook_cache)
         language_of("ready")
 

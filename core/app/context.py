@@ -1,5 +1,6 @@
 """What the parts of the facade share: the database, the settings in force, and the worker."""
 
+import threading
 import time
 from collections.abc import Mapping
 from functools import cached_property
@@ -25,6 +26,7 @@ class Context:
         self.db = db
         self.environment = dict(environment)
         self.worker: Worker | None = None
+        self.upkeep_due = threading.Event()
         self._settings: tuple[float, Settings] | None = None
 
     def settings(self) -> Settings:
@@ -65,7 +67,7 @@ class Context:
     def retriever(self) -> "Retriever":
         from core.retrieval.search import Retriever
 
-        return Retriever(self.db, self.cache)
+        return Retriever(self.db, self.cache, self.settings)
 
     @cached_property
     def fetcher(self) -> "Fetcher":

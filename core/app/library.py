@@ -39,7 +39,7 @@ class Library:
     def upload_jobs(self) -> "UploadJobs":
         from core.workflows.ingest.uploads import UploadJobs
 
-        return UploadJobs(self._db, self._core.originals, self._core.cache)
+        return UploadJobs(self._db, self._core.originals, self._core.cache, self._core.settings)
 
     def add(
         self,
@@ -61,7 +61,7 @@ class Library:
         report = Intake(self._db, self._core.originals, into, password).add(
             inputs, records, progress
         )
-        embed_pending(self._db, into.id, progress)
+        embed_pending(self._db, into.id, self._core.settings(), progress)
         self._core.cache.indexes(collections.current(self._db, into.id))
         return report
 

@@ -113,7 +113,7 @@ class Checks:
             return Connection("local models", None, summary, "`sourcebook serve` downloads them.")
 
         def run() -> str:
-            embedder(self.settings.embedding_model).query(TEST_QUERY)
+            embedder(self.settings).query(TEST_QUERY)
             reranker = pair_scorer(self.settings.rerank_model, self.settings.sourcebook_cache)
             reranker.logits([(TEST_QUERY, TEST_QUERY)])
             return f"{' and '.join(names)} ran."

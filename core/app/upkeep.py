@@ -3,9 +3,11 @@
 import logging
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from core.app.context import Context
-from core.retrieval.embedding import embed_pending
+from core.errors import SourcebookError
+from core.retrieval.embedding import embed_pending, follow_setting
 from core.store import collections
 
 logger = logging.getLogger(__name__)
@@ -24,6 +26,7 @@ class Upkeep:
 
     def close(self) -> None:
         self._closing.set()
+        self._core.upkeep_due.set()
         self._thread.join()
 
     def _repeat(self) -> None:
@@ -32,13 +35,25 @@ class Upkeep:
             lambda: self._core.originals.sweep(_ORIGINALS_GRACE_SECONDS),
             self._embed_what_is_left,
         ]
-        while not self._closing.wait(_EVERY_SECONDS):
+        for collection in collections.every(self._core.db):
+            _attempt(partial(follow_setting, self._core.db, collection, self._core.settings()))
+        while not self._closing.is_set():
             for chore in chores:
-                try:
-                    chore()
-                except Exception as error:
-                    logger.warning("Upkeep will be tried again: %s", type(error).__name__)
+                _attempt(chore)
+            self._core.upkeep_due.wait(_EVERY_SECONDS)
+            self._core.upkeep_due.clear()
 
     def _embed_what_is_left(self) -> None:
-        for collection in collections.with_unembedded_passages(self._core.db):
-            embed_pending(self._core.db, collection.id, stopping=self._closing.is_set)
+        db, settings = self._core.db, self._core.settings()
+        for collection in collections.with_unembedded_passages(db):
+            _attempt(
+                partial(embed_pending, db, collection.id, settings, stopping=self._closing.is_set)
+            )
+
+
+def _attempt(chore: Callable[[], object]) -> None:
+    try:
+        chore()
+    except Exception as error:
+        reason = error if isinstance(error, SourcebookError) else type(error).__name__
+        logger.warning("Upkeep failed: %s", reason)

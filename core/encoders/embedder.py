@@ -1,14 +1,17 @@
 """Turns text into unit vectors. Text longer than the model's window is embedded in windows."""
 
 import math
+import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from core.config import Settings
 from core.encoders.files import (
     READY_GRAPH_FILE,
     READY_GRAPHS,
@@ -17,14 +20,20 @@ from core.encoders.files import (
     model_file,
 )
 from core.encoders.runtime import Floats, Graph, load_once, load_tokenizer, on_all_cores
+from core.llm.embeddings import embed, is_hosted_embedder
 
+_HOSTED_BATCH = 64
 # Start and end marks, and the few tokens more that a word cut in two can need.
 _SPARE_TOKENS = 4
 
 
+def _unit(vectors: Floats) -> Floats:
+    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return unit
+
+
 class Embedder(ABC):
     window: int
-    _tokenizer: Tokenizer
 
     @abstractmethod
     def _embed(self, texts: Sequence[str], *, as_query: bool) -> Floats:
@@ -50,13 +59,19 @@ class Embedder(ABC):
         cuts = [offsets[len(offsets) * part // count][0] for part in range(1, count)]
         return [prefix + text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
+    @abstractmethod
     def _offsets(self, text: str) -> list[tuple[int, int]]:
-        offsets: list[tuple[int, int]]
-        offsets = self._tokenizer.encode(text, add_special_tokens=False).offsets
-        return offsets
+        """Where each token starts and ends."""
 
 
-class OnnxEmbedder(Embedder):
+class _LocalEmbedder(Embedder):
+    _tokenizer: Tokenizer
+
+    def _offsets(self, text: str) -> list[tuple[int, int]]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).offsets)
+
+
+class OnnxEmbedder(_LocalEmbedder):
     """The default: MiniLM in int8, with no torch in the process."""
 
     window = 256
@@ -66,16 +81,14 @@ class OnnxEmbedder(Embedder):
         self._graph = Graph(model_file(repository, READY_GRAPH_FILE))
 
     def _embed(self, texts: Sequence[str], *, as_query: bool) -> Floats:
-        vectors = np.stack(on_all_cores(self._mean_of_tokens, texts))
-        unit: Floats = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-        return unit
+        return _unit(np.stack(on_all_cores(self._mean_of_tokens, texts)))
 
     def _mean_of_tokens(self, text: str) -> Floats:
         mean: Floats = self._graph.run(self._tokenizer.encode(text)).mean(axis=0)
         return mean
 
 
-class TorchEmbedder(Embedder):
+class TorchEmbedder(_LocalEmbedder):
     """Any sentence-transformers model, on a GPU if there is one. Also the reference for int8."""
 
     def __init__(self, name: str) -> None:
@@ -106,6 +119,33 @@ class TorchEmbedder(Embedder):
         return np.asarray(vectors, dtype=np.float32)
 
 
+class HostedEmbedder(Embedder):
+    """A provider's model. Its tokenizer is unknown, so tokens are counted on the high side."""
+
+    window = 1500
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self._name, self._settings = name, settings
+
+    def _offsets(self, text: str) -> list[tuple[int, int]]:
+        return [token.span() for token in re.finditer(r"[A-Za-z]{1,4}|\S", text)]
+
+    def _embed(self, texts: Sequence[str], *, as_query: bool) -> Floats:
+        rows = []
+        for start in range(0, len(texts), _HOSTED_BATCH):
+            batch = texts[start : start + _HOSTED_BATCH]
+            rows += embed(self._settings, self._name, batch, as_query)
+        return _unit(np.array(rows, dtype=np.float32))
+
+
 @load_once
-def embedder(name: str) -> Embedder:
+def local_embedder(name: str) -> Embedder:
     return OnnxEmbedder(READY_GRAPHS[name]) if name in READY_GRAPHS else TorchEmbedder(name)
+
+
+def embedder(settings: Settings, name: str | None = None) -> Embedder:
+    """The named model, else the one in the settings."""
+    name = name or settings.embedding_model
+    if is_hosted_embedder(name) and not Path(name).is_dir():
+        return HostedEmbedder(name, settings)
+    return local_embedder(name)

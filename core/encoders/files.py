@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from core.errors import Unavailable
+from core.llm.embeddings import is_hosted_embedder
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -31,6 +32,8 @@ def has_weights(name: str) -> bool:
 
 
 def is_downloaded(name: str) -> bool:
+    if is_hosted_embedder(name):
+        return True
     if name in READY_GRAPHS:
         return _cached(READY_GRAPHS[name], READY_GRAPH_FILE) is not None
     return has_weights(name)

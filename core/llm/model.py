@@ -75,7 +75,7 @@ class Model:
                 if self._on_call:
                     self._on_call(request.record(purpose, time.monotonic() - started))
             # Raised out here, it carries no library error that might quote a key.
-            wait = None if request.pieces else _wait_before_retry(failure, attempt)
+            wait = None if request.pieces else wait_before_retry(failure, attempt)
             if wait is None:
                 raise ModelFailed(failure.message)
             time.sleep(wait)
@@ -137,7 +137,7 @@ class Model:
         return min(max_output, self._limits.output, room)
 
 
-def _wait_before_retry(failure: Failure, attempt: int) -> float | None:
+def wait_before_retry(failure: Failure, attempt: int) -> float | None:
     if not failure.passing or attempt == ATTEMPTS:
         return None
     if failure.retry_after is None:

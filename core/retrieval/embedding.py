@@ -3,7 +3,9 @@
 import time
 from collections.abc import Callable
 
+from core.config import Settings
 from core.encoders import embedder
+from core.errors import SourcebookError
 from core.retrieval.search import context_of
 from core.store import collections, passages
 from core.store.collections import Collection
@@ -14,19 +16,36 @@ _BATCH = 128
 _TASK = "Embedding passages"
 
 
+def change_model(db: Database, collection: Collection, name: str, settings: Settings) -> None:
+    """The old vectors go only once the new model has shown that it works."""
+    if name != collection.embedding_model:
+        embedder(settings, name).query("ready")
+        collections.change_model(db, collection.id, name)
+
+
+def follow_setting(db: Database, collection: Collection, settings: Settings) -> None:
+    """An unset EMBEDDING_MODEL changes nothing: a command may merely have missed the `.env`."""
+    name = settings.embedding_model
+    if "embedding_model" in settings.model_fields_set and name != collection.model_setting:
+        change_model(db, collection, name, settings)
+        collections.note_model_setting(db, collection.id, name)
+
+
 def embed_pending(
     db: Database,
     collection_id: str,
+    settings: Settings,
     progress: Progress = no_progress,
     stopping: Callable[[], bool] = lambda: False,
 ) -> None:
     """Return when every passage has its vectors, whichever process makes them."""
+    follow_setting(db, collections.current(db, collection_id), settings)
     collection = collections.current(db, collection_id)
     total = left = passages.count_after(db, collection.id, collection.embedded_through)
     while left and not stopping():
         progress(_TASK, total - left, total)
         with passages.embedding_turn(db, collection_id) as mine:
-            done = _embed_next(db, collections.current(db, collection_id)) if mine else 0
+            done = _embed_next(db, collections.current(db, collection_id), settings) if mine else 0
         if not mine:
             time.sleep(0.3)
         # Counting is slow in a large collection, so it is left until the tally runs out.
@@ -39,11 +58,15 @@ def embed_pending(
         progress(_TASK, total, total)
 
 
-def _embed_next(db: Database, collection: Collection) -> int:
+def _embed_next(db: Database, collection: Collection, settings: Settings) -> int:
     batch = passages.after(db, collection.id, collection.embedded_through, _BATCH)
     if batch:
         texts = [(context_of(passage.title, passage.heading), passage.text) for passage in batch]
-        vectors = embedder(collection.embedding_model).passages(texts)
+        try:
+            vectors = embedder(settings, collection.embedding_model).passages(texts)
+        except SourcebookError as error:
+            collections.note_embedding_error(db, collection.id, str(error))
+            raise
         by_id = {passage.id: rows for passage, rows in zip(batch, vectors, strict=True)}
         passages.save_vectors(db, collection, by_id)
     return len(batch)

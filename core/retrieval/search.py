@@ -1,9 +1,10 @@
 """The one retriever: keyword and vector search, fused, over a collection or over web pages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
-from core.encoders import embedder
+from core.config import Settings
+from core.encoders import Embedder, embedder
 from core.retrieval.cache import IndexCache
 from core.retrieval.fusion import fuse
 from core.retrieval.keywords import KeywordIndex
@@ -24,8 +25,8 @@ def context_of(title: str, heading: str) -> str:
 
 
 class Retriever:
-    def __init__(self, db: Database, cache: IndexCache) -> None:
-        self._db, self._cache = db, cache
+    def __init__(self, db: Database, cache: IndexCache, settings: Callable[[], Settings]) -> None:
+        self._db, self._cache, self._settings = db, cache, settings
 
     def search(
         self, collection: Collection, query: str, k: int, documents: Sequence[int] | None = None
@@ -36,7 +37,7 @@ class Retriever:
         keyword = indexes.keywords.search(query_terms(query, indexes.languages), depth, documents)
         cosine: dict[int, float] = {}
         if indexes.vectors.rows and indexes.epoch == collection.epoch:
-            vector = embedder(collection.embedding_model).query(query)
+            vector = embedder(self._settings(), collection.embedding_model).query(query)
             similarities = indexes.vectors.compare(vector, documents)
             cosine = similarities.of([*keyword, *similarities.best(depth)])
         best = dict(islice(fuse(keyword, cosine).items(), k))
@@ -46,7 +47,7 @@ class Retriever:
         return [found[key] for key in best if key in found]
 
 
-def rank_pages(query: str, pages: Sequence[Sequence[Hit]], model: str, k: int) -> list[Hit]:
+def rank_pages(query: str, pages: Sequence[Sequence[Hit]], encoder: Embedder, k: int) -> list[Hit]:
     """The best `k` passages of pages that are in no collection."""
     hits: list[Hit] = []
     entries, openings = [], []
@@ -67,7 +68,6 @@ def rank_pages(query: str, pages: Sequence[Sequence[Hit]], model: str, k: int) -
     keyword = index.search(query_terms(query, {e.language for e in entries}), len(entries))
     likely = dict.fromkeys([*openings, *keyword, *range(len(hits))])
     chosen = [entries[key] for key in islice(likely, _WEB_PASSAGES_EMBEDDED)]
-    encoder = embedder(model)
     wanted = encoder.query(query)
     vectors = encoder.passages([(context_of(e.title, e.heading), e.text) for e in chosen])
     cosine = {e.id: float((rows @ wanted).max()) for e, rows in zip(chosen, vectors, strict=True)}

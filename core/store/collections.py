@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.errors import NotFound
-from core.store.database import Connection, Database
+from core.store.database import Connection, Database, storable
 from core.types import CollectionInfo
 
 _COLUMNS = """id::text, owner_id::text, name, embedding_model, dimension, chunk_size,
-    chunk_overlap, embedded_through, version, epoch::text"""
+    chunk_overlap, embedded_through, version, epoch::text, model_setting, embedding_error"""
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Collection:
     embedded_through: int
     version: int
     epoch: str
+    model_setting: str | None
+    embedding_error: str | None
 
 
 def find(db: Database, owner_id: str, name: str) -> Collection | None:
@@ -55,11 +57,47 @@ def create(db: Database, owner_id: str, name: str, model: str, size: int, overla
     """Make the collection; False if the owner already has one of that name."""
     return bool(
         db.run(
-            """insert into collections (owner_id, name, embedding_model, chunk_size, chunk_overlap)
-            values (%s, %s, %s, %s, %s) on conflict do nothing""",
-            *(owner_id, name, model, size, overlap),
+            """insert into collections
+            (owner_id, name, embedding_model, model_setting, chunk_size, chunk_overlap)
+            values (%s, %s, %s, %s, %s, %s) on conflict do nothing""",
+            *(owner_id, name, model, model, size, overlap),
         )
     )
+
+
+def change_model(db: Database, collection_id: str, model: str) -> None:
+    """Drop every vector in the transaction that records the model, so that two never mix."""
+    with db.transaction() as connection:
+        if begin_change(connection, collection_id).embedding_model == model:
+            return
+        connection.execute(
+            """delete from vectors v using passages p
+            where p.id = v.passage_id and p.collection_id = %s""",
+            [collection_id],
+        )
+        connection.execute(
+            """update collections set embedding_model = %s, dimension = null, embedded_through = 0,
+            epoch = gen_random_uuid(), embedding_error = null where id = %s""",
+            [model, collection_id],
+        )
+
+
+def note_model_setting(db: Database, collection_id: str, model: str) -> None:
+    db.run("update collections set model_setting = %s where id = %s", model, collection_id)
+
+
+def note_embedding_error(db: Database, collection_id: str, error: str) -> None:
+    sql = "update collections set embedding_error = %s where id = %s"
+    db.run(sql, storable(error), collection_id)
+
+
+def passages_by_language(db: Database, collection_id: str) -> dict[str, int]:
+    sql = "select language, sum(passages) from documents where collection_id = %s group by 1"
+    return {row["language"]: row["sum"] for row in db.rows(sql, collection_id)}
+
+
+def every(db: Database) -> list[Collection]:
+    return [Collection(**row) for row in db.rows(f"select {_COLUMNS} from collections")]
 
 
 def delete(db: Database, collection_id: str) -> None:

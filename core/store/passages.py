@@ -124,7 +124,7 @@ def save_vectors(
                         (row["id"], part, owner, header + vector.astype(">f4").tobytes())
                     )
         connection.execute(
-            """update collections set dimension = %s,
+            """update collections set dimension = %s, embedding_error = null,
             embedded_through = greatest(embedded_through, %s) where id = %s""",
             [dimension, max(vectors), collection.id],
         )

@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.config import Settings, parse_settings, read_environment
-from core.encoders import embedder, pair_scorer
+from core.encoders import pair_scorer
 from core.encoders.embedder import TorchEmbedder
+from core.encoders.embedder import local_embedder as embedder
 from core.errors import Unavailable
 from tests.library import BRIDGE, FERRY
 

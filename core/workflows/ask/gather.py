@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from core.documents import split_passages
+from core.encoders import embedder
 from core.engine.steps import Working
 from core.errors import SearchFailed
 from core.retrieval.relevance import rerank
@@ -86,7 +87,7 @@ def _search_web(query: str, question: Question, tools: Tools, found: Gathered) -
         ]
         for page in results.pages
     ]
-    found.hits += rank_pages(query, pages, settings.embedding_model, _CANDIDATES)
+    found.hits += rank_pages(query, pages, embedder(settings), _CANDIDATES)
     found.searches.append(results.search)
     found.images += results.images
     found.notices += results.notices

@@ -1,10 +1,13 @@
 """The durable job that reads uploads. Each upload's row is its checkpoint."""
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from core.config import Settings
 from core.engine.worker import DurableSteps
-from core.errors import NotFound, PasswordNeeded, Unavailable, Unreadable
+from core.errors import NotFound, PasswordNeeded, SourcebookError, Unavailable, Unreadable
 from core.retrieval.cache import IndexCache
 from core.retrieval.embedding import embed_pending
 from core.store import collections, documents, jobs, uploads
@@ -30,6 +33,7 @@ class UploadJobs:
     db: Database
     originals: Originals
     cache: IndexCache
+    settings: Callable[[], Settings]
     # A file's password is never stored; after a crash the user is asked for it again.
     passwords: dict[str, str | None] = field(default_factory=dict)
 
@@ -39,7 +43,9 @@ class UploadJobs:
             intake = Intake(self.db, self.originals, collection, self.passwords.pop(job.id, None))
             for upload in uploads.waiting(self.db, job.id):
                 self._take_in(upload, intake)
-            embed_pending(self.db, collection.id)
+            # The documents are in, and the collection now says why their vectors are not.
+            with suppress(SourcebookError):
+                embed_pending(self.db, collection.id, self.settings())
             self.cache.indexes(collections.current(self.db, collection.id))
         except NotFound:
             pass  # The collection was deleted, and its uploads with it.

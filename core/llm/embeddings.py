@@ -1,0 +1,74 @@
+"""Hosted embedding models, named as PROVIDER/MODEL."""
+
+import time
+from collections.abc import Sequence
+from itertools import count
+
+from core.config import USUAL_KEY_NAMES, Provider, Settings
+from core.errors import BadSettings, ModelFailed
+from core.llm.failures import explain
+from core.llm.model import wait_before_retry
+from core.llm.providers import NO_KEY, SERVICES, Endpoint
+from core.llm.runtime import load_litellm
+
+_PROVIDERS: dict[str, Provider] = {
+    "gemini": "google",
+    "openai": "openai",
+    "ollama": "ollama",
+    "openai-compatible": "openai-compatible",
+}
+
+
+def is_hosted_embedder(name: str) -> bool:
+    prefix, slash, _ = name.partition("/")
+    return bool(slash) and prefix in _PROVIDERS
+
+
+def _endpoint(settings: Settings, name: str) -> Endpoint:
+    """The embedder's own address and key, else the language model's if it is the same provider."""
+    prefix, _, model = name.partition("/")
+    provider = _PROVIDERS[prefix]
+    url, secret = settings.embedding_base_url, settings.embedding_api_key
+    key = secret.get_secret_value() if secret else None
+    if provider == settings.llm_provider and not url:
+        url, key = settings.llm_base_url, key or settings.llm_key
+    elif not key and provider in USUAL_KEY_NAMES:
+        usual = getattr(settings, USUAL_KEY_NAMES[provider].lower())
+        key = usual.get_secret_value() if usual else None
+    if not key and not url and provider in USUAL_KEY_NAMES:
+        raise BadSettings(f"{name} needs EMBEDDING_API_KEY or {USUAL_KEY_NAMES[provider]}.")
+    url = url or SERVICES[provider].base_url
+    if not url:
+        raise BadSettings(f"{name} needs EMBEDDING_BASE_URL.")
+    return Endpoint(
+        provider, model, url.removesuffix("/v1" * (provider == "ollama")), key or NO_KEY
+    )
+
+
+def embed(settings: Settings, name: str, texts: Sequence[str], as_query: bool) -> list[list[float]]:
+    endpoint = _endpoint(settings, name)
+    route = endpoint.service.route.removesuffix("_chat")
+    task = {"task_type": "RETRIEVAL_QUERY" if as_query else "RETRIEVAL_DOCUMENT"}
+    for attempt in count(1):
+        try:
+            response = load_litellm().embedding(
+                model=f"{route}/{endpoint.model}",
+                input=list(texts),
+                api_base=endpoint.base_url,
+                api_key=endpoint.key,
+                timeout=settings.llm_timeout,
+                max_retries=0,
+                **(task if endpoint.provider == "google" else {}),
+            )
+            break
+        except Exception as error:
+            failure = explain(error, endpoint, settings, began=False)
+        wait = wait_before_retry(failure, attempt)
+        if wait is None:
+            advice = failure.message.replace("LLM_API", "EMBEDDING_API")
+            advice = advice.replace("LLM_BASE", "EMBEDDING_BASE").replace("LLM_MODEL", "its name")
+            raise ModelFailed(f"Embedding with {name} failed. {advice}")
+        time.sleep(wait)
+    if len(response.data) != len(texts):
+        raise ModelFailed(f"{name} gave {len(response.data)} vectors for {len(texts)} texts.")
+    return [row["embedding"] for row in sorted(response.data, key=lambda row: row["index"])]
