@@ -127,6 +127,7 @@ class Settings(BaseModel):
     embedding_api_key: SecretStr | None = None
     embedding_base_url: Url | None = None
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    check_model: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
     chunk_size: int = Field(1200, ge=200, le=20_000)
     chunk_overlap: int = Field(100, ge=0)
 
