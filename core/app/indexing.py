@@ -61,7 +61,8 @@ class Indexing:
         if found.embedding_model == ENGLISH and foreign >= _SHARE_THAT_NEEDS_MULTILINGUAL:
             return (
                 f"{foreign:.0%} of this collection is not in English, and its embedding model "
-                f"reads only English. Keywords still match; to search by meaning, use {MULTILINGUAL}."
+                f"reads only English. Keywords still match; to search by meaning, "
+                f"use {MULTILINGUAL}."
             )
         return None
 
