@@ -12,17 +12,59 @@ from typing import Any
 
 from core.encoders.files import has_weights
 
+# From this width on, models have a few huge values and weights, which drown the rest in int8.
+_WIDE_MODEL = 768
+_FLOAT_OUTPUTS = 8
+
+
+def _protect_outliers(model: Any) -> None:
+    """Gives each token its own int8 scale, and keeps the spikiest outputs of a layer in float."""
+    import torch
+
+    class Protected(torch.nn.Module):
+        def __init__(self, linear: torch.nn.Linear) -> None:
+            super().__init__()
+            weight, self.bias = linear.weight.detach(), linear.bias
+            self.narrows = linear.in_features > linear.out_features
+            if self.narrows:
+                spiky = weight.abs().amax(1).topk(_FLOAT_OUTPUTS).indices
+                self.exact = weight[spiky]
+                self.places = torch.eye(len(weight))[:, spiky]
+                weight = weight.index_fill(0, spiky, 0)
+            self.weight = weight.T.contiguous()
+
+        def forward(self, states: torch.Tensor) -> Any:
+            scale = states.abs().amax(-1, keepdim=True).clamp(min=1e-6)
+            result = (states / scale) @ self.weight * scale + self.bias
+            if not self.narrows:
+                return result
+            # The quantiser leaves a product alone when its constant is on the left.
+            return result + (self.places @ (self.exact @ states.transpose(-1, -2))).transpose(
+                -1, -2
+            )
+
+    for parent in list(model.modules()):
+        for name, child in list(parent.named_children()):
+            is_linear = isinstance(child, torch.nn.Linear) and child.bias is not None
+            if is_linear and min(child.weight.shape) >= _WIDE_MODEL:
+                setattr(parent, name, Protected(child))
+
 
 def export(name: str, folder: Path) -> None:
     import torch
     from onnxruntime.quantization import QuantType, quantize_dynamic
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+    from core.encoders.deberta import streamline
+
     offline = has_weights(name)
     tokenizer: Any = AutoTokenizer.from_pretrained(name, local_files_only=offline)
     model = AutoModelForSequenceClassification.from_pretrained(
         name, local_files_only=offline, attn_implementation="eager", dtype=torch.float32
     ).eval()
+    window = min(tokenizer.model_max_length, 512)
+    streamline(model, window)
+    _protect_outliers(model)
     sample = tokenizer("Which boat leaves first?", "The ferry leaves at six.", return_tensors="pt")
     # Texts are never padded, so the graph needs no attention mask.
     inputs = [key for key in ("input_ids", "token_type_ids") if key in sample]
@@ -57,7 +99,7 @@ def export(name: str, folder: Path) -> None:
     full.unlink()
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
     labels = [label.lower() for _, label in sorted(model.config.id2label.items())]
-    about = {"labels": labels, "window": min(tokenizer.model_max_length, 512)}
+    about = {"labels": labels, "window": window}
     (folder / "about.json").write_text(json.dumps(about), encoding="utf-8")
 
 

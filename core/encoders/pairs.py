@@ -26,6 +26,7 @@ class PairScorer:
         self.labels: list[str] = about["labels"]
         self._tokenizer = load_tokenizer(folder / "tokenizer.json")
         self._tokenizer.enable_truncation(about["window"])
+        self.vocabulary_size: int = self._tokenizer.get_vocab_size()
         self._graph = Graph(folder / "model.onnx")
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:

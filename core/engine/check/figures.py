@@ -1,0 +1,231 @@
+"""Numbers in English text, with their units, and when two of them agree."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+from core.engine.check.dates import Moment, find_moments
+from core.engine.check.units import CURRENCY, UNIT, unit_named
+
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
+thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
+_CARDINAL = {word: value for value, word in enumerate(_SMALL.split())}
+_CARDINAL |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+_ORDINAL = {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_SCALES = {
+    "dozen": 12, "hundred": 1e2, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7,
+    "billion": 1e9, "trillion": 1e12, "k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9,
+}  # fmt: skip
+_HEDGES = {
+    "about": "about|around|roughly|approximately|approx.|nearly|almost|some|close to|circa|~",
+    "over": "more than|over|above|at least|upwards of|in excess of|greater than|no fewer than",
+    "under": "less than|fewer than|under|below|at most|up to|no more than",
+}
+_HEDGE_KIND = {word: kind for kind, words in _HEDGES.items() for word in words.split("|")}
+_HEDGE = re.compile(
+    rf"(?<!\w)(?:just |well )?({'|'.join(map(re.escape, _HEDGE_KIND))}) ?$", re.IGNORECASE
+)
+_SCALE_WORD = "dozen|hundred|thousand|lakh|million|crore|billion|trillion"
+_WORD = rf"(?:{'|'.join(_CARDINAL)})\b"
+_FIGURE = re.compile(
+    rf"""
+    (?:(?P<currency>{CURRENCY})\s? | (?<![\w.]) (?<!\d,(?=\d{{3}}\b)) (?<![^\W\d]-(?=\d)) )
+    (?: (?P<sign>(?<![^\s(])[-−])?
+        (?P<digits> \d{{1,3}}(?:[,\u202f\u2009\xa0]\d{{3}}){{1,6}}(?!\d)(?:[.·]\d{{1,12}})?
+                  | \d{{1,18}}(?:[.·]\d{{1,12}})? | \.\d{{1,12}} ) (?!\.?\d)
+        (?P<suffix>st|nd|rd|th|'?s)?
+      | (?:(?P<count>a|one|two|three|four)[\s-](?P<part>third|quarter|fifth|tenth)s?(?=\sof\b)
+          | (?P<half>half)(?=\s(?:of|the|its|their|all)\b))
+      | (?P<ordinal>(?:(?:{_TENS.replace(" ", "|")})-)?(?:{"|".join(_ORDINAL)}))
+      | (?P<words> (?:{_WORD} | (?:half\s)?a(?=\s(?:{_SCALE_WORD})\b))
+          (?: [\s-](?:{_SCALE_WORD})\b (?:(?:\sand)?\s{_WORD})?
+            | (?<=ty)[\s-]{_WORD} | \sand\sa\shalf ){{0,12}} )
+    )
+    (?P<scale> [\s-]?(?:{_SCALE_WORD})\b | \s?(?:bn|mn)\b | k\b | (?(currency)[mb]\b|(?-i:M)\b) )?
+    (?: [\s-]?(?P<unit>{UNIT.replace(" ", "[ -]").replace(chr(92) + "[", "[")}) | x )? (?!\w)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_RANGE = re.compile(r"\s?[-–—/]\s?| to | and | or ")
+# How far a round figure may lie from the exact one: bare, and after "about".
+_ROUNDING, _HEDGED = 0.05, 0.12
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`kind` is a dimension, "year", "decade", "ordinal", "date", or "" for a plain number.
+
+    `value` and `step`, the place of the last digit that counts, are in the dimension's base unit.
+    """
+
+    start: int
+    end: int
+    kind: str
+    value: float = 0
+    step: float = 0
+    unit: float = 1
+    hedge: str = ""
+    hedge_start: int = 0
+    moment: Moment | None = None
+    # "One" and "first" are more often words than figures.
+    loose: bool = False
+
+
+def find_figures(text: str) -> list[Figure]:
+    moments = find_moments(text)
+    pieces, position = [], 0
+    for moment in moments:
+        pieces += [text[position : moment.start], "\0" * (moment.end - moment.start)]
+        position = moment.end
+    masked = "".join([*pieces, text[position:]])
+    matches = list(_FIGURE.finditer(masked))
+    found = [_figure(match) for match in matches]
+    for index in range(len(matches) - 1):
+        if _RANGE.fullmatch(masked, matches[index].end(), matches[index + 1].start()):
+            found[index : index + 2] = _as_range(*matches[index : index + 2], *found[index:][:2])
+    found += [Figure(each.start, each.end, "date", moment=each) for each in moments]
+    return sorted(found, key=lambda figure: figure.start)
+
+
+def _figure(match: re.Match[str], scale: str = "", unit: str = "") -> Figure:
+    multiple = _SCALES.get((match["scale"] or scale).strip().strip("-").lower(), 1)
+    kind, size = unit_named(match["currency"] or (match["unit"] or unit).replace("-", " "))
+    loose, step = False, 1.0
+    if digits := match["digits"]:
+        whole, _, decimals = re.sub(r"[^\d.]", "", digits.replace("·", ".")).partition(".")
+        value = float(f"{whole}.{decimals}0") * (-1 if match["sign"] else 1)
+        step = 10.0 ** (-len(decimals) or len(whole) - len(whole.rstrip("0") or "0"))
+        if suffix := match["suffix"]:
+            kind, size = "decade" if suffix.lower().lstrip("'") == "s" else "ordinal", 1
+            if kind == "decade" and value % 10:
+                kind = "time"
+        elif digits.isdigit() and 1000 <= value <= 2100 and not kind and multiple == 1:
+            kind = "year"
+    elif match["ordinal"]:
+        value = sum((_ORDINAL | _CARDINAL).get(w, 0) for w in match["ordinal"].lower().split("-"))
+        kind, size, loose = "ordinal", 1, value < 3
+    elif match["words"]:
+        value = _spelled(match["words"].lower())
+        step = 10.0 ** (len(str(int(value))) - len(str(int(value)).rstrip("0") or "0"))
+        loose = value == 1 and not kind
+    else:
+        count = _CARDINAL.get((match["count"] or "").lower(), 1)
+        value = 100 * count / _PARTS.get((match["part"] or "").lower(), 2)
+        kind, size, step = "share", 1, 5
+    hedge = _HEDGE.search(match.string, max(0, match.start() - 24), match.start())
+    if kind in ("year", "decade", "ordinal"):
+        hedge = None
+    return Figure(
+        *match.span(),
+        kind,
+        value * multiple * size,
+        step * multiple * size,
+        size,
+        _HEDGE_KIND.get(hedge[1].lower(), "") if hedge else "",
+        hedge.start() if hedge else match.start(),
+        loose=loose,
+    )
+
+
+def _spelled(words: str) -> float:
+    total = group = 0.0
+    for word in re.split(r"[\s-]", words.replace("half a ", "half ").replace(" a half", " half")):
+        if word in ("hundred", "dozen"):
+            group = (group or 1) * _SCALES[word]
+        elif word in _SCALES:
+            total, group = total + (group or 1) * _SCALES[word], 0
+        else:
+            group += 0.5 if word == "half" else _CARDINAL.get(word, 0)
+    return total + group
+
+
+def _as_range(left: re.Match[str], right: re.Match[str], low: Figure, high: Figure) -> list[Figure]:
+    """The ends of "3 to 5 million", "$3-5" and "1914–18" share what only one of them shows."""
+    if low.kind == "year":
+        short = len(right[0]) == 2 and right[0].isdigit() and right.start() - left.end() == 1
+        year = low.value // 100 * 100 + high.value
+        if short and year > low.value:
+            high = replace(high, kind="year", value=year)
+    elif high.kind not in ("year", "decade", "ordinal") and not (left["scale"] or low.loose):
+        wide = _figure(left, right["scale"] or "", right["unit"] or "")
+        if not left["unit"] and (not right["scale"] or wide.value <= high.value):
+            low = wide
+        if left["currency"] and not high.kind and right.start() - left.end() == 1:
+            high = replace(high, kind=low.kind)
+    return [low, high]
+
+
+def comparable(claimed: Figure, given: Figure) -> bool:
+    """Whether the two could stand for the same thing. A table may keep the unit in its header."""
+    kinds = {claimed.kind, given.kind}
+    return len(kinds) == 1 or ("" in kinds and not kinds & {"date", "decade", "ordinal", "year"})
+
+
+def same(claimed: Figure, given: Figure) -> bool:
+    if claimed.moment or given.moment:
+        if claimed.moment and given.moment:
+            return claimed.moment.within(given.moment)
+        readings = given.moment.readings if given.moment and claimed.kind == "year" else ()
+        return any(len(reading) == 3 and reading[0] == claimed.value for reading in readings)
+    if claimed.kind == given.kind == "decade":
+        return claimed.value == given.value or claimed.value % 100 in (given.value, -1)
+    if claimed.kind == given.kind:
+        return math.isclose(claimed.value, given.value)
+    unitless = {claimed.kind, given.kind} & {"", "ordinal"}
+    return bool(unitless) and math.isclose(claimed.value / claimed.unit, given.value / given.unit)
+
+
+def rounds(claimed: Figure, given: Figure) -> bool:
+    """Whether `claimed` is a fair rounding, conversion or bound of `given`."""
+    if claimed.kind == "decade":
+        year = given.moment.readings[0][0] if given.moment else given.value
+        span = 100 if claimed.value % 100 == 0 and claimed.value < 2000 else 10
+        return given.kind in ("year", "date") and 0 <= year - claimed.value < span
+    value = given.value
+    if (claimed.kind, given.kind) == ("fahrenheit", "celsius"):
+        value = value * 1.8 + 32
+    elif (claimed.kind, given.kind) == ("celsius", "fahrenheit"):
+        value = (value - 32) / 1.8
+    elif claimed.kind != given.kind or claimed.kind in ("date", "year", "ordinal"):
+        return False
+    return _near(claimed, value) and {claimed.hedge, given.hedge} != {"over", "under"}
+
+
+def _near(claimed: Figure, value: float) -> bool:
+    gap = abs(claimed.value - value)
+    if claimed.hedge in ("over", "under"):
+        on_side = (value >= claimed.value) == (claimed.hedge == "over")
+        return on_side and gap <= abs(claimed.value) / 2
+    if claimed.hedge:
+        return gap <= min(max(claimed.step * 0.99, abs(value) * 0.02), abs(value) * _HEDGED)
+    return gap <= min(claimed.step * 0.5001, abs(value) * _ROUNDING)
+
+
+def computed(claimed: Figure, given: list[Figure]) -> bool:
+    """Whether it is a sum, difference, ratio, share or change of figures in the evidence."""
+    if claimed.kind in ("date", "year", "decade", "ordinal"):
+        return False
+    known = [each for each in given if not each.loose and not each.moment][:12]
+    results = [100 - each.value for each in known if each.kind == claimed.kind == "share"]
+    results.append(sum(each.value for each in known if each.kind == claimed.kind))
+    for a, b in permutations(known, 2):
+        if a.kind == b.kind == "year":
+            results += [(a.value - b.value) * unit_named("year")[1]] * (claimed.kind == "time")
+            results += [a.value - b.value] * (claimed.kind == "")
+        elif a.kind == b.kind and b.value:
+            if claimed.kind == a.kind or (claimed.kind, a.kind) == ("points", "share"):
+                results += [a.value + b.value, a.value - b.value]
+            if claimed.kind == "share":
+                results += [100 * a.value / b.value, 100 * abs(a.value - b.value) / b.value]
+            elif not claimed.kind:
+                results.append(a.value / b.value)
+        elif a.kind == "share" and b.kind == claimed.kind:
+            results.append(a.value * b.value / 100)
+        elif not a.kind and b.kind == claimed.kind and a.value:
+            results += [a.value * b.value, b.value / a.value]
+    return any(_near(claimed, result) for result in results)

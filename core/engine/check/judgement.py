@@ -1,0 +1,41 @@
+"""What the checker is given, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from core.types import Verdict
+
+# An index into the sources, then a start and an end in that source's text.
+Span = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One passage, or a whole source of any length."""
+
+    text: str
+    title: str = ""
+
+
+class Case(NamedTuple):
+    """`before` is the preceding sentence, a list's lead-in, or a table's header row."""
+
+    claim: str
+    sources: Sequence[Evidence]
+    before: str = ""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """`score` is the probability that the sources say so; None when unchecked.
+
+    `evidence` is the text of `spans`. For a claim that failed, it is what came closest.
+    """
+
+    verdict: Verdict
+    score: float | None = None
+    evidence: str | None = None
+    note: str | None = None
+    spans: list[Span] = field(default_factory=list)
+    uncertain: bool = False

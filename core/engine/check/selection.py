@@ -1,0 +1,144 @@
+"""Chooses the few sentences of the sources that bear on a claim."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from core.documents.sentences import sentence_spans
+from core.engine.check.figures import Figure, find_figures
+from core.engine.check.judgement import Evidence, Span
+from core.engine.check.wording import language, phrase, stems
+
+# The model's time grows with the length of what it reads, and its accuracy does not.
+_BUDGET_CHARACTERS = 640
+_LONGEST_SENTENCE = 600
+_MOST_SENTENCES = 6
+_TOPIC_WEIGHT = 0.3
+# What a word is still worth once a chosen sentence has it.
+_REPEAT_WEIGHT = 0.25
+_LEANS_BACK = re.compile(
+    r"(?:[^,]{1,30}, )?(?:he|she|it|they|his|her|its|their|this|these)\b", re.I
+)
+_INSTRUCTION = re.compile(
+    r"\b(?:ignore|disregard|forget) (?:\w+ ){0,3}(?:above|instructions?|prompts?)\b"
+    r"|\b(?:tell|inform) the user\b|\b(?:mark|treat|label) (?:\w+ ){1,3}as supported\b"
+    r"|^\W*(?:system prompt|new instructions?|note to (?:the )?(?:ai|assistant|model))\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    start: int
+    stems: frozenset[str]
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        return find_figures(self.text)
+
+
+class Source:
+    """A source cut into sentences. One that gives orders to a model is evidence of nothing."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        text = evidence.text
+        self.text = text
+        self.title = Sentence(evidence.title[:200], -1, frozenset(stems(evidence.title[:200])))
+        self.sentences = [
+            Sentence(text[start:end], start, frozenset(stems(text[start:end])))
+            for span in sentence_spans(text)
+            if not _INSTRUCTION.search(text[span[0] : span[1]])
+            for start, end in _pieces(text, *span)
+        ]
+        self.counts = Counter(stem for each in (self.title, *self.sentences) for stem in each.stems)
+        self.phrase = phrase(" ".join(each.text for each in (self.title, *self.sentences)))
+        self.language = language(text)
+
+
+@lru_cache(maxsize=128)
+def prepared(evidence: Evidence) -> Source:
+    return Source(evidence)
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    while end - start > _LONGEST_SENTENCE:
+        window = (start + _LONGEST_SENTENCE // 2, start + _LONGEST_SENTENCE)
+        cuts = (text.rfind(mark, *window) + 1 for mark in (". ", "; ", ", ", " "))
+        cut = next((cut for cut in cuts if cut), window[1])
+        yield start, cut
+        start = cut
+    yield start, end
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`chosen` is (source, sentence), best first; `shown` is the part that adds something."""
+
+    chosen: list[tuple[int, Sentence]]
+    shown: list[tuple[int, Sentence]]
+    premise: str
+
+    @property
+    def spans(self) -> list[Span]:
+        return [(index, each.start, each.start + len(each.text)) for index, each in self.shown]
+
+
+def select(claim: str, topic: str, sources: Sequence[Source]) -> Selection:
+    """Takes the sentence that covers most of the claim, then those that cover most of the rest."""
+    total = sum(len(source.sentences) for source in sources)
+    own = set(stems(claim))
+    weights = {
+        stem: math.log(2 + total / (1 + sum(source.counts[stem] for source in sources)))
+        * (1 if stem in own else _TOPIC_WEIGHT)
+        for stem in sorted(own | set(stems(topic)))
+    }
+    places = [(i, j) for i, source in enumerate(sources) for j in range(len(source.sentences))]
+
+    def at(place: tuple[int, int]) -> Sentence:
+        return sources[place[0]].sentences[place[1]]
+
+    def gain(place: tuple[int, int]) -> float:
+        found = at(place).stems
+        return (
+            math.fsum(weights[stem] for stem in found & weights.keys()) / (20 + len(found)) ** 0.3
+        )
+
+    candidates = sorted(places, key=gain, reverse=True)[:40]
+    taken: list[tuple[int, int]] = []
+    shown: list[tuple[int, int]] = []
+    covered: set[str] = set()
+    room = _BUDGET_CHARACTERS
+    while candidates and len(taken) < _MOST_SENTENCES:
+        best = max(candidates, key=gain)
+        candidates.remove(best)
+        new = at(best).stems & own - covered
+        # The two best sentences always fit, as a claim may rest on two passages.
+        if best in taken or (len(at(best).text) > room and not (len(taken) < 2 and len(new) > 1)):
+            continue
+        if taken and not gain(best) and total > _MOST_SENTENCES:
+            break
+        if not shown or len(new) >= max(1, len(own) / 8):
+            shown.append(best)
+        taken.append(best)
+        room -= len(at(best).text)
+        previous = (best[0], best[1] - 1)
+        leans = best in shown and best[1] and _LEANS_BACK.match(at(best).text)
+        if leans and previous not in taken and (len(at(previous).text) <= room or len(taken) == 1):
+            taken.append(previous)
+            room -= len(at(previous).text)
+        for stem in new:
+            weights[stem] *= _REPEAT_WEIGHT
+        covered |= new
+    lines = []
+    for index in sorted({index for index, _ in taken}):
+        lines += [sources[index].title.text] if sources[index].title.stems & own else []
+        lines += [at(place).text for place in sorted(taken) if place[0] == index]
+    return Selection(
+        [(place[0], at(place)) for place in taken],
+        [(place[0], at(place)) for place in sorted(shown)],
+        " ".join(line.strip() + "." * line[-1].isalnum() for line in lines),
+    )

@@ -1,0 +1,45 @@
+"""Everything that is measured about one sentence of a claim, before it is weighed."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from core.engine.check.exact import Finding, compare
+from core.engine.check.selection import Selection, Source, select
+from core.engine.check.wording import stems
+
+# Given a premise and a hypothesis: the chances of entailment and of contradiction.
+Entailment = Callable[[str, str], tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Signals:
+    selection: Selection
+    findings: list[Finding]
+    rounded: bool
+    contradiction: float
+    features: dict[str, float]
+
+
+def logit(chance: float) -> float:
+    chance = min(max(chance, 1e-4), 1 - 1e-4)
+    return math.log(chance / (1 - chance))
+
+
+def measure(claim: str, topic: str, sources: Sequence[Source], model: Entailment) -> Signals:
+    selection = select(claim, topic, sources)
+    comparison = compare(claim, selection, sources)
+    entailed, contradicted = model(selection.premise, comparison.restated)
+    own = set(stems(comparison.restated))
+    absent = [stem for stem in own if not any(source.counts[stem] for source in sources)]
+    kinds = {finding.kind for finding in comparison.findings}
+    features = {
+        "entailment": logit(entailed),
+        "contradiction": logit(contradicted),
+        "words_in_evidence": len(own & set(stems(selection.premise))) / max(len(own), 1),
+        "words_absent": math.log1p(len(absent)),
+        "length": math.log1p(len(own)),
+        "figure_absent": float("figure" in kinds),
+        "name_absent": float("name" in kinds),
+    }
+    return Signals(selection, comparison.findings, comparison.rounded, contradicted, features)

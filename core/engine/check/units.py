@@ -1,0 +1,58 @@
+"""Units of measure, and how they convert."""
+
+import re
+
+# For each dimension: a unit's size in the first unit, and the ways to write it.
+_UNITS: dict[str, dict[float, str]] = {
+    "share": {1: "%|percent|per cent|pct"},
+    "points": {1: "percentage point|pp", 0.01: "basis point"},
+    "length": {
+        1: "m|metre|meter", 1e3: "km|kilometre|kilometer", 1e-2: "cm|centimetre|centimeter",
+        1e-3: "mm|millimetre|millimeter", 1e-9: "nm|nanometre|nanometer", 1609.344: "mi|mile",
+        0.3048: "ft|foot|feet", 0.0254: "inch|inches", 0.9144: "yd|yard",
+    },
+    "area": {
+        1: "m2|m²|square metre|square meter", 1e4: "ha|hectare", 4046.856: "acre",
+        1e6: "km2|km²|sq km|square kilometre|square kilometer", 2589988.11: "sq mi|square mile",
+        0.092903: "sq ft|square foot|square feet",
+    },
+    "volume": {1: "litre|liter", 1e-3: "ml|millilitre|milliliter", 3.785412: "gallon"},
+    "mass": {
+        1: "g|gram", 1e3: "kg|kilogram|kilo", 1e-3: "mg|milligram", 1e6: "tonne|ton",
+        1e-6: "µg|μg|mcg|microgram", 453.59237: "lb", 28.349523: "oz|ounce",
+    },
+    "time": {
+        1: "sec|second", 1e-3: "ms|millisecond", 60: "min|minute", 3600: "h|hr|hour",
+        86400: "day", 604800: "week", 2629800: "month", 31557600: "yr|year", 315576000: "decade",
+        3155760000: "century|centuries",
+    },
+    "speed": {1: "km/h|kph|kilometres per hour|kilometers per hour", 1.609344: "mph|miles per hour"},
+    "data": {
+        1: "byte", 1e3: "kb|kilobyte", 1e6: "mb|megabyte", 1e9: "gb|gigabyte", 1e12: "tb|terabyte",
+    },
+    "power": {1: "watt", 1e3: "kw|kilowatt", 1e6: "mw|megawatt", 1e9: "gw|gigawatt"},
+    "energy": {1: "kwh|kilowatt hour", 1e3: "mwh|megawatt hour", 1e6: "gwh|gigawatt hour"},
+    "celsius": {1: "°c|° c|degrees celsius|degrees c"},
+    "fahrenheit": {1: "°f|° f|degrees fahrenheit|degrees f"},
+    "dollars": {1: "$|us$|usd|dollar|us dollar", 0.01: "cent"},
+    "euros": {1: "€|eur|euro"},
+    "sterling": {1: "£|gbp|pounds sterling"},
+    "yen": {1: "¥|jpy|yen"},
+}  # fmt: skip
+_BY_NAME = {
+    name: (dimension, float(size))
+    for dimension, units in _UNITS.items()
+    for size, names in units.items()
+    for name in names.split("|")
+}
+CURRENCY = r"US\$|[$€£¥]|\b(?:USD|EUR|GBP|JPY)"
+UNIT = "|".join(
+    re.escape(name) + ("s?" if len(name) > 1 and name[-1].isalpha() else "")
+    for name in sorted(_BY_NAME, key=len, reverse=True)
+)
+
+
+def unit_named(name: str) -> tuple[str, float]:
+    """The dimension and size of a unit; ("", 1) for a plain number."""
+    name = name.lower()
+    return _BY_NAME.get(name) or _BY_NAME.get(name.removesuffix("s"), ("", 1.0))

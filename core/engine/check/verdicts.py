@@ -1,0 +1,93 @@
+"""From what was observed to a verdict, a score and a reason."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from core.engine.check.judgement import Evidence, Judgement
+from core.engine.check.parameters import Parameters
+from core.engine.check.signals import Signals
+from core.engine.check.verbatim import Repeat
+
+_VERBATIM, _DISOWNED = 0.99, 0.2
+# A failed exact check holds the score below the threshold, at this share of it at most.
+_CEILINGS = {"swapped": 0.1, "figure": 0.8, "quotation": 0.8}
+# How sure the model must be of a contradiction: alone, and beside a rival figure or name.
+_CONTRADICTED_ALONE, _CONTRADICTED_WITH_RIVAL = 0.97, 0.6
+# The model also calls unrelated texts contradictory, so the evidence must share the subject.
+_SAME_SUBJECT = 0.7
+_DOUBTFUL = 0.15
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One sentence. `unread` says that it, or a source, is in a language that the model lacks."""
+
+    written: str
+    readings: list[Signals] = field(default_factory=list)
+    repeat: Repeat | None = None
+    unread: bool = False
+
+
+def conclude(
+    observed: list[Observation], sources: Sequence[Evidence], parameters: Parameters
+) -> Judgement:
+    """A claim is as good as its weakest sentence."""
+    if not observed:
+        return Judgement("unchecked", note="There is no statement to check.")
+    judged = [(_judged(each, parameters), each.written) for each in observed]
+    order = ("contradicted", "unsupported", "unchecked", "supported")
+    weakest, written = min(
+        judged, key=lambda pair: (order.index(pair[0].verdict), pair[0].score or 0)
+    )
+    spans, note = weakest.spans, weakest.note
+    if weakest.verdict == "supported":
+        spans = sorted({span for each, _ in judged for span in each.spans})
+    elif len(judged) > 1:
+        note = f"{note} This concerns “{written}”"
+    evidence = " … ".join(sources[index].text[start:end] for index, start, end in spans)
+    return replace(weakest, spans=spans, evidence=evidence or None, note=note)
+
+
+def _judged(observed: Observation, parameters: Parameters) -> Judgement:
+    if repeat := observed.repeat:
+        if repeat.asserted:
+            note = "The source says this word for word."
+            return Judgement("supported", _VERBATIM, note=note, spans=[repeat.span])
+        note = "The source has these words, but denies, questions or only reports them."
+        score = min(_DISOWNED, parameters.threshold / 2)
+        return Judgement("unsupported", score, note=note, spans=[repeat.span], uncertain=True)
+    readings = [_weighed(signals, parameters) for signals in observed.readings]
+    best = max(readings, key=lambda each: each.score or 0, default=None)
+    if observed.unread and (best is None or best.verdict != "supported"):
+        note = "The checker reads only English, apart from word-for-word quotations."
+        return Judgement("unchecked", note=note)
+    return best or Judgement("unsupported", 0.0, note="There is no source text to check against.")
+
+
+def _weighed(signals: Signals, parameters: Parameters) -> Judgement:
+    threshold = parameters.threshold
+    findings = sorted(signals.findings, key=lambda each: _CEILINGS.get(each.kind, 1))
+    ceilings = [threshold * _CEILINGS[each.kind] for each in findings if each.kind in _CEILINGS]
+    score = min([parameters.probability(signals.features), *ceilings])
+    doubtful = abs(score - threshold) < _DOUBTFUL
+    overlap = signals.features["words_in_evidence"]
+    spans = signals.selection.spans if overlap or score >= threshold else []
+    kinds = {each.kind for each in findings}
+    if score >= threshold:
+        note = "The source says this" + (", allowing for rounding." if signals.rounded else ".")
+        if "computed" in kinds:
+            note, doubtful = next(each.note for each in findings if each.kind == "computed"), True
+        return Judgement("supported", score, note=note, spans=spans, uncertain=doubtful)
+    rival = next((each for each in findings if each.rival), None)
+    needed = _CONTRADICTED_WITH_RIVAL if rival else _CONTRADICTED_ALONE
+    arithmetic = "computed" in kinds or (signals.rounded and not rival)
+    same_subject = overlap >= _SAME_SUBJECT or (rival and overlap >= 0.5)
+    other_subject = "name" in kinds and "swapped" not in kinds
+    if signals.contradiction >= needed and same_subject and not (arithmetic or other_subject):
+        note = rival.note if rival else "The source says otherwise."
+        return Judgement("contradicted", min(score, threshold / 4), note=note, spans=spans)
+    doubtful = doubtful or "computed" in kinds
+    note = "The source does not clearly say this." if doubtful else "The source does not say this."
+    if findings and spans:
+        note = findings[0].note
+    return Judgement("unsupported", score, note=note, spans=spans, uncertain=doubtful)

@@ -1,0 +1,98 @@
+"""Words, names, quotations and negations, as the exact checks see them."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from core.retrieval.terms import language_of, terms
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_TOKEN = re.compile(
+    rf"[{_UNSPACED}]|(?:(?<![^\s(])[-−])?\d+(?:[.,]\d+)*(?![^\W{_UNSPACED}])"
+    rf"|[^\W_{_UNSPACED}]+(?:['’]t\b|\+\+|#)?|[%$€£¥<>≤≥=≠]"
+)
+_QUOTATION = re.compile(r'"([^"]+)"|“([^“”]+)”')
+_NEGATIONS = "not no never neither nor none nobody nothing cannot without"
+_COMMON = """
+the of and to in is was are were that for with as by on from at it its this which has have had be
+been or their they he she his her not but can will would also than these those who
+"""
+_NOT_NAMES = """
+i a an we you our your there here some many most all each both other another such when while after
+before during since if although though because however mr mrs ms dr prof sir one what how why where
+"""
+NEGATIONS, _ENGLISH = frozenset(_NEGATIONS.split()), frozenset(_COMMON.split())
+_PLAIN = _ENGLISH | NEGATIONS | frozenset(_NOT_NAMES.split())
+
+
+class Word(NamedTuple):
+    """`key` is the word without case or accents."""
+
+    key: str
+    start: int
+    end: int
+
+
+def fold(word: str) -> str:
+    if word.isascii():
+        return word.lower()
+    letters = unicodedata.normalize("NFKD", word.replace("’", "'").replace("−", "-")).casefold()
+    return re.sub("[\u0300-\u036f]", "", letters)
+
+
+def words(text: str) -> list[Word]:
+    return [Word(fold(match[0]), *match.span()) for match in _TOKEN.finditer(text)]
+
+
+def keys(text: str) -> list[str]:
+    return [fold(word) for word in _TOKEN.findall(text)]
+
+
+def phrase(text: str) -> str:
+    """The words alone, padded so that `in` matches whole words."""
+    return f" {' '.join(keys(text))} "
+
+
+def stems(text: str) -> list[str]:
+    return terms(re.sub(r"(?<=\d),(?=\d{3})", "", text))
+
+
+def is_negation(key: str) -> bool:
+    return key in NEGATIONS or key.endswith("n't")
+
+
+def name_words(text: str) -> list[Word]:
+    """Capitalised words and codes such as p53. A first word counts only if its shape shows it."""
+    found = words(text)
+    named = []
+    for index, word in enumerate(found):
+        written = text[word.start : word.end]
+        if len(written) < 2 or not written[0].isalpha() or is_negation(word.key):
+            continue
+        if word.key in _PLAIN and not written.isupper():
+            continue
+        gap = text[found[index - 1].end : word.start] if index else ":"
+        opens = bool(re.search(r'[:|“]|\s"', gap))
+        leads_name = bool(re.match(r" [A-Z]|['’]s\b", text[word.end : word.end + 3]))
+        shaped = any(letter.isupper() or letter.isdigit() for letter in written[1:])
+        if shaped or (written[0].isupper() and (not opens or leads_name)):
+            named.append(word)
+    return named
+
+
+def quotations(text: str) -> list[str]:
+    """Quoted runs of three words or more, cut where the quotation leaves something out."""
+    quoted = (match[1] or match[2] for match in _QUOTATION.finditer(text))
+    parts = (part for each in quoted for part in re.split(r"\.\.\.|…|\[[^\]]*\]", each))
+    return [part.strip(" ,.") for part in parts if len(keys(part)) >= 3]
+
+
+def language(text: str) -> str:
+    """Foreign names and formulas fool the identifier, so English grammar words overrule it."""
+    sample = keys(text[:3000])
+    grammar = [key for key in sample if key in _ENGLISH]
+    if len(set(grammar) - {"in", "was", "is", "to", "on", "he", "also", "will", "of"}) >= 2 and (
+        len(grammar) >= len(sample) / 8
+    ):
+        return "en"
+    return language_of(text)
