@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
 from typing import Literal
 
 Kind = Literal["prose", "heading", "code", "row"]
+CELL_BREAK = " | "
 
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
 # Postgres stores neither NUL nor a lone surrogate, and invisible marks split words for search.
@@ -24,6 +26,10 @@ class Block:
     page: int | None = None
     heading: tuple[str, ...] = ()
     kind: Kind = "prose"
+
+    def __reduce__(self) -> tuple[type["Block"], tuple[object, ...]]:
+        # Several times quicker than a dataclass's own pickling, and tables have many rows.
+        return Block, (self.text, self.page, self.heading, self.kind)
 
 
 @dataclass
@@ -54,6 +60,8 @@ def clean(text: str) -> str:
 
 def one_line(text: str) -> str:
     """`clean` text with its wrapped lines rejoined."""
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
     if "\n" in text and not text.isascii():
         text = _CJK_LINE_BREAK.sub("", text)
     return " ".join(clean(text).split())
@@ -69,10 +77,15 @@ class Outline:
 
     def heading(self, text: str, level: int, page: int | None = None) -> None:
         if text := one_line(text):
-            self.close(level)
+            self.label(text, level)
+            self.blocks.append(Block(text, page, self._path, "heading"))
+
+    def label(self, text: str, level: int) -> None:
+        """Open a section under a name that is not part of the text."""
+        self.close(level)
+        if text := one_line(text):
             self._levels.append(level)
             self._path += (text,)
-            self.blocks.append(Block(text, page, self._path, "heading"))
 
     def close(self, level: int) -> None:
         """End the sections at `level` and below it."""
@@ -87,21 +100,26 @@ class Outline:
         self._add("\n".join(lines).strip("\n"), page, "code")
 
     def row(self, cells: Sequence[str], columns: Sequence[str], page: int | None = None) -> None:
-        """A row names its columns, so that it makes sense in whichever passage it lands."""
-        named = []
-        for index, cell in enumerate(cells):
-            column = one_line(columns[index]) if index < len(columns) else ""
-            if value := one_line(cell):
-                named.append(f"{column}: {value}" if column else value)
-        self._add(" | ".join(named), page, "row")
+        self.table([cells], columns, page)
 
     def table(
-        self, rows: Sequence[Sequence[str]], columns: Sequence[str], page: int | None = None
+        self, rows: Sequence[Sequence[str | None]], columns: Sequence[str], page: int | None = None
     ) -> None:
+        """Each row names its columns, so that it makes sense in whichever passage it lands."""
+        labels = [f"{name}: " if name else "" for name in map(one_line, columns)]
         for cells in rows:
-            self.row(cells, columns, page)
+            named = [
+                label + value
+                for label, cell in zip(chain(labels, repeat("")), cells, strict=False)
+                if cell and (value := one_line(cell))
+            ]
+            self._add(CELL_BREAK.join(named), page, "row")
         if not rows:
             self.row(columns, (), page)
+
+    def include(self, blocks: Sequence[Block]) -> None:
+        """Put another document's blocks under the current heading."""
+        self.blocks += [replace(block, heading=self._path + block.heading) for block in blocks]
 
     def first_heading(self) -> str:
         """The heading that the document opens with, which serves as its title."""

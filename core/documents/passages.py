@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from core.documents.document import Block, Document
+from core.documents.document import CELL_BREAK, Block, Document
 from core.documents.sentences import sentence_spans
 from core.errors import BadInput
-from core.types import Passage
+
+if TYPE_CHECKING:
+    from core.types import Passage
 
 # What a cut costs by what it parts, where one more passage costs 1.
 _BETWEEN_BLOCKS = 0.0
@@ -27,11 +29,14 @@ class _Unit(NamedTuple):
     is_sentence: bool
 
 
-def split_passages(document: Document, size: int, overlap: int) -> list[Passage]:
+def split_passages(document: Document, size: int, overlap: int) -> list["Passage"]:
     """Passages of at most `size` characters, none of which crosses a heading or a page.
 
     Each opens with as many whole sentences of the one before as fit in `overlap` characters.
     """
+    # Reader processes import this package, and would start twice as slowly with pydantic.
+    from core.types import Passage
+
     if size < 1 or not 0 <= overlap < size:
         raise BadInput("The passage size must be positive, and larger than the overlap.")
     passages = []
@@ -95,7 +100,18 @@ def _spans(block: Block, size: int) -> list[tuple[int, int]]:
         return [line.span() for line in re.finditer(r".+", block.text) if line[0].strip()]
     if block.kind != "prose" and len(block.text) <= size:
         return [(0, len(block.text))]
+    if block.kind == "row":
+        return list(_cell_spans(block.text, size))
     return sentence_spans(block.text)
+
+
+def _cell_spans(row: str, size: int) -> Iterator[tuple[int, int]]:
+    """A row too long for a passage is cut between cells, so that a value keeps its name."""
+    offset = 0
+    for cell in row.split(CELL_BREAK):
+        spans = [(0, len(cell))] if 0 < len(cell) <= size else sentence_spans(cell)
+        yield from ((offset + start, offset + end) for start, end in spans)
+        offset += len(cell) + len(CELL_BREAK)
 
 
 def _pieces(text: str, start: int, end: int, size: int) -> list[tuple[int, int]]:

@@ -1,8 +1,8 @@
-"""The one way in: tell a file's type and hand it to that type's reader."""
+"""Tells a file's type and hands it to that type's reader, in this process."""
 
 from importlib import import_module
 
-from core.documents import formats
+from core.documents import formats, limits
 from core.documents.document import Document, one_line
 from core.documents.readers import File
 from core.errors import Unreadable
@@ -13,35 +13,55 @@ READERS = {
     formats.HTML: "html",
     formats.MARKDOWN: "markdown",
     formats.TEXT: "text",
+    formats.DOCX: "docx",
+    formats.PPTX: "pptx",
+    formats.XLSX: "xlsx",
+    formats.RTF: "rtf",
+    formats.EPUB: "epub",
+    formats.EML: "mail",
+    formats.JSON: "json_values",
+    formats.CODE: "source_code",
+    formats.ZIP: "enclosed",
+    **dict.fromkeys((formats.CSV, formats.TSV), "delimited"),
+    **dict.fromkeys(formats.OPEN_DOCUMENTS, "opendocument"),
+    **dict.fromkeys(formats.IMAGES, "image"),
 }
-MAX_FILE_MB = 500
 
 
-def read(
-    data: bytes,
-    name: str,
-    *,
-    password: str | None = None,
-    served_as: str | None = None,
-    charset: str | None = None,
-) -> Document:
-    """Read a file. `served_as` and `charset` are what a web server said of it, if any."""
+def check_size(data: bytes) -> None:
     if not data:
         raise Unreadable("The file is empty.")
-    if len(data) > MAX_FILE_MB * 2**20:
-        raise Unreadable(f"The file is larger than {MAX_FILE_MB} MB.")
-    media_type = formats.media_type_of(data, name, served_as)
+    if len(data) > limits.MAX_FILE_MB * limits.MB:
+        raise Unreadable(limits.TOO_LARGE)
+
+
+def read_here(file: File) -> Document:
+    """Raises only `Unreadable`, but has no defence against a parser that hangs or crashes."""
+    check_size(file.data)
+    media_type = formats.media_type_of(file.data, file.name, file.served_as)
     if media_type not in READERS:
+        raise Unreadable(formats.refusal(media_type, file.data))
+    try:
+        reader = import_module(f"core.documents.readers.{READERS[media_type]}")
+        document: Document = reader.read(file)
+    except Unreadable:
+        raise
+    except ImportError as error:
+        raise Unreadable(f"The reader for this file is not installed properly: {error}") from error
+    except RecursionError as error:
+        raise Unreadable("The file's content is nested too deeply to read.") from error
+    except MemoryError as error:
+        raise Unreadable("There is not enough memory to read the file.") from error
+    except Exception as error:
+        # Parsers answer damage with every kind of exception, and may quote the file in it.
         raise Unreadable(
-            f"Unsupported {formats.label_of(media_type)}. "
-            "Sourcebook reads PDF, Markdown, text and HTML."
-        )
-    reader = import_module(f"core.documents.readers.{READERS[media_type]}")
-    document: Document = reader.read(File(data, password, charset))
+            f"The file is damaged, or in a form that cannot be read ({type(error).__name__})."
+        ) from error
     if not document.blocks:
         raise Unreadable(" ".join(["The file holds no text.", *document.notices]))
     document.media_type = media_type
     document.title, document.author, document.date = (
         one_line(value) for value in (document.title, document.author, document.date)
     )
+    document.notices = [one_line(notice) for notice in document.notices]
     return document

@@ -28,6 +28,7 @@ _HEADERS = {
 }
 _ROBOTS_BYTES = 512 * 1024
 _CONNECT_SECONDS = 5
+_READ_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Fetched:
             password=password,
             served_as=self.media_type,
             charset=self.charset,
+            seconds=_READ_SECONDS,
         )
 
 

@@ -41,10 +41,10 @@ def parse(html: str) -> HtmlElement:
     return page
 
 
-def outline_of(root: HtmlElement) -> Outline:
+def outline_of(root: HtmlElement, carry_on: Outline | None = None) -> Outline:
     # Old pages leave these open by the hundred, each nested in the last.
     etree.strip_tags(root, "font", "span", "a", "i")
-    walker = _Walker()
+    walker = _Walker(carry_on or Outline())
     try:
         walker.visit_children(root)
     except RecursionError:
@@ -101,8 +101,8 @@ def _is_header(row: HtmlElement) -> bool:
 
 
 class _Walker:
-    def __init__(self) -> None:
-        self.outline = Outline()
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
         self._pieces: list[str] = []
         # A list number or a term, which waits for the text that it introduces.
         self._lead = ""

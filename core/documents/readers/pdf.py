@@ -5,21 +5,25 @@ import math
 import re
 import threading
 from contextlib import closing
+from functools import partial
 from statistics import mode
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
+from core.documents import limits
 from core.documents.document import Document
-from core.documents.readers import File
+from core.documents.readers import File, ocr
 from core.documents.readers.pdf_layout import outline_of
-from core.documents.readers.pdf_lines import Cell, Line, Page
+from core.documents.readers.pdf_lines import Cell, Line, Page, is_garbled, listed
 from core.errors import PasswordNeeded, Unreadable
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 # PDFium is not thread-safe, even across documents: every call, closing too, needs this lock.
 PDFIUM_LOCK = threading.Lock()
-MAX_PAGES = 20_000
 
 # PDFium puts U+FFFE for a hyphen that ends a line, and leaves that line break out.
 _WORD = re.compile("[^\\s\ufffe]+\ufffe?")
@@ -28,6 +32,7 @@ _PLACEHOLDER = re.compile(r"\(?(untitled|anonymous|unknown)\)?|.*\.(docx?|pdf|dv
 _CELL_GAP = 1.2
 # Text that runs up the margin counts as small print, however large it is.
 _STAMP_SIZE = 5.0
+_LONGEST_STAMP = 160
 
 Box = tuple[float, float, float, float]
 
@@ -39,32 +44,21 @@ class _Style(NamedTuple):
 
 
 def read(file: File) -> Document:
-    with PDFIUM_LOCK:
-        pdf = _open(file)
-    try:
-        with PDFIUM_LOCK:
-            count = len(pdf)
-            title, author, created = (
-                _field(pdf, key) for key in ("Title", "Author", "CreationDate")
-            )
-        if count > MAX_PAGES:
-            raise Unreadable(f"The PDF has more than {MAX_PAGES:,} pages.")
+    with PDFIUM_LOCK, closing(_open(file)) as pdf:
+        count = len(pdf)
+        if count > limits.MAX_PAGES:
+            raise Unreadable(f"The PDF has more than {limits.MAX_PAGES:,} pages.")
+        file.ask_for_time(limits.seconds_for(len(file.data)) + limits.SECONDS_PER_PAGE * count)
+        title, author, created = (_field(pdf, key) for key in ("Title", "Author", "CreationDate"))
         pages, damaged = [], []
         for number in range(1, count + 1):
-            # Page by page, so that a long file does not hold up every other reader.
-            with PDFIUM_LOCK:
-                try:
-                    pages.append(_page(pdf, number))
-                except pdfium.PdfiumError:
-                    damaged.append(number)
-    finally:
-        with PDFIUM_LOCK:
-            pdf.close()
-    notices = []
-    if empty := [page.number for page in pages if not page.lines or page.is_scan]:
-        notices.append(f"No text was found on {_listed(empty)} (blank, or scanned and needs OCR).")
+            try:
+                pages.append(_page(pdf, number))
+            except pdfium.PdfiumError:
+                damaged.append(number)
+        notices = ocr.read_scans(pages, partial(_picture, pdf), file)
     if damaged:
-        notices.append(f"Damage in the PDF kept {_listed(damaged)} from being read.")
+        notices.append(f"Damage in the PDF kept {listed(damaged)} from being read.")
     outline = outline_of(pages)
     day = re.match(r"(?:D:)?(\d{4})(\d\d)(\d\d)", created)
     return Document(
@@ -99,17 +93,6 @@ def _field(pdf: pdfium.PdfDocument, key: str) -> str:
     return "" if _PLACEHOLDER.fullmatch(value) else value
 
 
-def _listed(numbers: list[int]) -> str:
-    runs: list[list[int]] = []
-    for number in numbers:
-        if runs and runs[-1][-1] == number - 1:
-            runs[-1][1:] = [number]
-        else:
-            runs.append([number])
-    ranges = ", ".join("–".join(map(str, run)) for run in runs)
-    return f"page {ranges}" if len(numbers) == 1 else f"pages {ranges}"
-
-
 def _page(pdf: pdfium.PdfDocument, number: int) -> Page:
     with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as text_page:
         count = text_page.count_chars()
@@ -117,15 +100,33 @@ def _page(pdf: pdfium.PdfDocument, number: int) -> Page:
         turn = mode(turns or [0])
         _, bottom, _, top = _upright(page.get_bbox(), turn)
         lines = _lines(text_page, turn)
-        # A scan often carries a stamp or a page number as its only real text.
-        is_scan = sum(len(line.text) for line in lines) < 40 and _is_covered_by_image(page)
-        return Page(number, bottom, top, lines, is_scan)
+        return Page(number, bottom, top, lines, _needs_ocr(page, lines))
 
 
-def _is_covered_by_image(page: pdfium.PdfPage) -> bool:
+def _needs_ocr(page: pdfium.PdfPage, lines: list[Line]) -> bool:
+    text = "".join(line.text for line in lines)
+    if not text:
+        return bool(pdfium_c.FPDFPage_CountObjects(page))
+    # A scan often carries a stamp or a page number as its only real text.
+    return is_garbled(text) or (len(text) < _LONGEST_STAMP and _is_covered_by_images(page))
+
+
+def _is_covered_by_images(page: pdfium.PdfPage) -> bool:
     width, height = page.get_size()
-    bounds = (image.get_bounds() for image in page.get_objects([pdfium_c.FPDF_PAGEOBJ_IMAGE]))
-    return any((x1 - x0) * (y1 - y0) > width * height * 0.7 for x0, y0, x1, y1 in bounds)
+    area = 0.0
+    for image in page.get_objects([pdfium_c.FPDF_PAGEOBJ_IMAGE]):
+        # An image in a form has its bounds in the form's own units.
+        while image.container is not None:
+            image = image.container
+        left, bottom, right, top = image.get_bounds()
+        area += (right - left) * (top - bottom)
+    return bool(area > width * height * 0.4)
+
+
+def _picture(pdf: pdfium.PdfDocument, number: int) -> "Image":
+    with closing(pdf[number - 1]) as page:
+        picture: Image = page.render(scale=ocr.LONGEST_SIDE / max(page.get_size())).to_pil()
+        return picture.convert("RGB")
 
 
 def _characters(text_page: pdfium.PdfTextPage) -> str:

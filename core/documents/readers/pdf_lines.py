@@ -9,6 +9,7 @@ from statistics import median
 
 MARKER = re.compile(r"[•◦▪●○■–*\-\uf0a7\uf0b7]|\(?(?:\d{1,3}|[a-z])[.)]")
 _MARGIN = 0.12
+_NO_LETTER = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 
 
 @dataclass
@@ -61,6 +62,22 @@ class Page:
 class Table:
     columns: list[str]
     rows: list[list[str]]
+
+
+def listed(numbers: list[int]) -> str:
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1][1:] = [number]
+        else:
+            runs.append([number])
+    ranges = ", ".join("–".join(map(str, run)) for run in runs)
+    return f"page {ranges}" if len(numbers) == 1 else f"pages {ranges}"
+
+
+def is_garbled(text: str) -> bool:
+    """A font with no map to Unicode gives control codes and private characters."""
+    return len(_NO_LETTER.findall(text)) * 3 > len(text)
 
 
 def drop_running_lines(pages: list[Page], body_size: float) -> None:

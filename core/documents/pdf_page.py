@@ -1,0 +1,256 @@
+"""Draws the page of a PDF that a passage came from, and finds the passage on it."""
+
+import base64
+import ctypes
+import faulthandler
+import io
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import unicodedata
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as pdfium_c
+
+from core.errors import NotFound, PasswordNeeded, SourcebookError, Unreadable
+from core.types import CitedPages, PageImage
+
+Box = tuple[float, float, float, float]
+
+_TREE = Path(__file__).resolve().parents[2]
+_SECONDS = 30
+_AT_ONCE = threading.Semaphore(2)
+_LONG_SIDE = 1800
+_GRID = 100_000
+# A shorter run of letters is believed only this close to the run before it.
+_SURE_LETTERS = 14
+_NEAR_LETTERS = 200
+_LEAST_FOUND = 0.4
+
+
+class _Letter(NamedTuple):
+    page: int
+    place: int
+
+
+def cited_pages(
+    data: bytes, number: int, passage: str, quotes: Sequence[str], password: str | None = None
+) -> CitedPages:
+    """The page, and the next one if the passage runs on to it.
+
+    PDFium is not thread-safe and a bad file can hang or crash it, so it runs in a process apart.
+    """
+    path = os.pathsep.join(filter(None, [str(_TREE), os.environ.get("PYTHONPATH")]))
+    try:
+        with _AT_ONCE:
+            child = subprocess.run(
+                [sys.executable, "-P", "-m", __name__],
+                input=pickle.dumps((data, number, passage, list(quotes), password)),
+                env={**os.environ, "PYTHONPATH": path},
+                capture_output=True,
+                timeout=_SECONDS,
+                check=True,
+            )
+    except (subprocess.SubprocessError, OSError):
+        raise Unreadable(f"Page {number} could not be drawn. Open the original instead.") from None
+    reply: CitedPages | SourcebookError = pickle.loads(child.stdout)
+    if isinstance(reply, SourcebookError):
+        raise reply
+    return reply
+
+
+def _answer_parent() -> None:
+    # Ends this process even if the server was killed while it was stuck.
+    faulthandler.dump_traceback_later(_SECONDS + 5, exit=True)
+    reply: CitedPages | SourcebookError
+    try:
+        reply = draw_cited_pages(*pickle.load(sys.stdin.buffer))
+    except SourcebookError as error:
+        reply = error
+    pickle.dump(reply, sys.stdout.buffer)
+
+
+def draw_cited_pages(
+    data: bytes, number: int, passage: str, quotes: Sequence[str], password: str | None
+) -> CitedPages:
+    with ExitStack() as stack:
+        pdf = stack.enter_context(closing(_open(data, password)))
+        if not 1 <= number <= len(pdf):
+            raise NotFound(f"The PDF has no page {number}.")
+        try:
+            pages = [stack.enter_context(closing(p)) for p in _page_and_next(pdf, number)]
+            texts = [stack.enter_context(closing(page.get_textpage())) for page in pages]
+            return _drawn(pages, texts, number, passage, quotes)
+        except pdfium.PdfiumError:
+            raise Unreadable(f"Page {number} of the PDF is damaged.") from None
+
+
+def _open(data: bytes, password: str | None) -> pdfium.PdfDocument:
+    for attempt in dict.fromkeys((None, password or None)):
+        try:
+            return pdfium.PdfDocument(data, password=attempt)
+        except pdfium.PdfiumError as error:
+            if error.err_code != pdfium_c.FPDF_ERR_PASSWORD:
+                raise Unreadable("The PDF is truncated or damaged.") from None
+    raise PasswordNeeded(
+        "The password is wrong." if password else "Enter the PDF's password to see this page."
+    )
+
+
+def _page_and_next(pdf: pdfium.PdfDocument, number: int) -> list[pdfium.PdfPage]:
+    pages = [pdf[number - 1]]
+    try:
+        return [*pages, pdf[number]] if number < len(pdf) else pages
+    except pdfium.PdfiumError:
+        return pages
+
+
+def _drawn(
+    pages: list[pdfium.PdfPage],
+    texts: list[pdfium.PdfTextPage],
+    number: int,
+    passage: str,
+    quotes: Sequence[str],
+) -> CitedPages:
+    letters, printed = [], []
+    for page, text in enumerate(texts):
+        for place in range(text.count_chars()):
+            for letter in _folded(chr(min(pdfium_c.FPDFText_GetUnicode(text, place), 0x10FFFF))):
+                letters.append(_Letter(page, place))
+                printed.append(letter)
+    words = [word for word in map(_letters_of, _words(passage)) if word]
+    wanted = "".join(words)
+    found = {at: letters[to] for at, to in _align(words, "".join(printed)).items()}
+    notice = None
+    if len(found) < _LEAST_FOUND * len(wanted) or all(page for page, _ in found.values()):
+        found = {}
+        # A scan often carries a stamp or a page number as its only real text.
+        notice = (
+            "This page is a scan, so nothing could be highlighted."
+            if sum(letter.page == 0 for letter in letters) < 40
+            else "The passage could not be located on this page, so nothing is highlighted."
+        )
+    quoted = {
+        at
+        for quote in map(_letters_of, quotes)
+        if (start := wanted.find(quote)) >= 0
+        for at in range(start, start + len(quote))
+    }
+    images = []
+    for index, (page, text) in enumerate(zip(pages, texts, strict=True)):
+        here = {at: letter.place for at, letter in found.items() if letter.page == index}
+        if here or not index:
+            images.append(
+                PageImage(
+                    number=number + index,
+                    image=_picture(page),
+                    passage=_boxes(page, text, set(here.values())),
+                    quotes=_boxes(page, text, {here[at] for at in quoted & here.keys()}),
+                )
+            )
+    return CitedPages(pages=images, notice=notice if wanted else None)
+
+
+@lru_cache(4096)
+def _folded(character: str) -> str:
+    """Only letters and digits are compared, so hyphens, spacing and ligatures do not matter."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", character).casefold()))
+
+
+def _letters_of(text: str) -> str:
+    return "".join(map(_folded, text))
+
+
+def _words(text: str) -> list[str]:
+    """Scripts without spaces may wrap anywhere, so each of their characters is a word."""
+    return "".join(
+        f" {c} " if c >= "\u2e80" or "\u0e00" <= c <= "\u0eff" else c for c in text
+    ).split()
+
+
+def _align(words: list[str], printed: str) -> dict[int, int]:
+    """Where in `printed` each letter of the words is, taking the longest run of them each time.
+
+    A page's text need not be stored in reading order: columns may be drawn a line at a time.
+    """
+    places: dict[int, int] = {}
+    first, offset, cursor = 0, 0, None
+    while first < len(words):
+        run, last = "", first
+        while last < len(words) and run + words[last] in printed:
+            run, last = run + words[last], last + 1
+        at = printed.find(run, cursor or 0)
+        is_near = cursor is not None and 0 <= at - cursor <= _NEAR_LETTERS
+        is_sure = len(run) >= _SURE_LETTERS or last - first >= 5 or last - first == len(words)
+        if run and (is_sure or is_near):
+            at = at if at >= 0 else printed.rfind(run)
+            places |= {offset + step: at + step for step in range(len(run))}
+            first, offset, cursor = last, offset + len(run), at + len(run)
+        else:
+            first, offset = first + 1, offset + len(words[first])
+    _grow(places, "".join(words), printed)
+    return places
+
+
+def _grow(places: dict[int, int], wanted: str, printed: str) -> None:
+    """Extend each run while the letters agree, which takes in the halves of a hyphenated word."""
+    for step, order in ((1, range(len(wanted))), (-1, reversed(range(len(wanted))))):
+        for at in order:
+            if at not in places and at - step in places:
+                to = places[at - step] + step
+                if 0 <= to < len(printed) and printed[to] == wanted[at]:
+                    places[at] = to
+
+
+def _boxes(page: pdfium.PdfPage, text: pdfium.PdfTextPage, places: set[int]) -> list[Box]:
+    """One box for each stretch of a line, whichever way the line runs."""
+    merged: list[Box] = []
+    previous = -9
+    for place in sorted(places):
+        left, bottom, right, top = box = text.get_charbox(place, loose=True)
+        if merged and place - previous <= 6 and _continues(merged[-1], box):
+            was = merged.pop()
+            box = min(left, was[0]), min(bottom, was[1]), max(right, was[2]), max(top, was[3])
+        merged.append(box)
+        previous = place
+    return [_on_picture(page, box) for box in merged]
+
+
+def _continues(line: Box, letter: Box) -> bool:
+    for along, across in ((0, 1), (1, 0)):
+        size = letter[across + 2] - letter[across]
+        level = all(abs(line[edge] - letter[edge]) < size / 3 for edge in (across, across + 2))
+        gap = max(letter[along] - line[along + 2], line[along] - letter[along + 2])
+        if level and gap < 1.5 * size:
+            return True
+    return False
+
+
+def _on_picture(page: pdfium.PdfPage, box: Box) -> Box:
+    """PDFium applies the page's rotation and cropping."""
+    xs, ys = [], []
+    for corner in (box[:2], box[2:]):
+        x, y = ctypes.c_int(), ctypes.c_int()
+        pdfium_c.FPDF_PageToDevice(page, 0, 0, _GRID, _GRID, 0, *corner, x, y)
+        xs.append(min(max(x.value, 0), _GRID))
+        ys.append(min(max(y.value, 0), _GRID))
+    width, height = abs(xs[0] - xs[1]), abs(ys[0] - ys[1])
+    return min(xs) / _GRID, min(ys) / _GRID, width / _GRID, height / _GRID
+
+
+def _picture(page: pdfium.PdfPage) -> str:
+    file = io.BytesIO()
+    with closing(page.render(scale=_LONG_SIDE / max(*page.get_size(), 1))) as bitmap:
+        bitmap.to_pil().convert("RGB").save(file, "JPEG", quality=82)
+    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+if __name__ == "__main__":
+    _answer_parent()

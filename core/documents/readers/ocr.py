@@ -1,0 +1,173 @@
+"""Reads pictures of pages with RapidOCR, into the same lines that a PDF's own text gives."""
+
+import math
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from core.documents import limits
+from core.documents.readers import File
+from core.documents.readers.pdf_lines import Cell, Line, Page, is_garbled, listed
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+LONGEST_SIDE = 1984
+_MODELS = {"Det": "PP-OCRv6_det_small.onnx", "Rec": "PP-OCRv6_rec_small.onnx"}
+_LEAST_SCORE = 0.6
+_SURE_SCORE = 0.88
+# A found box is this much taller than the size of its type.
+_BOX_HEIGHT = 1.35
+
+
+class _Box(NamedTuple):
+    """A run of text, in fractions of the page's height from its top left corner."""
+
+    text: str
+    score: float
+    left: float
+    right: float
+    middle: float
+    height: float
+
+
+def read_scans(pages: list[Page], picture_of: Callable[[int], "Image"], file: File) -> list[str]:
+    """Fill in the lines of the scanned pages. The notices name every page that gave no text."""
+    outcomes: dict[str, list[int]] = {}
+    for page in pages:
+        if page.is_scan and not file.ask_for_time(limits.SCAN_PAGE_SECONDS):
+            outcome = "There was no time left to read {} with OCR."
+        else:
+            outcome = _read_scan(page, picture_of) if page.is_scan else ""
+        if outcome or not page.lines:
+            outcome = outcome or "No text was found on {}, even with OCR."
+            outcomes.setdefault(outcome, []).append(page.number)
+    return [outcome.replace("{}", listed(numbers)) for outcome, numbers in outcomes.items()]
+
+
+def _read_scan(page: Page, picture_of: Callable[[int], "Image"]) -> str:
+    own = "".join(line.text for line in page.lines)
+    if is_garbled(own):
+        own, page.lines = "", []
+    try:
+        boxes = _upright_boxes(picture_of(page.number))
+    except Exception as error:  # One bad page must not cost the others.
+        cause = str(error) if isinstance(error, ImportError) else type(error).__name__
+        return f"OCR failed on {{}} ({cause})."
+    sure = [box for box in boxes if box.score >= _LEAST_SCORE]
+    # The page's own text is exact, so it stays unless the picture says more.
+    if _length(sure) <= len(own) * 1.2:
+        return ""
+    page.lines = _lines(sure, page)
+    if _mean_score(boxes) < _SURE_SCORE or _length(sure) < _length(boxes) * 0.9:
+        return "OCR could read only part of {}, and may have misread it."
+    return "OCR was used for {}, so check figures against the original."
+
+
+@cache
+def _engine() -> Any:
+    import rapidocr
+
+    # Given the paths of the models that it ships with, RapidOCR never tries to download them.
+    models = Path(rapidocr.__file__).parent / "models"
+    return rapidocr.RapidOCR(
+        params={
+            **{f"{step}.model_path": str(models / name) for step, name in _MODELS.items()},
+            "Global.use_cls": False,
+            "Global.text_score": 0.0,
+            "Global.log_level": "critical",
+            "Rec.rec_batch_num": 1,
+            "EngineConfig.onnxruntime.intra_op_num_threads": max(1, (os.cpu_count() or 1) // 2),
+        }
+    )
+
+
+def _length(boxes: list[_Box]) -> int:
+    return sum(len(box.text) for box in boxes)
+
+
+def _mean_score(boxes: list[_Box]) -> float:
+    return sum(box.score * len(box.text) for box in boxes) / max(_length(boxes), 1)
+
+
+def _upright_boxes(picture: "Image") -> list[_Box]:
+    """Pages get scanned sideways and upside down; the right way up reads best."""
+    darkest, lightest = picture.convert("L").getextrema()
+    if darkest == lightest:
+        return []
+    boxes = _boxes(picture)
+    if _length([box for box in boxes if box.height > box.right - box.left]) * 2 > _length(boxes):
+        picture = picture.rotate(90, expand=True)
+        boxes = _boxes(picture)
+    if boxes and _mean_score(boxes) < _SURE_SCORE:
+        return max(boxes, _boxes(picture.rotate(180)), key=_mean_score)
+    return boxes
+
+
+def _boxes(picture: "Image") -> list[_Box]:
+    result = _engine()(picture)
+    if not getattr(result, "txts", None):
+        return []
+    corners = (result.boxes / picture.height).tolist()
+    slopes = [(b[1] - a[1]) / (b[0] - a[0]) for a, b, _, _ in corners if b[0] - a[0] > 0.15]
+    skew = median(slopes or [0])
+    boxes = []
+    for text, score, (a, b, c, d) in zip(result.txts, result.scores, corners, strict=True):
+        x, y = (a[0] + c[0]) / 2, (a[1] + c[1]) / 2
+        half, centre = math.dist(a, b) / 2, x + skew * y
+        box = _Box(text.strip(), score, centre - half, centre + half, y - skew * x, math.dist(a, d))
+        boxes += [box] if box.text else []
+    return boxes
+
+
+def _lines(boxes: list[_Box], page: Page) -> list[Line]:
+    scale = page.top - page.bottom
+    usual = median(box.height for box in boxes)
+    lines = []
+    for column in _columns(sorted(boxes, key=lambda box: box.middle)):
+        rows: list[list[_Box]] = []
+        for box in column:
+            if rows and box.middle - rows[-1][0].middle < min(box.height, usual) / 2:
+                rows[-1].append(box)
+            else:
+                rows.append([box])
+        for row in rows:
+            cells: list[Cell] = []
+            for box in sorted(row, key=lambda box: box.left):
+                if cells and (box.left - usual / 2) * scale < cells[-1].right:
+                    cells[-1].text += f" {box.text}"
+                    cells[-1].right = box.right * scale
+                else:
+                    cells.append(Cell(box.text, box.left * scale, box.right * scale))
+            cells[-1].text = re.sub(r"(?<=\w)-$", "\ufffe", cells[-1].text)
+            # Boxes vary with the letters in them, so only a much taller one is a heading.
+            height = row[0].height if row[0].height > usual * 1.4 else usual
+            size = round(height * scale / _BOX_HEIGHT)
+            lines.append(Line(cells, page.top - row[0].middle * scale, max(size, 1), False))
+    return lines
+
+
+def _columns(boxes: list[_Box]) -> list[list[_Box]]:
+    """Runs to read one after another: split where a gutter has running text on both sides."""
+    wordy = [box for box in boxes if len(box.text.split()) >= 4]
+    for gutter in sorted(box.left + box.height / 2 for box in wordy):
+        left = [box for box in boxes if box.right <= gutter]
+        right = [box for box in boxes if box.right > gutter and box.left + box.height >= gutter]
+        is_prose = all(
+            len(side) >= 3 and median(len(box.text.split()) for box in side) >= 4
+            for side in (left, right)
+        )
+        carried_on = sum(box.text[0].islower() for box in left + right)
+        if is_prose and carried_on * 4 >= len(left + right) > len(boxes) / 2:
+            runs: list[list[_Box]] = [[], []]
+            for box in boxes:
+                if box in left or box in right:
+                    runs[-2 if box in left else -1].append(box)
+                else:
+                    runs += [[box], [], []]
+            return [column for run in runs if run for column in _columns(run)]
+    return [boxes]
