@@ -31,7 +31,7 @@ def _protect_outliers(model: Any) -> None:
                 self.exact = weight[spiky]
                 self.places = torch.eye(len(weight))[:, spiky]
                 weight = weight.index_fill(0, spiky, 0)
-            self.weight = weight.T.contiguous()
+            self.weight = torch.nn.Parameter(weight.T.contiguous())
 
         def forward(self, states: torch.Tensor) -> Any:
             scale = states.abs().amax(-1, keepdim=True).clamp(min=1e-6)
