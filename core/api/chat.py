@@ -13,6 +13,7 @@ from core.api.common import Body, Caller, Sourcebook, wait_for
 from core.api.errors import UNEXPECTED
 from core.errors import SourcebookError
 from core.types import (
+    DocumentFilter,
     Event,
     Finished,
     Question,
@@ -39,6 +40,7 @@ class ChatRequest(Body):
     collection: str | None = None
     model: str | None = None
     documents: list[str] = Field([], description="Names of the only documents to search.")
+    filter: DocumentFilter = DocumentFilter()
     web: WebFilters = WebFilters()
     replaces: str | None = Field(None, description="The turn to redo; later turns go with it.")
 

@@ -1,14 +1,14 @@
 """Adding, listing, searching and removing documents."""
 
 import time
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Path, Query, Response, UploadFile
 from pydantic import BaseModel, Field
 
 from core.api.common import Body, Caller, Sourcebook, wait_for
-from core.types import DEFAULT_COLLECTION, AddReport, DocumentInfo, Hit
+from core.types import DEFAULT_COLLECTION, AddReport, CitedPages, DocumentFilter, DocumentInfo, Hit
 
 router = APIRouter(tags=["library"])
 
@@ -19,6 +19,17 @@ class SearchRequest(Body):
     query: str
     k: int = Field(10, ge=1, le=1000)
     collection: str | None = None
+    documents: list[str] = Field([], description="Names of the only documents to search.")
+    filter: DocumentFilter = DocumentFilter()
+
+
+class PageRequest(Body):
+    page: int = Field(ge=1)
+    passage: str = Field("", max_length=50_000)
+    quotes: list[str] = Field(
+        [], max_length=100, description="Sentences of it to mark more boldly."
+    )
+    password: str | None = None
 
 
 class SearchReply(BaseModel):
@@ -46,7 +57,10 @@ async def ingest(
 @router.post("/search")
 def search(body: SearchRequest, app: Sourcebook, user: Caller) -> SearchReply:
     started = time.perf_counter()
-    hits = app.library.search(user, body.query, body.collection or DEFAULT_COLLECTION, k=body.k)
+    collection = body.collection or DEFAULT_COLLECTION
+    hits = app.library.search(
+        user, body.query, collection, k=body.k, names=body.documents, only=body.filter
+    )
     return SearchReply(hits=hits, ms=round((time.perf_counter() - started) * 1000, 2))
 
 
@@ -56,10 +70,18 @@ def list_documents(
     user: Caller,
     collection: str = DEFAULT_COLLECTION,
     search: str = "",
+    title: str = "",
+    author: str = "",
+    since: str = "",
+    until: str = "",
+    order: Literal["name", "newest", "size", "date", "author"] = "name",
     limit: Annotated[int | None, Query(ge=1, le=_LARGEST_ID)] = None,
     offset: Annotated[int, Query(ge=0, le=_LARGEST_ID)] = 0,
 ) -> list[DocumentInfo]:
-    return app.library.documents(user, collection, search=search, limit=limit, offset=offset)
+    only = DocumentFilter(title=title, author=author, since=since, until=until)
+    return app.library.documents(
+        user, collection, search=search, order=order, limit=limit, offset=offset, only=only
+    )
 
 
 @router.delete("/documents")
@@ -88,3 +110,16 @@ def original(
     if media_type != "application/pdf":
         headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
     return Response(data, media_type=media_type, headers=headers)
+
+
+@router.post("/documents/{document_id}/page")
+def cited_pages(
+    document_id: Annotated[int, Path(ge=0, le=_LARGEST_ID)],
+    body: PageRequest,
+    app: Sourcebook,
+    user: Caller,
+) -> CitedPages:
+    """A page of a PDF as a picture, with the place of a passage on it."""
+    return app.library.cited_pages(
+        user, document_id, body.page, body.passage, body.quotes, body.password
+    )

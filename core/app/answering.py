@@ -100,9 +100,8 @@ class Answering:
         settings = self._core.settings()
         collection = collections.find(self._db, owner_id, question.collection or "")
         chosen = None
-        if collection and question.documents:
-            named = documents.by_name(self._db, collection.id, question.documents)
-            chosen = [document.id for document in named.values()]
+        if collection:
+            chosen = documents.chosen(self._db, collection.id, question.documents, question.filter)
         record = partial(jobs.record_call, self._db, owner_id, turn_id, "ask")
         has_model = bool(configured_models(settings))
         return Tools(

@@ -127,6 +127,11 @@ class Chat:
             documents.named(self._db, collection, question.documents)
         elif question.documents or (name != DEFAULT_COLLECTION and scope != "web"):
             raise NotFound(f"There is no collection named '{name}'.")
+        if question.filter and not (
+            collection
+            and documents.chosen(self._db, collection.id, question.documents, question.filter)
+        ):
+            raise NotFound("No document matches the title, author and dates that were given.")
         known = {"text": text, "thread_id": thread_id, "collection": name, "scope": scope}
         return question.model_copy(update=known)
 

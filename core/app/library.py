@@ -1,6 +1,8 @@
 """Collections, their documents, and search."""
 
 import json
+import time
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,10 +15,13 @@ from core.store.database import storable
 from core.types import (
     DEFAULT_COLLECTION,
     AddReport,
+    CitedPages,
     CollectionInfo,
+    DocumentFilter,
     DocumentInfo,
     Hit,
     Progress,
+    SyncReport,
     Upload,
     User,
     no_progress,
@@ -65,6 +70,34 @@ class Library:
         self._core.cache.indexes(collections.current(self._db, into.id))
         return report
 
+    def sync(
+        self,
+        user: User,
+        folder: str,
+        collection: str = DEFAULT_COLLECTION,
+        *,
+        password: str | None = None,
+        prune: bool = False,
+        every: float | None = None,
+        progress: Progress = no_progress,
+    ) -> Iterator[SyncReport]:
+        """Follow a folder: one pass, or one `every` so many seconds while the caller reads on."""
+        from core.retrieval.embedding import embed_pending
+        from core.workflows.ingest.intake import Intake
+        from core.workflows.ingest.sync import FolderSync
+
+        into = self._made(user, collection)
+        intake = Intake(self._db, self._core.originals, into, password)
+        follower = FolderSync(intake, self._core.fetcher, folder, prune)
+        while True:
+            report = follower.run(progress)
+            embed_pending(self._db, into.id, self._core.settings(), progress)
+            self._core.cache.indexes(collections.current(self._db, into.id))
+            yield report
+            if every is None:
+                return
+            time.sleep(every)
+
     def upload(
         self,
         user: User,
@@ -98,13 +131,22 @@ class Library:
         return job_id
 
     def retry(self, user: User, upload_id: int, password: str | None = None) -> str:
+        collection_id = uploads.failed_in(self._db, user.id, upload_id)
+        return self._read_again(user, collection_id, [upload_id], password)
+
+    def retry_failed(self, user: User, collection: str = DEFAULT_COLLECTION) -> str:
+        found = self._found(user, collection)
+        return self._read_again(user, found.id, uploads.failures(self._db, found.id), None)
+
+    def _read_again(
+        self, user: User, collection_id: str, upload_ids: list[int], password: str | None
+    ) -> str:
         from core.workflows.ingest.uploads import KIND
 
-        worker = self._core.running_worker()
-        given = {"collection_id": uploads.failed_in(self._db, user.id, upload_id)}
+        worker, given = self._core.running_worker(), {"collection_id": collection_id}
         with self._db.transaction() as connection:
             job_id = jobs.create(connection, user.id, KIND, given, worker.id)
-            uploads.queue_again(connection, upload_id, job_id)
+            uploads.queue_again(connection, upload_ids, job_id)
         self.upload_jobs.passwords[job_id] = password
         worker.start(job_id)
         return job_id
@@ -160,12 +202,31 @@ class Library:
         order: documents.Order = "name",
         limit: int | None = None,
         offset: int = 0,
+        only: DocumentFilter | None = None,
     ) -> list[DocumentInfo]:
         found = self._found(user, collection)
-        return documents.listing(self._db, found.id, search, order, limit, offset)
+        return documents.listing(self._db, found.id, search, order, limit, offset, only)
 
-    def count(self, user: User, collection: str = DEFAULT_COLLECTION, search: str = "") -> int:
-        return documents.count(self._db, self._found(user, collection).id, search)
+    def count(
+        self,
+        user: User,
+        collection: str = DEFAULT_COLLECTION,
+        search: str = "",
+        only: DocumentFilter | None = None,
+    ) -> int:
+        return documents.count(self._db, self._found(user, collection).id, search, only)
+
+    def names(
+        self,
+        user: User,
+        collection: str = DEFAULT_COLLECTION,
+        search: str = "",
+        only: DocumentFilter | None = None,
+        limit: int | None = None,
+    ) -> list[str]:
+        """Newest first."""
+        found = self._found(user, collection)
+        return list(documents.names(self._db, found.id, search, only, limit).values())
 
     def text(self, user: User, name: str, collection: str = DEFAULT_COLLECTION) -> str:
         [document] = documents.named(self._db, self._found(user, collection), [name])
@@ -176,6 +237,26 @@ class Library:
         row = documents.original_of(self._db, user.id, document_id)
         return row["name"], row["media_type"], self._core.originals.get(user.id, row["original_id"])
 
+    def cited_pages(
+        self,
+        user: User,
+        document_id: int,
+        page: int,
+        passage: str,
+        quotes: Sequence[str] = (),
+        password: str | None = None,
+    ) -> CitedPages:
+        """Pictures of the PDF's page, and of the next if the passage runs on, with its place."""
+        from core.documents.pdf_page import cited_pages
+
+        try:
+            _, media_type, data = self.original(user, document_id)
+        except NotFound:
+            raise NotFound("The page cannot be shown: its file was removed or replaced.") from None
+        if media_type != "application/pdf":
+            raise BadInput("Only the pages of a PDF can be shown.")
+        return cited_pages(data, page, passage, list(quotes), password)
+
     def remove(self, user: User, names: list[str], collection: str = DEFAULT_COLLECTION) -> None:
         """Remove all of the documents or, if one is unknown, none."""
         found = self._found(user, collection)
@@ -183,7 +264,14 @@ class Library:
         documents.remove(self._db, found.id, ids)
 
     def search(
-        self, user: User, query: str, collection: str = DEFAULT_COLLECTION, k: int = 10
+        self,
+        user: User,
+        query: str,
+        collection: str = DEFAULT_COLLECTION,
+        k: int = 10,
+        *,
+        names: Sequence[str] = (),
+        only: DocumentFilter | None = None,
     ) -> list[Hit]:
         if not query.strip():
             raise BadInput("The query is empty.")
@@ -191,7 +279,11 @@ class Library:
             raise BadInput(f"The query is longer than {_LONGEST_QUERY:,} characters.")
         if not 1 <= k <= MOST_HITS:
             raise BadInput(f"k must be from 1 to {MOST_HITS}.")
-        return self._core.retriever.search(self._found(user, collection), query, k)
+        found = self._found(user, collection)
+        if names:
+            documents.named(self._db, found, names)
+        ids = documents.chosen(self._db, found.id, names, only)
+        return [] if ids == [] else self._core.retriever.search(found, query, k, ids)
 
     def _found(self, user: User, name: str) -> Collection:
         """The default collection always exists."""

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from core.cli import admin, ask, library, serve
+from core.cli import admin, ask, library, serve, upkeep
 from core.cli.base import FAILED, INTERRUPTED, WRONG_USAGE, shared_options
 from core.cli.output import note, print_json
 from core.errors import BadInput, BadSettings, SourcebookError
@@ -17,7 +17,13 @@ def sourcebook() -> None:
     """Cited answers from the web and from your own documents."""
 
 
-for _command in (*serve.COMMANDS, *library.COMMANDS, *ask.COMMANDS, *admin.COMMANDS):
+for _command in (
+    *serve.COMMANDS,
+    *library.COMMANDS,
+    *upkeep.COMMANDS,
+    *ask.COMMANDS,
+    *admin.COMMANDS,
+):
     sourcebook.add_command(_command)
 
 

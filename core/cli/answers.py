@@ -54,7 +54,8 @@ def _show_sources(answer: Answer) -> None:
     if answer.status != "answered" or not answer.sources:
         return
     cited = {(ref.n, ref.index) for claim in answer.claims for ref in claim.passages}
-    say("\nQuoted from:" if answer.mode == "extractive" else "\nSources:")
+    quoted = answer.mode == "extractive" and not answer.computed
+    say("\nQuoted from:" if quoted else "\nSources:")
     for source in answer.sources:
         say(f"[{source.n}] {_label(source)}")
         for index, passage in enumerate(source.passages):
@@ -66,4 +67,5 @@ def _show_sources(answer: Answer) -> None:
 
 def _label(source: Source) -> str:
     place = source.url or source.name
-    return f"{source.title} ({place})" if source.title and source.title != place else place
+    label = f"{source.title} ({place})" if source.title and source.title != place else place
+    return ", ".join(filter(None, (label, source.author, source.date)))

@@ -12,6 +12,8 @@ from core.cli.base import (
     DECLINED,
     FAILED,
     Options,
+    document_option,
+    filter_options,
     open_app,
     pass_options,
     shared_options,
@@ -21,7 +23,7 @@ from core.cli.output import counted, note, print_json
 from core.errors import NotFound
 
 if TYPE_CHECKING:
-    from core.types import Answer, Event, Recency, Scope
+    from core.types import Answer, DocumentFilter, Event, Recency, Scope
 
 _EXIT_STATUS = {"answered": 0, "declined": DECLINED, "failed": FAILED}
 
@@ -48,7 +50,8 @@ def _deliver(options: Options, events: Iterator[Event]) -> Answer:
 @_scope_option
 @click.option("--thread", metavar="ID", help="Follow up in this thread.")
 @click.option("--model", help="One of the configured models.")
-@click.option("--document", multiple=True, metavar="NAME", help="Only this document. Repeatable.")
+@document_option
+@filter_options
 @click.option("--domain", multiple=True, help="Only this site. Repeatable.")
 @click.option("--exclude-domain", multiple=True, help="Never this site. Repeatable.")
 @click.option(
@@ -64,6 +67,7 @@ def ask(
     thread: str | None,
     model: str | None,
     document: tuple[str, ...],
+    only: DocumentFilter,
     domain: tuple[str, ...],
     exclude_domain: tuple[str, ...],
     recency: Recency | None,
@@ -80,6 +84,7 @@ def ask(
         scope=scope,
         collection=options.collection,
         documents=list(document),
+        filter=only,
         model=model,
         web=WebFilters(domains=list(domain), exclude_domains=list(exclude_domain), recency=recency),
     )

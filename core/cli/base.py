@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -58,6 +59,33 @@ def shared_options(command: Command) -> Command:
         "--collection", metavar="NAME", help="The collection to use.  [default: default]", **shared
     )
     return as_json(collection(command))
+
+
+def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Hands the command `only`, the filter that these options make."""
+    helps = {
+        "until": "Only documents dated up to YYYY, YYYY-MM or YYYY-MM-DD.",
+        "since": "Only documents dated from YYYY, YYYY-MM or YYYY-MM-DD.",
+        "author": "Only documents whose author contains this.",
+        "title": "Only documents whose title contains this.",
+    }
+
+    @wraps(command)
+    def filtered(*arguments: Any, **given: Any) -> Any:
+        from core.types import DocumentFilter
+
+        only = DocumentFilter(**{name: given.pop(name) for name in helps})
+        return command(*arguments, only=only, **given)
+
+    decorated: Callable[..., Any] = filtered
+    for name, text in helps.items():
+        decorated = click.option(f"--{name}", default="", help=text)(decorated)
+    return decorated
+
+
+document_option = click.option(
+    "--document", multiple=True, metavar="NAME", help="Only this document. Repeatable."
+)
 
 
 @contextmanager

@@ -1,14 +1,27 @@
 """Commands for documents."""
 
+from __future__ import annotations
+
 import textwrap
 import time
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
+from core.cli.base import (
+    FAILED,
+    Options,
+    document_option,
+    filter_options,
+    open_app,
+    pass_options,
+    shared_options,
+)
 from core.cli.batch import batch_option, require_one, run_batch
 from core.cli.output import counted, note, progress_bars
+
+if TYPE_CHECKING:
+    from core.types import AddReport, DocumentFilter, DocumentInfo
 
 _MOST_NAMES_LISTED = 50
 
@@ -30,6 +43,15 @@ def add(options: Options, targets: tuple[str, ...], password: str | None, record
             records=records,
             progress=progress,
         )
+        advice = app.indexing.advice(owner, options.collection_or_default)
+    options.report(report.model_dump(mode="json"), tell(report))
+    if advice:
+        note(f"Note: {advice}")
+    return FAILED if report.skipped else 0
+
+
+def tell(report: AddReport, removed: list[str] | None = None) -> str:
+    """Note what went wrong, and return the readable result."""
     for added in report.added:
         for notice in added.notices:
             note(f"{added.name}: {notice}")
@@ -37,27 +59,37 @@ def add(options: Options, targets: tuple[str, ...], password: str | None, record
         note(f"Skipped {skipped.name}: {skipped.reason}")
     listed = report.added if len(report.added) <= _MOST_NAMES_LISTED else []
     lines = [f"Added {added.name} ({counted(added.passages, 'passage')})" for added in listed]
+    lines += [f"Removed {name}" for name in removed or []]
+    gone = "" if removed is None else f"{len(removed):,} removed, "
     lines.append(
-        f"{len(report.added):,} added, {len(report.unchanged):,} unchanged, "
+        f"{len(report.added):,} added, {len(report.unchanged):,} unchanged, {gone}"
         f"{len(report.skipped):,} skipped."
     )
-    options.report(report.model_dump(mode="json"), "\n".join(lines))
-    return FAILED if report.skipped else 0
+    return "\n".join(lines)
 
 
 @click.command("list")
+@filter_options
 @shared_options
 @pass_options
-def list_documents(options: Options) -> None:
+def list_documents(options: Options, only: DocumentFilter) -> None:
     """List the documents."""
     with open_app() as (app, owner):
-        documents = app.library.documents(owner, options.collection_or_default)
-    if not documents:
+        documents = app.library.documents(owner, options.collection_or_default, only=only)
+    if not documents and only:
+        note("No document matches.")
+    elif not documents:
         note("No documents yet. Add some with `sourcebook add PATH`.")
     options.report(
         [document.model_dump(mode="json") for document in documents],
-        "\n".join(f"{each.name}  ({counted(each.passages, 'passage')})" for each in documents),
+        "\n".join(map(_listed, documents)),
     )
+
+
+def _listed(document: DocumentInfo) -> str:
+    title = "" if document.title == document.name else document.title
+    facts = ", ".join(filter(None, (title, document.author, document.date)))
+    return f"{document.name}  ({counted(document.passages, 'passage')})  {facts}".rstrip()
 
 
 @click.command()
@@ -86,17 +118,28 @@ def show(options: Options, name: str) -> None:
 @click.command()
 @click.argument("query", required=False)
 @click.option("-k", type=click.IntRange(min=1), default=10, show_default=True, help="Most hits.")
+@document_option
+@filter_options
 @batch_option
 @shared_options
 @pass_options
-def search(options: Options, query: str | None, k: int, batch: BinaryIO | None) -> int:
+def search(
+    options: Options,
+    query: str | None,
+    k: int,
+    document: tuple[str, ...],
+    only: DocumentFilter,
+    batch: BinaryIO | None,
+) -> int:
     """Find passages, best first. A batch's lines are {_id, text}."""
     require_one(query, batch, "QUERY")
     with open_app() as (app, owner):
 
         def find(text: str) -> dict[str, Any]:
             started = time.perf_counter()
-            hits = app.library.search(owner, text, options.collection_or_default, k=k)
+            hits = app.library.search(
+                owner, text, options.collection_or_default, k=k, names=document, only=only
+            )
             ms = round((time.perf_counter() - started) * 1000, 2)
             return {"hits": [hit.model_dump(mode="json") for hit in hits], "ms": ms}
 

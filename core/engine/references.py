@@ -17,7 +17,8 @@ def _reference(source: Source, answer: Answer) -> str:
         if ref.n == source.n
     }
     numbers = sorted(page for page in pages if page)
-    parts = list(dict.fromkeys([source.title, source.url or source.name]))
+    facts = source.author, source.title, source.date, source.url or source.name
+    parts = list(dict.fromkeys(filter(None, facts)))
     if numbers:
         parts.append(("p. " if len(numbers) == 1 else "pp. ") + ", ".join(map(str, numbers)))
     return f"[{source.n}] " + ", ".join(parts)

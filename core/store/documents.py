@@ -1,24 +1,32 @@
 """Documents. One is stored with all of its passages, or not at all."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import count as counting
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
 from psycopg.types.json import Jsonb
 
-from core.errors import NotFound
+from core.errors import BadInput, NotFound
 from core.store import collections
 from core.store.collections import Collection
 from core.store.database import Connection, Database, storable, storable_json
-from core.types import Added, DocumentInfo, Passage, Unchanged
+from core.types import Added, DocumentFilter, DocumentInfo, Passage, Unchanged
 
-Order = Literal["name", "newest", "size"]
-_ORDERS = {"name": "lower(name), name", "newest": "id desc", "size": "size desc, id"}
+Order = Literal["name", "newest", "size", "date", "author"]
+_ORDERS = {
+    "name": "lower(name), name",
+    "newest": "id desc",
+    "size": "size desc, id",
+    "date": 'date collate "C" desc, id',
+    "author": "author = '', lower(author), id",
+}
 _INFO = """id, name, passages, title, author, date, url, media_type, size, notices, added_at,
     original_id is not null as has_original"""
-_MATCHING = "collection_id = %s and strpos(lower(name || ' ' || title), lower(%s)) > 0"
+_PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
 
 
 @dataclass(frozen=True)
@@ -84,7 +92,7 @@ def save(db: Database, collection_id: str, batch: Sequence[NewDocument]) -> list
     with db.transaction() as connection:
         collection = collections.begin_change(connection, collection_id)
         older = _by_origin(connection, collection_id, [new.origin for new in batch])
-        names = _FreeNames(connection, collection_id, [new.name for new in batch])
+        free = _FreeNames(connection, collection_id, [new.name for new in batch])
         outcomes: list[Added | Unchanged] = []
         fresh, replaced = [], []
         for new in batch:
@@ -92,7 +100,7 @@ def save(db: Database, collection_id: str, batch: Sequence[NewDocument]) -> list
             if old and old.sha256 == new.sha256:
                 outcomes.append(Unchanged(name=old.name))
                 continue
-            name = old.name if old else names.take(new.name)
+            name = old.name if old else free.take(new.name)
             replaced += [old.id] if old else []
             fresh.append((name, new))
             outcomes.append(Added(name=name, passages=len(new.passages), notices=new.notices))
@@ -169,20 +177,101 @@ def remove(db: Database, collection_id: str, ids: list[int]) -> None:
         _delete(connection, collections.begin_change(connection, collection_id), ids)
 
 
+def _matching(
+    collection_id: str, search: str, only: DocumentFilter | None
+) -> tuple[str, list[str]]:
+    """A `where` clause and its values."""
+    only = only or DocumentFilter()
+    clauses, values = ["collection_id = %s"], [collection_id]
+    contained = {
+        "name || ' ' || title || ' ' || author": search,
+        "title": only.title,
+        "author": only.author,
+    }
+    for column, part in contained.items():
+        if part:
+            clauses.append(f"strpos(lower({column}), lower(%s)) > 0")
+            values.append(storable(part))
+    # Either date may be just a year or a month, so they are compared as far as both go.
+    for operator, period in {">=": only.since, "<=": only.until}.items():
+        if period:
+            clauses.append(
+                f"""date ~ '^[0-9]{{4}}'
+                and left(date, {len(period)}) collate "C" {operator} left(%s, length(date))"""
+            )
+            values.append(_checked(period))
+    return " and ".join(clauses), values
+
+
+def _checked(period: str) -> str:
+    try:
+        if _PERIOD.fullmatch(period) and date.fromisoformat(f"{period}-01-01"[:10]):
+            return period
+    except ValueError:
+        pass
+    raise BadInput(f"'{storable(period)[:40]}' is not a date. Write YYYY, YYYY-MM or YYYY-MM-DD.")
+
+
 def listing(
-    db: Database, collection_id: str, search: str, order: Order, limit: int | None, offset: int
+    db: Database,
+    collection_id: str,
+    search: str,
+    order: Order,
+    limit: int | None,
+    offset: int,
+    only: DocumentFilter | None = None,
 ) -> list[DocumentInfo]:
+    where, values = _matching(collection_id, search, only)
     rows = db.rows(
-        f"""select {_INFO} from documents where {_MATCHING}
-        order by {_ORDERS[order]} limit %s offset %s""",
-        *(collection_id, storable(search), limit, offset),
+        f"select {_INFO} from documents where {where} order by {_ORDERS[order]} limit %s offset %s",
+        *(*values, limit, offset),
     )
     return [DocumentInfo(**row) for row in rows]
 
 
-def count(db: Database, collection_id: str, search: str = "") -> int:
-    sql = f"select count(*) from documents where {_MATCHING}"
-    return int(db.rows(sql, collection_id, storable(search))[0]["count"])
+def count(
+    db: Database, collection_id: str, search: str = "", only: DocumentFilter | None = None
+) -> int:
+    where, values = _matching(collection_id, search, only)
+    return int(db.rows(f"select count(*) from documents where {where}", *values)[0]["count"])
+
+
+def names(
+    db: Database,
+    collection_id: str,
+    search: str = "",
+    only: DocumentFilter | None = None,
+    limit: int | None = None,
+) -> dict[int, str]:
+    """The names of the matching documents by id, newest first."""
+    where, values = _matching(collection_id, search, only)
+    sql = f"select id, name from documents where {where} order by id desc limit %s"
+    return {row["id"]: row["name"] for row in db.rows(sql, *values, limit)}
+
+
+def chosen(
+    db: Database, collection_id: str, wanted: Sequence[str], only: DocumentFilter | None
+) -> list[int] | None:
+    """The ids of the documents that are both named and let through; None when nothing narrows."""
+    if not wanted:
+        return list(names(db, collection_id, "", only)) if only else None
+    ids = [document.id for document in by_name(db, collection_id, wanted).values()]
+    return sorted(names(db, collection_id, "", only).keys() & ids) if only else ids
+
+
+def by_id(db: Database, ids: Sequence[int]) -> dict[int, DocumentInfo]:
+    rows = db.rows(f"select {_INFO} from documents where id = any(%s::bigint[])", list(ids))
+    return {row["id"]: DocumentInfo(**row) for row in rows}
+
+
+def files_under(db: Database, collection_id: str, prefix: str) -> list[Stored]:
+    """The documents read from files whose origin starts with `prefix`. Records are not files."""
+    rows = db.rows(
+        """select id, origin, name, sha256 from documents where collection_id = %s
+        and starts_with(origin, %s) and original_id is not null order by id""",
+        *(collection_id, prefix),
+    )
+    return [Stored(**row) for row in rows]
 
 
 def text(db: Database, document_id: int) -> str:

@@ -12,6 +12,8 @@ from core.types import Added, AddReport, Skipped, Unchanged, Upload
 
 _STATES = {Added: "added", Unchanged: "unchanged", Skipped: "failed"}
 _LISTED = 1000
+# Opening and storing any file takes about as long as reading this many bytes.
+_BYTES_PER_FILE = 50_000
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,17 @@ def failed_in(db: Database, owner_id: str, upload_id: int) -> str:
     raise NotFound("There is no such failed upload.")
 
 
-def queue_again(connection: Connection, upload_id: int, job_id: str) -> None:
+def failures(db: Database, collection_id: str) -> list[int]:
+    sql = "select id from uploads where collection_id = %s and state = 'failed'"
+    return [row["id"] for row in db.rows(sql, collection_id)]
+
+
+def queue_again(connection: Connection, upload_ids: list[int], job_id: str) -> None:
     connection.execute(
         """update uploads set job_id = %s, state = 'waiting', reason = '', needs_password = false,
-        report = null where id = %s and state = 'failed'""",
-        [job_id, upload_id],
+        report = null, started_at = null, ended_at = null
+        where id = any(%s::bigint[]) and state = 'failed'""",
+        [job_id, upload_ids],
     )
 
 
@@ -63,7 +71,7 @@ def waiting(db: Database, job_id: str) -> list[Waiting]:
 
 
 def start_reading(db: Database, upload_id: int) -> None:
-    db.run("update uploads set state = 'reading' where id = %s", upload_id)
+    db.run("update uploads set state = 'reading', started_at = now() where id = %s", upload_id)
 
 
 def settle(
@@ -74,6 +82,7 @@ def settle(
     details = outcome.model_dump()
     db.run(
         """update uploads set state = %s, reason = %s, needs_password = %s, report = %s,
+        started_at = coalesce(started_at, now()), ended_at = now(),
         original_id = case when %s then original_id end where id = %s""",
         _STATES[type(outcome)],
         storable(details.get("reason") or " ".join(details.get("notices", []))),
@@ -90,12 +99,37 @@ def report(db: Database, job_id: str) -> AddReport:
 
 
 def listing(db: Database, collection_id: str) -> list[Upload]:
+    """Newest first: all that are under way or failed, and the latest of the rest."""
     rows = db.rows(
-        """select id, name, size, state, reason, needs_password from uploads
-        where collection_id = %s order by id desc limit %s""",
+        """select id, name, size, state, reason, needs_password, job_id, started_at, ended_at, now()
+        from (select *, row_number() over (order by id desc) as place,
+                bool_or(state in ('waiting', 'reading')) over (partition by job_id) as under_way
+            from uploads where collection_id = %s) u
+        where place <= %s or under_way or state = 'failed' order by id desc""",
         *(collection_id, _LISTED),
     )
+    by_job: dict[object, list[dict[str, Any]]] = {}
+    for row in reversed(rows):
+        by_job.setdefault(row["job_id"], []).append(row)
+    for job in by_job.values():
+        _estimate(job)
     return [Upload(**row) for row in rows]
+
+
+def _estimate(job: list[dict[str, Any]]) -> None:
+    """Give each unread file of a job its `seconds_left`, at the pace that the job has kept."""
+    ended = [row for row in job if row["ended_at"]]
+    if not ended:
+        return
+    latest = max(row["ended_at"] for row in ended)
+    spent = (latest - min(row["started_at"] for row in ended)).total_seconds()
+    pace = spent / sum(row["size"] + _BYTES_PER_FILE for row in ended)
+    left = (latest - job[0]["now"]).total_seconds()
+    for index, row in enumerate(row for row in job if row["state"] in ("waiting", "reading")):
+        left += pace * (row["size"] + _BYTES_PER_FILE)
+        # A file that is taking longer than expected gets no figure, and holds up the rest.
+        row["seconds_left"] = left if index or left > 0 else None
+        left = max(left, 0.0)
 
 
 def clear_ended(db: Database, collection_id: str) -> None:

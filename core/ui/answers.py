@@ -81,7 +81,7 @@ def _body(answer_id: str, answer: Answer) -> Markup:
     if answer.mode == "model" and answer.sources:
         text = render_prose(answer_id, answer.text, answer.sources, answer.claims)
     elif answer.claims:
-        return _quotations(answer_id, answer.claims, answer.sources)
+        return _quotations(answer_id, answer.claims, answer.sources, answer.computed)
     else:
         text = tag("div", "sb-prose sb-lines", answer.text)
     if answer.status == "declined":
@@ -90,7 +90,9 @@ def _body(answer_id: str, answer: Answer) -> Markup:
     return text
 
 
-def _quotations(answer_id: str, claims: Sequence[Claim], sources: Sequence[Source]) -> Markup:
+def _quotations(
+    answer_id: str, claims: Sequence[Claim], sources: Sequence[Source], computed: bool
+) -> Markup:
     quotations = (
         tag(
             "blockquote",
@@ -103,6 +105,8 @@ def _quotations(answer_id: str, claims: Sequence[Claim], sources: Sequence[Sourc
         for index, claim in enumerate(claims)
     )
     title = tag("h3", "sb-label", icon("format_quote"), "Quoted from the sources, word for word")
+    if computed:
+        title = tag("h3", "sb-label", icon("calculate"), "Computed over the whole table")
     return tag("div", "", title, quotations)
 
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from core.app import running_app
 from core.types import DEFAULT_COLLECTION, User
+from core.ui.indexing import embedding_settings
 from core.ui.markup import counted, tag
 from core.ui.session import require_user
 from core.ui.widgets import confirmed, errors_shown, show
@@ -24,6 +25,8 @@ def collection_picker(user: User) -> str:
         )
         if st.button("New collection", icon=":material/create_new_folder:"):
             _create()
+        if st.button("Embedding", icon=":material/tune:"):
+            embedding_settings(chosen)
         if chosen != DEFAULT_COLLECTION and st.button("Delete", icon=":material/delete:"):
             _delete(chosen)
     if chosen != current:

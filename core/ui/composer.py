@@ -8,7 +8,10 @@ import streamlit as st
 from core.app import running_app
 from core.types import DEFAULT_COLLECTION, Question, Recency, Scope, Thread, User, WebFilters
 from core.ui.asking import send
+from core.ui.markup import counted
+from core.ui.navigation import open_thread
 
+_MOST_OFFERED = 5000
 _SCOPES: dict[Scope, str] = {"documents": "Documents", "web": "Web", "both": "Both"}
 _RECENCY: dict[str, str] = {
     "any": "Any time",
@@ -28,6 +31,7 @@ def question_options(user: User, thread_id: str, thread: Thread | None) -> Quest
         collection = _collection(user, thread_id, thread)
         with scope_slot:
             scope = _scope(user, thread_id, thread, collection)
+        documents = [] if scope == "web" else _documents(user, thread_id, collection)
         web = WebFilters() if scope == "documents" else _web_filters(thread_id)
         model = _model(app.chat.models())
     if scope != "documents" and app.settings().search_provider == "off":
@@ -37,10 +41,18 @@ def question_options(user: User, thread_id: str, thread: Thread | None) -> Quest
         thread_id=thread_id,
         scope=scope,
         collection=collection,
+        documents=documents,
         model=model,
         web=web,
         suggest=True,
     )
+
+
+def ask_about(collection: str, names: list[str]) -> None:
+    """Open a new thread that is limited to these documents."""
+    thread_id = running_app().chat.new_thread_id()
+    st.session_state[f"chosen-{thread_id}"] = (collection, names)
+    open_thread(thread_id)
 
 
 def question_box(user: User, options: Question, *, first: bool, text: str) -> None:
@@ -65,6 +77,7 @@ def _collection(user: User, thread_id: str, thread: Thread | None) -> str:
     if len(names) < 2:
         return names[0] if names else DEFAULT_COLLECTION
     preferred = [thread.collection] if thread else []
+    preferred += st.session_state.get(f"chosen-{thread_id}", ())[:1]
     preferred += [collection.name for collection in found if collection.documents]
     start = next((name for name in preferred if name in names), names[0])
     return st.selectbox(
@@ -96,6 +109,30 @@ def _scope(user: User, thread_id: str, thread: Thread | None, collection: str) -
     if thread and chosen != thread.scope:
         chat.set_scope(user, thread_id, chosen)
         st.rerun()
+    return chosen
+
+
+def _documents(user: User, thread_id: str, collection: str) -> list[str]:
+    library = running_app().library
+    key, kept = f"only-these-{thread_id}-{collection}", f"chosen-{thread_id}"
+    # Kept apart from the widget, whose state is dropped whenever it is not drawn.
+    within, names = st.session_state.get(kept, (collection, []))
+    names = st.session_state.get(key, names if within == collection else [])
+    offered = sorted({*library.names(user, collection, limit=_MOST_OFFERED), *names}, key=str.lower)
+    if len(offered) < 2 and not names:
+        return []
+    st.session_state[key] = names
+    label = counted(len(names), "document") if names else "All documents"
+    with st.popover(label, icon=":material/description:", key="chosen-documents", size="medium"):
+        chosen = st.multiselect(
+            "Ask only these documents",
+            offered,
+            key=key,
+            placeholder="All documents",
+            filter_mode="contains",
+            width=320,
+        )
+    st.session_state[kept] = (collection, chosen)
     return chosen
 
 

@@ -7,7 +7,8 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.app import running_app
-from core.types import DocumentInfo, User
+from core.types import DocumentFilter, DocumentInfo, User
+from core.ui.composer import ask_about
 from core.ui.markup import (
     button,
     counted,
@@ -26,24 +27,27 @@ from core.ui.widgets import clickable, confirmed, empty_state, errors_shown, sho
 
 _PAGE_SIZE = 25
 _TEXT_PAGE_SIZE = 40_000
-_ORDERS: dict[Literal["newest", "name", "size"], str] = {
+_Order = Literal["newest", "name", "size", "date", "author"]
+_ORDERS: dict[_Order, str] = {
     "newest": "Newest first",
     "name": "By name",
     "size": "Largest first",
+    "date": "By date",
+    "author": "By author",
 }
 
 
 def document_list(user: User, collection: str) -> None:
     library = running_app().library
     if not library.count(user, collection):
-        lead = "Drop PDF, Markdown, text or HTML files above, then ask about them."
+        lead = "Drop files or a folder above, then ask about them."
         show(empty_state("folder_open", "No documents yet", lead))
         return
     with st.container(horizontal=True):
         search = st.text_input(
             "Search documents",
             type="search",
-            placeholder="Search by name or title",
+            placeholder="Search by name, title or author",
             label_visibility="collapsed",
             live=True,
         )
@@ -55,20 +59,46 @@ def document_list(user: User, collection: str) -> None:
             filter_mode=None,
             width=160,
         )
-    total = library.count(user, collection, search)
+        only = _filter()
+    with errors_shown():
+        _matches(user, collection, search, order, only)
+
+
+def _filter() -> DocumentFilter:
+    keys = {name: f"documents-{name}" for name in DocumentFilter.model_fields}
+    active = sum(bool(st.session_state.get(key)) for key in keys.values())
+    label = f"Filters ({active})" if active else "Filters"
+    with st.popover(label, icon=":material/filter_list:", key="document-filters"):
+        return DocumentFilter(
+            title=st.text_input("Title contains", key=keys["title"]).strip(),
+            author=st.text_input("Author contains", key=keys["author"]).strip(),
+            since=st.text_input("Dated from", key=keys["since"], placeholder="2024-03-01").strip(),
+            until=st.text_input("Dated up to", key=keys["until"], placeholder="2025").strip(),
+        )
+
+
+def _matches(user: User, collection: str, search: str, order: _Order, only: DocumentFilter) -> None:
+    library = running_app().library
+    total = library.count(user, collection, search, only)
     if not total:
         show(empty_state("search_off", "No document matches", "Try a shorter part of the name."))
         return
     rows = st.container()
-    offset = _offset(total, _PAGE_SIZE, f"page-{collection}-{search}-{order}")
+    offset = _offset(total, _PAGE_SIZE, f"page-{collection}-{search}-{order}-{only}")
     documents = library.documents(
-        user, collection, search=search, order=order, limit=_PAGE_SIZE, offset=offset
+        user, collection, search=search, order=order, limit=_PAGE_SIZE, offset=offset, only=only
     )
     with rows:
         click = clickable(_head(total), tag("ul", "sb-list", map(_row, documents)), key="documents")
-    if click and click.action == "read":
+    if click is None:
+        return
+    if click.action == "read":
         _read(click.value, collection)
-    elif click and (names := [click.value] if click.value else click.ticked):
+    elif click.action == "ask":
+        ask_about(collection, click.ticked)
+    elif click.action == "remove-all":
+        _remove(library.names(user, collection, search, only), collection)
+    elif names := [click.value] if click.value else click.ticked:
         _remove(names, collection)
 
 
@@ -83,17 +113,23 @@ def _head(total: int) -> Markup:
         "div",
         "sb-list-head",
         tag("h2", "sb-label", every, counted(total, "document")),
+        button("sb-tool sb-if-ticked", icon("add_comment"), "Ask these", data_action="ask"),
         button("sb-tool sb-if-ticked", icon("delete"), "Remove selected", data_action="remove"),
+        button("sb-tool sb-if-all-ticked", f"Remove all {total:,}", data_action="remove-all")
+        if total > _PAGE_SIZE
+        else None,
     )
 
 
 def _row(document: DocumentInfo) -> Markup:
     name = document.name
     facts = dotted(
-        document.title if document.title != name else None,
         counted(document.passages, "passage"),
         file_size(document.size) if document.size else None,
-        day(document.added_at),
+        f"added {day(document.added_at)}",
+    )
+    about = dotted(
+        document.title if document.title != name else None, document.author, document.date
     )
     return tag(
         "li",
@@ -103,6 +139,7 @@ def _row(document: DocumentInfo) -> Markup:
             "div",
             "sb-grow",
             button("sb-name", name, data_action="read", data_value=name, title="The text as read"),
+            tag("span", "sb-muted", about) if about else None,
             tag("span", "sb-muted", facts),
             (tag("span", "sb-state sb-warning", icon("warning"), n) for n in document.notices),
         ),

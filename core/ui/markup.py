@@ -84,3 +84,12 @@ def file_size(size: float) -> str:
 
 def day(moment: datetime) -> str:
     return f"{moment.day} {moment:%b %Y}"
+
+
+def time_left(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    if seconds < 55:
+        return f"about {max(5, 5 * round(seconds / 5))} s left"
+    minutes = round(seconds / 60)
+    return f"about {minutes} min left" if minutes < 90 else f"about {minutes / 60:.1f} h left"

@@ -93,11 +93,12 @@ def _card(source: Source, claims: Sequence[Claim]) -> Markup:
     cited = _cited(source, claims)
     order = cited + [index for index in range(len(source.passages)) if index not in cited]
     quotes = [claim.evidence or claim.text for claim in claims if source.n in claim.citations]
-    passages = (_passage(i, source.passages[i], i in cited, quotes) for i in order)
+    passages = (_passage(source, i, i in cited, quotes) for i in order)
+    byline = dotted(source.author, source.date)
     return tag(
         "details",
         "sb-card",
-        tag("summary", "", _label(source, claims)),
+        tag("summary", "", _label(source, claims), byline and tag("span", "sb-byline", byline)),
         _link(source, source.passages[order[0]].page if order else None),
         tag("div", "sb-passages", passages),
         data_card=source.n,
@@ -115,13 +116,24 @@ def _link(source: Source, page: int | None) -> Markup:
     return new_tab_link("sb-card-link", href, words, icon("open_in_new"))
 
 
-def _passage(index: int, passage: Passage, cited: bool, quotes: Sequence[str]) -> Markup:
+def _pdf_page(source: Source, passage: Passage) -> Markup | None:
+    """pdf.js draws the page here."""
+    if source.media_type != "application/pdf" or not passage.page or not source.document_id:
+        return None
+    show = button("sb-tool sb-outlined", icon("article"), "Show the page", data_show_page=True)
+    route = f"/api/documents/{source.document_id}/page"
+    return tag("div", "", show, data_pdf=route, data_page=passage.page)
+
+
+def _passage(source: Source, index: int, cited: bool, quotes: Sequence[str]) -> Markup:
+    passage = source.passages[index]
     heading = passage.heading.replace(" > ", " › ")
     place = dotted(f"Page {passage.page}" if passage.page else None, heading)
     return tag(
         "figure",
         "sb-passage sb-cited" if cited else "sb-passage",
         tag("figcaption", "", tag("b", "", "Cited passage"), place),
+        _pdf_page(source, passage),
         tag("blockquote", "", _highlighted(passage.text, quotes), dir="auto"),
         data_passage=index,
     )

@@ -5,11 +5,15 @@ from markupsafe import Markup
 
 from core.app import running_app
 from core.types import Upload, User
-from core.ui.markup import button, counted, file_size, icon, tag
+from core.ui.indexing import embedding_progress, embedding_state
+from core.ui.markup import button, counted, dotted, file_size, icon, tag, time_left
 from core.ui.session import require_user
-from core.ui.widgets import clickable, errors_shown, notice, show
+from core.ui.widgets import clickable, errors_shown, notice, progress_bar, show
 
 _POLL_SECONDS = 0.7
+_MOST_ROWS = 200
+_MOST_NAMES = 10
+_TOOL_FOLDERS = {"__pycache__", "node_modules", "__MACOSX"}
 _STATES = {
     "waiting": ("Waiting", "schedule", "info"),
     "reading": ("Reading", "", "info"),
@@ -24,11 +28,18 @@ def upload_box(user: User, collection: str) -> None:
     library = running_app().library
     # A new key is the only way to empty the box.
     round_ = st.session_state.setdefault("upload-round", 0)
-    files = st.file_uploader(
-        "Add files", accept_multiple_files=True, key=f"files-{round_}", label_visibility="collapsed"
-    )
-    if not files:
+    with st.container(key="upload-box"):
+        given = st.file_uploader(
+            "Add files",
+            accept_multiple_files=True,
+            key=f"files-{round_}",
+            label_visibility="collapsed",
+        )
+        words = icon("drive_folder_upload"), "Choose a folder"
+        show(button("sb-tool sb-outlined", words, data_choose_folder=True))
+    if not given:
         return
+    files = [file for file in given if not _is_clutter(file.name)]
     taken = library.taken_names(user, [file.name for file in files], collection)
     choice = _ask_about_taken(taken) if taken else "keep"
     if choice is None:
@@ -45,13 +56,21 @@ def upload_states(user: User, collection: str) -> None:
     uploads = running_app().library.uploads(user, collection)
     if any(map(_is_active, uploads)):
         _watch(collection)
-    elif uploads:
+        return
+    if uploads:
         _list(user, collection, uploads)
+    embedding_state(user, collection)
+
+
+def _is_clutter(name: str) -> bool:
+    """What a folder holds besides documents. A file that was picked by itself is always wanted."""
+    return any(p.startswith((".", "~$")) or p in _TOOL_FOLDERS for p in name.split("/")[1:])
 
 
 def _ask_about_taken(names: list[str]) -> str | None:
     title = "This name is taken" if len(names) == 1 else f"{len(names)} names are taken"
-    show(notice("warning", ", ".join(names), title))
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    show(notice("warning", ", ".join(names[:_MOST_NAMES]) + more, title))
     with st.container(horizontal=True):
         pressed = {
             "replace": st.button("Replace", type="primary"),
@@ -72,20 +91,39 @@ def _watch(collection: str) -> None:
     if not any(map(_is_active, uploads)):
         st.rerun()
     _list(user, collection, uploads)
+    embedding_progress(user, collection)
 
 
 def _list(user: User, collection: str, uploads: list[Upload]) -> None:
     library = running_app().library
-    active = sum(map(_is_active, uploads))
-    title = f"Uploads: {counted(active, 'file')} to go" if active else "Uploads"
-    clear = button(
-        "sb-tool", "Clear finished", data_action="clear", disabled=active == len(uploads)
+    # Files are read oldest first. What needs the user comes before them.
+    active = [upload for upload in reversed(uploads) if _is_active(upload)]
+    failed = [upload for upload in uploads if upload.state == "failed"]
+    ended = [upload for upload in uploads if upload.state in ("added", "unchanged")]
+    ordered = active + failed + ended if len(failed) > _MOST_NAMES else failed + active + ended
+    rows = [_row(upload, busy=bool(active)) for upload in ordered[:_MOST_ROWS]]
+    if len(ordered) > _MOST_ROWS:
+        rows.append(tag("li", "sb-muted", f"and {len(ordered) - _MOST_ROWS:,} more"))
+    left = max((u.seconds_left for u in active if u.seconds_left is not None), default=None)
+    title = dotted(
+        f"Uploads: {counted(len(active), 'file')} to go" if active else "Uploads",
+        time_left(left),
+        f"{len(failed):,} not added" if failed else None,
     )
-    # What needs the user comes first.
-    ordered = sorted(uploads, key=lambda upload: (upload.state != "failed", not _is_active(upload)))
+    retry = button("sb-tool", icon("refresh"), "Retry all", data_action="retry-all")
+    clear = button(
+        "sb-tool", "Clear finished", data_action="clear", disabled=len(active) == len(uploads)
+    )
     click = clickable(
-        tag("div", "sb-list-head", tag("h2", "sb-label", title), clear),
-        tag("ul", "sb-list sb-uploads", (_row(upload, busy=bool(active)) for upload in ordered)),
+        tag(
+            "div",
+            "sb-list-head",
+            tag("h2", "sb-label", title),
+            retry if failed[1:] else None,
+            clear,
+        ),
+        progress_bar(len(uploads) - len(active), len(uploads), "Files read") if active else None,
+        tag("ul", "sb-list sb-uploads", rows),
         key="uploads",
     )
     if click is None:
@@ -96,6 +134,8 @@ def _list(user: User, collection: str, uploads: list[Upload]) -> None:
             return
         if click.action == "clear":
             library.clear_uploads(user, collection)
+        elif click.action == "retry-all":
+            library.retry_failed(user, collection)
         else:
             library.retry(user, int(click.value))
         st.rerun()
@@ -111,7 +151,11 @@ def _row(upload: Upload, *, busy: bool) -> Markup:
             "div",
             "sb-grow",
             tag("span", "sb-name", upload.name),
-            tag("span", "sb-muted", upload.reason or file_size(upload.size)),
+            tag(
+                "span",
+                "sb-muted",
+                upload.reason or dotted(file_size(upload.size), time_left(upload.seconds_left)),
+            ),
         ),
         # The list is redrawn while files are read, which would close the password dialog.
         button(

@@ -61,6 +61,10 @@ def working(text: str) -> Markup:
     return tag("div", "sb-working", tag("span", "sb-spinner"), text, role="status")
 
 
+def progress_bar(done: int, total: int, label: str) -> Markup:
+    return tag("progress", "", value=done, max=total, aria_label=label)
+
+
 def empty_state(symbol: str, title: str, text: str) -> Markup:
     return tag("div", "sb-empty", icon(symbol), tag("h2", "", title), tag("p", "", text))
 

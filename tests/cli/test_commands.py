@@ -174,3 +174,26 @@ def test_migrate_and_doctor(command):
         result = command("doctor", "--json", **model.env())
     assert result.status == 1
     assert [each["part"] for each in result.json["checks"] if each["ok"] is False] == ["model"]
+
+
+def test_sync_filters_and_embed(command, tmp_path):
+    (tmp_path / "bridge.txt").write_text(BRIDGE)
+    (tmp_path / "faehre.txt").write_text(
+        "Die Fähre verlässt den Hafen jeden Morgen um sechs Uhr und kehrt am Abend zurück."
+    )
+    first = command("sync", tmp_path)
+    assert (first.status, "2 added" in first.out, "not in English" in first.err) == (0, True, True)
+    assert "not in English" in command("add", tmp_path).err
+    assert command("list", "--author", "nobody", "--json").json == []
+    assert command("list", "--since", "soon").status == 2
+    hits = command("search", "Hafen", "--document", "bridge.txt", "--json").json["hits"]
+    assert {hit["name"] for hit in hits} == {"bridge.txt"}
+    assert command("ask", QUESTION, "--author", "nobody").status == 1
+
+    (tmp_path / "faehre.txt").unlink()
+    assert command("sync", tmp_path, "--json").json["removed"] == ["faehre.txt"]
+    assert command("sync", tmp_path / "gone").status == 1
+    assert command("embed", "--model", " ").status == 2
+    assert "multilingual" in command("embed", "--list").out
+    done = command("embed", "--json").json
+    assert (done["embedded"], done["passages"], done["advice"]) == (1, 1, None)

@@ -6,7 +6,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
   // Leaving unchanged HTML alone keeps focus and ticks through a rerun.
   if (root.shownHtml !== data.html) {
+    const scrolled = root.querySelector(".sb-uploads")?.scrollTop;
     root.innerHTML = root.shownHtml = data.html;
+    if (scrolled) root.querySelector(".sb-uploads")?.scrollTo(0, scrolled);
   }
 
   root.onclick = (event) => {

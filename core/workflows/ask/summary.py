@@ -7,15 +7,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from core.engine.replies import clean_reply
-from core.engine.steps import Working
-from core.llm import Model
+from pydantic import BaseModel
+
 from core.retrieval.terms import language_of, terms
 from core.store import documents, passages
-from core.types import Hit, Status, Turn
+from core.types import Hit, Turn
 from core.workflows.ask.quoting import Quote, sentences_of
-from core.workflows.ask.tools import Tools, prompt
-from core.workflows.ask.writing import Written, cost_of, delimited
+from core.workflows.ask.tools import Tools
 
 _REQUEST = re.compile(
     r"\b(?:summari[sz]e|summary|sum up|overview|tl;?dr|gist"
@@ -25,23 +23,31 @@ _REQUEST = re.compile(
 )
 _FILLER = re.compile(
     r"\b(?:please|can|could|would|you|give|write|provide|make|me|us|i|just|what|s|is|are|a|an|the"
-    r"|of|for|in|from|about|this|that|these|my|it|its|whole|entire|short|brief|briefly|quick"
+    r"|of|for|in|from|about|this|that|these|my|it|its|whole|entire|short|brief|briefly|quick|all"
     r"|attached|attachment|uploaded|documents?|docs?|files?|pdf|papers?|report|article|text|page"
     r"|book|notes|\d+|one|two|three|five|few|sentences?|paragraphs?|words|bullets?|points?)\b",
     re.IGNORECASE,
 )
-_MOST_DOCUMENTS = 5
+_MOST_DOCUMENTS = 20
 _QUOTES = 5
-# Bounds what one summary can cost.
-MOST_PARTS = 24
 
 
-def requested_documents(question: str, turns: Sequence[Turn], tools: Tools) -> list[list[Hit]]:
-    """The passages of each document to summarise; none if the question is not such a request."""
+class Subject(BaseModel):
+    """The documents to summarise, each as its passages, and how many were asked for."""
+
+    documents: list[list[Hit]] = []
+    asked_for: int = 0
+
+
+def requested_documents(question: str, turns: Sequence[Turn], tools: Tools) -> Subject:
+    """No documents, if the question is not a request for a summary."""
     if not tools.collection or not _REQUEST.search(question):
-        return []
+        return Subject()
     rest = _REQUEST.sub(" ", question)
     listed = documents.listing(tools.db, tools.collection.id, "", "newest", None, 0)
+    if tools.documents is not None:
+        allowed = set(tools.documents)
+        listed = [document for document in listed if document.id in allowed]
     ids: Sequence[int] = []
     if _only_filler(rest):
         newest = [d.id for d in listed]
@@ -65,7 +71,8 @@ def requested_documents(question: str, turns: Sequence[Turn], tools: Tools) -> l
             ):
                 ids = [document.id]
                 break
-    return [hits for key in ids[:_MOST_DOCUMENTS] if (hits := passages.of_document(tools.db, key))]
+    found = (passages.of_document(tools.db, key) for key in ids[:_MOST_DOCUMENTS])
+    return Subject(documents=[hits for hits in found if hits], asked_for=len(ids))
 
 
 def _only_filler(text: str) -> bool:
@@ -87,33 +94,3 @@ def central_quotes(hits: Sequence[Hit], count: int = _QUOTES) -> list[Quote]:
     count = min(count, len(quotes))
     edges = [len(quotes) * part // count for part in range(count + 1)] if count else []
     return [quotes[max(range(start, end), key=centrality)] for start, end in pairwise(edges)]
-
-
-def in_parts(hits: Sequence[Hit], room: int, model: Model) -> list[list[Hit]]:
-    """Consecutive runs of passages, each of one document and small enough for one call."""
-    parts: list[list[Hit]] = []
-    left = 0
-    for hit in hits:
-        cost = cost_of(hit, model)
-        if cost > left or parts[-1][-1].document_id != hit.document_id:
-            parts.append([])
-            left = room
-        parts[-1].append(hit)
-        left -= cost
-    return parts
-
-
-def take_notes(part: Sequence[Hit], label: str, tokens: int, model: Model) -> Working[Written]:
-    yield Status(text=f"Reading {label}")
-    instruction = prompt("notes").format(words=min(tokens // 2, 400))
-    reply = model.complete(
-        [
-            {"role": "system", "content": instruction},
-            {"role": "user", "content": delimited(1, part[0].title or part[0].name, part)},
-        ],
-        purpose="notes",
-    )
-    notes = clean_reply(reply.text, ()).replace("[?]", "")
-    while notes and model.count(notes) > tokens:
-        notes = notes[: len(notes) * 9 // 10]
-    return Written(text=notes)

@@ -1,29 +1,35 @@
 """The walk from a question to its outcome: gather passages, write, and keep the evidence."""
 
-from collections.abc import Generator, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import partial
-
-from pydantic import BaseModel
 
 from core.engine.citations import split_claims
 from core.engine.ledger import Ledger, cited_passages_only
 from core.engine.steps import Working
-from core.errors import SourcebookError
+from core.errors import NotFound, SourcebookError
 from core.llm import Model
-from core.types import Answer, Event, Finished, Hit, Question, Search, SourcesFound, Token, Turn
-from core.workflows.ask import quoting, suggestions, summary, writing
+from core.store import documents
+from core.types import (
+    Answer,
+    Claim,
+    Event,
+    Finished,
+    Hit,
+    Question,
+    Search,
+    Source,
+    SourcesFound,
+    Token,
+    Turn,
+)
+from core.workflows.ask import condensing, quoting, suggestions, summary, tables, writing
 from core.workflows.ask.conversation import Query, searched_turns, standalone_query
 from core.workflows.ask.gather import Gathered, gather
 from core.workflows.ask.small_talk import small_talk_reply
 from core.workflows.ask.tools import Tools
 
 _PROVIDER_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "DuckDuckGo"}
-
-
-class _Subject(BaseModel):
-    """The documents to summarise, each as its passages."""
-
-    documents: list[list[Hit]]
 
 
 def ask(question: Question, turns: Sequence[Turn], tools: Tools) -> Iterator[Event]:
@@ -63,19 +69,19 @@ class _Run:
             yield SourcesFound(sources=[])
             yield Token(text=reply)
             return
-        subject = yield from self.tools.steps.run("subject", _Subject, self._find_subject)
+        if self.tools.documents is not None and not self.tools.documents:
+            raise NotFound("The documents that the question was limited to have been removed.")
+        subject = yield from self.tools.steps.run("subject", summary.Subject, self._find_subject)
         if subject.documents:
-            yield from self._summarise(subject.documents)
+            yield from self._summarise(subject)
         else:
             yield from self._search_and_answer()
 
-    def _find_subject(self) -> Working[_Subject]:
+    def _find_subject(self) -> Working[summary.Subject]:
         yield from ()
         if self.question.scope == "web":
-            return _Subject(documents=[])
-        return _Subject(
-            documents=summary.requested_documents(self.question.text, self.turns, self.tools)
-        )
+            return summary.Subject()
+        return summary.requested_documents(self.question.text, self.turns, self.tools)
 
     def _search_and_answer(self) -> Iterator[Event]:
         answer, tools, text = self.answer, self.tools, self.question.text
@@ -86,65 +92,81 @@ class _Run:
         found = yield from tools.steps.run("gather", Gathered, search)
         answer.searches, answer.images = found.searches, found.images
         answer.notices += query.notices + found.notices
+        look = partial(tables.look_at_tables, query.text, self.question, found, tools)
+        tabled = yield from tools.steps.run("tables", tables.Tabled, look)
+        if tabled.result:
+            yield from self._state(tabled.result)
+            return
         if tools.writer and found.hits:
-            room = writing.room_for_sources(text, self.turns, tools.writer)
-            yield from self._write(
-                Ledger(writing.fit(found.hits, room, tools.writer)), tools.writer
-            )
+            # Room is kept for the longest that the warning can be.
+            worst = tables.warned(text, tables.partly_seen(tabled.tables, found.hits, always=True))
+            room = writing.room_for_sources(worst, self.turns, tools.writer)
+            hits = writing.fit(found.hits, room, tools.writer)
+            partial_views = tables.partly_seen(tabled.tables, hits)
+            answer.notices += partial_views
+            yield from self._write(tables.warned(text, partial_views), Ledger(hits), tools.writer)
         elif found.hits and (quotes := quoting.best_quotes(tools.reranker, query.text, found.hits)):
+            quoted = [quote.hit.model_copy(update={"text": quote.text}) for quote in quotes]
+            answer.notices += tables.partly_seen(tabled.tables, quoted)
             yield from self._quote(quotes, found.hits)
         else:
+            answer.notices += tables.partly_seen(tabled.tables, found.hits[:3])
             yield from self._decline()
         if answer.status == "answered":
             yield from self._suggest(found.hits + found.nearby)
 
-    def _summarise(self, documents: list[list[Hit]]) -> Iterator[Event]:
-        answer, model = self.answer, self.tools.writer
-        hits = [hit for document in documents for hit in document]
-        names = ", ".join(document[0].name for document in documents)
-        answer.query = f"Summary of {', '.join(d[0].title or d[0].name for d in documents)}"
+    def _summarise(self, subject: summary.Subject) -> Iterator[Event]:
+        answer, model, text = self.answer, self.tools.writer, self.question.text
+        room = writing.room_for_sources(text, self.turns, model) if model else 0
+        covered = subject.documents[: condensing.most_documents(room) if model else None]
+        hits = [hit for document in covered for hit in document]
+        names = ", ".join(document[0].name for document in covered)
+        answer.query = f"Summary of {', '.join(d[0].title or d[0].name for d in covered)}"
         answer.notices.append(f"This summarises {names}. Name a document to summarise another.")
+        if subject.asked_for > len(covered):
+            answer.notices.append(
+                f"Only {len(covered)} of the {subject.asked_for:,} documents were summarised. "
+                "Choose the others and ask again."
+            )
         if model is None:
-            each = max(2, 5 // len(documents))
-            quotes = [quote for d in documents for quote in summary.central_quotes(d, each)]
+            each = max(2, 5 // len(covered))
+            quotes = [quote for d in covered for quote in summary.central_quotes(d, each)]
             yield from self._quote(quotes, [])
         else:
-            room = writing.room_for_sources(self.question.text, self.turns, model)
-            shown = hits
-            if sum(writing.cost_of(hit, model) for hit in hits) > room:
-                shown = yield from self._notes_on(hits, room, model)
-            yield from self._write(Ledger(hits), model, Ledger(shown))
+            shown = yield from condensing.condense(hits, room, model, self.tools.steps)
+            yield from self._write(text, Ledger(hits), model, Ledger(shown))
         yield from self._suggest(hits[:: max(1, len(hits) // 8)])
 
-    def _notes_on(
-        self, hits: list[Hit], room: int, model: Model
-    ) -> Generator[Event, None, list[Hit]]:
-        parts = summary.in_parts(hits, room, model)
-        most = max(1, min(summary.MOST_PARTS, room // 100))
-        if len(parts) > most:
-            self.answer.notices.append(
-                f"The text is {len(parts)} times the model's window, so the summary draws on "
-                f"{most} evenly spaced parts of it."
-            )
-            parts = [parts[len(parts) * index // most] for index in range(most)]
-        # A document none of whose parts was chosen must still keep its place in the numbering.
-        notes = list(
-            {hit.document_id: hit.model_copy(update={"text": ""}) for hit in hits}.values()
-        )
-        for number, part in enumerate(parts, 1):
-            label, tokens = f"part {number} of {len(parts)}", room // len(parts) - 30
-            work = partial(summary.take_notes, part, label, tokens, model)
-            written = yield from self.tools.steps.run("notes", writing.Written, work)
-            notes.append(part[0].model_copy(update={"text": written.text}))
-        return [note.model_copy(update={"heading": ""}) for note in notes]
+    def _described(self, sources: list[Source]) -> list[Source]:
+        """Give the sources that are documents their author, date and type."""
+        found = documents.by_id(self.tools.db, [s.document_id for s in sources if s.document_id])
+        for source in sources:
+            if document := found.get(source.document_id or 0):
+                source.author, source.date = document.author, document.date
+                source.media_type = document.media_type
+        return sources
 
-    def _write(self, ledger: Ledger, model: Model, digest: Ledger | None = None) -> Iterator[Event]:
-        """With `digest`, the model reads that, and the ledger holds entire documents."""
-        answer = self.answer
-        answer.sources = cited_passages_only(ledger.sources, []) if digest else ledger.sources
+    def _state(self, result: tables.Computed) -> Iterator[Event]:
+        answer, ledger = self.answer, Ledger()
+        refs = [ledger.add(hit) for hit in result.hits]
+        answer.mode, answer.model, answer.computed = "extractive", None, True
+        # A cell's own "[2]" must not pass for one of our citations.
+        answer.text = re.sub(r"\[(\d{1,3}|\?)\]", r"\\[\1\\]", result.text) + " [1]"
+        answer.claims = [
+            Claim(text=result.text, citations=[1], passages=refs, end=len(answer.text))
+        ]
+        answer.sources = self._described(ledger.sources)
         yield SourcesFound(sources=answer.sources, searches=answer.searches)
-        read = (digest or ledger).sources
-        messages = writing.messages_for(self.question.text, read, self.turns, model)
+        yield Token(text=answer.text)
+
+    def _write(
+        self, question: str, ledger: Ledger, model: Model, digest: Ledger | None = None
+    ) -> Iterator[Event]:
+        """With `digest`, the model reads that, and the ledger holds entire documents."""
+        answer, sources = self.answer, self._described(ledger.sources)
+        answer.sources = cited_passages_only(sources, []) if digest else sources
+        yield SourcesFound(sources=answer.sources, searches=answer.searches)
+        messages = writing.messages_for(question, (digest or ledger).sources, self.turns, model)
         work = partial(writing.write, messages, ledger.numbers, model)
         written = yield from self.tools.steps.run("write", writing.Written, work)
         answer.text = written.text
@@ -158,7 +180,7 @@ class _Run:
         answer.text, answer.claims = quoting.as_text(quotes, ledger)
         for hit in others:
             ledger.add(hit)
-        answer.sources = ledger.sources
+        answer.sources = self._described(ledger.sources)
         yield SourcesFound(sources=answer.sources, searches=answer.searches)
         yield Token(text=answer.text)
 

@@ -1,0 +1,52 @@
+"""A folder from the drop to a highlighted page, on the Documents and Ask pages."""
+
+import shutil
+
+from playwright.sync_api import expect
+
+from core.config import ROOT
+from tests.library import FERRY, write
+
+
+def drop_folder(page, folder):
+    box = page.get_by_test_id("stFileUploaderDropzone").bounding_box()
+    place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + 8}
+    data = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    devtools = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "data": data, **place})
+
+
+def test_folders_chosen_documents_and_a_cited_page(visitor, tmp_path):
+    page, dropped, picked = visitor.page, tmp_path / "dropped", tmp_path / "picked"
+    write(dropped, {"sea/ferry.md": FERRY, ".git/config": "x", "a.txt": "", "b.txt": ""})
+    picked.mkdir()
+    shutil.copy(ROOT / "fixtures/documents/ferry-conditions.pdf", picked)
+    visitor.open("/documents")
+    drop_folder(page, dropped)
+    expect(visitor.button("dropped/sea/ferry.md")).to_be_visible()
+    expect(page.locator(".sb-uploads li")).to_have_count(3)
+    visitor.button("Retry all").click()
+    visitor.settle()
+    expect(page.get_by_text("Uploads · 2 not added")).to_be_visible()
+
+    with page.expect_file_chooser() as chooser:
+        visitor.button("Choose a folder").click()
+    chooser.value.set_files(picked)
+    expect(visitor.button("picked/ferry-conditions.pdf")).to_be_visible()
+    page.get_by_role("button", name="Embedding").click()
+    visitor.choose("Model", "Multilingual (50 languages)")
+    expect(visitor.button("Change the model")).to_be_enabled()
+    visitor.open("/documents")
+
+    page.get_by_label("Select picked/ferry-conditions.pdf").check()
+    visitor.button("Ask these").click()
+    expect(page.get_by_role("button", name="1 document")).to_be_visible()
+    answer = visitor.ask("What is the fare for a tandem bicycle on the Skerrow ferry?")
+    expect(page.locator(".sb-tile")).to_have_count(1)
+    expect(page.get_by_role("button", name="1 document")).to_be_visible()
+    card = visitor.open_citation(answer)
+    expect(card.get_by_role("img", name="Page 1")).to_be_visible()
+    expect(card.locator(".sb-quoted").first).to_be_visible()
+    visitor.button("Enlarge the page").click()
+    expect(visitor.dialog.locator(".sb-quoted").first).to_be_in_viewport()
