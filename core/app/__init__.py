@@ -34,7 +34,7 @@ __all__ = [
 
 class App:
     def __init__(self, core: Context, migrated: list[str]) -> None:
-        self._core, self.migrated = core, migrated
+        self.context, self.migrated = core, migrated
         self._closing = ExitStack()
         self._closing.callback(core.db.close)
         self.accounts = Accounts(core)
@@ -67,7 +67,7 @@ class App:
         return local_postgres.stop(parse_settings(environment, complete=False))
 
     def settings(self) -> Settings:
-        return self._core.settings()
+        return self.context.settings()
 
     def load_local_models(self) -> None:
         """Load the models before the first question. The hub draws its own download bars."""
@@ -86,18 +86,18 @@ class App:
         from core.engine.worker import Worker
         from core.llm import warm
 
-        if self._core.worker:
+        if self.context.worker:
             return
         if self.chat.models():
             threading.Thread(target=warm, name="warm", daemon=True).start()
-        self._core.worker = Worker(
-            self._core.db, {"ask": Answering(self._core), "index": self.library.upload_jobs}
+        self.context.worker = Worker(
+            self.context.db, {"ask": Answering(self.context), "index": self.library.upload_jobs}
         )
-        self._closing.callback(self._core.worker.close)
-        self._closing.callback(Upkeep(self._core).close)
+        self._closing.callback(self.context.worker.close)
+        self._closing.callback(Upkeep(self.context).close)
 
     def healthy(self) -> bool:
-        return self._core.worker is not None and self._core.db.answers()
+        return self.context.worker is not None and self.context.db.answers()
 
     def close(self) -> None:
         self._closing.close()

@@ -1,8 +1,9 @@
 """Answers with no language model: the best one or two sentences, word for word."""
 
+import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.documents.sentences import sentence_spans
 from core.encoders import PairScorer
@@ -17,7 +18,13 @@ _PASSAGES = 3
 _MOST_SENTENCES = 40
 _LEAST_RELEVANCE = -2.5
 _PASSAGE_WEIGHT = 0.5
+# On the reranker's scale.
 _MOST_BEHIND_BEST = 12.0
+_NEXT_SENTENCE = 2.5
+_OTHER_PASSAGE = 2.0
+_FRAGMENT = 3.0
+_DEFINITION = 5.0
+_STATEMENT = re.compile(r"""(?:[.!,;:。！，；]["'”’)]*(?:\[\w+\])*$|: .* \| )""")
 
 
 @dataclass(frozen=True)
@@ -59,30 +66,56 @@ def best_quotes(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> list[Quo
     if not hits or hits[0].score < _LEAST_RELEVANCE:
         return []
     ranked = _rank_sentences(scorer, query, hits[:_PASSAGES])
-    chosen = ranked[:1]
-    for other in ranked[1:4]:
-        fits = len(chosen[0].text) + len(other.text) + 2 * _QUOTE_MARKS <= LONGEST_ANSWER
-        close = other.score >= chosen[0].score - _MOST_BEHIND_BEST
-        if fits and close and other.text != chosen[0].text:
-            chosen.append(other)
-            break
-    if len(chosen) == 2 and chosen[0].hit is chosen[1].hit:
-        chosen.sort(key=lambda quote: quote.start)
-    return chosen
+    best = ranked[0]
+    room = LONGEST_ANSWER - len(best.text) - 2 * _QUOTE_MARKS
+    others = [q for q in ranked[1:] if len(q.text) <= room and q.text != best.text]
+    second = max(others, key=lambda other: _as_second(best, other), default=None)
+    if second is None or _as_second(best, second) < best.score - _MOST_BEHIND_BEST:
+        return [best]
+    return (
+        [second, best] if second.hit is best.hit and second.start < best.start else [best, second]
+    )
+
+
+def _as_second(best: Quote, other: Quote) -> float:
+    """The next sentence often completes the best one, though alone it would seem unrelated."""
+    if other.text.endswith(":"):
+        return -math.inf
+    if other.hit is not best.hit:
+        return other.score - _OTHER_PASSAGE
+    if other.start >= best.end and not best.hit.text[best.end : other.start].strip():
+        return math.inf if best.text.endswith(":") else other.score + _NEXT_SENTENCE
+    return other.score
 
 
 def _rank_sentences(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> list[Quote]:
     language = language_of(hits[0].text)
     wanted = set(terms(query, language))
     quotes = [quote for hit in hits for quote in sentences_of(hit)]
-    quotes.sort(key=lambda quote: -len(wanted.intersection(terms(quote.text, language))))
+    quotes.sort(key=lambda quote: -len(wanted.intersection(terms(_in_context(quote), language))))
     quotes = quotes[:_MOST_SENTENCES]
-    scores = relevance(scorer, query, [quote.text for quote in quotes], language)
+    scores = relevance(scorer, query, [_in_context(quote) for quote in quotes], language)
     scored = [
-        Quote(quote.hit, quote.start, quote.end, score + _PASSAGE_WEIGHT * quote.hit.score)
+        replace(quote, score=score + _PASSAGE_WEIGHT * quote.hit.score + _form(quote, wanted))
         for quote, score in zip(quotes, scores, strict=True)
     ]
     return sorted(scored, key=lambda quote: -quote.score)
+
+
+def _in_context(quote: Quote) -> str:
+    """Under a heading, a sentence seldom repeats its subject."""
+    subject = quote.hit.heading.split(" > ")[-1].partition("(")[0][:60]
+    return f"{subject}: {quote.text}" if subject else quote.text
+
+
+def _form(quote: Quote, wanted: set[str]) -> float:
+    """Code and captions match a query's words well and answer it badly. A question that only
+    names a heading is answered by the sentence right under it."""
+    if not _STATEMENT.search(quote.text):
+        return -_FRAGMENT
+    heading = quote.hit.heading.split(" > ")[-1]
+    opens = heading and quote.hit.text[: quote.start].rstrip().endswith(heading)
+    return _DEFINITION if opens and wanted <= set(terms(heading)) else 0
 
 
 def as_text(quotes: Sequence[Quote], ledger: Ledger) -> tuple[str, list[Claim]]:

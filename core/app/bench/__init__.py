@@ -1,0 +1,36 @@
+"""Benchmarks. Each drives the facade on a scratch database, and gives its figures by name."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
+
+from core.app import App
+from core.app.bench import answers, scale, search
+from core.app.bench.run import Figures, Run
+from core.types import Progress
+
+SUITES: dict[str, Callable[[Run], Figures]] = {
+    "search": search.against_peer,
+    "retrieval": search.quality,
+    "scale": scale.many_passages,
+    "pdfs": scale.many_pdfs,
+    "answers": answers.quality,
+}
+_KEPT_SETTINGS = ("SOURCEBOOK_CACHE", "EMBEDDING_", "RERANK_", "CHECK_", "CHUNK_")
+
+
+def bench(
+    suite: str, data: Path, size: int | None, environment: Mapping[str, str], progress: Progress
+) -> Figures:
+    """The user's own library, database and language model are never touched."""
+    with tempfile.TemporaryDirectory(prefix="sourcebook-bench-") as folder:
+        scratch = {k: v for k, v in environment.items() if k.startswith(_KEPT_SETTINGS)}
+        scratch["SOURCEBOOK_HOME"] = folder
+        try:
+            with closing(App.open(scratch, progress)) as app:
+                app.load_local_models()
+                figures = SUITES[suite](Run(app, data, Path(folder), size, progress))
+        finally:
+            App.stop_database(scratch)
+    return {name: round(value, 4) for name, value in figures.items()}

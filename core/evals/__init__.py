@@ -1,0 +1,1 @@
+"""Measures the product: metrics, data sets, benchmarks and their peers."""
