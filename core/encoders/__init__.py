@@ -3,5 +3,14 @@
 from core.encoders.embedder import Embedder, embedder
 from core.encoders.files import is_downloaded
 from core.encoders.pairs import PairScorer, pair_scorer
+from core.encoders.spans import SpanReader, span_reader
 
-__all__ = ["Embedder", "PairScorer", "embedder", "is_downloaded", "pair_scorer"]
+__all__ = [
+    "Embedder",
+    "PairScorer",
+    "SpanReader",
+    "embedder",
+    "is_downloaded",
+    "pair_scorer",
+    "span_reader",
+]

@@ -53,13 +53,21 @@ def _protect_outliers(model: Any) -> None:
 def export(name: str, folder: Path) -> None:
     import torch
     from onnxruntime.quantization import QuantType, quantize_dynamic
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+    from transformers import (
+        AutoConfig,
+        AutoModelForQuestionAnswering,
+        AutoModelForSequenceClassification,
+        AutoTokenizer,
+    )
 
     from core.encoders.deberta import streamline
 
     offline = has_weights(name)
     tokenizer: Any = AutoTokenizer.from_pretrained(name, local_files_only=offline)
-    model = AutoModelForSequenceClassification.from_pretrained(
+    architectures = AutoConfig.from_pretrained(name, local_files_only=offline).architectures or []
+    marks_spans = any("QuestionAnswering" in architecture for architecture in architectures)
+    kind = AutoModelForQuestionAnswering if marks_spans else AutoModelForSequenceClassification
+    model = kind.from_pretrained(
         name, local_files_only=offline, attn_implementation="eager", dtype=torch.float32
     ).eval()
     window = min(tokenizer.model_max_length, 512)
@@ -75,7 +83,10 @@ def export(name: str, folder: Path) -> None:
             self.model = model
 
         def forward(self, *values: torch.Tensor) -> Any:
-            return self.model(**dict(zip(inputs, values, strict=True))).logits
+            output = self.model(**dict(zip(inputs, values, strict=True)))
+            if marks_spans:
+                return torch.stack([output.start_logits, output.end_logits], dim=1)
+            return output.logits
 
     full = folder / "full.onnx"
     torch.onnx.export(

@@ -35,7 +35,7 @@ class PairScorer:
         return np.array(rows, dtype=np.float32).reshape(len(pairs), len(self.labels))
 
 
-def _exported(name: str, cache: Path) -> Path:
+def exported(name: str, cache: Path) -> Path:
     identity = name
     if Path(name).is_dir():
         name = str(Path(name).resolve())
@@ -68,4 +68,4 @@ def _exported(name: str, cache: Path) -> Path:
 
 @load_once
 def pair_scorer(name: str, cache: Path) -> PairScorer:
-    return PairScorer(_exported(name, cache))
+    return PairScorer(exported(name, cache))

@@ -25,9 +25,9 @@ def quality(run: Run) -> Figures:
 
     def watch(task: str, done: int, total: int) -> None:
         # Embedding starts once every document is stored; a search then builds the keyword index.
-        if task.startswith("Embedding") and not searchable:
-            if run.app.library.search(run.owner, run.cases[0].text, "whole"):
-                searchable.append(time.perf_counter() - began)
+        due = task.startswith("Embedding") and not searchable
+        if due and run.app.library.search(run.owner, run.cases[0].text, "whole"):
+            searchable.append(time.perf_counter() - began)
         run.progress(task, done, total)
 
     seconds = run.add(run.corpus, "whole", watch)
