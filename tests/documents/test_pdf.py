@@ -89,10 +89,9 @@ def test_pages_and_headings_are_kept():
 
 
 def test_pages_without_text_are_reported():
-    assert "No text was found on page 2" in fixture("organ-restoration.pdf").notices[0]
     assert "pages 2–4, 6" in drawn([(9, 99, "A")], [], [], [], [(9, 99, "B")], []).notices[0]
-    with pytest.raises(Unreadable, match="OCR"):
-        fixture("scan0007.pdf")
+    with pytest.raises(Unreadable, match="No text was found on page 1"):
+        drawn([])
 
 
 def test_passwords():

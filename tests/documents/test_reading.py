@@ -1,8 +1,6 @@
 """Whole files, against what `expected.jsonl` says reading each must give."""
 
-import io
 import json
-import zipfile
 
 import pytest
 from hypothesis import given, settings
@@ -39,7 +37,7 @@ def check(folder, case):
 
 @pytest.mark.parametrize(
     "case",
-    [case for case in expectations(FIXTURES) if not case.get("needs_ocr")],
+    expectations(FIXTURES),
     ids=lambda case: case["file"],
 )
 def test_awkward_files(case):
@@ -49,8 +47,7 @@ def test_awkward_files(case):
 def test_public_files(shared):
     folder = shared / "data/documents"
     for case in expectations(folder):
-        if case["file"].endswith((".pdf", ".html", ".md", ".txt")) and not case.get("needs_ocr"):
-            check(folder, case)
+        check(folder, case)
 
 
 def test_the_content_decides_the_type():
@@ -61,19 +58,26 @@ def test_the_content_decides_the_type():
     assert media_type_of(b"A PDF starts with %PDF-1.7.", "notes.txt") == "text/plain"
 
 
-def test_other_formats_are_refused_by_name():
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as members:
-        members.writestr("word/document.xml", "")
-    with pytest.raises(Unreadable, match=r"Unsupported Word document \(DOCX\)"):
-        read(archive.getvalue(), "letter.txt")
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (b"\xd0\xcf\x11\xe0" + bytes(500), "Save it as DOCX"),
+        (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        ((FIXTURES / "windmill-history.docx").read_bytes()[:9000], "truncated or damaged"),
+        (b"\x89PNG and no more", "damaged"),
+    ],
+    ids=["older", "encrypted", "cut off", "no picture"],
+)
+def test_a_refusal_names_its_cause(data, words):
+    with pytest.raises(Unreadable, match=words):
+        read(data, "letter.docx")
 
 
 MARKUP = [
     *(f"<{tag}>" for tag in ("p", "h2", "dl", "dt id=a", "dd", "ol", "li", "pre", "sup", "nav")),
     *(f"<{tag}>" for tag in ("table", "thead", "tr", "th colspan=2", "td rowspan=3", "button")),
     *("<div class=menu>", "<main>", "</div>", "</table>", "</html>", "<!--", "&#0;", "&#1;"),
-    *("word ", "2", "\n", "\n\n", "# ", "---\n", "a: b", "```", "|", "\x00", "\f", "é"),
+    *("word ", "2", "\n", "\n\n", "# ", "---\n", "a: b", "```", "|", "\x00", "\f", "é", ",", '"'),
 ]
 
 
@@ -81,12 +85,13 @@ MARKUP = [
 @given(
     st.binary(max_size=60)
     | st.lists(st.sampled_from(MARKUP), max_size=30).map("".join).map(str.encode),
-    st.sampled_from(["a.txt", "a.md", "a.html"]),
+    st.sampled_from(["a.txt", "a.md", "a.html", "a.csv", "a.json", "a.py"]),
 )
 def test_any_bytes_give_storable_text_or_a_reason(data, name):
     try:
         document = read(data, name)
-    except Unreadable:
+    except Unreadable as error:
+        assert "Error)" not in str(error)
         return
     assert document.text.strip()
     assert b"\x00" not in (document.text + document.title).encode()

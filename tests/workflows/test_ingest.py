@@ -5,7 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from core.config import ROOT
 from core.errors import BadInput, NotFound
+from core.workflows.ingest import intake
+from tests.documents.making import zipped
 from tests.library import BRIDGE, FERRY, found, stock, write
 from tests.servers.web import SiteServer
 
@@ -104,3 +107,44 @@ def test_uploads_replace_or_keep_both(app, owner):
     assert "empty" in upload("").skipped[0].reason
     [kept] = app.library.documents(owner, search="(2)")
     assert app.library.original(owner, kept.id)[2] == FERRY.encode()
+
+
+def test_an_unexpected_error_costs_only_its_file(app, tmp_path, monkeypatch):
+    monkeypatch.setattr(intake, "language_of", lambda text: {False: "en"}["Aldmoor" in text])
+    report = stock(app, tmp_path, {"a.md": BRIDGE, "b.md": FERRY})
+    assert (names(report.skipped), names(report.added)) == (["a.md"], ["b.md"])
+
+
+def test_each_file_of_an_archive_is_a_document(app, owner, tmp_path):
+    path = tmp_path / "a.zip"
+    path.write_bytes(zipped({"d/f.md": FERRY, "in.zip": zipped({"b.md": BRIDGE}), "e.txt": ""}))
+    report = app.library.add(owner, [str(path)])
+    assert names(report.added) == ["a.zip/d/f.md", "a.zip/in.zip/b.md"]
+    assert names(report.skipped) == ["a.zip/e.txt"]
+    path.write_bytes(zipped({"d/f.md": FERRY}))
+    assert names(app.library.add(owner, [str(path)]).unchanged) == ["a.zip/d/f.md"]
+    assert names(app.library.documents(owner)) == ["a.zip/d/f.md"]
+
+
+def test_an_uploaded_archive_becomes_an_upload_for_each_file(app, owner):
+    app.start_worker()
+    locked = (ROOT / "fixtures/documents/pension-statement.pdf").read_bytes()
+    files = [("a.zip", zipped({"f.md": FERRY, "p.pdf": locked})), ("none.zip", zipped({}))]
+    report = app.library.wait(owner, app.library.upload(owner, files))
+    assert names(report.added) == ["a.zip/f.md"]
+    assert names(report.skipped) == ["none.zip", "a.zip/p.pdf"]
+    [waiting] = [upload for upload in app.library.uploads(owner) if upload.needs_password]
+    job = app.library.retry(owner, waiting.id, "heron-2291")
+    assert names(app.library.wait(owner, job).added) == ["a.zip/p.pdf"]
+
+
+def test_each_awkward_file_is_found_by_its_question(app, owner):
+    folder = ROOT / "fixtures/documents"
+    cases = list(map(json.loads, (folder / "expected.jsonl").read_bytes().splitlines()))
+    paths = [str(folder / case["file"]) for case in cases]
+    report = app.library.add(owner, paths, password="heron-2291")
+    assert names(report.skipped) == [case["file"] for case in cases if "refused" in case]
+    for case in cases:
+        if "query" in case:
+            best = app.library.search(owner, case["query"])[0]
+            assert (best.name, best.page) == (case["file"], case.get("page", best.page))

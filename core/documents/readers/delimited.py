@@ -6,12 +6,16 @@ import re
 from collections import Counter
 from itertools import islice
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from core.documents import limits
 from core.documents.document import Document, Outline
 from core.documents.encoding import decode
 from core.documents.readers import File
 from core.documents.readers.tables import add_sheet
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # On a tie the earlier wins: commas also turn up in figures and in prose.
 _DELIMITERS = "\t;|,"
@@ -33,8 +37,8 @@ def read(file: File) -> Document:
     return Document(title=outline.first_heading(), blocks=outline.blocks, notices=notices)
 
 
-def _parse(lines: list[str] | io.StringIO, delimiter: str) -> "csv._reader":
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
+def _parse(lines: list[str] | io.StringIO, delimiter: str) -> "Reader":
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter not in " \t")
 
 
 def _fit(sample: str, delimiter: str) -> int:

@@ -19,6 +19,8 @@ def read(file: File) -> Document:
         image = Image.open(io.BytesIO(file.data))
     except Image.DecompressionBombError:
         raise Unreadable("The image has more than 178 million pixels.") from None
+    except OSError:
+        raise Unreadable("The image is damaged.") from None
     count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
     if count > limits.MAX_PAGES:
         raise Unreadable(f"The image has more than {limits.MAX_PAGES:,} pages.")

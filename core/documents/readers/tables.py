@@ -11,9 +11,11 @@ Row = Sequence[str | None]
 
 _FIGURE = re.compile(r"[-+−(]?[$€£¥]? ?\d[\d.,'’ \xa0\u202f/:T-]*(?:[eE][-+]?\d+)? ?[%€$£)]?")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d){0,2}|\d\d?[./]\d\d?[./]\d{2,4}")
+_NO_VALUE = re.compile(r"(?i)#?n[/.]?a\.?|none|null|nan|tb[acd]|unknown|pending|#.*[!?]|\W+")
 _LOOK_AHEAD = 30
 _MOST_NAME_ROWS = 3
 _LONGEST_NAME = 200
+_LONGEST_UNIT = 12
 
 
 def add_table(
@@ -122,7 +124,7 @@ def _names(rows: Sequence[Row], first: int) -> tuple[list[str], int]:
         for column in range(len(parts) if runs_on else len(row)):
             cell = row[column] if column < len(row) else ""
             name = name if cell is None or (runs_on and not cell and column > 1) else cell
-            if name:
+            if name and name != "-":
                 parts[column][name] = None
     return [" ".join(part).rstrip(":") for part in parts], last + 1
 
@@ -135,8 +137,13 @@ def _is_subdivided(rows: Sequence[Row], index: int) -> bool:
     is_unlabelled = not below[0] or below[0] == row[0]
     under = [cell for column, cell in enumerate(below) if column >= len(row) or not row[column]]
     data = rows[index + 2 : index + 5]
-    heads_figures = any(_figures(other) - {0} for other in data)
-    return any(under) and (None in row or is_unlabelled or heads_figures)
+    numeric = {column for other in data for column in _figures(other)} - {0}
+    are_units = not below[0] and all(
+        column in numeric and len(cell) <= _LONGEST_UNIT
+        for column, cell in enumerate(below)
+        if cell
+    )
+    return are_units or (any(under) and (None in row or is_unlabelled or bool(numeric)))
 
 
 def _next_block(rows: Sequence[Row], index: int) -> list[Row]:
@@ -175,7 +182,10 @@ def _opens_table(rows: Sequence[Row], index: int, above: list[Row], has_title: b
     heads_figures = any(map(_figures, rows[index + 1 : index + 3]))
     numeric = {column for other in above for column in _figures(other)}
     if numeric:
-        has_words_there = any(row[column] for column in numeric if column < len(row))
+        has_words_there = any(
+            cell and column in numeric and not _NO_VALUE.fullmatch(cell)
+            for column, cell in enumerate(row)
+        )
         is_narrower = len(row) <= min(numeric)
         return (has_words_there or is_narrower) and (heads_figures or has_title)
     return heads_figures or len(_filled(row)) > max(map(len, above), default=0)

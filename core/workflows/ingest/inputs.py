@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urlsplit
 
-from core.documents.reading import MAX_FILE_MB
+from core.documents import archive, limits
 from core.errors import Unreadable
 from core.types import Skipped
 from core.web import Fetcher
 
 _LONGEST_NAME = 400
-_TOOL_FOLDERS = {"__pycache__", "node_modules", "__MACOSX"}
+MEMBER = "!/"
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,20 @@ def find_inputs(targets: list[str], fetcher: Fetcher) -> Iterator[Input | Skippe
             yield _from_file(path, path.name or target)
 
 
+def members_of(item: Input, data: bytes, password: str | None) -> Iterator[Input | Skipped]:
+    """The files of a ZIP archive. If it cannot be opened, the archive itself is skipped."""
+    try:
+        for path, content in archive.members(data, password):
+            name = short_name("/".join((item.name, *path)))
+            if isinstance(content, Unreadable):
+                yield Skipped(name=name, reason=str(content))
+            else:
+                origin = printable(MEMBER.join((item.origin, *path)))
+                yield Input(origin, name, partial(Content, content), item.url)
+    except Unreadable as error:
+        yield Skipped(name=item.name, reason=str(error))
+
+
 def _from_url(target: str, fetcher: Fetcher) -> Input | Skipped:
     try:
         url = printable(urldefrag(target).url)
@@ -78,9 +92,8 @@ def _from_folder(folder: Path) -> Iterator[Input | Skipped]:
     closed: list[OSError] = []
     found = False
     for parent, folders, files in os.walk(folder, onerror=closed.append):
-        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _TOOL_FOLDERS)
-        # Office keeps a "~$" lock file beside each open document.
-        for file in sorted(name for name in files if not name.startswith((".", "~$"))):
+        folders[:] = sorted(name for name in folders if not archive.is_clutter(name))
+        for file in sorted(name for name in files if not archive.is_clutter(name)):
             found, path = True, Path(parent, file)
             yield _from_file(path, path.relative_to(folder).as_posix())
     for error in closed:
@@ -96,8 +109,8 @@ def _from_file(path: Path, name: str) -> Input:
 
 def _read_file(path: Path) -> Content:
     try:
-        if path.stat().st_size > MAX_FILE_MB * 2**20:
-            raise Unreadable(f"The file is larger than {MAX_FILE_MB} MB.")
+        if path.stat().st_size > limits.MAX_FILE_MB * limits.MB:
+            raise Unreadable(limits.TOO_LARGE)
         if not path.is_file():
             raise Unreadable("This is not an ordinary file.")
         return Content(path.read_bytes())

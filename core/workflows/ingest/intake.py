@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from core.documents import Document, read, read_record_lines, split_passages
-from core.errors import Unreadable
+from core.documents.formats import is_archive
+from core.errors import NotFound, Unavailable, Unreadable
 from core.retrieval.terms import language_of
 from core.store import documents
 from core.store.collections import Collection
@@ -17,7 +18,8 @@ from core.store.database import Database
 from core.store.documents import NewDocument
 from core.store.originals import Originals
 from core.types import Added, AddReport, Progress, Skipped, Unchanged
-from core.workflows.ingest.inputs import Input, printable, short_name
+from core.workflows.ingest.inputs import MEMBER, Content, Input, members_of, printable, short_name
+from core.workflows.ingest.side_by_side import reason_for, side_by_side
 
 Outcome = Added | Unchanged | Skipped
 _BATCH = 500
@@ -26,6 +28,17 @@ _BATCH_SECONDS = 1.0
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def _or_skipped(
+    name: str, result: Iterable[NewDocument | Outcome] | Exception
+) -> Iterator[NewDocument | Outcome]:
+    try:
+        if isinstance(result, Exception):
+            raise result
+        yield from result
+    except Exception as error:
+        yield Skipped(name=name, reason=reason_for(error))
 
 
 @dataclass(frozen=True)
@@ -37,7 +50,7 @@ class Intake:
 
     def add(self, inputs: list[Input | Skipped], records: bool, progress: Progress) -> AddReport:
         report = AddReport()
-        for outcome in self._save(self._prepare_all(inputs, records, progress)):
+        for outcome in self.save(self._prepare_all(inputs, records, progress)):
             match outcome:
                 case Added():
                     report.added.append(outcome)
@@ -47,28 +60,47 @@ class Intake:
                     report.skipped.append(outcome)
         return report
 
-    def add_one(self, item: Input) -> Outcome:
-        """Raises Unreadable, so that the caller can tell a missing password from other faults."""
-        return next(self._save([self._prepare(item)]))
-
     def _prepare_all(
         self, inputs: list[Input | Skipped], records: bool, progress: Progress
     ) -> Iterator[NewDocument | Outcome]:
-        for done, item in enumerate(inputs):
+        progress("Reading files", 0, len(inputs))
+        for done, prepared in enumerate(self._prepare_each(inputs, records), start=1):
+            yield from prepared
             progress("Reading files", done, len(inputs))
-            try:
-                if isinstance(item, Skipped):
-                    yield item
-                elif records:
-                    yield from self._prepare_records(item)
-                else:
-                    yield self._prepare(item)
-            except Unreadable as error:
-                yield Skipped(name=item.name, reason=str(error))
-        progress("Reading files", len(inputs), len(inputs))
 
-    def _prepare(self, item: Input) -> NewDocument | Unchanged:
-        content = item.load()
+    def _prepare_each(
+        self, inputs: Iterable[Input | Skipped], records: bool
+    ) -> Iterator[Iterator[NewDocument | Outcome]]:
+        def work(item: Input | Skipped) -> Iterable[NewDocument | Outcome]:
+            if isinstance(item, Skipped):
+                return [item]
+            if records:
+                return self._prepare_records(item)
+            content = item.load()
+            if is_archive(content.data):
+                return self._prepare_members(item, content.data)
+            return [self.prepare(item, content)]
+
+        return (_or_skipped(item.name, result) for item, result in side_by_side(work, inputs))
+
+    def _prepare_members(self, archive: Input, data: bytes) -> Iterator[NewDocument | Outcome]:
+        """Also removes what an earlier version of the archive held, if this one opens whole."""
+        origins: list[str | None] = []
+
+        def noted() -> Iterator[Input | Skipped]:
+            for member in members_of(archive, data, self.password):
+                origins.append(member.origin if isinstance(member, Input) else None)
+                yield member
+
+        for prepared in self._prepare_each(noted(), records=False):
+            yield from prepared
+        if None not in (present := set(origins)):
+            held = documents.files_under(self.db, self.collection.id, archive.origin + MEMBER)
+            if gone := [document.id for document in held if document.origin not in present]:
+                documents.remove(self.db, self.collection.id, gone)
+
+    def prepare(self, item: Input, content: Content) -> NewDocument | Unchanged:
+        """Read one file and keep its original. Safe to call from several threads."""
         data = content.data
         sha256 = digest(data)
         old = documents.by_origin(self.db, self.collection.id, [item.origin]).get(item.origin)
@@ -126,7 +158,7 @@ class Intake:
             ),
         )
 
-    def _save(self, prepared: Iterable[NewDocument | Outcome]) -> Iterator[Outcome]:
+    def save(self, prepared: Iterable[NewDocument | Outcome]) -> Iterator[Outcome]:
         """Store documents in batches: small enough to show up soon, large enough to be quick."""
         batch: dict[str, NewDocument] = {}
         began = time.monotonic()
@@ -138,7 +170,17 @@ class Intake:
             else:
                 batch[item.origin] = item
             if batch and (len(batch) >= _BATCH or time.monotonic() - began > _BATCH_SECONDS):
-                yield from documents.save(self.db, self.collection.id, list(batch.values()))
+                yield from self._store(list(batch.values()))
                 batch, began = {}, time.monotonic()
         if batch:
-            yield from documents.save(self.db, self.collection.id, list(batch.values()))
+            yield from self._store(list(batch.values()))
+
+    def _store(self, batch: list[NewDocument]) -> list[Outcome]:
+        try:
+            return [*documents.save(self.db, self.collection.id, batch)]
+        except (NotFound, Unavailable):
+            raise  # With no collection or no database, the rest would fail too.
+        except Exception as error:
+            if len(batch) == 1:
+                return [Skipped(name=batch[0].name, reason=reason_for(error))]
+            return [outcome for new in batch for outcome in self._store([new])]

@@ -3,22 +3,41 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from core.config import Settings
+from core.documents import media_type_of
+from core.documents.archive import PASSWORD_FAULT
+from core.documents.formats import is_archive
 from core.engine.worker import DurableSteps
-from core.errors import NotFound, PasswordNeeded, SourcebookError, Unavailable, Unreadable
+from core.errors import NotFound, PasswordNeeded, SourcebookError
 from core.retrieval.cache import IndexCache
 from core.retrieval.embedding import embed_pending
 from core.store import collections, documents, jobs, uploads
 from core.store.database import Database
+from core.store.documents import NewDocument
 from core.store.jobs import Job
 from core.store.originals import Originals
-from core.types import AddReport, Skipped
-from core.workflows.ingest.inputs import Content, Input
+from core.store.unpacked import replace_upload
+from core.types import AddReport, Skipped, Unchanged
+from core.workflows.ingest.inputs import Content, Input, members_of
 from core.workflows.ingest.intake import Intake, digest
+from core.workflows.ingest.side_by_side import reason_for, side_by_side
 
 KIND = "index"
+_LISTED_FAULTS = 20
+
+
+@dataclass
+class _Unpacked:
+    """An archive's files as name, size and original, and why any others could not be had."""
+
+    files: list[tuple[str, int, int]] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+
+
+_Read = NewDocument | Unchanged | _Unpacked
 
 
 def finished_report(db: Database, owner_id: str, job_id: str) -> AddReport:
@@ -41,8 +60,10 @@ class UploadJobs:
         try:
             collection = collections.current(self.db, job.input["collection_id"])
             intake = Intake(self.db, self.originals, collection, self.passwords.pop(job.id, None))
-            for upload in uploads.waiting(self.db, job.id):
-                self._take_in(upload, intake)
+            # An archive's files join the queue.
+            while waiting := uploads.waiting(self.db, job.id):
+                for upload, result in side_by_side(partial(self._read, intake), waiting):
+                    self._settle(job, upload, result, intake)
             # The documents are in, and the collection now says why their vectors are not.
             with suppress(SourcebookError):
                 embed_pending(self.db, collection.id, self.settings())
@@ -56,19 +77,46 @@ class UploadJobs:
             uploads.settle(self.db, upload.id, Skipped(name=upload.name, reason=reason))
         self._end(job)
 
-    def _take_in(self, upload: uploads.Waiting, intake: Intake) -> None:
+    def _read(self, intake: Intake, upload: uploads.Waiting) -> _Read:
         uploads.start_reading(self.db, upload.id)
-        try:
-            data = intake.originals.get(intake.collection.owner_id, upload.original_id)
-            origin = self._origin(upload, digest(data), intake.collection.id)
-            uploads.settle(
-                self.db,
-                upload.id,
-                intake.add_one(Input(origin, upload.name, lambda: Content(data))),
-            )
-        except (Unreadable, Unavailable) as error:
-            skipped = Skipped(name=upload.name, reason=str(error))
-            uploads.settle(self.db, upload.id, skipped, isinstance(error, PasswordNeeded))
+        content = Content(self.originals.get(intake.collection.owner_id, upload.original_id))
+        origin = self._origin(upload, digest(content.data), intake.collection.id)
+        item = Input(origin, upload.name, lambda: content)
+        if not is_archive(content.data):
+            return intake.prepare(item, content)
+        unpacked = _Unpacked()
+        for member in members_of(item, content.data, intake.password):
+            if isinstance(member, Skipped):
+                prefix = "" if member.name == upload.name else f"{member.name}: "
+                unpacked.faults.append(prefix + member.reason)
+            else:
+                data = member.load().data
+                kind = media_type_of(data, member.name)
+                original = self.originals.put(intake.collection.owner_id, data, kind)
+                unpacked.files.append((member.name, len(data), original))
+        return unpacked
+
+    def _settle(
+        self, job: Job, upload: uploads.Waiting, result: _Read | Exception, intake: Intake
+    ) -> None:
+        if isinstance(result, Exception):
+            skipped = Skipped(name=upload.name, reason=reason_for(result))
+            uploads.settle(self.db, upload.id, skipped, isinstance(result, PasswordNeeded))
+        elif isinstance(result, _Unpacked):
+            faults = result.faults
+            replace_upload(self.db, intake.collection, job.id, upload, result.files, bool(faults))
+            if faults:
+                more = [f"And {len(faults) - _LISTED_FAULTS} more."] * (
+                    len(faults) > _LISTED_FAULTS
+                )
+                skipped = Skipped(name=upload.name, reason=" ".join(faults[:_LISTED_FAULTS] + more))
+                uploads.settle(self.db, upload.id, skipped, PASSWORD_FAULT in skipped.reason)
+        else:
+            if isinstance(result, NewDocument):
+                # Its namesake may have been stored while it was being read.
+                origin = self._origin(upload, result.sha256, intake.collection.id)
+                result = replace(result, origin=origin)
+            uploads.settle(self.db, upload.id, next(intake.save([result])))
 
     def _origin(self, upload: uploads.Waiting, sha256: str, collection_id: str) -> str:
         """An upload has no path, so it stands in for its namesake or is known by its content."""

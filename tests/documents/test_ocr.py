@@ -1,0 +1,45 @@
+from PIL import Image, ImageDraw, ImageFont
+
+from core.config import ROOT
+from core.documents import read
+from tests.documents.making import lines, saved
+
+
+def picture(*placed):
+    page = Image.new("L", (1000, 740), "white")
+    for x, y, text in placed:
+        ImageDraw.Draw(page).text((x, y), text, font=ImageFont.load_default(26))
+    return page
+
+
+def test_turned_pages_are_read_and_a_blank_one_is_reported():
+    page = picture((60, 150, "The kiln is fired on Fridays."), (60, 300, "Bring 3 mugs each."))
+    others = [picture(), page.rotate(90, expand=True)]
+    document = read(saved(page.rotate(180), format="TIFF", save_all=True, append_images=others), "")
+    assert lines(document) == ["The kiln is fired on Fridays.", "Bring 3 mugs each."] * 2
+    assert [block.page for block in document.blocks] == [1, 1, 3, 3]
+    assert "No text was found on page 2" in document.notices[1]
+
+
+def test_the_columns_of_a_crooked_scan_are_read_in_order():
+    left = [
+        "The mirror of the telescope",
+        "was ground by hand over",
+        "three long winters in a shed.",
+    ]
+    right = [
+        "Visitors are asked to turn",
+        "off their lamps at the gate",
+        "so that all can see the sky.",
+    ]
+    placed = [(40, 60 + 34 * row, text) for row, text in enumerate(left)]
+    placed += [(540, 75 + 34 * row, text) for row, text in enumerate(right)]
+    page = picture(*placed).rotate(2, Image.Resampling.BICUBIC, fillcolor="white")
+    assert " ".join(lines(read(saved(page, format="PNG"), "a.png"))) == " ".join(left + right)
+
+
+def test_a_scanned_page_that_there_is_no_time_for_is_reported():
+    data = (ROOT / "fixtures/documents/organ-restoration.pdf").read_bytes()
+    document = read(data, "a.pdf", seconds=10)
+    assert document.notices == ["There was no time left to read page 2 with OCR."]
+    assert "sheepskin" in document.text
