@@ -15,6 +15,8 @@ from core.web.search import WebSearchFailed
 from core.workflows.ask.tools import Tools
 
 _CANDIDATES = 12
+_ALWAYS_RERANKED = 4
+_CLOSE_TO_LEADER = 0.6
 _KEPT = 8
 # A model can tell a near miss by itself, so only what is plainly off the subject is withheld.
 _LEAST_RELEVANCE = -7.0
@@ -45,8 +47,16 @@ def gather(query: str, question: Question, tools: Tools) -> Working[Gathered]:
         # A user who picks the documents has said what is relevant.
         trusted = bool(tools.documents and tools.writer)
         found.hits = [hit for hit in ranked if trusted or hit.score >= least][:_KEPT]
-        found.nearby = ranked[len(found.hits) :][:_KEPT]
+        found.nearby = (ranked[len(found.hits) :] + found.nearby)[:_KEPT]
     return found
+
+
+def _shortlist(hits: list[Hit], found: Gathered) -> None:
+    """Reranking is the slow part, so hits far behind the leader are spared it."""
+    close = sum(hit.score >= _CLOSE_TO_LEADER * hits[0].score for hit in hits)
+    count = max(close, _ALWAYS_RERANKED)
+    found.hits += hits[:count]
+    found.nearby += hits[count:]
 
 
 def _without_copies(hits: list[Hit]) -> list[Hit]:
@@ -65,7 +75,7 @@ def _search_documents(query: str, tools: Tools, found: Gathered) -> None:
             found.notices.append(
                 f"Indexing is under way: {waiting:,} passages could be matched by keyword only."
             )
-    found.hits += hits
+    _shortlist(hits, found)
     found.searches.append(Search(where="documents", query=query, results=len(hits)))
 
 
@@ -87,7 +97,7 @@ def _search_web(query: str, question: Question, tools: Tools, found: Gathered) -
         ]
         for page in results.pages
     ]
-    found.hits += rank_pages(query, pages, embedder(settings), _CANDIDATES)
+    _shortlist(rank_pages(query, pages, embedder(settings), _CANDIDATES), found)
     found.searches.append(results.search)
     found.images += results.images
     found.notices += results.notices
