@@ -47,6 +47,11 @@ def test_one_table_in_many_forms(name, text):
         ("a,b,c\nx,y,z\n\nu,v,w\n\nr,,", ["a: x | b: y | c: z", "a: u | b: v | c: w", "r"]),
         ("a,b\nx,1\n\ny,n/a\nz,3", ["a: x | b: 1", "a: y | b: n/a", "a: z | b: 3"]),
         ("a,b\n,kg\nx,1", ["a: x | b kg: 1"]),
+        ("a\nx\ny, z", ["a: x", "a: y, z"]),
+        ("a\n1,5\n2,5", ["a: 1,5", "a: 2,5"]),
+        ("a,b\nx,y,z\nq,1,2", ["a: x | b: y | z", "a: q | b: 1 | 2"]),
+        ("Account,12\na,b,c\nx,y,3", ["Account | 12", "a: x | b: y | c: 3"]),
+        ("a,2020,2021\nx,2000,1950", ["a: x | 2020: 2000 | 2021: 1950"]),
         ("a,b\nx,1,extra", ["a: x | b: 1 | extra"]),
         (
             ",May,,June,\nsite,in,out,in,out\nRye,1,2,3,4",

@@ -20,12 +20,13 @@ if TYPE_CHECKING:
 # On a tie the earlier wins: commas also turn up in figures and in prose.
 _DELIMITERS = "\t;|,"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
+_NO_DELIMITER = "\x01"
 _SAMPLE = 65_536
 
 
 def read(file: File) -> Document:
     text, notices = decode(file.data, file.charset)
-    text = text.replace("\x00", "").rstrip("\x1a")
+    text = text.replace("\x00", "").replace(_NO_DELIMITER, ",").rstrip("\x1a")
     csv.field_size_limit(limits.MAX_FILE_MB * limits.MB)
     if declared := _DECLARED.match(text):
         delimiter, text = declared[1], text[declared.end() :]
@@ -33,7 +34,11 @@ def read(file: File) -> Document:
         delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text[:_SAMPLE], candidate))
     outline = Outline()
     outline.label(PurePosixPath(file.name).stem, 1)
-    add_sheet(outline, _rows(text, delimiter, notices))
+    if not declared and _is_one_column(text[:_SAMPLE], delimiter):
+        rows = [row for row in _rows(text, _NO_DELIMITER, notices) if any(row)]
+        outline.table(rows[1:], rows[0] if rows else [])
+    else:
+        add_sheet(outline, _rows(text, delimiter, notices))
     return Document(title=outline.first_heading(), blocks=outline.blocks, notices=notices)
 
 
@@ -41,10 +46,21 @@ def _parse(lines: list[str] | io.StringIO, delimiter: str) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter not in " \t")
 
 
-def _fit(sample: str, delimiter: str) -> int:
-    """How many of the first rows it cuts into the same number of cells."""
-    rows = islice(_parse(io.StringIO(sample), delimiter), 200)
-    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+def _fit(sample: str, delimiter: str) -> tuple[int, bool]:
+    """How many of the first rows it cuts into as many cells, and whether it cuts the top one."""
+    widths = [len(row) for row in islice(_parse(io.StringIO(sample), delimiter), 200) if row]
+    counts = Counter(width for width in widths if width > 1)
+    return max(counts.values(), default=0), bool(widths) and widths[0] > 1
+
+
+def _is_one_column(sample: str, delimiter: str) -> bool:
+    """Whether its commas, if it has any, are only in the odd sentence or in decimal figures."""
+    rows = [row for row in islice(_parse(io.StringIO(sample), delimiter), 200) if row]
+    cut = [delimiter.join(row) for row in rows if len(row) > 1]
+    if not rows or len(rows[0]) > 1:
+        return False
+    is_rare = len(cut) < 2 or (delimiter == "," and len(cut) * 5 < len(rows))
+    return is_rare or all(re.fullmatch(r"-?\d+,\d+", line) for line in cut)
 
 
 def _rows(text: str, delimiter: str, notices: list[str]) -> list[list[str]]:

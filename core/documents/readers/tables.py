@@ -90,8 +90,18 @@ def _first_table_row(rows: Sequence[Row], index: int) -> int:
             is_note = len(cells) == 2 and cells[0].endswith(":") and width != 2
             is_group = None in row or not row[0]
             if not is_note and below and (len(cells) >= width * 0.6 or is_group):
-                return index
+                return _past_summary(rows, index, width)
         index += 1
+    return index
+
+
+def _past_summary(rows: Sequence[Row], index: int, width: int) -> int:
+    """A bank statement opens with pairs such as "Account, 12345", right above its table."""
+    pairs = list(takewhile(lambda row: len(_filled(row)) == 2, rows[index : index + _LOOK_AHEAD]))
+    after = index + len(pairs)
+    is_summary = width > 2 and (len(pairs) > 1 or any(map(_figures, pairs))) and after < len(rows)
+    if is_summary and len(_filled(rows[after])) == width and not _figures(rows[after]):
+        return after if any(map(_figures, rows[after + 1 : after + 3])) else index
     return index
 
 
@@ -107,7 +117,8 @@ def _names_columns(rows: Sequence[Row], index: int) -> bool:
         return True
     # Sizes, weeks or the like: a run of whole numbers that counts up.
     numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 5]
-    is_run = len(numbers) > 2 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    is_enough = len(numbers) > (1 if figures <= _periods(row) else 2)
+    is_run = is_enough and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
     return is_run and len(numbers) == len(figures) and 0 not in figures
 
 
@@ -135,7 +146,13 @@ def _is_subdivided(rows: Sequence[Row], index: int) -> bool:
         return False
     # A row of data has a label of its own in the first column.
     is_unlabelled = not below[0] or below[0] == row[0]
-    under = [cell for column, cell in enumerate(below) if column >= len(row) or not row[column]]
+    named = [column for column, cell in enumerate(row) if cell]
+    # A group's name is merged over its columns, or has a gap between it and the next name.
+    under = [
+        cell
+        for column, (above, cell) in enumerate(zip(row, below, strict=False))
+        if above is None or (not above and named[0] < column < named[-1])
+    ]
     data = rows[index + 2 : index + 5]
     numeric = {column for other in data for column in _figures(other)} - {0}
     are_units = not below[0] and all(
