@@ -1,3 +1,4 @@
+import pypdfium2 as pdfium
 from PIL import Image, ImageDraw, ImageFont
 
 from core.config import ROOT
@@ -43,3 +44,16 @@ def test_a_scanned_page_that_there_is_no_time_for_is_reported():
     document = read(data, "a.pdf", seconds=10)
     assert document.notices == ["There was no time left to read page 2 with OCR."]
     assert "sheepskin" in document.text
+
+
+def test_a_scan_wrapped_in_a_form_and_stamped_is_still_a_scan():
+    scan = pdfium.PdfDocument(saved(picture((60, 300, "The kiln is hot today.")), format="PDF"))
+    stamped = pdfium.PdfDocument(ROOT / "fixtures/documents/ferry-conditions.pdf")
+    page = stamped[0]
+    for text in list(page.get_objects())[1:]:
+        page.remove_obj(text)
+    form = scan.page_as_xobject(0, stamped).as_pageobject()
+    form.transform(pdfium.PdfMatrix().scale(0.55, 0.8))
+    page.insert_obj(form)
+    page.gen_content()
+    assert "The kiln is hot today." in read(saved(stamped), "a.pdf").text
