@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from core.cli import admin, ask, library, serve, upkeep
+from core.cli import admin, ask, bench, library, serve, upkeep
 from core.cli.base import FAILED, INTERRUPTED, WRONG_USAGE, shared_options
 from core.cli.output import note, print_json
 from core.errors import BadInput, BadSettings, SourcebookError
@@ -23,6 +23,7 @@ for _command in (
     *upkeep.COMMANDS,
     *ask.COMMANDS,
     *admin.COMMANDS,
+    *bench.COMMANDS,
 ):
     sourcebook.add_command(_command)
 

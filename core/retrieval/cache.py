@@ -23,7 +23,7 @@ from core.store.database import Database
 logger = logging.getLogger(__name__)
 
 # Raise it when terms or file layouts change, and every cache rebuilds itself.
-_FORMAT = 1
+_FORMAT = 2
 _BATCH = 5000
 
 

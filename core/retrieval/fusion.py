@@ -2,24 +2,34 @@
 
 from collections.abc import Mapping
 
-KEYWORD_WEIGHT = 0.5
+import numpy as np
+
+from core.encoders.runtime import Floats
+
+KEYWORD_WEIGHT = 0.4
 
 
-def _spread(scores: Mapping[int, float], floor: float) -> dict[int, float]:
-    span = max(scores.values(), default=floor) - floor
-    return {key: (score - floor) / span if span > 0 else 1.0 for key, score in scores.items()}
+def _standard(scores: list[float]) -> Floats:
+    values = np.array(scores, dtype=np.float32)
+    standard: Floats = (values - values.mean()) / (values.std() + 1e-6)
+    return standard
 
 
-def fuse(keyword: Mapping[int, float], cosine: Mapping[int, float]) -> dict[int, float]:
-    """Scores from 0 to 1 by passage, best first.
+def fuse(
+    keyword: Mapping[int, float], cosine: Mapping[int, float], unlisted: float = 0.0
+) -> dict[int, float]:
+    """Scores by passage, best first, from 1 for the best candidate to 0 for the worst.
 
-    Scores, unlike ranks, keep how far ahead a passage is. A passage that is still waiting for
-    its vector is judged by keywords alone.
+    Z-scores, unlike ranks, keep how far ahead a passage is. `unlisted` is the keyword score of a
+    passage that is not in `keyword`. One still waiting for its vector is judged by keywords alone.
     """
-    by_keyword = _spread(keyword, 0.0)
-    by_vector = _spread(cosine, min([0.0, *cosine.values()]))
-    fused = {}
-    for key in by_keyword.keys() | by_vector.keys():
-        words = by_keyword.get(key, 0.0)
-        fused[key] = KEYWORD_WEIGHT * words + (1 - KEYWORD_WEIGHT) * by_vector.get(key, words)
-    return dict(sorted(fused.items(), key=lambda item: (-item[1], item[0])))
+    keys = sorted(keyword.keys() | cosine.keys())
+    if not keys:
+        return {}
+    by_keyword = _standard([keyword.get(key, unlisted) for key in keys])
+    by_vector = by_keyword.copy()
+    if cosine:
+        by_vector[[key in cosine for key in keys]] = _standard([cosine[k] for k in sorted(cosine)])
+    fused = KEYWORD_WEIGHT * by_keyword + (1 - KEYWORD_WEIGHT) * by_vector
+    scores = (1 - (fused.max() - fused) / max(np.ptp(fused), 1e-6)).tolist()
+    return {keys[index]: scores[index] for index in np.argsort(-fused, kind="stable").tolist()}

@@ -39,7 +39,8 @@ class KeywordIndex:
             for document_id in removed:
                 writer.delete_documents_by_term("document", document_id)
             for passage in passages:
-                words = f"{passage.title}\n{passage.heading}\n{passage.text}"
+                # A word in the title counts twice.
+                words = f"{passage.title}\n{passage.title}\n{passage.heading}\n{passage.text}"
                 entry = tantivy.Document()
                 entry.add_integer("passage", passage.id)
                 entry.add_integer("document", passage.document_id)

@@ -40,7 +40,9 @@ class Retriever:
             vector = embedder(self._settings(), collection.embedding_model).query(query)
             similarities = indexes.vectors.compare(vector, documents)
             cosine = similarities.of([*keyword, *similarities.best(depth)])
-        best = dict(islice(fuse(keyword, cosine).items(), k))
+        # A full list hides the scores below it, which lie somewhat under its last.
+        unlisted = 0.7 * min(keyword.values()) if len(keyword) == depth else 0
+        best = dict(islice(fuse(keyword, cosine, unlisted).items(), k))
         found = passages.hits(self._db, collection.id, list(best))
         for key, hit in found.items():
             hit.score = best[key]
