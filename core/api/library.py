@@ -45,13 +45,14 @@ async def ingest(
     collection: Annotated[str, Form()] = DEFAULT_COLLECTION,
     replace: Annotated[bool, Form()] = False,
     password: Annotated[str | None, Form()] = None,
+    wait: Annotated[bool, Form()] = True,
 ) -> AddReport:
-    """Add files, and reply when they are indexed."""
+    """Add files, and reply when they are indexed; without `wait`, emptily once they are stored."""
     files = [(each.filename or "upload", await each.read()) for each in file]
     job_id = await wait_for(
         lambda: app.library.upload(user, files, collection, replace=replace, password=password)
     )
-    return await wait_for(lambda: app.library.wait(user, job_id))
+    return await wait_for(lambda: app.library.wait(user, job_id)) if wait else AddReport()
 
 
 @router.post("/search")

@@ -12,7 +12,9 @@ from core.ui.widgets import asset, show
 _LOGO = asset("logo.svg")
 _STYLES = "".join(asset(f"{name}.css") for name in ("base", "answer", "lists"))
 _page_script = st.components.v2.component(
-    "sourcebook_page", js=asset("pdf.js") + asset("page.js"), isolate_styles=False
+    "sourcebook_page",
+    js="".join(asset(f"{name}.js") for name in ("pdf", "folders", "page")),
+    isolate_styles=False,
 )
 
 

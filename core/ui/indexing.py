@@ -44,7 +44,7 @@ def embedding_progress(user: User, collection: str) -> bool:
         progress_bar(info.embedded, info.passages, "Passages embedded"),
         tag("span", "sb-muted", dotted(count, time_left(left))),
     )
-    show(notice("info", words, "The documents are searchable by keyword now"))
+    show(notice("info", words, "Added documents are searchable by keyword now"))
     return True
 
 

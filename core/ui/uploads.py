@@ -13,7 +13,6 @@ from core.ui.widgets import clickable, errors_shown, notice, progress_bar, show
 _POLL_SECONDS = 0.7
 _MOST_ROWS = 200
 _MOST_NAMES = 10
-_TOOL_FOLDERS = {"__pycache__", "node_modules", "__MACOSX"}
 _STATES = {
     "waiting": ("Waiting", "schedule", "info"),
     "reading": ("Reading", "", "info"),
@@ -29,17 +28,26 @@ def upload_box(user: User, collection: str) -> None:
     # A new key is the only way to empty the box.
     round_ = st.session_state.setdefault("upload-round", 0)
     with st.container(key="upload-box"):
-        given = st.file_uploader(
+        files = st.file_uploader(
             "Add files",
             accept_multiple_files=True,
             key=f"files-{round_}",
             label_visibility="collapsed",
         )
-        words = icon("drive_folder_upload"), "Choose a folder"
-        show(button("sb-tool sb-outlined", words, data_choose_folder=True))
-    if not given:
+        # folders.js sends the files, and presses the hidden button to have the page redrawn.
+        tools = (
+            button(
+                "sb-tool sb-outlined",
+                icon("drive_folder_upload"),
+                "Choose a folder",
+                data_choose_folder=True,
+            ),
+            tag("span", "sb-muted", role="status"),
+            tag("span", "", hidden=True, data_action="sent"),
+        )
+        clickable(tag("div", "", tools, data_upload_to=collection), key="upload-tools")
+    if not files:
         return
-    files = [file for file in given if not _is_clutter(file.name)]
     taken = library.taken_names(user, [file.name for file in files], collection)
     choice = _ask_about_taken(taken) if taken else "keep"
     if choice is None:
@@ -60,11 +68,6 @@ def upload_states(user: User, collection: str) -> None:
     if uploads:
         _list(user, collection, uploads)
     embedding_state(user, collection)
-
-
-def _is_clutter(name: str) -> bool:
-    """What a folder holds besides documents. A file that was picked by itself is always wanted."""
-    return any(p.startswith((".", "~$")) or p in _TOOL_FOLDERS for p in name.split("/")[1:])
 
 
 def _ask_about_taken(names: list[str]) -> str | None:

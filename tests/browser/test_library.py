@@ -9,12 +9,17 @@ from tests.library import FERRY, write
 
 
 def drop_folder(page, folder):
-    box = page.get_by_test_id("stFileUploaderDropzone").bounding_box()
-    place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + 8}
+    zone = page.get_by_test_id("stFileUploaderDropzone")
+    expect(page.get_by_role("button", name="Choose a folder")).to_be_visible()
+    zone.hover()  # Waits until the layout has come to rest.
+    box = zone.bounding_box()
+    place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
     data = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
     devtools = page.context.new_cdp_session(page)
-    for step in ("dragEnter", "dragOver", "drop"):
+    for step in ("dragEnter", "dragOver", "dragOver", "drop"):
         devtools.send("Input.dispatchDragEvent", {"type": step, "data": data, **place})
+        if step == "dragEnter":
+            expect(zone).to_contain_text("Drag and drop files here")
 
 
 def test_folders_chosen_documents_and_a_cited_page(visitor, tmp_path):

@@ -94,25 +94,6 @@ async function signOut(button) {
   else say(button, "Could not sign out");
 }
 
-// The upload box has one file input, which picks a folder for the length of this click.
-function chooseFolder() {
-  const input = document.querySelector('[data-testid="stFileUploaderDropzoneInput"]');
-  input.webkitdirectory = true;
-  const restore = () => setTimeout(() => (input.webkitdirectory = false));
-  for (const event of ["change", "cancel"]) input.addEventListener(event, restore, { once: true });
-  input.click();
-}
-
-// Streamlit names an upload by webkitRelativePath, but its drop zone puts the path in `path`.
-function keepPathsOfDroppedFiles() {
-  const own = Object.getOwnPropertyDescriptor(File.prototype, "webkitRelativePath");
-  Object.defineProperty(File.prototype, "webkitRelativePath", {
-    get() {
-      return own?.get.call(this) || (this.path ?? "").replace(/^\.?\//, "");
-    },
-  });
-}
-
 const CLICKS = {
   "[data-choose-folder]": chooseFolder,
   "[data-show-page]": (button) => showPage(button.closest(".sb-passage")),
@@ -157,7 +138,8 @@ function onClick(event) {
 export default function () {
   if (window.sourcebookListens) return;
   window.sourcebookListens = true;
-  keepPathsOfDroppedFiles();
+  document.addEventListener("drop", takeLargeDrop, true);
+  document.addEventListener("change", takeLargePick, true);
   document.addEventListener("click", onClick);
   document.addEventListener("keydown", (event) => event.key === "Escape" && closePanel());
 
