@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from core.cli import admin, ask, bench, library, serve, upkeep
+from core.cli import admin, ask, bench, claims, library, serve, upkeep
 from core.cli.base import FAILED, INTERRUPTED, WRONG_USAGE, shared_options
 from core.cli.output import note, print_json
 from core.errors import BadInput, BadSettings, SourcebookError
@@ -24,6 +24,7 @@ for _command in (
     *ask.COMMANDS,
     *admin.COMMANDS,
     *bench.COMMANDS,
+    *claims.COMMANDS,
 ):
     sourcebook.add_command(_command)
 

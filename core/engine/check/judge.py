@@ -7,12 +7,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
 from core.config import Settings
-from core.encoders import pair_scorer
 from core.encoders.runtime import load_once, on_all_cores
 from core.engine.check.judgement import Case, Evidence, Judgement
+from core.engine.check.model import EntailmentModel
 from core.engine.check.parameters import Parameters, load_parameters, refitted_path
 from core.engine.check.selection import Source, prepared
 from core.engine.check.signals import measure
@@ -20,42 +18,12 @@ from core.engine.check.statements import Statement, statements
 from core.engine.check.verbatim import find_repeat
 from core.engine.check.verdicts import Observation, conclude
 from core.engine.check.wording import language
-from core.errors import BadSettings, SourcebookError, Unavailable
+from core.errors import SourcebookError, Unavailable
 
 logger = logging.getLogger(__name__)
 
 _REMEMBERED = 2048
 _RETRY_SECONDS = 60
-# Models that read many languages have vocabularies of about 250,000; English ones half of that.
-_MULTILINGUAL_VOCABULARY = 200_000
-_ENTAILED = ("entailment", "entailed", "entails", "supports", "supported", "consistent")
-_CONTRADICTED = ("contradiction", "contradicts", "refutes")
-
-
-class _Model:
-    """An entailment model with three labels, two, or a single score."""
-
-    def __init__(self, name: str, cache: Path) -> None:
-        self._scorer = pair_scorer(name, cache)
-        labels = self._scorer.labels
-        self.multilingual = self._scorer.vocabulary_size > _MULTILINGUAL_VOCABULARY
-        self._against = [index for index, label in enumerate(labels) if label in _CONTRADICTED]
-        self._for = [index for index, label in enumerate(labels) if label in _ENTAILED]
-        if len(labels) == 1 or labels in (["label_0", "label_1"], ["0", "1"]):
-            self._for = [1]
-        if not self._for:
-            raise BadSettings(
-                f"CHECK_MODEL: {name} is no entailment model: its labels are {', '.join(labels)}."
-            )
-        self.chances = lru_cache(_REMEMBERED)(self._chances)
-
-    def _chances(self, premise: str, hypothesis: str) -> tuple[float, float]:
-        logits = self._scorer.logits([(premise, hypothesis)])[0].astype(float)
-        if len(logits) == 1:
-            logits = np.array([0, logits[0]])
-        chances = np.exp(logits - logits.max())
-        chances /= chances.sum()
-        return float(chances[self._for].sum()), float(chances[self._against].sum())
 
 
 class Checker:
@@ -63,7 +31,7 @@ class Checker:
 
     def __init__(self, model: str, cache: Path, parameters: Parameters) -> None:
         self.parameters = parameters
-        self._model = load_once(lambda: _Model(model, cache))
+        self._model = load_once(lambda: EntailmentModel(model, cache))
         self._failure: SourcebookError | None = None
         self._failed_at = 0.0
         self._loading = threading.Lock()
@@ -117,7 +85,7 @@ class Checker:
                 break
         return Observation(statement.written, readings, unread=any(foreign))
 
-    def _loaded(self) -> _Model:
+    def _loaded(self) -> EntailmentModel:
         """A model that would not load is not tried again for every sentence."""
         with self._loading:
             if self._failure and time.monotonic() - self._failed_at < _RETRY_SECONDS:

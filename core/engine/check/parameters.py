@@ -48,3 +48,10 @@ def load_parameters(model: str, refitted: Path) -> Parameters:
             return parameters
     weights = {"entailment": 0.6, "name_absent": -1.0}
     return Parameters(model=model, weights=weights, bias=0, threshold=0.5)
+
+
+def save_parameters(parameters: Parameters, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(".draft")
+    draft.write_text(parameters.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    draft.replace(path)

@@ -13,7 +13,7 @@ from core.engine.check.judgement import Evidence, Span
 from core.engine.check.wording import language, phrase, stems
 
 # The model's time grows with the length of what it reads, and its accuracy does not.
-_BUDGET_CHARACTERS = 640
+_BUDGET_CHARACTERS = 540
 _LONGEST_SENTENCE = 600
 _MOST_SENTENCES = 6
 _TOPIC_WEIGHT = 0.3
