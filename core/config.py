@@ -128,6 +128,9 @@ class Settings(BaseModel):
     embedding_base_url: Url | None = None
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     check_model: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+    check_strict: bool = False
+    check_second_opinion: bool = False
+    reader_model: str = "deepset/tinyroberta-squad2"
     chunk_size: int = Field(1200, ge=200, le=20_000)
     chunk_overlap: int = Field(100, ge=0)
 

@@ -67,7 +67,16 @@ class PassageRef(BaseModel):
     index: int
 
 
+class EvidenceSpan(PassageRef):
+    """Characters of a passage's text."""
+
+    start: int
+    end: int
+
+
 class Claim(BaseModel):
+    """`supported` means that a source says so, not that it is true."""
+
     text: str
     citations: list[int] = []
     passages: list[PassageRef] = []
@@ -77,6 +86,11 @@ class Claim(BaseModel):
     note: str | None = Field(None, description="Why the claim has its verdict, in plain words.")
     start: int = Field(0, description="Where the sentence begins in the answer's text.")
     end: int = Field(0, description="Where it ends, citation markers included.")
+    spans: list[EvidenceSpan] = Field([], description="Where the evidence stands.")
+    uncertain: bool = Field(False, description="The score is close to the threshold.")
+    cited_as: list[int] | None = Field(None, description="The writer's citations, if mended.")
+    second_opinion: str | None = Field(None, description="The model whose verdict this is.")
+    reviewed: bool = Field(False, description="The user has looked into it.")
 
 
 class ModelCall(BaseModel):
@@ -143,6 +157,8 @@ class Question(BaseModel):
     attachments: str | None = Field(None, description="An upload job, whose files are asked about.")
     model: str | None = None
     web: WebFilters = WebFilters()
+    strict: bool | None = Field(None, description="Withhold claims that do not pass the check.")
+    second_opinion: bool | None = Field(None, description="Ask the strong tier about doubts.")
     suggest: bool = Field(False, description="Let the model word the follow-ups: one more call.")
     replaces: str | None = Field(None, description="The turn to redo; later turns go with it.")
 
@@ -166,7 +182,18 @@ class Answer(BaseModel):
     suggestions: list[str] = []
     images: list[Image] = []
     seconds: float = 0.0
+    withheld: int = Field(0, description="Claims that strict mode left out.")
     computed: bool = Field(False, description="Worked out over a whole table, not quoted.")
+
+
+class CheckReport(BaseModel):
+    """`text` is the checked text with its citations mended; claims' offsets point into it."""
+
+    claims: list[Claim]
+    text: str
+    sources: list[Source]
+    notices: list[str] = []
+    usage: Usage = Usage()
 
 
 class Turn(BaseModel):
@@ -226,11 +253,18 @@ class Reset(BaseModel):
     type: Literal["reset"] = "reset"
 
 
+class ClaimChecked(BaseModel):
+    """A verdict on the claim that starts at `claim.start` in the tokens so far."""
+
+    type: Literal["claim"] = "claim"
+    claim: Claim
+
+
 class Finished(Answer):
     type: Literal["result"] = "result"
 
 
-Event = ThreadStarted | Status | SourcesFound | Token | Reset | Finished
+Event = ThreadStarted | Status | SourcesFound | Token | Reset | ClaimChecked | Finished
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 
@@ -241,6 +275,7 @@ class Draft(BaseModel):
     text: str = ""
     sources: list[Source] = []
     searches: list[Search] = []
+    claims: list[Claim] = []
     result: Answer | None = None
 
     def apply(self, event: Event) -> None:
@@ -252,7 +287,10 @@ class Draft(BaseModel):
             case Token():
                 self.text += event.text
             case Reset():
-                self.text = ""
+                self.text, self.claims = "", []
+            case ClaimChecked():
+                others = [claim for claim in self.claims if claim.start != event.claim.start]
+                self.claims = sorted([*others, event.claim], key=lambda claim: claim.start)
             case Finished():
                 self.result = event
 

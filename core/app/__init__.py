@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from core.app.accounts import Accounts
 from core.app.chat import Chat
+from core.app.checking import Checking
 from core.app.context import Context
 from core.app.indexing import Indexing
 from core.app.library import Library
@@ -14,8 +15,9 @@ from core.app.setup_checks import Connection
 from core.app.setup_fields import SettingField
 from core.config import Settings, parse_settings, read_environment
 from core.engine.citations import find_markers
+from core.engine.claims import tally
 from core.engine.references import with_references
-from core.errors import Unavailable
+from core.errors import SourcebookError, Unavailable
 from core.store import local_postgres
 from core.store.database import Database
 from core.store.migrate import migrate
@@ -28,6 +30,7 @@ __all__ = [
     "find_markers",
     "running_app",
     "set_running_app",
+    "tally",
     "with_references",
 ]
 
@@ -42,6 +45,7 @@ class App:
         self.library = Library(core)
         self.indexing = Indexing(core, self.library)
         self.chat = Chat(core)
+        self.checking = Checking(core)
 
     @classmethod
     def open(
@@ -69,15 +73,27 @@ class App:
     def settings(self) -> Settings:
         return self.context.settings()
 
+    def load_search_models(self) -> None:
+        from core.encoders import embedder
+
+        embedder(self.settings())
+
     def load_local_models(self) -> None:
-        """Load the models before the first question. The hub draws its own download bars."""
-        from core.encoders import embedder, pair_scorer
+        """Load what a question needs before the first one. The hub draws its own download bars."""
+        from core.encoders import pair_scorer, span_reader
+        from core.engine.check import checker
         from core.retrieval.terms import language_of
 
         settings = self.settings()
-        embedder(settings)
+        self.load_search_models()
         pair_scorer(settings.rerank_model, settings.sourcebook_cache)
         language_of("ready")
+        if not self.chat.models():
+            span_reader(settings.reader_model, settings.sourcebook_cache)
+            return
+        # Without its checker the app still answers, and each claim says why it is unchecked.
+        with suppress(SourcebookError):
+            checker(settings).load()
 
     def start_worker(self) -> None:
         """Run jobs in this process, those that a crash interrupted included."""

@@ -11,6 +11,7 @@ from typing import Literal
 from core.app.context import Context
 from core.engine import events
 from core.engine.ledger import Ledger
+from core.engine.revise import with_mended_citations
 from core.engine.steps import DirectSteps, Steps
 from core.engine.worker import DurableSteps
 from core.llm import Model, configured_models, total_usage
@@ -57,7 +58,7 @@ class Answering:
 
     def fail_job(self, job: Job, reason: str) -> None:
         answer = self._so_far(job)
-        answer.status, answer.error, answer.text = "failed", reason, ""
+        answer.status, answer.error, answer.text, answer.claims = "failed", reason, "", []
         self._finish(job, answer)
 
     def stop_job(self, job: Job) -> None:
@@ -70,7 +71,10 @@ class Answering:
             for source in answer.sources
             for passage in source.passages
         ]
+        checked = {(claim.start, claim.end): claim for claim in answer.claims}
         link_claims(answer, Ledger(hits))
+        claims = [checked.get((claim.start, claim.end), claim) for claim in answer.claims]
+        answer.text, answer.claims = with_mended_citations(answer.text, claims)
         answer.notices.append(STOPPED)
         self._finish(job, answer)
 
@@ -104,6 +108,8 @@ class Answering:
             chosen = documents.chosen(self._db, collection.id, question.documents, question.filter)
         record = partial(jobs.record_call, self._db, owner_id, turn_id, "ask")
         has_model = bool(configured_models(settings))
+        strict, doubts = question.strict, question.second_opinion
+        doubts = settings.check_second_opinion if doubts is None else doubts
         return Tools(
             settings=settings,
             db=self._db,
@@ -114,6 +120,8 @@ class Answering:
             documents=chosen,
             writer=Model(settings, "mid", question.model, record) if has_model else None,
             small=Model(settings, "small", None, record) if has_model else None,
+            judge=Model(settings, "strong", None, record) if has_model and doubts else None,
+            strict=settings.check_strict if strict is None else strict,
         )
 
     def _so_far(self, job: Job) -> Finished:
@@ -125,6 +133,7 @@ class Answering:
             thread_id=question.thread_id or "",
             query=draft.searches[0].query if draft.searches else question.text,
             text=draft.text,
+            claims=draft.claims,
             documents=question.documents,
             sources=draft.sources,
             searches=draft.searches,

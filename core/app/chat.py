@@ -90,6 +90,10 @@ class Chat:
             raise BadInput(f"A title needs from 1 to {_LONGEST_TITLE} characters.")
         threads.rename(self._db, user.id, thread_id, title)
 
+    def review(self, user: User, turn_id: str, claim: int, reviewed: bool = True) -> None:
+        """Note that the user has looked into a claim, given by its place in the answer's list."""
+        threads.set_reviewed(self._db, user.id, turn_id, claim, reviewed)
+
     def set_scope(self, user: User, thread_id: str, scope: Scope) -> None:
         threads.set_scope(self._db, user.id, thread_id, scope)
 

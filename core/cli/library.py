@@ -144,7 +144,7 @@ def search(
             return {"hits": [hit.model_dump(mode="json") for hit in hits], "ms": ms}
 
         # Loading models is not part of a search's own time.
-        app.load_local_models()
+        app.load_search_models()
         if batch:
             return run_batch(batch, "text", find)
         result = find(query or "")

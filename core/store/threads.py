@@ -64,6 +64,16 @@ def set_usage(db: Database, turn_id: str, usage: Usage) -> None:
     db.run(sql, Jsonb(usage.model_dump()), turn_id)
 
 
+def set_reviewed(db: Database, owner_id: str, turn_id: str, claim: int, reviewed: bool) -> None:
+    changed = claim >= 0 and db.run(
+        """update turns set answer = jsonb_set(answer, array['claims', %s, 'reviewed'], %s)
+        where owner_id = %s and id::text = %s and %s < jsonb_array_length(answer -> 'claims')""",
+        *(str(claim), Jsonb(reviewed), owner_id, storable(turn_id), claim),
+    )
+    if not changed:
+        raise NotFound("There is no such claim.")
+
+
 def find(db: Database, owner_id: str, thread_id: str) -> Thread | None:
     # One statement, so that a turn is never seen as both running and saved, or as neither.
     row = db.row(

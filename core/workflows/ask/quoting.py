@@ -10,7 +10,7 @@ from core.encoders import PairScorer
 from core.engine.ledger import Ledger
 from core.retrieval.relevance import relevance
 from core.retrieval.terms import language_of, terms
-from core.types import Claim, Hit
+from core.types import Claim, EvidenceSpan, Hit
 
 LONGEST_ANSWER = 450
 _QUOTE_MARKS = len("“” [10]\n\n")
@@ -128,6 +128,18 @@ def as_text(quotes: Sequence[Quote], ledger: Ledger) -> tuple[str, list[Claim]]:
         start = len(text)
         text += f"“{words}” [{ref.n}]"
         claims.append(
-            Claim(text=quote.text, citations=[ref.n], passages=[ref], start=start, end=len(text))
+            Claim(
+                text=quote.text,
+                citations=[ref.n],
+                passages=[ref],
+                start=start,
+                end=len(text),
+                # It was cut from the passage at these offsets, so there is nothing left to judge.
+                spans=[EvidenceSpan(n=ref.n, index=ref.index, start=quote.start, end=quote.end)],
+                verdict="supported",
+                score=1.0,
+                evidence=quote.text,
+                note="Quoted word for word.",
+            )
         )
     return text, claims

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
+from core.engine.delimiting import delimited
 from core.engine.replies import clean_reply
 from core.engine.steps import Working
 from core.errors import ModelFailed
@@ -14,7 +15,6 @@ from core.retrieval.terms import terms
 from core.types import Hit, Status
 from core.workflows.ask.conversation import REWRITE_TOKENS
 from core.workflows.ask.tools import prompt
-from core.workflows.ask.writing import delimited
 
 _WANTED = 3
 _NAME = re.compile(r"(?<=[a-z,;] )[A-Z][^\W\d]+(?: (?:of )?[A-Z][^\W\d]+){0,3}")

@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from core.config import Settings
-from core.encoders import PairScorer, pair_scorer
+from core.encoders import PairScorer, SpanReader, pair_scorer, span_reader
+from core.engine.check import Checker, checker
 from core.engine.steps import Steps
 from core.llm import Model
 from core.retrieval.search import Retriever
@@ -28,6 +29,17 @@ class Tools:
     documents: Sequence[int] | None
     writer: Model | None
     small: Model | None
+    # The model that gives second opinions, if they are wanted.
+    judge: Model | None
+    strict: bool
+
+    @property
+    def checker(self) -> Checker:
+        return checker(self.settings)
+
+    @property
+    def reader(self) -> SpanReader:
+        return span_reader(self.settings.reader_model, self.settings.sourcebook_cache)
 
     @property
     def reranker(self) -> PairScorer:

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from core.engine.citations import split_claims
+from core.engine.claims import claims_in
 from core.engine.ledger import Ledger, cited_passages_only
 from core.engine.steps import Working
+from core.engine.verify import Verifier
 from core.errors import NotFound, SourcebookError
 from core.llm import Model
 from core.store import documents
@@ -23,12 +25,13 @@ from core.types import (
     Token,
     Turn,
 )
-from core.workflows.ask import condensing, quoting, suggestions, summary, tables, writing
+from core.workflows.ask import checking, condensing, quoting, suggestions, summary, tables, writing
 from core.workflows.ask.conversation import Query, searched_turns, standalone_query
 from core.workflows.ask.gather import Gathered, gather
 from core.workflows.ask.small_talk import small_talk_reply
 from core.workflows.ask.tools import Tools
 
+_COMPUTED = "Computed from the table's rows, so no sentence of the source states it."
 _PROVIDER_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "DuckDuckGo"}
 
 
@@ -45,9 +48,8 @@ def ask(question: Question, turns: Sequence[Turn], tools: Tools) -> Iterator[Eve
 
 def link_claims(answer: Answer, ledger: Ledger) -> None:
     """List the sentences of a model's text, each with the passages that it cites."""
-    claims = split_claims(answer.text)
-    answer.claims = [claim for claim in claims if not writing.says_sources_are_silent(claim)]
-    if claims and not answer.claims:
+    answer.claims = claims_in(answer.text)
+    if not answer.claims and split_claims(answer.text):
         answer.status = "declined"
     ledger.locate(answer.claims)
 
@@ -153,7 +155,9 @@ class _Run:
         # A cell's own "[2]" must not pass for one of our citations.
         answer.text = re.sub(r"\[(\d{1,3}|\?)\]", r"\\[\1\\]", result.text) + " [1]"
         answer.claims = [
-            Claim(text=result.text, citations=[1], passages=refs, end=len(answer.text))
+            Claim(
+                text=result.text, citations=[1], passages=refs, end=len(answer.text), note=_COMPUTED
+            )
         ]
         answer.sources = self._described(ledger.sources)
         yield SourcesFound(sources=answer.sources, searches=answer.searches)
@@ -167,11 +171,24 @@ class _Run:
         answer.sources = cited_passages_only(sources, []) if digest else sources
         yield SourcesFound(sources=answer.sources, searches=answer.searches)
         messages = writing.messages_for(question, (digest or ledger).sources, self.turns, model)
-        work = partial(writing.write, messages, ledger.numbers, model)
+
+        def work() -> Working[writing.Written]:
+            stream = writing.write(messages, ledger.numbers, model)
+            if self.tools.strict:
+                return checking.unspoken(stream)
+            # Until the end, the page has only the opening of a whole document to show as evidence.
+            if digest:
+                return stream
+            return checking.checked_behind(stream, Verifier(self.tools.checker, sources))
+
         written = yield from self.tools.steps.run("write", writing.Written, work)
         answer.text = written.text
         answer.notices += [writing.CUT_OFF] if written.cut_off else []
         link_claims(answer, ledger)
+        yield from checking.check_answer(answer, ledger, self.tools, announce=not digest)
+        if self.tools.strict:
+            checking.withhold_failures(answer)
+            yield Token(text=answer.text)
         if digest:
             answer.sources = cited_passages_only(ledger.sources, answer.claims)
 

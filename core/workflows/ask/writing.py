@@ -1,52 +1,27 @@
 """Fits the sources to the model's window, and streams its cited reply."""
 
-import html
 import re
 from collections.abc import Sequence
 from contextlib import closing
 
 from pydantic import BaseModel
 
+from core.engine.delimiting import delimited
 from core.engine.replies import ReplyStream
 from core.engine.steps import Working
 from core.errors import ModelFailed
 from core.llm import Message, Model
-from core.types import Claim, Hit, Passage, Source, Status, Turn
+from core.types import Hit, Source, Status, Turn
 from core.workflows.ask.conversation import as_messages
 from core.workflows.ask.tools import prompt
 
 CUT_OFF = "The answer is cut off: the model reached its output limit."
 _REMINDER = "Answer from the sources above. End each sentence with its source's number, like [1]."
-_TAG = re.compile(r"<(?=\s*/?\s*source)", re.IGNORECASE)
-_SOURCES_SILENT = re.compile(
-    r"\b(?:sources?|documents?|passages?|texts?|context|excerpts?)\b[^.]{0,30}\b"
-    r"(?:do(?:es)? not|do(?:es)?n['’]t|never) (?:\w+ )?"
-    r"(?:say|mention|contain|provide|specify|state|include|answer|address|cover|give|hold)"
-    r"|\bI (?:do not|don['’]t|cannot|can['’]t|could not|couldn['’]t) (?:know|find|answer)"
-    r"|\bno (?:information|mention)\b[^.]{0,80}\b(?:sources?|documents?)\b",
-    re.IGNORECASE,
-)
 
 
 class Written(BaseModel):
     text: str
     cut_off: bool = False
-
-
-def says_sources_are_silent(claim: Claim) -> bool:
-    return not claim.citations and bool(_SOURCES_SILENT.search(claim.text))
-
-
-def delimited(n: int, title: str, passages: Sequence[Passage]) -> str:
-    """Source text cannot close its own delimiter."""
-    body = "\n\n".join(
-        passage.text
-        if not passage.heading or passage.text.startswith(passage.heading.split(" > ")[-1])
-        else f"({passage.heading})\n{passage.text}"
-        for passage in passages
-    )
-    label = html.escape(" ".join(title.split())[:200], quote=False)
-    return f"<source>\n[{n}] {label}\n{_TAG.sub('&lt;', body)}\n</source>"
 
 
 def room_for_sources(question: str, turns: Sequence[Turn], model: Model) -> int:

@@ -1,0 +1,113 @@
+"""Checks any text against sources that the user supplies."""
+
+import uuid
+from collections.abc import Sequence
+from functools import partial
+
+from core.app.context import Context
+from core.engine.claims import claims_in
+from core.engine.replies import clean_reply
+from core.errors import BadInput, Unreadable
+from core.llm import Model, configured_models, total_usage
+from core.store import jobs
+from core.store.database import storable
+from core.types import CheckReport, Claim, Passage, PassageRef, Source, User
+
+MOST_CLAIMS = 300
+MOST_SOURCES = 100
+LONGEST_TEXT = 100_000
+LONGEST_SOURCES = 5_000_000
+
+
+class Checking:
+    def __init__(self, core: Context) -> None:
+        self._core = core
+
+    def read(self, name: str, data: bytes, password: str | None = None) -> Source:
+        """A file as a source, with a passage for each page. Nothing is added to the library."""
+        from core.documents import read
+
+        try:
+            document = read(data, name, password=password)
+        except Unreadable as error:
+            raise type(error)(f"{name}: {error}") from None
+        pages: dict[int | None, list[str]] = {}
+        for block in document.blocks:
+            pages.setdefault(block.page, []).append(block.text)
+        passages = [Passage(text="\n".join(lines), page=page) for page, lines in pages.items()]
+        return Source(n=0, name=name, title=document.title, passages=passages)
+
+    def check(
+        self,
+        user: User,
+        text: str,
+        sources: Sequence[str | Source],
+        *,
+        second_opinion: bool | None = None,
+    ) -> CheckReport:
+        """Sources are numbered in their order, which is what a [2] in the text refers to."""
+        from core.engine.check import checker
+        from core.engine.revise import with_mended_citations
+        from core.engine.second_opinion import with_second_opinions
+        from core.engine.verify import Verifier
+
+        numbered = _numbered(sources)
+        text = _cleaned(text, len(numbered))
+        claims = claims_in(text)
+        if not claims:
+            raise BadInput("The text holds no claims. Headings and questions are not checked.")
+        if len(claims) > MOST_CLAIMS:
+            raise BadInput(f"The text has {len(claims)} claims; check {MOST_CLAIMS} at a time.")
+        for claim in claims:
+            claim.passages = [PassageRef(n=n, index=0) for n in claim.citations]
+        settings, run_id = self._core.settings(), str(uuid.uuid4())
+        claims, notices = Verifier(checker(settings), numbered).check_all(text, claims), []
+        wanted = settings.check_second_opinion if second_opinion is None else second_opinion
+        if wanted and configured_models(settings):
+            record = partial(jobs.record_call, self._core.db, user.id, run_id, "check")
+            judge = Model(settings, "strong", None, record)
+            claims, notices = with_second_opinions(text, claims, numbered, judge)
+        elif second_opinion:
+            notices = ["A second opinion needs a language model, and none is set up."]
+        text, claims = with_mended_citations(text, claims)
+        for source in numbered:
+            source.title = source.title or source.name
+        usage = total_usage(jobs.calls_of(self._core.db, run_id))
+        return CheckReport(claims=claims, text=text, sources=numbered, notices=notices, usage=usage)
+
+    def judge(self, user: User, pairs: Sequence[tuple[str, str]]) -> list[Claim]:
+        """Each (claim, source) as a whole, however many sentences it has, on all cores."""
+        from core.engine.check import Case, Evidence, checker
+        from core.engine.verify import judged
+
+        cases = [Case(storable(claim), [Evidence(storable(source))]) for claim, source in pairs]
+        judgements = checker(self._core.settings()).judge_many(cases)
+        return [
+            judged(Claim(text=case.claim), judgement, [PassageRef(n=1, index=0)])
+            for case, judgement in zip(cases, judgements, strict=True)
+        ]
+
+
+def _cleaned(text: str, sources: int) -> str:
+    if not text.strip():
+        raise BadInput("There is no text to check.")
+    if len(text) > LONGEST_TEXT:
+        raise BadInput(f"The text is longer than {LONGEST_TEXT:,} characters. Check it in parts.")
+    return clean_reply(storable(text), range(1, sources + 1))
+
+
+def _numbered(sources: Sequence[str | Source]) -> list[Source]:
+    if not 0 < len(sources) <= MOST_SOURCES:
+        raise BadInput(f"Give from 1 to {MOST_SOURCES} sources to check against.")
+    numbered = [
+        Source(n=n, name=f"Source {n}", title="", passages=[Passage(text=storable(source))])
+        if isinstance(source, str)
+        else source.model_copy(update={"n": n})
+        for n, source in enumerate(sources, 1)
+    ]
+    for source in numbered:
+        if not any(passage.text.strip() for passage in source.passages):
+            raise BadInput(f"{source.name} is empty.")
+    if sum(len(p.text) for source in numbered for p in source.passages) > LONGEST_SOURCES:
+        raise BadInput(f"The sources hold more than {LONGEST_SOURCES:,} characters.")
+    return numbered

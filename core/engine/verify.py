@@ -1,0 +1,120 @@
+"""Checks a text's claims against its numbered sources, and mends their citations."""
+
+import re
+from collections.abc import Sequence
+
+from core.encoders.runtime import on_all_cores
+from core.engine.check import Checker, Evidence, Judgement
+from core.types import Claim, EvidenceSpan, PassageRef, Source
+
+# A doubtful pass keeps its citation unless another source is this much surer.
+_CLEARLY_BETTER = 0.15
+_LIST_ITEM = re.compile(r"[\s>]*(?:[-*+•]|\d{1,3}[.)])\s")
+_MARKER = re.compile(r" ?\[(?:\d{1,3}|\?)\]")
+
+
+def text_before(text: str, claim: Claim) -> str:
+    """What a claim leans on: its table's header, its list's lead-in, or the sentences before it."""
+    *above, opening = text[: claim.start].split("\n")
+    line = opening + text[claim.start :].partition("\n")[0]
+    if "|" in line and above and "|" in above[-1]:
+        rows = 0
+        while rows < len(above) and "|" in above[-1 - rows]:
+            rows += 1
+        return above[-rows]
+    if re.search(r"\w.*[.!?。]", _LIST_ITEM.sub("", opening, count=1)):
+        return _MARKER.sub("", opening).strip()
+    above = [each for each in above if each.strip()]
+    if _LIST_ITEM.match(line):
+        above = [each for each in above if not _LIST_ITEM.match(each)]
+    return _MARKER.sub("", above[-1]).strip() if above else ""
+
+
+class Verifier:
+    def __init__(self, checker: Checker, sources: Sequence[Source]) -> None:
+        self._checker = checker
+        self._numbers = [source.n for source in sources]
+        self._passages = [
+            (
+                PassageRef(n=source.n, index=index),
+                Evidence(passage.text, " > ".join(filter(None, (source.title, passage.heading)))),
+            )
+            for source in sources
+            for index, passage in enumerate(source.passages)
+        ]
+
+    def check_all(self, text: str, claims: Sequence[Claim]) -> list[Claim]:
+        return on_all_cores(lambda claim: self.check(text, claim), claims)
+
+    def check(self, text: str, claim: Claim) -> Claim:
+        """The claim with its verdict. If another source supports it, that one is cited instead."""
+        before = text_before(text, claim)
+        cited = self._judge(claim, before, claim.citations) if claim.citations else None
+        if cited and cited.verdict == "supported":
+            best = self._without_idle_citations(cited, before)
+        else:
+            best = cited
+        if best and (set(claim.citations) == set(self._numbers) or _is_sure(best)):
+            return best
+        anywhere = self._judge(claim, before, self._numbers)
+        if anywhere.verdict == "supported" and _is_better(anywhere, best):
+            mended = _citing(anywhere, [span.n for span in anywhere.spans])
+            if best and best.verdict == "contradicted" and mended.cited_as:
+                mended.note = f"{mended.note} The source first cited disagrees: {best.note}"
+            return mended
+        if best is None and claim.verdict == "unsupported" and anywhere.verdict != "contradicted":
+            # It cited only a number that was never issued, which stays the plainest reason.
+            return anywhere.model_copy(update={"verdict": "unsupported", "note": claim.note})
+        return best or anywhere
+
+    def _without_idle_citations(self, claim: Claim, before: str) -> Claim:
+        """A source that gave no evidence stays cited only if it too supports the claim."""
+        used = {span.n for span in claim.spans}
+        kept = []
+        for n in claim.citations:
+            alone = None if n in used else self._judge(claim, before, [n])
+            if alone is None or alone.verdict in ("supported", "unchecked"):
+                kept.append(n)
+                claim.spans += alone.spans if alone else []
+        return _citing(claim, kept)
+
+    def _judge(self, claim: Claim, before: str, numbers: Sequence[int]) -> Claim:
+        chosen = [pair for pair in self._passages if pair[0].n in numbers]
+        judgement = self._checker.judge(claim.text, [evidence for _, evidence in chosen], before)
+        return _citing(judged(claim, judgement, [ref for ref, _ in chosen]), claim.citations)
+
+
+def judged(claim: Claim, judgement: Judgement, refs: Sequence[PassageRef]) -> Claim:
+    """`refs` names the passages that the checker was given, in their order."""
+    spans = [
+        EvidenceSpan(n=refs[index].n, index=refs[index].index, start=start, end=end)
+        for index, start, end in judgement.spans
+    ]
+    fields = ("verdict", "score", "evidence", "note", "uncertain")
+    found = {name: getattr(judgement, name) for name in fields}
+    return claim.model_copy(update=found | {"spans": spans})
+
+
+def _is_sure(claim: Claim) -> bool:
+    return claim.verdict == "supported" and not claim.uncertain
+
+
+def _is_better(found: Claim, cited: Claim | None) -> bool:
+    if cited is None or cited.verdict != "supported":
+        return True
+    return (found.score or 0) > (cited.score or 0) + _CLEARLY_BETTER
+
+
+def _citing(claim: Claim, numbers: Sequence[int]) -> Claim:
+    """The claim citing `numbers`, each pointing at the passages that hold its evidence."""
+    numbers = list(dict.fromkeys(numbers)) or claim.citations
+    passages = []
+    for n in numbers:
+        indexes = dict.fromkeys(span.index for span in claim.spans if span.n == n)
+        found = [PassageRef(n=n, index=index) for index in indexes]
+        passages += found or [ref for ref in claim.passages if ref.n == n]
+    changes: dict[str, object] = {"passages": passages}
+    if set(numbers) != set(claim.citations):
+        written = claim.citations if claim.cited_as is None else claim.cited_as
+        changes |= {"citations": numbers, "cited_as": written}
+    return claim.model_copy(update=changes)
