@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from core.documents.sentences import sentence_spans
-from core.encoders import PairScorer
+from core.encoders import PairScorer, SpanReader
 from core.engine.ledger import Ledger
 from core.retrieval.relevance import relevance
+from core.retrieval.search import context_of
 from core.retrieval.terms import language_of, terms
 from core.types import Claim, EvidenceSpan, Hit
 
@@ -19,11 +20,22 @@ _MOST_SENTENCES = 40
 _LEAST_RELEVANCE = -2.5
 _PASSAGE_WEIGHT = 0.5
 # On the reranker's scale.
+_CLOSE_PASSAGE = 4.0
 _MOST_BEHIND_BEST = 12.0
 _NEXT_SENTENCE = 2.5
 _OTHER_PASSAGE = 2.0
 _FRAGMENT = 3.0
 _DEFINITION = 5.0
+# On the span extractor's scale, where 0 is as likely as "no answer".
+_LEAST_MARGIN = -6.0
+_TRUSTED_MARGIN = -2.0
+_ASKS_A_FACT = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b", re.IGNORECASE)
+# Instructions and definitions are no span of a few words.
+_ASKS_MORE = re.compile(
+    r"\b(?:how (?:to|(?:do|can|should|would) (?:i|we|you|one))|difference between)\b"
+    r"|^what (?:is|are) (?:an? |the )?\S+(?: \S+)?$|^what does \S+(?: \S+)? (?:do|mean)\W*$",
+    re.IGNORECASE,
+)
 _STATEMENT = re.compile(r"""(?:[.!,;:。！，；]["'”’)]*(?:\[\w+\])*$|: .* \| )""")
 
 
@@ -61,20 +73,47 @@ def _pieces(text: str, start: int, end: int) -> list[tuple[int, int]]:
     return _pieces(text, start, start + len(text[start:cut].rstrip())) + _pieces(text, cut, end)
 
 
-def best_quotes(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> list[Quote]:
-    """Nothing, when even the best passage is unlikely to hold the answer."""
+def best_quotes(
+    scorer: PairScorer, reader: SpanReader, query: str, hits: Sequence[Hit]
+) -> list[Quote]:
+    """Nothing, when the best passages are about something else or only come near the answer."""
     if not hits or hits[0].score < _LEAST_RELEVANCE:
         return []
-    ranked = _rank_sentences(scorer, query, hits[:_PASSAGES])
+    close = [hit for hit in hits[:_PASSAGES] if hit.score >= hits[0].score - _CLOSE_PASSAGE]
+    marked = _marked_answer(reader, query, close[:2])
+    if marked and marked.score < _LEAST_MARGIN:
+        return []
+    ranked = _rank_sentences(scorer, query, close)
     best = ranked[0]
+    if marked and marked.score > _TRUSTED_MARGIN:
+        best = next((quote for quote in ranked if _overlap(quote, marked)), best)
     room = LONGEST_ANSWER - len(best.text) - 2 * _QUOTE_MARKS
-    others = [q for q in ranked[1:] if len(q.text) <= room and q.text != best.text]
+    others = [q for q in ranked if len(q.text) <= room and q.text != best.text]
     second = max(others, key=lambda other: _as_second(best, other), default=None)
     if second is None or _as_second(best, second) < best.score - _MOST_BEHIND_BEST:
         return [best]
     return (
         [second, best] if second.hit is best.hit and second.start < best.start else [best, second]
     )
+
+
+def _marked_answer(reader: SpanReader, query: str, hits: Sequence[Hit]) -> Quote | None:
+    """The extractor's words, scored by their margin. It knows only English questions of fact."""
+    if not _ASKS_A_FACT.search(query) or _ASKS_MORE.search(query):
+        return None
+    if language_of(hits[0].text) != "en":
+        return None
+    leads = [f"{context_of(hit.title, hit.heading)[-200:]}\n" for hit in hits]
+    spans = reader.read(query, [lead + hit.text for lead, hit in zip(leads, hits, strict=True)])
+    marked = [
+        Quote(hit, span.start - len(lead), span.end - len(lead), span.margin)
+        for hit, lead, span in zip(hits, leads, spans, strict=True)
+    ]
+    return max(marked, key=lambda quote: quote.score + _PASSAGE_WEIGHT * quote.hit.score)
+
+
+def _overlap(one: Quote, other: Quote) -> bool:
+    return one.hit is other.hit and one.start < other.end and other.start < one.end
 
 
 def _as_second(best: Quote, other: Quote) -> float:

@@ -42,7 +42,7 @@ def from_topics(query: str, hits: Sequence[Hit]) -> list[str]:
 def _topics(hits: Sequence[Hit]) -> Iterator[str]:
     for hit in hits:
         heading = re.sub(r"^[\d.]+ |\(.*", "", hit.heading.split(" > ")[-1]).strip(" ?.:")
-        if 3 < len(heading) < 60 and heading != hit.title:
+        if 3 < len(heading) < 60 and heading != hit.title and not hit.heading.endswith("?"):
             yield heading
     text = "\n".join(hit.text for hit in hits[:3])
     names = Counter(_NAME.findall(text))

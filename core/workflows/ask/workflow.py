@@ -107,7 +107,9 @@ class _Run:
             partial_views = tables.partly_seen(tabled.tables, hits)
             answer.notices += partial_views
             yield from self._write(tables.warned(text, partial_views), Ledger(hits), tools.writer)
-        elif found.hits and (quotes := quoting.best_quotes(tools.reranker, query.text, found.hits)):
+        elif found.hits and (
+            quotes := quoting.best_quotes(tools.reranker, tools.reader, query.text, found.hits)
+        ):
             quoted = [quote.hit.model_copy(update={"text": quote.text}) for quote in quotes]
             answer.notices += tables.partly_seen(tabled.tables, quoted)
             yield from self._quote(quotes, found.hits)
