@@ -16,6 +16,13 @@ from core.app.setup_fields import SettingField
 from core.config import Settings, parse_settings, read_environment
 from core.engine.citations import find_markers
 from core.engine.claims import tally
+from core.engine.marks import (
+    checked_claims,
+    citation_change,
+    summing_up,
+    verdict_reason,
+    verdict_words,
+)
 from core.engine.references import with_references
 from core.errors import SourcebookError, Unavailable
 from core.store import local_postgres
@@ -27,10 +34,15 @@ __all__ = [
     "App",
     "Connection",
     "SettingField",
+    "checked_claims",
+    "citation_change",
     "find_markers",
     "running_app",
     "set_running_app",
+    "summing_up",
     "tally",
+    "verdict_reason",
+    "verdict_words",
     "with_references",
 ]
 

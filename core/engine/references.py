@@ -1,18 +1,36 @@
 """An answer as Markdown to paste elsewhere. The reference list comes from the ledger's sources."""
 
-from core.types import Answer, Source
+from collections.abc import Sequence
+
+from core.engine.claims import tally
+from core.engine.marks import checked_claims, verdict_reason, verdict_words
+from core.types import Answer, CheckReport, Claim, Source
 
 
-def with_references(answer: Answer) -> str:
+def with_references(answer: Answer | CheckReport) -> str:
+    """Marks do not survive pasting, so the claims that did not pass are listed."""
     cited = {n for claim in answer.claims for n in claim.citations}
-    lines = [_reference(source, answer) for source in answer.sources if source.n in cited]
-    return "\n\n".join([answer.text, *(["References", *lines] if lines else [])])
+    lines = [_reference(source, answer.claims) for source in answer.sources if source.n in cited]
+    checked = checked_claims(answer) if isinstance(answer, Answer) else answer.claims
+    return "\n\n".join(
+        [answer.text, *_failures(checked), *(["References", *lines] if lines else [])]
+    )
 
 
-def _reference(source: Source, answer: Answer) -> str:
+def _failures(claims: Sequence[Claim]) -> list[str]:
+    lines = [
+        f"- {verdict_words(claim)}{' (reviewed)' * claim.reviewed}: “{claim.text}” "
+        f"{verdict_reason(claim)}".rstrip()
+        for claim in claims
+        if claim.verdict != "supported"
+    ]
+    return [f"Checked against the sources: {tally(claims)}.", "\n".join(lines)] if lines else []
+
+
+def _reference(source: Source, claims: Sequence[Claim]) -> str:
     pages = {
         source.passages[ref.index].page
-        for claim in answer.claims
+        for claim in claims
         for ref in claim.passages
         if ref.n == source.n
     }
