@@ -12,16 +12,18 @@ from core.cli.output import progress_bars
 @click.command()
 @click.argument(
     "suite",
-    type=click.Choice(["search", "retrieval", "scale", "pdfs", "answers"]),
+    type=click.Choice(["search", "retrieval", "scale", "pdfs", "answers", "claims"]),
     default="search",
 )
 @click.option(
     "--data",
     required=True,
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A BEIR folder, or one with corpus.jsonl and questions.jsonl.",
+    help="A BEIR folder, one with corpus.jsonl and questions.jsonl, or one of claim sets.",
 )
-@click.option("--size", type=click.IntRange(1), help="How many passages, PDFs or questions.")
+@click.option(
+    "--size", type=click.IntRange(1), help="How many passages, PDFs, questions or claims."
+)
 @shared_options
 @pass_options
 def bench(options: Options, suite: str, data: Path, size: int | None) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from core.app import App
 from core.app.bench import answers, scale, search
 from core.app.bench.run import Figures, Run
+from core.evals.claims_speed import measure_speed
 from core.types import Progress
 
 SUITES: dict[str, Callable[[Run], Figures]] = {
@@ -16,8 +17,11 @@ SUITES: dict[str, Callable[[Run], Figures]] = {
     "scale": scale.many_passages,
     "pdfs": scale.many_pdfs,
     "answers": answers.quality,
+    "claims": lambda run: measure_speed(
+        run.app.settings(), run.data, run.size or 200, run.progress
+    ),
 }
-_KEPT_SETTINGS = ("SOURCEBOOK_CACHE", "EMBEDDING_", "RERANK_", "CHECK_", "CHUNK_")
+_KEPT_SETTINGS = ("SOURCEBOOK_CACHE", "EMBEDDING_", "RERANK_", "CHECK_", "READER_", "CHUNK_")
 
 
 def bench(
@@ -29,7 +33,7 @@ def bench(
         scratch["SOURCEBOOK_HOME"] = folder
         try:
             with closing(App.open(scratch, progress)) as app:
-                app.load_local_models()
+                app.load_search_models()
                 figures = SUITES[suite](Run(app, data, Path(folder), size, progress))
         finally:
             App.stop_database(scratch)

@@ -13,6 +13,7 @@ from core.types import Finished, Question
 def quality(run: Run) -> Figures:
     if not any(case.answers for case in run.cases):
         raise BadInput(f"{run.data} holds no questions with answers.")
+    run.app.load_local_models()
     run.add(run.corpus, "whole")
     cases = run.sample(run.cases)
     began = time.perf_counter()
