@@ -35,7 +35,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`restated` has the source's spelling of each figure that agrees, as models are poor at sums."""
+    """`restated` spells each figure that agrees as the source does: models are poor at sums."""
 
     findings: list[Finding]
     restated: str
@@ -140,7 +140,10 @@ def _rivals(claimed: Figure, given: Figure) -> bool:
 
 def _unknown_names(claim: str, sources: Sequence[Source]) -> list[str]:
     runs: list[list[int]] = []
+    figures = figures_in(claim)
     for word in name_words(claim):
+        if any(each.start <= word.start < each.end for each in figures):
+            continue
         if runs and claim[runs[-1][1] : word.start] in (" ", "-", " of "):
             runs[-1][1] = word.end
         else:

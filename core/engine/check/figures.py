@@ -40,17 +40,20 @@ _FIGURE = re.compile(
                   | \d{{1,18}}(?:[.·]\d{{1,12}})? | \.\d{{1,12}} ) (?!\.?\d)
         (?P<suffix>st|nd|rd|th|'?s)?
       | (?:(?P<count>a|one|two|three|four)[\s-](?P<part>third|quarter|fifth|tenth)s?(?=\sof\b)
-          | (?P<half>half)(?=\s(?:of|the|its|their|all)\b))
+          | (?<!first\s)(?<!second\s)(?P<half>half)(?=\s(?:of|the|its|their|all)\b))
       | (?P<ordinal>(?:(?:{_TENS.replace(" ", "|")})-)?(?:{"|".join(_ORDINAL)}))
       | (?P<words> (?:{_WORD} | (?:half\s)?a(?=\s(?:{_SCALE_WORD})\b))
           (?: [\s-](?:{_SCALE_WORD})\b (?:(?:\sand)?\s{_WORD})?
-            | (?<=ty)[\s-]{_WORD} | \sand\sa\shalf ){{0,12}} )
+            | (?<=ty)(?:\s-\s|[\s-]){_WORD} | \sand\sa\shalf ){{0,12}} )
     )
     (?P<scale> [\s-]?(?:{_SCALE_WORD})\b | \s?(?:bn|mn)\b | k\b | (?(currency)[mb]\b|(?-i:M)\b) )?
-    (?: [\s-]?(?P<unit>{UNIT.replace(" ", "[ -]").replace(chr(92) + "[", "[")}) | x )? (?!\w)
+    (?: [\s-]?(?P<unit>{UNIT}) | x )? (?!\w)
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# Matching without case would take these for plain letters.
+_LOOKALIKES = str.maketrans("ſİı\u212a", "sIiK")
+_LABEL = re.compile(r"\b(?:passage|source|document)(?: ID)? $", re.IGNORECASE)
 _RANGE = re.compile(r"\s?[-–—/]\s?| to | and | or ")
 # How far a round figure may lie from the exact one: bare, and after "about".
 _ROUNDING, _HEDGED = 0.05, 0.12
@@ -72,7 +75,7 @@ class Figure:
     hedge: str = ""
     hedge_start: int = 0
     moment: Moment | None = None
-    # "One" and "first" are more often words than figures.
+    # "One" and "first" are more often words than figures, and "source 2" is a citation.
     loose: bool = False
 
 
@@ -82,12 +85,14 @@ def find_figures(text: str) -> list[Figure]:
     for moment in moments:
         pieces += [text[position : moment.start], "\0" * (moment.end - moment.start)]
         position = moment.end
-    masked = "".join([*pieces, text[position:]])
+    masked = "".join([*pieces, text[position:]]).translate(_LOOKALIKES)
     matches = list(_FIGURE.finditer(masked))
     found = [_figure(match) for match in matches]
     for index in range(len(matches) - 1):
         if _RANGE.fullmatch(masked, matches[index].end(), matches[index + 1].start()):
-            found[index : index + 2] = _as_range(*matches[index : index + 2], *found[index:][:2])
+            found[index : index + 2] = _as_range(
+                *matches[index : index + 2], *found[index : index + 2]
+            )
     found += [Figure(each.start, each.end, "date", moment=each) for each in moments]
     return sorted(found, key=lambda figure: figure.start)
 
@@ -103,7 +108,7 @@ def _figure(match: re.Match[str], scale: str = "", unit: str = "") -> Figure:
         if suffix := match["suffix"]:
             kind, size = "decade" if suffix.lower().lstrip("'") == "s" else "ordinal", 1
             if kind == "decade" and value % 10:
-                kind = "time"
+                kind = "year" if value > 1000 else "time"
         elif digits.isdigit() and 1000 <= value <= 2100 and not kind and multiple == 1:
             kind = "year"
     elif match["ordinal"]:
@@ -117,6 +122,7 @@ def _figure(match: re.Match[str], scale: str = "", unit: str = "") -> Figure:
         count = _CARDINAL.get((match["count"] or "").lower(), 1)
         value = 100 * count / _PARTS.get((match["part"] or "").lower(), 2)
         kind, size, step = "share", 1, 5
+    loose = loose or bool(_LABEL.search(match.string, max(0, match.start() - 12), match.start()))
     hedge = _HEDGE.search(match.string, max(0, match.start() - 24), match.start())
     if kind in ("year", "decade", "ordinal"):
         hedge = None
@@ -173,11 +179,17 @@ def same(claimed: Figure, given: Figure) -> bool:
         readings = given.moment.readings if given.moment and claimed.kind == "year" else ()
         return any(len(reading) == 3 and reading[0] == claimed.value for reading in readings)
     if claimed.kind == given.kind == "decade":
-        return claimed.value == given.value or claimed.value % 100 in (given.value, -1)
+        return (
+            claimed.value in (given.value, given.value % 100) or claimed.value % 100 == given.value
+        )
     if claimed.kind == given.kind:
-        return math.isclose(claimed.value, given.value)
+        return _equal(claimed.value, given.value)
     unitless = {claimed.kind, given.kind} & {"", "ordinal"}
-    return bool(unitless) and math.isclose(claimed.value / claimed.unit, given.value / given.unit)
+    return bool(unitless) and _equal(claimed.value / claimed.unit, given.value / given.unit)
+
+
+def _equal(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=1e-14)
 
 
 def rounds(claimed: Figure, given: Figure) -> bool:

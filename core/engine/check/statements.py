@@ -57,12 +57,20 @@ def statements(claim: str, before: str = "") -> list[Statement]:
     if "|" in claim and "|" in before and "\n" not in claim:
         return [Statement(claim, (_row(claim, before),))]
     found = []
+    before = _antecedent(before)
     for sentence in split_sentences(claim):
         if keys(sentence):
             found.append(_statement(sentence, before))
             if not before.endswith(":") or sentence.endswith(":"):
                 before = sentence if sentence.endswith(":") else found[-1].readings[0]
     return [each for each in found if not each.written.endswith(":")] or found
+
+
+def _antecedent(before: str) -> str:
+    """Of several sentences: a lead-in, else the last that names its own subject."""
+    sentences = split_sentences(before) or [""]
+    named = (each for each in sentences[::-1] if each.endswith(":") or not _PRONOUN.match(each))
+    return next(named, sentences[-1])
 
 
 def _row(row: str, header: str) -> str:

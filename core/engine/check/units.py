@@ -26,7 +26,9 @@ _UNITS: dict[str, dict[float, str]] = {
         86400: "day", 604800: "week", 2629800: "month", 31557600: "yr|year", 315576000: "decade",
         3155760000: "century|centuries",
     },
-    "speed": {1: "km/h|kph|kilometres per hour|kilometers per hour", 1.609344: "mph|miles per hour"},
+    "speed": {
+        1: "km/h|kph|kilometres per hour|kilometers per hour", 1.609344: "mph|miles per hour",
+    },
     "data": {
         1: "byte", 1e3: "kb|kilobyte", 1e6: "mb|megabyte", 1e9: "gb|gigabyte", 1e12: "tb|terabyte",
     },
@@ -47,7 +49,8 @@ _BY_NAME = {
 }
 CURRENCY = r"US\$|[$€£¥]|\b(?:USD|EUR|GBP|JPY)"
 UNIT = "|".join(
-    re.escape(name) + ("s?" if len(name) > 1 and name[-1].isalpha() else "")
+    "[ -]".join(map(re.escape, name.split()))
+    + ("s?" if len(name) > 1 and name[-1].isalpha() else "")
     for name in sorted(_BY_NAME, key=len, reverse=True)
 )
 

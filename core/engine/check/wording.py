@@ -84,7 +84,9 @@ def quotations(text: str) -> list[str]:
     """Quoted runs of three words or more, cut where the quotation leaves something out."""
     quoted = (match[1] or match[2] for match in _QUOTATION.finditer(text))
     parts = (part for each in quoted for part in re.split(r"\.\.\.|…|\[[^\]]*\]", each))
-    return [part.strip(" ,.") for part in parts if len(keys(part)) >= 3]
+    # A title in quotation marks is a name, of which a source may give a shorter form.
+    spoken = (part for part in parts if len(name_words(f"by {part}")) * 2 < len(keys(part)))
+    return [part.strip(" ,.") for part in spoken if len(keys(part)) >= 3]
 
 
 def language(text: str) -> str:
