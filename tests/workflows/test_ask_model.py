@@ -37,7 +37,7 @@ def test_sources_come_first_and_the_saved_turn_is_the_result(app, owner, model, 
     assert kinds[:3] == ["thread", "sources", "token"]
     assert "".join(event.text for event in events if event.type == "token") == result.text
     assert [(c.citations, c.verdict) for c in result.claims] == [
-        ([1], "unchecked"),
+        ([1], "supported"),
         ([], "unsupported"),
     ]
     assert (result.usage.calls, result.usage.input_tokens) == (1, 120)
