@@ -11,6 +11,8 @@ from core.config import ROOT, SETTING_NAMES, parse_settings
 from core.store import local_postgres
 from core.store.database import Database
 from core.store.migrate import migrate
+from tests.servers.models import ModelServer
+from tests.servers.web import TavilyServer
 
 # Downloads are shared with the developer's own runs; every other setting is cleared.
 CACHE = {name: os.environ[name] for name in ["SOURCEBOOK_CACHE"] if os.environ.get(name)}
@@ -108,6 +110,18 @@ def app(open_app):
 @pytest.fixture
 def owner(app):
     return app.accounts.owner()
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def tavily():
+    with TavilyServer() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

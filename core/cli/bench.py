@@ -12,7 +12,7 @@ from core.cli.output import progress_bars
 @click.command()
 @click.argument(
     "suite",
-    type=click.Choice(["search", "retrieval", "scale", "pdfs", "answers", "claims"]),
+    type=click.Choice(["search", "retrieval", "keywords", "scale", "pdfs", "answers", "claims"]),
     default="search",
 )
 @click.option(

@@ -7,18 +7,11 @@ import pytest
 from core.errors import Conflict, NotFound
 from core.types import Question, User
 from tests.library import stock
-from tests.servers.models import ModelServer
 from tests.servers.sourcebook import Served
 from tests.servers.web import TavilyServer
 
 OPENED = "When did the Aldmoor Bridge open?"
 REPLY = "It opened in 1932 [1]. Tova Lindqvist designed it [1]."
-
-
-@pytest.fixture
-def model():
-    with ModelServer() as server:
-        yield server
 
 
 @pytest.fixture

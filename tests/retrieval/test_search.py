@@ -7,6 +7,7 @@ import pytest
 from core.retrieval import embedding
 from core.retrieval.fusion import fuse
 from tests.library import BRIDGE, ask, found, stock, write
+from tests.servers.sourcebook import run_command
 
 
 def test_meaning_and_exact_words_both_find_a_passage(app, tmp_path):
@@ -87,3 +88,12 @@ def test_fusion_prefers_what_both_searches_like():
     fused = fuse({1: 9.0, 2: 8.0}, {1: 0.1, 2: 0.7, 3: 0.75})
     assert next(iter(fused)) == 2
     assert set(fused) == {1, 2, 3}
+
+
+def test_a_cold_search_imports_neither_torch_nor_litellm(app, env, tmp_path):
+    stock(app, tmp_path)
+    done = run_command(env | {"PYTHONPROFILEIMPORTTIME": "1"}, "search", "Aldmoor")
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "bridge.md" in done.stdout
+    assert "onnxruntime" in imported
+    assert not imported & {"torch", "litellm", "streamlit", "dbos"}

@@ -10,7 +10,7 @@ from core.errors import BadInput, NotFound
 from core.llm import Model
 from core.types import Claim, EvidenceSpan, Passage, Question, Source
 from tests.library import BRIDGE, FERRY, ask, stock
-from tests.servers.models import ModelServer, prompt_of
+from tests.servers.models import prompt_of
 from tests.servers.web import SearxngServer, SiteServer
 
 QUESTION = "When did the Aldmoor Bridge open?"
@@ -19,12 +19,6 @@ MIXED = (
     "The Aldmoor Bridge opened in 1932 [1]. Its main span measures 140 metres [1]. "
     "The king paid for a marble statue beside it [1]."
 )
-
-
-@pytest.fixture
-def model():
-    with ModelServer() as server:
-        yield server
 
 
 @pytest.fixture

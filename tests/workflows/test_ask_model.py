@@ -5,22 +5,9 @@ import pytest
 from core.errors import BadInput
 from core.types import Question, WebFilters
 from tests.library import ask, stock
-from tests.servers.models import ModelServer, prompt_of
-from tests.servers.web import TavilyServer
+from tests.servers.models import prompt_of
 
 OPENED = "When did the Aldmoor Bridge open?"
-
-
-@pytest.fixture
-def model():
-    with ModelServer() as server:
-        yield server
-
-
-@pytest.fixture
-def tavily():
-    with TavilyServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -8,12 +8,14 @@ from pathlib import Path
 from core.app import App
 from core.app.bench import answers, scale, search
 from core.app.bench.run import Figures, Run
+from core.evals import keyword_engines
 from core.evals.claims_speed import measure_speed
 from core.types import Progress
 
 SUITES: dict[str, Callable[[Run], Figures]] = {
     "search": search.against_peer,
     "retrieval": search.quality,
+    "keywords": lambda run: keyword_engines.compare(run.corpus, run.cases),
     "scale": scale.many_passages,
     "pdfs": scale.many_pdfs,
     "answers": answers.quality,

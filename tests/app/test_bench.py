@@ -1,0 +1,65 @@
+"""Quality gates on samples of the public sets, and proof that the benchmarks can fail."""
+
+import math
+import os
+
+import pytest
+
+from core.app.bench import bench
+from core.errors import BadInput
+from core.evals.datasets import write_rows
+from core.evals.metrics import ndcg
+from core.types import no_progress
+
+FACTS = {
+    "ferry": ("The Skerrow ferry leaves the harbour at six.", "When does the ferry leave?", "six"),
+    "kiln": ("The pottery kiln is fired on Fridays.", "When is the kiln fired?", "Fridays"),
+}
+
+
+def run(suite, folder, size=None):
+    return bench(suite, folder, size, os.environ, no_progress)
+
+
+def small_set(folder, *, swapped=False):
+    names = list(FACTS)[:: -1 if swapped else 1]
+    corpus = [{"_id": name, "title": name, "text": fact[0]} for name, fact in FACTS.items()]
+    questions = [
+        {"question": question, "answers": [answer], "doc_ids": [name]}
+        for name, (_, question, answer) in zip(names, FACTS.values(), strict=True)
+    ]
+    write_rows(folder / "corpus.jsonl", corpus)
+    write_rows(folder / "questions.jsonl", questions)
+    return folder
+
+
+def test_ndcg_counts_a_document_once():
+    assert ndcg(["a", "a", "b"], {"b": 1}) == pytest.approx(1 / math.log2(3))
+    assert (ndcg(["a", "b"], {"a": 2, "b": 1}), ndcg(["c"], {"a": 1})) == (1, 0)
+
+
+def test_wrong_hits_lower_the_score(tmp_path):
+    assert run("retrieval", small_set(tmp_path, swapped=True))["ndcg@10"] == 0.6309
+
+
+def test_a_folder_that_is_no_test_set_is_refused(tmp_path):
+    with pytest.raises(BadInput, match=r"corpus\.jsonl"):
+        run("retrieval", tmp_path)
+
+
+def test_generated_pdfs_are_read(tmp_path):
+    figures = run("pdfs", small_set(tmp_path), 1)
+    assert figures["files"] == 1
+    assert figures["passages"] >= 10
+
+
+@pytest.mark.parametrize(("language", "least"), [("en", 0.97), ("de", 0.93), ("zh", 0.93)])
+def test_the_right_paragraph_is_in_the_top_five(shared, language, least):
+    assert run("retrieval", shared / "data" / "qa" / f"xquad-{language}")["hit@5"] >= least
+
+
+def test_answers_with_no_model_on_a_sample(shared):
+    figures = run("answers", shared / "data" / "qa" / "xquad-en", 40)
+    assert figures["right"] >= 0.85
+    assert figures["left_out_declined"] >= 0.95
+    assert figures["longest_answer"] <= 450
