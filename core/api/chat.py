@@ -42,6 +42,8 @@ class ChatRequest(Body):
     documents: list[str] = Field([], description="Names of the only documents to search.")
     filter: DocumentFilter = DocumentFilter()
     web: WebFilters = WebFilters()
+    strict: bool | None = Field(None, description="Withhold claims that do not pass the check.")
+    second_opinion: bool | None = Field(None, description="Ask the strong tier about doubts.")
     replaces: str | None = Field(None, description="The turn to redo; later turns go with it.")
 
 

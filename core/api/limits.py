@@ -6,6 +6,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_JSON_MB = 1
 MAX_UPLOAD_MB = 200
+# Holds the longest sources that can be checked, even with each character escaped as \uXXXX.
+MAX_CHECK_MB = 32
+_LARGER = {"/api/ingest": MAX_UPLOAD_MB, "/api/check": MAX_CHECK_MB}
 
 
 class BodyLimit:
@@ -16,7 +19,7 @@ class BodyLimit:
         if scope["type"] != "http":
             await self._inner(scope, receive, send)
             return
-        megabytes = MAX_UPLOAD_MB if scope["path"] == "/api/ingest" else MAX_JSON_MB
+        megabytes = _LARGER.get(scope["path"], MAX_JSON_MB)
         declared = int(Headers(scope=scope).get("content-length", 0))
         received = 0
 

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from core.cli import admin, ask, bench, claims, library, serve, upkeep
+from core.cli import admin, ask, bench, check, claims, library, serve, upkeep
 from core.cli.base import FAILED, INTERRUPTED, WRONG_USAGE, shared_options
 from core.cli.output import note, print_json
 from core.errors import BadInput, BadSettings, SourcebookError
@@ -22,6 +22,7 @@ for _command in (
     *library.COMMANDS,
     *upkeep.COMMANDS,
     *ask.COMMANDS,
+    *check.COMMANDS,
     *admin.COMMANDS,
     *bench.COMMANDS,
     *claims.COMMANDS,

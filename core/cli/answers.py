@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable
 
 from core.cli.output import note, say
+from core.cli.verdicts import show_verdicts
 from core.errors import SourcebookError
 from core.types import Answer, Event, Finished, Reset, Source, Token
 
@@ -35,6 +36,7 @@ def show_answer(events: Iterable[Event]) -> Answer:
         shown = ""
     if answer.text:
         say(answer.text.removeprefix(shown))
+    show_verdicts(answer)
     _show_sources(answer)
     show_notices(answer)
     return answer

@@ -16,6 +16,7 @@ from core.cli.base import (
     filter_options,
     open_app,
     pass_options,
+    second_opinion_option,
     shared_options,
 )
 from core.cli.batch import batch_option, require_one, run_batch
@@ -57,6 +58,12 @@ def _deliver(options: Options, events: Iterator[Event]) -> Answer:
 @click.option(
     "--recency", type=click.Choice(["day", "week", "month", "year"]), help="Only pages this new."
 )
+@click.option(
+    "--strict/--no-strict",
+    default=None,
+    help="Withhold claims that do not pass the check. Default: CHECK_STRICT.",
+)
+@second_opinion_option
 @batch_option
 @shared_options
 @pass_options
@@ -71,6 +78,8 @@ def ask(
     domain: tuple[str, ...],
     exclude_domain: tuple[str, ...],
     recency: Recency | None,
+    strict: bool | None,
+    second_opinion: bool | None,
     batch: BinaryIO | None,
 ) -> int:
     """Answer a question with citations. A batch's lines are {_id, question}."""
@@ -86,6 +95,8 @@ def ask(
         documents=list(document),
         filter=only,
         model=model,
+        strict=strict,
+        second_opinion=second_opinion,
         web=WebFilters(domains=list(domain), exclude_domains=list(exclude_domain), recency=recency),
     )
     with open_app() as (app, owner):

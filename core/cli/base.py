@@ -87,6 +87,12 @@ document_option = click.option(
     "--document", multiple=True, metavar="NAME", help="Only this document. Repeatable."
 )
 
+second_opinion_option = click.option(
+    "--second-opinion/--no-second-opinion",
+    default=None,
+    help="Ask the strong model about close calls. Default: CHECK_SECOND_OPINION.",
+)
+
 
 @contextmanager
 def open_app() -> Iterator[tuple[App, User]]:

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 import click
@@ -40,19 +41,47 @@ def _record(line: bytes) -> dict[str, Any]:
 
 def run_batch(lines: Iterable[bytes], field: str, handle: Callable[[str], dict[str, Any]]) -> int:
     """Hand each line's `field` to `handle`. Returns the exit status."""
+    return run_batch_in_chunks(lines, [field], lambda chunk: [handle(chunk[0][0])], 1)
+
+
+def run_batch_in_chunks(
+    lines: Iterable[bytes],
+    fields: Sequence[str],
+    handle: Callable[[list[list[str]]], list[dict[str, Any]]],
+    size: int,
+) -> int:
+    """`handle` gets the `fields` of up to `size` sound lines, and gives a result for each."""
     status = 0
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        record = {}
+    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    while chunk := dict(islice(numbered, size)):
+        records: dict[int, dict[str, Any]] = {}
+        sound: dict[int, list[str]] = {}
+        results: dict[int, dict[str, Any]] = {}
+        for number, line in chunk.items():
+            try:
+                records[number] = _record(line)
+                sound[number] = [_string(records[number], field) for field in fields]
+            except BadInput as error:
+                results[number] = _failure(number, error)
         try:
-            record = _record(line)
-            if not isinstance(record.get(field), str):
-                raise BadInput(f'It needs a string named "{field}".')
-            result = handle(record[field])
+            results |= zip(sound, handle(list(sound.values())) if sound else [], strict=True)
         except SourcebookError as error:
-            message = f"Line {number}: {error}"
-            note(message)
-            result, status = {"error": {"code": error.code, "message": message}}, FAILED
-        print_json({"_id": record.get("_id"), **result})
+            results |= {number: _failure(number, error) for number in sound}
+            status = FAILED
+        if len(sound) < len(chunk):
+            status = FAILED
+        for number in chunk:
+            print_json({"_id": records.get(number, {}).get("_id"), **results[number]})
     return status
+
+
+def _string(record: dict[str, Any], field: str) -> str:
+    if not isinstance(value := record.get(field), str):
+        raise BadInput(f'It needs a string named "{field}".')
+    return value
+
+
+def _failure(number: int, error: SourcebookError) -> dict[str, Any]:
+    message = f"Line {number}: {error}"
+    note(message)
+    return {"error": {"code": error.code, "message": message}}

@@ -41,7 +41,7 @@ def start_and_hang_up(client):
 def test_chat_streams_sources_then_tokens_then_the_result(client):
     events = events_of(client.post("/api/chat", json=QUESTION))
     kinds = dict.fromkeys(event["type"] for event in events if event["type"] != "status")
-    assert list(kinds) == ["thread", "sources", "token", "result"]
+    assert list(kinds) == ["thread", "sources", "token", "claim", "result"]
     result = events[-1]
     assert (result["status"], result["text"]) == ("answered", REPLY)
     assert result["sources"][0]["name"] == "bridge.txt"
@@ -95,9 +95,10 @@ def test_another_users_things_are_not_found(client, stranger, server, served_app
         ("DELETE", f"/api/threads/{thread}"),
         ("GET", f"/api/jobs/{job}/events"),
         ("POST", f"/api/jobs/{job}/stop"),
+        ("PATCH", f"/api/turns/{job}/claims/0"),
         ("GET", f"/api/documents/{document}/original"),
     ):
-        assert stranger.request(method, path).status_code == 404, path
+        assert stranger.request(method, path, json={"reviewed": True}).status_code == 404, path
 
 
 def test_a_document_from_upload_to_removal(client):

@@ -197,3 +197,53 @@ def test_sync_filters_and_embed(command, tmp_path):
     assert "multilingual" in command("embed", "--list").out
     done = command("embed", "--json").json
     assert (done["embedded"], done["passages"], done["advice"]) == (1, 1, None)
+
+
+def test_check_takes_several_sources_and_standard_input(command, tmp_path, monkeypatch):
+    otters, bridge, draft = (tmp_path / name for name in ("otters.txt", "bridge.txt", "draft.md"))
+    otters.write_text("Sea otters hold hands while they sleep.")
+    bridge.write_text(BRIDGE)
+    draft.write_text("# Crossings\n\nThe Harbour Bridge opened in 1932 [1].\n")
+    passed = command("check", draft, "--against", otters, bridge, "--json")
+    (claim,) = passed.json["claims"]
+    assert (passed.status, claim["verdict"], claim["citations"]) == (0, "supported", [2])
+
+    typed = io.TextIOWrapper(io.BytesIO(b"The Harbour Bridge opened in 1923."))
+    monkeypatch.setattr(sys, "stdin", typed)
+    failed = command("check", "-", f"--against={otters}", bridge)
+    assert failed.status == 3
+    for words in ("Contradicted: The Harbour", "[2] bridge.txt", "0 of 1 claim supported"):
+        assert words in failed.out
+
+    for wrong in ([], [draft], [draft, "--against", "gone.txt"], ["-", "--against", "-"]):
+        assert command("check", *wrong).status == 2, wrong
+    otters.write_bytes(b"")
+    unreadable = command("check", draft, "--against", otters)
+    assert (unreadable.status, "otters.txt" in unreadable.err) == (1, True)
+
+
+def test_a_check_batch_keeps_its_order_across_chunks_and_bad_lines(command, tmp_path):
+    lines = [{"_id": n, "claim": BRIDGE, "source": BRIDGE} for n in range(40)]
+    lines[35]["claim"] = "Penguins nest on the towers."
+    batch = tmp_path / "batch.jsonl"
+    batch.write_text("\n".join(map(json.dumps, lines)))
+    assert command("check", "--batch", batch).status == 0
+    del lines[3]["source"]
+    batch.write_text("\n".join(map(json.dumps, lines)))
+    result = command("check", "--batch", batch)
+    results = [json.loads(line) for line in result.out.splitlines()]
+    assert (result.status, [each["_id"] for each in results]) == (1, list(range(40)))
+    assert set(results[0]) == {"_id", "verdict", "score", "evidence"}
+    assert [each["_id"] for each in results if each.get("verdict") != "supported"] == [3, 35]
+    assert "source" in results[3]["error"]["message"]
+
+
+def test_ask_shows_what_failed_and_what_was_mended_unless_strict(command, bridge):
+    with ModelServer() as model:
+        model.responder = lambda _: "The Harbour Bridge opened in 1932. Penguins nest on it [1]."
+        shown = command("ask", QUESTION, **model.env()).out
+        strict = command("ask", QUESTION, "--strict", "--second-opinion", **model.env()).out
+    assert "1 of 2 claims supported · 1 citation mended" in shown
+    assert "Could not confirm: Penguins nest on it." in shown
+    assert "Citation [1] added." in shown
+    assert ("Penguins" in strict, "1 withheld" in strict) == (False, True)
