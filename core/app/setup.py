@@ -36,9 +36,15 @@ class Setup:
         self._core = core
 
     def status(self, user: User) -> list[Connection]:
-        """The model, search and database as configured. Nothing is called."""
+        """The main parts as configured. Nothing is called."""
         checks = Checks(self._core.db, self._core.settings(), user, call=False)
-        return [checks.model(), checks.search(), checks.database()]
+        return [
+            checks.model(),
+            checks.search(),
+            checks.database(),
+            checks.checker(),
+            checks.reader(),
+        ]
 
     def doctor(self, user: User) -> list[Connection]:
         """Every part, really called."""
@@ -50,6 +56,8 @@ class Setup:
             checks.database(),
             checks.storage(),
             checks.local_models(),
+            checks.checker(),
+            checks.reader(),
         ]
 
     def fields(self, user: User) -> list[SettingField]:
@@ -60,13 +68,15 @@ class Setup:
             given = name_in_environment(field.name, environment)
             value = environment[given] if given else saved.get(field.name, "")
             shown = "" if field.secret else value.lower() if field.choices else value
+            if field.switch:
+                shown = str(getattr(self._core.settings(), field.name.lower())).lower()
             fields.append(
                 replace(field, value=shown, is_set=bool(value), from_environment=bool(given))
             )
         return fields
 
     def test(self, user: User, group: str, values: Mapping[str, str]) -> Connection:
-        """Call the model or the search provider as `values` would set it up. Saves nothing."""
+        """Call the model, search provider or checker as `values` would set it up. Saves nothing."""
         _require_owner(user)
         if group not in GROUP_OF.values():
             raise BadInput(f"There is no group of settings named {group!r}.")
@@ -75,7 +85,7 @@ class Setup:
         except (BadInput, BadSettings) as error:
             return Connection(group, False, str(error))
         checks = Checks(self._core.db, settings, user, call=True)
-        return checks.model() if group == "model" else checks.search()
+        return {"model": checks.model, "search": checks.search, "check": checks.checker}[group]()
 
     def save(self, user: User, values: Mapping[str, str]) -> None:
         """Save all of `values` or none. "" clears a setting; one left out keeps its value.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from core.config import USUAL_KEY_NAMES, Settings
-from core.errors import SourcebookError
+from core.errors import SourcebookError, Unavailable
 from core.store import jobs
 from core.store.database import Database
 from core.store.versions import describe_server
@@ -13,6 +13,7 @@ from core.types import ModelCall, User, WebFilters
 
 SEARCH_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "DuckDuckGo"}
 TEST_QUERY = "Wikipedia"
+_TEST_SOURCE = "The bridge was opened to traffic in 1932, after eight years of work."
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,50 @@ class Checks:
             return f"{' and '.join(names)} ran."
 
         return self._attempt("local models", run, "Check EMBEDDING_MODEL and RERANK_MODEL.")
+
+    def checker(self) -> Connection:
+        def run() -> None:
+            from core.engine.check import Evidence, checker
+
+            loaded = checker(self.settings)
+            loaded.load()
+            judgement = loaded.judge("The bridge opened in 1932.", [Evidence(_TEST_SOURCE)])
+            if judgement.verdict != "supported":
+                raise Unavailable(
+                    f"It did not pass a claim that its source states. {judgement.note}"
+                )
+
+        job, first_use = "Checks claims against their sources", "the first check"
+        return self._local("checker", "CHECK_MODEL", job, first_use, run)
+
+    def reader(self) -> Connection:
+        def run() -> None:
+            from core.encoders import span_reader
+
+            reader = span_reader(self.settings.reader_model, self.settings.sourcebook_cache)
+            reader.read("When did the bridge open?", [_TEST_SOURCE])
+
+        job, first_use = "Finds the words to quote", "the first answer without a language model"
+        return self._local("reader", "READER_MODEL", job, first_use, run)
+
+    def _local(
+        self, part: str, setting: str, job: str, first_use: str, run: Callable[[], None]
+    ) -> Connection:
+        from core.encoders import is_downloaded
+
+        name = getattr(self.settings, setting.lower())
+        if not is_downloaded(name):
+            return Connection(
+                part, None, f"{name} is not downloaded yet.", f"It is fetched for {first_use}."
+            )
+        if not self.call:
+            return Connection(part, True, f"{job}, on this machine.", name)
+
+        def probe() -> str:
+            run()
+            return f"{name} ran."
+
+        return self._attempt(part, probe, f"Check {setting}.")
 
     def _greet(self, name: str) -> None:
         from core.llm import Model

@@ -12,13 +12,14 @@ LONGEST_VALUE = 4000
 
 @dataclass(frozen=True)
 class SettingField:
-    """`group` is "model" or "search". A secret's `value` is always empty."""
+    """`group` is "model", "search" or "check". A secret's `value` is always empty."""
 
     name: str
     label: str
     help: str
     group: str
     secret: bool = False
+    switch: bool = False
     choices: tuple[str, ...] = ()
     value: str = ""
     is_set: bool = False
@@ -56,6 +57,20 @@ FIELDS = (
     SettingField("TAVILY_API_KEY", "Tavily key", "From tavily.com.", "search", secret=True),
     SettingField("TAVILY_BASE_URL", "Tavily base URL", "Only for a proxy.", "search"),
     SettingField("SEARXNG_URL", "SearXNG URL", "The server must allow the JSON format.", "search"),
+    SettingField(
+        "CHECK_STRICT",
+        "Strict mode",
+        "Withholds the claims that do not pass, and says how many. The text waits for the check.",
+        "check",
+        switch=True,
+    ),
+    SettingField(
+        "CHECK_SECOND_OPINION",
+        "Second opinion",
+        "Asks the strong model about close calls, at one call each. It must quote the source.",
+        "check",
+        switch=True,
+    ),
 )
 GROUP_OF = {field.name: field.group for field in FIELDS}
 

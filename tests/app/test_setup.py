@@ -18,12 +18,21 @@ def model():
 
 def test_with_nothing_set_status_says_what_to_set(app, owner):
     status = {each.part: each for each in app.setup.status(owner)}
-    assert {part: each.ok for part, each in status.items()} == {
+    assert {part: each.ok for part, each in list(status.items())[:3]} == {
         "model": None,
         "search": None,
         "database": True,
     }
     assert "LLM_PROVIDER" in status["model"].advice
+    assert app.settings().check_model in repr(status["checker"])
+    assert app.settings().reader_model in repr(status["reader"])
+
+
+def test_the_checks_defaults_can_be_saved_and_cleared(app, owner):
+    for value, shown in (("true", "true"), ("", "false")):
+        app.setup.save(owner, {"CHECK_STRICT": value})
+        assert app.settings().check_strict == bool(value)
+        assert {f.name: f.value for f in app.setup.fields(owner)}["CHECK_STRICT"] == shown
 
 
 def test_saved_settings_apply_at_once_and_keys_never_come_back(app, owner, model):
@@ -118,6 +127,7 @@ def test_doctor_calls_every_part(open_app, owner, model, db):
     model.reply("ready")
     with SearxngServer() as search:
         app = open_app(**model.env(), **search.env())
+        open_app().load_local_models()  # Only an app with no model loads the reader.
         app.load_local_models()
         checks = app.setup.doctor(owner)
         assert search.requests
