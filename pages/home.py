@@ -15,7 +15,7 @@ from core.ui.widgets import clickable, errors_shown, notice, section, show
 
 user, app = require_user(), running_app()
 
-lead = "Answers from your documents and the web, with the passage behind every citation."
+lead = "Answers from your documents and the web, with every claim checked against its source."
 show(
     tag(
         "header", "sb-heading sb-hero", tag("h1", "", "Ask, and see the source"), tag("p", "", lead)

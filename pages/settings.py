@@ -1,4 +1,4 @@
-"""Settings: the language model, web search, API tokens, and a check of every part."""
+"""Settings: the model, web search, the claim check, API tokens, and the health of every part."""
 
 import streamlit as st
 
@@ -13,11 +13,16 @@ user, setup = require_user(), running_app().setup
 
 page_heading("Settings", "Changes apply at once. A value set in the environment always wins.")
 fields = setup.fields(user)
-model, search, tokens, health = st.tabs(["Model", "Web search", "API tokens", "Health"])
+model, search, check, tokens, health = st.tabs(
+    ["Model", "Web search", "Claim check", "API tokens", "Health"]
+)
 with model:
     settings_form(user, "model", fields)
 with search:
     settings_form(user, "search", fields)
+with check:
+    st.caption("Defaults for a model's answers. Each question can choose otherwise.")
+    settings_form(user, "check", fields)
 with tokens:
     st.caption("Scripts send a token as `Authorization: Bearer TOKEN` and act as you.")
     token_manager(user)

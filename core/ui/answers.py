@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from core.app import with_references
-from core.types import Answer, Claim, Image, Source
+from core.app import checked_claims, with_references
+from core.types import Answer, Claim, Image, Source, Usage
+from core.ui.marks import render_tally, render_verdicts
 from core.ui.markup import button, counted, dotted, icon, join, new_tab_link, site_of, tag
-from core.ui.prose import chip, render_prose, verdict_mark
+from core.ui.prose import chip, render_prose
+from core.ui.sources import render_cards
 from core.ui.widgets import notice
 
 _LONG_QUESTION = 160
@@ -21,15 +23,22 @@ def render_question(text: str, *, latest: str | None = None) -> Markup:
 
 def render_answer(answer_id: str, answer: Answer) -> Markup:
     failure = answer.error or "Something went wrong."
+    checked = checked_claims(answer)
     return tag(
         "div",
         "sb-answer",
         _body(answer_id, answer),
+        render_tally(checked, answer.withheld),
         notice("error", failure, "No answer") if answer.status == "failed" else None,
         (notice("warning", text) for text in answer.notices),
         _images(answer.images),
         data_status=answer.status,
     )
+
+
+def render_evidence(answer_id: str, answer: Answer) -> Markup:
+    verdicts = render_verdicts(checked_claims(answer), can_review=True)
+    return render_cards(answer_id, answer.sources, answer.claims, verdicts)
 
 
 def render_actions(answer: Answer, *, can_redo: bool) -> Markup:
@@ -62,11 +71,14 @@ def render_suggestions(title: str, questions: Sequence[str]) -> Markup:
 
 
 def usage_line(answer: Answer) -> str:
-    usage, seconds = answer.usage, f"{answer.seconds:.1f} s"
+    model = answer.model if answer.usage.calls else None
+    return dotted(model, spending(answer.usage), f"{answer.seconds:.1f} s")
+
+
+def spending(usage: Usage) -> str:
     if not usage.calls:
-        return dotted("No model call", seconds)
-    tokens = counted(usage.input_tokens + usage.output_tokens, "token")
-    return dotted(answer.model, tokens, _cost(usage.cost_usd), seconds)
+        return "No model call"
+    return dotted(counted(usage.input_tokens + usage.output_tokens, "token"), _cost(usage.cost_usd))
 
 
 def _cost(dollars: float | None) -> str:
@@ -97,9 +109,12 @@ def _quotations(
         tag(
             "blockquote",
             "sb-quotation",
-            tag("span", "sb-claim", claim.text, data_claim=index, data_verdict=claim.verdict),
-            (chip(answer_id, source, claim) for source in sources if source.n in claim.citations),
-            verdict_mark(claim),
+            tag("span", "sb-claim", claim.text, data_answer=answer_id, data_claim=index),
+            (
+                chip(answer_id, source, claim, index)
+                for source in sources
+                if source.n in claim.citations
+            ),
             dir="auto",
         )
         for index, claim in enumerate(claims)

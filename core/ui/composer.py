@@ -34,6 +34,7 @@ def question_options(user: User, thread_id: str, thread: Thread | None) -> Quest
         documents = [] if scope == "web" else _documents(user, thread_id, collection)
         web = WebFilters() if scope == "documents" else _web_filters(thread_id)
         model = _model(app.chat.models())
+        strict, second_opinion = _checks() if model else (None, None)
     if scope != "documents" and app.settings().search_provider == "off":
         st.caption("Web search is off. Turn it on in Settings, or add documents and ask those.")
     return Question(
@@ -44,6 +45,8 @@ def question_options(user: User, thread_id: str, thread: Thread | None) -> Quest
         documents=documents,
         model=model,
         web=web,
+        strict=strict,
+        second_opinion=second_opinion,
         suggest=True,
     )
 
@@ -149,6 +152,25 @@ def _model(models: list[str]) -> str | None:
         width=200,
         persist_state="session",
     )
+
+
+def _checks() -> tuple[bool, bool]:
+    usual = running_app().settings().check_strict
+    # The key holds the saved default, so that a change in Settings resets the toggle.
+    key = f"strict-{usual}"
+    label = "Strict" if st.session_state.get(key, usual) else "Checks"
+    with st.popover(label, icon=":material/fact_check:", key="checks", size="medium"):
+        strict = st.toggle("Strict mode", usual, key=key, persist_state="session")
+        st.caption("Withholds claims that do not pass. The text waits for the check.", width=280)
+        second_opinion = second_opinion_toggle("ask")
+        st.caption("Asks the strong model about close calls, at one call each.", width=280)
+    return strict, second_opinion
+
+
+def second_opinion_toggle(page: str) -> bool:
+    usual = running_app().settings().check_second_opinion
+    key = f"second-opinion-{page}-{usual}"
+    return st.toggle("Second opinion", usual, key=key, persist_state="session")
 
 
 def _web_filters(thread_id: str) -> WebFilters:

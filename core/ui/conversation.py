@@ -5,12 +5,19 @@ import streamlit as st
 from core.app import running_app
 from core.errors import NotFound
 from core.types import Question, RunningTurn, Thread, Turn, User
-from core.ui.answers import render_actions, render_answer, render_question, render_suggestions
+from core.ui.answers import (
+    render_actions,
+    render_answer,
+    render_evidence,
+    render_question,
+    render_suggestions,
+)
 from core.ui.asking import send
+from core.ui.marks import asked_review, render_verdicts, review_relay
 from core.ui.markup import tag
 from core.ui.prose import render_prose
 from core.ui.session import require_user
-from core.ui.sources import render_searches, render_sources
+from core.ui.sources import render_cards, render_searches, render_tiles
 from core.ui.widgets import clickable, errors_shown, show, working
 
 _POLL_SECONDS = 0.2
@@ -46,16 +53,21 @@ def _turn(user: User, turn: Turn, options: Question, *, busy: bool, later: int) 
     show(
         render_question(turn.question, latest=turn.id if is_latest else None),
         render_searches(answer.searches),
-        render_sources(turn.id, answer.sources, answer.claims),
+        render_tiles(turn.id, answer.sources, answer.claims),
+        render_evidence(turn.id, answer),
     )
     show(render_answer(turn.id, answer))
     click = clickable(
         render_actions(answer, can_redo=not busy),
+        review_relay(turn.id),
         render_suggestions("Ask next", answer.suggestions) if is_latest else None,
         key=f"actions-{turn.id}",
     )
     if click is None:
         return
+    if click.action == "review":
+        running_app().chat.review(user, turn.id, *asked_review(click.value))
+        st.rerun()
     redo = {"text": turn.question, "replaces": turn.id, "documents": answer.documents}
     again = options.model_copy(update=redo)
     if click.action == "ask":
@@ -90,10 +102,14 @@ def _running_turn(thread_id: str, running: RunningTurn) -> None:
         show(
             render_question(running.question, latest=running.job_id),
             render_searches(draft.searches),
-            render_sources(running.job_id, draft.sources),
+            render_tiles(running.job_id, draft.sources),
         )
-        text = render_prose(running.job_id, draft.text, draft.sources) if draft.text else None
-        show(tag("div", "sb-draft", text, aria_busy="true"))
+        text = draft.text and render_prose(running.job_id, draft.text, draft.sources, draft.claims)
+        verdicts = render_verdicts(draft.claims, can_review=False)
+        show(
+            tag("div", "sb-draft", text, aria_busy="true"),
+            render_cards(running.job_id, draft.sources, draft.claims, verdicts),
+        )
         with st.container(horizontal=True, vertical_alignment="center"):
             show(working(draft.status or "Starting"))
             if st.button("Stop", icon=":material/stop_circle:", key=f"stop-{running.job_id}"):

@@ -10,10 +10,10 @@ from core.ui.threads import thread_list
 from core.ui.widgets import asset, show
 
 _LOGO = asset("logo.svg")
-_STYLES = "".join(asset(f"{name}.css") for name in ("base", "answer", "lists"))
+_STYLES = "".join(asset(f"{name}.css") for name in ("base", "answer", "marks", "lists"))
 _page_script = st.components.v2.component(
     "sourcebook_page",
-    js="".join(asset(f"{name}.js") for name in ("pdf", "folders", "page")),
+    js="".join(asset(f"{name}.js") for name in ("pdf", "folders", "claims", "page")),
     isolate_styles=False,
 )
 

@@ -7,13 +7,16 @@ import streamlit as st
 from streamlit.navigation.page import Page
 
 from core.config import ROOT
+from core.ui.marks import RATES_PATH
 
-HOME, ASK, DOCUMENTS, SETTINGS = (
-    ROOT / "pages" / f"{name}.py" for name in ("home", "ask", "documents", "settings")
+HOME, ASK, CHECK, DOCUMENTS, SETTINGS, _RATES = (
+    ROOT / "pages" / f"{name}.py"
+    for name in ("home", "ask", "check", "documents", "settings", "claim_check")
 )
 _MENU = {
     HOME: ("Home", "home"),
     ASK: ("Ask", "add_comment"),
+    CHECK: ("Check", "fact_check"),
     DOCUMENTS: ("Documents", "folder_open"),
     SETTINGS: ("Settings", "tune"),
 }
@@ -24,6 +27,7 @@ _declared = threading.Event()
 def current_page() -> Page:
     # An icon given to st.Page is fetched from Google as the favicon, so `menu` draws the icons.
     pages = [st.Page(file, title=title, default=file == HOME) for file, (title, _) in _MENU.items()]
+    pages.append(st.Page(_RATES, title="The claim check", url_path=RATES_PATH))
     page = st.navigation(pages, position="hidden")
     _declared.set()
     return page

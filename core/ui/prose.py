@@ -15,7 +15,8 @@ from markupsafe import Markup, escape
 
 from core.app import find_markers
 from core.types import Claim, Source
-from core.ui.markup import button, icon, join, site_of, tag
+from core.ui.marks import verdict_mark
+from core.ui.markup import button, join, site_of, tag
 
 # Punctuation at both ends leaves emphasis beside it working; the random part cannot be forged.
 _OPEN, _CLOSE = f"⸢{secrets.token_hex(6)}", "⸣"
@@ -23,10 +24,10 @@ _PLACEHOLDER = re.compile(f"{_OPEN}(start|end|cite)([0-9]*){_CLOSE}")
 # Chips with the word before them and the punctuation after, which must stay on one line.
 _CHIP_RUN = re.compile(rf"([^\s⸢⸣]{{0,16}}) ?((?:{_OPEN}cite[0-9]*{_CLOSE})+[.,;:!?)。，]*)")
 _BLOCK_PREFIX = re.compile(r"(?:[ \t>|]|(?:[-*+]|\d+[.)]|#{1,6})[ \t])*")
-_VERDICT_WORDS = {"unsupported": "Unsupported", "contradicted": "Contradicted"}
 
 
-def chip(answer_id: str, source: Source, claim: Claim | None) -> Markup:
+def chip(answer_id: str, source: Source, claim: Claim | None, index: int | None) -> Markup:
+    """`index` is the claim's place among the answer's."""
     cited = [str(ref.index) for ref in claim.passages if ref.n == source.n] if claim else []
     title = source.title or source.name
     return button(
@@ -34,17 +35,11 @@ def chip(answer_id: str, source: Source, claim: Claim | None) -> Markup:
         str(source.n),
         data_answer=answer_id,
         data_source=source.n,
+        data_claim=index,
         data_passages=",".join(cited) or None,
         aria_label=f"Source {source.n}: {title}",
         title=title,
     )
-
-
-def verdict_mark(claim: Claim) -> Markup:
-    if claim.verdict not in _VERDICT_WORDS:
-        return Markup()
-    words = _VERDICT_WORDS[claim.verdict] + (f": {claim.note}" if claim.note else "")
-    return tag("span", "sb-verdict", icon("warning"), words)
 
 
 def render_prose(
@@ -53,7 +48,9 @@ def render_prose(
     writer = _Writer(answer_id, sources, claims)
     html = _MARKDOWN.render(_with_placeholders(text, claims), {"writer": writer})
     # A claim can end where Markdown shows nothing, such as a table's surplus cell.
-    unmarked = (verdict_mark(claim) for i, claim in enumerate(claims) if i not in writer.ended)
+    unmarked = (
+        verdict_mark(answer_id, i, claim) for i, claim in enumerate(claims) if i not in writer.ended
+    )
     return tag("div", "sb-prose", Markup(html), unmarked)
 
 
@@ -103,8 +100,16 @@ class _Writer:
         # One span for each run of text, since a claim may cross emphasis or table cells.
         if self.inside is None or not words:
             return escape(words)
-        verdict = self.claims[self.inside].verdict
-        return tag("span", "sb-claim", words, data_claim=self.inside, data_verdict=verdict)
+        claim = self.claims[self.inside]
+        return tag(
+            "span",
+            "sb-claim",
+            words,
+            data_answer=self.answer_id,
+            data_claim=self.inside,
+            data_verdict=claim.verdict,
+            data_reviewed=claim.reviewed,
+        )
 
     def _place(self, kind: str, number: str) -> Markup:
         if kind == "start":
@@ -113,11 +118,11 @@ class _Writer:
         if kind == "end":
             self.inside = None
             self.ended.add(int(number))
-            return verdict_mark(self.claims[int(number)])
+            return verdict_mark(self.answer_id, int(number), self.claims[int(number)])
         if number not in self.sources:
             return tag("span", "sb-chip sb-no-source", "?", title="No such source was found")
         claim = None if self.inside is None else self.claims[self.inside]
-        return chip(self.answer_id, self.sources[number], claim)
+        return chip(self.answer_id, self.sources[number], claim, self.inside)
 
 
 class _Renderer(RendererHTML):

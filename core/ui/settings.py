@@ -34,7 +34,9 @@ def settings_form(user: User, group: str, fields: Sequence[SettingField]) -> Non
     fields = [field for field in fields if field.group == group]
     with st.form(f"settings-{group}", border=False):
         usual = st.grid(2, min_column_width=260)
-        more = st.expander("More settings").grid(2, min_column_width=260)
+        more = usual
+        if any(field.name in _SELDOM_NEEDED for field in fields):
+            more = st.expander("More settings").grid(2, min_column_width=260)
         entered = {}
         for field in fields:
             with (more if field.name in _SELDOM_NEEDED else usual).container(gap="xxsmall"):
@@ -60,12 +62,21 @@ def settings_form(user: User, group: str, fields: Sequence[SettingField]) -> Non
 
 def _input(field: SettingField, key: str) -> str | None:
     """What was entered; None leaves the setting as it is."""
+    if field.switch:
+        is_on = st.toggle(
+            field.label, field.value == "true", key=key, disabled=field.from_environment
+        )
+        _explain(field)
+        if field.from_environment:
+            _say_locked(field)
+            return None
+        return "true" if is_on else ""
     if field.from_environment:
         shown = "Hidden" if field.secret else _CHOICE_NAMES.get(field.value, field.value)
         st.text_input(
             field.label, shown, key=f"{key}-locked", disabled=True, icon=":material/lock:"
         )
-        st.caption(f"Locked: `{field.name}` is set in the environment.")
+        _say_locked(field)
         return None
     if field.secret:
         return _secret(field, key)
@@ -99,6 +110,10 @@ def _secret(field: SettingField, key: str) -> str | None:
     elif st.checkbox("Forget the saved key", key=f"{key}-forget"):
         return typed
     return typed or None
+
+
+def _say_locked(field: SettingField) -> None:
+    st.caption(f"Locked: `{field.name}` is set in the environment.")
 
 
 def _explain(field: SettingField) -> None:

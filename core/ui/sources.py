@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from core.types import Claim, Passage, Search, Source
+from core.ui.evidence import highlighted, highlights_in
 from core.ui.markup import (
     button,
     counted,
@@ -18,6 +19,7 @@ from core.ui.markup import (
 )
 
 _TILES = 4
+_MOST_PAGES = 8
 _PROVIDER_NAMES = {
     "documents": "your documents",
     "tavily": "Tavily",
@@ -30,10 +32,7 @@ def render_searches(searches: Sequence[Search]) -> Markup:
     return tag("ul", "sb-searches", map(_search, searches)) if searches else Markup()
 
 
-def render_sources(
-    answer_id: str, sources: Sequence[Source], claims: Sequence[Claim] = ()
-) -> Markup:
-    """The cards stay hidden until page.js copies them into the panel."""
+def render_tiles(answer_id: str, sources: Sequence[Source], claims: Sequence[Claim] = ()) -> Markup:
     if not sources:
         return Markup()
     shown = sources if len(sources) <= _TILES else sources[: _TILES - 1]
@@ -41,11 +40,20 @@ def render_sources(
     if rest := sources[len(shown) :]:
         more = counted(len(rest), "more source")
         tiles.append(button("sb-tile sb-more", more, data_answer=answer_id, data_source=rest[0].n))
-    cards = (_card(source, claims) for source in sources)
-    return join(
-        tag("div", "sb-tiles", tiles, role="group", aria_label="Sources of this answer"),
-        tag("div", "", cards, hidden=True, data_cards=answer_id),
-    )
+    return tag("div", "sb-tiles", tiles, role="group", aria_label="Sources of this answer")
+
+
+def render_cards(
+    answer_id: str,
+    sources: Sequence[Source],
+    claims: Sequence[Claim] = (),
+    verdicts: Markup | None = None,
+    *,
+    excerpts: bool = False,
+) -> Markup:
+    """Hidden until page.js copies them into the panel. `excerpts` is for whole documents."""
+    cards = (_card(source, claims, excerpts) for source in sources)
+    return tag("div", "", cards, verdicts, hidden=True, data_cards=answer_id)
 
 
 def _search(search: Search) -> Markup:
@@ -69,6 +77,8 @@ def whereabouts(source: Source, cited: Sequence[int] = ()) -> str:
     """The site of a web page, or the name of a document, with the pages that were used."""
     passages = [source.passages[index] for index in cited] or source.passages
     pages = sorted({passage.page for passage in passages if passage.page})
+    if len(pages) > _MOST_PAGES:
+        return dotted(counted(len(pages), "page"), site_of(source.url) or source.name)
     numbers = f"page{'s' * (len(pages) > 1)} {', '.join(map(str, pages))}" if pages else None
     return dotted(numbers, site_of(source.url) or source.name)
 
@@ -89,11 +99,13 @@ def _tile(answer_id: str, source: Source, claims: Sequence[Claim]) -> Markup:
     return button("sb-tile", _label(source, claims), data_answer=answer_id, data_source=source.n)
 
 
-def _card(source: Source, claims: Sequence[Claim]) -> Markup:
+def _card(source: Source, claims: Sequence[Claim], excerpts: bool) -> Markup:
     cited = _cited(source, claims)
     order = cited + [index for index in range(len(source.passages)) if index not in cited]
-    quotes = [claim.evidence or claim.text for claim in claims if source.n in claim.citations]
-    passages = (_passage(source, i, i in cited, quotes) for i in order)
+    if excerpts:
+        quoted = {span.index for claim in claims for span in claim.spans if span.n == source.n}
+        order = [index for index in order if index in quoted or index in cited] or order[:1]
+    passages = (_passage(source, i, i in cited, claims, excerpts) for i in order)
     byline = dotted(source.author, source.date)
     return tag(
         "details",
@@ -125,8 +137,11 @@ def _pdf_page(source: Source, passage: Passage) -> Markup | None:
     return tag("div", "", show, data_pdf=route, data_page=passage.page)
 
 
-def _passage(source: Source, index: int, cited: bool, quotes: Sequence[str]) -> Markup:
+def _passage(
+    source: Source, index: int, cited: bool, claims: Sequence[Claim], shorten: bool
+) -> Markup:
     passage = source.passages[index]
+    text = highlighted(passage.text, highlights_in(source, index, claims), shorten=shorten)
     heading = passage.heading.replace(" > ", " › ")
     place = dotted(f"Page {passage.page}" if passage.page else None, heading)
     return tag(
@@ -134,17 +149,6 @@ def _passage(source: Source, index: int, cited: bool, quotes: Sequence[str]) -> 
         "sb-passage sb-cited" if cited else "sb-passage",
         tag("figcaption", "", tag("b", "", "Cited passage"), place),
         _pdf_page(source, passage),
-        tag("blockquote", "", _highlighted(passage.text, quotes), dir="auto"),
+        tag("blockquote", "", text, dir="auto"),
         data_passage=index,
     )
-
-
-def _highlighted(text: str, quotes: Sequence[str]) -> Markup:
-    spans = sorted((at, at + len(q)) for q in quotes if q and (at := text.find(q)) >= 0)
-    pieces: list[str] = []
-    done = 0
-    for start, end in spans:
-        if start >= done:
-            pieces += [text[done:start], tag("mark", "", text[start:end])]
-            done = end
-    return join(pieces, text[done:])

@@ -93,6 +93,41 @@ def test_a_refresh_or_a_click_mid_stream_neither_loses_the_answer_nor_pays_twice
     assert len(writer.answer_calls) == 1
 
 
+def test_marks_follow_the_stream_and_open_their_evidence(visitor, writer):
+    page, first = visitor.page, "The Skerrow ferry leaves at six. Penguins "
+    # The check runs behind the stream, and its verdicts go out between tokens.
+    chunks = [first, *["really "] * 25, "steer it [1]."]
+    writer.reply(chunks=chunks, delay=0.2)
+    visitor.send(QUESTION)
+    expect(visitor.draft.get_by_role("button", name="Supported")).to_be_visible()
+    tally = visitor.answers.locator(".sb-tally")
+    expect(tally).to_contain_text("1 of 2 claims supported · 1 citation mended")
+
+    visitor.answers.get_by_text("The Skerrow ferry leaves").click()
+    expect(visitor.panel.locator(".sb-finding")).to_contain_text("added")
+    expect(visitor.panel.locator("mark")).to_have_text(["The Skerrow ferry leaves at six."])
+    mark = visitor.answers.get_by_role("button", name="Could not confirm")
+    mark.press("Enter")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(visitor.button("Reviewed · Undo")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(mark).to_be_focused()
+    page.reload()
+    expect(tally).to_contain_text("1 reviewed")
+    mark.click()
+    visitor.button("Reviewed · Undo").click()
+    expect(mark).to_have_text("Could not confirm")
+
+    page.get_by_role("button", name="Checks").click()
+    page.get_by_text("Strict mode").click()
+    page.get_by_role("button", name="Strict").click()
+    writer.reply(f"{first}steer it [1].")
+    strict = visitor.ask(QUESTION)
+    expect(strict).to_contain_text("withheld 1 of 2")
+    expect(strict).not_to_contain_text("Penguins")
+
+
 def test_stop_keeps_what_was_written(visitor, writer, hold):
     writer.reply(chunks=["It leaves at six [1]. It ", "never arrives."], hold=hold)
     visitor.send(QUESTION)
@@ -116,9 +151,9 @@ def test_text_reads_as_typed_and_fetches_nothing(visitor, writer):
     expect(visitor.questions).to_have_text(question)
     expect(answer).to_contain_text("A single costs $5 and a return $9, :red[really]")
     expect(answer.locator("button.sb-chip")).to_have_count(1)
-    marked = "".join(answer.locator('[data-verdict="unsupported"]').all_text_contents())
+    marked = "".join(answer.locator('[data-claim="1"][data-verdict]').all_text_contents())
     assert marked.strip() == "It carries 900 cars."
-    expect(answer.locator(".sb-verdict")).to_contain_text("Unsupported")
+    expect(answer.locator(".sb-verdict").last).to_have_text("Could not confirm")
     expect(page.locator(".sb-usage")).to_contain_text("cost unknown")
 
     page.locator(".sb-tile", has_text="Harbour <b>news</b> :red[today]").click()

@@ -3,9 +3,13 @@ import pytest
 from core.types import Answer, Claim, Image, Passage, PassageRef, Search, Source, Usage
 from core.ui.answers import render_answer, render_question, render_suggestions, usage_line
 from core.ui.markup import file_size
-from core.ui.sources import render_searches, render_sources
+from core.ui.sources import render_cards, render_searches, render_tiles
 
 TRAP = '"><img src=x>'
+
+
+def render_sources(*given):
+    return render_tiles(*given) + render_cards(*given)
 
 
 def source(**fields):
@@ -44,7 +48,7 @@ def test_text_from_users_and_sources_is_escaped_wherever_it_appears():
 def test_the_cited_passage_comes_first_with_its_page_and_its_quotation_marked():
     claim = Claim(text="sails at six", citations=[1], passages=[PassageRef(n=1, index=1)])
     html = render_sources("turn", [source(document_id=4)], [claim])
-    assert html.index("<mark>sails at six</mark>") < html.index("Boats are blue")
+    assert html.index("sails at six</mark>") < html.index("Boats are blue")
     assert 'href="/api/documents/4/original#page=7"' in html
 
 

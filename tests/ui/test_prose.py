@@ -48,11 +48,11 @@ class Rendered(HTMLParser):
 
     @property
     def chips(self):
-        return [int(chip["data-source"]) for chip in self.all("button")]
+        return [int(chip["data-source"]) for chip in self.all("button") if "data-source" in chip]
 
     @property
     def structure(self):
-        return [tag for tag, _ in self.elements if tag != "span"]
+        return [tag for tag, has in self.elements if tag != "span" and "data-mark" not in has]
 
 
 @pytest.mark.parametrize("case", REPLIES, ids=lambda case: case["kind"])
@@ -77,7 +77,7 @@ def test_every_reply_form_gets_its_chips_and_keeps_its_structure(case):
 )
 def test_markup_that_is_not_markdown_reads_as_typed(text):
     shown = Rendered(text)
-    assert shown.text.strip() == text
+    assert shown.text.replace("Not checked", "").strip() == text
     assert shown.structure == ["div", "p"]
 
 
@@ -93,14 +93,18 @@ def test_a_web_link_opens_apart_and_tells_the_site_nothing():
 def test_a_number_that_names_no_source_is_no_button_and_its_claim_is_marked_in_words():
     shown = Rendered("It leaves at six [1]. It carries 900 cars [?]. It is blue [9].")
     assert shown.chips == [1]
-    assert shown.text.count("Unsupported") == 1
-    assert shown.text.index("900 cars") < shown.text.index("Unsupported") < shown.text.index("blue")
+    assert shown.text.count("Could not confirm") == 1
+    assert (
+        shown.text.index("900 cars")
+        < shown.text.index("Could not confirm")
+        < shown.text.index("blue")
+    )
 
 
 def test_a_claim_that_ends_in_a_cell_which_is_not_drawn_is_still_marked():
     text = "| Day |\n|---|\n| Sunday | never [?] |"
     claim = Claim(text="Sunday", verdict="unsupported", start=text.index("| Sun"), end=len(text))
-    assert "Unsupported" in Rendered(text, [claim]).text
+    assert "Could not confirm" in Rendered(text, [claim]).text
 
 
 def test_a_chip_names_the_passages_of_its_own_claim():
@@ -108,7 +112,8 @@ def test_a_chip_names_the_passages_of_its_own_claim():
     claims = split_claims(text)
     for index, claim in enumerate(claims):
         claim.passages = [PassageRef(n=1, index=index)]
-    assert [chip["data-passages"] for chip in Rendered(text, claims).all("button")] == ["0", "1"]
+    chips = [each for each in Rendered(text, claims).all("button") if "data-source" in each]
+    assert [chip["data-passages"] for chip in chips] == ["0", "1"]
 
 
 @pytest.mark.parametrize(

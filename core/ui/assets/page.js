@@ -14,6 +14,7 @@ function createPanel() {
         <span class="sb-icon" data-icon="close" aria-hidden="true"></span>
       </button>
     </header>
+    <div class="sb-panel-verdict"></div>
     <div class="sb-panel-body"></div>`;
   // Inside the app, so that it follows the theme.
   return document.querySelector(".stApp").appendChild(aside);
@@ -28,36 +29,61 @@ function putCitedFirst(card, indexes) {
   }
 }
 
+// Opens the cards that hold a claim's evidence, that passage first, and returns the first card.
+function openEvidence(body, claim) {
+  keepEvidenceOf(claim, body);
+  const cards = [...body.children].filter((card) => card.querySelector("mark"));
+  for (const card of cards) {
+    const passages = [...card.querySelectorAll(".sb-passage:has(mark)")];
+    putCitedFirst(card, passages.map(({ dataset }) => dataset.passage));
+    card.open = true;
+  }
+  return cards[0];
+}
+
 function openPanel(trigger) {
-  const { answer, source, passages } = trigger.dataset;
-  const cards = document.querySelector(`[data-cards="${CSS.escape(answer)}"]`);
+  const { answer, source, passages, claim } = trigger.dataset;
+  const cards = cardsOf(answer);
   if (!cards) return;
   const body = (panel() ?? createPanel()).querySelector(".sb-panel-body");
-  body.replaceChildren(...cards.cloneNode(true).children);
-  panel().dataset.answer = answer;
+  body.replaceChildren(...cards.cloneNode(true).querySelectorAll(".sb-card"));
+  Object.assign(panel().dataset, { answer, shownClaim: claim ?? "" });
+  showVerdict(panel());
   opener?.removeAttribute("aria-current");
   opener = trigger;
   opener.setAttribute("aria-current", "true");
 
-  const card = body.querySelector(`[data-card="${CSS.escape(source)}"]`) ?? body.firstElementChild;
-  card.open = true;
-  if (passages) putCitedFirst(card, passages.split(","));
-  card.querySelector("summary").focus({ preventScroll: true });
-  body.scrollTop = card.offsetTop - 12;
-  card.querySelector(".sb-cited mark")?.scrollIntoView({ block: "nearest" });
-  showPage(card.querySelector(".sb-passage"));
+  let card;
+  if (source) {
+    card = body.querySelector(`[data-card="${CSS.escape(source)}"]`) ?? body.firstElementChild;
+    card.open = true;
+    if (claim) keepEvidenceOf(claim, body);
+    if (passages) putCitedFirst(card, passages.split(","));
+  } else {
+    card = openEvidence(body, claim);
+  }
+  const verdict = source ? null : panel().querySelector(".sb-finding");
+  (verdict ?? (card ?? body).querySelector("summary"))?.focus({ preventScroll: true });
+  body.scrollTop = card ? card.offsetTop - 12 : 0;
+  card?.querySelector(".sb-cited mark")?.scrollIntoView({ block: "nearest" });
+  showPage(card?.querySelector(".sb-passage"));
 }
 
 function closePanel() {
-  panel()?.remove();
+  if (!panel()) return;
+  const { answer, shownClaim } = panel().dataset;
+  panel().remove();
   opener?.removeAttribute("aria-current");
-  opener?.focus({ preventScroll: true });
+  // A sentence cannot take the focus, and a review or more text redraws whatever was clicked.
+  const mark = `[data-mark][data-answer="${CSS.escape(answer)}"][data-claim="${shownClaim}"]`;
+  const canFocus = opener?.isConnected && opener.matches("button");
+  (canFocus ? opener : document.querySelector(mark))?.focus({ preventScroll: true });
   opener = null;
 }
 
 function closePanelIfItsAnswerLeft() {
   const answer = panel()?.dataset.answer;
-  if (answer && !document.querySelector(`[data-cards="${CSS.escape(answer)}"]`)) closePanel();
+  if (answer && !cardsOf(answer)) closePanel();
 }
 
 // The clipboard API is missing on plain http, which is usual on a home network.
@@ -97,7 +123,9 @@ async function signOut(button) {
 const CLICKS = {
   "[data-choose-folder]": chooseFolder,
   "[data-show-page]": (button) => showPage(button.closest(".sb-passage")),
-  "[data-source]": openPanel,
+  "button[data-answer]": openPanel,
+  ":not(a, a *) > .sb-claim": (sentence) => getSelection().isCollapsed && openPanel(sentence),
+  "[data-review]": review,
   "[data-close-panel]": closePanel,
   "[data-copy]": copy,
   "[data-sign-out]": signOut,
@@ -148,6 +176,8 @@ export default function () {
     scrollToNewQuestion();
     // An answer leaves the page for a moment when its draft gives way to the saved turn.
     clearTimeout(check);
-    if (panel()) check = setTimeout(closePanelIfItsAnswerLeft, 400);
+    if (!panel()) return;
+    showVerdict(panel());
+    check = setTimeout(closePanelIfItsAnswerLeft, 400);
   }).observe(document.body, { childList: true, subtree: true });
 }

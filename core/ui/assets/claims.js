@@ -1,0 +1,36 @@
+// One claim in the sources panel: its verdict, and its evidence alone. Goes in front of page.js.
+
+const cardsOf = (answer) => document.querySelector(`[data-cards="${CSS.escape(answer)}"]`);
+
+// Shows the verdict, or brings it up to date: a review or the end of the answer changes it.
+function showVerdict(panel) {
+  const { answer, shownClaim } = panel.dataset;
+  const place = panel.querySelector(".sb-panel-verdict");
+  const cards = cardsOf(answer);
+  const verdict = cards?.querySelector(`[data-verdict-of="${shownClaim}"]`);
+  if (!cards || (verdict && place.firstChild?.isEqualNode(verdict))) return;
+  const hadFocus = place.contains(document.activeElement);
+  if (verdict) place.replaceChildren(verdict.cloneNode(true));
+  else place.firstChild?.remove();
+  if (hadFocus) (place.querySelector("button") ?? place.firstElementChild)?.focus();
+}
+
+function keepEvidenceOf(claim, within) {
+  for (const mark of within.querySelectorAll("mark")) {
+    if (!mark.dataset.for.split(" ").includes(claim)) {
+      mark.replaceWith(mark.textContent);
+    } else if (mark.previousSibling?.nodeName === "MARK") {
+      mark.previousSibling.append(mark.textContent);
+      mark.remove();
+    }
+  }
+}
+
+function review(button) {
+  const { answer } = button.closest("#sb-panel").dataset;
+  const relay = document.querySelector(`[data-review-relay="${CSS.escape(answer)}"]`);
+  if (!relay) return;
+  relay.dataset.value = button.dataset.review;
+  relay.click();
+}
+

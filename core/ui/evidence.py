@@ -1,0 +1,49 @@
+"""A passage's text with each claim's evidence marked."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from core.types import Claim, Source
+from core.ui.markup import join, tag
+
+_CONTEXT = 300
+
+
+class Highlight(NamedTuple):
+    start: int
+    end: int
+    claim: int
+
+
+def highlights_in(source: Source, index: int, claims: Sequence[Claim]) -> list[Highlight]:
+    found = []
+    for position, claim in enumerate(claims):
+        spans = [span for span in claim.spans if (span.n, span.index) == (source.n, index)]
+        found += [Highlight(span.start, span.end, position) for span in spans]
+        if not claim.spans and source.n in claim.citations:
+            quote = claim.evidence or claim.text
+            if quote and (at := source.passages[index].text.find(quote)) >= 0:
+                found.append(Highlight(at, at + len(quote), position))
+    return found
+
+
+def highlighted(text: str, highlights: Sequence[Highlight], *, shorten: bool = False) -> Markup:
+    """Evidence may overlap, so each piece names the claims that it serves.
+
+    `shorten` leaves out what is far from any evidence.
+    """
+    edges = sorted({0, len(text), *(edge for each in highlights for edge in each[:2])})
+    pieces: list[str] = []
+    for start, end in pairwise(edges):
+        piece = text[start:end]
+        if claims := [str(each.claim) for each in highlights if each.start <= start < each.end]:
+            piece = tag("mark", "", piece, data_for=" ".join(claims))
+        elif shorten and len(piece) > 3 * _CONTEXT:
+            head = piece[:_CONTEXT].rsplit(" ", 1)[0] if start or not highlights else ""
+            tail = piece[-_CONTEXT:].split(" ", 1)[-1] if end < len(text) else ""
+            piece = f"{head} […] {tail}"
+        pieces.append(piece)
+    return join(pieces)
