@@ -9,7 +9,7 @@ from core.errors import SearchFailed
 from core.types import WebFilters
 from core.web import Fetcher, search_web
 from tests.servers.base import Drop, Response
-from tests.servers.web import DuckDuckGoServer, SearxngServer, SiteServer, TavilyServer
+from tests.servers.web import DuckDuckGoServer, SearxngServer, SiteServer
 
 
 def no_names(host, port):
@@ -24,12 +24,6 @@ def search(env, query="tide times", **filters):
 @pytest.fixture
 def site():
     with SiteServer() as server:
-        yield server
-
-
-@pytest.fixture
-def tavily():
-    with TavilyServer() as server:
         yield server
 
 

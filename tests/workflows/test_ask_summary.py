@@ -1,21 +1,13 @@
 import re
 
-import pytest
-
 from core.workflows.ask import condensing, summary
 from tests.library import ask, stock
-from tests.servers.models import ModelServer, prompt_of
+from tests.servers.models import prompt_of
 
 DAYS = 90
 VOYAGE = "\n\n".join(
     f"On day {n} the crew charted R{n}X. " + "Calm sea. " * 70 for n in range(DAYS)
 )
-
-
-@pytest.fixture
-def model():
-    with ModelServer() as server:
-        yield server
 
 
 def test_notes_are_condensed_in_rounds_until_every_part_reaches_the_writer(
