@@ -11,6 +11,9 @@ from core.engine.check.wording import stems
 # Given a premise and a hypothesis: the chances of entailment and of contradiction.
 Entailment = Callable[[str, str], tuple[float, float]]
 
+# Keeps a whole book from counting for more than the long web pages that the fit saw.
+_MOST_UNSEEN = 3.0
+
 
 @dataclass(frozen=True)
 class Signals:
@@ -32,12 +35,15 @@ def measure(claim: str, topic: str, sources: Sequence[Source], model: Entailment
     entailed, contradicted = model(selection.premise, comparison.restated)
     own = set(stems(comparison.restated))
     absent = [stem for stem in own if not any(source.counts[stem] for source in sources)]
+    size = sum(len(source.text) for source in sources)
     kinds = {finding.kind for finding in comparison.findings}
     features = {
         "entailment": logit(entailed),
         "contradiction": logit(contradicted),
         "words_in_evidence": len(own & set(stems(selection.premise))) / max(len(own), 1),
-        "words_absent": math.log1p(len(absent)),
+        "words_in_sources": 1 - len(absent) / max(len(own), 1),
+        # The more of the sources the model was not shown, the less its doubt means.
+        "unseen": min(math.log(max(1, size / max(len(selection.premise), 1))), _MOST_UNSEEN),
         "length": math.log1p(len(own)),
         "figure_absent": float("figure" in kinds),
         "name_absent": float("name" in kinds),

@@ -1,0 +1,54 @@
+import json
+
+import numpy as np
+import pytest
+
+from core.cli import run
+from core.config import parse_settings, read_environment
+from core.engine.check import Judgement, checker
+from core.evals.claims import Labelled, calibration_error, score
+from core.evals.claims_changes import paraphrases, score_changes
+
+
+def test_rates_are_means_over_the_sets():
+    cases = [("a", True, 0.9), ("a", False, 0.9), ("b", True, 0.9), *[("b", False, 0.1)] * 5]
+    rows = [Labelled(dataset=name, claim="", source="", label=label) for name, label, _ in cases]
+    judged = [Judgement("supported" if x > 0.5 else "unsupported", x) for _, _, x in cases]
+    metrics = score(rows, judged)
+    assert (metrics["false_pass"], metrics["false_alarm"]) == (0.5, 0)
+    assert metrics["balanced_accuracy"] == 0.75
+
+
+def test_calibration_error_weighs_bins_by_size():
+    scores, labels = np.array([0.75] * 4 + [1.0]), np.array([True] * 3 + [False] * 2)
+    assert calibration_error(scores, labels) == pytest.approx(0.2)
+
+
+def test_changed_paraphrases_are_seeded_and_caught(check):
+    changes = paraphrases()
+    assert len(changes) == 100
+    assert changes == paraphrases() != paraphrases(seed=1)
+    rates = score_changes(check, changes[:12])
+    assert min(rates["caught"], rates["passed"]) >= 0.9
+
+
+def test_a_refit_is_saved_and_used(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("SOURCEBOOK_HOME", str(tmp_path))
+    # The reranker stands in as a swapped model, as it is ten times as fast.
+    monkeypatch.setenv("CHECK_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2")
+    rows = [
+        {"claim": claim, "source": each.source, "label": claim == each.true}
+        for each in paraphrases()[:60]
+        for claim in (each.true, each.changed)
+    ]
+    data = tmp_path / "mine.jsonl"
+    data.write_text("\n".join(map(json.dumps, rows)))
+    assert run(["eval", "claims", "--data", str(data), "--refit", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["metrics"]["mine_balanced_accuracy"] > 0.6
+    assert checker(parse_settings(read_environment())).parameters.fitted_on == {"mine": 120}
+
+
+def test_a_record_without_a_label_is_named(tmp_path, capsys):
+    (tmp_path / "bad.jsonl").write_text('{"claim": "a", "source": "b"}')
+    assert run(["eval", "claims", "--data", str(tmp_path)]) == 2
+    assert "Record 1" in capsys.readouterr().err
