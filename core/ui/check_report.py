@@ -56,6 +56,7 @@ def _row(run_id: str, index: int, claim: Claim, sources: list[Source]) -> Markup
         verdict_mark(run_id, index, claim, in_words=True),
         tag("span", "sb-claim", plain_text(claim), data_answer=run_id, data_claim=index),
         join(
+            "Closest: " if evidence and claim.verdict == "unsupported" else None,
             evidence and tag("q", "", evidence),
             (chip(run_id, source, claim, index) for source in sources if source.n in quoted),
             tag("p", "sb-muted", " ".join(filter(None, (reason, citation_change(claim))))),

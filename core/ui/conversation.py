@@ -58,8 +58,8 @@ def _turn(user: User, turn: Turn, options: Question, *, busy: bool, later: int) 
     )
     show(render_answer(turn.id, answer))
     click = clickable(
-        render_actions(answer, can_redo=not busy),
         review_relay(turn.id),
+        render_actions(answer, can_redo=not busy),
         render_suggestions("Ask next", answer.suggestions) if is_latest else None,
         key=f"actions-{turn.id}",
     )

@@ -21,8 +21,12 @@ from core.ui.markup import button, join, site_of, tag
 # Punctuation at both ends leaves emphasis beside it working; the random part cannot be forged.
 _OPEN, _CLOSE = f"⸢{secrets.token_hex(6)}", "⸣"
 _PLACEHOLDER = re.compile(f"{_OPEN}(start|end|cite)([0-9]*){_CLOSE}")
-# Chips with the word before them and the punctuation after, which must stay on one line.
-_CHIP_RUN = re.compile(rf"([^\s⸢⸣]{{0,16}}) ?((?:{_OPEN}cite[0-9]*{_CLOSE})+[.,;:!?)。，]*)")
+# Chips with the word before them and the punctuation and mark after, which must stay on one line:
+# a tick that began a line would seem to belong to the next sentence.
+_CHIP_RUN = re.compile(
+    rf"([^\s⸢⸣]{{0,16}}) ?((?:{_OPEN}cite[0-9]*{_CLOSE})+[.,;:!?)。，]*"
+    rf"(?:{_OPEN}end[0-9]+{_CLOSE})?)"
+)
 _BLOCK_PREFIX = re.compile(r"(?:[ \t>|]|(?:[-*+]|\d+[.)]|#{1,6})[ \t])*")
 
 

@@ -93,15 +93,17 @@ def test_a_refresh_or_a_click_mid_stream_neither_loses_the_answer_nor_pays_twice
     assert len(writer.answer_calls) == 1
 
 
-def test_marks_follow_the_stream_and_open_their_evidence(visitor, writer):
+def test_marks_follow_the_stream_and_open_their_evidence(visitor, writer, hold):
     page, first = visitor.page, "The Skerrow ferry leaves at six. Penguins "
     # The check runs behind the stream, and its verdicts go out between tokens.
-    chunks = [first, *["really "] * 25, "steer it [1]."]
-    writer.reply(chunks=chunks, delay=0.2)
+    chunks = [first, *["really "] * 12, "steer it [1]."]
+    writer.reply(chunks=chunks, delay=0.2, hold=hold, hold_after=len(chunks) - 1)
     visitor.send(QUESTION)
     expect(visitor.draft.get_by_role("button", name="Supported")).to_be_visible()
+    hold.set()
     tally = visitor.answers.locator(".sb-tally")
     expect(tally).to_contain_text("1 of 2 claims supported · 1 citation mended")
+    expect(visitor.button("Copy")).to_be_visible()
 
     visitor.answers.get_by_text("The Skerrow ferry leaves").click()
     expect(visitor.panel.locator(".sb-finding")).to_contain_text("added")
@@ -115,6 +117,7 @@ def test_marks_follow_the_stream_and_open_their_evidence(visitor, writer):
     expect(mark).to_be_focused()
     page.reload()
     expect(tally).to_contain_text("1 reviewed")
+    expect(visitor.button("Copy")).to_be_visible()
     mark.click()
     visitor.button("Reviewed · Undo").click()
     expect(mark).to_have_text("Could not confirm")
