@@ -12,7 +12,7 @@ from pathlib import Path
 
 from core.config import ROOT
 from core.documents.sentences import split_sentences
-from core.engine.check import Checker, Evidence
+from core.engine.check import Case, Checker, Evidence
 from core.evals.datasets import rows_of
 
 _MONTHS = list(calendar.month_name[1:])
@@ -46,8 +46,8 @@ def paraphrases(seed: int = 0) -> list[Change]:
 
 def score_changes(checker: Checker, changes: list[Change]) -> dict[str, float]:
     """Left unchecked, a true sentence has not passed and a changed one is not caught."""
-    true = checker.judge_many([(each.true, [Evidence(each.source)]) for each in changes])
-    changed = checker.judge_many([(each.changed, [Evidence(each.source)]) for each in changes])
+    true = checker.judge_many([Case(each.true, [Evidence(each.source)]) for each in changes])
+    changed = checker.judge_many([Case(each.changed, [Evidence(each.source)]) for each in changes])
     caught = [each.verdict in ("unsupported", "contradicted") for each in changed]
     metrics = {
         "cases": len(changes),

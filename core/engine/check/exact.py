@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
+from core.engine.check.dates import MONTHS
 from core.engine.check.figures import Figure, comparable, computed, rounds, same
 from core.engine.check.figures import find_figures as figures_in
 from core.engine.check.selection import Selection, Sentence, Source
@@ -20,7 +21,8 @@ from core.engine.check.wording import (
 )
 
 # "swapped": the source has the claim's words around a different figure, name or polarity.
-Kind = Literal["swapped", "figure", "quotation", "name", "computed"]
+# "stranger": a proper name of which no part is in the sources; "name": any other that they lack.
+Kind = Literal["swapped", "figure", "quotation", "stranger", "name", "computed"]
 _AUXILIARIES = frozenset(("do", "does", "did"))
 
 
@@ -67,7 +69,7 @@ def compare(claim: str, selection: Selection, sources: Sequence[Source]) -> Comp
         if not any(phrase(quoted) in source.phrase for source in sources)
     ]
     findings += [
-        Finding("name", f"The source does not mention {name}.")
+        Finding(_absence(name, claim, sources), f"The source does not mention {name}.")
         for name in _unknown_names(claim, sources)
     ]
     return Comparison(findings, restated, rounded)
@@ -152,6 +154,16 @@ def _unknown_names(claim: str, sources: Sequence[Source]) -> list[str]:
     return [name for name in dict.fromkeys(names) if not _mentioned(name, sources)]
 
 
+def _absence(name: str, claim: str, sources: Sequence[Source]) -> Kind:
+    """Codes such as Q2, months, and roles such as "the Company" have other spellings."""
+    parts = [part for part in name.split() if part != "of"]
+    is_role = len(parts) == 1 and f"the {name.lower()}" in claim.lower()
+    if is_role or name in MONTHS or any(map(str.isdigit, name)):
+        return "name"
+    unheard_of = name.istitle() and not any(_mentioned(part, sources) for part in parts)
+    return "stranger" if unheard_of else "name"
+
+
 def _mentioned(name: str, sources: Sequence[Source]) -> bool:
     def known(key: str) -> bool:
         # The start of a long word is enough: "Norwegian" for "Norway".
@@ -184,7 +196,7 @@ class _Token:
 
 def _tokens(text: str, figures: list[Figure]) -> list[_Token]:
     """Words by their stems, each figure as one token, and every negation as "not"."""
-    names = {word.start for word in name_words(f"by {text}")}
+    names = {word.start for word in name_words(text)}
     placed = [
         (each.start, _Token(f"#{each.moment and each.moment.readings}{each.kind}{each.value:.9g}",
                             text[each.start : each.end], each))
@@ -197,7 +209,7 @@ def _tokens(text: str, figures: list[Figure]) -> list[_Token]:
             placed.append((start, _Token("not", text[start:end])))
         else:
             stem = (stems(key) or [key])[0]
-            placed.append((start, _Token(stem, text[start:end], is_name=start + 3 in names)))
+            placed.append((start, _Token(stem, text[start:end], is_name=start in names)))
     return [token for _, token in sorted(placed, key=lambda pair: pair[0])]
 
 
@@ -247,13 +259,16 @@ def _swap(
             given.loose and comparable(claimed, given) and not same(claimed, given)
         )
         return says if differs and not claimed.loose else None
-    if all(token.is_name for token in new + old) and len(new) == len(old):
+    if all(token.is_name for token in new + old):
         # A list in another order, or another form of the same name, is no change.
         moved = {t.key for t in new} <= {t.key for t in theirs} and (
             {t.key for t in old} <= {t.key for t in mine}
         )
-        alike = all(
-            a.key[:4] == b.key[:4] and a.key.isalpha() for a, b in zip(new, old, strict=True)
-        )
-        return None if moved or alike else says
+        return None if moved or _alike(new, old) or _alike(old, new) else says
     return None
+
+
+def _alike(one: list[_Token], other: list[_Token]) -> bool:
+    if "".join(t.text[0] for t in one) in other[0].text and other[0].text.isupper():
+        return True
+    return all(a.key.isalpha() and any(a.key[:4] == b.key[:4] for b in other) for a in one)

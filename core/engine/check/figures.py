@@ -90,9 +90,8 @@ def find_figures(text: str) -> list[Figure]:
     found = [_figure(match) for match in matches]
     for index in range(len(matches) - 1):
         if _RANGE.fullmatch(masked, matches[index].end(), matches[index + 1].start()):
-            found[index : index + 2] = _as_range(
-                *matches[index : index + 2], *found[index : index + 2]
-            )
+            ends = matches[index], matches[index + 1], found[index], found[index + 1]
+            found[index : index + 2] = _as_range(*ends)
     found += [Figure(each.start, each.end, "date", moment=each) for each in moments]
     return sorted(found, key=lambda figure: figure.start)
 

@@ -103,9 +103,8 @@ def select(claim: str, topic: str, sources: Sequence[Source]) -> Selection:
 
     def gain(place: tuple[int, int]) -> float:
         found = at(place).stems
-        return (
-            math.fsum(weights[stem] for stem in found & weights.keys()) / (20 + len(found)) ** 0.3
-        )
+        covers = math.fsum(weights[stem] for stem in found & weights.keys())
+        return covers / math.pow(20 + len(found), 0.3)
 
     candidates = sorted(places, key=gain, reverse=True)[:40]
     taken: list[tuple[int, int]] = []

@@ -46,6 +46,6 @@ def measure(claim: str, topic: str, sources: Sequence[Source], model: Entailment
         "unseen": min(math.log(max(1, size / max(len(selection.premise), 1))), _MOST_UNSEEN),
         "length": math.log1p(len(own)),
         "figure_absent": float("figure" in kinds),
-        "name_absent": float("name" in kinds),
+        "name_absent": float(bool(kinds & {"name", "stranger"})),
     }
     return Signals(selection, comparison.findings, comparison.rounded, contradicted, features)

@@ -11,7 +11,7 @@ from core.engine.check.verbatim import Repeat
 
 _VERBATIM, _DISOWNED = 0.99, 0.2
 # A failed exact check holds the score below the threshold, at this share of it at most.
-_CEILINGS = {"swapped": 0.1, "figure": 0.8, "quotation": 0.8}
+_CEILINGS = {"swapped": 0.1, "figure": 0.8, "quotation": 0.8, "stranger": 0.8}
 # How sure the model must be of a contradiction: alone, and beside a rival figure or name.
 _CONTRADICTED_ALONE, _CONTRADICTED_WITH_RIVAL = 0.97, 0.6
 # The model also calls unrelated texts contradictory, so the evidence must share the subject.
@@ -96,7 +96,7 @@ def _weighed(signals: Signals, parameters: Parameters) -> Judgement:
     needed = _CONTRADICTED_WITH_RIVAL if rival else _CONTRADICTED_ALONE
     arithmetic = "computed" in kinds or (signals.rounded and not rival)
     same_subject = overlap >= _SAME_SUBJECT or (rival and overlap >= 0.5)
-    other_subject = "name" in kinds and "swapped" not in kinds
+    other_subject = kinds & {"name", "stranger"} and "swapped" not in kinds
     if signals.contradiction >= needed and same_subject and not (arithmetic or other_subject):
         note = rival.note if rival else "The source says otherwise."
         return Judgement("contradicted", min(score, threshold / 4), note=note, spans=spans)
