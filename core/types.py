@@ -46,6 +46,7 @@ class Hit(Passage):
     url: str | None = None
     document_id: int | None = None
     score: float = 0.0
+    similarity: float | None = Field(None, description="Its cosine with the query, if embedded.")
 
 
 class Source(BaseModel):
@@ -339,6 +340,7 @@ class AddReport(BaseModel):
     added: list[Added] = []
     unchanged: list[Unchanged] = []
     skipped: list[Skipped] = []
+    embedding_error: str | None = Field(None, description="Why some passages have no vectors yet.")
 
 
 class Upload(BaseModel):

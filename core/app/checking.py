@@ -1,10 +1,12 @@
 """Checks any text against sources that the user supplies."""
 
+import re
 import uuid
 from collections.abc import Sequence
 from functools import partial
 
 from core.app.context import Context
+from core.engine.citations import split_claims
 from core.engine.claims import claims_in
 from core.engine.replies import clean_reply
 from core.errors import BadInput, Unreadable
@@ -52,8 +54,9 @@ class Checking:
         from core.engine.verify import Verifier
 
         numbered = _numbered(sources)
-        text = _cleaned(text, len(numbered))
+        given, text = text, _cleaned(text, len(numbered))
         claims = claims_in(text)
+        left_out = _left_out(given, text, claims)
         if not claims:
             raise BadInput("The text holds no claims. Headings and questions are not checked.")
         if len(claims) > MOST_CLAIMS:
@@ -69,6 +72,7 @@ class Checking:
             claims, notices = with_second_opinions(text, claims, numbered, judge)
         elif second_opinion:
             notices = ["A second opinion needs a language model, and none is set up."]
+        notices += left_out
         text, claims = with_mended_citations(text, claims)
         for source in numbered:
             source.title = source.title or source.name
@@ -94,6 +98,22 @@ def _cleaned(text: str, sources: int) -> str:
     if len(text) > LONGEST_TEXT:
         raise BadInput(f"The text is longer than {LONGEST_TEXT:,} characters. Check it in parts.")
     return clean_reply(storable(text), range(1, sources + 1))
+
+
+def _left_out(given: str, cleaned: str, claims: Sequence[Claim]) -> list[str]:
+    """Nothing that reads like a statement is passed over in silence."""
+    checked = {claim.start for claim in claims}
+    skipped = [claim.text for claim in split_claims(cleaned) if claim.start not in checked]
+    kept = set(re.findall(r"[^\W\d_]+", cleaned))
+    for line in storable(given).splitlines():
+        if len(set(re.findall(r"[^\W\d_]+", line)) - kept) > 1:
+            skipped.append(line.strip())
+    if not skipped:
+        return []
+    listed = "; ".join(f"“{words[:120]}”" for words in skipped[:10])
+    return [
+        f"Not checked, being references or remarks about the sources ({len(skipped)}): {listed}"
+    ]
 
 
 def _numbered(sources: Sequence[str | Source]) -> list[Source]:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from core.web import Fetcher
 
 _SETTINGS_SECONDS = 1.0
+# Long enough for a stored file to reach its document's row, even behind a long scan.
+_ORIGINALS_GRACE_SECONDS = 6 * 3600
 
 
 class Context:
@@ -47,6 +50,11 @@ class Context:
             # Saved values that no longer fit the environment must not lock the owner out of the
             # page that mends them. If the environment is itself wrong, this raises.
             return parse_settings(self.environment)
+
+    def sweep_originals(self) -> None:
+        """Erase files that no document needs. If Storage is away, a later sweep gets them."""
+        with suppress(Unavailable):
+            self.originals.sweep(_ORIGINALS_GRACE_SECONDS)
 
     def running_worker(self) -> "Worker":
         if self.worker is None:

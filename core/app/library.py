@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from core.app.context import Context
 from core.config import ROOT
-from core.errors import BadInput, Conflict, NotFound
+from core.errors import BadInput, Conflict, NotFound, SourcebookError
 from core.store import collections, documents, jobs, uploads
 from core.store.collections import Collection
 from core.store.database import storable
@@ -57,7 +57,6 @@ class Library:
         progress: Progress = no_progress,
     ) -> AddReport:
         """Add files, folders and URLs from this machine. Returns when all is indexed."""
-        from core.retrieval.embedding import embed_pending
         from core.workflows.ingest.inputs import find_inputs
         from core.workflows.ingest.intake import Intake
 
@@ -66,8 +65,7 @@ class Library:
         report = Intake(self._db, self._core.originals, into, password).add(
             inputs, records, progress
         )
-        embed_pending(self._db, into.id, self._core.settings(), progress)
-        self._core.cache.indexes(collections.current(self._db, into.id))
+        self._complete(into, report, progress)
         return report
 
     def sync(
@@ -82,7 +80,6 @@ class Library:
         progress: Progress = no_progress,
     ) -> Iterator[SyncReport]:
         """Follow a folder: one pass, or one `every` so many seconds while the caller reads on."""
-        from core.retrieval.embedding import embed_pending
         from core.workflows.ingest.intake import Intake
         from core.workflows.ingest.sync import FolderSync
 
@@ -91,8 +88,7 @@ class Library:
         follower = FolderSync(intake, self._core.fetcher, folder, prune)
         while True:
             report = follower.run(progress)
-            embed_pending(self._db, into.id, self._core.settings(), progress)
-            self._core.cache.indexes(collections.current(self._db, into.id))
+            self._complete(into, report, progress)
             yield report
             if every is None:
                 return
@@ -192,6 +188,7 @@ class Library:
         collection = self._found(user, name)
         collections.delete(self._db, collection.id)
         self._core.cache.forget(collection.id)
+        self._core.sweep_originals()
 
     def documents(
         self,
@@ -262,6 +259,7 @@ class Library:
         found = self._found(user, collection)
         ids = [document.id for document in documents.named(self._db, found, names)]
         documents.remove(self._db, found.id, ids)
+        self._core.sweep_originals()
 
     def search(
         self,
@@ -284,6 +282,17 @@ class Library:
             documents.named(self._db, found, names)
         ids = documents.chosen(self._db, found.id, names, only)
         return [] if ids == [] else self._core.retriever.search(found, query, k, ids)
+
+    def _complete(self, collection: Collection, report: AddReport, progress: Progress) -> None:
+        """The documents are stored by now, so a failing embedder must not cost their report."""
+        from core.retrieval.embedding import embed_pending
+
+        try:
+            embed_pending(self._db, collection.id, self._core.settings(), progress)
+        except SourcebookError as error:
+            report.embedding_error = str(error)
+        self._core.cache.indexes(collections.current(self._db, collection.id))
+        self._core.sweep_originals()
 
     def _found(self, user: User, name: str) -> Collection:
         """The default collection always exists."""

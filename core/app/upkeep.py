@@ -13,8 +13,6 @@ from core.store import collections
 logger = logging.getLogger(__name__)
 
 _EVERY_SECONDS = 20
-# Long enough for any file to get from storage into its document's row.
-_ORIGINALS_GRACE_SECONDS = 600
 
 
 class Upkeep:
@@ -32,7 +30,7 @@ class Upkeep:
     def _repeat(self) -> None:
         chores: list[Callable[[], object]] = [
             self._core.running_worker().forget_ended_jobs,
-            lambda: self._core.originals.sweep(_ORIGINALS_GRACE_SECONDS),
+            self._core.sweep_originals,
             self._embed_what_is_left,
         ]
         for collection in collections.every(self._core.db):

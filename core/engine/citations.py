@@ -24,6 +24,8 @@ _SOURCE_LABEL = re.compile(r"\W*+(?:sources?|references?|citations?)\W*", re.IGN
 _NO_STATEMENT = re.compile(r"""[?？؟:：][\s*_)]*$""")
 # A run of markers, each replaced by NUL, with the space and parentheses around it.
 _MARKER_RUN = re.compile(r"(?<!\s)\s*+(?:\(\0(?:[ ,;]*\0)*+\)|\0(?:[ ,;]*\0)*+)")
+_FINITE_VERB = re.compile(r"\w (?:is|are|was|were|has|have|had|will|costs?|[a-z]{3,}ed) \w")
+_FIGURE = re.compile(r"(?<![\w.])\d{2,}(?!\.\d)|\d ?%")
 _WORD = re.compile(r"[^\W_]")
 
 Span = tuple[int, int]
@@ -57,11 +59,13 @@ def split_claims(text: str) -> list[Claim]:
     waiting: list[Marker] = []
     lines = list(_prose_lines(text))
     in_table = False
+    last_with_words = max((i for i, (_, line) in enumerate(lines) if line.strip()), default=0)
     for index, (start, line) in enumerate(lines):
         following = lines[index + 1][1] if index + 1 < len(lines) else ""
         markers, masked = _scan(line, start)
         in_table = "|" in line and (in_table or bool(_TABLE_RULE.fullmatch(line)))
-        if _is_heading(line, following):
+        is_last = index == last_with_words
+        if _is_heading(line, following) or _is_bold_heading(line, is_last):
             continue
         if not _WORD.search(masked) or _SOURCE_LABEL.fullmatch(masked):
             # Markers on a line of their own belong to the claim above, else to the first.
@@ -74,7 +78,9 @@ def split_claims(text: str) -> list[Claim]:
             continue
         for span, cited in _sentences(line, masked, start, markers):
             sentence = masked[span[0] - start : span[1] - start].rstrip()
-            if not _NO_STATEMENT.search(sentence) or (cited and sentence[-1] in ":："):
+            # A list's lead-in is a claim too, if it cites a source or gives a figure.
+            asserts = sentence[-1] in ":：" and (cited or _FIGURE.search(sentence))
+            if asserts or not _NO_STATEMENT.search(sentence):
                 found.append((span, waiting + cited))
                 waiting = []
     return [_claim(text, span, markers) for span, markers in found]
@@ -105,11 +111,14 @@ def _scan(line: str, offset: int) -> tuple[list[Marker], str]:
 
 def _is_heading(line: str, following: str) -> bool:
     return bool(
-        _HEADING.match(line)
-        or _UNDERLINE.fullmatch(following)
-        or _TABLE_RULE.fullmatch(following)
-        or (_BOLD_LINE.fullmatch(line) and not _scan(line, 0)[0])
+        _HEADING.match(line) or _UNDERLINE.fullmatch(following) or _TABLE_RULE.fullmatch(following)
     )
+
+
+def _is_bold_heading(line: str, is_last: bool) -> bool:
+    """Models set headings in bold, but also their one-line answers."""
+    states = len(line.split()) > 3 and _FINITE_VERB.search(line)
+    return bool(_BOLD_LINE.fullmatch(line)) and not (is_last or states or _scan(line, 0)[0])
 
 
 def _sentences(

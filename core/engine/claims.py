@@ -12,14 +12,20 @@ _DO_NOT_SAY = (
     r"(?:say|mention|contain|provide|specify|state|include|answer|address|cover|give|hold)"
 )
 _ABOUT_THE_SOURCES = re.compile(
-    rf"\b(?:the|these|your|provided|given) (?:sources|context|passages|excerpts){_DO_NOT_SAY}"
+    rf"\b(?:the|these|your|provided|given) "
+    rf"(?:sources|context|passages|excerpts|information){_DO_NOT_SAY}"
     r"|\bI (?:do not|don['’]t|cannot|can['’]t|could not|couldn['’]t) (?:know|find|answer)"
-    r"|\bno (?:information|mention)\b[^.]{0,80}\b(?:sources?|documents?)\b",
+    r"|\bno (?:information|mention)\b[^.]{0,80}\b(?:sources?|documents?)\b"
+    r"|\bdie Quellen (?:sagen|enthalten|nennen|geben)\b[^.]*\b(?:nichts?|kein\w*)\b"
+    r"|\blas fuentes no\b|\bles sources ne?\b|来源(?:中)?(?:没有|未)",
     re.IGNORECASE,
 )
 # "The document does not cover flood damage [1]" is a claim; uncited, it is an admission.
 _ABOUT_A_DOCUMENT = re.compile(rf"\b(?:sources?|documents?|passage|texts?){_DO_NOT_SAY}", re.I)
-_GOES_ON_TO_ASSERT = re.compile(r"\b(?:but|however|although|though|while|yet)\b|;", re.IGNORECASE)
+_GOES_ON_TO_ASSERT = re.compile(
+    r"\b(?:but|however|although|though|while|yet|because)\b|;|, (?:which|who|where|when)\b",
+    re.IGNORECASE,
+)
 
 
 def says_sources_are_silent(claim: Claim) -> bool:

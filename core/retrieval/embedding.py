@@ -24,9 +24,12 @@ def change_model(db: Database, collection: Collection, name: str, settings: Sett
 
 
 def follow_setting(db: Database, collection: Collection, settings: Settings) -> None:
-    """An unset EMBEDDING_MODEL changes nothing: a command may merely have missed the `.env`."""
+    """An unset EMBEDDING_MODEL costs no vectors: a command may merely have missed the `.env`."""
     name = settings.embedding_model
-    if "embedding_model" in settings.model_fields_set and name != collection.model_setting:
+    never_worked = collection.embedding_error and collection.dimension is None
+    if (
+        "embedding_model" in settings.model_fields_set or never_worked
+    ) and name != collection.model_setting:
         change_model(db, collection, name, settings)
         collections.note_model_setting(db, collection.id, name)
 

@@ -1,10 +1,12 @@
 """The one retriever: keyword and vector search, fused, over a collection or over web pages."""
 
+import logging
 from collections.abc import Callable, Sequence
 from itertools import islice
 
 from core.config import Settings
 from core.encoders import Embedder, embedder
+from core.errors import SourcebookError
 from core.retrieval.cache import IndexCache
 from core.retrieval.fusion import fuse
 from core.retrieval.keywords import KeywordIndex
@@ -13,6 +15,8 @@ from core.store import passages
 from core.store.collections import Collection
 from core.store.database import Database, storable
 from core.types import Hit
+
+logger = logging.getLogger(__name__)
 
 _CANDIDATES = 100
 # Embedding every passage of eight long pages would keep the user waiting for many seconds.
@@ -29,7 +33,12 @@ class Retriever:
         self._db, self._cache, self._settings = db, cache, settings
 
     def search(
-        self, collection: Collection, query: str, k: int, documents: Sequence[int] | None = None
+        self,
+        collection: Collection,
+        query: str,
+        k: int,
+        documents: Sequence[int] | None = None,
+        warn: Callable[[str], None] = logger.warning,
     ) -> list[Hit]:
         """The best `k` passages, from the given documents if any are named."""
         query, depth = storable(query), max(_CANDIDATES, 2 * k)
@@ -37,15 +46,19 @@ class Retriever:
         keyword = indexes.keywords.search(query_terms(query, indexes.languages), depth, documents)
         cosine: dict[int, float] = {}
         if indexes.vectors.rows and indexes.epoch == collection.epoch:
-            vector = embedder(self._settings(), collection.embedding_model).query(query)
-            similarities = indexes.vectors.compare(vector, documents)
-            cosine = similarities.of([*keyword, *similarities.best(depth)])
+            try:
+                vector = embedder(self._settings(), collection.embedding_model).query(query)
+            except SourcebookError as error:
+                warn(f"This search matched keywords only. {error}")
+            else:
+                similarities = indexes.vectors.compare(vector, documents)
+                cosine = similarities.of([*keyword, *similarities.best(depth)])
         # A full list hides the scores below it, which lie somewhat under its last.
         unlisted = 0.7 * min(keyword.values()) if len(keyword) == depth else 0
         best = dict(islice(fuse(keyword, cosine, unlisted).items(), k))
         found = passages.hits(self._db, collection.id, list(best))
         for key, hit in found.items():
-            hit.score = best[key]
+            hit.score, hit.similarity = best[key], cosine.get(key)
         return [found[key] for key in best if key in found]
 
 
@@ -74,4 +87,7 @@ def rank_pages(query: str, pages: Sequence[Sequence[Hit]], encoder: Embedder, k:
     vectors = encoder.passages([(context_of(e.title, e.heading), e.text) for e in chosen])
     cosine = {e.id: float((rows @ wanted).max()) for e, rows in zip(chosen, vectors, strict=True)}
     fused = fuse({key: keyword[key] for key in cosine if key in keyword}, cosine)
-    return [hits[key].model_copy(update={"score": s}) for key, s in islice(fused.items(), k)]
+    return [
+        hits[key].model_copy(update={"score": s, "similarity": cosine[key]})
+        for key, s in islice(fused.items(), k)
+    ]

@@ -101,7 +101,12 @@ def every(db: Database) -> list[Collection]:
 
 
 def delete(db: Database, collection_id: str) -> None:
-    db.run("delete from collections where id = %s", collection_id)
+    db.run(
+        """with released as (update originals set used_at = '-infinity'
+            where id in (select original_id from documents where collection_id = %s))
+        delete from collections where id = %s""",
+        *(collection_id, collection_id),
+    )
 
 
 def describe(db: Database, owner_id: str) -> list[CollectionInfo]:

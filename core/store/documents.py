@@ -45,6 +45,8 @@ class NewDocument:
     notices: list[str]
     text: str
     passages: list[Passage]
+    # The origin of the document to replace, where that is not its own.
+    displaces: str | None = None
 
 
 @dataclass(frozen=True)
@@ -91,12 +93,14 @@ def save(db: Database, collection_id: str, batch: Sequence[NewDocument]) -> list
     """Add documents of distinct origins, each replacing an older one from its origin."""
     with db.transaction() as connection:
         collection = collections.begin_change(connection, collection_id)
-        older = _by_origin(connection, collection_id, [new.origin for new in batch])
+        older = _by_origin(
+            connection, collection_id, [new.displaces or new.origin for new in batch]
+        )
         free = _FreeNames(connection, collection_id, [new.name for new in batch])
         outcomes: list[Added | Unchanged] = []
         fresh, replaced = [], []
         for new in batch:
-            old = older.get(new.origin)
+            old = older.get(new.displaces or new.origin)
             if old and old.sha256 == new.sha256:
                 outcomes.append(Unchanged(name=old.name))
                 continue
@@ -165,7 +169,10 @@ def _delete(connection: Connection, collection: Collection, ids: list[int]) -> N
         connection.execute(
             """with gone as (
                 delete from documents where collection_id = %s and id = any(%s)
-                returning id, owner_id, collection_id)
+                returning id, owner_id, collection_id, original_id),
+            -- With no grace left, the next sweep takes the file unless something else holds it.
+            released as (update originals set used_at = '-infinity'
+                where id in (select original_id from gone))
             insert into removed_documents (collection_id, owner_id, version, document_id)
             select collection_id, owner_id, %s, id from gone""",
             [collection.id, ids, collection.version],

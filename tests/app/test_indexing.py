@@ -2,7 +2,7 @@ import pytest
 
 from core.app.indexing import MULTILINGUAL
 from core.errors import ModelFailed, Unavailable
-from tests.library import found, stock
+from tests.library import ask, found, stock
 from tests.servers.embeddings import DIMENSION, EmbeddingServer
 
 GERMAN = "Welpen müssen im Alter von acht Wochen zum ersten Mal geimpft werden, sagt die Ärztin."
@@ -52,13 +52,15 @@ def test_a_model_that_does_not_work_costs_no_vectors(open_app, db, hosted, tmp_p
 def test_embedding_that_fails_is_reported_and_resumes(open_app, hosted, tmp_path):
     app = open_app(EMBEDDING_BASE_URL=hosted.url, EMBEDDING_MODEL="openai-compatible/m")
     owner, hosted.status = app.accounts.owner(), 401
-    with pytest.raises(ModelFailed):
-        stock(app, tmp_path)
+    report = stock(app, tmp_path)
+    assert (len(report.added), "key" in report.embedding_error) == (2, True)
     assert "keyword only" in app.indexing.advice(owner)
     assert found(app, "Aldmoor") == ["bridge.md"]
     hosted.status = 200
     app.indexing.finish(owner)
     assert app.indexing.advice(owner) is None
+    hosted.status = 401
+    assert "keywords only" in ask(app, "When did the Aldmoor Bridge open?").notices[0]
 
 
 def test_the_multilingual_model_is_advised_and_finds_meaning_across_languages(app, owner, tmp_path):
@@ -70,3 +72,9 @@ def test_the_multilingual_model_is_advised_and_finds_meaning_across_languages(ap
     assert found(app, "when do young dogs get injections")[0] == "hunde.txt"
     assert found(app, "when does the boat leave")[0] == "hafen.txt"
     assert app.indexing.advice(owner) is None
+
+
+def test_a_mistyped_model_is_forgotten_once_it_is_unset(open_app, db, tmp_path):
+    assert stock(open_app(EMBEDDING_MODEL="openai-compatible/typo"), tmp_path).embedding_error
+    assert stock(open_app(), tmp_path).embedding_error is None
+    assert dimensions(db) == [384]

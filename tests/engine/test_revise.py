@@ -89,6 +89,12 @@ def test_what_a_claim_leans_on():
         ("The sources do not say who paid [1].", False),
         ("However, the document does not mention a date.", False),
         ("The document does not cover flood damage [1].", True),
+        ("The provided information does not specify this.", False),
+        ("Die Quellen sagen dazu nichts.", False),
+        ("The sources do not mention its collapse, which killed 40 people [1].", True),
+        ("**The bridge opened in 1999**", True),
+        ("After it collapsed in 1999, it was rebuilt as follows:", True),
+        ("The reasons are:", False),
         ("The sources do not say, but it opened in 1950.", True),
     ],
 )

@@ -128,7 +128,9 @@ def test_pasted_text_is_checked_against_its_numbered_sources(app, owner):
         ("supported", [2]),
         ("contradicted", []),
     ]
-    assert "free [2]." in report.text
+    assert ("free [2]." in report.text, report.notices) == (True, [])
+    hidden = f"{text}\n\n## Sources\n- Harbour Weekly says that it sank"
+    assert "it sank" in app.checking.check(owner, hidden, [BRIDGE, FERRY]).notices[0]
     for bad_text, sources in [(" ", [FERRY]), (text, []), (text, [" "]), ("# Notes", [FERRY])]:
         with pytest.raises(BadInput):
             app.checking.check(owner, bad_text, sources)

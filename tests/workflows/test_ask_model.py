@@ -163,3 +163,10 @@ def test_a_bad_question_is_refused_before_anything_runs(app, owner, wrong):
     with pytest.raises(BadInput):
         app.chat.ask(owner, Question(**{"text": OPENED} | wrong))
     assert app.chat.threads(owner) == []
+
+
+def test_a_paraphrase_with_no_shared_word_reaches_the_model(app, model, tmp_path):
+    lease = "The rent is 900 crowns. Pets are not allowed. The lease ends on 30 June 2027."
+    stock(app, tmp_path, {"lease.txt": lease})
+    model.reply("Pets are not allowed [1].")
+    assert ask(app, "Can I keep a dog in my flat?").sources[0].name == "lease.txt"

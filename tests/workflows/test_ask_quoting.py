@@ -76,7 +76,9 @@ def test_only_the_chosen_documents_are_searched(stocked):
     assert ask(stocked, "When did the bridge open?", documents=["ferry.md"]).status == "declined"
 
 
-@pytest.mark.parametrize("text", ["hi", "Hello there!", "ok, thanks", "What can you do?"])
+@pytest.mark.parametrize(
+    "text", ["hi", "Hello there!", "ok, thanks", "Thanks, that is great", "What can you do?"]
+)
 def test_small_talk(text):
     assert small_talk_reply(text)
 
@@ -99,7 +101,9 @@ def test_not_small_talk(text):
         ("Who was Tova Lindqvist?", "Where was she born?", "Where was Tova Lindqvist born?"),
         ("When does the ferry leave?", "What is its speed?", "What is ferry's speed?"),
         ("How old is Aldmoor Bridge?", "What about Kettle Dam?", "How old is Kettle Dam?"),
-        ("When does the ferry leave?", "And on Sundays?", "on Sundays (ferry)?"),
+        ("When does the ferry leave?", "And on Sundays?", "When does the ferry leave on Sundays?"),
+        ("What was sold in 2024?", "And in 2025?", "What was sold in 2025?"),
+        ("Who designed Kettle Dam?", "How long is it?", "How long is Kettle Dam?"),
         ("When does the ferry leave?", "Who built Kettle Dam?", "Who built Kettle Dam?"),
         ("When does the ferry leave?", "Is it possible to swim?", "Is it possible to swim?"),
         ("Who was Tova?", "When did Arne sell his farm?", "When did Arne sell his farm?"),
@@ -107,3 +111,27 @@ def test_not_small_talk(text):
 )
 def test_the_subject_is_carried_only_into_questions_that_lack_one(previous, question, standalone):
     assert carry_subject(question, previous) == standalone
+
+
+def test_which_document_a_summary_means(app, tmp_path):
+    files = ["report.txt", "report-2023.txt", "lease.txt", "newest.txt"]
+    for name in files:
+        stock(app, tmp_path / name, {name: f"This text is filed as {name} in the archive."})
+    meant = {
+        "Summarise report.txt": ["report.txt"],
+        "Summarise the 2023 report": ["report-2023.txt"],
+        "Summarise the lease agreement in 3 bullet points": ["lease.txt"],
+        "What does lease.txt say?": ["lease.txt"],
+        "Summarise lease.txt and report.txt": ["lease.txt", "report.txt"],
+        "Summarise this contract": ["newest.txt"],
+        "Summarise this document in plain English": ["newest.txt"],
+    }
+    for request, names in meant.items():
+        answer = ask(app, request)
+        assert answer.query.startswith("Summary of"), request
+        assert sorted(source.name for source in answer.sources) == names, request
+
+
+def test_a_near_miss_is_declined_with_the_nearest_passages(stocked):
+    answer = ask(stocked, "When did the Aldmoor Bridge close?")
+    assert (answer.status, answer.sources[0].name) == ("declined", "bridge.md")

@@ -142,3 +142,25 @@ def test_a_model_is_never_left_to_add_up_some_rows(open_app, tmp_path):
         shown = prompt_of(model.calls[0])
         assert "only some of a table's rows" in shown
         assert f"only {shown.count('girth_cm: ')} of the 150 rows" in " ".join(answer.notices)
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "name"),
+    [
+        (
+            "How many bolts are in the inventory?",
+            "item,on_hand\nbolts,500\nnuts,9",
+            "inventory.csv",
+        ),
+        ("How many apples in 2024?", "fruit,year,sold\napples,2024,40\napples,2024,45", "s.csv"),
+        ("How many flights are from Paris?", "code,destination\nA1,Paris\nA2,Rome", "flights.csv"),
+    ],
+)
+def test_rows_are_not_counted_where_that_is_another_question(question, text, name):
+    assert not worked_out(question, text, name)
+
+
+def test_a_count_that_the_text_states_beats_the_length_of_a_table(app, tmp_path):
+    table = "## Members\n\n| Name | Role |\n|-|-|\n| Ada | Chair |\n| Tom | Clerk |"
+    stock(app, tmp_path, {"club.md": f"# Club\n\nThe club has 450 members.\n\n{table}"})
+    assert "450" in ask(app, "How many members are there?").text

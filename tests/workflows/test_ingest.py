@@ -148,3 +148,24 @@ def test_each_awkward_file_is_found_by_its_question(app, owner):
         if "query" in case:
             best = app.library.search(owner, case["query"])[0]
             assert (best.name, best.page) == (case["file"], case.get("page", best.page))
+
+
+def test_sync_leaves_an_upload_that_replaced_its_file_and_follows_links(app, owner, tmp_path):
+    folder = write(tmp_path / "s", {"k.md": FERRY, "other.md": "The kiln is fired on Fridays."})
+    write(tmp_path, {"outside.md": "The dam is old."})
+    (tmp_path / "s" / "link.md").symlink_to(tmp_path / "outside.md")
+    next(app.library.sync(owner, folder))
+    app.start_worker()
+    app.library.wait(owner, app.library.upload(owner, [("k.md", BRIDGE.encode())], replace=True))
+    for name in ("k.md", "link.md"):
+        (tmp_path / "s" / name).unlink()
+    assert next(app.library.sync(owner, folder)).removed == ["link.md"]
+    assert "Aldmoor" in app.library.text(owner, "k.md")
+
+
+def test_removing_the_last_document_of_a_file_erases_the_file(app, owner, db, tmp_path):
+    stock(app, tmp_path, {"a.md": FERRY, "b.md": FERRY})
+    app.library.remove(owner, ["a.md"])
+    assert app.library.original(owner, app.library.documents(owner)[0].id)[2] == FERRY.encode()
+    app.library.remove(owner, ["b.md"])
+    assert db.rows("select id from originals") == []

@@ -1,5 +1,7 @@
 """Searches the chosen scope, and keeps the passages that bear on the question."""
 
+import math
+
 from pydantic import BaseModel
 
 from core.documents import split_passages
@@ -20,6 +22,7 @@ _CLOSE_TO_LEADER = 0.6
 _KEPT = 8
 # A model can tell a near miss by itself, so only what is plainly off the subject is withheld.
 _LEAST_RELEVANCE = -7.0
+_LEAST_SIMILARITY = 0.25
 _MOST_BEHIND_BEST = 8.0
 
 
@@ -46,8 +49,12 @@ def gather(query: str, question: Question, tools: Tools) -> Working[Gathered]:
         least = max(_LEAST_RELEVANCE, ranked[0].score - _MOST_BEHIND_BEST)
         # A user who picks the documents has said what is relevant.
         trusted = bool(tools.documents and tools.writer)
-        found.hits = [hit for hit in ranked if trusted or hit.score >= least][:_KEPT]
-        found.nearby = (ranked[len(found.hits) :] + found.nearby)[:_KEPT]
+        # The reranker misses paraphrases that share no word with the passage; a model will not.
+        alike = _LEAST_SIMILARITY if tools.writer and ranked[0].score < 0 else math.inf
+        found.hits = [
+            h for h in ranked if trusted or h.score >= least or (h.similarity or 0) >= alike
+        ][:_KEPT]
+        found.nearby = ([hit for hit in ranked if hit not in found.hits] + found.nearby)[:_KEPT]
     return found
 
 
@@ -70,7 +77,9 @@ def _search_documents(query: str, tools: Tools, found: Gathered) -> None:
     hits = []
     if tools.collection:
         collection = collections.current(tools.db, tools.collection.id)
-        hits = tools.retriever.search(collection, query, _CANDIDATES, tools.documents)
+        hits = tools.retriever.search(
+            collection, query, _CANDIDATES, tools.documents, found.notices.append
+        )
         if waiting := passages.count_after(tools.db, collection.id, collection.embedded_through):
             found.notices.append(
                 f"Indexing is under way: {waiting:,} passages could be matched by keyword only."

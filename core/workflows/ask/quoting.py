@@ -33,6 +33,7 @@ _ASKS_A_FACT = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b
 # Instructions and definitions are no span of a few words.
 _ASKS_MORE = re.compile(
     r"\b(?:how (?:to|(?:do|can|should|would) (?:i|we|you|one))|difference between)\b"
+    r"|\band (?:what|which|who|when|where|why|how)\b"
     r"|^what (?:is|are) (?:an? |the )?\S+(?: \S+)?$|^what does \S+(?: \S+)? (?:do|mean)\W*$",
     re.IGNORECASE,
 )

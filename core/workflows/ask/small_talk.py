@@ -7,6 +7,9 @@ _ABOUT = (
     "the passage it came from, and when the sources do not hold the answer I say so."
 )
 _REPLIES = {
+    r"(?:what|which) (?:documents|files) (?:do (?:i|you|we) have|are there|have i added)": (
+        "The Documents page lists them, and so does the command `sourcebook list`."
+    ),
     r"who are you|what are you|what can you do|what do you do|how do you work|help(?: me)?"
     r"|how can you help(?: me)?|what can i ask(?: you)?|can you help(?: me)?": _ABOUT,
     r"thanks?(?: you)?(?: (?:so|very) much| a lot)?|many thanks|thx|cheers|danke|merci|gracias"
@@ -16,7 +19,8 @@ _REPLIES = {
     r"|how are you(?: doing)?(?: today)?|how s it going|what s up": (
         "Hello. Ask me a question, and I will answer it from your sources."
     ),
-    r"ok(?:ay)?|great|nice|cool|perfect|good|awesome|got it|i see|alright|understood": (
+    r"ok(?:ay)?|got it|i see|alright|understood|makes sense|(?:(?:that|this) (?:s |is |was ))?"
+    r"(?:very |really )?(?:great|nice|cool|perfect|good|awesome|useful|clear|interesting|all)": (
         "Ask another question whenever you like."
     ),
 }

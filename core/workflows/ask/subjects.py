@@ -22,6 +22,7 @@ _EMPTY_IT = re.compile(
     r"\bit(?:'s| is)? (?:take|cost|possible|true|safe|ok|mean)\b.*\b(?:to|that|when) \w"
 )
 _OPENER = re.compile(r"(?:(?:and|but|so|ok|okay),? )?(?:what|how) about |(?:and|also),? ", re.I)
+_CIRCUMSTANCE = re.compile(r"(?:in|on|at|for|from|after|before|during|with|without|since) ")
 _POINTS_BACK = re.compile(r"\b(?:the same|there\W*$|(?:this|that|these|those) \w+\W*$)", re.I)
 _ASKS = re.compile(r"(?:what|which|who|when|where|why|how|is|are|was|do|does|did|can)\b", re.I)
 
@@ -57,6 +58,8 @@ def subject_of(question: str) -> str:
         phrases,
         key=lambda p: (len(p[1]), p[2] in ("a", "an", "the", "of", "about"), len(p[0])),
     )
+    if names:
+        words = words[words.index(names[0]) :]
     # In "when did the Harbour bridge open", the run ends with the question's verb.
     verb_last = re.search(r"\b(?:do|does|did|can|will)\b(?! (?:i|you|we)\b)", question, re.I)
     if verb_last and len(words) > 1 and words[-1] not in names:
@@ -77,6 +80,10 @@ def carry_subject(question: str, previous: str) -> str:
         stand_in = f"{subject}'s" if pronoun["owner"] else subject
         return rest[: pronoun.start()] + stand_in + rest[pronoun.end() :]
     if opener and not _ASKS.match(rest):
+        if added := _CIRCUMSTANCE.match(rest):
+            # "And in 2025?" takes the place of a last "in 2024".
+            stem = re.sub(rf" {added[0]}(?:\d+|[A-Z]\w+)$", "", previous.rstrip("?.! "))
+            return f"{stem} {rest.rstrip('?.! ')}?"
         if _has_name(f"about {rest}") and _has_name(f"about {subject}") and subject in previous:
             return previous.replace(subject, rest.rstrip("?.! "), 1)
         return f"{rest.rstrip('?.! ')} ({subject})?"

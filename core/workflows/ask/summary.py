@@ -1,35 +1,44 @@
-"""A request for a summary is answered from the whole document, not from a search."""
+"""Tells a request for a summary from a question, and which documents it means."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import PurePosixPath
 
 from pydantic import BaseModel
 
-from core.retrieval.terms import language_of, terms
 from core.store import documents, passages
-from core.types import Hit, Turn
-from core.workflows.ask.quoting import Quote, sentences_of
+from core.types import DocumentInfo, Hit, Turn
 from core.workflows.ask.tools import Tools
 
 _REQUEST = re.compile(
     r"\b(?:summari[sz]e|summary|sum up|overview|tl;?dr|gist"
     r"|(?:key|main) (?:points|takeaways|ideas|findings))\b"
-    r"|^what(?:['’]s| is| are)(?= .+ about\W*$)|^what(?:['’]s| is) in\b",
-    re.IGNORECASE,
+    r"|^what(?:['’]s| is| are)(?= .+ about\W*$)|^what(?:['’]s| is) in\b"
+    r"|^what do(?:es)?(?= .+ (?:say|cover|contain)\W*$)"
 )
-_FILLER = re.compile(
-    r"\b(?:please|can|could|would|you|give|write|provide|make|me|us|i|just|what|s|is|are|a|an|the"
-    r"|of|for|in|from|about|this|that|these|my|it|its|whole|entire|short|brief|briefly|quick|all"
-    r"|attached|attachment|uploaded|documents?|docs?|files?|pdf|papers?|report|article|text|page"
-    r"|book|notes|\d+|one|two|three|five|few|sentences?|paragraphs?|words|bullets?|points?)\b",
-    re.IGNORECASE,
+# How the summary should be written says nothing of its subject.
+_MANNER = re.compile(
+    r"\b(?:\d+|one|two|three|four|five|ten|few) (?:\w+ )?"
+    r"(?:sentence|paragraph|word|bullet|point|line)s?(?: points?)?\b"
+    r"|\b(?:in|as|using) (?:an? )?(?:plain|simple|layman|bullet|table|list|detail|english|german"
+    r"|french|spanish|chinese)\b.*|\bfor an? .*"
 )
+_KINDS = (
+    "document doc file pdf paper report article text page book note contract agreement letter "
+    "email memo manual deck slide spreadsheet attachment upload"
+)
+_FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        f"{_KINDS} {_KINDS.replace(' ', 's ')}s please can could would you give write provide make "
+        "me us i just what s is are a an the of for in from about this that these my our it its "
+        "and whole entire short brief briefly quick all attached uploaded say cover contain",
+    )
+)
+_POINTED_AT = re.compile(r"\b(?:this|that|these|attached|uploaded) (?:\w+ ){0,2}\w+\W*$")
+_SEVERAL = re.compile(r"\b(?:these|documents|docs|files|papers)\b")
 _MOST_DOCUMENTS = 20
-_QUOTES = 5
+_MOST_LOOKALIKES = 3
 
 
 class Subject(BaseModel):
@@ -40,57 +49,59 @@ class Subject(BaseModel):
 
 
 def requested_documents(question: str, turns: Sequence[Turn], tools: Tools) -> Subject:
-    """No documents, if the question is not a request for a summary."""
-    if not tools.collection or not _REQUEST.search(question):
+    """No documents, if the question is not a request for a summary of some."""
+    if not tools.collection or not _REQUEST.search(question.lower()):
         return Subject()
-    rest = _REQUEST.sub(" ", question)
+    rest = _MANNER.sub(" ", _REQUEST.sub(" ", question.lower(), count=1))
     listed = documents.listing(tools.db, tools.collection.id, "", "newest", None, 0)
     if tools.documents is not None:
         allowed = set(tools.documents)
         listed = [document for document in listed if document.id in allowed]
-    ids: Sequence[int] = []
-    if _only_filler(rest):
-        newest = [d.id for d in listed]
-        present = set(newest)
-        last = turns[-1] if turns else None
-        cited = [s.document_id for s in last.answer.sources if s.document_id] if last else []
-        # A document added since the last answer is what "this" now means.
-        if last and listed and listed[0].added_at > last.created_at:
-            cited = []
-        several = re.search(r"\b(?:these|documents|docs|files|papers)\b", rest, re.IGNORECASE)
-        chosen = [key for key in cited if key in present][:1] or newest[:1]
-        ids = tools.documents or (newest if several else chosen)
-    else:
-        lowered = rest.lower()
-        for document in listed:
-            path = PurePosixPath(document.name.lower())
-            labels = (str(path), path.name, re.sub(r"[-_]", " ", path.stem), path.stem)
-            if any(
-                label and label in lowered and _only_filler(lowered.replace(label, " "))
-                for label in (*labels, document.title.lower())
-            ):
-                ids = [document.id]
-                break
+    ids = _by_file_name(question.lower(), listed)
+    if not ids and not re.search(r"\b(?:this|that|these)\b", rest):
+        ids = _by_words(rest, listed)
+    if not ids and not _telling(_POINTED_AT.sub(" ", _REQUEST.sub(" ", rest))):
+        everything = tools.documents is not None or _SEVERAL.search(rest)
+        ids = [document.id for document in listed] if everything else _in_hand(listed, turns)
     found = (passages.of_document(tools.db, key) for key in ids[:_MOST_DOCUMENTS])
     return Subject(documents=[hits for hits in found if hits], asked_for=len(ids))
 
 
-def _only_filler(text: str) -> bool:
-    return not re.search(r"\w", _FILLER.sub(" ", text))
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))
 
 
-def central_quotes(hits: Sequence[Hit], count: int = _QUOTES) -> list[Quote]:
-    """From each stretch of the document, the sentence with most of the document's usual words."""
-    language = language_of(hits[len(hits) // 2].text)
-    quotes = list({quote.text: quote for hit in hits for quote in sentences_of(hit)}.values())
-    words = [set(terms(quote.text, language)) for quote in quotes]
-    usual = Counter(word for sentence in words for word in sentence)
+def _telling(text: str) -> set[str]:
+    return _words(text) - _FILLER
 
-    def centrality(index: int) -> tuple[bool, float]:
-        weight = sum(math.log(usual[word]) for word in words[index])
-        is_sentence = quotes[index].text.rstrip("\"'”)").endswith((".", "。", "!"))
-        return is_sentence, weight / math.sqrt(len(words[index]) + 10)
 
-    count = min(count, len(quotes))
-    edges = [len(quotes) * part // count for part in range(count + 1)] if count else []
-    return [quotes[max(range(start, end), key=centrality)] for start, end in pairwise(edges)]
+def _by_file_name(question: str, listed: Sequence[DocumentInfo]) -> list[int]:
+    """Documents named in full, unless the question goes on to name a topic in them."""
+    ids, rest = [], question
+    for whole_path in (True, False):
+        for document in sorted(listed, key=lambda each: -len(each.name)):
+            name = (document.name if whole_path else PurePosixPath(document.name).name).lower()
+            if "." in name and name in rest:
+                rest, count = re.subn(rf"(?<![\w/.-]){re.escape(name)}(?!\w)", " ", rest)
+                ids += [document.id] * bool(count)
+    return [] if _telling(_MANNER.sub(" ", _REQUEST.sub(" ", rest))) else ids
+
+
+def _by_words(request: str, listed: Sequence[DocumentInfo]) -> list[int]:
+    """Those whose name or title has the request's words, as in "the 2023 report"."""
+    wanted = _telling(request) or _words(request) & set(_KINDS.split()[5:])
+    names = [(PurePosixPath(d.name).with_suffix("").as_posix(), d.title) for d in listed]
+    exact = [d for d, own in zip(listed, names, strict=True) if wanted in map(_telling, own)]
+    near = [d for d, own in zip(listed, names, strict=True) if wanted <= _words(" ".join(own))]
+    found = exact or near
+    return [document.id for document in found] if wanted and len(found) <= _MOST_LOOKALIKES else []
+
+
+def _in_hand(newest_first: Sequence[DocumentInfo], turns: Sequence[Turn]) -> list[int]:
+    """The document that "this" means: the one last cited, unless another has been added since."""
+    present = {document.id for document in newest_first}
+    if turns and newest_first and newest_first[0].added_at <= turns[-1].created_at:
+        for source in turns[-1].answer.sources:
+            if source.document_id in present:
+                return [source.document_id]
+    return [document.id for document in newest_first[:1]]

@@ -26,6 +26,7 @@ from core.types import (
     Turn,
 )
 from core.workflows.ask import checking, condensing, quoting, suggestions, summary, tables, writing
+from core.workflows.ask.central import central_quotes
 from core.workflows.ask.conversation import Query, searched_turns, standalone_query
 from core.workflows.ask.gather import Gathered, gather
 from core.workflows.ask.small_talk import small_talk_reply
@@ -115,7 +116,7 @@ class _Run:
             yield from self._quote(quotes, found.hits)
         else:
             answer.notices += tables.partly_seen(tabled.tables, found.hits[:3])
-            yield from self._decline()
+            yield from self._decline(found.hits[:3])
         if answer.status == "answered":
             yield from self._suggest(found.hits + found.nearby)
 
@@ -134,7 +135,7 @@ class _Run:
             )
         if model is None:
             each = max(2, 5 // len(covered))
-            quotes = [quote for d in covered for quote in summary.central_quotes(d, each)]
+            quotes = [quote for d in covered for quote in central_quotes(d, each)]
             yield from self._quote(quotes, [])
         else:
             shown = yield from condensing.condense(hits, room, model, self.tools.steps)
@@ -203,18 +204,22 @@ class _Run:
         yield SourcesFound(sources=answer.sources, searches=answer.searches)
         yield Token(text=answer.text)
 
-    def _decline(self) -> Iterator[Event]:
+    def _decline(self, nearest: list[Hit]) -> Iterator[Event]:
         answer = self.answer
-        yield SourcesFound(sources=[], searches=answer.searches)
+        answer.sources = self._described(Ledger(nearest).sources)
+        yield SourcesFound(sources=answer.sources, searches=answer.searches)
         # With a search missing, "the sources do not say" would claim more than is known.
         if failed := next((search.error for search in answer.searches if search.error), None):
             answer.notices.remove(failed)
             raise SourcebookError(failed)
         answer.status = "declined"
         places = " and ".join(_place(search) for search in answer.searches)
-        answer.text = (
-            f"The sources do not hold the answer. I searched {places} for “{answer.query}”."
+        finding = (
+            "The nearest passages are listed, but no sentence in them gives the answer."
+            if nearest
+            else "The sources do not hold the answer."
         )
+        answer.text = f"{finding} I searched {places} for “{answer.query}”."
         if self.question.scope == "documents" and not answer.searches[0].results:
             answer.notices.append("Nothing matched. Add documents, or search the web as well.")
         yield Token(text=answer.text)

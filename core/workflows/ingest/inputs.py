@@ -104,7 +104,12 @@ def _from_folder(folder: Path) -> Iterator[Input | Skipped]:
 
 
 def _from_file(path: Path, name: str) -> Input:
-    return Input(printable(os.path.realpath(path)), short_name(name), partial(_read_file, path))
+    """A linked file belongs to the folder that holds the link, so `sync` sees the link go."""
+    return Input(
+        printable(str(Path(os.path.realpath(path.parent), path.name))),
+        short_name(name),
+        partial(_read_file, path),
+    )
 
 
 def _read_file(path: Path) -> Content:

@@ -42,9 +42,11 @@ _Read = NewDocument | Unchanged | _Unpacked
 
 def finished_report(db: Database, owner_id: str, job_id: str) -> AddReport:
     """Wait for an upload job to end."""
-    while jobs.owned(db, owner_id, job_id).running:
+    while (job := jobs.owned(db, owner_id, job_id)).running:
         time.sleep(0.1)
-    return uploads.report(db, job_id)
+    report = uploads.report(db, job_id)
+    report.embedding_error = collections.current(db, job.input["collection_id"]).embedding_error
+    return report
 
 
 @dataclass
@@ -115,21 +117,20 @@ class UploadJobs:
             if isinstance(result, NewDocument):
                 # Its namesake may have been stored while it was being read.
                 origin = self._origin(upload, result.sha256, intake.collection.id)
-                result = replace(result, origin=origin)
+                result = replace(result, origin=origin, displaces=self._displaced(upload, intake))
             uploads.settle(self.db, upload.id, next(intake.save([result])))
 
     def _origin(self, upload: uploads.Waiting, sha256: str, collection_id: str) -> str:
-        """An upload has no path, so it stands in for its namesake or is known by its content."""
+        """An upload has no path, so it is known by its name and content."""
         namesake = documents.by_name(self.db, collection_id, [upload.name]).get(upload.name)
-        if namesake and (upload.replace or namesake.sha256 == sha256):
+        if namesake and namesake.sha256 == sha256:
             return namesake.origin
-        origin = f"upload:{sha256}/{upload.name}"
-        # A document that was replaced keeps its first origin, which then no longer fits it.
-        while (held := documents.by_origin(self.db, collection_id, [origin])) and (
-            held[origin].sha256 != sha256
-        ):
-            origin += "+"
-        return origin
+        return f"upload:{sha256}/{upload.name}"
+
+    def _displaced(self, upload: uploads.Waiting, intake: Intake) -> str | None:
+        """The namesake's origin is not taken over, or a `sync` of its folder would undo this."""
+        namesakes = documents.by_name(self.db, intake.collection.id, [upload.name])
+        return namesakes[upload.name].origin if upload.replace and namesakes else None
 
     def _end(self, job: Job) -> None:
         with self.db.connection() as connection:

@@ -69,6 +69,8 @@ def look_at_tables(
         return Tabled()
     yield Status(text="Reading whole tables")
     plans = [(table, plan) for table in tables if (plan := plan_for(query, table))]
+    if _counted_in_prose(query, found.hits):
+        plans = []
     # When the question fits two tables, there is no telling which one was meant.
     if len(plans) == 1 and plans[0][0].is_whole and (outcome := compute(*plans[0])):
         table, (text, rows) = plans[0][0], outcome
@@ -82,6 +84,13 @@ def look_at_tables(
     return Tabled(
         tables=[e for e, t in zip(extents, tables, strict=True) if e.found or t in fitting]
     )
+
+
+def _counted_in_prose(query: str, hits: Sequence[Hit]) -> bool:
+    """A text that says "450 members" knows better than the length of a table of some of them."""
+    asked = re.fullmatch(r"how many (\w+)(?: are there| (?:do|does) .* have)?\W*", query.lower())
+    prose = (line for hit in hits for line in hit.text.lower().split("\n") if " | " not in line)
+    return bool(asked) and any(re.search(rf"\d (?:\w+ )?{asked and asked[1]}\b", s) for s in prose)
 
 
 def _candidates(query: str, hits: Sequence[Hit], tools: Tools) -> list[DocumentInfo]:

@@ -15,6 +15,11 @@ _NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _QUANTITY = re.compile(r"\b(?:count|quantity|qty|number|unit|stock)\b")
 _UNITS = frozenset(["cm", "mm", "m", "km", "kg", "g", "usd", "eur", "gbp", "%"])
+_DIRECTIONS = {
+    "from": {"to", "destination", "arrival", "recipient"},
+    "to": {"from", "origin", "departure", "sender"},
+}
+_NO_QUANTITY = frozenset(["year", "id", "price", "cost", "age", "rating", "score"])
 _OPERATIONS = {
     "count": "how many|number of|count of|count",
     "sum": "total|sum|add up|altogether|combined",
@@ -91,8 +96,13 @@ class _Unclear(Exception):
 
 def plan_for(question: str, table: Table) -> Plan | None:
     try:
-        terms = _terms(words_of(question), table)
+        words = words_of(question)
+        terms = _terms(words, table)
         conditions = _take_conditions(terms, table)
+        # "From Paris" is no condition on where something goes, nor the other way round.
+        for way, opposite in _DIRECTIONS.items():
+            if way in words and any(opposite.intersection(words_of(c.column)) for c in conditions):
+                raise _Unclear
         return _plan(terms, conditions, table)
     except _Unclear:
         return None
@@ -276,6 +286,14 @@ def _plan(terms: list[_Term], conditions: list[Condition], table: Table) -> Plan
         has_quantity = any(
             _QUANTITY.search(" ".join(words_of(c))) and table.numbers(c) for c in table.columns
         )
+        after = next(i for i, term in enumerate(terms) if term.kind == "operation") + 1
+        counted = next((term for term in terms[after:] if term.text not in ("", "of", "the")), None)
+        if counted is None or counted.kind not in ("noun", "column"):
+            # What is counted is a cell's value, so any bare number beside it may be its quantity.
+            has_quantity = has_quantity or any(
+                table.numbers(c) and (_UNITS | _NO_QUANTITY).isdisjoint(_units(c, table))
+                for c in table.columns
+            )
         if "rows" in kinds or (not has_quantity and ("noun" in kinds or naming or conditions)):
             return Plan("count", None, conditions)
     elif len(operations) == 1 and numeric and operations.isdisjoint(("count", "distinct")):
