@@ -57,8 +57,14 @@ def measure_speed(
 def _plain(name: str, rows: Sequence[Labelled]) -> tuple[float, list[float]]:
     from sentence_transformers import CrossEncoder
 
-    model = CrossEncoder(name, device="cpu", max_length=512, local_files_only=has_weights(name))
-    model.float()
+    model = CrossEncoder(
+        name,
+        device="cpu",
+        max_length=512,
+        local_files_only=has_weights(name),
+        # Weights stored in half precision would run far slower on a CPU.
+        model_kwargs={"dtype": "float32"},
+    )
     model.predict([_WARM_UP], show_progress_bar=False)
     pairs = [(row.source, row.claim) for row in rows]
     started = time.perf_counter()

@@ -78,6 +78,8 @@ def _row(row: str, header: str) -> str:
         [cell.strip() for cell in line.strip("| ").split("|")]
         for line in (row, header.split("\n")[0])
     )
+    # A header's capitals would pass for names.
+    columns = [re.sub(r"\b[A-Z][a-z]+\b", lambda word: word[0].lower(), each) for each in columns]
     named = zip(columns[1:], cells[1:], strict=False)
     facts = [f"{column} is {cell}" if column else cell for column, cell in named if keys(cell)]
     return f"For {cells[0]}, {' and '.join(facts)}."

@@ -20,6 +20,7 @@ been or their they he she his her not but can will would also than these those w
 _NOT_NAMES = """
 i a an we you our your there here some many most all each both other another such when while after
 before during since if although though because however mr mrs ms dr prof sir one what how why where
+yes true false
 """
 NEGATIONS, _ENGLISH = frozenset(_NEGATIONS.split()), frozenset(_COMMON.split())
 _PLAIN = _ENGLISH | NEGATIONS | frozenset(_NOT_NAMES.split())
