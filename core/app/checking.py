@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from core.app.context import Context
-from core.engine.citations import split_claims
+from core.engine.citations import fence_after, split_claims
 from core.engine.claims import claims_in
 from core.engine.replies import clean_reply
 from core.errors import BadInput, Unreadable
@@ -19,6 +19,9 @@ MOST_CLAIMS = 300
 MOST_SOURCES = 100
 LONGEST_TEXT = 100_000
 LONGEST_SOURCES = 5_000_000
+_WRAPPED_LINE = 55
+_OPEN_LINE = re.compile(r"(?!\s*#)[^|]*[^|\s.!?:。\]]\s*")
+_PLAIN_LINE = re.compile(r"\s*(?![-*+•>#=]|\d{1,3}[.)] )[^|\s][^|]*")
 
 
 class Checking:
@@ -64,7 +67,8 @@ class Checking:
         for claim in claims:
             claim.passages = [PassageRef(n=n, index=0) for n in claim.citations]
         settings, run_id = self._core.settings(), str(uuid.uuid4())
-        claims, notices = Verifier(checker(settings), numbered).check_all(text, claims), []
+        claims = Verifier(checker(settings), numbered).check_all(text, claims)
+        notices: list[str] = []
         wanted = settings.check_second_opinion if second_opinion is None else second_opinion
         if wanted and configured_models(settings):
             record = partial(jobs.record_call, self._core.db, user.id, run_id, "check")
@@ -97,7 +101,27 @@ def _cleaned(text: str, sources: int) -> str:
         raise BadInput("There is no text to check.")
     if len(text) > LONGEST_TEXT:
         raise BadInput(f"The text is longer than {LONGEST_TEXT:,} characters. Check it in parts.")
-    return clean_reply(storable(text), range(1, sources + 1))
+    return clean_reply(_unwrapped(storable(text)), range(1, sources + 1))
+
+
+def _unwrapped(text: str) -> str:
+    """A line break ends a claim, so a draft's hard-wrapped lines are rejoined first."""
+    lines: list[str] = []
+    fence = previous = ""
+    for line in text.splitlines():
+        in_code, fence = fence, fence_after(line, fence)
+        runs_on = len(previous) > _WRAPPED_LINE or line.lstrip()[:1].islower()
+        if (
+            runs_on
+            and not (in_code or fence)
+            and _OPEN_LINE.fullmatch(previous)
+            and _PLAIN_LINE.fullmatch(line)
+        ):
+            lines[-1] = f"{lines[-1].rstrip()} {line.strip()}"
+        else:
+            lines.append(line)
+        previous = "" if in_code else line
+    return "\n".join(lines)
 
 
 def _left_out(given: str, cleaned: str, claims: Sequence[Claim]) -> list[str]:

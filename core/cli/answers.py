@@ -44,7 +44,8 @@ def show_answer(events: Iterable[Event]) -> Answer:
 
 def show_notices(answer: Answer) -> None:
     for search in answer.searches:
-        if search.where != "documents":
+        # With web search off, the search is named "web" and nothing was sent.
+        if search.where not in ("documents", "web"):
             note(f"Sent to {search.where}: {search.query}")
     for notice in answer.notices:
         note(f"Note: {notice}")

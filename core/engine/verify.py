@@ -50,10 +50,9 @@ class Verifier:
         """The claim with its verdict. If another source supports it, that one is cited instead."""
         before = text_before(text, claim)
         cited = self._judge(claim, before, claim.citations) if claim.citations else None
+        best = cited
         if cited and cited.verdict == "supported":
             best = self._without_idle_citations(cited, before)
-        else:
-            best = cited
         if best and (set(claim.citations) == set(self._numbers) or _is_sure(best)):
             return best
         anywhere = self._judge(claim, before, self._numbers)

@@ -129,6 +129,11 @@ def test_pasted_text_is_checked_against_its_numbered_sources(app, owner):
         ("contradicted", []),
     ]
     assert ("free [2]." in report.text, report.notices) == (True, [])
+    wrapped = "The Skerrow ferry leaves the harbour\nat six every morning.\n- Bicycles travel free"
+    assert [claim.text for claim in app.checking.check(owner, wrapped, [FERRY]).claims] == [
+        "The Skerrow ferry leaves the harbour at six every morning.",
+        "Bicycles travel free",
+    ]
     hidden = f"{text}\n\n## Sources\n- Harbour Weekly says that it sank"
     assert "it sank" in app.checking.check(owner, hidden, [BRIDGE, FERRY]).notices[0]
     for bad_text, sources in [(" ", [FERRY]), (text, []), (text, [" "]), ("# Notes", [FERRY])]:

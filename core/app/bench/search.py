@@ -21,7 +21,8 @@ _COMPARED_PASSAGES = 100
 
 
 def quality(run: Run) -> Figures:
-    began, searchable = time.perf_counter(), []
+    began = time.perf_counter()
+    searchable: list[float] = []
 
     def watch(task: str, done: int, total: int) -> None:
         # Embedding starts once every document is stored; a search then builds the keyword index.
