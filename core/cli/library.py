@@ -47,7 +47,7 @@ def add(options: Options, targets: tuple[str, ...], password: str | None, record
     options.report(report.model_dump(mode="json"), tell(report))
     if advice:
         note(f"Note: {advice}")
-    return FAILED if report.skipped else 0
+    return FAILED if report.skipped or report.embedding_error else 0
 
 
 def tell(report: AddReport, removed: list[str] | None = None) -> str:
@@ -57,6 +57,8 @@ def tell(report: AddReport, removed: list[str] | None = None) -> str:
             note(f"{added.name}: {notice}")
     for skipped in report.skipped:
         note(f"Skipped {skipped.name}: {skipped.reason}")
+    if report.embedding_error:
+        note(f"Embedding failed. {report.embedding_error}")
     listed = report.added if len(report.added) <= _MOST_NAMES_LISTED else []
     lines = [f"Added {added.name} ({counted(added.passages, 'passage')})" for added in listed]
     lines += [f"Removed {name}" for name in removed or []]
