@@ -45,7 +45,7 @@ def sync(
             if troubles is None and (advice := app.indexing.advice(owner, collection)):
                 note(f"Note: {advice}")
             troubles = report.skipped, report.kept
-    return FAILED if report.skipped else 0
+    return FAILED if report.skipped or report.embedding_error else 0
 
 
 @click.command()
