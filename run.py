@@ -81,6 +81,8 @@ def install(kind):
         if fresh:
             create_venv(lock)
         pip = [PYTHON, "-m", "pip", "install", "--constraint", CONSTRAINTS.name]
+        if not sys.dont_write_bytecode:
+            pip.append("--no-compile")  # Halves the time; what is used is compiled on import.
         steps = [["--editable", ".[dev]" if kind == "dev" else "."]]
         if os.environ.get("TORCH_INDEX_URL"):
             steps.insert(0, ["--no-deps", "--index-url", os.environ["TORCH_INDEX_URL"], "torch"])

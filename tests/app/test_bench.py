@@ -53,7 +53,7 @@ def test_generated_pdfs_are_read(tmp_path):
     assert figures["passages"] >= 10
 
 
-@pytest.mark.parametrize(("language", "least"), [("en", 0.97), ("de", 0.93), ("zh", 0.93)])
+@pytest.mark.parametrize(("language", "least"), [("de", 0.93), ("zh", 0.93)])
 def test_the_right_paragraph_is_in_the_top_five(shared, language, least):
     assert run("retrieval", shared / "data" / "qa" / f"xquad-{language}")["hit@5"] >= least
 

@@ -268,5 +268,6 @@ def test_a_found_key_is_used_only_after_a_click(visitor):
     connections = visitor.page.locator(".sb-connections")
     expect(connections).to_contain_text("No language model")
     visitor.button("Use this key").click()
-    expect(connections).to_contain_text("(anthropic)")
+    # While the page reruns, the stale list stands beside the new one.
+    expect(connections.filter(has_text="(anthropic)")).to_be_visible()
     assert FOUND_KEY not in visitor.page.content()

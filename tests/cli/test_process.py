@@ -59,7 +59,11 @@ def test_serve_prints_a_working_password_and_stops_cleanly_mid_answer(env, app, 
 
 @posix_only
 def test_ctrl_c_leaves_no_traceback(env):
-    with start(env, "search", "--batch", "-") as process:
+    # A run in the background ignores Ctrl-C, and a child would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = start(env, "search", "--batch", "-")
+    signal.signal(signal.SIGINT, inherited)
+    with process:
         process.stdin.write(b"{}\n")
         process.stdin.flush()
         process.stdout.readline()
