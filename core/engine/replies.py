@@ -36,6 +36,9 @@ _BRACKET_FIRST = re.compile(rf"{_BULLET}?[\s*_]*+(?:[\[【［]|$)|\s*+\d{{1,3}}[
 _LIST_ITEM = re.compile(_BULLET)
 _APPENDED_URL = re.compile(r"[\]】,.:–—(<-]\s*+https?://")
 _DEFINITION = re.compile(r"\s*+\[(?:\^[^\]]+\]:|[^\]]+\]:\s*+<?(?:https?:)?//)")
+# Small models copy the marks that the prompt puts round a source, and its title line.
+_SOURCE_TAG = re.compile(r"\s*+<(/?)source>\s*", re.IGNORECASE)
+_SOURCE_TITLE = re.compile(r"\[\d+\] .*[^.!?。\]\s]\s*")
 _RULE = re.compile(r"\s*+([-*_])\1{2,}\s*")
 # A line is read again only once it has grown by this share, which keeps long lines cheap.
 _REREAD_SHARE = 64
@@ -100,6 +103,7 @@ class _Reader:
         # Rules and a title such as "Sources", shown only if something other than a list follows.
         self._held = ""
         self._in_references = False
+        self._after_source_tag = False
 
     def read(self, line: str, *, growing: bool = False) -> None:
         if self._fence:
@@ -115,6 +119,10 @@ class _Reader:
                 self.text += "\n"
         elif growing and self._is_undecided(line):
             return
+        elif tag := _SOURCE_TAG.fullmatch(line):
+            self._after_source_tag = not tag[1]
+        elif self._after_source_tag and _SOURCE_TITLE.fullmatch(line):
+            self._after_source_tag = False
         elif _RULE.fullmatch(line):
             self._held += line + "\n"
         elif _LIST_TITLE.fullmatch(line):
@@ -126,7 +134,7 @@ class _Reader:
             self._fence = fence_after(line, "")
             cleaned = line if self._fence else clean_line(line, self._numbers, growing=growing)
             self.text += self._held + cleaned + "\n"
-            self._held, self._in_references = "", False
+            self._held, self._in_references, self._after_source_tag = "", False, False
 
     def _without_reasoning(self, line: str, growing: bool) -> str:
         kept = ""
@@ -155,6 +163,7 @@ class _Reader:
         bare = line.partition("<")[0].strip(_DECORATION).lower()
         return bool(
             self._in_references
+            or self._after_source_tag
             or any(title.startswith(bare) for title in _LIST_TITLES)
             or _TITLE_FIRST.match(line)
             or (self.text.strip() and _BRACKET_FIRST.match(line))

@@ -20,7 +20,8 @@ from core.ui.session import require_user
 from core.ui.sources import render_cards, render_searches, render_tiles
 from core.ui.widgets import clickable, errors_shown, show, working
 
-_POLL_SECONDS = 0.2
+# Any faster, and the page takes the processor from a model on the same machine.
+_POLL_SECONDS = 0.3
 
 
 def find_thread(user: User, thread_id: str) -> Thread | None:

@@ -14,6 +14,8 @@ from tests.servers.sourcebook import Served
 pytestmark = pytest.mark.live
 
 DOCS = Path("/usr/share/doc/python3.11/html")
+# On two cores the model reads about 40 tokens a second.
+SHORT_PROMPTS = {"LLM_CONTEXT_WINDOW": "2048"}
 # Threads of questions, each with words of which a right answer holds one.
 THREADS = [
     {
@@ -39,7 +41,7 @@ def ask_all(served, patience_ms=600_000):
     """How many answers held their expected words, and how many citations opened a passage."""
     right = opened = 0
     with sync_playwright() as playwright:
-        visitor = Visitor(launch(playwright), served.url)
+        visitor = Visitor(launch(playwright), served.url, reduced_motion="reduce")
         visitor.sign_in()
         for thread in THREADS:
             visitor.open("/ask")
@@ -79,7 +81,7 @@ def test_with_no_model(library):
 
 
 def test_with_a_real_model(library, live_model):
-    with Served(library | live_model) as served:
+    with Served(library | live_model | SHORT_PROMPTS) as served:
         right, opened = ask_all(served)
     assert right >= 6
     assert opened >= 1
