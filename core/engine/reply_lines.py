@@ -17,7 +17,7 @@ _PARTS = rf"""
     (?P<image>(?:(?<!\S)|(?!!{MARKER}))
         !\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]{_TARGET}
         | !(?!{MARKER})\[[^\[\]]*+\]\[(?![0-9])[^\[\]]*+\]
-        | <img\b[^<>]*+>)
+        | <img\b[^<>]*+> | </source>)
   | (?P<marker>{MARKER} | \(sources?:?\ {_GROUP}\) | <sup>(?:{MARKER}\ ?)++</sup>)
     (?:{_LINK_TARGET})?
   | {LITERAL}

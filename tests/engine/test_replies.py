@@ -17,6 +17,7 @@ NUMBERS = {1, 2, 3}
 SAME = None
 
 FORMS = [
+    ("It sails at six.</source> [1]", "It sails at six. [1]"),
     ("<source>\n[1] Harbour guide\nIt sails at six [1].\n</source>", "It sails at six [1]."),
     ("Six [1; 3], nine [1 and 2], ten [2–3].", "Six [1][3], nine [1][2], ten [2][3]."),
     ("Six [Source 1], nine [[2]], ten ［3］.", "Six [1], nine [2], ten [3]."),

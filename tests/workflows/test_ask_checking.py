@@ -66,6 +66,11 @@ def test_a_mark_arrives_while_the_text_is_still_streaming(app, owner, model):
     assert (first.type, first.claim.verdict) == ("claim", "supported")
 
 
+def test_a_leading_mention_of_the_sources_is_not_part_of_the_claim(app, model):
+    model.reply("The sources say the Aldmoor Bridge opened in 1932 [1].")
+    assert ask(app, QUESTION).claims[0].note == "The source says this word for word."
+
+
 def test_strict_mode_never_shows_what_failed(app, owner, model):
     model.reply(MIXED)
     *events, answer = app.chat.ask(owner, Question(text=QUESTION, strict=True))
