@@ -20,7 +20,10 @@ _HEADING = re.compile(r"[\s>]*+#{1,6}(?:\s|$)")
 _BOLD_LINE = re.compile(r"\s*+(\*\*|__)[^*_]*[^*_.!。]\1:?\s*")
 _UNDERLINE = re.compile(r"\s*+={3,}\s*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:>-]+")
-_SOURCE_LABEL = re.compile(r"\W*+(?:sources?|references?|citations?)\W*", re.IGNORECASE)
+_SOURCE_LABEL = re.compile(
+    r"\W*+(?:the )?(?:sources?|references?|citations?)(?: (?:is|are)\b(?:\W*and)?)?\W*",
+    re.IGNORECASE,
+)
 _NO_STATEMENT = re.compile(r"""[?？؟:：][\s*_)]*$""")
 # A run of markers, each replaced by NUL, with the space and parentheses around it.
 _MARKER_RUN = re.compile(r"(?<!\s)\s*+(?:\(\0(?:[ ,;]*\0)*+\)|\0(?:[ ,;]*\0)*+)")

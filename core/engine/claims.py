@@ -16,6 +16,7 @@ _ABOUT_THE_SOURCES = re.compile(
     rf"(?:sources|context|passages|excerpts|information){_DO_NOT_SAY}"
     r"|\bI (?:do not|don['’]t|cannot|can['’]t|could not|couldn['’]t) (?:know|find|answer)"
     r"|\bno (?:information|mention)\b[^.]{0,80}\b(?:sources?|documents?)\b"
+    r"|^the sources?(?: numbers?)?(?: for this(?: information)?)? (?:is|are)(?: and)?\W*$"
     r"|\bdie Quellen (?:sagen|enthalten|nennen|geben)\b[^.]*\b(?:nichts?|kein\w*)\b"
     r"|\blas fuentes no\b|\bles sources ne?\b|来源(?:中)?(?:没有|未)",
     re.IGNORECASE,

@@ -57,6 +57,7 @@ class Verifier:
             return best
         anywhere = self._judge(claim, before, self._numbers)
         if anywhere.verdict == "supported" and _is_better(anywhere, best):
+            anywhere = self._from_fewest_sources(anywhere, before)
             mended = _citing(anywhere, [span.n for span in anywhere.spans])
             if best and best.verdict == "contradicted" and mended.cited_as:
                 mended.note = f"{mended.note} The source first cited disagrees: {best.note}"
@@ -65,6 +66,13 @@ class Verifier:
             # It cited only a number that was never issued, which stays the plainest reason.
             return anywhere.model_copy(update={"verdict": "unsupported", "note": claim.note})
         return best or anywhere
+
+    def _from_fewest_sources(self, claim: Claim, before: str) -> Claim:
+        """Evidence may take a stray word from a second source, which is no reason to cite it."""
+        numbers = list(dict.fromkeys(span.n for span in claim.spans))
+        alone = [self._judge(claim, before, [n]) for n in numbers] if len(numbers) > 1 else []
+        enough = [each for each in alone if each.verdict == "supported"]
+        return max(enough, key=lambda each: each.score or 0, default=claim)
 
     def _without_idle_citations(self, claim: Claim, before: str) -> Claim:
         """A source that gave no evidence stays cited only if it too supports the claim."""

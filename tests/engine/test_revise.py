@@ -95,6 +95,8 @@ def test_what_a_claim_leans_on():
         ("**The bridge opened in 1999**", True),
         ("After it collapsed in 1999, it was rebuilt as follows:", True),
         ("The reasons are:", False),
+        ("The sources are [1] and [2].", False),
+        ("The source number for this information is [1].", False),
         ("The sources do not say, but it opened in 1950.", True),
     ],
 )

@@ -170,3 +170,10 @@ def test_a_paraphrase_with_no_shared_word_reaches_the_model(app, model, tmp_path
     stock(app, tmp_path, {"lease.txt": lease})
     model.reply("Pets are not allowed [1].")
     assert ask(app, "Can I keep a dog in my flat?").sources[0].name == "lease.txt"
+
+
+def test_a_rewrite_that_loses_the_subject_is_set_aside(app, model):
+    for reply in ("It opened in 1932 [1].", "Who designed this tool?", "Tova Lindqvist [1]."):
+        model.reply(reply)
+    thread = ask(app, OPENED).thread_id
+    assert ask(app, "Who designed it?", thread_id=thread).query == "Who designed Aldmoor Bridge?"

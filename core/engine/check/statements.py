@@ -17,7 +17,8 @@ _CONNECTIVE = re.compile(
     r"|similarly|meanwhile|consequently|notably|specifically|firstly|secondly|yes|no"
     r"|in (?:addition|summary|conclusion|short|contrast|fact)|for (?:example|instance)"
     rf"|on the other hand|as a result|(?:according to|based on) {_SOURCE}),"
-    rf"|{_SOURCE} (?:(?:say|state|note|mention|show)s? that|says?(?= (?:you|the|an?|it) ))) +(?=\S+ \S)",
+    rf"|{_SOURCE} (?:(?:say|state|note|mention|show)s? that"
+    r"|says?(?= (?:you|the|an?|it) ))) +(?=\S+ \S)",
     re.IGNORECASE,
 )
 _PRONOUN = re.compile(

@@ -10,6 +10,7 @@ from core.engine.replies import clean_reply
 from core.engine.steps import Working
 from core.errors import ModelFailed
 from core.llm import Message, Model
+from core.retrieval.terms import terms
 from core.types import Status, Turn
 from core.workflows.ask.subjects import carry_subject
 from core.workflows.ask.tools import prompt
@@ -23,6 +24,7 @@ _LEAD_IN = re.compile(
     r"|what do(?:es)? (?:the|my) (?:sources?|documents?) say about) (?=\S)",
     re.IGNORECASE,
 )
+_STILL_POINTS = re.compile(r"\b(?:it|its|this|that|these|those|they|them)\b", re.IGNORECASE)
 
 
 class Query(BaseModel):
@@ -62,6 +64,15 @@ def standalone_query(question: str, turns: Sequence[Turn], model: Model | None) 
         rewritten = _rewrite(question, turns, model)
     except ModelFailed as error:
         return Query(text=carried, notices=[f"The follow-up was not rewritten. {error}"])
+    # A follow-up that needed a subject, rewritten with none from the conversation, was misread.
+    earlier = " ".join(f"{turn.answer.query} {turn.answer.text}" for turn in turns)
+    gained = set(terms(rewritten or "")) - set(terms(plain))
+    if (
+        carried != plain
+        and _STILL_POINTS.search(rewritten or "")
+        and gained.isdisjoint(terms(earlier))
+    ):
+        return Query(text=carried)
     return Query(text=rewritten or carried)
 
 
