@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from core.app.context import Context
 from core.app.library import Library
 from core.config import Settings
-from core.errors import BadInput, NotFound
+from core.errors import BadInput
 from core.store import collections
-from core.store.collections import Collection
-from core.store.database import storable
 from core.types import DEFAULT_COLLECTION, Progress, User, no_progress
 
 ENGLISH = Settings.model_fields["embedding_model"].default
@@ -38,7 +36,7 @@ class Indexing:
 
         if not model.strip() or not model.isprintable():
             raise BadInput("Name the embedding model.")
-        found, settings = self._found(user, collection), self._core.settings()
+        found, settings = self._library.find(user, collection), self._core.settings()
         change_model(self._db, found, model.strip(), settings)
         collections.note_model_setting(self._db, found.id, settings.embedding_model)
         self._core.upkeep_due.set()
@@ -48,12 +46,12 @@ class Indexing:
     ) -> None:
         from core.retrieval.embedding import embed_pending
 
-        found = self._found(user, collection)
+        found = self._library.find(user, collection)
         embed_pending(self._db, found.id, self._core.settings(), progress)
         self._core.cache.indexes(collections.current(self._db, found.id))
 
     def advice(self, user: User, collection: str = DEFAULT_COLLECTION) -> str | None:
-        found = self._found(user, collection)
+        found = self._library.find(user, collection)
         if found.embedding_error:
             return f"Some passages are found by keyword only. {found.embedding_error}"
         counts = collections.passages_by_language(self._db, found.id)
@@ -65,10 +63,3 @@ class Indexing:
                 f"use {MULTILINGUAL}."
             )
         return None
-
-    def _found(self, user: User, name: str) -> Collection:
-        if name == DEFAULT_COLLECTION:
-            self._library.count(user)  # Makes it, on a new install.
-        if found := collections.find(self._db, user.id, storable(name)):
-            return found
-        raise NotFound(f"There is no collection named '{storable(name)}'.")

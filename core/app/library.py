@@ -131,7 +131,7 @@ class Library:
         return self._read_again(user, collection_id, [upload_id], password)
 
     def retry_failed(self, user: User, collection: str = DEFAULT_COLLECTION) -> str:
-        found = self._found(user, collection)
+        found = self.find(user, collection)
         return self._read_again(user, found.id, uploads.failures(self._db, found.id), None)
 
     def _read_again(
@@ -153,15 +153,15 @@ class Library:
         return finished_report(self._db, user.id, job_id)
 
     def uploads(self, user: User, collection: str = DEFAULT_COLLECTION) -> list[Upload]:
-        return uploads.listing(self._db, self._found(user, collection).id)
+        return uploads.listing(self._db, self.find(user, collection).id)
 
     def clear_uploads(self, user: User, collection: str = DEFAULT_COLLECTION) -> None:
-        uploads.clear_ended(self._db, self._found(user, collection).id)
+        uploads.clear_ended(self._db, self.find(user, collection).id)
 
     def taken_names(
         self, user: User, names: list[str], collection: str = DEFAULT_COLLECTION
     ) -> list[str]:
-        taken = documents.by_name(self._db, self._found(user, collection).id, names)
+        taken = documents.by_name(self._db, self.find(user, collection).id, names)
         return [name for name in names if name in taken]
 
     def load_sample(self, user: User) -> str:
@@ -176,7 +176,7 @@ class Library:
         return list(json.loads((SAMPLE / "questions.json").read_bytes()))
 
     def collections(self, user: User) -> list[CollectionInfo]:
-        self._found(user, DEFAULT_COLLECTION)
+        self.find(user, DEFAULT_COLLECTION)
         described = collections.describe(self._db, user.id)
         return sorted(described, key=lambda info: info.name != DEFAULT_COLLECTION)
 
@@ -185,7 +185,7 @@ class Library:
             raise Conflict(f"There is already a collection named '{name}'.")
 
     def delete_collection(self, user: User, name: str) -> None:
-        collection = self._found(user, name)
+        collection = self.find(user, name)
         collections.delete(self._db, collection.id)
         self._core.cache.forget(collection.id)
         self._core.sweep_originals()
@@ -201,7 +201,7 @@ class Library:
         offset: int = 0,
         only: DocumentFilter | None = None,
     ) -> list[DocumentInfo]:
-        found = self._found(user, collection)
+        found = self.find(user, collection)
         return documents.listing(self._db, found.id, search, order, limit, offset, only)
 
     def count(
@@ -211,7 +211,7 @@ class Library:
         search: str = "",
         only: DocumentFilter | None = None,
     ) -> int:
-        return documents.count(self._db, self._found(user, collection).id, search, only)
+        return documents.count(self._db, self.find(user, collection).id, search, only)
 
     def names(
         self,
@@ -222,11 +222,11 @@ class Library:
         limit: int | None = None,
     ) -> list[str]:
         """Newest first."""
-        found = self._found(user, collection)
+        found = self.find(user, collection)
         return list(documents.names(self._db, found.id, search, only, limit).values())
 
     def text(self, user: User, name: str, collection: str = DEFAULT_COLLECTION) -> str:
-        [document] = documents.named(self._db, self._found(user, collection), [name])
+        [document] = documents.named(self._db, self.find(user, collection), [name])
         return documents.text(self._db, document.id)
 
     def original(self, user: User, document_id: int) -> tuple[str, str, bytes]:
@@ -256,7 +256,7 @@ class Library:
 
     def remove(self, user: User, names: list[str], collection: str = DEFAULT_COLLECTION) -> None:
         """Remove all of the documents or, if one is unknown, none."""
-        found = self._found(user, collection)
+        found = self.find(user, collection)
         ids = [document.id for document in documents.named(self._db, found, names)]
         documents.remove(self._db, found.id, ids)
         self._core.sweep_originals()
@@ -277,7 +277,7 @@ class Library:
             raise BadInput(f"The query is longer than {_LONGEST_QUERY:,} characters.")
         if not 1 <= k <= MOST_HITS:
             raise BadInput(f"k must be from 1 to {MOST_HITS}.")
-        found = self._found(user, collection)
+        found = self.find(user, collection)
         if names:
             documents.named(self._db, found, names)
         ids = documents.chosen(self._db, found.id, names, only)
@@ -294,7 +294,7 @@ class Library:
         self._core.cache.indexes(collections.current(self._db, collection.id))
         self._core.sweep_originals()
 
-    def _found(self, user: User, name: str) -> Collection:
+    def find(self, user: User, name: str) -> Collection:
         """The default collection always exists."""
         if collection := collections.find(self._db, user.id, storable(name)):
             return collection
@@ -304,7 +304,7 @@ class Library:
 
     def _made(self, user: User, name: str) -> Collection:
         self._create(user, name)
-        return self._found(user, name)
+        return self.find(user, name)
 
     def _create(self, user: User, name: str) -> bool:
         if not (0 < len(name) <= _LONGEST_COLLECTION_NAME and name.isprintable()) or (

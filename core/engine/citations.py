@@ -56,6 +56,11 @@ def find_markers(text: str) -> list[Marker]:
     return [marker for start, line in _prose_lines(text) for marker in _scan(line, start)[0]]
 
 
+def without_live_markers(text: str) -> str:
+    """Escapes a source's own "[2]", which must not pass for one of our citations."""
+    return re.sub(r"\[(\d{1,3}|\?)\]", r"\\[\1\\]", text)
+
+
 def split_claims(text: str) -> list[Claim]:
     """Each sentence, list item and table row that states something, with what it cites."""
     found: list[tuple[Span, list[Marker]]] = []

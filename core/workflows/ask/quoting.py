@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from core.documents.sentences import sentence_spans
 from core.encoders import PairScorer, SpanReader
+from core.engine.citations import without_live_markers
 from core.engine.ledger import Ledger
 from core.retrieval.relevance import relevance
 from core.retrieval.search import context_of
@@ -162,8 +163,7 @@ def as_text(quotes: Sequence[Quote], ledger: Ledger) -> tuple[str, list[Claim]]:
     text, claims = "", []
     for quote in quotes:
         ref = ledger.add(quote.hit)
-        # A source's own "[2]" must not pass for one of our citations.
-        words = re.sub(r"\[(\d{1,3}|\?)\]", r"\\[\1\\]", quote.text)
+        words = without_live_markers(quote.text)
         text += "\n\n" if text else ""
         start = len(text)
         text += f"“{words}” [{ref.n}]"

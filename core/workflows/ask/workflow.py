@@ -1,10 +1,9 @@
 """The walk from a question to its outcome: gather passages, write, and keep the evidence."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from core.engine.citations import split_claims
+from core.engine.citations import split_claims, without_live_markers
 from core.engine.claims import claims_in
 from core.engine.ledger import Ledger, cited_passages_only
 from core.engine.steps import Working
@@ -155,8 +154,7 @@ class _Run:
         answer, ledger = self.answer, Ledger()
         refs = [ledger.add(hit) for hit in result.hits]
         answer.mode, answer.model, answer.computed = "extractive", None, True
-        # A cell's own "[2]" must not pass for one of our citations.
-        answer.text = re.sub(r"\[(\d{1,3}|\?)\]", r"\\[\1\\]", result.text) + " [1]"
+        answer.text = without_live_markers(result.text) + " [1]"
         answer.claims = [
             Claim(
                 text=result.text, citations=[1], passages=refs, end=len(answer.text), note=_COMPUTED

@@ -9,10 +9,9 @@ from core.store import documents
 from core.store.documents import Stored
 from core.types import Progress, Skipped, SyncReport, Unchanged
 from core.web import Fetcher
-from core.workflows.ingest.inputs import Input, find_inputs, printable, short_name
+from core.workflows.ingest.inputs import MEMBER, Input, find_inputs, printable, short_name
 from core.workflows.ingest.intake import Intake
 
-_MEMBER = "!/"
 _Stamp = tuple[int, int, int]
 
 
@@ -113,8 +112,8 @@ def _stamp(origin: str) -> _Stamp | None:
 
 def _files_that_could_hold(origin: str) -> list[str]:
     """The archives that the origin may point into, then itself: a folder's name can end in "!"."""
-    parts = origin.split(_MEMBER)
-    return [_MEMBER.join(parts[:count]) for count in range(1, len(parts) + 1)]
+    parts = origin.split(MEMBER)
+    return [MEMBER.join(parts[:count]) for count in range(1, len(parts) + 1)]
 
 
 def _archive_of(origin: str, files: dict[str, Input]) -> str | None:
@@ -125,7 +124,7 @@ def _dropped_members(file: Input, stored: list[Stored], password: str | None) ->
     """Those that the archive no longer lists. One that it lists and cannot unpack is kept."""
     try:
         listed = {
-            printable(_MEMBER.join((file.origin, *path)))
+            printable(MEMBER.join((file.origin, *path)))
             for path, _ in archive.members(file.load().data, password)
         }
     except Unreadable:
