@@ -134,6 +134,12 @@ class Settings(BaseModel):
     chunk_size: int = Field(1200, ge=200, le=20_000)
     chunk_overlap: int = Field(100, ge=0)
 
+    research_max_steps: int = Field(20, ge=1, le=500)
+    research_max_seconds: float = Field(600, gt=0)
+    research_max_usd: float = Field(1, gt=0)
+    research_max_tokens: int = Field(400_000, ge=1000)
+    worker_jobs: int = Field(4, ge=1, le=100)
+
     @property
     def llm_key(self) -> str | None:
         """`LLM_API_KEY`, else the chosen provider's usual variable."""

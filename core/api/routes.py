@@ -4,7 +4,7 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from starlette.routing import Route
 
-from core.api import chat, check, library, session
+from core.api import chat, check, evaluation, explain, exports, library, profile, research, session
 from core.api.errors import ErrorReply, handle_errors
 from core.api.limits import BodyLimit
 from core.app import App
@@ -26,9 +26,8 @@ def create_api(app: App) -> FastAPI:
     handle_errors(api)
     # The scheme is only declared here, for the OpenAPI document; the guard enforces it.
     guarded = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))])
-    guarded.include_router(chat.router)
-    guarded.include_router(check.router)
-    guarded.include_router(library.router)
+    for subject in (chat, research, exports, explain, check, library, profile, evaluation):
+        guarded.include_router(subject.router)
     api.include_router(guarded)
     api.include_router(session.router)
     return api

@@ -8,8 +8,13 @@ from core.app.accounts import Accounts
 from core.app.chat import Chat
 from core.app.checking import Checking
 from core.app.context import Context
+from core.app.evaluation import Evaluation
+from core.app.explaining import Explaining
+from core.app.exports import Exports
 from core.app.indexing import Indexing
 from core.app.library import Library
+from core.app.profile import Profile
+from core.app.research import Research
 from core.app.setup import Setup
 from core.app.setup_checks import Connection
 from core.app.setup_fields import SettingField
@@ -58,6 +63,11 @@ class App:
         self.indexing = Indexing(core, self.library)
         self.chat = Chat(core)
         self.checking = Checking(core)
+        self.research = Research(core)
+        self.explaining = Explaining(core)
+        self.profile = Profile(core)
+        self.evaluation = Evaluation(core)
+        self.exports = Exports(core)
 
     @classmethod
     def open(
@@ -118,9 +128,14 @@ class App:
             return
         if self.chat.models():
             threading.Thread(target=warm, name="warm", daemon=True).start()
-        self.context.worker = Worker(
-            self.context.db, {"ask": Answering(self.context), "index": self.library.upload_jobs}
-        )
+        handlers = {
+            "ask": Answering(self.context),
+            "index": self.library.upload_jobs,
+            **self.research.handlers(),
+            **self.explaining.handlers(),
+            **self.evaluation.handlers(),
+        }
+        self.context.worker = Worker(self.context.db, handlers)
         self._closing.callback(self.context.worker.close)
         self._closing.callback(Upkeep(self.context).close)
 

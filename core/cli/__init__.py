@@ -5,7 +5,21 @@ import sys
 
 import click
 
-from core.cli import admin, ask, bench, check, claims, library, serve, upkeep
+from core.cli import (
+    admin,
+    ask,
+    bench,
+    check,
+    evaluation,
+    explain,
+    exports,
+    library,
+    profile,
+    research,
+    serve,
+    upkeep,
+    worker,
+)
 from core.cli.base import FAILED, INTERRUPTED, WRONG_USAGE, shared_options
 from core.cli.output import note, print_json
 from core.errors import BadInput, BadSettings, SourcebookError
@@ -25,7 +39,12 @@ for _command in (
     *check.COMMANDS,
     *admin.COMMANDS,
     *bench.COMMANDS,
-    *claims.COMMANDS,
+    *evaluation.COMMANDS,
+    *research.COMMANDS,
+    *exports.COMMANDS,
+    *explain.COMMANDS,
+    *profile.COMMANDS,
+    *worker.COMMANDS,
 ):
     sourcebook.add_command(_command)
 

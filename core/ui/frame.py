@@ -10,7 +10,9 @@ from core.ui.threads import thread_list
 from core.ui.widgets import asset, show
 
 _LOGO = asset("logo.svg")
-_STYLES = "".join(asset(f"{name}.css") for name in ("base", "answer", "marks", "lists"))
+# Later sheets build on base.css.
+_SHEETS = ("base", "answer", "marks", "lists", "research", "explain", "profile", "evaluation")
+_STYLES = "".join(asset(f"{name}.css") for name in _SHEETS)
 _page_script = st.components.v2.component(
     "sourcebook_page",
     js="".join(asset(f"{name}.js") for name in ("pdf", "folders", "claims", "page")),

@@ -9,15 +9,24 @@ from streamlit.navigation.page import Page
 from core.config import ROOT
 from core.ui.marks import RATES_PATH
 
-HOME, ASK, CHECK, DOCUMENTS, SETTINGS, _RATES = (
-    ROOT / "pages" / f"{name}.py"
-    for name in ("home", "ask", "check", "documents", "settings", "claim_check")
-)
+_PAGES = ROOT / "pages"
+HOME = _PAGES / "home.py"
+ASK = _PAGES / "ask.py"
+RESEARCH = _PAGES / "research.py"
+EXPLAIN = _PAGES / "explain.py"
+CHECK = _PAGES / "check.py"
+DOCUMENTS = _PAGES / "documents.py"
+EVALUATION = _PAGES / "evaluation.py"
+SETTINGS = _PAGES / "settings.py"
+_RATES = _PAGES / "claim_check.py"
 _MENU = {
     HOME: ("Home", "home"),
     ASK: ("Ask", "add_comment"),
+    RESEARCH: ("Research", "travel_explore"),
+    EXPLAIN: ("Explain", "school"),
     CHECK: ("Check", "fact_check"),
     DOCUMENTS: ("Documents", "folder_open"),
+    EVALUATION: ("Evaluation", "monitoring"),
     SETTINGS: ("Settings", "tune"),
 }
 

@@ -1,0 +1,11 @@
+"""Research reports."""
+
+from core.app.context import Context
+
+
+class Research:
+    def __init__(self, core: Context) -> None:
+        self._core = core
+
+    def handlers(self) -> dict:
+        return {}

@@ -1,0 +1,194 @@
+"""Questions, their answers, what they cost, and the threads that keep them."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from core.types.basics import Recency, Scope
+from core.types.evidence import Claim, Source
+
+
+class ModelCall(BaseModel):
+    """One request to a language model. `cost_usd` is None when the price is unknown."""
+
+    purpose: str
+    model: str
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    seconds: float = 0.0
+    failed: bool = False
+
+
+class Usage(BaseModel):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+
+class Estimate(BaseModel):
+    """What a run is likely to use. `cost_usd` is None when a model's price is unknown."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+
+class Step(BaseModel):
+    """One use of a tool by an agent."""
+
+    number: int
+    sub_question: int | None = Field(None, description="Its place in the plan, from 0.")
+    tool: str
+    input: str = Field("", description="The query, address or document that it was given.")
+    results: int = Field(0, description="The passages that it found.")
+    error: str | None = None
+    repeated: bool = Field(False, description="Made before, so it was not run again.")
+
+
+class Row(BaseModel):
+    """One document's line in a table across a library."""
+
+    document: str
+    n: int | None = Field(None, description="The document's number among the sources, if cited.")
+    finding: str = Field("", description="Plain text, without citation marks.")
+    found: bool | None = Field(None, description="Null when the document could not be visited.")
+    claims: list[int] = Field([], description="Places in the answer's list of claims.")
+
+
+class Search(BaseModel):
+    """A query that was run: over `documents`, or sent to the named web provider."""
+
+    where: str
+    query: str
+    results: int = 0
+    error: str | None = None
+
+
+class Image(BaseModel):
+    url: str
+    description: str = ""
+
+
+class WebFilters(BaseModel):
+    domains: list[str] = []
+    exclude_domains: list[str] = []
+    recency: Recency | None = None
+    images: bool = False
+
+
+class DocumentFilter(BaseModel):
+    """Narrows a collection by what its documents say of themselves. Blank parts match all."""
+
+    title: str = Field("", description="Part of the title, in any case.")
+    author: str = Field("", description="Part of the author's name, in any case.")
+    since: str = Field("", description="The first date: YYYY, YYYY-MM or YYYY-MM-DD.")
+    until: str = Field("", description="The last date, in the same forms.")
+
+    def __bool__(self) -> bool:
+        return any((self.title, self.author, self.since, self.until))
+
+
+class Question(BaseModel):
+    """What a user asks. An unset scope or collection is the thread's, else the default."""
+
+    text: str
+    thread_id: str | None = None
+    scope: Scope | None = None
+    collection: str | None = None
+    documents: list[str] = Field([], description="Names of the only documents to search.")
+    filter: DocumentFilter = DocumentFilter()
+    attachments: str | None = Field(None, description="An upload job, whose files are asked about.")
+    model: str | None = None
+    web: WebFilters = WebFilters()
+    strict: bool | None = Field(None, description="Withhold claims that do not pass the check.")
+    second_opinion: bool | None = Field(None, description="Ask the strong tier about doubts.")
+    suggest: bool = Field(False, description="Let the model word the follow-ups: one more call.")
+    replaces: str | None = Field(None, description="The turn to redo; later turns go with it.")
+
+
+class ResearchQuestion(Question):
+    plan: list[str] | None = Field(None, description="Sub-questions to use; unset, it plans.")
+    table: bool | None = Field(None, description="A row for each document; unset, by the wording.")
+
+
+class Plan(BaseModel):
+    """What a research run would do. With `table`, it visits `documents` documents instead."""
+
+    plan: list[str]
+    table: bool = False
+    documents: int = 0
+    estimate: Estimate = Estimate()
+    notices: list[str] = []
+    usage: Usage = Field(Usage(), description="What the planning itself used.")
+
+
+class Answer(BaseModel):
+    """The outcome of a question. `text` is Markdown from a model, or plain quotations."""
+
+    status: Literal["answered", "declined", "failed"]
+    mode: Literal["model", "extractive"]
+    thread_id: str = ""
+    query: str = ""
+    text: str = ""
+    sources: list[Source] = []
+    claims: list[Claim] = []
+    notices: list[str] = []
+    usage: Usage = Usage()
+    error: str | None = None
+    model: str | None = None
+    documents: list[str] = Field([], description="The documents that the question was limited to.")
+    searches: list[Search] = []
+    suggestions: list[str] = []
+    images: list[Image] = []
+    seconds: float = 0.0
+    withheld: int = Field(0, description="Claims that strict mode left out.")
+    computed: bool = Field(False, description="Worked out over a whole table, not quoted.")
+    kind: Literal["answer", "report"] = Field("answer", description="A report is Research's.")
+    plan: list[str] = []
+    steps: list[Step] = []
+    table: list[Row] | None = Field(None, description="A report's rows, one for each document.")
+    estimate: Estimate | None = Field(None, description="What was expected before the run.")
+
+
+class CheckReport(BaseModel):
+    """`text` is the checked text with its citations mended; claims' offsets point into it."""
+
+    claims: list[Claim]
+    text: str
+    sources: list[Source]
+    notices: list[str] = []
+    usage: Usage = Usage()
+
+
+class Turn(BaseModel):
+    id: str
+    question: str
+    answer: Answer
+    created_at: datetime
+
+
+class ThreadSummary(BaseModel):
+    id: str
+    title: str
+    scope: Scope
+    collection: str
+    updated_at: datetime
+    kind: Literal["chat", "research"] = Field("chat", description="What it began with.")
+
+
+class RunningTurn(BaseModel):
+    """A question whose answer is still being written. Its job's id becomes the turn's."""
+
+    job_id: str
+    question: str
+    replaces: str | None = None
+    kind: str = Field("ask", description="The job's kind: `ask` or `research`.")
+
+
+class Thread(ThreadSummary):
+    turns: list[Turn]
+    running: RunningTurn | None = None

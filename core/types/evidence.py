@@ -1,0 +1,67 @@
+"""Passages, the sources that hold them, and the claims that cite them."""
+
+from pydantic import BaseModel, Field
+
+from core.types.basics import Verdict
+
+
+class Passage(BaseModel):
+    text: str
+    page: int | None = None
+    heading: str = Field("", description="The path of headings above it, joined by ' > '.")
+
+
+class Hit(Passage):
+    """A passage that a search found, with the document or web page that holds it."""
+
+    name: str
+    title: str = ""
+    url: str | None = None
+    document_id: int | None = None
+    score: float = 0.0
+    similarity: float | None = Field(None, description="Its cosine with the query, if embedded.")
+
+
+class Source(BaseModel):
+    """One document or web page under the number that the ledger gave it."""
+
+    n: int
+    name: str
+    title: str
+    url: str | None = None
+    document_id: int | None = None
+    passages: list[Passage]
+    author: str = ""
+    date: str = ""
+    media_type: str = ""
+
+
+class PassageRef(BaseModel):
+    n: int
+    index: int
+
+
+class EvidenceSpan(PassageRef):
+    """Characters of a passage's text."""
+
+    start: int
+    end: int
+
+
+class Claim(BaseModel):
+    """`supported` means that a source says so, not that it is true."""
+
+    text: str
+    citations: list[int] = []
+    passages: list[PassageRef] = []
+    verdict: Verdict = "unchecked"
+    score: float | None = None
+    evidence: str | None = None
+    note: str | None = Field(None, description="Why the claim has its verdict, in plain words.")
+    start: int = Field(0, description="Where the sentence begins in the answer's text.")
+    end: int = Field(0, description="Where it ends, citation markers included.")
+    spans: list[EvidenceSpan] = Field([], description="Where the evidence stands.")
+    uncertain: bool = Field(False, description="The score is close to the threshold.")
+    cited_as: list[int] | None = Field(None, description="The writer's citations, if mended.")
+    second_opinion: str | None = Field(None, description="The model whose verdict this is.")
+    reviewed: bool = Field(False, description="The user has looked into it.")

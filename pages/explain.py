@@ -1,0 +1,3 @@
+from core.ui.session import require_user
+
+user = require_user()
