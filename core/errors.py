@@ -47,5 +47,9 @@ class ModelFailed(SourcebookError):
     code = "model_failed"
 
 
+class UnusableReply(ModelFailed):
+    """The model answered, but not in the shape that was asked for."""
+
+
 class SearchFailed(SourcebookError):
     code = "search_failed"
