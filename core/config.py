@@ -1,6 +1,8 @@
 """All settings. The environment wins over `.env`, which wins over what the Settings page saved."""
 
+import ipaddress
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
@@ -28,6 +30,7 @@ Provider = Literal[
     "anthropic", "openai", "google", "openrouter", "xai", "ollama", "openai-compatible"
 ]
 WebSearch = Literal["tavily", "searxng", "duckduckgo", "off"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh"]
 
 USUAL_KEY_NAMES: dict[str, str] = {
     "anthropic": "ANTHROPIC_API_KEY",
@@ -38,6 +41,7 @@ USUAL_KEY_NAMES: dict[str, str] = {
 }
 # Postgres will not run as root, and its unprivileged user cannot reach root's own folders.
 ROOT_HOME = Path("/var/lib/sourcebook")
+_ORIGIN = re.compile(r"https?://(?:[a-z0-9.-]+|\[[0-9a-f:]+\])(?::[0-9]{1,5})?")
 
 
 def is_root() -> bool:
@@ -75,6 +79,28 @@ def _comma_list(value: object) -> object:
 
 def _lower(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
+
+
+def _origins(values: tuple[str, ...]) -> tuple[str, ...]:
+    """Written as browsers write them, and safe to put in a header."""
+    origins = []
+    for value in values:
+        origin = value.lower().rstrip("/")
+        if origin != "*" and not _ORIGIN.fullmatch(origin):
+            raise ValueError("must be * or origins such as https://me.example.org, with no path")
+        origins.append(origin.removesuffix(":443" if origin.startswith("https:") else ":80"))
+    return tuple(origins)
+
+
+def _networks(values: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        return tuple(str(ipaddress.ip_network(value, strict=False)) for value in values)
+    except ValueError:
+        raise ValueError("must be addresses or networks, such as 127.0.0.1 or 10.0.0.0/8") from None
+
+
+def _clamped_output(tokens: int) -> int:
+    return min(max(tokens, 128), 2048)
 
 
 Url = Annotated[str, AfterValidator(_http_url)]
@@ -134,11 +160,39 @@ class Settings(BaseModel):
     chunk_size: int = Field(1200, ge=200, le=20_000)
     chunk_overlap: int = Field(100, ge=0)
 
-    research_max_steps: int = Field(20, ge=1, le=500)
+    research_max_steps: int = Field(30, ge=1, le=500)
     research_max_seconds: float = Field(600, gt=0)
     research_max_usd: float = Field(1, gt=0)
     research_max_tokens: int = Field(400_000, ge=1000)
     worker_jobs: int = Field(4, ge=1, le=100)
+
+    profile_enabled: bool = False
+    profile_published: bool = False
+    profile_allowed_origins: Annotated[Names, AfterValidator(_origins)] = ()
+    profile_question_threshold: float = Field(0.95, ge=0, le=1)
+    profile_keyword_threshold: float = Field(1, ge=0, le=1)
+    profile_retrieval_threshold: float = Field(0.65, ge=0, le=1)
+    profile_requests_per_minute: int = Field(120, ge=1)
+    profile_model_seconds: float = Field(60, gt=0)
+    ollama_base_url: Url | None = None
+    ollama_model: str = "llama3.2"
+    enable_xai_reactor: bool = False
+    use_local_profile_data: bool = False
+    xai_base_url: Url = "https://api.x.ai/v1"
+    xai_profile_collection: str | None = None
+    xai_model: str | None = None
+    xai_max_output_tokens: Annotated[int, AfterValidator(_clamped_output)] = 400
+    xai_reasoning_effort: Annotated[Effort, BeforeValidator(_lower)] = "low"
+    xai_temperature: float = Field(0.45, ge=0, le=2)
+    abuse_max_requests: int = Field(12, ge=1)
+    abuse_window_seconds: int = Field(300, ge=1, le=86_400)
+    abuse_max_repeats: int = Field(3, ge=2)
+    abuse_repeat_window: int = Field(5, ge=2)
+    abuse_daily_per_address: int = Field(100, ge=0)
+    abuse_daily_total: int = Field(1000, ge=0)
+    abuse_blocklist: Names = ()
+    abuse_off_topic: bool = True
+    abuse_trusted_proxies: Annotated[Names, AfterValidator(_networks)] = ()
 
     @property
     def llm_key(self) -> str | None:
