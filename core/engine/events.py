@@ -18,8 +18,11 @@ _POLL_SECONDS = 0.25
 _news: WeakValueDictionary[str, threading.Condition] = WeakValueDictionary()
 
 
-class JobEnded(Exception):
-    """The job was stopped, deleted or taken over, so its work here must end."""
+class JobEnded(BaseException):
+    """The job was stopped, deleted, taken over or cut off from the database: work here must end.
+
+    It is no `Exception`, so that neither a handler nor DBOS saves it as the job's failure.
+    """
 
 
 def announce(job_id: str) -> None:
@@ -29,20 +32,36 @@ def announce(job_id: str) -> None:
 
 
 class EventLog:
-    """Tokens are joined and written in batches; every other event is written at once."""
+    """Tokens are joined and written in batches, other events at once. Threads may share it."""
 
-    def __init__(self, db: Database, job_id: str, worker: str) -> None:
-        self._db, self._job_id, self._worker = db, job_id, worker
+    def __init__(self, db: Database, job_id: str, hold: str) -> None:
+        self._db, self._job_id, self._hold = db, job_id, hold
         self._lock = threading.RLock()
         self._waiting: list[Event] = []
         self._written_at = 0.0
-        self._ended = False
+        self._ended = self._progressed = False
+
+    def check(self) -> None:
+        """Raise `JobEnded` unless the job is still this worker's to run."""
+        try:
+            held = not self._ended and jobs.is_held(self._db, self._job_id, self._hold)
+        except Unavailable as error:
+            raise JobEnded from error
+        if not held:
+            raise JobEnded
+
+    def progressed(self) -> None:
+        """Note that this attempt finished some work, so it is not held against the job."""
+        if not self._progressed:
+            with suppress(Unavailable):
+                jobs.note_progress(self._db, self._job_id, self._hold)
+                self._progressed = True
 
     def add(self, event: Event) -> None:
         with self._lock:
             if not isinstance(event, Token):
                 self._waiting.append(event)
-                self.flush()
+                self._flush_if_possible()
             elif self._waiting and isinstance(last := self._waiting[-1], Token):
                 last.text += event.text
             else:
@@ -57,13 +76,13 @@ class EventLog:
     def flush(self) -> None:
         with self._lock:
             if self._waiting:
-                stored = jobs.append_events(self._db, self._job_id, self._worker, self._waiting)
+                stored = jobs.append_events(self._db, self._job_id, self._hold, self._waiting)
                 self._ended, self._waiting = not stored, []
                 self._written_at = time.monotonic()
                 announce(self._job_id)
 
     def _flush_if_possible(self) -> None:
-        # The tokens stay waiting, and go out with the next event.
+        # The events stay waiting and go out with the next, so a paid call is not broken off.
         with suppress(Unavailable):
             self.flush()
 

@@ -2,56 +2,37 @@
 
 import logging
 import threading
+import time
 import uuid
-from collections.abc import Callable, Mapping
-from contextlib import closing
-from typing import Any, Protocol
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Protocol
 
-from core import errors
-from core.engine.events import EventLog, JobEnded
-from core.engine.steps import Result, Working
+from core.engine.checkpoints import DurableSteps
+from core.engine.events import EventLog, JobEnded, announce
 from core.errors import SourcebookError, Unavailable
 from core.store import jobs
 from core.store.database import Database
 from core.store.jobs import Job
-from core.types import Reset
+from core.types import Reset, Status
+
+if TYPE_CHECKING:
+    from dbos import WorkflowStatus
+
+__all__ = ["UNEXPECTED", "WAITING", "DurableSteps", "Handler", "Worker"]
 
 logger = logging.getLogger(__name__)
 
 # DBOS resumes only jobs of its own version. Keeping it fixed lets jobs outlive an upgrade.
 _APPLICATION_VERSION = "1"
-_HEARTBEAT_SECONDS = 2.0
+_QUEUE = "jobs"
+_QUEUE_POLL_SECONDS = 0.5
+_HEARTBEAT_SECONDS = 1.0
+_WAITING_AFTER_SECONDS = 1.5
 _ABANDONED_AFTER_SECONDS = 10.0
-_MOST_ATTEMPTS = 4
+_MOST_FRUITLESS_ATTEMPTS = 4
 UNEXPECTED = "Something went wrong inside Sourcebook. The server's log has the details."
-
-
-class DurableSteps:
-    """Checkpoints each step's result as JSON. Its events go straight to the job's log."""
-
-    def __init__(self, log: EventLog) -> None:
-        self.log = log
-
-    def run(
-        self, name: str, kind: type[Result], work: Callable[[], Working[Result]]
-    ) -> Working[Result]:
-        from dbos import DBOS
-
-        saved = DBOS.run_step({"name": name}, lambda: self._to_its_end(work()))
-        if "error" in saved:
-            raise getattr(errors, saved["error"], SourcebookError)(saved["message"])
-        yield from ()
-        return kind.model_validate_json(saved["result"])
-
-    def _to_its_end(self, working: Working[Result]) -> dict[str, str]:
-        with closing(working):
-            try:
-                while True:
-                    self.log.add(next(working))
-            except StopIteration as end:
-                return {"result": end.value.model_dump_json()}
-            except SourcebookError as error:
-                return {"error": type(error).__name__, "message": str(error)}
+WAITING = "Waiting for a free worker"
 
 
 class Handler(Protocol):
@@ -65,14 +46,15 @@ class Handler(Protocol):
 class Worker:
     """DBOS is global to a process, so a process has one worker at a time."""
 
-    def __init__(self, db: Database, handlers: Mapping[str, Handler]) -> None:
+    def __init__(self, db: Database, handlers: Mapping[str, Handler], at_once: int = 4) -> None:
         from dbos import DBOS
         from dbos._serialization import DBOSPortableJSONSerializer
 
         # With a shared executor id, a second process would run a live one's steps again.
         self.id = uuid.uuid4().hex
         self._db, self._handlers = db, handlers
-        self._running: set[str] = set()
+        # The job of each hold. A hold names one attempt, as a worker may come by a job twice.
+        self._held: dict[str, str] = {}
         self._closing = threading.Event()
         config: Any = {
             "name": "sourcebook",
@@ -95,22 +77,38 @@ class Worker:
 
         self._workflow = workflow
         DBOS.launch()
+        self._queue = DBOS.register_queue(
+            _QUEUE, worker_concurrency=at_once, polling_interval_sec=_QUEUE_POLL_SECONDS
+        )
         self._heart = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
         self._heart.start()
 
     def start(self, job_id: str) -> None:
+        """Run the job here and now, whatever else is running."""
         from dbos import DBOS, SetWorkflowID
 
         with SetWorkflowID(job_id):
             DBOS.start_workflow(self._workflow, job_id)
 
+    def enqueue(self, job_id: str) -> None:
+        """Leave the job to the first worker that has room for it."""
+        from dbos import DBOS, SetWorkflowID
+
+        with SetWorkflowID(job_id):
+            self._queue.enqueue(self._workflow, job_id)
+        DBOS.wake_queue(_QUEUE)
+
     def close(self) -> None:
-        """Jobs still running stay in Postgres, and the next worker resumes them."""
+        """Jobs still running are handed over: the next worker need not wait to resume them."""
         from dbos import DBOS
 
         self._closing.set()
-        self._heart.join()
+        # While the database is away, DBOS keeps a heartbeat waiting for ever.
+        self._heart.join(2 * _HEARTBEAT_SECONDS)
         DBOS.destroy(destroy_registry=True)
+        if self._held and self._db.answers():
+            with suppress(Unavailable):
+                jobs.hand_over(self._db, list(self._held))
 
     def forget_ended_jobs(self) -> None:
         """Checkpoints hold questions and passages, so they go soon after their job."""
@@ -118,52 +116,91 @@ class Worker:
 
         listed = DBOS.list_workflows(name="job", load_input=False, load_output=False)
         ids = [workflow.workflow_id for workflow in listed]
-        if ended := set(ids) - jobs.still_running(self._db, ids) - self._running:
+        if ended := set(ids) - jobs.still_running(self._db, ids) - set(self._held.values()):
             DBOS.delete_workflows(list(ended))
         jobs.forget_old(self._db)
 
     def _run(self, job_id: str) -> None:
-        job = jobs.take(self._db, job_id, self.id)
-        if job is None:
-            return
-        handler, log = self._handlers[job.kind], EventLog(self._db, job.id, self.id)
-        self._running.add(job.id)
+        hold = f"{self.id}/{uuid.uuid4().hex}"
+        self._held[hold] = job_id
         try:
-            if job.attempts > _MOST_ATTEMPTS:
+            if job := jobs.take(self._db, job_id, hold, list(self._handlers)):
+                with jobs.holding(job.id, hold):
+                    self._attempt(job, EventLog(self._db, job.id, hold))
+            unfinished = bool(jobs.still_running(self._db, [job_id]))
+        except Unavailable:
+            unfinished = True
+        finally:
+            if not self._closing.is_set():
+                del self._held[hold]
+        if unfinished:
+            # DBOS can resume only a workflow that it did not see end.
+            raise JobEnded
+
+    def _attempt(self, job: Job, log: EventLog) -> None:
+        handler = self._handlers[job.kind]
+        try:
+            if job.fruitless > _MOST_FRUITLESS_ATTEMPTS:
                 handler.fail_job(job, "This job was interrupted too many times.")
                 return
+            if job.waiting:
+                log.add(Status(text="Starting"))
             if job.attempts > 1:
                 log.add(Reset())
             handler.run_job(job, DurableSteps(log))
-        except JobEnded:
-            pass
         except Exception as error:
             # With the database away, or this process closing, the job is resumed later.
-            if not (isinstance(error, Unavailable) or self._closing.is_set()):
+            if jobs.database_was_away(error) or self._closing.is_set():
+                raise JobEnded from error
+            log.check()
+            if not isinstance(error, SourcebookError):
                 logger.exception("Job %s failed", job.id)
-                handler.fail_job(job, UNEXPECTED)
-        finally:
-            self._running.discard(job.id)
+            handler.fail_job(job, str(error) if isinstance(error, SourcebookError) else UNEXPECTED)
 
     def _beat(self) -> None:
+        last, patient_until = time.time(), 0.0
         while not self._closing.wait(_HEARTBEAT_SECONDS):
             try:
-                jobs.renew(self._db, self.id, list(self._running))
-                for job_id in jobs.claim_abandoned(
-                    self._db, self.id, _ABANDONED_AFTER_SECONDS, list(self._handlers)
-                ):
-                    self._resume(job_id)
+                jobs.renew(self._db, list(self._held))
+                # What silenced this worker, such as a database restart, may have silenced all.
+                if (now := time.time()) - last > _ABANDONED_AFTER_SECONDS / 2:
+                    patient_until = now + _ABANDONED_AFTER_SECONDS
+                last = now
+                if now >= patient_until:
+                    self._see_to_quiet_jobs()
             except Exception as error:
-                logger.warning("The worker's heartbeat failed: %s", type(error).__name__)
+                if not self._closing.is_set():
+                    logger.warning("The worker's heartbeat failed: %s", type(error).__name__)
 
-    def _resume(self, job_id: str) -> None:
+    def _see_to_quiet_jobs(self) -> None:
+        """A job that nobody renews either waits in the queue or has lost its worker."""
         from dbos import DBOS
 
-        workflow = DBOS.get_workflow_status(job_id)
-        if workflow and workflow.status in ("PENDING", "ENQUEUED"):
-            DBOS.resume_workflow(job_id)
+        quiet = jobs.quiet(self._db, _WAITING_AFTER_SECONDS, list(self._handlers))
+        if not quiet:
+            return
+        listed = DBOS.list_workflows(workflow_ids=list(quiet), load_input=False, load_output=False)
+        workflows = {workflow.workflow_id: workflow for workflow in listed}
+        for job_id, known_to_wait in quiet.items():
+            workflow = workflows.get(job_id)
+            if workflow is None or workflow.status != "ENQUEUED":
+                self._resume_if_abandoned(job_id, workflow)
+            elif workflow.queue_name == _QUEUE and not known_to_wait:
+                jobs.note_waiting(self._db, job_id, _WAITING_AFTER_SECONDS, Status(text=WAITING))
+                announce(job_id)
+
+    def _resume_if_abandoned(self, job_id: str, workflow: "WorkflowStatus | None") -> None:
+        from dbos import DBOS
+
+        dequeued_at = (workflow.dequeued_at or 0) / 1000 if workflow else 0
+        if not jobs.claim_if_abandoned(self._db, job_id, _ABANDONED_AFTER_SECONDS, dequeued_at):
+            return
+        queued = workflow is not None and workflow.queue_name == _QUEUE
+        if workflow and workflow.status not in ("SUCCESS", "ERROR"):
+            DBOS.resume_workflow(job_id, queue_name=_QUEUE if queued else None)
+            DBOS.wake_queue(_QUEUE)
             return
         # It never began, or it ended without being able to save its outcome.
         if workflow:
             DBOS.delete_workflow(job_id)
-        self.start(job_id)
+        (self.enqueue if queued else self.start)(job_id)

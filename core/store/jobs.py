@@ -1,19 +1,26 @@
 """Jobs, the events that pages replay, and the model calls that jobs make."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from psycopg.errors import UniqueViolation
+from psycopg.errors import OperationalError, UniqueViolation
 from psycopg.types.json import Jsonb
 
 from core.errors import Conflict, NotFound
 from core.store.database import Connection, Database, storable_json
 from core.types import EVENT, Event, ModelCall
 
-_COLUMNS = "id::text, owner_id::text, kind, input, running, attempts, created_at"
+_COLUMNS = (
+    "id::text, owner_id::text, kind, input, running, attempts, created_at, fruitless, waiting"
+)
+
+# The job that this thread is running, and the hold under which it runs.
+_holding: ContextVar[tuple[str, str]] = ContextVar("holding", default=("", ""))
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,8 @@ class Job:
     running: bool
     attempts: int
     created_at: datetime
+    fruitless: int = 0
+    waiting: bool = False
 
 
 def create(
@@ -62,28 +71,60 @@ def owned(db: Database, owner_id: str, job_id: str) -> Job:
     return Job(**row)
 
 
-def take(db: Database, job_id: str, worker: str) -> Job | None:
-    """Note that `worker` now runs the job; None if it has ended or was deleted."""
-    row = db.row(
-        f"""update jobs set worker = %s, seen_at = now(), attempts = attempts + 1
-        where id = %s and running returning {_COLUMNS}""",
-        *(worker, job_id),
-    )
+def take(db: Database, job_id: str, hold: str, kinds: list[str]) -> Job | None:
+    """Begin an attempt; None if the job has ended, was deleted or is of another kind.
+
+    The job's `waiting` is as it was until now.
+    """
+    with db.transaction() as connection:
+        row = connection.execute(
+            f"""update jobs set worker = %s, seen_at = now(), attempts = attempts + 1,
+                fruitless = fruitless + 1
+            where id = %s and running and kind = any(%s) returning {_COLUMNS}""",
+            [hold, job_id, kinds],
+        ).fetchone()
+        if row and row["waiting"]:
+            connection.execute("update jobs set waiting = false where id = %s", [job_id])
     return Job(**row) if row else None
 
 
+@contextmanager
+def holding(job_id: str, hold: str) -> Iterator[None]:
+    """Inside, `end` refuses to end this job once it has passed to another worker."""
+    token = _holding.set((job_id, hold))
+    try:
+        yield
+    finally:
+        _holding.reset(token)
+
+
+def is_held(db: Database, job_id: str, hold: str) -> bool:
+    sql = "select id from jobs where id = %s and running and worker = %s"
+    return db.row(sql, job_id, hold) is not None
+
+
+def note_progress(db: Database, job_id: str, hold: str) -> None:
+    db.run("update jobs set fruitless = 0 where id = %s and worker = %s", job_id, hold)
+
+
+def database_was_away(error: BaseException) -> bool:
+    return isinstance(error.__cause__, OperationalError)
+
+
 def end(connection: Connection, job_id: str, last: Event | None = None) -> bool:
-    """End the job; False if it had ended already, so that exactly one outcome is saved."""
-    if last and not _append(connection, job_id, [last], "for update"):
+    """End the job; False if it had ended or was taken over, so that one outcome is saved."""
+    held, hold = _holding.get()
+    mine, values = ("and worker = %s", [hold]) if held == job_id else ("", [])
+    if last and not _append(connection, job_id, [last], f"{mine} for update", *values):
         return False
-    sql = "update jobs set running = false, ended_at = now() where id = %s and running"
-    return connection.execute(sql, [job_id]).rowcount > 0
+    sql = f"update jobs set running = false, ended_at = now() where id = %s and running {mine}"
+    return connection.execute(sql, [job_id, *values]).rowcount > 0
 
 
-def append_events(db: Database, job_id: str, worker: str, events: Sequence[Event]) -> bool:
+def append_events(db: Database, job_id: str, hold: str, events: Sequence[Event]) -> bool:
     """False, storing nothing, once the job has ended or passed to another worker."""
     with db.connection() as connection:
-        return _append(connection, job_id, events, "and worker = %s for share", worker)
+        return _append(connection, job_id, events, "and worker = %s for share", hold)
 
 
 def _append(
@@ -109,19 +150,55 @@ def events_after(db: Database, job_id: str, position: int) -> list[tuple[int, Ev
     return [(row["position"], EVENT.validate_python(row["event"])) for row in rows]
 
 
-def renew(db: Database, worker: str, job_ids: list[str]) -> None:
-    sql = "update jobs set seen_at = now() where worker = %s and id = any(%s::uuid[])"
-    db.run(sql, worker, job_ids)
+def renew(db: Database, holds: list[str]) -> None:
+    db.run("update jobs set seen_at = now() where running and worker = any(%s)", holds)
 
 
-def claim_abandoned(db: Database, worker: str, seconds: float, kinds: list[str]) -> list[str]:
-    rows = db.rows(
-        """update jobs set worker = %s, seen_at = now()
-        where running and seen_at < now() - make_interval(secs => %s) and kind = any(%s)
-        returning id::text""",
-        *(worker, seconds, kinds),
+def hand_over(db: Database, holds: list[str]) -> None:
+    """Mark the jobs as long abandoned. An attempt that ends so is not held against its job."""
+    db.run(
+        """update jobs set worker = '', seen_at = 'epoch', fruitless = greatest(fruitless - 1, 0)
+        where running and worker = any(%s)""",
+        holds,
     )
-    return [row["id"] for row in rows]
+
+
+def quiet(db: Database, seconds: float, kinds: list[str]) -> dict[str, bool]:
+    """The jobs that nobody has renewed for `seconds`, and whether each is known to wait."""
+    rows = db.rows(
+        """select id::text, waiting from jobs
+        where running and seen_at < now() - make_interval(secs => %s) and kind = any(%s)
+        order by created_at""",
+        *(seconds, kinds),
+    )
+    return {row["id"]: row["waiting"] for row in rows}
+
+
+def note_waiting(db: Database, job_id: str, seconds: float, event: Event) -> None:
+    """Tell a job's watchers once that it waits, unless a worker has just taken it."""
+    with db.transaction() as connection:
+        if connection.execute(
+            """update jobs set waiting = true where id = %s and running and not waiting
+            and seen_at < now() - make_interval(secs => %s)""",
+            [job_id, seconds],
+        ).rowcount:
+            _append(connection, job_id, [event], "")
+
+
+def claim_if_abandoned(db: Database, job_id: str, seconds: float, dequeued_at: float) -> bool:
+    """Take the job from its silent worker. Of several that try, one succeeds.
+
+    A job that has just left the queue was silent only because it waited.
+    """
+    return bool(
+        db.run(
+            """update jobs set worker = '', seen_at = now() where id = (
+                select id from jobs where id = %s and running and (seen_at = 'epoch'
+                    or greatest(seen_at, to_timestamp(%s)) < now() - make_interval(secs => %s))
+                for update skip locked)""",
+            *(job_id, dequeued_at, seconds),
+        )
+    )
 
 
 def still_running(db: Database, job_ids: list[str]) -> set[str]:

@@ -1,5 +1,4 @@
 import threading
-import time
 
 import httpx
 import pytest
@@ -9,6 +8,7 @@ from core.types import Question, User
 from tests.library import stock
 from tests.servers.sourcebook import Served
 from tests.servers.web import TavilyServer
+from tests.waiting import eventually
 
 OPENED = "When did the Aldmoor Bridge open?"
 REPLY = "It opened in 1932 [1]. Tova Lindqvist designed it [1]."
@@ -19,14 +19,6 @@ def app(open_app, model, tmp_path):
     app = open_app(**model.env())
     stock(app, tmp_path)
     return app
-
-
-def eventually(check):
-    deadline = time.monotonic() + 120
-    while not (result := check()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return result
 
 
 def held_midway(app, owner, model):

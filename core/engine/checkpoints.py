@@ -1,0 +1,91 @@
+"""A job's steps as DBOS checkpoints."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from contextvars import copy_context
+from functools import partial
+from typing import TYPE_CHECKING
+
+from core import errors
+from core.engine.events import EventLog, JobEnded
+from core.engine.steps import AT_ONCE, Result, Working
+from core.errors import SourcebookError
+from core.store import jobs
+
+if TYPE_CHECKING:
+    from dbos import StepReservation
+
+
+class DurableSteps:
+    """Checkpoints each step's result as JSON. Its events go straight to the job's log.
+
+    DBOS knows a step by its place, so a job must ask for the same steps in the same order each
+    time it runs, and from its own thread.
+    """
+
+    def __init__(self, log: EventLog) -> None:
+        self.log = log
+
+    def run(
+        self, name: str, kind: type[Result], work: Callable[[], Working[Result]]
+    ) -> Working[Result]:
+        from dbos import DBOS
+
+        yield from ()
+        return self._step(DBOS.reserve_step(), name, kind, lambda: self._to_its_end(work()))
+
+    def together(
+        self, kind: type[Result], works: Mapping[str, Callable[[], Result]]
+    ) -> list[Result]:
+        from dbos import DBOS
+
+        # Places are drawn here, in order, so it does not matter which step finishes first.
+        steps = [
+            partial(self._step, DBOS.reserve_step(), name, kind, work)
+            for name, work in works.items()
+        ]
+        with ThreadPoolExecutor(AT_ONCE, "step") as pool:
+            started = [pool.submit(copy_context().run, step) for step in steps]
+        for future in started:
+            if isinstance(future.exception(), JobEnded):
+                raise JobEnded
+        return [future.result() for future in started]
+
+    def _step(
+        self, place: "StepReservation", name: str, kind: type[Result], work: Callable[[], Result]
+    ) -> Result:
+        from dbos import error as dbos_errors
+
+        ran = False
+
+        def outcome() -> dict[str, str]:
+            nonlocal ran
+            ran = True
+            try:
+                return {"result": work().model_dump_json()}
+            except SourcebookError as error:
+                # That is no result of the step: it runs again when the database is back.
+                if jobs.database_was_away(error):
+                    raise JobEnded from error
+                return {"error": type(error).__name__, "message": str(error)}
+
+        self.log.check()
+        try:
+            saved = place.run({"name": name}, outcome)
+        except dbos_errors.DBOSWorkflowConflictIDError:
+            raise JobEnded from None
+        if ran:
+            self.log.progressed()
+        if "error" in saved:
+            raise getattr(errors, saved["error"], SourcebookError)(saved["message"])
+        return kind.model_validate_json(saved["result"])
+
+    def _to_its_end(self, working: Working[Result]) -> Result:
+        with closing(working):
+            try:
+                while True:
+                    self.log.add(next(working))
+            except StopIteration as end:
+                result: Result = end.value
+                return result
