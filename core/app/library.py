@@ -187,7 +187,7 @@ class Library:
     def delete_collection(self, user: User, name: str) -> None:
         collection = self.find(user, name)
         collections.delete(self._db, collection.id)
-        self._core.cache.forget(collection.id)
+        self._core.cache.discard(collection.id)
         self._core.sweep_originals()
 
     def documents(
@@ -281,7 +281,11 @@ class Library:
         if names:
             documents.named(self._db, found, names)
         ids = documents.chosen(self._db, found.id, names, only)
-        return [] if ids == [] else self._core.retriever.search(found, query, k, ids)
+        if ids == []:
+            return []
+        from core.retrieval.relevance import search_as_set
+
+        return search_as_set(self._core.retriever, self._core.settings(), found, query, k, ids)
 
     def _complete(self, collection: Collection, report: AddReport, progress: Progress) -> None:
         """The documents are stored by now, so a failing embedder must not cost their report."""

@@ -9,6 +9,7 @@ from core.types import Claim, EvidenceSpan, PassageRef, Source
 
 # A doubtful pass keeps its citation unless another source is this much surer.
 _CLEARLY_BETTER = 0.15
+_UNCITED = "It cites no source, and citation repair is off."
 _LIST_ITEM = re.compile(r"[\s>]*(?:[-*+•]|\d{1,3}[.)])\s")
 _MARKER = re.compile(r" ?\[(?:\d{1,3}|\?)\]")
 
@@ -31,8 +32,10 @@ def text_before(text: str, claim: Claim) -> str:
 
 
 class Verifier:
-    def __init__(self, checker: Checker, sources: Sequence[Source]) -> None:
-        self._checker = checker
+    """Without `repair`, a claim stands or falls by the sources that its writer cited."""
+
+    def __init__(self, checker: Checker, sources: Sequence[Source], repair: bool = True) -> None:
+        self._checker, self._repair = checker, repair
         self._numbers = [source.n for source in sources]
         self._passages = [
             (
@@ -50,6 +53,9 @@ class Verifier:
         """The claim with its verdict. If another source supports it, that one is cited instead."""
         before = text_before(text, claim)
         cited = self._judge(claim, before, claim.citations) if claim.citations else None
+        if not self._repair:
+            uncited = {"verdict": "unsupported", "note": claim.note or _UNCITED}
+            return cited or claim.model_copy(update=uncited)
         best = cited
         if cited and cited.verdict == "supported":
             best = self._without_idle_citations(cited, before)

@@ -8,6 +8,7 @@ import shutil
 import threading
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from core.retrieval.keywords import KeywordIndex
+from core.retrieval.plain_keywords import PlainKeywords
 from core.retrieval.vectors import VectorIndex
 from core.store import collections, passages
 from core.store.collections import Collection
@@ -53,6 +55,7 @@ class IndexCache:
     def __init__(self, db: Database, folder: Path) -> None:
         self._db, self._folder = db, folder
         self._open: dict[str, Indexes] = {}
+        self._plain: dict[str, tuple[int, PlainKeywords]] = {}
         self._locks: dict[str, threading.Lock] = {}
 
     def indexes(self, collection: Collection) -> Indexes:
@@ -68,9 +71,25 @@ class IndexCache:
                 self._open[collection.id] = self._catch_up_or_rebuild(latest)
                 return self._open[collection.id]
 
+    def plain_keywords(self, collection: Collection) -> PlainKeywords:
+        """rank-bm25 cannot take in a document, so each change of the collection rebuilds it."""
+        known = self._plain.get(collection.id)
+        if known is None or known[0] != collection.version:
+            every = self._new_passages(collection, _State(epoch=collection.epoch, build=""))
+            known = self._plain[collection.id] = (collection.version, PlainKeywords(every))
+        return known[1]
+
     def forget(self, collection_id: str) -> None:
         self._open.pop(collection_id, None)
+        self._plain.pop(collection_id, None)
         shutil.rmtree(self._folder / collection_id, ignore_errors=True)
+
+    def discard(self, collection_id: str) -> None:
+        """Leave nothing of a collection that was deleted."""
+        self.forget(collection_id)
+        self._locks.pop(collection_id, None)
+        with suppress(OSError):
+            (self._folder / f"{collection_id}.lock").unlink()
 
     def _fresh(self, collection: Collection) -> Indexes | None:
         known = self._open.get(collection.id)

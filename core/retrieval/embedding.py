@@ -1,5 +1,6 @@
 """Gives stored passages their vectors. Until then they are found by keyword alone."""
 
+import hashlib
 import time
 from collections.abc import Callable
 
@@ -7,9 +8,10 @@ from core.config import Settings
 from core.encoders import embedder
 from core.errors import SourcebookError
 from core.retrieval.search import context_of
-from core.store import collections, passages
+from core.store import collections, eval_embeddings, passages
 from core.store.collections import Collection
 from core.store.database import Database
+from core.store.passages import StoredPassage
 from core.types import Progress, no_progress
 
 _BATCH = 128
@@ -25,6 +27,8 @@ def change_model(db: Database, collection: Collection, name: str, settings: Sett
 
 def follow_setting(db: Database, collection: Collection, settings: Settings) -> None:
     """An unset EMBEDDING_MODEL costs no vectors: a command may merely have missed the `.env`."""
+    if collection.is_scratch:
+        return
     name = settings.embedding_model
     never_worked = collection.embedding_error and collection.dimension is None
     if (
@@ -61,15 +65,48 @@ def embed_pending(
         progress(_TASK, total, total)
 
 
+def keep_for_reuse(db: Database, collection: Collection) -> None:
+    """Offer the vectors that a collection has to its scratch copies."""
+    through = 0
+    while batch := passages.after(db, collection.id, through, _BATCH):
+        stored = passages.vectors_after(db, collection, through, _BATCH)
+        # A change of model would have dropped and replaced them meanwhile.
+        if stored is None or collections.current(db, collection.id).epoch != collection.epoch:
+            return
+        vectors = {
+            _digest(collection, passage): stored.vectors[stored.passage_ids == passage.id]
+            for passage in batch
+            if passage.id in stored.passage_ids
+        }
+        eval_embeddings.keep(db, collection.owner_id, vectors)
+        through = batch[-1].id
+
+
+def _input(passage: StoredPassage) -> tuple[str, str]:
+    return context_of(passage.title, passage.heading), passage.text
+
+
+def _digest(collection: Collection, passage: StoredPassage) -> bytes:
+    parts = (collection.embedding_model, *_input(passage))
+    return hashlib.sha256("\0".join(parts).encode()).digest()
+
+
 def _embed_next(db: Database, collection: Collection, settings: Settings) -> int:
+    """Vectors that an evaluation made for the same model and text are not made again."""
     batch = passages.after(db, collection.id, collection.embedded_through, _BATCH)
-    if batch:
-        texts = [(context_of(passage.title, passage.heading), passage.text) for passage in batch]
+    if not batch:
+        return 0
+    digests = {passage.id: _digest(collection, passage) for passage in batch}
+    known = eval_embeddings.find(db, collection.owner_id, list(digests.values()))
+    if missing := {digests[p.id]: _input(p) for p in batch if digests[p.id] not in known}:
         try:
-            vectors = embedder(settings, collection.embedding_model).passages(texts)
+            vectors = embedder(settings, collection.embedding_model).passages([*missing.values()])
         except SourcebookError as error:
             collections.note_embedding_error(db, collection.id, str(error))
             raise
-        by_id = {passage.id: rows for passage, rows in zip(batch, vectors, strict=True)}
-        passages.save_vectors(db, collection, by_id)
+        made = dict(zip(missing, vectors, strict=True))
+        if collection.is_scratch:
+            eval_embeddings.keep(db, collection.owner_id, made)
+        known |= made
+    passages.save_vectors(db, collection, {key: known[digest] for key, digest in digests.items()})
     return len(batch)

@@ -7,6 +7,7 @@ import numpy as np
 from core.encoders.runtime import Floats
 
 KEYWORD_WEIGHT = 0.4
+_RANK_OFFSET = 60
 
 
 def _standard(scores: list[float]) -> Floats:
@@ -31,5 +32,23 @@ def fuse(
     if cosine:
         by_vector[[key in cosine for key in keys]] = _standard([cosine[k] for k in sorted(cosine)])
     fused = KEYWORD_WEIGHT * by_keyword + (1 - KEYWORD_WEIGHT) * by_vector
-    scores = (1 - (fused.max() - fused) / max(np.ptp(fused), 1e-6)).tolist()
-    return {keys[index]: scores[index] for index in np.argsort(-fused, kind="stable").tolist()}
+    return scaled(dict(zip(keys, fused.tolist(), strict=True)))
+
+
+def fuse_ranks(*lists: Mapping[int, float]) -> dict[int, float]:
+    """Reciprocal rank fusion, on the scale of `fuse`."""
+    fused: dict[int, float] = {}
+    for scores in lists:
+        for rank, key in enumerate(scaled(scores), 1):
+            fused[key] = fused.get(key, 0) + 1 / (_RANK_OFFSET + rank)
+    return scaled(fused)
+
+
+def scaled(scores: Mapping[int, float]) -> dict[int, float]:
+    """Best first, from 1 for the best to 0 for the worst."""
+    keys = sorted(scores, key=lambda key: (-scores[key], key))
+    if not keys:
+        return {}
+    best = scores[keys[0]]
+    spread = max(best - scores[keys[-1]], 1e-6)
+    return {key: 1 - (best - scores[key]) / spread for key in keys}

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
-from core.encoders import PairScorer
-from core.retrieval.search import context_of
+from core.config import Settings
+from core.encoders import PairScorer, pair_scorer
+from core.retrieval.search import Retriever, context_of
 from core.retrieval.terms import language_of, query_terms, terms
+from core.store.collections import Collection
+from core.store.database import storable
 from core.types import Hit
 
 _LONGEST_QUERY = 600
+_RERANKED = 12
 # The reranker's scale: about -11 for unrelated text and +10 for a direct answer.
 _UNRELATED, _SPAN = -11.0, 20.0
 
@@ -40,3 +44,22 @@ def rerank(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> list[Hit]:
         scores = relevance(scorer, query, texts, language)
         scored += [h.model_copy(update={"score": s}) for h, s in zip(group, scores, strict=True)]
     return sorted(scored, key=lambda hit: -hit.score)
+
+
+def search_as_set(
+    retriever: Retriever,
+    settings: Settings,
+    collection: Collection,
+    query: str,
+    k: int,
+    documents: Sequence[int] | None = None,
+) -> list[Hit]:
+    """A search whose leading hits are reranked, if the collection is set to that."""
+    if not collection.rerank_searches:
+        return retriever.search(collection, query, k, documents)
+    hits = retriever.search(collection, query, max(k, _RERANKED), documents)
+    scorer = pair_scorer(settings.rerank_model, settings.sourcebook_cache)
+    ordered = [*rerank(scorer, storable(query), hits[:_RERANKED]), *hits[_RERANKED:]]
+    # Scores stay in their places, so that they still run from 1 down to 0.
+    pairs = zip(ordered[:k], hits, strict=False)
+    return [hit.model_copy(update={"score": place.score}) for hit, place in pairs]

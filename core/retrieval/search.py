@@ -8,13 +8,14 @@ from core.config import Settings
 from core.encoders import Embedder, embedder
 from core.errors import SourcebookError
 from core.retrieval.cache import IndexCache
-from core.retrieval.fusion import fuse
+from core.retrieval.fusion import fuse, fuse_ranks, scaled
 from core.retrieval.keywords import KeywordIndex
 from core.retrieval.terms import language_of, query_terms
 from core.store import passages
 from core.store.collections import Collection
 from core.store.database import Database, storable
 from core.types import Hit
+from core.types.evaluation import SearchMethod
 
 logger = logging.getLogger(__name__)
 
@@ -42,10 +43,15 @@ class Retriever:
     ) -> list[Hit]:
         """The best `k` passages, from the given documents if any are named."""
         query, depth = storable(query), max(_CANDIDATES, 2 * k)
-        indexes = self._cache.indexes(collection)
-        keyword = indexes.keywords.search(query_terms(query, indexes.languages), depth, documents)
+        indexes, method = self._cache.indexes(collection), collection.search_method
+        if method == "rank-bm25":
+            keyword = self._cache.plain_keywords(collection).search(query, depth, documents)
+        else:
+            words = query_terms(query, indexes.languages)
+            keyword = indexes.keywords.search(words, depth, documents)
         cosine: dict[int, float] = {}
-        if indexes.vectors.rows and indexes.epoch == collection.epoch:
+        by_meaning = method not in ("rank-bm25", "bm25")
+        if by_meaning and indexes.vectors.rows and indexes.epoch == collection.epoch:
             try:
                 vector = embedder(self._settings(), collection.embedding_model).query(query)
             except SourcebookError as error:
@@ -53,13 +59,26 @@ class Retriever:
             else:
                 similarities = indexes.vectors.compare(vector, documents)
                 cosine = similarities.of([*keyword, *similarities.best(depth)])
-        # A full list hides the scores below it, which lie somewhat under its last.
-        unlisted = 0.7 * min(keyword.values()) if len(keyword) == depth else 0
-        best = dict(islice(fuse(keyword, cosine, unlisted).items(), k))
+        best = dict(islice(_ranking(method, keyword, cosine, depth).items(), k))
         found = passages.hits(self._db, collection.id, list(best))
         for key, hit in found.items():
             hit.score, hit.similarity = best[key], cosine.get(key)
         return [found[key] for key in best if key in found]
+
+
+def _ranking(
+    method: SearchMethod, keyword: dict[int, float], cosine: dict[int, float], depth: int
+) -> dict[int, float]:
+    if method == "fusion":
+        # A full list hides the scores below it, which lie somewhat under its last.
+        unlisted = 0.7 * min(keyword.values()) if len(keyword) == depth else 0
+        return fuse(keyword, cosine, unlisted)
+    # Passages still waiting for their vectors can only be found by keyword.
+    if method == "vectors" and keyword.keys() <= cosine.keys():
+        return scaled(cosine)
+    if not cosine:
+        return scaled(keyword)
+    return fuse_ranks(keyword, dict(islice(scaled(cosine).items(), depth)))
 
 
 def rank_pages(query: str, pages: Sequence[Sequence[Hit]], encoder: Embedder, k: int) -> list[Hit]:

@@ -6,9 +6,12 @@ from typing import Any
 from core.errors import NotFound
 from core.store.database import Connection, Database, storable
 from core.types import CollectionInfo
+from core.types.evaluation import SearchMethod
 
 _COLUMNS = """id::text, owner_id::text, name, embedding_model, dimension, chunk_size,
-    chunk_overlap, embedded_through, version, epoch::text, model_setting, embedding_error"""
+    chunk_overlap, embedded_through, version, epoch::text, model_setting, embedding_error,
+    search_method, rerank_searches, rerank_answers, repair_citations,
+    eval_run is not null as is_scratch"""
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,17 @@ class Collection:
     epoch: str
     model_setting: str | None
     embedding_error: str | None
+    search_method: SearchMethod
+    rerank_searches: bool
+    rerank_answers: bool
+    repair_citations: bool
+    # An evaluation run's own: it fills it, and it goes when the run ends.
+    is_scratch: bool
 
 
 def find(db: Database, owner_id: str, name: str) -> Collection | None:
-    row = db.row(
-        f"select {_COLUMNS} from collections where owner_id = %s and name = %s", owner_id, name
-    )
+    sql = f"select {_COLUMNS} from collections where owner_id = %s and name = %s and listed"
+    row = db.row(sql, owner_id, name)
     return Collection(**row) if row else None
 
 
@@ -62,6 +70,42 @@ def create(db: Database, owner_id: str, name: str, model: str, size: int, overla
             values (%s, %s, %s, %s, %s, %s) on conflict do nothing""",
             *(owner_id, name, model, model, size, overlap),
         )
+    )
+
+
+def scratch(
+    db: Database, owner_id: str, run_id: str, label: str, model: str, size: int, overlap: int
+) -> Collection:
+    """An evaluation run's hidden collection of this label, made if need be."""
+    # No user's collection has a name that starts with a space.
+    name = f" {run_id} {label}"
+    db.run(
+        """insert into collections (owner_id, name, embedding_model, model_setting, chunk_size,
+            chunk_overlap, listed, eval_run)
+        select owner_id, %s, %s, %s, %s, %s, false, id from eval_runs
+        where id = %s and owner_id = %s and state = 'running' on conflict do nothing""",
+        *(name, model, model, size, overlap, run_id, owner_id),
+    )
+    sql = f"select {_COLUMNS} from collections where eval_run = %s and name = %s"
+    return _still_there(db.row(sql, run_id, name))
+
+
+def spent_scratch(db: Database) -> list[str]:
+    """The ids of scratch collections whose run has ended."""
+    rows = db.rows(
+        """select c.id::text from collections c join eval_runs r on r.id = c.eval_run
+        where r.state <> 'running'"""
+    )
+    return [row["id"] for row in rows]
+
+
+def save_switches(db: Database, collection: Collection) -> None:
+    """Store how `collection` says that it is searched and answered from."""
+    db.run(
+        """update collections set search_method = %s, rerank_searches = %s, rerank_answers = %s,
+        repair_citations = %s where id = %s""",
+        *(collection.search_method, collection.rerank_searches, collection.rerank_answers),
+        *(collection.repair_citations, collection.id),
     )
 
 
@@ -97,7 +141,8 @@ def passages_by_language(db: Database, collection_id: str) -> dict[str, int]:
 
 
 def every(db: Database) -> list[Collection]:
-    return [Collection(**row) for row in db.rows(f"select {_COLUMNS} from collections")]
+    rows = db.rows(f"select {_COLUMNS} from collections where eval_run is null")
+    return [Collection(**row) for row in rows]
 
 
 def delete(db: Database, collection_id: str) -> None:
@@ -117,7 +162,7 @@ def describe(db: Database, owner_id: str) -> list[CollectionInfo]:
         from collections c, lateral (
             select count(*) as documents, coalesce(sum(passages), 0) as passages
             from documents where collection_id = c.id) d
-        where c.owner_id = %s order by c.name""",
+        where c.owner_id = %s and c.listed order by c.name""",
         owner_id,
     )
     return [CollectionInfo(**row) for row in rows]
@@ -125,7 +170,7 @@ def describe(db: Database, owner_id: str) -> list[CollectionInfo]:
 
 def with_unembedded_passages(db: Database) -> list[Collection]:
     rows = db.rows(
-        f"""select {_COLUMNS} from collections c where exists (
+        f"""select {_COLUMNS} from collections c where eval_run is null and exists (
             select from passages p where p.collection_id = c.id and p.id > c.embedded_through)"""
     )
     return [Collection(**row) for row in rows]

@@ -79,7 +79,7 @@ def check_answer(
     """Give a model's claims their verdicts, and mend the citations in its text."""
     if not answer.claims:
         return
-    work = partial(_check, answer, Verifier(tools.checker, ledger.sources))
+    work = partial(_check, answer, tools.verifier(ledger.sources))
     checked = yield from tools.steps.run(
         "check", Checked, work if announce and not tools.strict else lambda: unspoken(work())
     )

@@ -9,10 +9,12 @@ from core.config import Settings
 from core.encoders import PairScorer, SpanReader, pair_scorer, span_reader
 from core.engine.check import Checker, checker
 from core.engine.steps import Steps
+from core.engine.verify import Verifier
 from core.llm import Model
 from core.retrieval.search import Retriever
 from core.store.collections import Collection
 from core.store.database import Database
+from core.types import Source
 from core.web import Fetcher
 
 
@@ -36,6 +38,14 @@ class Tools:
     @property
     def checker(self) -> Checker:
         return checker(self.settings)
+
+    @property
+    def reranks(self) -> bool:
+        return self.collection is None or self.collection.rerank_answers
+
+    def verifier(self, sources: Sequence[Source]) -> Verifier:
+        repair = self.collection is None or self.collection.repair_citations
+        return Verifier(self.checker, sources, repair)
 
     @property
     def reader(self) -> SpanReader:

@@ -1,0 +1,87 @@
+"""Reads a collection's documents back as they are stored, to copy them or cut them anew."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from core.store import collections
+from core.store.database import Connection, Database
+from core.store.documents import NewDocument
+from core.types import Hit, Passage
+
+_BATCH = 50
+
+
+def _batches(connection: Connection, collection_id: str) -> Iterator[dict[int, NewDocument]]:
+    last = 0
+    while rows := connection.execute(
+        """select id, origin, name, sha256, title, author, date, url, media_type, size, language,
+            notices, text, (select json_agg(json_build_object(
+                'text', p.text, 'page', p.page, 'heading', p.heading) order by p.id)
+            from passages p where p.document_id = d.id) as parts
+        from documents d where collection_id = %s and id > %s order by id limit %s""",
+        [collection_id, last, _BATCH],
+    ).fetchall():
+        batch = {}
+        for row in rows:
+            last, parts = row.pop("id"), [Passage(**part) for part in row.pop("parts") or []]
+            batch[last] = NewDocument(**row, original_id=None, passages=parts)
+        yield batch
+
+
+def documents_of(db: Database, collection_id: str) -> Iterator[NewDocument]:
+    """Copies, which hold no original file."""
+    with db.connection() as connection:
+        for batch in _batches(connection, collection_id):
+            yield from batch.values()
+
+
+def contents(db: Database, collection_id: str) -> dict[str, str]:
+    """Each document's digest by its name."""
+    sql = "select name, sha256 from documents where collection_id = %s order by name"
+    return {row["name"]: row["sha256"] for row in db.rows(sql, collection_id)}
+
+
+def cut_anew(
+    db: Database,
+    collection_id: str,
+    size: int,
+    overlap: int,
+    cut: Callable[[NewDocument], Sequence[Passage]],
+) -> None:
+    """Replace all passages or none. Documents keep their ids, so old answers still open them."""
+    with db.transaction() as connection:
+        connection.execute("set local statement_timeout = 0")
+        owned = (collections.begin_change(connection, collection_id).owner_id, collection_id)
+        for batch in _batches(connection, collection_id):
+            parts = {key: cut(document) for key, document in batch.items()}
+            connection.execute("delete from passages where document_id = any(%s)", [list(batch)])
+            with connection.cursor().copy(
+                """copy passages (owner_id, collection_id, document_id, page, heading, text)
+                from stdin"""
+            ) as copy:
+                for key, passages in parts.items():
+                    for passage in passages:
+                        copy.write_row((*owned, key, passage.page, passage.heading, passage.text))
+            connection.execute(
+                """update documents d set passages = new.count
+                from unnest(%s::bigint[], %s::integer[]) new (id, count) where d.id = new.id""",
+                [list(parts), [len(passages) for passages in parts.values()]],
+            )
+        connection.execute(
+            """update collections set chunk_size = %s, chunk_overlap = %s, embedded_through = 0,
+            epoch = gen_random_uuid() where id = %s""",
+            [size, overlap, collection_id],
+        )
+
+
+def random_passages(db: Database, collection_id: str, count: int, shortest: int) -> list[Hit]:
+    """Passages from as many documents as can be, short ones last."""
+    rows = db.rows(
+        """select p.text, p.page, p.heading, p.document_id, d.name, d.title
+        from (select *, row_number() over (
+                partition by document_id order by length(text) < %s, random()) as turn
+            from passages where collection_id = %s) p
+        join documents d on d.id = p.document_id
+        order by length(p.text) < %s, p.turn, random() limit %s""",
+        *(shortest, collection_id, shortest, count),
+    )
+    return [Hit(**row) for row in rows]
