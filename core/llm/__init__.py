@@ -2,8 +2,21 @@
 
 from core.llm.model import Model
 from core.llm.providers import configured_models
-from core.llm.request import Message, Reply
+from core.llm.request import Message, Reply, count_prompt
 from core.llm.runtime import warm
-from core.llm.usage import total_usage
+from core.llm.tools import Choice, ToolCall, ToolSpec
+from core.llm.usage import total_estimate, total_usage
 
-__all__ = ["Message", "Model", "Reply", "configured_models", "total_usage", "warm"]
+__all__ = [
+    "Choice",
+    "Message",
+    "Model",
+    "Reply",
+    "ToolCall",
+    "ToolSpec",
+    "configured_models",
+    "count_prompt",
+    "total_estimate",
+    "total_usage",
+    "warm",
+]

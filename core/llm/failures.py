@@ -29,6 +29,7 @@ class Failure:
     message: str
     passing: bool = False  # worth another try
     retry_after: float | None = None
+    complaint: str = ""  # the provider's words, if they may be about one part of the request
 
 
 class BrokenStream(Exception):
@@ -68,15 +69,17 @@ def _refusal(causes: list[BaseException], endpoint: Endpoint, detail: str) -> Fa
         return Failure(f"{who} says that the {limit}. Try again later.", True, _retry_after(causes))
     if status >= 500:
         message = f"{who} had an error (HTTP {status}). Try again later. It said: {detail}"
-        return Failure(message, True, _retry_after(causes))
+        return Failure(message, True, _retry_after(causes), detail if status <= 501 else "")
     if status == 404 or _BAD_MODEL.search(said):
         advice = f"run `ollama pull {model}`" if endpoint.provider == "ollama" else "LLM_BASE_URL"
-        return Failure(f"{who} has no model named “{model}”. Check LLM_MODEL, or {advice}.")
+        message = f"{who} has no model named “{model}”. Check LLM_MODEL, or {advice}."
+        # OpenRouter answers 404 when none of a model's hosts takes tools.
+        return Failure(message, complaint=detail.replace(model, ""))
     if status == 403:
         return Failure(f"{who} does not let this API key use “{model}”. It said: {detail}")
     if _TOO_LONG.search(said):
         return Failure(too_long_message(endpoint))
-    return Failure(f"{who} refused the request: {detail}")
+    return Failure(f"{who} refused the request: {detail}", complaint=detail)
 
 
 def key_message(endpoint: Endpoint) -> str:

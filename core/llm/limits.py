@@ -1,4 +1,4 @@
-"""How much a model can read and write, and how many tokens a text takes."""
+"""What a model can read, write and do, and how many tokens a text takes."""
 
 import math
 import re
@@ -27,6 +27,8 @@ _ASCII = bytes(range(128))
 class Limits:
     window: int
     output: int
+    tools: bool | None = None  # native tool calls; None if only trying will tell
+    schemas: bool = True  # worth asking it to keep to a JSON Schema
 
 
 def count_tokens(text: str) -> int:
@@ -39,12 +41,21 @@ def count_tokens(text: str) -> int:
 
 def find_limits(endpoint: Endpoint, settings: Settings) -> Limits:
     if endpoint.provider == "ollama":
-        window = settings.llm_context_window or _ollama_window(endpoint, settings.llm_timeout)
-        return Limits(window, window)
+        shown = _ollama_details(endpoint, settings.llm_timeout)
+        window = settings.llm_context_window or _ollama_window(shown)
+        listed = shown.get("capabilities")
+        return Limits(window, window, tools="tools" in listed if listed else None)
     known = _catalogue_entry(endpoint)
     unknown = UNKNOWN_HOSTED_WINDOW if endpoint.is_hosted else UNKNOWN_SERVER_WINDOW
     window = settings.llm_context_window or known.get("max_input_tokens") or unknown
-    return Limits(window, known.get("max_output_tokens") or window)
+    output = known.get("max_output_tokens") or window
+    # What a model can do elsewhere says little about a server of one's own, or about a router.
+    if not known or endpoint.provider in ("openai-compatible", "openrouter"):
+        return Limits(window, output)
+    # Without the native mode, litellm would imitate it for Anthropic with a forced tool call.
+    mode = "native_structured_output" if endpoint.provider == "anthropic" else "response_schema"
+    tools, schemas = (bool(known.get(f"supports_{name}")) for name in ("function_calling", mode))
+    return Limits(window, output, tools, schemas)
 
 
 def _catalogue_entry(endpoint: Endpoint) -> dict[str, Any]:
@@ -55,7 +66,7 @@ def _catalogue_entry(endpoint: Endpoint) -> dict[str, Any]:
     return next((catalogue[name] for name in names if name in catalogue), {})
 
 
-def _ollama_window(endpoint: Endpoint, timeout: float) -> int:
+def _ollama_details(endpoint: Endpoint, timeout: float) -> dict[str, Any]:
     try:
         shown = httpx.post(
             f"{endpoint.base_url}/api/show",
@@ -63,10 +74,17 @@ def _ollama_window(endpoint: Endpoint, timeout: float) -> int:
             headers={"Authorization": f"Bearer {endpoint.key}"},
             timeout=min(timeout, _DISCOVERY_SECONDS),
         ).json()
+    except (httpx.HTTPError, ValueError):
+        # If the server or the model is missing, the call that follows says so.
+        return {}
+    return shown if isinstance(shown, dict) else {}
+
+
+def _ollama_window(shown: dict[str, Any]) -> int:
+    try:
         info = shown["model_info"]
         trained = int(info[f"{info['general.architecture']}.context_length"])
         chosen = re.search(r"^num_ctx\s+(\d+)", shown.get("parameters", ""), re.MULTILINE)
-    except (httpx.HTTPError, ValueError, KeyError, TypeError):
-        # If the server or the model is missing, the call that follows says so.
+    except (ValueError, KeyError, TypeError):
         return OLLAMA_DEFAULT_WINDOW
     return min(trained, int(chosen[1]) if chosen else OLLAMA_LARGEST_WINDOW)

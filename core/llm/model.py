@@ -2,19 +2,36 @@
 
 import random
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import count
+from typing import Any, TypeVar
 
 from core.config import Settings
-from core.errors import ModelFailed
+from core.errors import ModelFailed, UnusableReply
+from core.llm import json_tools
 from core.llm.failures import Failure, explain, key_message, too_long_message
+from core.llm.features import Refused, part_named, remember_refusal, schema_option, was_refused
 from core.llm.limits import Limits, count_tokens, find_limits
 from core.llm.providers import NO_KEY, find_endpoint
 from core.llm.request import Message, Reply, Request, count_prompt
 from core.llm.runtime import warm
-from core.llm.structured import Shape, WrongShape, asking_for, parse
-from core.types import ModelCall, Tier
+from core.llm.schemas import strict_schema
+from core.llm.structured import Shape, WrongShape, asking_for, parse, with_rule
+from core.llm.tools import (
+    NOTHING,
+    Choice,
+    ToolSpec,
+    definitions,
+    native_choice,
+    native_results,
+    storable,
+)
+from core.llm.usage import estimate_for
+from core.types import Estimate, ModelCall, Tier
+
+_Result = TypeVar("_Result")
 
 MAX_OUTPUT = 8192
 ATTEMPTS = 3
@@ -35,10 +52,12 @@ class Model:
         tier: Tier = "mid",
         name: str | None = None,
         on_call: Callable[[ModelCall], None] | None = None,
+        reasoning_effort: str | None = None,
     ) -> None:
         self._settings = settings
         self._endpoint = find_endpoint(settings, tier, name)
         self._on_call = on_call
+        self._effort = {"reasoning_effort": reasoning_effort} if reasoning_effort else {}
         self.name = self._endpoint.model
 
     @cached_property
@@ -56,41 +75,20 @@ class Model:
         """Tokens left for the prompt. The reply is promised a quarter of the window at most."""
         return self.window - self._promised_output(max_output) - _TEMPLATE_TOKENS
 
+    def estimate(self, calls: int, input_tokens: int, output_tokens: int) -> Estimate:
+        """What `calls` requests would cost, with these tokens among them."""
+        return estimate_for(self._endpoint, calls, input_tokens, output_tokens)
+
     def stream(
         self, messages: list[Message], *, purpose: str, max_output: int = MAX_OUTPUT
     ) -> Generator[str, None, Reply]:
         """Yield the reply as it is written. Closing the generator closes the connection."""
-        self._check_key()
-        output = self._output_budget(messages, max_output)
-        warm()
-        for attempt in count(1):
-            request = Request(self._endpoint, self._settings, messages)
-            started = time.monotonic()
-            try:
-                yield from request.send(window=self.window, max_output=output)
-                break
-            except Exception as error:
-                failure = explain(error, self._endpoint, self._settings, began=bool(request.pieces))
-            finally:
-                if self._on_call:
-                    self._on_call(request.record(purpose, time.monotonic() - started))
-            # Raised out here, it carries no library error that might quote a key.
-            wait = None if request.pieces else wait_before_retry(failure, attempt)
-            if wait is None:
-                raise ModelFailed(failure.message)
-            time.sleep(wait)
-        return _reply_of(request)
+        return _reply_of((yield from self._send(messages, {}, purpose, max_output)))
 
     def complete(
         self, messages: list[Message], *, purpose: str, max_output: int = MAX_OUTPUT
     ) -> Reply:
-        stream = self.stream(messages, purpose=purpose, max_output=max_output)
-        while True:
-            try:
-                next(stream)
-            except StopIteration as end:
-                reply: Reply = end.value
-                return reply
+        return _result_of(self.stream(messages, purpose=purpose, max_output=max_output))
 
     def structured(
         self,
@@ -102,19 +100,113 @@ class Model:
     ) -> Shape:
         """A reply that fits `schema`. One that does not is sent back once, with the reason."""
         messages = asking_for(schema, messages)
-        reply = self.complete(messages, purpose=purpose, max_output=max_output)
+        strict = strict_schema(schema) if self._limits.schemas else None
+        options = schema_option(schema.__name__, strict) if strict else {}
+        reply = _result_of(self._send(messages, options, purpose, max_output)).reply
         try:
             return parse(reply, schema)
         except WrongShape as problem:
             correction = f"That reply cannot be used: {problem}. Reply with the JSON object alone."
         messages += [
-            {"role": "assistant", "content": reply.text[:_QUOTED_REPLY_CHARACTERS]},
+            {
+                "role": "assistant",
+                "content": reply.text.strip()[:_QUOTED_REPLY_CHARACTERS] or NOTHING,
+            },
             {"role": "user", "content": correction},
         ]
+        reply = _result_of(self._send(messages, options, purpose, max_output)).reply
         try:
-            return parse(self.complete(messages, purpose=purpose, max_output=max_output), schema)
+            return parse(reply, schema)
         except WrongShape as problem:
-            raise ModelFailed(f"The model's reply could not be used: {problem}.") from None
+            raise UnusableReply(f"The model's reply could not be used: {problem}.") from None
+
+    def choose(
+        self,
+        messages: list[Message],
+        tools: Sequence[ToolSpec],
+        *,
+        purpose: str,
+        max_output: int = MAX_OUTPUT,
+    ) -> Choice:
+        """The model's next move: calls of `tools`, or its answer."""
+        native = bool(tools) and self._may_have_tools()
+        if native:
+            with suppress(Refused):
+                offer = {"tools": definitions(tools)}
+                return _choice_of(self._send(messages, offer, purpose, max_output), tools)
+        options = {}
+        if tools:
+            messages = with_rule(json_tools.instructions(tools), messages)
+            # Hosted schema modes do not take a choice of objects.
+            if not self._endpoint.is_hosted:
+                options = schema_option("move", json_tools.reply_schema(tools), strict=False)
+        choice = _choice_of(self._send(messages, options, purpose, max_output), tools)
+        if native and self._limits.tools is None:
+            remember_refusal(self._endpoint, "tools")
+        return choice
+
+    def results(self, choice: Choice, texts: Sequence[str]) -> list[Message]:
+        """The messages that answer `choice`: one text for each call, or one about its problem."""
+        answer = native_results if "tool_calls" in choice.message else json_tools.written_results
+        return answer(choice, texts)
+
+    def tools_cost(self, tools: Sequence[ToolSpec]) -> int:
+        """The prompt tokens that offering `tools` takes."""
+        written = count_prompt(with_rule(json_tools.instructions(tools), [])) if tools else 0
+        return max(written, count_prompt([], definitions(tools)) if self._may_have_tools() else 0)
+
+    def _may_have_tools(self) -> bool:
+        return self._limits.tools is not False and not was_refused(self._endpoint, "tools")
+
+    def _send(
+        self, messages: list[Message], options: dict[str, Any], purpose: str, max_output: int
+    ) -> Generator[str, None, Request]:
+        """Leaves out the options that the server refuses. Only refused tools are raised."""
+        self._check_key()
+        endpoint, wanted = self._endpoint, options | self._effort
+        options = {
+            key: part for key, part in wanted.items() if not was_refused(endpoint, key, part)
+        }
+        if "tools" not in options:
+            messages = json_tools.as_text(messages)
+        while True:
+            try:
+                request = yield from self._with_retries(messages, options, purpose, max_output)
+                break
+            except Refused as refused:
+                if refused.part == "tools":
+                    raise
+                del options[refused.part]
+        for dropped in wanted.keys() - options.keys():
+            remember_refusal(endpoint, dropped, wanted[dropped])
+        if request.finish_reason == "content_filter":
+            raise ModelFailed("The provider's content filter stopped the reply.")
+        return request
+
+    def _with_retries(
+        self, messages: list[Message], options: dict[str, Any], purpose: str, max_output: int
+    ) -> Generator[str, None, Request]:
+        output = self._output_budget(count_prompt(messages, options.get("tools", ())), max_output)
+        warm()
+        for attempt in count(1):
+            request = Request(self._endpoint, self._settings, messages, options)
+            started = time.monotonic()
+            try:
+                yield from request.send(window=self.window, max_output=output)
+                break
+            except Exception as error:
+                failure = explain(error, self._endpoint, self._settings, began=request.began)
+            finally:
+                if self._on_call:
+                    self._on_call(request.record(purpose, time.monotonic() - started))
+            # Raised out here, it carries no library error that might quote a key.
+            if part := part_named(failure.complaint, options):
+                raise Refused(part)
+            wait = None if request.began else wait_before_retry(failure, attempt)
+            if wait is None:
+                raise ModelFailed(failure.message)
+            time.sleep(wait)
+        return request
 
     def _check_key(self) -> None:
         endpoint = self._endpoint
@@ -127,8 +219,8 @@ class Model:
     def _promised_output(self, max_output: int) -> int:
         return min(max_output, self._limits.output, self.window // 4)
 
-    def _output_budget(self, messages: list[Message], max_output: int) -> int:
-        room = self.window - count_prompt(messages)
+    def _output_budget(self, prompt_tokens: int, max_output: int) -> int:
+        room = self.window - prompt_tokens
         if room < _SHORTEST_REPLY_TOKENS:
             # Other servers count for themselves and say so; Ollama would drop part of the prompt.
             if self._endpoint.provider == "ollama":
@@ -145,10 +237,24 @@ def wait_before_retry(failure: Failure, attempt: int) -> float | None:
     return failure.retry_after if failure.retry_after <= LONGEST_WAIT_SECONDS else None
 
 
+def _result_of(stream: Generator[str, None, _Result]) -> _Result:
+    while True:
+        try:
+            next(stream)
+        except StopIteration as end:
+            result: _Result = end.value
+            return result
+
+
+def _choice_of(stream: Generator[str, None, Request], tools: Sequence[ToolSpec]) -> Choice:
+    request = _result_of(stream)
+    text, cut_off = storable(request.reply.text), request.reply.cut_off
+    native = native_choice(request.chunks, text, cut_off=cut_off)
+    return native or json_tools.written_choice(text, tools, cut_off=cut_off)
+
+
 def _reply_of(request: Request) -> Reply:
-    reply = Reply("".join(request.pieces), cut_off=request.finish_reason == "length")
-    if request.finish_reason == "content_filter":
-        raise ModelFailed("The provider's content filter stopped the reply.")
+    reply = request.reply
     if not reply.text.strip():
         why = ": it reached its output limit while still reasoning" if reply.cut_off else ""
         raise ModelFailed(f"The model's reply was empty{why}. Try again.")

@@ -1,7 +1,9 @@
 """One streamed request through litellm."""
 
-from collections.abc import Generator
-from contextlib import closing
+import json
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +12,14 @@ from core.llm.failures import BrokenStream
 from core.llm.limits import count_tokens
 from core.llm.providers import Endpoint
 from core.llm.runtime import load_litellm
+from core.llm.tools import Message as Message
 from core.llm.usage import cost_of
 from core.types import ModelCall
 
-Message = dict[str, Any]
-
 _TOKENS_PER_MESSAGE = 8
+# Providers add instructions of their own to the definitions; Anthropic's are the longest.
+_TOKENS_FOR_TOOLS = 350
+_in_flight: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -24,33 +28,65 @@ class Reply:
     cut_off: bool = False
 
 
-def count_prompt(messages: list[Message]) -> int:
-    return sum(
-        count_tokens(str(turn.get("content", ""))) + _TOKENS_PER_MESSAGE for turn in messages
-    )
+def count_prompt(messages: list[Message], definitions: Sequence[dict[str, Any]] = ()) -> int:
+    """The tokens of `messages`, with their tool calls, and of the tools' `definitions`."""
+    texts = [json.dumps(definition, ensure_ascii=False) for definition in definitions]
+    for turn in messages:
+        texts.append(f"{turn.get('content') or ''}{turn.get('reasoning_content') or ''}")
+        texts += [str(call["function"]) for call in turn.get("tool_calls") or ()]
+    tokens = sum(count_tokens(text) + _TOKENS_PER_MESSAGE for text in texts)
+    return tokens + (_TOKENS_FOR_TOOLS if definitions else 0)
 
 
 class Request:
     """Holds what has arrived so far, so that a failed or abandoned call can be recorded too."""
 
-    def __init__(self, endpoint: Endpoint, settings: Settings, messages: list[Message]) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        settings: Settings,
+        messages: list[Message],
+        options: dict[str, Any],
+    ) -> None:
         self._endpoint = endpoint
         self._settings = settings
         self._messages = messages
+        self._options = options
         self._usage: Any = None
+        self._call_pieces: list[str] = []
+        self.chunks: list[Any] = []
         self.pieces: list[str] = []
         self.finish_reason: str | None = None
 
+    @property
+    def began(self) -> bool:
+        return bool(self.pieces or self._call_pieces)
+
+    @property
+    def reply(self) -> Reply:
+        return Reply("".join(self.pieces), cut_off=self.finish_reason == "length")
+
     def send(self, *, window: int, max_output: int) -> Generator[str, None, None]:
-        stream = load_litellm().completion(**self._arguments(window, max_output))
+        with _place_in_queue(self._endpoint) as place:
+            timeout = self._settings.llm_timeout * place
+            yield from self._read(self._arguments(window, max_output) | {"timeout": timeout})
+
+    def _read(self, arguments: dict[str, Any]) -> Generator[str, None, None]:
+        stream = load_litellm().completion(**arguments)
         if self._endpoint.provider == "ollama":
-            _keep_text_as_written(stream.completion_stream)
+            _keep_text_as_written(stream.completion_stream, self._endpoint.model)
         reason = None
         with closing(stream):
             for chunk in stream:
                 self._usage = getattr(chunk, "usage", None) or self._usage
+                self.chunks.append(chunk)
                 for choice in chunk.choices:
                     reason = reason or choice.finish_reason
+                    for call in choice.delta.tool_calls or ():
+                        self._call_pieces += [
+                            call.function.name or "",
+                            call.function.arguments or "",
+                        ]
                     if choice.delta.content:
                         self.pieces.append(choice.delta.content)
                         yield choice.delta.content
@@ -65,11 +101,11 @@ class Request:
             purpose=purpose, model=self._endpoint.model, seconds=seconds, failed=failed
         )
         usage = self._usage
-        if usage is None and self.pieces:
+        if usage is None and self.began:
             # Counts come with the last chunk, but what was written before a break is billed.
             usage = load_litellm().Usage(
-                prompt_tokens=count_prompt(self._messages),
-                completion_tokens=count_tokens("".join(self.pieces)),
+                prompt_tokens=count_prompt(self._messages, self._options.get("tools", ())),
+                completion_tokens=count_tokens("".join(self.pieces + self._call_pieces)),
             )
         if usage is not None:
             call.input_tokens, call.output_tokens = usage.prompt_tokens, usage.completion_tokens
@@ -85,13 +121,16 @@ class Request:
             "custom_llm_provider": endpoint.service.route,
             "api_base": endpoint.base_url,
             "api_key": endpoint.key,
-            "messages": [dict(message) for message in self._messages],
+            "messages": deepcopy(self._messages),  # litellm changes what it is given
             limit: max_output,
             "stream": True,
             "stream_options": {"include_usage": True},
-            "timeout": self._settings.llm_timeout,
             "max_retries": 0,
+            **deepcopy(self._options),
         }
+        if "reasoning_effort" in arguments and endpoint.service.route in ("openai", "xai"):
+            # Or litellm refuses it for any model that its catalogue lacks.
+            arguments["allowed_openai_params"] = ["reasoning_effort"]
         if self._settings.llm_temperature is not None:
             arguments["temperature"] = self._settings.llm_temperature
         if endpoint.provider == "openai-compatible":
@@ -103,18 +142,29 @@ class Request:
         return arguments
 
 
+@contextmanager
+def _place_in_queue(endpoint: Endpoint) -> Iterator[int]:
+    """A server of one's own may answer one request at a time, and be silent to the others."""
+    _in_flight.append(endpoint.base_url)
+    try:
+        yield 1 if endpoint.is_hosted else _in_flight.count(endpoint.base_url)
+    finally:
+        _in_flight.remove(endpoint.base_url)
+
+
 def _list_in_catalogue(endpoint: Endpoint) -> None:
     """litellm asks Ollama's default port about unlisted models, whatever address it was given."""
     entry = {"litellm_provider": endpoint.service.route, "mode": "chat"}
     load_litellm().model_cost.setdefault(endpoint.litellm_model, entry)
 
 
-def _keep_text_as_written(parser: Any) -> None:
+def _keep_text_as_written(parser: Any, model: str) -> None:
     """litellm's Ollama parser deletes <think> tags and leaves what was between them in the text."""
     parse = parser.chunk_parser
 
     def parse_verbatim(chunk: dict[str, Any]) -> Any:
-        parsed = parse(chunk)
+        # Under any other name, litellm would ask the server about the model again.
+        parsed = parse(chunk | {"model": model})
         parsed.choices[0].delta.content = chunk["message"].get("content") or None
         return parsed
 

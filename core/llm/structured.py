@@ -2,7 +2,8 @@
 
 import json
 import re
-from typing import TypeVar
+from collections.abc import Iterator
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -26,24 +27,41 @@ def asking_for(schema: type[BaseModel], messages: list[Message]) -> list[Message
     """`messages`, with the schema added to the system message."""
     shape = json.dumps(schema.model_json_schema(), ensure_ascii=False)
     rule = f"Reply with one JSON object and nothing else. It must fit this JSON Schema:\n{shape}"
+    return with_rule(rule, messages)
+
+
+def with_rule(rule: str, messages: list[Message]) -> list[Message]:
     if messages and messages[0]["role"] == "system":
         return [messages[0] | {"content": f"{messages[0]['content']}\n\n{rule}"}, *messages[1:]]
     return [{"role": "system", "content": rule}, *messages]
 
 
-def parse(reply: Reply, schema: type[Shape]) -> Shape:
-    if reply.cut_off:
-        raise WrongShape("it was cut off at the output limit, so it must be shorter")
-    text = reply.text if _ONLY_JSON.fullmatch(reply.text) else _REASONING.sub("", reply.text)
-    problem = "it holds no JSON object"
+def without_reasoning(text: str) -> str:
+    if _ONLY_JSON.fullmatch(text):
+        return text
+    answer = _REASONING.sub("", text)
+    return "" if answer.lstrip().startswith(("<think>", "<thinking>")) else answer
+
+
+def json_values(text: str) -> Iterator[Any]:
     position = 0
     while start := _VALUE_START.search(text, position):
         try:
             value, position = _DECODER.raw_decode(text, start.start())
-            return schema.model_validate(value)
-        except json.JSONDecodeError as error:
+        except (ValueError, RecursionError) as error:
             # Searching on would find an object nested in the broken one.
-            raise WrongShape(f"its JSON is not valid ({error.msg})") from None
+            why = getattr(error, "msg", "too deep or too long")
+            raise WrongShape(f"its JSON is not valid ({why})") from None
+        yield value
+
+
+def parse(reply: Reply, schema: type[Shape]) -> Shape:
+    if reply.cut_off:
+        raise WrongShape("it was cut off at the output limit, so it must be shorter")
+    problem = "it holds no JSON object" if reply.text.strip() else "it was empty"
+    for value in json_values(without_reasoning(reply.text)):
+        try:
+            return schema.model_validate(value)
         except ValidationError as invalid:
             problem = "; ".join(
                 f"{'.'.join(map(str, error['loc'])) or 'the object'}: {error['msg']}"

@@ -1,24 +1,46 @@
 """What calls cost. An unknown price is None, never zero."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from core.llm.providers import Endpoint
 from core.llm.runtime import load_litellm
-from core.types import ModelCall, Usage
+from core.types import Estimate, ModelCall, Usage
 
 
 def total_usage(calls: Iterable[ModelCall]) -> Usage:
     """The sum of `calls`. Its cost is unknown if that of any call which used tokens is."""
     made = list(calls)
-    costs = [call.cost_usd for call in made if call.input_tokens or call.output_tokens]
+    return Usage(calls=len(made), **_sums(made))
+
+
+def total_estimate(estimates: Iterable[Estimate]) -> Estimate:
+    parts = list(estimates)
+    return Estimate(calls=sum(part.calls for part in parts), **_sums(parts))
+
+
+def _sums(parts: Sequence[ModelCall | Estimate]) -> dict[str, Any]:
+    costs = [part.cost_usd for part in parts if part.input_tokens or part.output_tokens]
     known = [cost for cost in costs if cost is not None]
-    return Usage(
-        calls=len(made),
-        input_tokens=sum(call.input_tokens for call in made),
-        output_tokens=sum(call.output_tokens for call in made),
-        cost_usd=sum(known) if known and known == costs else None,
-    )
+    return {
+        "input_tokens": sum(part.input_tokens for part in parts),
+        "output_tokens": sum(part.output_tokens for part in parts),
+        "cost_usd": sum(known) if known and known == costs else None,
+    }
+
+
+def estimate_for(endpoint: Endpoint, calls: int, input_tokens: int, output_tokens: int) -> Estimate:
+    estimate = Estimate(calls=calls, input_tokens=input_tokens, output_tokens=output_tokens)
+    if endpoint.is_hosted and calls:
+        # Long prompts cost more a token, so it is the average call that is priced.
+        average = load_litellm().Usage(
+            prompt_tokens=math.ceil(input_tokens / calls),
+            completion_tokens=math.ceil(output_tokens / calls),
+        )
+        price = cost_of(endpoint, average)
+        estimate.cost_usd = price and price * calls
+    return estimate
 
 
 def cost_of(endpoint: Endpoint, usage: Any) -> float | None:

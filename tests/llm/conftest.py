@@ -23,6 +23,8 @@ def server(monkeypatch):
 
     with ModelServer() as running:
         monkeypatch.setattr(socket, "getaddrinfo", only_the_server)
+        # A later server may get this one's port.
+        monkeypatch.setattr("core.llm.features._refused", set())
         yield running
     assert elsewhere == []
 

@@ -5,15 +5,16 @@ import sys
 import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from unittest.mock import Mock
 
 import pytest
 
 from core.config import ROOT, parse_settings
 from core.errors import BadSettings, ModelFailed
-from core.llm import Model, configured_models, total_usage
+from core.llm import Model, configured_models, total_estimate, total_usage
 from core.llm.providers import SERVICES
 from core.llm.runtime import load_litellm
-from core.types import ModelCall, Usage
+from core.types import Estimate, ModelCall, Usage
 
 QUESTION = [{"role": "user", "content": "When does the ferry leave?"}]
 
@@ -82,6 +83,30 @@ def test_a_total_is_unknown_if_any_billed_call_is():
     assert total_usage([priced, unpriced]).cost_usd is None
 
 
+def test_an_estimate_is_priced_as_its_calls_would_be(server, connect, calls):
+    model = connect("google", LLM_MODEL="gemini-2.5-pro")
+    sent(server, model)
+    # In one prompt, this many tokens would be billed at a higher rate.
+    estimate = model.estimate(5000, 5000 * 120, 5000 * 30)
+    assert estimate.cost_usd == pytest.approx(5000 * calls[0].cost_usd)
+    assert total_estimate([estimate, Estimate(), estimate]).cost_usd == 2 * estimate.cost_usd
+    unknown = connect(LLM_MODEL="gpt-4o").estimate(1, 10, 5)
+    assert unknown == Estimate(calls=1, input_tokens=10, output_tokens=5)
+    total = total_estimate([estimate, unknown])
+    assert (total.calls, total.output_tokens, total.cost_usd) == (5001, 150_005, None)
+
+
+@pytest.mark.parametrize("name", ["grok-4.3", "not-yet-released"])
+def test_reasoning_effort_is_sent_when_given_and_until_refused(server, name):
+    settings = parse_settings(server.env("xai") | {"LLM_MODEL": name})
+    assert "reasoning_effort" not in sent(server, Model(settings))
+    model = Model(settings, reasoning_effort="low")
+    assert sent(server, model)["reasoning_effort"] == "low"
+    server.reply("This model does not support parameter reasoningEffort.", status=400)
+    assert "reasoning_effort" not in sent(server, model) | sent(server, model)
+    assert len(server.calls) == 5
+
+
 def test_an_unknown_model_still_gets_the_whole_output_budget(server, connect):
     assert sent(server, connect())["max_tokens"] == 8192
 
@@ -141,6 +166,21 @@ def test_text_arrives_before_the_reply_ends(server, connect):
     assert next(stream) == "At"
     rest.set()
     assert list(stream) == [" six."]
+
+
+@pytest.mark.parametrize(("provider", "timeouts"), [("ollama", [9, 18, 9]), ("xai", [9, 9, 9])])
+def test_a_request_may_wait_its_turn_at_a_local_server(
+    provider, timeouts, server, connect, monkeypatch
+):
+    monkeypatch.setattr(load_litellm(), "completion", spy := Mock(wraps=load_litellm().completion))
+    model = connect(provider, LLM_TIMEOUT="9")
+    server.reply("At six.")
+    first = model.stream(QUESTION, purpose="answer")
+    next(first)
+    sent(server, model)
+    first.close()
+    sent(server, model)
+    assert [call.kwargs["timeout"] for call in spy.call_args_list] == timeouts
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "google"])

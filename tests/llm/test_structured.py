@@ -1,13 +1,16 @@
 import json
+from functools import reduce
+from typing import Any, Literal
 
 import pytest
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from core.config import ROOT
-from core.errors import ModelFailed
+from core.errors import UnusableReply
 from core.llm import Reply
+from core.llm.schemas import strict_schema
 from core.llm.structured import WrongShape, parse
-from tests.servers.models import prompt_of
+from tests.servers.models import PROVIDERS, prompt_of
 
 LINES = (ROOT / "fixtures" / "replies.jsonl").read_text(encoding="utf-8").splitlines()
 CASES = [case for case in map(json.loads, LINES) if "sources" not in case]
@@ -62,6 +65,69 @@ def test_a_wrong_reply_is_sent_back_once_with_the_reason(server, connect):
 def test_a_cut_off_reply_is_never_accepted(server, connect):
     for _ in range(3):
         server.reply('{"questions": ["a"]} and', cut_off=True)
-    with pytest.raises(ModelFailed, match="cut off"):
+    with pytest.raises(UnusableReply, match="cut off"):
         connect().structured(QUESTION, Plan, purpose="plan")
     assert len(server.calls) == 2
+
+
+def test_an_empty_reply_gets_the_retry_too(server, connect):
+    server.reply("")
+    server.reply('{"questions": ["a"]}')
+    assert connect().structured(QUESTION, Plan, purpose="plan").questions == ["a"]
+
+
+def test_reasoning_that_never_ends_is_not_the_answer():
+    with pytest.raises(WrongShape):
+        parse(Reply('<think>Perhaps {"questions": ["draft"]}'), Plan)
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_the_schema_mode_is_used_and_its_reply_still_validated(provider, server, connect):
+    server.reply('{"questions": "a"}')
+    server.reply('{"questions": ["a"]}')
+    assert connect(provider).structured(QUESTION, Plan, purpose="plan").questions == ["a"]
+    path = {
+        "anthropic": "output_format.schema",
+        "google": "generationConfig.response_json_schema",
+        "ollama": "format",
+    }.get(provider, "response_format.json_schema.schema")
+    schemas = [reduce(dict.__getitem__, path.split("."), request.json) for request in server.calls]
+    assert schemas == [strict_schema(Plan)] * 2
+
+
+def test_a_refused_schema_is_left_to_the_prompt_from_then_on(server, connect):
+    server.reply("This response_format type is unavailable", status=400)
+    server.responder = lambda _: '{"questions": ["a"]}'
+    for _ in range(2):
+        assert connect().structured(QUESTION, Plan, purpose="plan").questions == ["a"]
+    assert ["response_format" in request.json for request in server.calls] == [True, False, False]
+
+
+def test_a_model_listed_without_a_schema_mode_is_not_asked_for_it(server, connect):
+    server.reply('{"questions": ["a"]}')
+    connect("openai", LLM_MODEL="gpt-4-turbo").structured(QUESTION, Plan, purpose="plan")
+    assert "response_format" not in server.calls[0].json
+
+
+class Part(BaseModel):
+    title: str = Field("", max_length=5000)
+    kind: Literal["note"] | None = None
+
+
+class Tree(BaseModel):
+    branches: list["Tree"]
+
+
+def test_a_strict_schema_is_closed_and_requires_every_field():
+    shape = create_model("Shape", parts=(list[Part], Field(min_length=3, description="Some.")))
+    kind = {"anyOf": [{"type": "string", "enum": ["note"]}, {"type": "null"}]}
+    closed = {"type": "object", "additionalProperties": False}
+    fields = {"title": {"type": "string"}, "kind": kind}
+    part = closed | {"properties": fields, "required": ["title", "kind"]}
+    parts = {"type": "array", "items": part, "minItems": 3, "description": "Some."}
+    assert strict_schema(shape) == closed | {"properties": {"parts": parts}, "required": ["parts"]}
+
+
+@pytest.mark.parametrize("field", [dict[str, int], Any, list, tuple[int, str], Anything, Tree])
+def test_open_shapes_have_no_strict_schema(field):
+    assert strict_schema(create_model("Shape", value=(field, ...))) is None
