@@ -1,8 +1,39 @@
 """Threads and reports as files."""
 
+from pathlib import Path
+
+from core.app.chat import Chat
 from core.app.context import Context
+from core.engine.export import Paper, export_paper
+from core.errors import Conflict, NotFound
+from core.types import User
+from core.types.exports import Download
 
 
 class Exports:
     def __init__(self, core: Context) -> None:
         self._core = core
+
+    def thread(
+        self, user: User, thread_id: str, format: str, turn_id: str | None = None
+    ) -> Download:
+        """A whole thread, or one turn of it."""
+        from core.engine.export.threads import export_turns
+
+        thread = Chat(self._core).thread(user, thread_id)
+        turns = [turn for turn in thread.turns if turn_id in (None, turn.id)]
+        if turn_id is not None and not turns:
+            raise NotFound("This thread has no such turn.")
+        if not turns:
+            raise Conflict("This thread has no finished answer to export yet.")
+        question = turns[0].question
+        # Unless it was renamed, a thread's title is its first question cut short.
+        renamed = not " ".join(question.split()).startswith(thread.title.removesuffix("…"))
+        title = thread.title if renamed and turn_id is None else question
+        return export_turns(title, turns, format, self._fonts())
+
+    def paper(self, paper: Paper, format: str) -> Download:
+        return export_paper(paper, format, self._fonts())
+
+    def _fonts(self) -> Path:
+        return self._core.settings().sourcebook_home / "fonts"

@@ -10,11 +10,26 @@ from core.types import Answer, CheckReport, Claim, Source
 def with_references(answer: Answer | CheckReport) -> str:
     """Marks do not survive pasting, so the claims that did not pass are listed."""
     cited = {n for claim in answer.claims for n in claim.citations}
-    lines = [_reference(source, answer.claims) for source in answer.sources if source.n in cited]
+    lines = [
+        f"[{source.n}] {describe(source, answer.claims)}"
+        for source in answer.sources
+        if source.n in cited
+    ]
     checked = checked_claims(answer) if isinstance(answer, Answer) else answer.claims
     return "\n\n".join(
         [answer.text, *_failures(checked), *(["References", *lines] if lines else [])]
     )
+
+
+def answer_label(answer: Answer) -> str:
+    """What a reader must know about a text that is not a model's answer."""
+    if answer.status == "declined":
+        return "Not found in the sources"
+    if answer.mode == "model" or not answer.claims:
+        return ""
+    if answer.computed:
+        return "Computed over the whole table"
+    return "Quoted from the sources, word for word"
 
 
 def _failures(claims: Sequence[Claim]) -> list[str]:
@@ -27,7 +42,8 @@ def _failures(claims: Sequence[Claim]) -> list[str]:
     return [f"Checked against the sources: {tally(claims)}.", "\n".join(lines)] if lines else []
 
 
-def _reference(source: Source, claims: Sequence[Claim]) -> str:
+def describe(source: Source, claims: Sequence[Claim], *, address: bool = True) -> str:
+    """Author, title, date and place, with the pages that the claims cite."""
     pages = {
         source.passages[ref.index].page
         for claim in claims
@@ -35,8 +51,9 @@ def _reference(source: Source, claims: Sequence[Claim]) -> str:
         if ref.n == source.n
     }
     numbers = sorted(page for page in pages if page)
-    facts = source.author, source.title, source.date, source.url or source.name
+    place = (source.url or source.name) if address or not source.title else ""
+    facts = source.author, source.title, source.date, place
     parts = list(dict.fromkeys(filter(None, facts)))
     if numbers:
         parts.append(("p. " if len(numbers) == 1 else "pp. ") + ", ".join(map(str, numbers)))
-    return f"[{source.n}] " + ", ".join(parts)
+    return ", ".join(parts)

@@ -1,33 +1,24 @@
-"""A model's Markdown as HTML: citations become chips, and each claim can carry its verdict.
-
-Offsets into the text do not survive parsing, so they travel through it as short placeholders.
-"""
+"""A model's Markdown as HTML: citations become chips, and each claim can carry its verdict."""
 
 import re
-import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from core.app import find_markers
+from core.app.prose import CLOSE, OPEN, PLACEHOLDER, ProseParser, with_placeholders
 from core.types import Claim, Source
 from core.ui.marks import verdict_mark
-from core.ui.markup import button, join, site_of, tag
+from core.ui.markup import button, join, tag
 
-# Punctuation at both ends leaves emphasis beside it working; the random part cannot be forged.
-_OPEN, _CLOSE = f"⸢{secrets.token_hex(6)}", "⸣"
-_PLACEHOLDER = re.compile(f"{_OPEN}(start|end|cite)([0-9]*){_CLOSE}")
 # Chips with the word before them and the punctuation and mark after, which must stay on one line:
 # a tick that began a line would seem to belong to the next sentence.
 _CHIP_RUN = re.compile(
-    rf"([^\s⸢⸣]{{0,16}}) ?((?:{_OPEN}cite[0-9]*{_CLOSE})+[.,;:!?)。，]*"
-    rf"(?:{_OPEN}end[0-9]+{_CLOSE})?)"
+    rf"([^\s⸢⸣]{{0,16}}) ?((?:{OPEN}cite[0-9]*{CLOSE})+[.,;:!?)。，]*"
+    rf"(?:{OPEN}end[0-9]+{CLOSE})?)"
 )
-_BLOCK_PREFIX = re.compile(r"(?:[ \t>|]|(?:[-*+]|\d+[.)]|#{1,6})[ \t])*")
 
 
 def chip(answer_id: str, source: Source, claim: Claim | None, index: int | None) -> Markup:
@@ -50,29 +41,12 @@ def render_prose(
     answer_id: str, text: str, sources: Sequence[Source], claims: Sequence[Claim] = ()
 ) -> Markup:
     writer = _Writer(answer_id, sources, claims)
-    html = _MARKDOWN.render(_with_placeholders(text, claims), {"writer": writer})
+    html = _MARKDOWN.render(with_placeholders(text, claims), {"writer": writer})
     # A claim can end where Markdown shows nothing, such as a table's surplus cell.
     unmarked = (
         verdict_mark(answer_id, i, claim) for i, claim in enumerate(claims) if i not in writer.ended
     )
     return tag("div", "sb-prose", Markup(html), unmarked)
-
-
-def _with_placeholders(text: str, claims: Sequence[Claim]) -> str:
-    # (from, to, order among edits at one place, what to put there)
-    edits = [(m.start, m.end, 2, f"cite{m.n or ''}") for m in find_markers(text)]
-    for index, claim in enumerate(claims):
-        line_start = text.rfind("\n", 0, claim.start) + 1
-        prefix = _BLOCK_PREFIX.match(text, line_start)
-        start = max(claim.start, prefix.end() if prefix else 0)
-        end = len(text[: claim.end].rstrip(" \t\n|"))
-        if start < end:
-            edits += [(start, start, 1, f"start{index}"), (end, end, 0, f"end{index}")]
-    pieces, done = [], 0
-    for start, end, _, name in sorted(edits):
-        pieces += [text[done:start], _OPEN, name, _CLOSE]
-        done = max(done, end)
-    return "".join(pieces) + text[done:]
 
 
 class _Writer:
@@ -95,7 +69,7 @@ class _Writer:
 
     def _fill(self, content: str) -> Markup:
         pieces, done = [], 0
-        for found in _PLACEHOLDER.finditer(content):
+        for found in PLACEHOLDER.finditer(content):
             pieces += [self._words(content[done : found.start()]), self._place(*found.groups())]
             done = found.end()
         return join(pieces, self._words(content[done:]))
@@ -146,13 +120,4 @@ class _Renderer(RendererHTML):
         return f'<a href="{href}" title="{href}" target="_blank" rel="noopener noreferrer">'
 
 
-class _Markdown(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        return site_of(url) is not None
-
-
-_MARKDOWN = (
-    _Markdown("commonmark", {"html": False, "breaks": True}, renderer_cls=_Renderer)
-    .enable(["table", "strikethrough"])
-    .disable(["image", "reference"])
-)
+_MARKDOWN = ProseParser(renderer_cls=_Renderer)

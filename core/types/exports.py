@@ -1,0 +1,35 @@
+"""Files that users take away."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    label: str
+    suffix: str
+    media_type: str
+
+
+_CSV = "text/csv; charset=utf-8"
+_DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+
+FORMATS = {
+    "md": Format("Markdown", ".md", "text/markdown; charset=utf-8"),
+    "html": Format("Web page", ".html", "text/html; charset=utf-8"),
+    "pdf": Format("PDF", ".pdf", "application/pdf"),
+    "docx": Format("Word", ".docx", _DOCX),
+    "bib": Format("Sources as BibTeX", ".bib", "application/x-bibtex; charset=utf-8"),
+    "csv": Format("Sources as CSV", "-sources.csv", _CSV),
+    "table": Format("Table as CSV", "-table.csv", _CSV),
+}
+PAPER_FORMATS = ("md", "html", "pdf", "docx")
+
+
+@dataclass(frozen=True)
+class Download:
+    """`notices` tell of what the format could not hold."""
+
+    name: str
+    media_type: str
+    data: bytes
+    notices: tuple[str, ...] = ()
