@@ -13,6 +13,7 @@ from core.store import collections
 logger = logging.getLogger(__name__)
 
 _EVERY_SECONDS = 20
+_SECONDS_TO_FINISH = 5
 
 
 class Upkeep:
@@ -25,7 +26,8 @@ class Upkeep:
     def close(self) -> None:
         self._closing.set()
         self._core.upkeep_due.set()
-        self._thread.join()
+        # While the database is away, DBOS keeps a chore waiting for ever.
+        self._thread.join(_SECONDS_TO_FINISH)
 
     def _repeat(self) -> None:
         chores: list[Callable[[], object]] = [

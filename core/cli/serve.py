@@ -32,8 +32,8 @@ _LARGEST_PAGE_MESSAGE = 200 * 1024 * 1024
 @pass_options
 def serve(options: Options, host: str, port: int) -> None:
     """Serve the pages and the API on one port."""
-    # uvicorn raises the signal again once it has stopped; as Ctrl-C, it lets the app close.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # uvicorn raises the signal again once it has stopped.
+    stop_on_signals()
     with suppress(KeyboardInterrupt), _reserve(host, port) as listener, open_app() as (app, _):
         password = app.accounts.prepare()
         app.load_local_models()
@@ -56,11 +56,17 @@ def serve(options: Options, host: str, port: int) -> None:
             note("Press Ctrl-C to stop.")
 
         _run(app, listener, announce)
-    _exit_now()
+    exit_now()
 
 
-def _exit_now() -> None:
-    """A normal exit would wait for every model call under way. Their jobs resume at next start."""
+def stop_on_signals() -> None:
+    """As Ctrl-C, they let the app close. A shell starts a background job with SIGINT ignored."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+
+
+def exit_now() -> None:
+    """A normal exit would wait for every model call under way. Their jobs were handed over."""
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0)
@@ -90,6 +96,7 @@ def _run(app: App, listener: socket.socket, announce: Callable[[], None]) -> Non
         log_level="warning",
         access_log=False,
         server_header=False,
+        proxy_headers=False,  # The guard reads them, once it has noted who really connected.
         ws_max_size=_LARGEST_PAGE_MESSAGE,
         timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
     )

@@ -7,6 +7,8 @@ from contextvars import copy_context
 from functools import partial
 from typing import TYPE_CHECKING
 
+from pydantic import ValidationError
+
 from core import errors
 from core.engine.events import EventLog, JobEnded
 from core.engine.steps import AT_ONCE, Result, Working
@@ -15,6 +17,13 @@ from core.store import jobs
 
 if TYPE_CHECKING:
     from dbos import StepReservation
+
+
+class StepsChanged(JobEnded):
+    """An upgrade, or other settings, made the checkpoints from `place` on useless."""
+
+    def __init__(self, place: int) -> None:
+        self.place = place
 
 
 class DurableSteps:
@@ -48,8 +57,8 @@ class DurableSteps:
         with ThreadPoolExecutor(AT_ONCE, "step") as pool:
             started = [pool.submit(copy_context().run, step) for step in steps]
         for future in started:
-            if isinstance(future.exception(), JobEnded):
-                raise JobEnded
+            if isinstance(ending := future.exception(), JobEnded):
+                raise ending
         return [future.result() for future in started]
 
     def _step(
@@ -75,11 +84,18 @@ class DurableSteps:
             saved = place.run({"name": name}, outcome)
         except dbos_errors.DBOSWorkflowConflictIDError:
             raise JobEnded from None
+        except dbos_errors.DBOSUnexpectedStepError:
+            raise StepsChanged(place.step_id) from None
         if ran:
             self.log.progressed()
         if "error" in saved:
             raise getattr(errors, saved["error"], SourcebookError)(saved["message"])
-        return kind.model_validate_json(saved["result"])
+        try:
+            return kind.model_validate_json(saved["result"])
+        except ValidationError:
+            if ran:
+                raise
+            raise StepsChanged(place.step_id) from None
 
     def _to_its_end(self, working: Working[Result]) -> Result:
         with closing(working):

@@ -6,9 +6,10 @@ import time
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
+from contextvars import Context
 from typing import TYPE_CHECKING, Any, Protocol
 
-from core.engine.checkpoints import DurableSteps
+from core.engine.checkpoints import DurableSteps, StepsChanged
 from core.engine.events import EventLog, JobEnded, announce
 from core.errors import SourcebookError, Unavailable
 from core.store import jobs
@@ -66,6 +67,8 @@ class Worker:
             "sys_db_pool_size": 4,
             "db_engine_kwargs": {"connect_args": {"prepare_threshold": None}},
             "use_listen_notify": False,
+            # We send no notifications, but closing waits for one more round of this poll.
+            "notification_listener_polling_interval_sec": 0.1,
             "enable_otlp": False,
             "log_level": "ERROR",
         }
@@ -148,6 +151,12 @@ class Worker:
             if job.attempts > 1:
                 log.add(Reset())
             handler.run_job(job, DurableSteps(log))
+        except StepsChanged as changed:
+            log.check()
+            logger.warning("Job %s has other steps now; it goes back to %d", job.id, changed.place)
+            # In an empty context, since inside the workflow DBOS would take these calls for steps.
+            Context().run(self._go_back, job.id, changed.place)
+            raise
         except Exception as error:
             # With the database away, or this process closing, the job is resumed later.
             if jobs.database_was_away(error) or self._closing.is_set():
@@ -156,6 +165,13 @@ class Worker:
             if not isinstance(error, SourcebookError):
                 logger.exception("Job %s failed", job.id)
             handler.fail_job(job, str(error) if isinstance(error, SourcebookError) else UNEXPECTED)
+
+    def _go_back(self, job_id: str, place: int) -> None:
+        from dbos import DBOS
+
+        queue = _queue_of(DBOS.get_workflow_status(job_id))
+        DBOS.cancel_workflow(job_id)
+        DBOS.rewind_workflow(job_id, start_step=place, queue_name=queue)
 
     def _beat(self) -> None:
         last, patient_until = time.time(), 0.0
@@ -195,12 +211,17 @@ class Worker:
         dequeued_at = (workflow.dequeued_at or 0) / 1000 if workflow else 0
         if not jobs.claim_if_abandoned(self._db, job_id, _ABANDONED_AFTER_SECONDS, dequeued_at):
             return
-        queued = workflow is not None and workflow.queue_name == _QUEUE
+        queue = _queue_of(workflow)
         if workflow and workflow.status not in ("SUCCESS", "ERROR"):
-            DBOS.resume_workflow(job_id, queue_name=_QUEUE if queued else None)
+            DBOS.resume_workflow(job_id, queue_name=queue)
             DBOS.wake_queue(_QUEUE)
             return
         # It never began, or it ended without being able to save its outcome.
         if workflow:
             DBOS.delete_workflow(job_id)
-        (self.enqueue if queued else self.start)(job_id)
+        (self.enqueue if queue else self.start)(job_id)
+
+
+def _queue_of(workflow: "WorkflowStatus | None") -> str | None:
+    """A job that did not wait its turn at first does not wait when it is resumed."""
+    return _QUEUE if workflow and workflow.queue_name == _QUEUE else None

@@ -227,6 +227,25 @@ def test_only_attempts_without_progress_count_against_a_job(shop, cut_off, inter
     assert (shop.outcome(job), set(runs.values())) == (outcome, {1})
 
 
+@pytest.mark.parametrize("change", ["name", "result"])
+def test_a_job_whose_steps_have_changed_goes_on_from_the_first_that_differs(shop, change):
+    work = Work("c")
+    job = shop.enqueue(lambda steps: "".join(work.together(steps, name) for name in "abc"))
+    eventually(lambda: work.runs["c"])
+
+    def upgraded(steps):
+        first = work.together(steps, "a")
+        if change == "name":
+            return first + work.together(steps, "x")
+        return first + steps.together(Status, {"b": lambda: Status(text="x")})[0].text
+
+    shop.works[job] = upgraded
+    shop.fall_silent(job)
+    assert shop.outcome(job) == "ax"
+    work.release.set()
+    assert work.runs["a"] == 1
+
+
 def test_a_job_whose_creator_died_before_queueing_it_still_runs(shop):
     shop.fall_silent(job := shop.create(lambda steps: "done"))
     assert shop.outcome(job) == "done"

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Self
 
 import httpx
 
@@ -39,19 +40,15 @@ def run_command(
         )
 
 
-class Served:
-    """`sourcebook serve` on a free port. Changes to `env` apply at the next `restart`."""
+class _Process:
+    """A command that runs until it is stopped. Changes to `env` apply at the next `restart`."""
 
-    def __init__(self, env: Mapping[str, str]) -> None:
-        self.env = dict(env)
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}"
+    def __init__(self, env: Mapping[str, str], *arguments: str) -> None:
+        self.env, self._arguments = dict(env), arguments
         self._folder = tempfile.TemporaryDirectory()
-        self._log = Path(self._folder.name) / "serve.log"
+        self._log = Path(self._folder.name) / "output.log"
 
-    def __enter__(self) -> "Served":
+    def __enter__(self) -> Self:
         self.start()
         return self
 
@@ -61,13 +58,16 @@ class Served:
 
     @property
     def output(self) -> str:
-        """All that the server has printed since it last started."""
+        """All that the process has printed since it last started."""
         return self._log.read_text(encoding="utf-8", errors="replace")
+
+    def is_ready(self) -> bool:
+        raise NotImplementedError
 
     def start(self) -> None:
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [*COMMAND, "serve", "--port", str(self.port)],
+                [*COMMAND, *self._arguments],
                 env=process_environment(self.env),
                 cwd=self._folder.name,
                 stdin=subprocess.DEVNULL,
@@ -76,17 +76,14 @@ class Served:
             )
         deadline = time.monotonic() + 300
         while self.process.poll() is None and time.monotonic() < deadline:
-            try:
-                if httpx.get(f"{self.url}/healthz", trust_env=False).status_code == 200:
-                    return
-            except httpx.TransportError:
-                pass
-            time.sleep(0.3)
+            if self.is_ready():
+                return
+            time.sleep(0.1)
         self.stop(kill=True)
-        raise RuntimeError(f"The server did not start:\n{self.output}")
+        raise RuntimeError(f"`{self._arguments[0]}` did not start:\n{self.output}")
 
     def stop(self, kill: bool = False) -> int:
-        """Returns the server's exit status."""
+        """Returns the process's exit status."""
         if kill:
             self.process.kill()
         else:
@@ -102,3 +99,32 @@ class Served:
 
     def command(self, *args: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         return run_command(self.env, *args, stdin=stdin)
+
+
+class Served(_Process):
+    """`sourcebook serve` on a free port."""
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        super().__init__(env, "serve", "--port", str(self.port))
+
+    def is_ready(self) -> bool:
+        try:
+            # Loading certificates for every try would take a core from the server that is starting.
+            reply = httpx.get(f"{self.url}/healthz", trust_env=False, verify=False)
+        except httpx.TransportError:
+            return False
+        return reply.status_code == 200
+
+
+class WorkerProcess(_Process):
+    """`sourcebook worker`."""
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        super().__init__(env, "worker")
+
+    def is_ready(self) -> bool:
+        return "The worker is ready." in self.output

@@ -65,7 +65,9 @@ class UploadJobs:
             # An archive's files join the queue.
             while waiting := uploads.waiting(self.db, job.id):
                 for upload, result in side_by_side(partial(self._read, intake), waiting):
+                    steps.log.check()
                     self._settle(job, upload, result, intake)
+                    steps.log.progressed()
             # The documents are in, and the collection now says why their vectors are not.
             with suppress(SourcebookError):
                 embed_pending(self.db, collection.id, self.settings())
