@@ -1,3 +1,3 @@
--- A thread that began with a research report is listed, and opens, on the Research page.
+-- A thread that holds a research report is listed, and opens, on the Research page.
 
 alter table threads add column kind text not null default 'chat';

@@ -1,3 +1,33 @@
+"""Research reports and their plans."""
+
 from fastapi import APIRouter
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from core.api.chat import ChatRequest
+from core.api.common import Caller, Sourcebook, wait_for
+from core.api.streams import STREAM, stream
+from core.types import Plan, ResearchQuestion
 
 router = APIRouter(tags=["research"])
+
+
+class ResearchRequest(ChatRequest):
+    plan: list[str] | None = Field(None, description="Sub-questions to use; unset, it plans.")
+    table: bool | None = Field(None, description="A row for each document; unset, by the wording.")
+
+    def asked(self) -> ResearchQuestion:
+        return ResearchQuestion(text=self.question, **self.model_dump(exclude={"question"}))
+
+
+@router.post("/plan")
+async def plan(body: ResearchRequest, app: Sourcebook, user: Caller) -> Plan:
+    """The sub-questions that a report would answer, and its estimated cost."""
+    return await wait_for(lambda: app.research.plan(user, body.asked()))
+
+
+@router.post("/research", response_class=StreamingResponse, responses=STREAM)
+def research(body: ResearchRequest, app: Sourcebook, user: Caller) -> StreamingResponse:
+    """Write a report. It is finished and saved even if the client goes away."""
+    job_id = app.research.start(user, body.asked())
+    return stream(job_id, app.chat.follow(user, job_id))

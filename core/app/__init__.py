@@ -63,7 +63,7 @@ class App:
         self.indexing = Indexing(core, self.library)
         self.chat = Chat(core)
         self.checking = Checking(core)
-        self.research = Research(core)
+        self.research = Research(core, self.chat)
         self.explaining = Explaining(core)
         self.profile = Profile(core)
         self.evaluation = Evaluation(core)
@@ -135,7 +135,7 @@ class App:
             **self.explaining.handlers(),
             **self.evaluation.handlers(),
         }
-        self.context.worker = Worker(self.context.db, handlers)
+        self.context.worker = Worker(self.context.db, handlers, self.settings().worker_jobs)
         self._closing.callback(self.context.worker.close)
         self._closing.callback(Upkeep(self.context).close)
 

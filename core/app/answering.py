@@ -1,4 +1,4 @@
-"""Runs the Ask workflow, directly or as a job, and saves its outcome."""
+"""Runs Ask or Research, directly or as a job, and saves the outcome as a thread's turn."""
 
 import time
 import uuid
@@ -8,22 +8,80 @@ from functools import partial
 from itertools import takewhile
 from typing import Literal
 
+from core.app.chat import Asked, job_kind
 from core.app.context import Context
 from core.engine import events
-from core.engine.ledger import Ledger
+from core.engine.claims import claims_in
+from core.engine.ledger import Ledger, hits_of
 from core.engine.revise import with_mended_citations
 from core.engine.steps import DirectSteps, Steps
 from core.engine.worker import DurableSteps
+from core.errors import Unreadable
 from core.llm import Model, configured_models, total_usage
 from core.store import collections, documents, jobs, threads
-from core.store.database import Connection
+from core.store.database import Connection, Database
 from core.store.jobs import Job
-from core.types import Event, Finished, Hit, Question, Status, ThreadStarted, Usage
+from core.types import (
+    Event,
+    Finished,
+    ModelCall,
+    Question,
+    ResearchQuestion,
+    Status,
+    ThreadStarted,
+    Usage,
+)
 from core.workflows.ask import Tools, ask
 from core.workflows.ask.workflow import link_claims
 from core.workflows.ingest.uploads import finished_report
+from core.workflows.research.workflow import research
 
 STOPPED = "You stopped this answer before it was finished."
+
+
+def question_of(job: Job) -> Question:
+    return Question(**job.input) if job.kind == "ask" else ResearchQuestion(**job.input)
+
+
+def with_attachments(db: Database, owner_id: str, question: Asked) -> Asked:
+    """Wait for the attached files, and limit the question to them."""
+    if not question.attachments:
+        return question
+    report = finished_report(db, owner_id, question.attachments)
+    if report.skipped:
+        raise Unreadable("\n".join(f"{file.name}: {file.reason}" for file in report.skipped))
+    names = [file.name for file in report.added] + [file.name for file in report.unchanged]
+    return question.model_copy(update={"documents": names})
+
+
+def tools_for(
+    core: Context,
+    owner_id: str,
+    question: Question,
+    steps: Steps,
+    record: Callable[[ModelCall], None],
+) -> Tools:
+    settings, db = core.settings(), core.db
+    collection = collections.find(db, owner_id, question.collection or "")
+    chosen = None
+    if collection:
+        chosen = documents.chosen(db, collection.id, question.documents, question.filter)
+    has_model = bool(configured_models(settings))
+    strict, doubts = question.strict, question.second_opinion
+    doubts = settings.check_second_opinion if doubts is None else doubts
+    return Tools(
+        settings=settings,
+        db=db,
+        retriever=core.retriever,
+        fetcher=core.fetcher,
+        steps=steps,
+        collection=collection,
+        documents=chosen,
+        writer=Model(settings, "mid", question.model, record) if has_model else None,
+        small=Model(settings, "small", None, record) if has_model else None,
+        judge=Model(settings, "strong", None, record) if has_model and doubts else None,
+        strict=settings.check_strict if strict is None else strict,
+    )
 
 
 class Answering:
@@ -46,7 +104,7 @@ class Answering:
 
     def run_job(self, job: Job, steps: DurableSteps) -> None:
         try:
-            for event in self._events(job.owner_id, job.id, Question(**job.input), steps):
+            for event in self._events(job.owner_id, job.id, question_of(job), steps):
                 if isinstance(event, Finished):
                     steps.log.flush()
                     self._finish(job, event)
@@ -63,19 +121,15 @@ class Answering:
 
     def stop_job(self, job: Job) -> None:
         answer = self._so_far(job)
-        if not answer.text.strip():
-            self.fail_job(job, STOPPED)
+        stopped = STOPPED.replace("answer", answer.kind)
+        if not claims_in(answer.text) if answer.kind == "report" else not answer.text.strip():
+            self.fail_job(job, stopped)
             return
-        hits = [
-            Hit(**dict(passage), name=source.name, url=source.url, document_id=source.document_id)
-            for source in answer.sources
-            for passage in source.passages
-        ]
         checked = {(claim.start, claim.end): claim for claim in answer.claims}
-        link_claims(answer, Ledger(hits))
+        link_claims(answer, Ledger(hits_of(answer.sources)))
         claims = [checked.get((claim.start, claim.end), claim) for claim in answer.claims]
         answer.text, answer.claims = with_mended_citations(answer.text, claims)
-        answer.notices.append(STOPPED)
+        answer.notices.append(stopped)
         self._finish(job, answer)
 
     def _events(
@@ -85,63 +139,45 @@ class Answering:
         yield ThreadStarted(thread_id=thread_id)
         if question.attachments:
             yield Status(text="Reading the attached files")
-            report = finished_report(self._db, owner_id, question.attachments)
-            if report.skipped:
-                reasons = "\n".join(f"{file.name}: {file.reason}" for file in report.skipped)
-                yield Finished(
-                    status="failed", mode=self._mode(), thread_id=thread_id, error=reasons
-                )
+            try:
+                question = with_attachments(self._db, owner_id, question)
+            except Unreadable as error:
+                yield self._blank(question, "failed").model_copy(update={"error": str(error)})
                 return
-            names = [file.name for file in report.added] + [file.name for file in report.unchanged]
-            question = question.model_copy(update={"documents": names})
         thread = threads.find(self._db, owner_id, thread_id)
         earlier = takewhile(
             lambda turn: turn.id != question.replaces, thread.turns if thread else []
         )
-        yield from ask(question, list(earlier), self._tools(owner_id, turn_id, question, steps))
+        record = partial(jobs.record_call, self._db, owner_id, turn_id, job_kind(question))
+        tools = tools_for(self._core, owner_id, question, steps, record)
+        if isinstance(question, ResearchQuestion):
+            yield from research(question, list(earlier), tools, partial(self._usage, turn_id))
+        else:
+            yield from ask(question, list(earlier), tools)
 
-    def _tools(self, owner_id: str, turn_id: str, question: Question, steps: Steps) -> Tools:
-        settings = self._core.settings()
-        collection = collections.find(self._db, owner_id, question.collection or "")
-        chosen = None
-        if collection:
-            chosen = documents.chosen(self._db, collection.id, question.documents, question.filter)
-        record = partial(jobs.record_call, self._db, owner_id, turn_id, "ask")
-        has_model = bool(configured_models(settings))
-        strict, doubts = question.strict, question.second_opinion
-        doubts = settings.check_second_opinion if doubts is None else doubts
-        return Tools(
-            settings=settings,
-            db=self._db,
-            retriever=self._core.retriever,
-            fetcher=self._core.fetcher,
-            steps=steps,
-            collection=collection,
-            documents=chosen,
-            writer=Model(settings, "mid", question.model, record) if has_model else None,
-            small=Model(settings, "small", None, record) if has_model else None,
-            judge=Model(settings, "strong", None, record) if has_model and doubts else None,
-            strict=settings.check_strict if strict is None else strict,
-        )
-
-    def _so_far(self, job: Job) -> Finished:
-        question, draft = Question(**job.input), events.draft_of(self._db, job.id)
+    def _blank(self, question: Question, status: Literal["answered", "failed"]) -> Finished:
         models = configured_models(self._core.settings())
         return Finished(
-            status="answered",
-            mode=self._mode(),
+            status=status,
+            kind="report" if isinstance(question, ResearchQuestion) else "answer",
+            mode="model" if models else "extractive",
             thread_id=question.thread_id or "",
-            query=draft.searches[0].query if draft.searches else question.text,
-            text=draft.text,
-            claims=draft.claims,
             documents=question.documents,
-            sources=draft.sources,
-            searches=draft.searches,
             model=question.model or next(iter(models), None),
         )
 
+    def _so_far(self, job: Job) -> Finished:
+        question, draft = question_of(job), events.draft_of(self._db, job.id)
+        answer = self._blank(question, "answered")
+        searched = draft.searches and answer.kind == "answer"
+        answer.query = draft.searches[0].query if searched else question.text
+        answer.text, answer.claims = draft.text, draft.claims
+        answer.sources, answer.searches = draft.sources, draft.searches
+        answer.plan, answer.steps, answer.estimate = draft.plan, draft.steps, draft.estimate
+        return answer
+
     def _finish(self, job: Job, answer: Finished) -> None:
-        question = Question(**job.input)
+        question = question_of(job)
         answer.usage = self._usage(job.id)
         answer.seconds = max(0.0, (datetime.now(UTC) - job.created_at).total_seconds())
         with self._db.transaction() as connection:
@@ -150,9 +186,6 @@ class Answering:
                     connection, job.owner_id, job.id, question.text, answer, question.replaces
                 )
         events.announce(job.id)
-
-    def _mode(self) -> Literal["model", "extractive"]:
-        return "model" if configured_models(self._core.settings()) else "extractive"
 
     def _usage(self, turn_id: str) -> Usage:
         return total_usage(jobs.calls_of(self._db, turn_id))

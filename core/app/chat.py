@@ -4,7 +4,7 @@ import re
 import textwrap
 import uuid
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from core.app.context import Context
 from core.engine import events
@@ -17,6 +17,7 @@ from core.types import (
     Draft,
     Event,
     Question,
+    ResearchQuestion,
     Scope,
     Thread,
     ThreadSummary,
@@ -30,6 +31,12 @@ LONGEST_QUESTION = 8000
 _TITLE_LENGTH = 60
 _LONGEST_TITLE = 200
 _THREAD_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+
+Asked = TypeVar("Asked", bound=Question)
+
+
+def job_kind(question: Question) -> str:
+    return "research" if isinstance(question, ResearchQuestion) else "ask"
 
 
 class Chat:
@@ -50,17 +57,19 @@ class Chat:
 
     def ask(self, user: User, question: Question) -> Iterator[Event]:
         """Answer in the caller's thread. Nothing is saved unless it runs to its result."""
-        question = self._settled(user, question)
+        question = self.settled(user, question)
         return self._answering().directly(user.id, question, self._opener(user, question))
 
     def start(self, user: User, question: Question) -> str:
         """Begin a job that outlives the caller, and return its id."""
-        worker, question = self._core.running_worker(), self._settled(user, question)
+        worker, question = self._core.running_worker(), self.settled(user, question)
+        kind = job_kind(question)
         with self._db.transaction() as connection:
             self._opener(user, question)(connection)
             given = question.model_dump(mode="json")
-            job_id = jobs.create(connection, user.id, "ask", given, worker.id, question.thread_id)
-        worker.start(job_id)
+            job_id = jobs.create(connection, user.id, kind, given, worker.id, question.thread_id)
+        # An answer must not wait behind reports.
+        (worker.start if kind == "ask" else worker.enqueue)(job_id)
         return job_id
 
     def follow(self, user: User, job_id: str) -> Iterator[Event]:
@@ -72,12 +81,14 @@ class Chat:
     def stop(self, user: User, job_id: str) -> None:
         """Keep what was written so far, and end the call to the model."""
         job = jobs.owned(self._db, user.id, job_id)
-        if job.kind != "ask":
-            raise BadInput("Only an answer can be stopped.")
+        if job.kind not in ("ask", "research"):
+            raise BadInput("Only an answer or a report can be stopped.")
         self._answering().stop_job(job)
 
-    def threads(self, user: User, search: str = "", limit: int = 50) -> list[ThreadSummary]:
-        return threads.recent(self._db, user.id, search, limit)
+    def threads(
+        self, user: User, search: str = "", limit: int = 50, kind: str | None = None
+    ) -> list[ThreadSummary]:
+        return threads.recent(self._db, user.id, search, limit, kind)
 
     def thread(self, user: User, thread_id: str) -> Thread:
         if thread := threads.find(self._db, user.id, thread_id):
@@ -105,7 +116,7 @@ class Chat:
 
         return Answering(self._core)
 
-    def _settled(self, user: User, question: Question) -> Question:
+    def settled(self, user: User, question: Asked) -> Asked:
         """The question checked, with its thread, collection and scope filled in."""
         text = storable(question.text).strip()
         if not text:
@@ -137,7 +148,12 @@ class Chat:
         ):
             raise NotFound("No document matches the title, author and dates that were given.")
         known = {"text": text, "thread_id": thread_id, "collection": name, "scope": scope}
-        return question.model_copy(update=known)
+        settled = question.model_copy(update=known)
+        if isinstance(settled, ResearchQuestion):
+            from core.workflows.research.workflow import checked_request
+
+            checked_request(settled)
+        return settled
 
     def _open_for_questions(self, user: User, thread_id: str, redo: str | None) -> Thread | None:
         if not _THREAD_ID.fullmatch(thread_id):
@@ -159,6 +175,7 @@ class Chat:
         if len(words) > _TITLE_LENGTH and len(title) < _TITLE_LENGTH // 2:
             title = words[: _TITLE_LENGTH - 1] + "…"
         place = (question.scope or "documents", question.collection or DEFAULT_COLLECTION)
+        kind = "chat" if job_kind(question) == "ask" else "research"
         return lambda connection: threads.open_thread(
-            connection, user.id, question.thread_id or "", title, *place
+            connection, user.id, question.thread_id or "", title, *place, kind
         )

@@ -1,11 +1,68 @@
-"""Research reports."""
+"""Research reports. A report is a turn of a thread, so `Chat` reads, follows and stops it."""
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from core.app.chat import Chat
 from core.app.context import Context
+from core.errors import NotFound
+from core.store import jobs
+from core.types import Estimate, Event, Plan, ResearchQuestion, User
+
+if TYPE_CHECKING:
+    from core.app.research_plans import Planning
+    from core.engine.worker import Handler
 
 
 class Research:
-    def __init__(self, core: Context) -> None:
-        self._core = core
+    def __init__(self, core: Context, chat: Chat) -> None:
+        self._core, self._chat = core, chat
 
-    def handlers(self) -> dict:
-        return {}
+    def handlers(self) -> dict[str, "Handler"]:
+        from core.app.answering import Answering
+
+        return {"research": Answering(self._core), "plan": self._planning()}
+
+    def run(self, user: User, question: ResearchQuestion) -> Iterator[Event]:
+        """Research in the caller's thread. Nothing is saved unless it runs to its result."""
+        return self._chat.ask(user, question)
+
+    def start(self, user: User, question: ResearchQuestion) -> str:
+        """Queue a job that outlives the caller, and return its id."""
+        return self._chat.start(user, question)
+
+    def plan(self, user: User, question: ResearchQuestion) -> Plan:
+        return self._planning().directly(user.id, self._chat.settled(user, question))
+
+    def estimate(self, user: User, question: ResearchQuestion) -> Estimate:
+        """Makes no call to the model."""
+        question = self._chat.settled(user, question)
+        return self._planning().directly(user.id, question, ask_model=False).estimate
+
+    def start_plan(self, user: User, question: ResearchQuestion) -> str:
+        """Plan as a job, for a page that may be refreshed meanwhile."""
+        worker = self._core.running_worker()
+        given = self._chat.settled(user, question).model_dump(mode="json")
+        with self._core.db.transaction() as connection:
+            job_id = jobs.create(connection, user.id, "plan", given, worker.id)
+        worker.start(job_id)
+        return job_id
+
+    def planned(self, user: User, job_id: str) -> Plan | None:
+        """None while the job runs. If it failed, its error is raised."""
+        return self._planning().outcome(self._plan_job(user, job_id))
+
+    def question_planned(self, user: User, job_id: str) -> ResearchQuestion:
+        """What `start_plan` was given, with its thread, scope and collection filled in."""
+        return ResearchQuestion(**self._plan_job(user, job_id).input)
+
+    def _plan_job(self, user: User, job_id: str) -> jobs.Job:
+        job = jobs.owned(self._core.db, user.id, job_id)
+        if job.kind != "plan":
+            raise NotFound("There is no such plan.")
+        return job
+
+    def _planning(self) -> "Planning":
+        from core.app.research_plans import Planning
+
+        return Planning(self._core)

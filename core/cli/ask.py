@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import wraps
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
@@ -24,7 +25,7 @@ from core.cli.output import counted, note, print_json
 from core.errors import NotFound
 
 if TYPE_CHECKING:
-    from core.types import Answer, DocumentFilter, Event, Recency, Scope
+    from core.types import Answer, Event, Question, Scope
 
 _EXIT_STATUS = {"answered": 0, "declined": DECLINED, "failed": FAILED}
 
@@ -46,74 +47,90 @@ def _deliver(options: Options, events: Iterator[Event]) -> Answer:
     return answer
 
 
-@click.command()
-@click.argument("question", required=False)
-@_scope_option
-@click.option("--thread", metavar="ID", help="Follow up in this thread.")
-@click.option("--model", help="One of the configured models.")
-@document_option
-@filter_options
-@click.option("--domain", multiple=True, help="Only this site. Repeatable.")
-@click.option("--exclude-domain", multiple=True, help="Never this site. Repeatable.")
-@click.option(
-    "--recency", type=click.Choice(["day", "week", "month", "year"]), help="Only pages this new."
-)
-@click.option(
-    "--strict/--no-strict",
-    default=None,
-    help="Withhold claims that do not pass the check. Default: CHECK_STRICT.",
-)
-@second_opinion_option
-@batch_option
-@shared_options
-@pass_options
-def ask(
+def question_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Hands the command `asked`: a question with no text yet, as these options describe it."""
+
+    @wraps(command)
+    def described(options: Options, **given: Any) -> Any:
+        from core.types import Question, WebFilters
+
+        asked = Question(
+            text="",
+            thread_id=given.pop("thread"),
+            collection=options.collection,
+            documents=list(given.pop("document")),
+            filter=given.pop("only"),
+            web=WebFilters(
+                domains=list(given.pop("domain")),
+                exclude_domains=list(given.pop("exclude_domain")),
+                recency=given.pop("recency"),
+            ),
+            **{name: given.pop(name) for name in ("scope", "model", "strict", "second_opinion")},
+        )
+        return command(options, asked=asked, **given)
+
+    decorators: list[Callable[[Any], Any]] = [
+        click.argument("question", required=False),
+        _scope_option,
+        click.option("--thread", metavar="ID", help="Follow up in this thread."),
+        click.option("--model", help="One of the configured models."),
+        document_option,
+        filter_options,
+        click.option("--domain", multiple=True, help="Only this site. Repeatable."),
+        click.option("--exclude-domain", multiple=True, help="Never this site. Repeatable."),
+        click.option(
+            "--recency",
+            type=click.Choice(["day", "week", "month", "year"]),
+            help="Only pages this new.",
+        ),
+        click.option(
+            "--strict/--no-strict",
+            default=None,
+            help="Withhold claims that do not pass the check. Default: CHECK_STRICT.",
+        ),
+        second_opinion_option,
+        batch_option,
+        shared_options,
+        pass_options,
+    ]
+    decorated: Callable[..., Any] = described
+    for decorator in reversed(decorators):
+        decorated = decorator(decorated)
+    return decorated
+
+
+def answer_all(
     options: Options,
     question: str | None,
-    scope: Scope | None,
-    thread: str | None,
-    model: str | None,
-    document: tuple[str, ...],
-    only: DocumentFilter,
-    domain: tuple[str, ...],
-    exclude_domain: tuple[str, ...],
-    recency: Recency | None,
-    strict: bool | None,
-    second_opinion: bool | None,
     batch: BinaryIO | None,
+    events: Callable[[str], Iterator[Event]],
 ) -> int:
+    """Deliver the answer to one question or to each of a batch. Returns the exit status."""
+    from core.cli.answers import result_of
+
+    if batch:
+        return run_batch(
+            batch, "question", lambda text: result_of(events(text)).model_dump(mode="json")
+        )
+    answer = _deliver(options, events(question or ""))
+    if not options.json:
+        note(f"\nTo follow up: sourcebook ask --thread {answer.thread_id} QUESTION")
+    return _EXIT_STATUS[answer.status]
+
+
+@click.command()
+@question_options
+def ask(options: Options, question: str | None, asked: Question, batch: BinaryIO | None) -> int:
     """Answer a question with citations. A batch's lines are {_id, question}."""
     require_one(question, batch, "QUESTION")
-    from core.cli.answers import result_of
-    from core.types import Question, WebFilters
-
-    template = Question(
-        text="",
-        thread_id=thread,
-        scope=scope,
-        collection=options.collection,
-        documents=list(document),
-        filter=only,
-        model=model,
-        strict=strict,
-        second_opinion=second_opinion,
-        web=WebFilters(domains=list(domain), exclude_domains=list(exclude_domain), recency=recency),
-    )
     with open_app() as (app, owner):
-
-        def events(text: str) -> Iterator[Event]:
-            return app.chat.ask(owner, template.model_copy(update={"text": text}))
-
-        def answer_line(text: str) -> dict[str, Any]:
-            return result_of(events(text)).model_dump(mode="json")
-
         app.load_local_models()
-        if batch:
-            return run_batch(batch, "question", answer_line)
-        answer = _deliver(options, events(question or ""))
-    if not options.json:
-        note(f"\nTo follow up, add --thread {answer.thread_id}")
-    return _EXIT_STATUS[answer.status]
+        return answer_all(
+            options,
+            question,
+            batch,
+            lambda text: app.chat.ask(owner, asked.model_copy(update={"text": text})),
+        )
 
 
 @click.command()

@@ -1,1 +1,94 @@
-COMMANDS = ()
+"""`research`: a planned, checked report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from core.cli.ask import answer_all, question_options
+from core.cli.base import Options, open_app
+from core.cli.batch import require_one, run_batch
+from core.cli.output import counted, note
+
+if TYPE_CHECKING:
+    from core.types import Estimate, Event, Question, Usage
+
+
+@click.command()
+@question_options
+@click.option(
+    "--sub-question", multiple=True, metavar="TEXT", help="Use this plan instead. Repeatable."
+)
+@click.option(
+    "--table/--no-table",
+    default=None,
+    help="A row for each document. Default: when the question's wording asks for it.",
+)
+@click.option("--plan-only", is_flag=True, help="Show the plan and its estimated cost, and stop.")
+def research(
+    options: Options,
+    question: str | None,
+    asked: Question,
+    batch: BinaryIO | None,
+    sub_question: tuple[str, ...],
+    table: bool | None,
+    plan_only: bool,
+) -> int:
+    """Research a question and write a checked report. A batch's lines are {_id, question}."""
+    require_one(question, batch, "QUESTION")
+    from core.types import ResearchQuestion
+
+    def request(text: str) -> ResearchQuestion:
+        given = dict(asked) | {"text": text}
+        return ResearchQuestion(**given, plan=list(sub_question) or None, table=table)
+
+    with open_app() as (app, owner):
+        if plan_only and batch:
+            return run_batch(
+                batch, "question", lambda text: app.research.plan(owner, request(text)).model_dump()
+            )
+        if plan_only:
+            plan = app.research.plan(owner, request(question or ""))
+            for notice in plan.notices:
+                note(f"Note: {notice}")
+            options.report(plan.model_dump(), _planned(plan.plan, plan.estimate))
+            return 0
+        app.load_local_models()
+
+        def events(text: str) -> Iterator[Event]:
+            run = app.research.run(owner, request(text))
+            return run if batch else _narrated(run)
+
+        return answer_all(options, question, batch, events)
+
+
+def _narrated(events: Iterator[Event]) -> Iterator[Event]:
+    from core.types import Finished, PlanMade, StepTaken
+
+    for event in events:
+        if isinstance(event, PlanMade):
+            note(_planned(event.plan, event.estimate))
+        elif isinstance(event, StepTaken):
+            outcome = "repeated" if event.repeated else counted(event.results, "passage")
+            note(f"  {event.number}. {event.tool}: {event.input} ({event.error or outcome})")
+        elif isinstance(event, Finished):
+            note(f"\nUsed: {_spending(event.usage)}")
+        yield event
+
+
+def _planned(plan: list[str], estimate: Estimate) -> str:
+    lines = [f"  {number}. {line}" for number, line in enumerate(plan, 1)]
+    return "\n".join(["Plan:", *lines, f"Estimated: {_spending(estimate)}"])
+
+
+def _spending(use: Estimate | Usage) -> str:
+    if not use.calls:
+        return "no model call"
+    cost = "cost unknown" if use.cost_usd is None else f"${use.cost_usd:.4f}"
+    tokens = counted(use.input_tokens + use.output_tokens, "token")
+    return f"{counted(use.calls, 'model call')}, {tokens}, {cost}"
+
+
+COMMANDS = (research,)

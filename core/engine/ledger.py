@@ -52,6 +52,15 @@ class Ledger:
                 claim.passages.append(PassageRef(n=n, index=shared.index(max(shared))))
 
 
+def hits_of(sources: Iterable[Source]) -> list[Hit]:
+    """The sources' passages as a ledger takes them. In a new one, they keep their order."""
+    return [
+        Hit(**dict(passage), **source.model_dump(include={"name", "title", "url", "document_id"}))
+        for source in sources
+        for passage in source.passages
+    ]
+
+
 def cited_passages_only(sources: list[Source], claims: list[Claim]) -> list[Source]:
     """Trim each source to what `claims` point at, and renumber their pointers to match."""
     trimmed = []

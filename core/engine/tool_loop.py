@@ -13,13 +13,12 @@ from core.engine.ledger import Ledger
 from core.engine.toolbox import Toolbox, Use
 from core.engine.transcript import Exchange, Task, messages_for
 from core.errors import ModelFailed
-from core.llm import Choice, Message, Model
+from core.llm import Choice, Message, Model, count_prompt
 from core.types import Event
 
 # Rounds in a row that may bring nothing but errors and repeats.
 _IDLE_ROUNDS = 2
 _MOST_CALLS_A_ROUND = 4
-_TOKENS_A_MESSAGE = 8
 
 
 class _Chosen(Metered):
@@ -62,10 +61,7 @@ class ToolLoop:
         offered = model.tools_cost(self._toolbox.specs)
         room = model.prompt_budget(self._max_output) - offered
         prompts = [messages_for(task, room, model, self.ledger) for task in tasks]
-        read = sum(
-            offered + sum(model.count(str(message)) + _TOKENS_A_MESSAGE for message in prompt)
-            for prompt in prompts
-        )
+        read = sum(offered + count_prompt(prompt) for prompt in prompts)
         if not meter.allows(model.estimate(len(tasks), read, len(tasks) * self._max_output)):
             return []
         self._rounds += 1
@@ -103,7 +99,9 @@ class ToolLoop:
         uses = yield from self._toolbox.use([(choices[p][0].number, call) for p, call in calls])
         for place, (task, choice) in enumerate(choices):
             own = [use for (owner, _), use in zip(calls, uses, strict=False) if owner == place]
-            task.idle_rounds = 0 if any(_is_news(use, task) for use in own) else task.idle_rounds + 1
+            task.idle_rounds = (
+                0 if any(_is_news(use, task) for use in own) else task.idle_rounds + 1
+            )
             task.exchanges.append(Exchange(choice, own))
             if task.idle_rounds > _IDLE_ROUNDS or _only_repeats(task):
                 task.ended = "stuck"

@@ -74,7 +74,9 @@ class Toolbox:
     def steps_left(self) -> int:
         return 0 if self.meter.reached else self.meter.caps.steps - len(self.uses)
 
-    def use(self, calls: Sequence[tuple[int | None, ToolCall]]) -> Generator[Event, None, list[Use]]:
+    def use(
+        self, calls: Sequence[tuple[int | None, ToolCall]]
+    ) -> Generator[Event, None, list[Use]]:
         """Run each (sub-question, call). The calls beyond a cap are left out of what returns."""
         allowed = calls[: self.steps_left]
         works: dict[str, Callable[[], _Ran]] = {}

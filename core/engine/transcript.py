@@ -6,7 +6,7 @@ from typing import Literal
 from core.engine.delimiting import delimited
 from core.engine.ledger import Ledger
 from core.engine.toolbox import ToolResult, Use
-from core.llm import Choice, Message, Model
+from core.llm import Choice, Message, Model, count_prompt
 from core.types import Hit
 
 # Even a model with a huge window is billed for every result again in every round.
@@ -54,7 +54,7 @@ def messages_for(task: Task, room: int, model: Model, ledger: Ledger) -> list[Me
     kept: list[Exchange] = []
     for exchange in reversed(task.exchanges):
         calls = max(1, len(exchange.choice.calls))
-        cost = model.count(str(exchange.choice.message)) + calls * 2 * _LEAST_TOKENS_A_RESULT
+        cost = count_prompt([exchange.choice.message]) + calls * 2 * _LEAST_TOKENS_A_RESULT
         if cost > (room / 2 if kept else room):
             break
         kept.insert(0, exchange)
@@ -71,11 +71,7 @@ def messages_for(task: Task, room: int, model: Model, ledger: Ledger) -> list[Me
         choice = exchange.choice
         answers = [texts.pop(0) for _ in exchange.uses]
         answers += [_NOT_RUN] * (len(choice.calls) - len(answers))
-        messages.append(choice.message)
-        if choice.calls:
-            messages += model.results(choice, answers)
-        else:
-            messages.append({"role": "user", "content": f"Error: {choice.problem}"})
+        messages += [choice.message, *model.results(choice, answers or [choice.problem or ""])]
     return messages
 
 

@@ -6,7 +6,7 @@ from core.errors import NotFound
 from core.store.database import Connection, Database, storable, storable_json
 from core.types import Answer, RunningTurn, Scope, Thread, ThreadSummary, Turn, Usage
 
-_SUMMARY = "id, title, scope, collection, updated_at"
+_SUMMARY = "id, title, scope, collection, updated_at, kind"
 
 
 def missing(thread_id: str) -> NotFound:
@@ -14,15 +14,22 @@ def missing(thread_id: str) -> NotFound:
 
 
 def open_thread(
-    connection: Connection, owner_id: str, thread_id: str, title: str, scope: Scope, collection: str
+    connection: Connection,
+    owner_id: str,
+    thread_id: str,
+    title: str,
+    scope: Scope,
+    collection: str,
+    kind: str = "chat",
 ) -> None:
     """Make the thread, or note its latest scope and collection. Locks it until the commit."""
     changed = connection.execute(
-        """insert into threads (id, owner_id, title, scope, collection) values (%s, %s, %s, %s, %s)
-        on conflict (id) do update
-        set scope = excluded.scope, collection = excluded.collection, updated_at = now()
+        """insert into threads (id, owner_id, title, scope, collection, kind)
+        values (%s, %s, %s, %s, %s, %s) on conflict (id) do update
+        set scope = excluded.scope, collection = excluded.collection, updated_at = now(),
+            kind = case when excluded.kind = 'chat' then threads.kind else excluded.kind end
         where threads.owner_id = excluded.owner_id""",
-        [thread_id, owner_id, title, scope, collection],
+        [thread_id, owner_id, title, scope, collection, kind],
     )
     if not changed.rowcount:
         raise missing(thread_id)
@@ -88,7 +95,10 @@ def find(db: Database, owner_id: str, thread_id: str) -> Thread | None:
         return None
     job, turns = row.pop("job"), [Turn(**turn) for turn in row.pop("turns")]
     running = job and RunningTurn(
-        job_id=job["id"], question=job["input"]["text"], replaces=job["input"]["replaces"]
+        job_id=job["id"],
+        question=job["input"]["text"],
+        replaces=job["input"]["replaces"],
+        kind=job["kind"],
     )
     return Thread(**row, turns=turns, running=running)
 
@@ -98,16 +108,18 @@ def belongs_to_another(db: Database, owner_id: str, thread_id: str) -> bool:
     return db.row(sql, thread_id, owner_id) is not None
 
 
-def recent(db: Database, owner_id: str, search: str, limit: int) -> list[ThreadSummary]:
+def recent(
+    db: Database, owner_id: str, search: str, limit: int, kind: str | None = None
+) -> list[ThreadSummary]:
     """Newest first. `search` looks in titles, questions and answers."""
     words = storable(search).strip()
     rows = db.rows(
-        f"""select {_SUMMARY} from threads t where owner_id = %s
+        f"""select {_SUMMARY} from threads t where owner_id = %s and kind = coalesce(%s, kind)
         and (strpos(lower(title), lower(%s)) > 0 or exists (
             select from turns where thread_id = t.id
             and strpos(lower(question || ' ' || (answer ->> 'text')), lower(%s)) > 0))
         order by updated_at desc limit %s""",
-        *(owner_id, words, words, limit),
+        *(owner_id, kind, words, words, limit),
     )
     return [ThreadSummary(**row) for row in rows]
 

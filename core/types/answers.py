@@ -177,7 +177,7 @@ class ThreadSummary(BaseModel):
     scope: Scope
     collection: str
     updated_at: datetime
-    kind: Literal["chat", "research"] = Field("chat", description="What it began with.")
+    kind: Literal["chat", "research"] = Field("chat", description="Whether it holds a report.")
 
 
 class RunningTurn(BaseModel):

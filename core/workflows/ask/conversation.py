@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from core.engine.citations import find_markers
 from core.engine.replies import clean_reply
 from core.engine.steps import Working
+from core.engine.transcript import shortened
 from core.errors import ModelFailed
 from core.llm import Message, Model
 from core.retrieval.terms import terms
@@ -44,7 +45,11 @@ def as_messages(turns: Sequence[Turn], model: Model, tokens: int) -> list[Messag
         answer = turn.answer.text
         for marker in reversed(find_markers(answer)):
             answer = answer[: marker.start].rstrip(" ") + answer[marker.end :]
-        tokens -= model.count(turn.question) + model.count(answer) + 16
+        tokens -= model.count(turn.question) + 16
+        if turn.answer.kind == "report":
+            # Its summary comes first, so the opening of a long report stands for the whole.
+            answer = shortened(answer, tokens, model)
+        tokens -= model.count(answer)
         if tokens < 0:
             break
         exchange = {"user": turn.question, "assistant": answer or "(no answer)"}

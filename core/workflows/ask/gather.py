@@ -1,17 +1,20 @@
 """Searches the chosen scope, and keeps the passages that bear on the question."""
 
 import math
+from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from core.documents import split_passages
+from core.config import Settings
+from core.documents import Document, split_passages
 from core.encoders import embedder
+from core.engine.ledger import hits_of
 from core.engine.steps import Working
 from core.errors import SearchFailed
 from core.retrieval.relevance import rerank
 from core.retrieval.search import rank_pages
 from core.store import collections, passages
-from core.types import Hit, Image, Question, Search, Status
+from core.types import Hit, Image, Question, Scope, Search, Source, Status
 from core.web import search_web
 from core.web.search import WebSearchFailed
 from core.workflows.ask.tools import Tools
@@ -36,15 +39,49 @@ class Gathered(BaseModel):
     notices: list[str] = []
 
 
-def gather(query: str, question: Question, tools: Tools) -> Working[Gathered]:
+def gather(
+    query: str, question: Question, tools: Tools, known: Sequence[Source] = ()
+) -> Working[Gathered]:
+    """`known` are web pages that an earlier report read, which a new search may not find again."""
     found = Gathered()
     if question.scope != "web":
         yield Status(text="Searching your documents")
-        _search_documents(query, tools, found)
+        candidates(query, "documents", question, tools, found)
     if question.scope != "documents":
         yield Status(text="Searching the web")
-        _search_web(query, question, tools, found)
-    if found.hits:
+        candidates(query, "web", question, tools, found)
+        pages = [hits_of([source]) for source in known]
+        if pages:
+            found.hits += rank_pages(query, pages, embedder(tools.settings), _ALWAYS_RERANKED)
+    return most_relevant(query, tools, found)
+
+
+def candidates(
+    query: str,
+    place: Scope,
+    question: Question,
+    tools: Tools,
+    found: Gathered,
+    depth: int | None = None,
+) -> list[Hit]:
+    """Search the documents or the web, and add the outcome to `found`. Nothing is reranked yet."""
+    if place == "documents":
+        hits = _search_documents(query, tools, found, depth or _CANDIDATES)
+    else:
+        hits = _search_web(query, question, tools, found, depth or _CANDIDATES)
+    # Reranking is the slow part, so hits far behind the leader are spared it.
+    close = sum(hit.score >= _CLOSE_TO_LEADER * hits[0].score for hit in hits)
+    count = max(close, _ALWAYS_RERANKED)
+    found.hits += hits[:count]
+    found.nearby += hits[count:]
+    return hits
+
+
+def most_relevant(query: str, tools: Tools, found: Gathered) -> Gathered:
+    if not tools.reranks:
+        ranked = sorted(_without_copies(found.hits + found.nearby), key=lambda hit: -hit.score)
+        found.hits, found.nearby = ranked[:_KEPT], ranked[_KEPT:][:_KEPT]
+    elif found.hits:
         ranked = rerank(tools.reranker, query, _without_copies(found.hits))
         least = max(_LEAST_RELEVANCE, ranked[0].score - _MOST_BEHIND_BEST)
         # A user who picks the documents has said what is relevant.
@@ -58,12 +95,9 @@ def gather(query: str, question: Question, tools: Tools) -> Working[Gathered]:
     return found
 
 
-def _shortlist(hits: list[Hit], found: Gathered) -> None:
-    """Reranking is the slow part, so hits far behind the leader are spared it."""
-    close = sum(hit.score >= _CLOSE_TO_LEADER * hits[0].score for hit in hits)
-    count = max(close, _ALWAYS_RERANKED)
-    found.hits += hits[:count]
-    found.nearby += hits[count:]
+def page_passages(url: str, title: str, document: Document, settings: Settings) -> list[Hit]:
+    split = split_passages(document, settings.chunk_size, settings.chunk_overlap)
+    return [Hit(**passage.model_dump(), name=url, title=title, url=url) for passage in split]
 
 
 def _without_copies(hits: list[Hit]) -> list[Hit]:
@@ -73,22 +107,24 @@ def _without_copies(hits: list[Hit]) -> list[Hit]:
     return list(first.values())
 
 
-def _search_documents(query: str, tools: Tools, found: Gathered) -> None:
+def _search_documents(query: str, tools: Tools, found: Gathered, depth: int) -> list[Hit]:
     hits = []
     if tools.collection:
         collection = collections.current(tools.db, tools.collection.id)
         hits = tools.retriever.search(
-            collection, query, _CANDIDATES, tools.documents, found.notices.append
+            collection, query, depth, tools.documents, found.notices.append
         )
         if waiting := passages.count_after(tools.db, collection.id, collection.embedded_through):
             found.notices.append(
                 f"Indexing is under way: {waiting:,} passages could be matched by keyword only."
             )
-    _shortlist(hits, found)
     found.searches.append(Search(where="documents", query=query, results=len(hits)))
+    return hits
 
 
-def _search_web(query: str, question: Question, tools: Tools, found: Gathered) -> None:
+def _search_web(
+    query: str, question: Question, tools: Tools, found: Gathered, depth: int
+) -> list[Hit]:
     settings = tools.settings
     try:
         results = search_web(settings, query, question.web, tools.fetcher)
@@ -96,17 +132,9 @@ def _search_web(query: str, question: Question, tools: Tools, found: Gathered) -
         unsent = Search(where="web", query=query, error=str(error))
         found.searches.append(error.search if isinstance(error, WebSearchFailed) else unsent)
         found.notices.append(str(error))
-        return
-    pages = [
-        [
-            Hit(**passage.model_dump(), name=page.url, title=page.title, url=page.url)
-            for passage in split_passages(
-                page.document, settings.chunk_size, settings.chunk_overlap
-            )
-        ]
-        for page in results.pages
-    ]
-    _shortlist(rank_pages(query, pages, embedder(settings), _CANDIDATES), found)
+        return []
+    pages = [page_passages(page.url, page.title, page.document, settings) for page in results.pages]
     found.searches.append(results.search)
     found.images += results.images
     found.notices += results.notices
+    return rank_pages(query, pages, embedder(settings), depth)

@@ -159,27 +159,28 @@ def _form(quote: Quote, wanted: set[str]) -> float:
     return _DEFINITION if opens and wanted <= set(terms(heading)) else 0
 
 
+def claim_quoting(quote: Quote, ledger: Ledger) -> Claim:
+    """It was cut from the passage at these offsets, so there is nothing left to judge."""
+    ref = ledger.add(quote.hit)
+    return Claim(
+        text=quote.text,
+        citations=[ref.n],
+        passages=[ref],
+        spans=[EvidenceSpan(n=ref.n, index=ref.index, start=quote.start, end=quote.end)],
+        verdict="supported",
+        score=1.0,
+        evidence=quote.text,
+        note="Quoted word for word.",
+    )
+
+
 def as_text(quotes: Sequence[Quote], ledger: Ledger) -> tuple[str, list[Claim]]:
     text, claims = "", []
     for quote in quotes:
-        ref = ledger.add(quote.hit)
-        words = without_live_markers(quote.text)
+        claim = claim_quoting(quote, ledger)
         text += "\n\n" if text else ""
-        start = len(text)
-        text += f"“{words}” [{ref.n}]"
-        claims.append(
-            Claim(
-                text=quote.text,
-                citations=[ref.n],
-                passages=[ref],
-                start=start,
-                end=len(text),
-                # It was cut from the passage at these offsets, so there is nothing left to judge.
-                spans=[EvidenceSpan(n=ref.n, index=ref.index, start=quote.start, end=quote.end)],
-                verdict="supported",
-                score=1.0,
-                evidence=quote.text,
-                note="Quoted word for word.",
-            )
-        )
+        claim.start = len(text)
+        text += f"“{without_live_markers(quote.text)}” [{claim.citations[0]}]"
+        claim.end = len(text)
+        claims.append(claim)
     return text, claims

@@ -7,10 +7,10 @@ from core.engine.citations import split_claims, without_live_markers
 from core.engine.claims import claims_in
 from core.engine.ledger import Ledger, cited_passages_only
 from core.engine.steps import Working
-from core.engine.verify import Verifier
 from core.errors import NotFound, SourcebookError
 from core.llm import Model
 from core.store import documents
+from core.store.database import Database
 from core.types import (
     Answer,
     Claim,
@@ -54,6 +54,20 @@ def link_claims(answer: Answer, ledger: Ledger) -> None:
     ledger.locate(answer.claims)
 
 
+def described(db: Database, sources: list[Source]) -> list[Source]:
+    """Give the sources that are documents their author, date and type."""
+    found = documents.by_id(db, [source.document_id for source in sources if source.document_id])
+    for source in sources:
+        if document := found.get(source.document_id or 0):
+            source.author, source.date = document.author, document.date
+            source.media_type = document.media_type
+    return sources
+
+
+def places_searched(searches: Sequence[Search]) -> str:
+    return " and ".join(dict.fromkeys(_place(search) for search in searches))
+
+
 class _Run:
     def __init__(self, question: Question, turns: list[Turn], tools: Tools) -> None:
         self.question, self.turns, self.tools = question, turns, tools
@@ -90,7 +104,9 @@ class _Run:
         rewrite = partial(standalone_query, text, self.turns, tools.small)
         query = yield from tools.steps.run("rewrite", Query, rewrite)
         answer.query = query.text
-        search = partial(gather, query.text, self.question, tools)
+        reports = [turn.answer for turn in self.turns if turn.answer.kind == "report"]
+        pages = [s for report in reports[-1:] for s in report.sources if not s.document_id]
+        search = partial(gather, query.text, self.question, tools, pages)
         found = yield from tools.steps.run("gather", Gathered, search)
         answer.searches, answer.images = found.searches, found.images
         answer.notices += query.notices + found.notices
@@ -141,15 +157,6 @@ class _Run:
             yield from self._write(text, Ledger(hits), model, Ledger(shown))
         yield from self._suggest(hits[:: max(1, len(hits) // 8)])
 
-    def _described(self, sources: list[Source]) -> list[Source]:
-        """Give the sources that are documents their author, date and type."""
-        found = documents.by_id(self.tools.db, [s.document_id for s in sources if s.document_id])
-        for source in sources:
-            if document := found.get(source.document_id or 0):
-                source.author, source.date = document.author, document.date
-                source.media_type = document.media_type
-        return sources
-
     def _state(self, result: tables.Computed) -> Iterator[Event]:
         answer, ledger = self.answer, Ledger()
         refs = [ledger.add(hit) for hit in result.hits]
@@ -160,7 +167,7 @@ class _Run:
                 text=result.text, citations=[1], passages=refs, end=len(answer.text), note=_COMPUTED
             )
         ]
-        answer.sources = self._described(ledger.sources)
+        answer.sources = described(self.tools.db, ledger.sources)
         yield SourcesFound(sources=answer.sources, searches=answer.searches)
         yield Token(text=answer.text)
 
@@ -168,7 +175,7 @@ class _Run:
         self, question: str, ledger: Ledger, model: Model, digest: Ledger | None = None
     ) -> Iterator[Event]:
         """With `digest`, the model reads that, and the ledger holds entire documents."""
-        answer, sources = self.answer, self._described(ledger.sources)
+        answer, sources = self.answer, described(self.tools.db, ledger.sources)
         answer.sources = cited_passages_only(sources, []) if digest else sources
         yield SourcesFound(sources=answer.sources, searches=answer.searches)
         messages = writing.messages_for(question, (digest or ledger).sources, self.turns, model)
@@ -180,7 +187,7 @@ class _Run:
             # Until the end, the page has only the opening of a whole document to show as evidence.
             if digest:
                 return stream
-            return checking.checked_behind(stream, Verifier(self.tools.checker, sources))
+            return checking.checked_behind(stream, self.tools.verifier(sources))
 
         written = yield from self.tools.steps.run("write", writing.Written, work)
         answer.text = written.text
@@ -198,20 +205,20 @@ class _Run:
         answer.text, answer.claims = quoting.as_text(quotes, ledger)
         for hit in others:
             ledger.add(hit)
-        answer.sources = self._described(ledger.sources)
+        answer.sources = described(self.tools.db, ledger.sources)
         yield SourcesFound(sources=answer.sources, searches=answer.searches)
         yield Token(text=answer.text)
 
     def _decline(self, nearest: list[Hit]) -> Iterator[Event]:
         answer = self.answer
-        answer.sources = self._described(Ledger(nearest).sources)
+        answer.sources = described(self.tools.db, Ledger(nearest).sources)
         yield SourcesFound(sources=answer.sources, searches=answer.searches)
         # With a search missing, "the sources do not say" would claim more than is known.
         if failed := next((search.error for search in answer.searches if search.error), None):
             answer.notices.remove(failed)
             raise SourcebookError(failed)
         answer.status = "declined"
-        places = " and ".join(_place(search) for search in answer.searches)
+        places = places_searched(answer.searches)
         finding = (
             "The nearest passages are listed, but no sentence in them gives the answer."
             if nearest

@@ -1,7 +1,7 @@
 """Fits the sources to the model's window, and streams its cited reply."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 
 from pydantic import BaseModel
@@ -10,7 +10,7 @@ from core.engine.delimiting import delimited
 from core.engine.replies import ReplyStream
 from core.engine.steps import Working
 from core.errors import ModelFailed
-from core.llm import Message, Model
+from core.llm import Message, Model, Reply
 from core.types import Hit, Source, Status, Turn
 from core.workflows.ask.conversation import as_messages
 from core.workflows.ask.tools import prompt
@@ -64,8 +64,12 @@ def messages_for(
 
 def write(messages: list[Message], numbers: range, model: Model) -> Working[Written]:
     yield Status(text=f"Writing with {model.name}")
+    return (yield from cited_reply(model.stream(messages, purpose="answer"), numbers))
+
+
+def cited_reply(stream: Generator[str, None, Reply], numbers: range) -> Working[Written]:
     shown = ReplyStream(numbers)
-    with closing(model.stream(messages, purpose="answer")) as stream:
+    with closing(stream):
         while True:
             try:
                 chunk = next(stream)

@@ -1,0 +1,75 @@
+"""Plans research for the user to review, directly or as a job."""
+
+import uuid
+from collections.abc import Callable
+from functools import partial
+
+from core.app.answering import tools_for, with_attachments
+from core.app.context import Context
+from core.engine import events
+from core.engine.steps import DirectSteps, Steps
+from core.engine.worker import DurableSteps
+from core.errors import SourcebookError, Unavailable
+from core.llm import total_usage
+from core.store import jobs
+from core.store.jobs import Job
+from core.types import Event, Finished, Plan, ResearchQuestion
+from core.workflows.research.workflow import outline
+
+
+class Planning:
+    def __init__(self, core: Context) -> None:
+        self._core, self._db = core, core.db
+
+    def directly(
+        self, owner_id: str, question: ResearchQuestion, *, ask_model: bool = True
+    ) -> Plan:
+        run_id = str(uuid.uuid4())
+        return self._plan(owner_id, run_id, question, DirectSteps(), lambda _: None, ask_model)
+
+    def run_job(self, job: Job, steps: DurableSteps) -> None:
+        question = ResearchQuestion(**job.input)
+        try:
+            plan = self._plan(job.owner_id, job.id, question, steps, steps.log.add, True)
+        except Unavailable:
+            raise
+        except SourcebookError as error:
+            self.fail_job(job, str(error))
+        else:
+            # A job's last event is an answer, so the plan travels as its text.
+            self._end(job, Finished(status="answered", mode="model", text=plan.model_dump_json()))
+
+    def fail_job(self, job: Job, reason: str) -> None:
+        self._end(job, Finished(status="failed", mode="model", error=reason))
+
+    def outcome(self, job: Job) -> Plan | None:
+        result = events.draft_of(self._db, job.id).result
+        if result and result.error:
+            raise SourcebookError(result.error)
+        return Plan.model_validate_json(result.text) if result else None
+
+    def _plan(
+        self,
+        owner_id: str,
+        run_id: str,
+        question: ResearchQuestion,
+        steps: Steps,
+        tell: Callable[[Event], None],
+        ask_model: bool,
+    ) -> Plan:
+        question = with_attachments(self._db, owner_id, question)
+        record = partial(jobs.record_call, self._db, owner_id, run_id, "research")
+        tools = tools_for(self._core, owner_id, question, steps, record)
+        working = outline(question, tools, ask_model=ask_model)
+        try:
+            while True:
+                tell(next(working))
+        except StopIteration as end:
+            plan: Plan = end.value
+        plan.usage = total_usage(jobs.calls_of(self._db, run_id))
+        return plan
+
+    def _end(self, job: Job, result: Finished) -> None:
+        with self._db.transaction() as connection:
+            jobs.end(connection, job.id, result)
+        events.announce(job.id)

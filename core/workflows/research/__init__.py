@@ -1,0 +1,1 @@
+"""Research: plan, gather with tools, and write a checked report."""

@@ -1,0 +1,160 @@
+"""Finds the passages for each sub-question: the model chooses, or leads are followed by rule."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from core.documents.document import one_line
+from core.engine.claims import claims_in
+from core.engine.replies import clean_reply
+from core.engine.tool_loop import ToolLoop
+from core.engine.toolbox import Use, call_to
+from core.engine.transcript import Task
+from core.llm import Model, ToolCall
+from core.types import Event, Hit, Status
+from core.workflows.ask import Tools
+from core.workflows.research import hops
+from core.workflows.research.addresses import Pages
+from core.workflows.research.instruments import FETCH_PAGE, SEARCH_WEB, Instruments
+from core.workflows.research.planning import filled_in, prompt, waves
+
+MOST_SOURCES_WITHOUT_A_MODEL = 8
+# Each costs the user a search credit, and several seconds.
+_WEB_SEARCHES_A_TRAIL = 4
+_CHOICE_TOKENS = 2048
+_LONGEST_NOTE = 200
+# On the reranker's scale: a call's second hit has to be this much better than another's first.
+_RANK_PENALTY = 1.5
+
+
+@dataclass
+class Evidence:
+    """Passages, best first. `asked` is the plan with earlier answers filled in."""
+
+    asked: list[str]
+    by_sub_question: list[list[Hit]]
+    overall: list[Hit] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def gather_with_model(
+    question: str, plan: list[str], instruments: Instruments, model: Model
+) -> Generator[Event, None, Evidence]:
+    box = instruments.toolbox
+    loop = ToolLoop(model, box, purpose="choose", max_output=min(_CHOICE_TOKENS, model.window // 4))
+    asked, notes = list(plan), dict[int, str]()
+    tasks: dict[int, Task] = {}
+    # The question itself is searched too, in case the plan has drifted from it.
+    opening = _opening(None, question, instruments)
+    for wave in waves(plan):
+        yield Status(text="Searching")
+        for place in wave:
+            asked[place] = filled_in(plan[place], notes)
+            opening += _searches(place, asked[place], instruments.searches)
+        uses, opening = (yield from box.use(opening)), []
+        for place in wave:
+            request = f"The report is about: {question[:500]}\nYour sub-question: {asked[place]}"
+            own = [use for use in uses if _is_for(use, place)]
+            tasks[place] = Task(prompt("gather"), request, own, place)
+        yield Status(text=f"Reading the results with {model.name}")
+        yield from loop.run([tasks[place] for place in wave])
+        notes |= {place: _note(tasks[place]) or plan[place] for place in wave}
+    pages = Pages(box.uses)
+    return Evidence(
+        asked,
+        [_best_first(tasks[place].uses, pages) for place in range(len(plan))],
+        _best_first([use for use in box.uses if use.step.sub_question is None], pages),
+        list(_troubles(list(tasks.values()))),
+    )
+
+
+def gather_by_leads(
+    plan: list[str], instruments: Instruments, tools: Tools
+) -> Generator[Event, None, Evidence]:
+    box, found = instruments.toolbox, []
+    most_sources = max(3, MOST_SOURCES_WITHOUT_A_MODEL // len(plan))
+    for place, line in enumerate(plan):
+        yield Status(text="Following names and titles")
+        trail = _Trail(place, instruments)
+        share = max(1, box.steps_left // (len(plan) - place) // max(1, len(instruments.searches)))
+        leads = hops.follow_leads(
+            line, trail.search, tools.reranker, most_sources=most_sources, most_searches=share
+        )
+        try:
+            while True:
+                next(leads)
+                yield from trail.news()
+        except StopIteration as end:
+            found.append(end.value)
+        yield from trail.news()
+    pages = Pages(box.uses)
+    return Evidence(plan, [[pages.merged(hit) for hit in hits] for hits in found])
+
+
+class _Trail:
+    """Makes the searches that `hops` asks for as steps, and keeps their events until asked."""
+
+    def __init__(self, place: int, instruments: Instruments) -> None:
+        self._place, self._instruments = place, instruments
+        self._events: list[Event] = []
+        self._made = 0
+
+    def search(self, query: str) -> list[Hit]:
+        box, names = self._instruments.toolbox, self._instruments.searches
+        if self._made >= _WEB_SEARCHES_A_TRAIL:
+            names = [name for name in names if name != SEARCH_WEB]
+        calls = _searches(self._place, query, names)
+        if not self._made:
+            calls = _opening(self._place, query, self._instruments)
+        self._made, before = self._made + 1, len(box.uses)
+        self._events += box.use(calls)
+        lists = [use.result.hits for use in box.uses[before:]]
+        ranked = [(rank, hit) for hits in lists for rank, hit in enumerate(hits)]
+        return [hit for _, hit in sorted(ranked, key=lambda pair: pair[0])]
+
+    def news(self) -> list[Event]:
+        events, self._events = self._events, []
+        return events
+
+
+def _searches(
+    place: int | None, query: str, names: Sequence[str]
+) -> list[tuple[int | None, ToolCall]]:
+    return [(place, call_to(name, query=query)) for name in names]
+
+
+def _opening(
+    place: int | None, question: str, instruments: Instruments
+) -> list[tuple[int | None, ToolCall]]:
+    pages = [(place, call_to(FETCH_PAGE, url=address)) for address in instruments.given]
+    return [*pages, *_searches(place, question, instruments.searches)]
+
+
+def _is_for(use: Use, place: int) -> bool:
+    """A page that the user named bears on every sub-question."""
+    return use.step.sub_question == place or use.step.tool == FETCH_PAGE
+
+
+def _note(task: Task) -> str:
+    claims = claims_in(clean_reply(task.answer, ()))
+    note = one_line(claims[0].text).rstrip(".")[:_LONGEST_NOTE] if claims else ""
+    return "" if note.casefold().startswith("not found") else note
+
+
+def _best_first(uses: Sequence[Use], pages: Pages) -> list[Hit]:
+    ranked = [
+        (hit.score - _RANK_PENALTY * rank, hit)
+        for use in uses
+        for rank, hit in enumerate(use.result.hits)
+    ]
+    first: dict[str, Hit] = {}
+    for _, hit in sorted(ranked, key=lambda pair: -pair[0]):
+        first.setdefault(hit.text, pages.merged(hit))
+    return list(first.values())
+
+
+def _troubles(tasks: Sequence[Task]) -> Iterator[str]:
+    for error in dict.fromkeys(task.error for task in tasks if task.error):
+        yield f"The model could not go on searching. {error}"
+    if stuck := sorted((task.number or 0) + 1 for task in tasks if task.ended == "stuck"):
+        which = ("sub-questions " if stuck[1:] else "sub-question ") + ", ".join(map(str, stuck))
+        yield f"The model kept making repeated or faulty calls, which ended {which}."

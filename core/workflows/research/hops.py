@@ -1,0 +1,1 @@
+"""Searches in several hops with no language model."""

@@ -1,0 +1,135 @@
+"""What the agent can do: search the documents, search the web, and read a page."""
+
+from functools import partial
+from typing import Annotated
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from core.encoders import embedder
+from core.engine.caps import Meter
+from core.engine.toolbox import Tool, Toolbox, ToolResult
+from core.llm import ToolSpec
+from core.retrieval.relevance import rerank
+from core.retrieval.search import rank_pages
+from core.retrieval.terms import terms
+from core.types import Question, Scope
+from core.web.links import addresses_in, links_of
+from core.web.urls import host_of, is_wanted, page_key, with_bare_domains
+from core.workflows.ask import Tools
+from core.workflows.ask.gather import Gathered, candidates, most_relevant, page_passages
+from core.workflows.research.addresses import known_address
+
+SEARCH_DOCUMENTS, SEARCH_WEB, FETCH_PAGE = "search_documents", "search_web", "fetch_page"
+_KEPT_A_CALL = 5
+_UNRANKED_A_CALL = 20
+_LINKS_SHOWN = 10
+_NOT_OFFERED = (
+    "That address did not come from the user, a search result or a fetched page, so it was not "
+    "fetched. Use one exactly as it was given."
+)
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
+
+
+class SearchArguments(BaseModel):
+    query: _Text
+
+
+class FetchArguments(BaseModel):
+    url: _Text
+    looking_for: str = Field("", description="What to find on the page.")
+
+
+class Instruments:
+    """With no model, searches give their hits unranked, for `hops` to choose from."""
+
+    def __init__(self, question: Question, user_text: str, tools: Tools, meter: Meter) -> None:
+        self._question, self._tools = question, tools
+        self.given = addresses_in(user_text) if question.scope != "documents" else []
+        offered = []
+        if question.scope != "web":
+            spec = ToolSpec(SEARCH_DOCUMENTS, "Search the user's documents.", SearchArguments)
+            offered.append(Tool(spec, partial(self._search, "documents")))
+        # With web search off, the pages that the user named can still be read.
+        if question.scope != "documents" and (
+            tools.settings.search_provider != "off" or not self.given
+        ):
+            spec = ToolSpec(SEARCH_WEB, "Search the web.", SearchArguments)
+            offered.append(Tool(spec, partial(self._search, "web")))
+        self.searches = [tool.spec.name for tool in offered]
+        if question.scope != "documents":
+            about = "Read a web page whose address the user, a search or another page gave."
+            spec = ToolSpec(FETCH_PAGE, about, FetchArguments)
+            offered.append(Tool(spec, self._fetch, self._page_and_focus, self._refusal))
+        self.toolbox = Toolbox(offered, meter)
+
+    def _search(self, scope: Scope, arguments: SearchArguments) -> ToolResult:
+        tools, query, found = self._tools, arguments.query, Gathered()
+        depth = None if tools.writer else _UNRANKED_A_CALL
+        hits = candidates(query, scope, self._question, tools, found, depth)
+        if tools.writer:
+            hits = most_relevant(query, tools, found).hits[:_KEPT_A_CALL]
+        error = next((search.error for search in found.searches if search.error), None)
+        pages = {hit.url: hit.title for hit in hits + found.nearby if hit.url and scope == "web"}
+        return ToolResult(
+            hits=hits,
+            text=_listed("Addresses", pages),
+            error=error,
+            searches=found.searches,
+            notices=found.notices,
+            addresses=list(pages),
+        )
+
+    def _fetch(self, arguments: FetchArguments) -> ToolResult:
+        tools, address = self._tools, self._known(arguments) or ""
+        page = tools.fetcher.download(address)
+        if not self._is_wanted(page.url) and address not in self.given:
+            return ToolResult(error="The page leads to a domain that the user left out.")
+        document, links = page.read(), links_of(page)
+        focus = arguments.looking_for.strip() or self._question.text
+        title = document.title or host_of(page.url)
+        passages = page_passages(page.url, title, document, tools.settings)
+        hits = rank_pages(focus, [passages], embedder(tools.settings), 2 * _KEPT_A_CALL)
+        wanted = set(terms(focus))
+        words = dict.fromkeys(addresses_in(document.text), "") | links.words
+        onward = [link for link in words if self._is_wanted(link)]
+        onward.sort(key=lambda link: -len(wanted.intersection(terms(f"{words[link]} {link}"))))
+        return ToolResult(
+            hits=rerank(tools.reranker, focus, hits)[:_KEPT_A_CALL],
+            text=_listed("Links", {link: words[link] for link in onward[:_LINKS_SHOWN]}),
+            addresses=onward[:500],
+            # Many sites name their front page as every page's canonical address.
+            redirects={address: page.url}
+            | (
+                {page.url: links.canonical}
+                if links.canonical and _is_inner(links.canonical)
+                else {}
+            ),
+        )
+
+    def _known(self, arguments: FetchArguments) -> str | None:
+        return known_address(arguments.url, self.given, self.toolbox.uses)
+
+    def _refusal(self, arguments: FetchArguments) -> str | None:
+        address = self._known(arguments)
+        if address is None:
+            return _NOT_OFFERED
+        if address not in self.given and not self._is_wanted(address):
+            return "The user left that domain out."
+        return None
+
+    def _page_and_focus(self, arguments: FetchArguments) -> str:
+        return f"{page_key(self._known(arguments) or '')} {sorted(terms(arguments.looking_for))}"
+
+    def _is_wanted(self, address: str) -> bool:
+        return is_wanted(address, with_bare_domains(self._question.web))
+
+
+def _is_inner(address: str) -> bool:
+    return "/" in page_key(address) or not page_key(address).endswith("?")
+
+
+def _listed(label: str, pages: dict[str, str]) -> str:
+    """A page chooses these words, so they are kept short and cannot hold a delimiter."""
+    lines = [f"{url} {words[:60]}".replace("<", " ").strip() for url, words in pages.items()]
+    return "\n".join([f"{label}:", *lines]) if lines else ""

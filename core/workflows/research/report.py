@@ -1,0 +1,69 @@
+"""A report as it grows: its text, the claims in it, and the tokens that watchers have seen."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+from core.engine.steps import Result, Working
+from core.types import Claim, ClaimChecked, Event, Reset, Token
+
+_SIGNS = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|#$")
+
+
+def literal(text: str) -> str:
+    """One line of Markdown that shows `text` as it is, and in which nothing is a citation."""
+    return _SIGNS.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+class Report:
+    """Claims are only what a writer or a source said: headings and our own remarks are none."""
+
+    def __init__(self, *, streamed: bool = True) -> None:
+        self.text = ""
+        self.claims: list[Claim] = []
+        self._streamed, self._shown = streamed, ""
+
+    def add(self, text: str, claims: Sequence[Claim] = ()) -> None:
+        """The claims' offsets point into `text`."""
+        self.claims += [self._moved(claim) for claim in claims]
+        self.text += text
+
+    def paragraph(self, text: str = "", claims: Sequence[Claim] = ()) -> None:
+        if self.text and not self.text.endswith("\n\n"):
+            self.text += "\n\n"
+        self.add(text, claims)
+
+    def heading(self, title: str, level: int = 2) -> None:
+        self.paragraph(f"{'#' * level} {literal(title)}")
+
+    def show(self) -> Iterator[Event]:
+        """Bring watchers up to the text, also over steps that a resumed job did not run again."""
+        if not self._streamed:
+            return
+        shown, self._shown = self._shown, self.text
+        if not self.text.startswith(shown):
+            shown = ""
+            yield Reset()
+        if self.text != shown:
+            yield Token(text=self.text[len(shown) :])
+
+    def relayed(self, writing: Working[Result]) -> Working[Result]:
+        """Pass on a writer's events as those of the part that comes next in the report."""
+        with closing(writing):
+            try:
+                while True:
+                    match event := next(writing):
+                        case Reset():
+                            yield from self.show()
+                        case ClaimChecked():
+                            yield ClaimChecked(claim=self._moved(event.claim))
+                        case _:
+                            self._shown += event.text if isinstance(event, Token) else ""
+                            yield event
+            except StopIteration as end:
+                result: Result = end.value
+                return result
+
+    def _moved(self, claim: Claim) -> Claim:
+        offset = len(self.text)
+        return claim.model_copy(update={"start": claim.start + offset, "end": claim.end + offset})

@@ -1,0 +1,315 @@
+"""The walk from a question to a report: plan, gather, write, check, and say what is missing."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
+
+from pydantic import BaseModel
+
+from core.engine.caps import Caps, Meter
+from core.engine.ledger import Ledger
+from core.engine.steps import Working
+from core.errors import BadInput, NotFound, SourcebookError
+from core.llm import Model
+from core.store import documents
+from core.types import (
+    Answer,
+    Estimate,
+    Event,
+    Finished,
+    Plan,
+    PlanMade,
+    ResearchQuestion,
+    SourcesFound,
+    Token,
+    Turn,
+    Usage,
+)
+from core.web.links import addresses_in
+from core.workflows.ask import Tools, checking
+from core.workflows.ask.conversation import Query, searched_turns, standalone_query
+from core.workflows.ask.quoting import claim_quoting
+from core.workflows.ask.workflow import described, places_searched
+from core.workflows.research import costs, hops
+from core.workflows.research.gathering import Evidence, gather_by_leads, gather_with_model
+from core.workflows.research.instruments import Instruments
+from core.workflows.research.planning import Planned, checked_plan, make_plan
+from core.workflows.research.report import Report, literal
+from core.workflows.research.table import Table
+from core.workflows.research.table_requests import TableRequest, table_request
+from core.workflows.research.writing import Writer
+
+# A citation mark has three digits at most.
+MOST_ROWS = 999
+QUOTATIONS = "These are quotations, word for word. No language model wrote or summed up anything."
+
+
+class _Outset(BaseModel):
+    """The caps and documents of a run. It is a step, as a resumed job may find them changed."""
+
+    caps: Caps
+    count: int = 0
+    listed: list[tuple[int, str]] = []
+
+
+def research(
+    question: ResearchQuestion, turns: Sequence[Turn], tools: Tools, spent: Callable[[], Usage]
+) -> Iterator[Event]:
+    """Ends in exactly one `Finished`. `spent` reads what the run's calls have used so far."""
+    run = _Run(question, tools, spent)
+    try:
+        yield from run.walk(searched_turns(turns))
+    except SourcebookError as error:
+        answer = run.answer
+        answer.status, answer.error, answer.text, answer.claims = "failed", str(error), "", []
+    run.answer.notices = list(dict.fromkeys(run.answer.notices))
+    yield Finished(**dict(run.answer))
+
+
+def outline(question: ResearchQuestion, tools: Tools, *, ask_model: bool = True) -> Working[Plan]:
+    """What a run would do and cost. Without `ask_model`, its sub-questions are left open."""
+    if _table_request(question):
+        count = len(_outset(question, tools).listed)
+        estimate = costs.table_estimate(tools.writer, count)
+        return Plan(plan=[question.text], table=True, documents=count, estimate=estimate)
+    planned = Planned(plan=question.plan or [])
+    if ask_model and not planned.plan:
+        work = partial(make_plan, question.text, tools.writer)
+        planned = yield from tools.steps.run("plan", Planned, work)
+    estimate = costs.report_estimate(tools.writer, len(planned.plan) or None)
+    return Plan(plan=planned.plan, estimate=estimate, notices=planned.notices)
+
+
+def checked_request(question: ResearchQuestion) -> None:
+    """Tidy the user's plan, and refuse what cannot be run before a job is made of it."""
+    if question.table and question.scope == "web":
+        raise BadInput("A table has a row for each of your documents, so its scope cannot be web.")
+    if question.plan is not None:
+        question.plan = checked_plan(question.plan)
+
+
+def _table_request(question: ResearchQuestion) -> TableRequest | None:
+    # Someone who has written sub-questions wants those answered.
+    if question.scope == "web" or (question.table is None and len(question.plan or []) > 1):
+        return None
+    return table_request(question.text, question.table)
+
+
+def _outset(question: ResearchQuestion, tools: Tools) -> _Outset:
+    if tools.documents is not None and not tools.documents:
+        raise NotFound("The documents that the question was limited to have been removed.")
+    caps = costs.caps_of(tools.settings)
+    if tools.collection is None:
+        return _Outset(caps=caps)
+    count = len(tools.documents or []) or documents.count(tools.db, tools.collection.id)
+    if not _table_request(question):
+        return _Outset(caps=caps, count=count)
+    if count > MOST_ROWS:
+        raise BadInput(
+            f"A table has a row for each document, and at most {MOST_ROWS}; there are {count:,}. "
+            "Choose documents, or narrow them by title, author or date."
+        )
+    names = documents.names(tools.db, tools.collection.id)
+    listed = [(key, names[key]) for key in tools.documents or names if key in names]
+    return _Outset(
+        caps=caps, count=count, listed=sorted(listed, key=lambda pair: pair[1].casefold())
+    )
+
+
+class _Run:
+    def __init__(
+        self, question: ResearchQuestion, tools: Tools, spent: Callable[[], Usage]
+    ) -> None:
+        self.question, self.tools = question, tools
+        self.meter = Meter(costs.caps_of(tools.settings), tools.steps, spent)
+        self.answer = Answer(
+            kind="report",
+            status="answered",
+            mode="model" if tools.writer else "extractive",
+            thread_id=question.thread_id or "",
+            model=tools.writer.name if tools.writer else None,
+            documents=question.documents,
+            query=question.text,
+        )
+
+    def walk(self, turns: list[Turn]) -> Iterator[Event]:
+        answer, tools, question = self.answer, self.tools, self.question
+        outset = yield from tools.steps.run("outset", _Outset, self._set_out)
+        self.meter.caps = outset.caps
+        if request := _table_request(question):
+            yield from self._tabulate(request, outset.listed)
+            return
+        if turns:
+            rewrite = partial(standalone_query, question.text, turns, tools.small)
+            query = yield from tools.steps.run("rewrite", Query, rewrite)
+            answer.query, answer.notices = query.text, query.notices
+        planned = Planned(plan=question.plan or [])
+        if not planned.plan:
+            work = partial(make_plan, answer.query, tools.writer)
+            planned = yield from tools.steps.run("plan", Planned, work)
+        answer.notices += planned.notices
+        estimate = costs.report_estimate(tools.writer, len(question.plan or []) or None)
+        yield self._announce(planned.plan, estimate)
+        evidence = yield from self._gather()
+        if not any((evidence.overall, *evidence.by_sub_question)):
+            yield from self._decline()
+        elif tools.writer:
+            yield from self._write(evidence, tools.writer, outset.count)
+        else:
+            yield from self._quote(evidence, outset.count)
+
+    def _set_out(self) -> Working[_Outset]:
+        yield from ()
+        return _outset(self.question, self.tools)
+
+    def _announce(self, plan: list[str], estimate: Estimate) -> PlanMade:
+        self.answer.plan, self.answer.estimate = plan, estimate
+        return PlanMade(plan=plan, estimate=estimate)
+
+    def _gather(self) -> Generator[Event, None, Evidence]:
+        answer, tools, question = self.answer, self.tools, self.question
+        user_text = " ".join([question.text, *(question.plan or [])])
+        instruments = Instruments(question, user_text, tools, self.meter)
+        if question.scope == "documents" and addresses_in(user_text):
+            answer.notices.append("Addresses are read only when the scope includes the web.")
+        if tools.writer:
+            work = gather_with_model(answer.query, answer.plan, instruments, tools.writer)
+        else:
+            work = gather_by_leads(answer.plan, instruments, tools)
+        evidence = yield from work
+        for use in instruments.toolbox.uses:
+            answer.steps.append(use.step)
+            if not use.step.repeated:
+                answer.searches += use.result.searches
+                answer.notices += use.result.notices
+            if use.step.error and use.step.input in instruments.given:
+                answer.notices.append(f"{use.step.input} could not be read. {use.step.error}")
+        answer.notices += evidence.notices + self._cap_notice("The search")
+        return evidence
+
+    def _cap_notice(self, what: str) -> list[str]:
+        if cap := self.meter.reached:
+            words = costs.cap_in_words(cap, self.meter.caps)
+            return [f"{what} stopped at {words}, so the report rests on what was found by then."]
+        return []
+
+    def _show_sources(self, ledger: Ledger) -> SourcesFound:
+        self.answer.sources = described(self.tools.db, ledger.sources)
+        return SourcesFound(sources=self.answer.sources, searches=self.answer.searches)
+
+    def _decline(self) -> Iterator[Event]:
+        answer = self.answer
+        yield self._show_sources(Ledger())
+        # With every search of a place failing, "nothing found" would claim more than is known.
+        worked = {search.where for search in answer.searches if not search.error}
+        errors = [s.error for s in answer.searches if s.error and s.where not in worked]
+        errors += [] if answer.searches else [step.error for step in answer.steps if step.error]
+        if errors:
+            answer.notices = [notice for notice in answer.notices if notice != errors[0]]
+            raise SourcebookError(errors[0])
+        places = places_searched(answer.searches) or "the pages that you named"
+        answer.status = "declined"
+        answer.text = f"No evidence was found, so there is no report. I searched {places}."
+        yield Token(text=answer.text)
+
+    def _write(self, evidence: Evidence, model: Model, library: int) -> Iterator[Event]:
+        answer, tools = self.answer, self.tools
+        writer = Writer(answer.query, evidence, tools, model)
+        report = writer.report
+        yield self._show_sources(writer.ledger)
+        yield from writer.write(answer.plan)
+        answer.notices += writer.notices
+        if not report.claims and writer.failure:
+            answer.notices = [n for n in answer.notices if str(writer.failure) not in n]
+            raise writer.failure
+        self._list_gaps(report, writer.gaps)
+        yield from report.show()
+        answer.text, answer.claims = report.text, report.claims
+        if not answer.claims:
+            answer.status = "declined"
+            answer.text = "The passages that were found do not answer this, so there is no report."
+            return
+        writer.ledger.locate(answer.claims)
+        yield from checking.check_answer(answer, writer.ledger, tools, announce=True)
+        if tools.strict:
+            checking.withhold_failures(answer)
+            yield Token(text=answer.text)
+        elif not any(claim.verdict == "supported" for claim in answer.claims):
+            answer.notices.append("No claim of this report passed the check.")
+        if answer.status == "answered":
+            yield self._say_what_it_drew_on(library)
+
+    def _quote(self, evidence: Evidence, library: int) -> Iterator[Event]:
+        answer, report, gaps = self.answer, Report(), []
+        ledger = Ledger(hit for hits in evidence.by_sub_question for hit in hits)
+        report.paragraph(f"*{QUOTATIONS}*")
+        for line, hits in zip(answer.plan, evidence.by_sub_question, strict=True):
+            quotes = hops.trail_quotes(line, hits, self.tools.reranker) if hits else []
+            if not quotes:
+                gaps.append(f"{literal(line)} No passage was found on this.")
+                continue
+            report.heading(line if len(answer.plan) > 1 else "Quotations")
+            for quote in quotes:
+                claim = claim_quoting(quote, ledger)
+                text = f"“{literal(quote.text)}” [{claim.citations[0]}]"
+                report.paragraph("> ")
+                report.add(text, [claim.model_copy(update={"end": len(text)})])
+        if not report.claims:
+            yield from self._decline()
+            return
+        self._list_gaps(report, gaps)
+        answer.text, answer.claims = report.text, report.claims
+        yield self._show_sources(ledger)
+        yield from report.show()
+        yield self._say_what_it_drew_on(library)
+
+    def _list_gaps(self, report: Report, gaps: list[str]) -> None:
+        if failed := sum(bool(search.error) for search in self.answer.searches):
+            gaps = [*gaps, f"{failed} of {len(self.answer.searches)} searches failed."]
+        gaps = gaps + [literal(line) for line in self._cap_notice("The search")]
+        if gaps or self.tools.writer:
+            report.heading("What was not found")
+            listed = "\n".join(f"- {gap}" for gap in gaps)
+            report.paragraph(listed or "No sub-question was left without findings.")
+
+    def _say_what_it_drew_on(self, library: int) -> Token:
+        cited = {n for claim in self.answer.claims for n in claim.citations}
+        sources = [source for source in self.answer.sources if source.n in cited]
+        pages = sum(source.document_id is None for source in sources)
+        parts = []
+        if self.question.scope != "web":
+            parts.append(f"{len(sources) - pages} of {_counted(library, 'document')}")
+        if self.question.scope != "documents":
+            parts.append(_counted(pages, "web page"))
+        line = f"\n\n*This report draws on {' and '.join(parts)}.*"
+        self.answer.text += line
+        return Token(text=line)
+
+    def _tabulate(self, request: TableRequest, chosen: list[tuple[int, str]]) -> Iterator[Event]:
+        answer, table = self.answer, Table(request, self.tools, self.meter)
+        report = table.report
+        yield self._announce(
+            [request.question], costs.table_estimate(self.tools.writer, len(chosen))
+        )
+        if not self.tools.writer:
+            report.paragraph(f"*{QUOTATIONS}*")
+        yield from table.fill(chosen)
+        answer.steps, answer.table, answer.withheld = table.steps, table.rows, table.withheld
+        yield self._show_sources(table.ledger)
+        read = [row for row in table.rows if row.found is not None]
+        if table.error and not read:
+            raise SourcebookError(table.error)
+        answer.notices += table.notices + self._cap_notice("The reading")
+        answer.notices += [f"Some documents were not read. {table.error}"] if table.error else []
+        found = sum(bool(row.found) for row in read)
+        left = len(chosen) - len(read)
+        unread = f" {left:,} {'was' if left == 1 else 'were'} not read." if left else ""
+        report.paragraph(f"*Found in {found:,} of {_counted(len(chosen), 'document')}.{unread}*")
+        answer.text, answer.claims = report.text, report.claims
+        if not chosen:
+            answer.text = report.text = "There are no documents to read. Add some first."
+        answer.status = "answered" if found else "declined"
+        yield from report.show()
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

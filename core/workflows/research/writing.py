@@ -1,0 +1,179 @@
+"""The model writes a report part by part, each from the passages that fit its window."""
+
+import re
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from core.engine.citations import fence_after
+from core.engine.claims import claims_in
+from core.engine.delimiting import delimited
+from core.engine.ledger import Ledger
+from core.engine.steps import Working
+from core.errors import ModelFailed
+from core.llm import Message, Model
+from core.types import Claim, Event, Hit, Status
+from core.workflows.ask import Tools, checking
+from core.workflows.ask.writing import Written, cited_reply, fit
+from core.workflows.research.gathering import Evidence
+from core.workflows.research.planning import prompt
+from core.workflows.research.report import Report, literal
+
+# Source tokens for one part. More would cost more than it adds, whatever the window.
+FINDING_TOKENS, OVERVIEW_TOKENS = 5000, 8000
+_PART_OUTPUT = 4096
+_FAILURES_IN_A_ROW = 2
+_HEADING = re.compile(r"\s*#{1,6}(?:\s|$)")
+_NONE = re.compile(r"\W*(?:none|no)\b", re.IGNORECASE)
+
+
+def output_for(model: Model) -> int:
+    return min(_PART_OUTPUT, model.window // 4)
+
+
+def fitting(hits: Sequence[Hit], request: str, most: int, model: Model) -> list[Hit]:
+    room = model.prompt_budget(output_for(model)) - model.count(prompt("write") + request) - 24
+    return fit(hits, min(room, most), model)
+
+
+def messages_for(request: str, hits: Sequence[Hit], ledger: Ledger) -> list[Message]:
+    numbered: dict[int, list[Hit]] = {}
+    for hit in hits:
+        numbered.setdefault(ledger.add(hit).n, []).append(hit)
+    quoted = [delimited(n, own[0].title or own[0].name, own) for n, own in sorted(numbered.items())]
+    return [
+        {"role": "system", "content": prompt("write")},
+        {"role": "user", "content": "\n\n".join([*quoted, request])},
+    ]
+
+
+@dataclass(frozen=True)
+class _Part:
+    step: str
+    request: str
+    hits: list[Hit]
+
+
+class Writer:
+    """Making one registers every passage that the model will see."""
+
+    def __init__(self, question: str, evidence: Evidence, tools: Tools, model: Model) -> None:
+        self._tools, self._model = tools, model
+        self.report = Report(streamed=not tools.strict)
+        self.notices: list[str] = []
+        self.gaps: list[str] = []
+        self.failure: ModelFailed | None = None
+        self._failures_in_a_row = 0
+
+        def part(step: str, name: str, hits: list[Hit], most: int, **more: str) -> _Part:
+            request = prompt(name).format(question=question, **more)
+            return _Part(step, request, fitting(hits, request, most, model))
+
+        self._findings = [
+            part(f"finding {number}", "finding", hits, FINDING_TOKENS, sub_question=line)
+            for number, (line, hits) in enumerate(
+                zip(evidence.asked, evidence.by_sub_question, strict=True), 1
+            )
+        ]
+        leading = _in_turns([evidence.overall, *(each.hits for each in self._findings)])
+        self._summary = part("summary", "summary", leading, OVERVIEW_TOKENS)
+        self._disagreement = part("disagreement", "disagreement", leading, OVERVIEW_TOKENS)
+        parts = (self._summary, *self._findings, self._disagreement)
+        self.ledger = Ledger(hit for each in parts for hit in each.hits)
+
+    def write(self, plan: Sequence[str]) -> Iterator[Event]:
+        report = self.report
+        report.heading("Summary")
+        yield from self._section(self._summary, "Writing the summary")
+        report.heading("Findings")
+        for number, (line, part) in enumerate(zip(plan, self._findings, strict=True), 1):
+            report.heading(f"{number}. {line}", 3)
+            if gap := (yield from self._section(part, f"Writing part {number} of {len(plan)}")):
+                self.gaps.append(f"{literal(line)} {gap}")
+        report.heading("Where sources disagree")
+        yield from report.show()
+        yield from self._compare_sources()
+
+    def _section(self, part: _Part, status: str) -> Generator[Event, None, str | None]:
+        """Returns what is missing, if the section states nothing."""
+        report, gap = self.report, None
+        report.paragraph()
+        yield from report.show()
+        text = (yield from self._written(part, status, streamed=True)) if part.hits else ""
+        if text is None:
+            gap = "This part could not be written."
+        elif not part.hits:
+            gap = "No passage was found on this."
+        elif claims := claims_in(text):
+            report.add(text, claims)
+        else:
+            gap = "The passages that were found do not answer this."
+        report.add(gap or "")
+        yield from report.show()
+        return gap
+
+    def _compare_sources(self) -> Iterator[Event]:
+        compared = len({self.ledger.add(hit).n for hit in self._disagreement.hits})
+        if compared < 2 or not self.report.claims:
+            self.report.paragraph("There were no two sources to compare.")
+            return
+        text = yield from self._written(self._disagreement, "Comparing the sources", streamed=False)
+        claims = claims_in(text) if text and not _NONE.match(text) else []
+        if text is None:
+            self.report.paragraph("The sources could not be compared.")
+        elif _has_two_sides(claims):
+            self.report.paragraph(text, claims)
+        else:
+            self.report.paragraph(f"The model noticed no disagreement among {compared} sources.")
+
+    def _written(
+        self, part: _Part, status: str, *, streamed: bool
+    ) -> Generator[Event, None, str | None]:
+        """None if the model failed. The parts already paid for are worth keeping all the same."""
+        if self._failures_in_a_row == _FAILURES_IN_A_ROW:
+            return None
+        model, tools = self._model, self._tools
+        messages = messages_for(part.request, part.hits, self.ledger)
+
+        def work() -> Working[Written]:
+            yield Status(text=status)
+            purpose = part.step.split()[0]
+            reply = model.stream(messages, purpose=purpose, max_output=output_for(model))
+            stream = cited_reply(reply, self.ledger.numbers)
+            if tools.strict or not streamed:
+                return (yield from checking.unspoken(stream))
+            verifier = tools.verifier(self.ledger.sources)
+            return (yield from self.report.relayed(checking.checked_behind(stream, verifier)))
+
+        try:
+            written = yield from tools.steps.run(part.step, Written, work)
+        except ModelFailed as error:
+            self.failure, self._failures_in_a_row = error, self._failures_in_a_row + 1
+            self.notices.append(f"A part of the report could not be written. {error}")
+            return None
+        self._failures_in_a_row = 0
+        if written.cut_off:
+            self.notices.append("A part of the report is cut off at the model's output limit.")
+        return contained(written.text)
+
+
+def contained(text: str) -> str:
+    """Without headings, which no check reads, and with no code block open over later parts."""
+    lines, fence = [], ""
+    for line in text.split("\n"):
+        if fence or not _HEADING.match(line):
+            lines.append(line)
+        fence = fence_after(line, fence)
+    return "\n".join([*lines, fence]).strip()
+
+
+def _has_two_sides(claims: Sequence[Claim]) -> bool:
+    return len({n for claim in claims for n in claim.citations}) > 1
+
+
+def _in_turns(lists: Sequence[Sequence[Hit]]) -> list[Hit]:
+    first: dict[str, Hit] = {}
+    for turn in zip_longest(*lists):
+        for hit in filter(None, turn):
+            first.setdefault(hit.text, hit)
+    return list(first.values())
