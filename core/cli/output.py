@@ -6,8 +6,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from core.types import Estimate, Usage
 
 # Documents and web pages could otherwise send escape sequences to the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -28,6 +32,14 @@ def note(text: str) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def spending(use: "Estimate | Usage") -> str:
+    if not use.calls:
+        return "no model call"
+    cost = "cost unknown" if use.cost_usd is None else f"${use.cost_usd:.4f}"
+    tokens = counted(use.input_tokens + use.output_tokens, "token")
+    return f"{counted(use.calls, 'model call')}, {tokens}, {cost}"
 
 
 @contextmanager

@@ -65,6 +65,7 @@ class TavilyServer(_SearchServer):
     def __init__(self) -> None:
         super().__init__()
         self.images: list[dict[str, str]] = []
+        self.pages: dict[str, str] = {}  # what Extract can read, by address
 
     def add(self, url: str, title: str, snippet: str = "", text: str | None = None) -> None:
         """`text` is the page in Markdown. It defaults to the snippet; "" has the page fetched."""
@@ -75,16 +76,25 @@ class TavilyServer(_SearchServer):
         return {"TAVILY_API_KEY": self.key, "TAVILY_BASE_URL": self.url}
 
     def search(self, request: Request) -> Response:
-        if (request.method, request.path) != ("POST", "/search"):
+        if request.method != "POST" or request.path not in ("/search", "/extract"):
             return Response("Not found", 404)
         if request.headers.get("authorization") != f"Bearer {self.key}":
             return Response.json({"detail": {"error": "Unauthorized"}}, 401)
         asked = request.json
+        if request.path == "/extract":
+            return self._extract(asked["urls"])
         results = self.results[: asked.get("max_results", 5)]
         if not asked.get("include_raw_content"):
             results = [result | {"raw_content": None} for result in results]
         images = self.images if asked.get("include_images") else []
         return Response.json({"query": asked["query"], "results": results, "images": images})
+
+    def _extract(self, urls: list[str]) -> Response:
+        if len(urls) > 20:
+            return Response.json({"detail": {"error": "Max 20 URLs are allowed."}}, 400)
+        read = [{"url": url, "raw_content": self.pages[url]} for url in urls if url in self.pages]
+        failed = [{"url": url, "error": "Failed"} for url in urls if url not in self.pages]
+        return Response.json({"results": read, "failed_results": failed})
 
 
 class SearxngServer(_SearchServer):

@@ -1,0 +1,163 @@
+"""Runs an explainer's waves, as a job or for a command. No stage is paid for twice."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from core.app.context import Context
+from core.app.explaining import KIND, NO_MODEL
+from core.app.explaining_material import with_full_pages
+from core.engine.check import checker
+from core.engine.steps import DirectSteps, Result, Steps, Working
+from core.errors import BadSettings, NotFound, SourcebookError
+from core.llm import Model, configured_models
+from core.store import explainers, jobs
+from core.store.database import Connection, Database
+from core.store.explainers import Stored
+from core.store.jobs import Job
+from core.types import ModelCall, Tier
+from core.types.explain import ENDED, ExplainConfig, Material, State
+from core.workflows.explain.shapes import Dossier
+from core.workflows.explain.source_text import SourceText
+from core.workflows.explain.tools import Tools
+from core.workflows.explain.waves import run_wave, waves_done
+
+if TYPE_CHECKING:
+    from core.engine.worker import DurableSteps
+
+
+class KeptSteps:
+    """Checkpoints by name in the explainer's own table, where any later run finds them.
+
+    A job's own checkpoints would go with the job, and each `advance` is a new one.
+    """
+
+    def __init__(self, db: Database, explainer_id: str, before: Callable[[str], None]) -> None:
+        self._db, self._id, self._before = db, explainer_id, before
+
+    def run(
+        self, name: str, kind: type[Result], work: Callable[[], Working[Result]]
+    ) -> Working[Result]:
+        if (result := self._kept(kind, name)) is None:
+            result = yield from work()
+            explainers.save_stage(self._db, self._id, name, result)
+        return result
+
+    def together(
+        self, kind: type[Result], works: Mapping[str, Callable[[], Result]]
+    ) -> list[Result]:
+        once = {name: partial(self._once, kind, name, work) for name, work in works.items()}
+        return DirectSteps().together(kind, once)
+
+    def _once(self, kind: type[Result], name: str, work: Callable[[], Result]) -> Result:
+        if (result := self._kept(kind, name)) is None:
+            result = work()
+            explainers.save_stage(self._db, self._id, name, result)
+        return result
+
+    def _kept(self, kind: type[Result], name: str) -> Result | None:
+        if (saved := explainers.stage(self._db, self._id, name)) is not None:
+            return kind.model_validate(saved)
+        self._before(name)
+        return None
+
+
+class Runs:
+    """`on_call` records the model calls, in place of the explainer's own record."""
+
+    def __init__(self, core: Context, on_call: Callable[[ModelCall], None] | None = None) -> None:
+        self._core, self._db, self._on_call = core, core.db, on_call
+
+    def tools(
+        self, material: Material, config: ExplainConfig, steps: Steps, seen: Stored | None = None
+    ) -> Tools:
+        settings, record = self._core.settings(), self._on_call
+        if seen and not record:
+            record = partial(jobs.record_call, self._db, seen.owner_id, seen.id, KIND)
+
+        def model(tier: Tier) -> Model:
+            if not configured_models(settings):
+                raise BadSettings(NO_MODEL)
+            return Model(settings, tier, None, record)
+
+        source = SourceText(material.sources)
+        return Tools(source, material.focus, config, model, checker(settings), steps)
+
+    def directly(
+        self,
+        explainer: Stored,
+        on_wave: Callable[[int], None] = lambda _: None,
+        *,
+        until: State | None = None,
+        before_stage: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """Run in the caller's thread, to the end or to an error, once nobody else is running it."""
+
+        def before(name: str) -> None:
+            explainers.by_id(self._db, explainer.id)  # raises once it is deleted
+            before_stage(name)
+
+        with explainers.held(self._db, explainer, foreground=True, waiting=lambda: None):
+            explainers.clear_error(self._db, explainer.id)
+            while not (seen := explainers.by_id(self._db, explainer.id)).error:
+                if seen.state in (*ENDED, until):
+                    return
+                on_wave(waves_done(seen.state) + 1)
+                save, _ = self._wave(seen, before)
+                with self._db.transaction() as connection:
+                    save(connection)
+
+    def run_job(self, job: Job, steps: "DurableSteps") -> None:
+        """One wave, or with `to_end` all. Taken up again after a crash, it runs no wave too many."""
+
+        def before(_stage: str) -> None:
+            steps.log.check()
+
+        with suppress(NotFound):
+            seen = explainers.by_id(self._db, job.input["explainer"])
+            with explainers.held(self._db, seen, foreground=False, waiting=steps.log.check):
+                while _is_due(job, seen := explainers.by_id(self._db, seen.id)):
+                    save, goes_on = self._wave(seen, before)
+                    steps.log.check()
+                    with self._db.transaction() as connection:
+                        save(connection)
+                        if not (goes_on and job.input["to_end"]):
+                            jobs.end(connection, job.id)
+                    steps.log.progressed()
+        with self._db.transaction() as connection:
+            jobs.end(connection, job.id)
+
+    def fail_job(self, job: Job, reason: str) -> None:
+        seen = None
+        with suppress(NotFound):
+            seen = explainers.by_id(self._db, job.input["explainer"])
+        with self._db.transaction() as connection:
+            if seen and _is_due(job, seen):
+                explainers.fail_wave(connection, seen, reason)
+            jobs.end(connection, job.id)
+
+    def _wave(
+        self, seen: Stored, before: Callable[[str], None]
+    ) -> tuple[Callable[[Connection], None], bool]:
+        """How to save the wave's outcome, and whether another wave follows."""
+        try:
+            _, material, dossier = explainers.contents(self._db, seen.id)
+            if material.unread:
+                material = with_full_pages(self._core, material)
+                explainers.set_material(self._db, seen.id, material)
+            steps = KeptSteps(self._db, seen.id, before)
+            tools = self.tools(material, ExplainConfig(**seen.config), steps, seen)
+            state, after = run_wave(seen.state, Dossier(**dossier), tools)
+        except SourcebookError as error:
+            if jobs.database_was_away(error):
+                raise
+            return partial(explainers.fail_wave, seen=seen, reason=str(error)), False
+        save = partial(explainers.end_wave, seen=seen, state=state, dossier=after)
+        return save, state not in ENDED
+
+
+def _is_due(job: Job, seen: Stored) -> bool:
+    if seen.state in ENDED or seen.error:
+        return False
+    return bool(job.input["to_end"] or seen.turn == job.input["turn"])

@@ -1,0 +1,178 @@
+"""Whether the source has each figure of a sentence, and which others might belong in its place."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from core.engine.check.exact import compare
+from core.engine.check.figures import Figure, find_figures, rounds, same
+from core.engine.check.selection import Selection, Sentence, prepared
+from core.engine.check.wording import stems, words
+from core.workflows.explain.source_text import SourceText
+
+_OUT_OF = re.compile(r" (?:\w+ )?(?:in|out of)(?: every)? ")
+_SCALED = re.compile(r"(?i)(?:illion|thousand|\d\s?(?:k|m|bn))\b")
+_CLAUSE_BREAK = re.compile(r"[,;] |\||\b(?:and|but|while|against)\b")
+_AGE = re.compile(r"(?i)\b(?:age[ds]?|over|under|old(?:er)?|younger)\b")
+_PLAIN_COUNT = 10
+_RIVALS = 2
+_REACH = 40
+
+
+@dataclass(frozen=True)
+class Given:
+    """A figure in the source, and the number of its sentence."""
+
+    place: int
+    sentence: Sentence
+    figure: Figure
+
+    @property
+    def written(self) -> str:
+        return self.sentence.text[self.figure.start : self.figure.end]
+
+
+@dataclass(frozen=True)
+class Rival:
+    """`lead`: how much better the words around it match the claim's than those of its own figure."""
+
+    given: Given
+    lead: float
+    claim_with_it: str
+
+
+@dataclass(frozen=True)
+class Tested:
+    written: str
+    absent: bool
+    rivals: list[Rival]
+
+
+class FigureTests:
+    """For English. `numerals` has the test for other languages."""
+
+    def __init__(self, source: SourceText) -> None:
+        self._source = source
+        self._given = [
+            Given(place, sentence, figure)
+            for place, sentence in enumerate(source.sentences)
+            for figure in sentence.figures
+        ]
+        self._contexts: dict[tuple[int, int], dict[str, float]] = {}
+
+    def test(self, text: str) -> Iterator[Tested]:
+        figures = find_figures(text)
+        for figure in self._with_ratios(text, figures):
+            written, context = text[figure.start : figure.end], _context(text, figure, figures)
+            own, others = [], []
+            for given in self._given:
+                if _agrees(figure, written, given):
+                    own.append(self._fit(context, given))
+                elif _same_kind(figure, given.figure) and (fit := self._fit(context, given)):
+                    others.append((fit, given))
+            rivals = [
+                Rival(
+                    given,
+                    fit - max(own, default=0),
+                    text[: figure.start] + given.written + text[figure.end :],
+                )
+                for fit, given in sorted(others, key=lambda pair: -pair[0])[:_RIVALS]
+            ]
+            absent = not (own or _only_counts(figure, written) or self._stated(figure, written))
+            yield Tested(written, absent, rivals)
+
+    def _with_ratios(self, text: str, figures: list[Figure]) -> Iterator[Figure]:
+        """Reads "38 out of 100" as 38%, if the source has that share."""
+        shares, used = [given for given in self._given if given.figure.kind == "share"], None
+        for figure, whole in zip(figures, [*figures[1:], None], strict=False):
+            if whole and whole.value and _OUT_OF.fullmatch(text, figure.end, whole.start):
+                value, step = 100 * figure.value / whole.value, min(5, 100 / whole.value)
+                share = replace(figure, end=whole.end, kind="share", value=value, step=step, unit=1)
+                if any(_agrees(share, "", given) for given in shares):
+                    used = whole
+                    yield share
+                    continue
+            if figure is not used and not figure.loose:
+                yield figure
+
+    def _stated(self, figure: Figure, written: str) -> bool:
+        """The checker knows more forms, such as a date whose year is given only once."""
+        if any(same(figure, given.figure) for given in self._given):
+            return False
+        found = compare(written, Selection([], [], ""), [prepared(self._source.evidence)])
+        return not any(finding.kind == "figure" for finding in found.findings)
+
+    def _fit(self, context: dict[str, float], given: Given) -> float:
+        """Shared words, each weighed by its rarity and by its nearness to the two figures."""
+        if given.sentence.stems.isdisjoint(context):
+            return 0
+        key, total = (given.place, given.figure.start), len(self._source.sentences)
+        if key not in self._contexts:
+            sentence = given.sentence
+            self._contexts[key] = _context(sentence.text, given.figure, sentence.figures)
+        theirs = self._contexts[key]
+        return sum(
+            math.sqrt(context[stem] * theirs[stem])
+            * math.log(1 + total / max(self._source.holding(stem), 1))
+            for stem in context.keys() & theirs.keys()
+        ) / math.log(1 + total)
+
+
+def _agrees(claimed: Figure, written: str, given: Given) -> bool:
+    """Rounding must give a rounder figure, and show itself by a word such as "about"."""
+    figure = given.figure
+    if same(claimed, figure):
+        opposed = {claimed.hedge, figure.hedge} == {"over", "under"}
+        return not opposed and (bool(figure.kind) or _may_add_unit(claimed, written, given))
+    if not rounds(claimed, figure):
+        return False
+    in_words = claimed.kind == "share" and not re.search(r"\d", written)
+    if in_words or (claimed.kind, claimed.unit) != (figure.kind, figure.unit):
+        return True
+    rounder = _roundness(claimed) > _roundness(figure)
+    return rounder and bool(claimed.hedge or _SCALED.search(written))
+
+
+def _roundness(figure: Figure) -> float:
+    step = figure.step or 1
+    return step * 5 if round(figure.value / step) % 5 == 0 else step
+
+
+def _may_add_unit(claimed: Figure, written: str, given: Given) -> bool:
+    """A bare number has its unit beside it, in its table's header, or is an age."""
+    sentence = given.sentence
+    return (
+        claimed.kind in ("", "year", "ordinal")
+        or "|" in sentence.text
+        or any(each.kind == claimed.kind for each in sentence.figures)
+        or any(stem.isalpha() and stem in sentence.stems for stem in stems(written)[1:])
+        or ("year" in written and bool(_AGE.search(sentence.text)))
+    )
+
+
+def _same_kind(claimed: Figure, given: Figure) -> bool:
+    kinds = {claimed.kind, given.kind}
+    return not given.loose and (len(kinds) == 1 or kinds == {"year", "date"})
+
+
+def _only_counts(figure: Figure, written: str) -> bool:
+    """A writer may count for itself, as in "the two groups". Only a rival can fault that."""
+    return written.isalpha() and figure.kind in ("", "ordinal") and figure.value <= _PLAIN_COUNT
+
+
+def _context(text: str, figure: Figure, figures: list[Figure]) -> dict[str, float]:
+    """A word counts less the further it is, and less again beyond another figure or a comma."""
+    found = [w for w in words(text) if not any(f.start <= w.start < f.end for f in figures)]
+    weights: dict[str, float] = {}
+    before = [word for word in found if word.end <= figure.start][::-1]
+    for side in (before, [word for word in found if word.start >= figure.end]):
+        distance = 0
+        for word in side[:_REACH]:
+            start, end = min(word.end, figure.end), max(word.start, figure.start)
+            crossed = sum(start <= each.start < end for each in figures)
+            crossed += len(_CLAUSE_BREAK.findall(text, start, end))
+            for stem in stems(text[word.start : word.end])[:1]:
+                weights[stem] = max(1 / (1 + distance / 2 + crossed), weights.get(stem, 0))
+                distance += 1
+    return weights

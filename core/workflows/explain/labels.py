@@ -1,0 +1,73 @@
+"""The two kinds of line that may pass without a quotation, and how code tells them."""
+
+import re
+
+from core.engine.check.wording import is_negation, keys, stems
+from core.workflows.explain.source_text import SourceText
+
+_LONGEST_LABEL = 12
+_TOPIC_WORDS = frozenset(
+    stems(
+        """about advanced analysis answer approach area background basics beginner behind big brief
+        case caveat change choice close closer comparison conclusion context cost data decision
+        design detail discussion done effect evidence example explained explanation figure finding
+        found glance guide happened history idea impact implication important intermediate
+        introduction key know known learned limit limitation look main matter mean measured
+        measurement method methodology money next number outcome overview people picture plan point
+        practice problem process purpose question reason report research result review rule safety
+        say scope secondary primary setting setup show side simple source story study subgroup
+        summary takeaway technical term test time timeline topic understanding versus way who work
+        """
+    )
+)
+_ASKS = re.compile(r"(?i)(?:what|how|who|where|when)\b|.*\?$")
+_ASSERTS = re.compile(
+    r"(?i)\b(?:is|are|was|were|has|have|had|will|can|does|did|why|best|worst|most|least|only|first"
+    r"|never|always|all|every|no|not|\w{3,}est|rose|fell|grew|cut|won|lost|led|made|beat)\b"
+    r"|\w \w{3,}ed\b(?! (?:and|or|versus)\b)"
+)
+_SILENT = re.compile(
+    r"(?i)(?:the|this) (?:source|study|report|trial|article|text|document|paper|material|policy)s?"
+    r" (?:itself )?(?:(?:do|does|did) not|(?:do|does|did)n['’]t|never) (?:\w+ly )?"
+    r"(?:say|state|tell|mention|report|explain|describe|specify|give|provide|cover|address"
+    r"|discuss|indicate|identify|name)\b"
+    r"|it is (?:not (?:known|clear|stated)|unknown|unclear) (?:whether|if|how|what|why|which)\b"
+)
+_GOES_ON = re.compile(r"(?i)\b(?:but|however|although|though|yet|because)\b|[;:—]|, (?:which|who)")
+_NEGATION = re.compile(
+    r"(?i)\b(?:nicht|kein\w*|no|ne|non|não|niet|geen|inte|ikke|nie|ei|не|нет|δεν|لا|لم|नहीं|không"
+    r"|tidak|nem|nu)\b|\bn['’]|[不没未无]|ない|ません|않|없"
+)
+
+
+def only_names_a_topic(heading: str, source: SourceText, *, english: bool) -> bool:
+    """Short, no statement in form, and made of the source's words and those of any heading.
+
+    In other languages code cannot tell a label from a statement, and sees only to its length.
+    """
+    if not english:
+        return len(heading) <= 60 and len(heading.split()) <= 6 and not re.search(r"\d", heading)
+    known = all(stem in _TOPIC_WORDS or source.holding(stem) for stem in stems(heading))
+    short = len(keys(heading)) <= _LONGEST_LABEL
+    if not (short and (known or not source.is_english)):
+        return False
+    return bool(_ASKS.match(heading)) or not (_ASSERTS.search(heading) or _acts(heading, source))
+
+
+def _acts(heading: str, source: SourceText) -> bool:
+    """ "Shade raises boardings": a word in -s between two others may well be a verb."""
+    words = keys(heading)
+    return any(
+        word.endswith("s")
+        and stems(word)
+        and (stems(before) and stems(after))
+        and f"{word} {after}" not in source.text.lower()
+        for before, word, after in zip(words, words[1:], words[2:], strict=False)
+    )
+
+
+def only_admits_a_gap(sentence: str, *, english: bool) -> bool:
+    """Such as "The source does not say how long it lasts", with nothing asserted after it."""
+    if not english:
+        return bool(_NEGATION.search(sentence)) or any(map(is_negation, keys(sentence)))
+    return bool(_SILENT.match(sentence)) and not _GOES_ON.search(sentence)

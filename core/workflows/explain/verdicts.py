@@ -1,0 +1,139 @@
+"""Wave 5: the judge's word is only where a verdict starts. Code confirms it, or the claim fails."""
+
+from collections.abc import Sequence
+
+from core.engine.check.wording import keys
+from core.types.explain import CheckedClaim, Level
+from core.workflows.explain import labels, numerals
+from core.workflows.explain.judging import Ruling, hear
+from core.workflows.explain.local_check import LocalCheck, language_of_draft
+from core.workflows.explain.sentences import Sentence, sentences_of
+from core.workflows.explain.shapes import Dossier, Rejection
+from core.workflows.explain.source_text import SourceText
+from core.workflows.explain.tools import Tools
+
+_SHORTEST_QUOTE = 4
+_UNREAD = (
+    "The local check reads only English. Here it compared the numbers written in digits and "
+    "confirmed that the quoted evidence is in the source; the meaning was judged by the model alone."
+)
+_WHAT_TO_DO = [
+    "Revise and check again: the failed claims are corrected or removed, and the rest is kept.",
+    "If a failed claim is true, add the passage that supports it to the source.",
+    "If it fails again, set a stronger model as LLM_MODEL_MID or LLM_MODEL_STRONG.",
+]
+
+
+def check_claims(dossier: Dossier, tools: Tools) -> None:
+    local = LocalCheck(tools.source, tools.checker)
+    # Before any call is paid for: nothing is approved without the local check.
+    tools.checker.load()
+    levels = [level for level in tools.config.levels if level not in dossier.claims]
+    drafts = {level: sentences_of(dossier.drafts[level]) for level in levels}
+    benches = {level: _Bench(level, drafts[level], tools.source, local) for level in levels}
+    doubted: dict[Level, list[Sentence]] = {}
+    for level, rulings in hear(drafts, tools).items():
+        claims = [benches[level].rule(each, rulings[each.number]) for each in drafts[level]]
+        dossier.claims[level] = claims
+        failed = {claim.number for claim in claims if claim.fails}
+        # A slip in copying is worth one more question, unless the level has failed anyway.
+        if failed and failed <= benches[level].misquoted:
+            doubted[level] = [each for each in drafts[level] if each.number in failed]
+    for level, rulings in hear(doubted, tools, again=True).items():
+        for each in doubted[level]:
+            dossier.claims[level][each.number - 1] = benches[level].rule(each, rulings[each.number])
+    if any(bench.unread for bench in benches.values()) and _UNREAD not in dossier.notices:
+        dossier.notices.append(_UNREAD)
+    every = [claim for claims in dossier.claims.values() for claim in claims]
+    if count := sum(claim.fails for claim in every):
+        reason = f"{count} of {len(every)} claims did not pass the check against the source."
+        dossier.rejection = Rejection(reason=reason, what_to_add=_WHAT_TO_DO)
+
+
+class _Bench:
+    """Rules on one level's sentences. `misquoted` are those that failed only for their quotes."""
+
+    def __init__(
+        self, level: Level, sentences: Sequence[Sentence], source: SourceText, local: LocalCheck
+    ) -> None:
+        self.level, self.source, self.local = level, source, local
+        self.objections = local.objections(sentences)
+        language = language_of_draft(sentences)
+        self.english = language == "en"
+        self.translated = source.languages != {language}
+        self.unread = not (self.english and source.is_english)
+        self.misquoted: set[int] = set()
+
+    def rule(self, sentence: Sentence, rulings: Sequence[Ruling]) -> CheckedClaim:
+        """`rulings` has one from each part of the source. Any part may show a distortion."""
+        order = ("distorted", "supported", "unsupported", "gap", "no_claim")
+        rulings = sorted(rulings, key=lambda each: order.index(each.verdict))
+        first = rulings[0]
+        claim = CheckedClaim(
+            level=self.level,
+            number=sentence.number,
+            place=sentence.place,
+            text=sentence.text,
+            verdict="unsupported",
+            judge=first.verdict,
+        )
+        if objection := self.objections[sentence.number - 1]:
+            claim.verdict = objection.verdict
+            return self._with(claim, objection.reason, objection.sentences)
+        if first.verdict == "distorted":
+            claim.verdict = "distorted"
+            reason = first.reason or "It says something other than the source."
+            return self._with(claim, reason, self._quoted(sentence, first))
+        fault = ""
+        for ruling in (each for each in rulings if each.verdict == "supported"):
+            quoted = self._quoted(sentence, ruling)
+            if not (fault := self._fault(sentence, ruling, quoted)):
+                claim.verdict = "supported"
+                return self._with(claim, "The source says this.", quoted)
+        return self._without_evidence(claim, sentence, rulings, fault)
+
+    def _without_evidence(
+        self, claim: CheckedClaim, sentence: Sentence, rulings: Sequence[Ruling], fault: str
+    ) -> CheckedClaim:
+        # A part that has nothing on a topic calls its heading, or its absence, unsupported.
+        accepted = any(each.verdict != "unsupported" for each in rulings)
+        if accepted and sentence.place in ("title", "heading"):
+            if labels.only_names_a_topic(sentence.text, self.source, english=self.english):
+                claim.verdict, claim.basis = "supported", "label"
+                return self._with(claim, "It only names a topic.")
+            claim.basis = "left_out"
+            return self._with(claim, "It may state something, has no evidence, and was left out.")
+        may_admit = self.english or (sentence.place == "limitation" and not fault)
+        if accepted and may_admit and labels.only_admits_a_gap(sentence.text, english=self.english):
+            claim.verdict, claim.basis = "supported", "silence"
+            return self._with(claim, "The judge found that the source does not cover this.")
+        if accepted:
+            self.misquoted.add(sentence.number)
+            fault = fault or "The judge gave no evidence for it, and it states something."
+        reason = fault or next((each.reason for each in rulings if each.reason), "")
+        return self._with(claim, reason or "The source does not say this.")
+
+    def _quoted(self, sentence: Sentence, ruling: Ruling) -> list[int]:
+        """The sentences that hold the quotes; none if any quote is not in the source."""
+        places = [self.source.find(quote, sentence.text) for quote in ruling.quotes]
+        return sorted({index for place in places for index in place}) if all(places) else []
+
+    def _fault(self, sentence: Sentence, ruling: Ruling, quoted: list[int]) -> str:
+        if not ruling.quotes:
+            return "The judge quoted no evidence."
+        if not quoted:
+            return "The judge's evidence is not in the source."
+        evidence = self.source.said(quoted)
+        longest = max(len(keys(quote)) for quote in ruling.quotes)
+        if longest < min(_SHORTEST_QUOTE, len(keys(evidence))):
+            return "The judge's evidence is too short to show anything."
+        if self.unread and (lacking := numerals.not_in(sentence.text, evidence)):
+            return f"The judge's evidence does not give {lacking[0]}."
+        if not (self.translated or self.local.bears_on(sentence, quoted)):
+            return "The judge's evidence is about something else."
+        return ""
+
+    def _with(self, claim: CheckedClaim, reason: str, quoted: Sequence[int] = ()) -> CheckedClaim:
+        claim.reason, claim.spans = reason[:500], self.source.spans(quoted)
+        claim.evidence = self.source.said(quoted).replace("\n", " ") or None
+        return claim
