@@ -74,7 +74,7 @@ def read_job(job_id: str, app: Sourcebook, user: Caller) -> Explainer:
 async def advance(
     job_id: str, app: Sourcebook, user: Caller, body: Advance | None = None
 ) -> Explainer:
-    """Runs one wave, and answers with the job after it. A wave under way is shared, not repeated."""
+    """Runs one wave, and answers with the job after it. A wave under way is only waited for."""
     expected = body.expected_state if body else None
     return await wait_for(lambda: app.explaining.advance(user, job_id, expected))
 

@@ -109,7 +109,7 @@ class Runs:
                     save(connection)
 
     def run_job(self, job: Job, steps: "DurableSteps") -> None:
-        """One wave, or with `to_end` all. Taken up again after a crash, it runs no wave too many."""
+        """One wave, or with `to_end` all. Resumed after a crash, it runs no wave too many."""
 
         def before(_stage: str) -> None:
             steps.log.check()

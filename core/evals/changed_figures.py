@@ -7,6 +7,7 @@ import calendar
 import random
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 _MONTHS = list(calendar.month_name[1:])
 _MONTH = re.compile(rf"(?<=[\w,] )(?:{'|'.join(_MONTHS)})\b")
@@ -73,6 +74,6 @@ def _exchanged(sentence: str) -> list[str]:
     found = list(_NUMBER.finditer(sentence))
     return [
         sentence[: a.start()] + b[0] + sentence[a.end() : b.start()] + a[0] + sentence[b.end() :]
-        for a, b in zip(found, found[1:], strict=False)
+        for a, b in pairwise(found)
         if _is_year(a[0]) == _is_year(b[0])
     ]

@@ -68,7 +68,8 @@ def create(
         db.run(
             """insert into explainers
             (id, owner_id, job_id, title, config, material, dossier, estimate, revises)
-            values (%s, %s, %s, %s, %s, %s, %s, %s, %s) on conflict (owner_id, job_id) do nothing""",
+            values (%s, %s, %s, %s, %s, %s, %s, %s, %s)
+            on conflict (owner_id, job_id) do nothing""",
             *(uuid.uuid4(), owner_id, job_id, storable(material.title)),
             *(_json(config), _json(material), _json(dossier), _json(estimate), revises),
         )

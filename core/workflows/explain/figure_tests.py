@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
 
 from core.engine.check.exact import compare
 from core.engine.check.figures import Figure, find_figures, rounds, same
@@ -14,6 +15,7 @@ from core.workflows.explain.source_text import SourceText
 _OUT_OF = re.compile(r" (?:\w+ )?(?:in|out of)(?: every)? ")
 _SCALED = re.compile(r"(?i)(?:illion|thousand|\d\s?(?:k|m|bn))\b")
 _CLAUSE_BREAK = re.compile(r"[,;] |\||\b(?:and|but|while|against)\b")
+_LISTED = re.compile(r",? (?:and|or|to|vs\.?|versus|against) |, |\s?[-–/]\s?")
 _AGE = re.compile(r"(?i)\b(?:age[ds]?|over|under|old(?:er)?|younger)\b")
 _PLAIN_COUNT = 10
 _RIVALS = 2
@@ -35,7 +37,7 @@ class Given:
 
 @dataclass(frozen=True)
 class Rival:
-    """`lead`: how much better the words around it match the claim's than those of its own figure."""
+    """`lead`: how much better its words match the claim's than those of the claim's own figure."""
 
     given: Given
     lead: float
@@ -44,6 +46,7 @@ class Rival:
 
 @dataclass(frozen=True)
 class Tested:
+    figure: Figure
     written: str
     absent: bool
     rivals: list[Rival]
@@ -66,7 +69,10 @@ class FigureTests:
         for figure in self._with_ratios(text, figures):
             written, context = text[figure.start : figure.end], _context(text, figure, figures)
             own, others = [], []
+            counts = not (figure.kind or _listed_with("share", figure, figures, text))
             for given in self._given:
+                if counts and given.figure.kind == "share":
+                    continue
                 if _agrees(figure, written, given):
                     own.append(self._fit(context, given))
                 elif _same_kind(figure, given.figure) and (fit := self._fit(context, given)):
@@ -80,7 +86,7 @@ class FigureTests:
                 for fit, given in sorted(others, key=lambda pair: -pair[0])[:_RIVALS]
             ]
             absent = not (own or _only_counts(figure, written) or self._stated(figure, written))
-            yield Tested(written, absent, rivals)
+            yield Tested(figure, written, absent, rivals)
 
     def _with_ratios(self, text: str, figures: list[Figure]) -> Iterator[Figure]:
         """Reads "38 out of 100" as 38%, if the source has that share."""
@@ -145,10 +151,41 @@ def _may_add_unit(claimed: Figure, written: str, given: Given) -> bool:
     return (
         claimed.kind in ("", "year", "ordinal")
         or "|" in sentence.text
-        or any(each.kind == claimed.kind for each in sentence.figures)
+        or _listed_with(claimed.kind, given.figure, sentence.figures, sentence.text)
         or any(stem.isalpha() and stem in sentence.stems for stem in stems(written)[1:])
         or ("year" in written and bool(_AGE.search(sentence.text)))
     )
+
+
+def _listed_with(kind: str, bare: Figure, figures: list[Figure], text: str) -> bool:
+    """As in "17 versus 6%", or "4, 8 and 12 weeks"."""
+    for side in (
+        [f for f in figures if f.start > bare.start],
+        [f for f in figures if f.start < bare.start][::-1],
+    ):
+        for last, following in pairwise([bare, *side]):
+            between = min(last.end, following.end), max(last.start, following.start)
+            if not _LISTED.fullmatch(text, *between):
+                break
+            if following.kind == kind:
+                return True
+    return False
+
+
+def exchanged(text: str, tested: list[Tested]) -> Iterator[tuple[Tested, Tested, str]]:
+    """Two figures that each fit the other's place better, and the text with them put right."""
+
+    def belongs(one: Tested, there: Tested) -> bool:
+        return any(each.lead > 0 and same(one.figure, each.given.figure) for each in there.rivals)
+
+    for a, b in combinations(tested, 2):
+        if belongs(a, b) and belongs(b, a):
+            between = text[a.figure.end : b.figure.start]
+            yield (
+                a,
+                b,
+                text[: a.figure.start] + b.written + between + a.written + text[b.figure.end :],
+            )
 
 
 def _same_kind(claimed: Figure, given: Figure) -> bool:

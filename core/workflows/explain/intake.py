@@ -60,7 +60,7 @@ def too_few(confirmed: int, anchors: Anchors) -> Rejection:
 
 
 def distinct_figures(figures: Iterable[str]) -> int:
-    """ "38%" and "38 percent" are one figure."""
+    """Counts "38%" and "38 percent" as one."""
     return len({frozenset(_numbers(figure)) for figure in figures})
 
 

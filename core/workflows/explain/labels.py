@@ -24,8 +24,9 @@ _ASKS = re.compile(r"(?i)(?:what|how|who|where|when)\b|.*\?$")
 _ASSERTS = re.compile(
     r"(?i)\b(?:is|are|was|were|has|have|had|will|can|does|did|why|best|worst|most|least|only|first"
     r"|never|always|all|every|no|not|\w{3,}est|rose|fell|grew|cut|won|lost|led|made|beat)\b"
-    r"|\w \w{3,}ed\b(?! (?:and|or|versus)\b)"
+    r"|\b(?!(?:the|an?|at|in|of|for|on|and|or|with|versus) )\w+ \w{3,}ed\b"
 )
+_JOINT = re.compile(r"(?i)[,:&]|\b(?:and|or|of|at|in|for|on|by|with|vs|versus)\b")
 _SILENT = re.compile(
     r"(?i)(?:the|this) (?:source|study|report|trial|article|text|document|paper|material|policy)s?"
     r" (?:itself )?(?:(?:do|does|did) not|(?:do|does|did)n['’]t|never) (?:\w+ly )?"
@@ -47,7 +48,10 @@ def only_names_a_topic(heading: str, source: SourceText, *, english: bool) -> bo
     """
     if not english:
         return len(heading) <= 60 and len(heading.split()) <= 6 and not re.search(r"\d", heading)
-    known = all(stem in _TOPIC_WORDS or source.holding(stem) for stem in stems(heading))
+    # A word that stands alone, as in "Costs and upkeep", can state nothing.
+    phrases = [stems(phrase) for phrase in _JOINT.split(heading)]
+    words = [stem for phrase in phrases if len(phrase) > 1 for stem in phrase]
+    known = all(stem in _TOPIC_WORDS or source.holding(stem) for stem in words)
     short = len(keys(heading)) <= _LONGEST_LABEL
     if not (short and (known or not source.is_english)):
         return False
@@ -55,7 +59,7 @@ def only_names_a_topic(heading: str, source: SourceText, *, english: bool) -> bo
 
 
 def _acts(heading: str, source: SourceText) -> bool:
-    """ "Shade raises boardings": a word in -s between two others may well be a verb."""
+    """A word in -s between two others may well be a verb, as in "Shade raises boardings"."""
     words = keys(heading)
     return any(
         word.endswith("s")

@@ -1,4 +1,4 @@
-"""The veto that no judge can overrule: figure tests, and contradictions that the checker is sure of.
+"""The veto that no judge can overrule: figure tests, and the checker's sure contradictions.
 
 The checker's mere doubt vetoes nothing, since it fails much plain paraphrase.
 """
@@ -15,7 +15,7 @@ from core.engine.check.signals import Signals
 from core.engine.check.verdicts import Observation, conclude
 from core.engine.check.wording import language, stems
 from core.workflows.explain import labels, numerals
-from core.workflows.explain.figure_tests import FigureTests, Rival, Tested
+from core.workflows.explain.figure_tests import FigureTests, Rival, Tested, exchanged
 from core.workflows.explain.sentences import Sentence
 from core.workflows.explain.source_text import SourceText
 
@@ -89,11 +89,15 @@ class LocalCheck:
                         f"For this the source gives {rival.given.written}, not {figure.written}."
                     )
                     return Objection("distorted", reason, [rival.given.place])
+        for one, other, put_right in exchanged(sentence.text, tested):
+            if _entailment(self._observe(put_right, sentence)) > _entailment(observed) - 1:
+                reason = f"The source has {one.written} and {other.written} the other way round."
+                return Objection("distorted", reason, [one.rivals[0].given.place])
         reason = _against_a_figure(observed) if tested else None
         return Objection("distorted", reason, places) if reason else None
 
     def _fits_better(self, rival: Rival, sentence: Sentence, as_written: float) -> bool:
-        """Whether the source says the sentence with another of its figures, rather than as it is."""
+        """Whether the source says the sentence with another of its figures, and not as it is."""
         if rival.lead >= _PLAIN_LEAD:
             return True
         if as_written >= _SURE:

@@ -15,7 +15,7 @@ from core.workflows.explain.tools import Tools
 _SHORTEST_QUOTE = 4
 _UNREAD = (
     "The local check reads only English. Here it compared the numbers written in digits and "
-    "confirmed that the quoted evidence is in the source; the meaning was judged by the model alone."
+    "confirmed that the quoted evidence is in the source. The model alone judged the meaning."
 )
 _WHAT_TO_DO = [
     "Revise and check again: the failed claims are corrected or removed, and the rest is kept.",
