@@ -9,7 +9,7 @@ from core.documents.sentences import split_sentences
 from core.engine.check.wording import keys, name_words
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
-_LINE_START = re.compile(r"^[ \t>]*(?:#{1,6} |[-*+•] |\d{1,2}[.)] )?", re.MULTILINE)
+_LINE_START = re.compile(r"^[ \t>]*(?:#{1,6} )?(?:[-*+•] |\d{1,2}[.)] )?", re.MULTILINE)
 _CITATION = re.compile(r" ?(?<![\w\\`])\[(?:\d{1,3}|\?)\](?!\()")
 _SOURCE = r"(?:the|this|these|your) (?:provided |given )?(?:source|document|passage|text|context)s?"
 _CONNECTIVE = re.compile(
@@ -31,6 +31,10 @@ _SUBJECT = re.compile(
     r"(?P<subject>(?:[\w.'’&-]+ ){0,5}?[\w.'’&-]+)(?:,| \(| (?:is|are|was|were|has|have|had|will"
     r"|can|may|does|did|won|made|took|became|began|wrote|built|led|ran|grew|rose|fell|said|sold"
     r"|bought|met|left|held|gave|went|came|[a-z]{2,}ed|[a-z]{3,}s(?= (?:the|an?|\d)))\b)"
+)
+# A heading may be a question, and "When" is not what a later "it" means.
+_NAMES_NOTHING = re.compile(
+    r"(?i:he|she|it|they|there|this|these|we|i|you)\b|(?:Wh(?:at|en|ere|ich|o|y)|How)\b"
 )
 
 
@@ -116,9 +120,7 @@ def _is_fragment(item: str) -> bool:
 
 def _subject(sentence: str, pronoun: str) -> str:
     match = _SUBJECT.match(sentence)
-    if not match or re.match(
-        r"(?i)(?:he|she|it|they|there|this|these|we|i|you)\b", match["subject"]
-    ):
+    if not match or _NAMES_NOTHING.match(match["subject"]):
         return ""
     subject = match["subject"]
     is_name = len(name_words(f"by {subject}")) == len(keys(subject))
