@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from core.cli import run, sourcebook
+from tests.researching import PLAN, script
 from tests.servers.models import ModelServer
 from tests.servers.web import TavilyServer
 
@@ -165,7 +166,8 @@ def test_tokens_and_passwords(command, app, monkeypatch):
     assert app.accounts.sign_in("owner", "my own password", None)
 
 
-def test_migrate_and_doctor(command):
+def test_migrate_and_doctor(command, env, new_database):
+    env["DATABASE_URL"] = new_database()
     assert command("migrate", "--json").json["applied"]
     assert command("migrate", "--json").json["applied"] == []
     assert command("doctor").status == 0
@@ -247,3 +249,19 @@ def test_ask_shows_what_failed_and_what_was_mended_unless_strict(command, bridge
     assert "Could not confirm: Penguins nest on it." in shown
     assert "Citation [1] added." in shown
     assert ("Penguins" in strict, "1 withheld" in strict) == (False, True)
+
+
+def test_research_shows_its_plan_and_costs_and_exits_by_its_outcome(command, bridge, tmp_path):
+    with ModelServer() as model:
+        script(model)
+        env = model.env("openai")
+        assert command("research", QUESTION, "--plan-only", "--json", **env).json["plan"] == PLAN
+        written = command("research", QUESTION, "--sub-question", QUESTION, **env)
+    assert (written.status, written.out.partition("\n")[0]) == (0, "## Summary")
+    assert written.err.index("Estimated: 5 model calls") < written.err.index("Used: 3 model calls")
+    assert command("research", OFF_TOPIC).status == 3
+    batch = tmp_path / "questions.jsonl"
+    batch.write_text(json.dumps({"_id": 7, "question": QUESTION}))
+    line = command("research", "--batch", batch).json
+    assert (line["_id"], line["mode"], line["plan"]) == (7, "extractive", [QUESTION])
+    assert line["steps"][0]["tool"] == "search_documents"
