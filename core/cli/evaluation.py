@@ -1,42 +1,156 @@
-"""`eval`: how often the product is wrong, on labelled data."""
+"""`eval`: how often the product is wrong, and which settings would help."""
 
-import uuid
+from __future__ import annotations
+
+import math
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from core.cli.base import Options, pass_options, shared_options
+from core.cli import evaluation_cases, evaluation_runs
+from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
+from core.cli.evaluation_tables import as_json, as_text, forecast_line
 from core.cli.output import note, progress_bars
+
+if TYPE_CHECKING:
+    from core.types.evaluation import Run, SuiteName
+
+Limits = list[tuple[str, float]]
+
+_SETS = "A BEIR or QA folder, or one with library/ and cases.jsonl."
+_SUITES: dict[SuiteName, tuple[str, str]] = {
+    "retrieval": ("Score what searches find: recall@5, nDCG@10 and MRR.", _SETS),
+    "answers": ("Score Ask: facts, faithfulness, citations and declines.", _SETS),
+    "research": ("Score Research, first by the needed documents that it finds.", _SETS),
+    "claims": (
+        "Measure the claim check's false passes, false alarms and calibration.",
+        "A .jsonl file of {claim, source, label, group}, or a folder of them.",
+    ),
+    "explainer": ("Score Explain's reading levels.", "A .jsonl file of articles."),
+    "profile": ("Score how Profile Q&A matches questions.", "A folder of FAQ entries and queries."),
+}
+_ABLATIONS = ("chunks", "retriever", "reranker", "embedding", "agent", "repair")
+# A mean over the few cases that could be scored says little of the rest.
+_MOST_UNSCORED = 0.1
 
 
 @click.group("eval")
 @shared_options
 def evaluate() -> None:
-    """Score a part of Sourcebook on labelled data."""
+    """Score a part of Sourcebook on labelled data.
+
+    A suite runs on its shipped set, on --data, or on the cases of a --collection.
+    """
 
 
-@evaluate.command()
-@click.option(
-    "--data",
-    required=True,
-    type=click.Path(exists=True, path_type=Path),
-    help="A .jsonl file of {claim, source, label, group}, or a folder of them.",
-)
-@click.option("--refit", is_flag=True, help="Fit the check to this data, and use that from now on.")
-@click.option("--size", type=click.IntRange(1), help="Use a sample of this many claims.")
-@shared_options
-@pass_options
-def claims(options: Options, data: Path, refit: bool, size: int | None) -> None:
-    """Measure the claim check's false passes, false alarms and calibration."""
-    from core.app.claim_evals import evaluate_claims
-    from core.config import read_environment
+def _limits(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Limits:
+    limits = []
+    for text in given:
+        name, _sign, value = text.rpartition("=")
+        try:
+            limits.append((name.strip().lower(), float(value)))
+        except ValueError:
+            name = ""
+        if not name.strip() or not math.isfinite(limits[-1][1]):
+            raise click.BadParameter(f"write METRIC=VALUE, such as ndcg@10=0.7, not '{text}'.")
+    return limits
 
-    with progress_bars() as progress:
-        run = evaluate_claims(read_environment(), data, refit=refit, size=size, progress=progress)
-    if run.saved_to:
-        note(f"The new parameters are in {run.saved_to}. Delete that file to go back.")
-    table = "\n".join(f"{name:32} {value:g}" for name, value in run.metrics.items())
-    options.report({"run_id": str(uuid.uuid4()), "metrics": run.metrics}, table)
 
+def _options_of(suite: SuiteName) -> list[Any]:
+    path = click.Path(exists=True, resolve_path=True, path_type=Path)
+    gate: dict[str, Any] = {"multiple": True, "metavar": "METRIC=VALUE", "callback": _limits}
+    options = [
+        click.option("--data", type=path, help=f"{_SUITES[suite][1]} Default: the shipped set."),
+        click.option("--size", type=click.IntRange(1), help="Use a sample of this many cases."),
+        click.option("--fail-under", help="Exit 1 if the metric is lower. Repeatable.", **gate),
+        click.option("--fail-over", help="Exit 1 if the metric is higher. Repeatable.", **gate),
+        click.option("--estimate", is_flag=True, help="Show the estimated cost, and stop."),
+    ]
+    if suite == "claims":
+        refit = "Fit the check to this data, and use that from now on."
+        return [*options, click.option("--refit", is_flag=True, help=refit)]
+    if suite != "retrieval":
+        keyless = "Run as if no language model were set."
+        options.append(click.option("--no-model", is_flag=True, help=keyless))
+    if suite in ("answers", "research"):
+        options.append(click.option("--no-judge", is_flag=True, help="Make no calls to grade."))
+    if _SUITES[suite][1] == _SETS:
+        ablate = click.Choice([*_ABLATIONS, "all"])
+        options += [
+            click.option("--ablate", type=ablate, multiple=True, help="What to vary. Repeatable."),
+            click.option("--cross", is_flag=True, help="Try every combination of the ablations."),
+            click.option(
+                "--embedding-model", multiple=True, metavar="NAME", help="Compare with this one."
+            ),
+        ]
+    return options
+
+
+def _add_suite(suite: SuiteName) -> None:
+    @pass_options
+    def score(
+        options: Options, fail_under: Limits, fail_over: Limits, estimate: bool, **given: Any
+    ) -> int:
+        from core.types.evaluation import RunRequest
+
+        with open_app() as (app, owner):
+            ablations = given.get("ablate", ())
+            if "all" in ablations:
+                ablations = app.evaluation.suite(suite).ablations
+            request = RunRequest(
+                suite=suite,
+                collection=options.collection if "ablate" in given else None,
+                data=given["data"] and str(given["data"]),
+                size=given["size"],
+                ablations=list(ablations),
+                cross=given.get("cross", False),
+                embedding_models=list(given.get("embedding_model", ())),
+                use_model=not given.get("no_model"),
+                judge=not given.get("no_judge"),
+                refit=given.get("refit", False),
+            )
+            forecast = app.evaluation.estimate(owner, request)
+            if estimate:
+                options.report(forecast.model_dump(), forecast_line(forecast))
+                return 0
+            note(forecast_line(forecast))
+            with progress_bars() as progress:
+                run = app.evaluation.run(owner, request, progress)
+        options.report(as_json(run), as_text(run))
+        problems = _unmet(run, fail_under, "under") + _unmet(run, fail_over, "over")
+        if run.state != "done":
+            problems = [run.error or "The run was stopped."]
+        for line in [*run.notices, *(f"Error: {problem}" for problem in problems)]:
+            note(line)
+        return FAILED if problems else 0
+
+    command = shared_options(score)
+    for option in reversed(_options_of(suite)):
+        command = option(command)
+    evaluate.command(suite, help=_SUITES[suite][0])(command)
+
+
+def _unmet(run: Run, limits: Limits, side: str) -> list[str]:
+    """A gate is on the baseline. It never passes for want of a figure."""
+    problems = []
+    for name, limit in limits:
+        figure = run.variants[0].figures.get(name)
+        if figure is None:
+            problems.append(f"This run has no metric {name}. It has: {', '.join(run.metrics)}.")
+        elif figure.value is None or figure.unscored > _MOST_UNSCORED * (
+            figure.cases + figure.unscored
+        ):
+            total = figure.cases + figure.unscored
+            problems.append(f"{name} is unscored in {figure.unscored} of {total} cases.")
+        elif round(figure.value - limit, 9) * (1 if side == "over" else -1) > 0:
+            problems.append(f"{name} is {figure.value:.4g}, which is {side} {limit:g}.")
+    return problems
+
+
+for _suite in _SUITES:
+    _add_suite(_suite)
+for _command in (*evaluation_runs.COMMANDS, evaluation_cases.cases):
+    evaluate.add_command(_command)
 
 COMMANDS = (evaluate,)

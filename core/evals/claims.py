@@ -20,6 +20,7 @@ from core.engine.check.verdicts import Observation, conclude
 from core.errors import BadInput
 from core.evals.datasets import rows_of
 from core.types import Progress, no_progress
+from core.types.evaluation import CalibrationBin
 
 _FOLDS = 5
 _BINS = 10
@@ -175,8 +176,26 @@ def score(rows: Sequence[Labelled], judged: Sequence[Judgement]) -> dict[str, fl
 
 def calibration_error(scores: NDArray[np.float64], labels: NDArray[np.bool_]) -> float:
     """The mean gap between score and share of true claims, over ten bins of equal width."""
-    bins = np.minimum((scores * _BINS).astype(int), _BINS - 1)
-    return float(np.abs(np.bincount(bins, weights=scores - labels)).sum() / len(scores))
+    gaps = np.bincount(_bins_of(scores), weights=scores - labels)
+    return float(np.abs(gaps).sum() / len(scores))
+
+
+def calibration(scores: NDArray[np.float64], labels: NDArray[np.bool_]) -> list[CalibrationBin]:
+    bins = _bins_of(scores)
+    return [
+        CalibrationBin(
+            low=place / _BINS,
+            high=(place + 1) / _BINS,
+            claims=int((bins == place).sum()),
+            score=float(scores[bins == place].mean()),
+            supported=_mean(labels[bins == place]),
+        )
+        for place in np.unique(bins).tolist()
+    ]
+
+
+def _bins_of(scores: NDArray[np.float64]) -> NDArray[np.int64]:
+    return np.minimum((scores * _BINS).astype(np.int64), _BINS - 1)
 
 
 def _mean(flags: NDArray[np.bool_]) -> float:

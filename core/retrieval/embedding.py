@@ -65,10 +65,11 @@ def embed_pending(
         progress(_TASK, total, total)
 
 
-def keep_for_reuse(db: Database, collection: Collection) -> None:
+def keep_for_reuse(db: Database, collection: Collection, check: Callable[[], None]) -> None:
     """Offer the vectors that a collection has to its scratch copies."""
     through = 0
     while batch := passages.after(db, collection.id, through, _BATCH):
+        check()
         stored = passages.vectors_after(db, collection, through, _BATCH)
         # A change of model would have dropped and replaced them meanwhile.
         if stored is None or collections.current(db, collection.id).epoch != collection.epoch:

@@ -1,6 +1,7 @@
 """Judges whether passages bear on a question. Search scores only say which is least far off."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 
 from core.config import Settings
 from core.encoders import PairScorer, pair_scorer
@@ -9,6 +10,8 @@ from core.retrieval.terms import language_of, query_terms, terms
 from core.store.collections import Collection
 from core.store.database import storable
 from core.types import Hit
+
+logger = logging.getLogger(__name__)
 
 _LONGEST_QUERY = 600
 _RERANKED = 12
@@ -53,11 +56,12 @@ def search_as_set(
     query: str,
     k: int,
     documents: Sequence[int] | None = None,
+    warn: Callable[[str], None] = logger.warning,
 ) -> list[Hit]:
     """A search whose leading hits are reranked, if the collection is set to that."""
     if not collection.rerank_searches:
-        return retriever.search(collection, query, k, documents)
-    hits = retriever.search(collection, query, max(k, _RERANKED), documents)
+        return retriever.search(collection, query, k, documents, warn)
+    hits = retriever.search(collection, query, max(k, _RERANKED), documents, warn)
     scorer = pair_scorer(settings.rerank_model, settings.sourcebook_cache)
     ordered = [*rerank(scorer, storable(query), hits[:_RERANKED]), *hits[_RERANKED:]]
     # Scores stay in their places, so that they still run from 1 down to 0.

@@ -69,3 +69,9 @@ def update(db: Database, owner_id: str, case_id: int, case: Case) -> None:
 def remove(db: Database, owner_id: str, case_ids: Sequence[int]) -> None:
     sql = "delete from eval_cases where owner_id = %s and id = any(%s::bigint[])"
     db.run(sql, owner_id, list(case_ids))
+
+
+def running_job(db: Database, owner_id: str, kind: str) -> str | None:
+    sql = "select id::text from jobs where owner_id = %s and kind = %s and running limit 1"
+    row = db.row(sql, owner_id, kind)
+    return row["id"] if row else None

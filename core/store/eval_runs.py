@@ -75,6 +75,10 @@ def end(connection: Connection, run: Run, state: RunState) -> None:
     )
 
 
+def has_running_job(connection: Connection, run_id: str) -> bool:
+    return connection.execute("select from jobs where id = %s and running", [run_id]).rowcount > 0
+
+
 def delete(db: Database, run_id: str) -> None:
     db.run("delete from eval_runs where id = %s", run_id)
 

@@ -118,7 +118,8 @@ class Ablation(BaseModel):
     name: str
     title: str
     rows: dict[str, str] = Field(description="Variants' keys, in order, with their labels here.")
-    best: str | None = Field(None, description="The key with the best headline figure.")
+    metric: str = Field("", description="What picks its winner; mostly the run's headline.")
+    best: str | None = Field(None, description="The key of the variant that is best by it.")
     clear: bool = Field(False, description="The best beats the baseline by more than noise.")
     finding: str = ""
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, TypeVar
@@ -31,14 +31,16 @@ Item = TypeVar("Item")
 
 @dataclass
 class Trial:
-    """One run as its suite sees it. `progress` raises once the run is stopped."""
+    """One run as its suite sees it. `progress` and `check` raise once the run is stopped."""
 
     core: Context
     user: User
     request: RunRequest
     run_id: str = ""
     progress: Progress = no_progress
+    check: Callable[[], None] = lambda: None
     calls: list[ModelCall] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
     @property
     def data(self) -> Path | None:
@@ -80,9 +82,12 @@ class Suite(ABC):
     ablations: ClassVar[Sequence[AblationName]] = ()
     takes_collection: ClassVar[bool] = False
     needs_model: ClassVar[bool] = False
+    timed: ClassVar[bool] = True
 
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
+        # It stays False if a resumed run had no case left.
+        self.prepared = False
 
     @abstractmethod
     def load(self) -> Loaded:

@@ -1,0 +1,196 @@
+"""Takes a run through its variants and cases. A case that is stored is never run again."""
+
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from core.app.context import Context
+from core.app.evaluation_upkeep import end_run, remove_scratch
+from core.app.indexing import ENGLISH, MULTILINGUAL
+from core.app.suites import Loaded, Suite, Trial, suite_named
+from core.engine.events import JobEnded
+from core.errors import BadInput, Conflict, Forbidden, SourcebookError
+from core.evals import grid
+from core.evals.catalogue import SPENDING
+from core.llm import total_estimate, total_usage
+from core.store import eval_runs, jobs
+from core.types import Progress, User, no_progress
+from core.types.evaluation import BASELINE, AblationName, Run, RunRequest, Transcript, Variant
+
+if TYPE_CHECKING:
+    from core.engine.events import EventLog
+
+_SECONDS_BETWEEN_NEWS = 0.3
+# So many errors in a row are not the cases' fault: a key is wrong, or a server is away.
+_MOST_ERRORS_IN_A_ROW = 5
+
+
+class Runner:
+    """With a `log`, it runs as that job."""
+
+    def __init__(
+        self,
+        core: Context,
+        user: User,
+        request: RunRequest,
+        run_id: str = "",
+        progress: Progress = no_progress,
+        log: "EventLog | None" = None,
+    ) -> None:
+        self._core, self._db, self._shown, self._log = core, core.db, progress, log
+        self._trial = Trial(core, user, request, run_id, self._progress, self._check)
+        self._suite = suite_named(request.suite)(self._trial)
+        self._task, self._told_at = ("Starting", 0, 0), 0.0
+        _check_request(self._trial, self._suite)
+        try:
+            self._loaded = self._suite.load()
+        except OSError as error:
+            raise BadInput(f"The data cannot be read: {error}") from None
+        self.run = _planned(self._trial, self._suite, self._loaded)
+
+    def carry_out(self) -> None:
+        """Returns when the run is done. After any error, the caller ends it."""
+        run, user = self.run, self._trial.user
+        stored = eval_runs.owned(self._db, user.id, run.run_id)
+        finished = {(row.variant, row.number) for row in eval_runs.rows(self._db, run.run_id)}
+        if finished:
+            _check_same(stored, run)
+            run.variants, run.notices = stored.variants, stored.notices
+        eval_runs.save(self._db, run)
+        try:
+            for place, variant in enumerate(run.variants):
+                numbers = [n for n in range(1, run.cases + 1) if (variant.key, n) not in finished]
+                if numbers:
+                    self._run_variant(place, variant, numbers)
+            end_run(self._core, user.id, run.run_id, "done", finish=self._suite.finish)
+        finally:
+            self._suite.close()
+            remove_scratch(self._core)
+
+    def _run_variant(self, place: int, variant: Variant, numbers: Sequence[int]) -> None:
+        run, errors = self.run, 0
+        self._suite.prepare(variant)
+        self._suite.prepared = True
+        run.notices = list(dict.fromkeys(run.notices + self._trial.notices))
+        eval_runs.save(self._db, run)
+        for number in numbers:
+            done, total = place * run.cases + number - 1, len(run.variants) * run.cases
+            self._progress("Running cases", done, total)
+            result = self._run_case(number - 1)
+            result.variant, result.number = variant.key, number
+            eval_runs.add_result(self._db, run.run_id, result)
+            if self._log:
+                self._log.progressed()
+            errors = errors + 1 if result.error else 0
+            if errors == min(_MOST_ERRORS_IN_A_ROW, run.cases):
+                raise SourcebookError(f"One case after another failed. {result.error}")
+
+    def _run_case(self, index: int) -> Transcript:
+        began, first_call = time.perf_counter(), len(self._trial.calls)
+        try:
+            result = self._suite.run_case(index)
+        except SourcebookError as error:
+            if jobs.database_was_away(error):
+                raise
+            headline = self._suite.metrics[0]
+            result = Transcript(case=self._loaded.cases[index], passed=False, error=str(error))
+            result.scores[headline.name] = 0 if headline.higher_is_better else None
+        if self._suite.timed:
+            result.scores.setdefault("seconds", time.perf_counter() - began)
+        if calls := self._trial.calls[first_call:]:
+            result.scores.setdefault("cost_usd", total_usage(calls).cost_usd)
+        return result
+
+    def _progress(self, task: str, done: int, total: int) -> None:
+        self._shown(task, done, total)
+        # Before a case that may be billed, a stop must be seen at once.
+        if task != self._task[0] or self._trial.calls:
+            self._told_at = 0.0
+        self._task = task, done, total
+        self._check()
+
+    def _check(self) -> None:
+        if time.monotonic() - self._told_at >= _SECONDS_BETWEEN_NEWS:
+            self._told_at = time.monotonic()
+            if self._log:
+                self._log.check()
+            if not eval_runs.advance(self._db, self._trial.run_id, *self._task):
+                raise JobEnded
+
+
+def _check_request(trial: Trial, suite: Suite) -> None:
+    request, name = trial.request, trial.request.suite
+    if not trial.user.is_owner and (request.data is not None or request.refit):
+        raise Forbidden("Only the owner may use the server's files, or refit the check.")
+    if request.data is not None and request.collection is not None:
+        raise BadInput("Give either a data folder or a collection.")
+    if request.data is not None and not _exists(trial):
+        raise BadInput(f"There is no file or folder at {request.data[:300]!r}.")
+    if request.collection is not None and not suite.takes_collection:
+        raise BadInput(f"The {name} suite does not run on a collection.")
+    if request.refit and (name != "claims" or request.data is None):
+        raise BadInput("Only the claims suite refits, and only on data that you give it.")
+    if other := [each for each in _ablations(request) if each not in suite.ablations]:
+        offered = ", ".join(suite.ablations) or "none"
+        raise BadInput(f"The {name} suite has no {other[0]} ablation. It has: {offered}.")
+    if not all(model.strip() and model.isprintable() for model in request.embedding_models):
+        raise BadInput("Name each embedding model.")
+    if suite.needs_model and not trial.has_model:
+        raise BadInput(f"The {name} suite needs a language model. Connect one in Settings.")
+
+
+def _exists(trial: Trial) -> bool:
+    try:
+        return bool(trial.request.data and trial.data and trial.data.exists())
+    except OSError:
+        return False
+
+
+def _ablations(request: RunRequest) -> list[AblationName]:
+    implied: list[AblationName] = ["embedding"] if request.embedding_models else []
+    return list(dict.fromkeys([*request.ablations, *implied]))
+
+
+def _planned(trial: Trial, suite: Suite, loaded: Loaded) -> Run:
+    request, settings, headline = trial.request, trial.settings, suite.metrics[0].name
+    if not loaded.cases:
+        raise BadInput(f"{loaded.dataset} holds no cases.")
+    run = Run(
+        run_id=trial.run_id,
+        suite=request.suite,
+        request=request,
+        dataset=loaded.dataset,
+        data_hash=loaded.data_hash,
+        models=loaded.models,
+        settings=loaded.settings,
+        cases=len(loaded.cases),
+        headline=headline,
+        about=list({metric.name: metric for metric in (*suite.metrics, *SPENDING)}.values()),
+        variants=[Variant(key=BASELINE, label="Current settings")],
+        task="Waiting to start",
+        notices=list(loaded.notices),
+        created_at=datetime.now(UTC),
+    )
+    if loaded.tuning:
+        names = _ablations(request)
+        if "repair" in names and not trial.has_model:
+            names.remove("repair")
+            run.notices.append("Citation repair is not compared: it mends only a model's answers.")
+        choices = grid.Choices(
+            chunks=[(settings.chunk_size, settings.chunk_overlap)],
+            embedding_models=request.embedding_models or [ENGLISH, MULTILINGUAL],
+        )
+        run.variants, run.ablations = grid.lay_out(
+            loaded.tuning, names, request.cross, choices, headline
+        )
+    run.estimate = total_estimate(suite.estimate(variant) for variant in run.variants)
+    return run
+
+
+def _check_same(stored: Run, now: Run) -> None:
+    def basis(run: Run) -> object:
+        return run.data_hash, run.models, run.settings, [each.tuning for each in run.variants]
+
+    if basis(stored) != basis(Run.model_validate_json(now.model_dump_json())):
+        raise Conflict("The run was interrupted, and its data or settings have changed since.")

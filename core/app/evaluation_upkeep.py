@@ -1,0 +1,55 @@
+"""Ends runs, and clears what they leave behind, after a crash too."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from core.app.context import Context
+from core.errors import NotFound
+from core.llm import total_usage
+from core.store import collections, eval_embeddings, eval_runs, jobs
+from core.types.evaluation import CaseRow, Run, RunState
+
+
+def end_run(
+    core: Context,
+    owner_id: str,
+    run_id: str,
+    state: RunState,
+    error: str | None = None,
+    finish: Callable[[Run, Sequence[CaseRow]], None] | None = None,
+) -> None:
+    """Sum up the cases that are finished. A run that has ended or is gone stays so."""
+    from core.evals.summary import list_metrics, sum_up
+
+    try:
+        run = eval_runs.owned(core.db, owner_id, run_id)
+    except NotFound:
+        return
+    if run.state != "running":
+        return
+    rows, wanted = eval_runs.rows(core.db, run_id), run.cases * len(run.variants)
+    sum_up(run, rows)
+    if finish:
+        finish(run, rows)
+        list_metrics(run)
+    if len(rows) < wanted:
+        run.notices.append(f"Only {len(rows):,} of {wanted:,} results were finished.")
+    run.error, run.usage = error, total_usage(jobs.calls_of(core.db, run_id))
+    with core.db.transaction() as connection:
+        # A worker that has lost its job leaves the run to the one that has it now.
+        if jobs.end(connection, run_id) or not eval_runs.has_running_job(connection, run_id):
+            eval_runs.end(connection, run, state)
+
+
+def remove_scratch(core: Context) -> None:
+    for collection_id in collections.spent_scratch(core.db):
+        core.cache.discard(collection_id)
+        collections.delete(core.db, collection_id)
+
+
+def sweep_evaluations(core: Context) -> None:
+    for owner_id, run_id in eval_runs.abandoned(core.db):
+        with suppress(NotFound):
+            end_run(core, owner_id, run_id, "failed", "The process that ran it was ended.")
+    remove_scratch(core)
+    eval_embeddings.forget_old(core.db)

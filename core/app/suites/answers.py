@@ -1,0 +1,152 @@
+"""What Ask, or Research as the agent, answers to each case."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+from core.app.answering import tools_for
+from core.app.suites.base import Loaded
+from core.app.suites.retrieval import RetrievalSuite
+from core.engine.ledger import hits_of
+from core.engine.steps import DirectSteps, Result, Working
+from core.evals import judging
+from core.evals.catalogue import ANSWERS
+from core.evals.scoring import score_answer, scored_ranking
+from core.llm import Model, total_estimate, total_usage
+from core.types import Answer, Estimate, Event, Finished, Hit, Question, ResearchQuestion
+from core.types.evaluation import AblationName, Transcript, Variant
+from core.workflows.ask import Tools, ask
+from core.workflows.ask.gather import Gathered
+from core.workflows.research.costs import report_estimate
+from core.workflows.research.workflow import research
+
+# For estimates: the passages that a prompt usually holds, how full they are, and the rest of it.
+_USUAL_PASSAGES, _CHARACTERS_A_TOKEN, _INSTRUCTION_TOKENS = 5, 5, 400
+_ANSWER_TOKENS, _GRADE_TOKENS = 150, 40
+
+
+class _Watched(DirectSteps):
+    """Keeps the passages that Ask found, in its order."""
+
+    hits: list[Hit] | None = None
+
+    def run(
+        self, name: str, kind: type[Result], work: Callable[[], Working[Result]]
+    ) -> Working[Result]:
+        result = yield from work()
+        if isinstance(result, Gathered):
+            self.hits = result.hits + result.nearby
+        return result
+
+
+class AnswersSuite(RetrievalSuite):
+    title = "Answers"
+    summary = "Whether Ask's answers hold the facts, keep to their sources, and decline rightly."
+    metrics = ANSWERS
+    ablations: ClassVar[tuple[AblationName, ...]] = (*RetrievalSuite.ablations, "agent", "repair")
+    of_searches = False
+    agent = False
+
+    def load(self) -> Loaded:
+        loaded, settings, tools = super().load(), self.trial.settings, self._tools(DirectSteps())
+        assert loaded.tuning
+        self._judge = None
+        if tools.writer and self.trial.request.judge:
+            self._judge = Model(settings, "strong", None, self.trial.record)
+        used = {"writer": tools.writer, "judge": self._judge, "second opinion": tools.judge}
+        models = {role: model.name for role, model in used.items() if model}
+        models |= (
+            {"checker": settings.check_model}
+            if used["writer"]
+            else {"reader": settings.reader_model}
+        )
+        notices = list(loaded.notices)
+        if tools.writer is None:
+            notices.append("No language model is used, so answers are quotations.")
+        elif self._judge and self._judge.name == tools.writer.name:
+            notices.append("The judge is the model that writes, and may favour its own answers.")
+        names = ["check_strict", "check_second_opinion", "llm_temperature", "llm_context_window"]
+        names += [name for name, _ in settings if name.startswith("research_max_")]
+        return replace(
+            loaded,
+            models=loaded.models | models,
+            settings={name.upper(): getattr(settings, name) for name in names},
+            notices=notices,
+            tuning=loaded.tuning.model_copy(update={"agent": self.agent}),
+        )
+
+    def estimate(self, variant: Variant) -> Estimate:
+        writer, tuning = self._tools(DirectSteps()).writer, variant.tuning
+        if writer is None or tuning is None:
+            return Estimate()
+        read = _INSTRUCTION_TOKENS + _USUAL_PASSAGES * tuning.chunk_size // _CHARACTERS_A_TOKEN
+        parts = [
+            report_estimate(writer, None)
+            if tuning.agent
+            else writer.estimate(1, min(read, writer.prompt_budget()), _ANSWER_TOKENS)
+        ]
+        if self._judge:
+            read = (read + 2 * _ANSWER_TOKENS) * (3 if tuning.agent else 1)
+            parts.append(
+                self._judge.estimate(1, min(read, self._judge.prompt_budget()), _GRADE_TOKENS)
+            )
+        return total_estimate(parts * len(self.material.cases))
+
+    def prepare(self, variant: Variant) -> None:
+        super().prepare(variant)
+        tools = self._tools(DirectSteps())
+        tools.reranker.logits([("ready", "ready")])
+        if tools.writer:
+            tools.checker.load()
+        elif not self.tuning.agent:
+            tools.reader.read("ready", ["ready"])
+
+    def run_case(self, index: int) -> Transcript:
+        case, steps, first_call = self.material.cases[index], _Watched(), len(self.trial.calls)
+        tools = replace(self._tools(steps), collection=self.collection)
+        began = time.perf_counter()
+        answer = self._outcome(self._events(case.question, tools, first_call))
+        answer.seconds = time.perf_counter() - began
+        answer.usage = total_usage(self.trial.calls[first_call:])
+        hits = hits_of(answer.sources) if steps.hits is None else steps.hits
+        result = scored_ranking(case, hits, self.gains_of(index))
+        if self.tuning.agent:
+            # A report's sources stand in the order of its plan, which is no ranking.
+            result.scores = {}
+        score_answer(result, answer)
+        result.scores["seconds"] = answer.seconds
+        if tools.writer:
+            result.scores["cost_usd"] = answer.usage.cost_usd if answer.usage.input_tokens else 0
+        self._grade(result, answer, tools)
+        return result
+
+    def _grade(self, result: Transcript, answer: Answer, tools: Tools) -> None:
+        if answer.status == "answered" and answer.claims and not answer.computed:
+            result.scores["faithfulness"] = judging.checked_faithfulness(answer, tools.checker)
+        if answer.mode == "model" and (tools.strict or self.tuning.repair):
+            result.circular.append("faithfulness")
+        # The strong tier is both the judge and the second opinion that strict mode goes by.
+        if tools.strict and tools.judge:
+            result.circular.append("faithfulness_judged")
+        if self._judge:
+            judging.add_judgement(result, answer, self._judge)
+
+    def _tools(self, steps: DirectSteps) -> Tools:
+        trial = self.trial
+        tools = tools_for(trial.core, trial.user.id, Question(text=""), steps, trial.record)
+        return tools if trial.has_model else replace(tools, writer=None, small=None, judge=None)
+
+    def _events(self, text: str, tools: Tools, first_call: int) -> Iterator[Event]:
+        if not self.tuning.agent:
+            return ask(Question(text=text, scope="documents"), [], tools)
+        question = ResearchQuestion(text=text, scope="documents")
+        return research(question, [], tools, lambda: total_usage(self.trial.calls[first_call:]))
+
+    def _outcome(self, events: Iterator[Event]) -> Answer:
+        while not isinstance(event := next(events), Finished):
+            self.trial.check()
+        return Answer(**{name: value for name, value in event if name != "type"})
+
+
+SUITE = AnswersSuite

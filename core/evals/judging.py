@@ -1,0 +1,112 @@
+"""Grades of an answer that need a reader: the local checker's, and a model judge's."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, StrictBool
+
+from core.engine.check import Checker
+from core.engine.delimiting import delimited
+from core.engine.verify import Verifier
+from core.errors import ModelFailed, UnusableReply
+from core.evals import metrics
+from core.evals.scoring import stated
+from core.llm import Message, Model, count_prompt
+from core.types import Answer, Claim, Passage, Source
+from core.types.evaluation import Transcript
+
+_GRADE_TOKENS = 4096
+_SCHEMA_TOKENS = 150
+
+
+class _Grade(BaseModel):
+    facts: list[StrictBool]
+    claims: list[StrictBool]
+
+
+def prompt(name: str) -> str:
+    return (Path(__file__).parent / "prompts" / f"{name}.md").read_text("utf-8").strip()
+
+
+def checked_faithfulness(answer: Answer, checker: Checker) -> float | None:
+    """The share of claims that their cited sources support; None if one could not be checked.
+
+    The answer's own verdicts are not taken on trust.
+    """
+    verifier = Verifier(checker, answer.sources, repair=False)
+    verdicts = [
+        "supported"
+        if answer.mode == "extractive" and _is_quoted(claim, answer.sources)
+        else verifier.check(answer.text, claim).verdict
+        for claim in answer.claims
+    ]
+    return None if "unchecked" in verdicts else verdicts.count("supported") / len(verdicts)
+
+
+def _is_quoted(claim: Claim, sources: list[Source]) -> bool:
+    cited = [source for source in sources if source.n in claim.citations]
+    return any(claim.text in passage.text for source in cited for passage in source.passages)
+
+
+def add_judgement(result: Transcript, answer: Answer, judge: Model) -> None:
+    """One call for both figures. A grade that cannot be had or read leaves them unscored."""
+    facts = [verdict.fact for verdict in result.facts]
+    claims = [] if answer.computed else answer.claims
+    if answer.status != "answered" or not (facts or claims):
+        result.scores |= {"fact_coverage_judged": 0.0} if facts else {}
+        return
+    try:
+        messages = _request(result.case.question, facts, answer, claims, judge)
+        grade = judge.structured(messages, _Grade, purpose="judge", max_output=_GRADE_TOKENS)
+    except ModelFailed as error:
+        result.notes.append(f"The judge gave no grade. {error}")
+        grade = None
+    if facts:
+        found = _one_each(grade and grade.facts, facts, "facts", result)
+        covered = metrics.coverage(found, result.case.any_fact) if found else None
+        result.scores["fact_coverage_judged"] = covered
+        for verdict, judged in zip(result.facts, found or [], strict=False):
+            verdict.judged = judged
+    if claims:
+        texts = [claim.text for claim in claims]
+        result.judged_claims = found = _one_each(grade and grade.claims, texts, "claims", result)
+        result.scores["faithfulness_judged"] = metrics.coverage(found) if found else None
+
+
+def _one_each(
+    grades: list[bool] | None, items: list[str], what: str, result: Transcript
+) -> list[bool] | None:
+    if grades is not None and len(grades) != len(items):
+        result.notes.append(f"The judge graded {len(grades)} {what}, and there are {len(items)}.")
+        return None
+    return grades
+
+
+def _request(
+    question: str, facts: list[str], answer: Answer, claims: list[Claim], judge: Model
+) -> list[Message]:
+    """With all the sources if they fit the judge's window, else with the cited passages."""
+    lines = [f"Question: {question}", f"Expected facts ({len(facts)}):"]
+    lines += [f"{number}. {fact}" for number, fact in enumerate(facts, 1)]
+    listed = "\n".join(f"{number}. {claim.text}" for number, claim in enumerate(claims, 1))
+    # A report states nothing but its claims, so it need not be sent twice.
+    said = [Passage(text=stated(answer))] if answer.kind == "answer" else []
+    said.append(Passage(text=f"Its claims ({len(claims)}):\n{listed}"))
+    cited = {(ref.n, ref.index) for claim in claims for ref in claim.passages}
+    for whole in (True, False):
+        quoted = [
+            delimited(source.n, source.title, shown)
+            for source in answer.sources
+            if (
+                shown := [
+                    p for i, p in enumerate(source.passages) if whole or (source.n, i) in cited
+                ]
+            )
+        ]
+        parts = [*quoted, delimited(0, "The answer to grade, which is no source", said)]
+        messages: list[Message] = [
+            {"role": "system", "content": prompt("judge")},
+            {"role": "user", "content": "\n\n".join([*parts, "\n".join(lines)])},
+        ]
+        if count_prompt(messages) + _SCHEMA_TOKENS <= judge.prompt_budget(_GRADE_TOKENS):
+            return messages
+    raise UnusableReply(f"The answer and its passages do not fit the window of {judge.name}.")

@@ -1,0 +1,155 @@
+"""From cases' scores to a run's figures, its ablation tables, and the difference of two runs."""
+
+from collections.abc import Mapping, Sequence
+
+from core.evals.grid import FIELDS, changed_parts, label_of
+from core.evals.intervals import figure_of, paired
+from core.types.evaluation import (
+    BASELINE,
+    Ablation,
+    CaseRow,
+    ChangedCase,
+    Comparison,
+    Difference,
+    Metric,
+    Run,
+    Tuning,
+)
+
+_Pairs = Sequence[tuple[CaseRow, CaseRow]]
+
+
+def sum_up(run: Run, rows: Sequence[CaseRow]) -> None:
+    by_variant: dict[str, dict[int, CaseRow]] = {variant.key: {} for variant in run.variants}
+    for row in rows:
+        by_variant[row.variant][row.number] = row
+    run.about = [metric for metric in run.about if any(metric.name in r.scores for r in rows)]
+    if run.about and run.headline not in (names := [metric.name for metric in run.about]):
+        run.headline = names[0]
+    for variant in run.variants:
+        own, base = by_variant[variant.key], by_variant[BASELINE]
+        variant.figures = {
+            metric.name: figure_of(scores, any(metric.name in r.circular for r in own.values()))
+            for metric in run.about
+            if (scores := [r.scores[metric.name] for r in own.values() if metric.name in r.scores])
+        }
+        if variant.key != BASELINE:
+            pairs = [(base[number], row) for number, row in own.items() if number in base]
+            variant.differences = _differences(pairs, run.about)
+    complete = {key for key, own in by_variant.items() if len(own) == run.cases}
+    for table in run.ablations:
+        _pick_best(table, run, complete)
+    run.recommended = _recommended(run)
+    list_metrics(run)
+
+
+def list_metrics(run: Run) -> None:
+    figures = run.variants[0].figures
+    run.metrics = {name: each.value for name, each in figures.items() if each.value is not None}
+
+
+def _differences(pairs: _Pairs, about: Sequence[Metric]) -> dict[str, Difference]:
+    found = {
+        metric.name: paired(
+            [(a.scores.get(metric.name), b.scores.get(metric.name)) for a, b in pairs]
+        )
+        for metric in about
+    }
+    return {name: difference for name, difference in found.items() if difference}
+
+
+def _pick_best(table: Ablation, run: Run, complete: set[str]) -> None:
+    """A variant that a stop cut short is left out: its cases are not the others'."""
+    about = {metric.name: metric for metric in run.about}
+    table.metric = table.metric if table.metric in about else run.headline
+    variants = {v.key: v for v in run.variants if v.key in table.rows and v.key in complete}
+    changes = {k: d for k, v in variants.items() if (d := v.differences.get(table.metric))}
+    if BASELINE not in variants or not changes:
+        table.finding = "Too little was scored to compare these settings."
+        return
+    metric = about[table.metric]
+    sign = 1 if metric.higher_is_better else -1
+    gains = {BASELINE: 0.0} | {key: sign * change.value for key, change in changes.items()}
+    table.best = max(gains, key=lambda key: round(gains[key], 9))
+    current = f"the current setting ({table.rows[BASELINE]})"
+    if table.best == BASELINE:
+        table.finding = f"Nothing beats {current} on {metric.label}."
+    else:
+        lead = changes[table.best]
+        table.clear = not lead.within_noise
+        table.finding = (
+            f"{table.rows[table.best]} leads {current} by {abs(lead.value):.3f} on {metric.label}, "
+            f"which is {'beyond' if table.clear else 'within'} noise."
+        )
+    if worse := [table.rows[k] for k, d in changes.items() if gains[k] < 0 and not d.within_noise]:
+        more = f" and {len(worse) - 4} more" if len(worse) > 4 else ""
+        table.finding += f" Worse beyond noise: {'; '.join(worse[:4])}{more}."
+    elif table.best == BASELINE:
+        table.finding += " The differences are within noise."
+
+
+def _recommended(run: Run) -> Tuning | None:
+    base, tunings = run.variants[0].tuning, {v.key: v.tuning for v in run.variants}
+    if base is None:
+        return None
+    changes = {
+        field: getattr(winner, field)
+        for table in run.ablations
+        if table.clear and (winner := tunings[table.best or BASELINE])
+        for part in changed_parts(winner, base)
+        # Which page a question is asked on is no setting of a collection.
+        if part != "agent"
+        for field in FIELDS[part]
+    }
+    return base.model_copy(update=changes) if changes else None
+
+
+def compare(
+    before: Run, after: Run, earlier: Sequence[CaseRow], later: Sequence[CaseRow]
+) -> Comparison:
+    waiting: dict[str, list[CaseRow]] = {}
+    for row in earlier:
+        if row.variant == BASELINE:
+            waiting.setdefault(row.case.model_dump_json(), []).append(row)
+    pairs = [
+        (twins.pop(0), row)
+        for row in later
+        if row.variant == BASELINE and (twins := waiting.get(row.case.model_dump_json()))
+    ]
+    changed = [
+        ChangedCase(
+            question=b.case.question,
+            before_number=a.number,
+            after_number=b.number,
+            before=old,
+            after=new,
+        )
+        for a, b in pairs
+        if (old := a.scores.get(after.headline)) is not None
+        and (new := b.scores.get(after.headline)) not in (None, old)
+    ]
+    notices = _what_differs(_described(before), _described(after))
+    if before.data_hash != after.data_hash:
+        notices.insert(0, f"The data differs. The runs have {len(pairs):,} cases in common.")
+    return Comparison(
+        before=before,
+        after=after,
+        shared_cases=len(pairs),
+        differences=_differences(pairs, after.about),
+        changed=sorted(changed, key=lambda case: case.after - case.before),
+        notices=notices,
+    )
+
+
+def _described(run: Run) -> dict[str, object]:
+    tuning = run.variants[0].tuning
+    tuned = {name: label_of(name, tuning) for name in FIELDS if tuning and name != "embedding"}
+    return {**run.models, **run.settings, **tuned}
+
+
+def _what_differs(before: Mapping[str, object], after: Mapping[str, object]) -> list[str]:
+    return [
+        f"{name}: {before.get(name, 'none')} before, {after.get(name, 'none')} after."
+        for name in {**before, **after}
+        if before.get(name) != after.get(name)
+    ]
