@@ -151,16 +151,26 @@ def events_after(db: Database, job_id: str, position: int) -> list[tuple[int, Ev
 
 
 def renew(db: Database, holds: list[str]) -> None:
-    db.run("update jobs set seen_at = now() where running and worker = any(%s)", holds)
+    """Passes over a locked job: waiting for it would hold up the others, and their events."""
+    db.run(
+        """update jobs set seen_at = now() where id in (
+            select id from jobs where running and worker = any(%s)
+            for no key update skip locked)""",
+        holds,
+    )
 
 
 def hand_over(db: Database, holds: list[str]) -> None:
     """Mark the jobs as long abandoned. An attempt that ends so is not held against its job."""
-    db.run(
-        """update jobs set worker = '', seen_at = 'epoch', fruitless = greatest(fruitless - 1, 0)
-        where running and worker = any(%s)""",
-        holds,
-    )
+    with db.transaction() as connection:
+        # A locked job must not keep the process from ending.
+        connection.execute("set local lock_timeout = '2s'")
+        connection.execute(
+            """update jobs set worker = '', seen_at = 'epoch',
+                fruitless = greatest(fruitless - 1, 0)
+            where running and worker = any(%s)""",
+            [holds],
+        )
 
 
 def quiet(db: Database, seconds: float, kinds: list[str]) -> dict[str, bool]:

@@ -1,22 +1,15 @@
-import os
 import shutil
-import socket
-import subprocess
-import tempfile
-import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
-import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from core.errors import Unavailable
 from core.store.database import Database
-from core.store.local_postgres.account import hand_over, unprivileged_account
 from core.store.migrate import MIGRATIONS, migrate
+from tests.servers.pooler import pooled
 
 ALL = sorted(file.stem for file in MIGRATIONS.glob("*.sql"))
 
@@ -46,29 +39,8 @@ def supabase_url(empty, ordinary_url):
 
 @pytest.fixture
 def pooled_url(supabase_url):
-    program = shutil.which("pgbouncer", path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
-    if program is None:
-        pytest.skip("needs PgBouncer")
-    server = conninfo_to_dict(supabase_url)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "users").write_text(f'"{server["user"]}" "{server["password"]}"\n')
-        (folder / "pgbouncer.ini").write_text(
-            f"[databases]\n* = host={server['host']} port={server['port']}\n"
-            f"[pgbouncer]\npool_mode = session\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n"
-            "unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\n"
-        )
-        hand_over(folder)
-        as_user = ["-u", account.name] if (account := unprivileged_account()) else []
-        with subprocess.Popen([program, "-q", *as_user, "pgbouncer.ini"], cwd=folder) as pooler:
-            url = make_conninfo(supabase_url, host="127.0.0.1", port=port)
-            while psycopg.pq.PGconn.ping(url.encode()) != psycopg.pq.Ping.OK:
-                assert pooler.poll() is None
-                time.sleep(0.05)
-            yield url
-            pooler.kill()
+    with pooled(supabase_url) as url:
+        yield url
 
 
 def migrate_at(url):
