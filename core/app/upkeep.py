@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from core.app.context import Context
+from core.app.evaluation_upkeep import sweep_evaluations
 from core.errors import SourcebookError
 from core.retrieval.embedding import embed_pending, follow_setting
 from core.store import collections
@@ -33,6 +34,7 @@ class Upkeep:
         chores: list[Callable[[], object]] = [
             self._core.running_worker().forget_ended_jobs,
             self._core.sweep_originals,
+            partial(sweep_evaluations, self._core),
             self._embed_what_is_left,
         ]
         for collection in collections.every(self._core.db):
