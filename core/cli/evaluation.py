@@ -27,7 +27,7 @@ _SUITES: dict[SuiteName, tuple[str, str]] = {
         "Measure the claim check's false passes, false alarms and calibration.",
         "A .jsonl file of {claim, source, label, group}, or a folder of them.",
     ),
-    "explainer": ("Score Explain's reading levels.", "A .jsonl file of articles."),
+    "explainer": ("Run Explain's five gates against the configured model.", ""),
     "profile": ("Score how Profile Q&A matches questions.", "A folder of FAQ entries and queries."),
 }
 _ABLATIONS = ("chunks", "retriever", "reranker", "embedding", "agent", "repair")
@@ -60,9 +60,12 @@ def _limits(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Li
 def _options_of(suite: SuiteName) -> list[Any]:
     path = click.Path(exists=True, resolve_path=True, path_type=Path)
     gate: dict[str, Any] = {"multiple": True, "metavar": "METRIC=VALUE", "callback": _limits}
-    options = [
+    data = [
         click.option("--data", type=path, help=f"{_SUITES[suite][1]} Default: the shipped set."),
         click.option("--size", type=click.IntRange(1), help="Use a sample of this many cases."),
+    ]
+    options = [
+        *(data if _SUITES[suite][1] else []),
         click.option("--fail-under", help="Exit 1 if the metric is lower. Repeatable.", **gate),
         click.option("--fail-over", help="Exit 1 if the metric is higher. Repeatable.", **gate),
         click.option("--estimate", is_flag=True, help="Show the estimated cost, and stop."),
@@ -70,7 +73,7 @@ def _options_of(suite: SuiteName) -> list[Any]:
     if suite == "claims":
         refit = "Fit the check to this data, and use that from now on."
         return [*options, click.option("--refit", is_flag=True, help=refit)]
-    if suite != "retrieval":
+    if suite not in ("retrieval", "explainer"):
         keyless = "Run as if no language model were set."
         options.append(click.option("--no-model", is_flag=True, help=keyless))
     if suite in ("answers", "research"):
@@ -101,8 +104,8 @@ def _add_suite(suite: SuiteName) -> None:
             request = RunRequest(
                 suite=suite,
                 collection=options.collection if "ablate" in given else None,
-                data=given["data"] and str(given["data"]),
-                size=given["size"],
+                data=str(given["data"]) if given.get("data") else None,
+                size=given.get("size"),
                 ablations=list(ablations),
                 cross=given.get("cross", False),
                 embedding_models=list(given.get("embedding_model", ())),

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
-from core.cli.evaluation_tables import columns, spending
-from core.cli.output import counted, note, progress_bars
+from core.cli.evaluation_tables import columns
+from core.cli.output import counted, note, progress_bars, spending
 
 if TYPE_CHECKING:
     from core.types.evaluation import CasesAdded

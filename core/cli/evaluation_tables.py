@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from core.cli.output import counted
-from core.cli.research import _spending as spending
+from core.cli.output import counted, spending
 
 if TYPE_CHECKING:
     from core.types.evaluation import Ablation, Difference, Figure, Forecast, Run

@@ -1,7 +1,5 @@
 """Grades of an answer that need a reader: the local checker's, and a model judge's."""
 
-from pathlib import Path
-
 from pydantic import BaseModel, StrictBool
 
 from core.engine.check import Checker
@@ -13,6 +11,9 @@ from core.evals.scoring import stated
 from core.llm import Message, Model, count_prompt
 from core.types import Answer, Claim, Passage, Source
 from core.types.evaluation import Transcript
+from core.workflows.prompts import prompt_in
+
+prompt = prompt_in(__file__)
 
 _GRADE_TOKENS = 4096
 _SCHEMA_TOKENS = 150
@@ -21,10 +22,6 @@ _SCHEMA_TOKENS = 150
 class _Grade(BaseModel):
     facts: list[StrictBool]
     claims: list[StrictBool]
-
-
-def prompt(name: str) -> str:
-    return (Path(__file__).parent / "prompts" / f"{name}.md").read_text("utf-8").strip()
 
 
 def checked_faithfulness(answer: Answer, checker: Checker) -> float | None:

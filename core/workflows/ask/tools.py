@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 from core.config import Settings
 from core.encoders import PairScorer, SpanReader, pair_scorer, span_reader
@@ -16,6 +14,9 @@ from core.store.collections import Collection
 from core.store.database import Database
 from core.types import Source
 from core.web import Fetcher
+from core.workflows.prompts import prompt_in
+
+prompt = prompt_in(__file__)
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,3 @@ class Tools:
     @property
     def reranker(self) -> PairScorer:
         return pair_scorer(self.settings.rerank_model, self.settings.sourcebook_cache)
-
-
-@cache
-def prompt(name: str) -> str:
-    return (Path(__file__).parent / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()

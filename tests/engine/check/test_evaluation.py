@@ -32,8 +32,13 @@ def test_changed_paraphrases_are_seeded_and_caught(check):
     assert min(rates["caught"], rates["passed"]) >= 0.9
 
 
-def test_a_refit_is_saved_and_used(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("SOURCEBOOK_HOME", str(tmp_path))
+@pytest.fixture
+def in_a_home(env, monkeypatch):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+
+
+def test_a_refit_is_saved_and_used(in_a_home, app, owner, tmp_path, monkeypatch, capsys):
     # The reranker stands in as a swapped model, as it is ten times as fast.
     monkeypatch.setenv("CHECK_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2")
     rows = [
@@ -44,11 +49,17 @@ def test_a_refit_is_saved_and_used(tmp_path, monkeypatch, capsys):
     data = tmp_path / "mine.jsonl"
     data.write_text("\n".join(map(json.dumps, rows)))
     assert run(["eval", "claims", "--data", str(data), "--refit", "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["metrics"]["mine_balanced_accuracy"] > 0.6
+    printed = json.loads(capsys.readouterr().out)
+    assert printed.keys() == {"run_id", "metrics"}
+    assert printed["metrics"]["mine_balanced_accuracy"] > 0.6
+    saved = app.evaluation.get(owner, printed["run_id"])
+    assert sum(each.claims for each in saved.calibration) == printed["metrics"]["claims"] == 120
+    balanced = saved.variants[0].figures["balanced_accuracy"]
+    assert balanced.low < balanced.value < balanced.high
     assert checker(parse_settings(read_environment())).parameters.fitted_on == {"mine": 120}
 
 
-def test_a_record_without_a_label_is_named(tmp_path, capsys):
+def test_a_record_without_a_label_is_named(in_a_home, tmp_path, capsys):
     (tmp_path / "bad.jsonl").write_text('{"claim": "a", "source": "b"}')
     assert run(["eval", "claims", "--data", str(tmp_path)]) == 2
     assert "Record 1" in capsys.readouterr().err
