@@ -22,6 +22,7 @@ _STATUS_OF_CODE = {
     "too_large": 413,
     "unreadable": 422,
     "password_needed": 422,
+    "too_many_requests": 429,
     "model_failed": 502,
     "search_failed": 502,
     "unavailable": 503,

@@ -37,7 +37,7 @@ SHORTEST_PASSWORD = 8
 LONGEST_TOKEN_NAME = 100
 
 
-def _network(address: str | None) -> str:
+def network_of(address: str | None) -> str:
     """What attempts are counted under. One IPv6 client commands a whole /64."""
     try:
         parsed = ipaddress.ip_address(address or "")
@@ -106,7 +106,7 @@ class Accounts:
 
     def sign_in(self, name: str, password: str, address: str | None) -> str:
         """Return a one-time ticket for `open_session`. An empty name means the owner."""
-        db, network = self._core.db, _network(address)
+        db, network = self._core.db, network_of(address)
         owner = self.owner()
         user = store.user_named(db, storable(name).strip().lower() or owner.name)
         # An unknown name costs the same time and the same attempt as a known one.

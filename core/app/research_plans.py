@@ -9,7 +9,7 @@ from core.app.context import Context
 from core.engine import events
 from core.engine.steps import DirectSteps, Steps
 from core.engine.worker import DurableSteps
-from core.errors import SourcebookError, Unavailable
+from core.errors import SourcebookError
 from core.llm import total_usage
 from core.store import jobs
 from core.store.jobs import Job
@@ -29,15 +29,9 @@ class Planning:
 
     def run_job(self, job: Job, steps: DurableSteps) -> None:
         question = ResearchQuestion(**job.input)
-        try:
-            plan = self._plan(job.owner_id, job.id, question, steps, steps.log.add, True)
-        except Unavailable:
-            raise
-        except SourcebookError as error:
-            self.fail_job(job, str(error))
-        else:
-            # A job's last event is an answer, so the plan travels as its text.
-            self._end(job, Finished(status="answered", mode="model", text=plan.model_dump_json()))
+        plan = self._plan(job.owner_id, job.id, question, steps, steps.log.add, True)
+        # A job's last event is an answer, so the plan travels as its text.
+        self._end(job, Finished(status="answered", mode="model", text=plan.model_dump_json()))
 
     def fail_job(self, job: Job, reason: str) -> None:
         self._end(job, Finished(status="failed", mode="model", error=reason))

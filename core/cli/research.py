@@ -10,10 +10,10 @@ import click
 from core.cli.ask import answer_all, question_options
 from core.cli.base import Options, open_app
 from core.cli.batch import require_one, run_batch
-from core.cli.output import counted, note
+from core.cli.output import counted, note, spending
 
 if TYPE_CHECKING:
-    from core.types import Estimate, Event, Question, Usage
+    from core.types import Estimate, Event, Question
 
 
 @click.command()
@@ -74,21 +74,13 @@ def _narrated(events: Iterator[Event]) -> Iterator[Event]:
             outcome = "repeated" if event.repeated else counted(event.results, "passage")
             note(f"  {event.number}. {event.tool}: {event.input} ({event.error or outcome})")
         elif isinstance(event, Finished):
-            note(f"\nUsed: {_spending(event.usage)}")
+            note(f"\nUsed: {spending(event.usage)}")
         yield event
 
 
 def _planned(plan: list[str], estimate: Estimate) -> str:
     lines = [f"  {number}. {line}" for number, line in enumerate(plan, 1)]
-    return "\n".join(["Plan:", *lines, f"Estimated: {_spending(estimate)}"])
-
-
-def _spending(use: Estimate | Usage) -> str:
-    if not use.calls:
-        return "no model call"
-    cost = "cost unknown" if use.cost_usd is None else f"${use.cost_usd:.4f}"
-    tokens = counted(use.input_tokens + use.output_tokens, "token")
-    return f"{counted(use.calls, 'model call')}, {tokens}, {cost}"
+    return "\n".join(["Plan:", *lines, f"Estimated: {spending(estimate)}"])
 
 
 COMMANDS = (research,)

@@ -12,6 +12,7 @@ from core.engine.caps import Meter, Metered
 from core.errors import SourcebookError
 from core.llm import ToolCall, ToolSpec
 from core.store.database import storable, storable_json
+from core.store.jobs import database_was_away
 from core.types import Event, Hit, Search, Step, StepTaken
 
 _LONGEST_INPUT = 300
@@ -137,4 +138,6 @@ def _run(tool: Tool, arguments: BaseModel) -> _Ran:
     try:
         return _Ran(result=tool.run(arguments))
     except SourcebookError as error:
+        if database_was_away(error):
+            raise
         return _Ran(result=ToolResult(error=str(error)))

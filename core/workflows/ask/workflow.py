@@ -11,6 +11,7 @@ from core.errors import NotFound, SourcebookError
 from core.llm import Model
 from core.store import documents
 from core.store.database import Database
+from core.store.jobs import database_was_away
 from core.types import (
     Answer,
     Claim,
@@ -41,9 +42,15 @@ def ask(question: Question, turns: Sequence[Turn], tools: Tools) -> Iterator[Eve
     try:
         yield from run.walk()
     except SourcebookError as error:
-        answer = run.answer
-        answer.status, answer.error, answer.text, answer.claims = "failed", str(error), "", []
+        note_failure(run.answer, error)
     yield Finished(**dict(run.answer))
+
+
+def note_failure(answer: Answer, error: SourcebookError) -> None:
+    # A job is resumed once the database is back, so that is no outcome.
+    if database_was_away(error):
+        raise error
+    answer.status, answer.error, answer.text, answer.claims = "failed", str(error), "", []
 
 
 def link_claims(answer: Answer, ledger: Ledger) -> None:

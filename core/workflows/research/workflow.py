@@ -28,7 +28,7 @@ from core.web.links import addresses_in
 from core.workflows.ask import Tools, checking
 from core.workflows.ask.conversation import Query, searched_turns, standalone_query
 from core.workflows.ask.quoting import claim_quoting
-from core.workflows.ask.workflow import described, places_searched
+from core.workflows.ask.workflow import described, note_failure, places_searched
 from core.workflows.research import costs, hops
 from core.workflows.research.gathering import Evidence, gather_by_leads, gather_with_model
 from core.workflows.research.instruments import Instruments
@@ -59,8 +59,7 @@ def research(
     try:
         yield from run.walk(searched_turns(turns))
     except SourcebookError as error:
-        answer = run.answer
-        answer.status, answer.error, answer.text, answer.claims = "failed", str(error), "", []
+        note_failure(run.answer, error)
     run.answer.notices = list(dict.fromkeys(run.answer.notices))
     yield Finished(**dict(run.answer))
 
