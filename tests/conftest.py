@@ -16,6 +16,11 @@ from tests.servers.web import TavilyServer
 
 # Downloads are shared with the developer's own runs; every other setting is cleared.
 CACHE = {name: os.environ[name] for name in ["SOURCEBOOK_CACHE"] if os.environ.get(name)}
+# Their files are long and cannot be split, so they start first and the short ones fill the gaps.
+SLOWEST = (
+    *("browser/", "api/", "test_install", "jobs/", "test_run", "evals/", "explain/", "profile/"),
+    *("app/", "cli/", "workflows/", "store/", "encoders/", "engine/check/"),
+)
 
 
 def pytest_addoption(parser):
@@ -23,12 +28,29 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "live: needs a real language model; runs only with --live")
+    config.addinivalue_line("markers", "live: slow, or needs a real model; runs only with --live")
     for name in set(SETTING_NAMES) - set(CACHE):
         os.environ.pop(name, None)
 
 
+def share_out(items):
+    """For `--dist loadgroup`: each file stays in one process, as do all that use the API server."""
+
+    def name(item):
+        return item.nodeid.partition("::")[0].removeprefix("tests/")
+
+    def rank(item):
+        return next((n for n, start in enumerate(SLOWEST) if name(item).startswith(start)), 99)
+
+    items.sort(key=rank)
+    for item in items:
+        group = "api" if "api_model" in item.fixturenames else name(item)
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 def pytest_collection_modifyitems(config, items):
+    if hasattr(config, "workerinput"):
+        share_out(items)
     live = [item for item in items if item.get_closest_marker("live")]
     if config.getoption("--live"):
         config.hook.pytest_deselected(items=[item for item in items if item not in live])
@@ -53,7 +75,8 @@ def postgres_url(tmp_path_factory):
     settings = parse_settings({"SOURCEBOOK_HOME": str(tmp_path_factory.mktemp("pg")), **CACHE})
     url = local_postgres.start(settings)
     with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute("alter system set fsync = off")
+        for setting in ("fsync", "full_page_writes", "synchronous_commit", "autovacuum"):
+            connection.execute(f"alter system set {setting} = off")
         connection.execute("select pg_reload_conf()")
     yield url
     local_postgres.stop(settings)
@@ -63,18 +86,30 @@ def postgres_url(tmp_path_factory):
 def new_database(postgres_url):
     """Makes an empty database that lasts as long as the run, for fixtures of a wider scope."""
 
-    def create():
+    def create(template="template1"):
         name = f"test_{uuid.uuid4().hex}"
         with psycopg.connect(postgres_url, autocommit=True) as connection:
-            connection.execute(f"create database {name}")
+            connection.execute(f"create database {name} template {template}")
         return postgres_url.replace("/postgres?", f"/{name}?")
 
     return create
 
 
-@pytest.fixture
-def database_url(postgres_url, new_database):
+@pytest.fixture(scope="session")
+def migrated_template(new_database):
     url = new_database()
+    with closing(Database(url)) as database:
+        migrate(database)
+    return psycopg.conninfo.conninfo_to_dict(url)["dbname"]
+
+
+@pytest.fixture
+def database_url(request, postgres_url, new_database):
+    """Empty, unless the test uses `db` or `env`: copying the tables beats making them again."""
+    if {"db", "env"}.isdisjoint(request.fixturenames):
+        url = new_database()
+    else:
+        url = new_database(request.getfixturevalue("migrated_template"))
     yield url
     name = psycopg.conninfo.conninfo_to_dict(url)["dbname"]
     with psycopg.connect(postgres_url, autocommit=True) as connection:

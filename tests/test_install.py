@@ -54,18 +54,16 @@ def wheel(repository, tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
-@pytest.fixture(params=["wheel", "git"])
-def installed(request, repository, wheel, tmp_path):
-    """The path of the `sourcebook` command in a new environment."""
-    venv.create(tmp_path / "venv", symlinks=sys.platform != "win32")
-    paths = sysconfig.get_paths("venv", vars={"base": tmp_path / "venv"})
+def install(source, folder):
+    """Install into a new environment, and return that environment's paths."""
+    venv.create(folder, symlinks=sys.platform != "win32")
+    paths = sysconfig.get_paths("venv", vars={"base": folder})
     Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    source = wheel if request.param == "wheel" else f"git+{repository.as_uri()}"
     python = shutil.which("python", path=paths["scripts"])
     run(python, "-m", "pip", "install", *OFFLINE, "--ignore-installed", source)
     unseen = "import importlib.util as u; print(u.find_spec('core'), u.find_spec('pages'))"
     assert run(python, "-c", unseen).split() == ["None", "None"]
-    return shutil.which("sourcebook", path=paths["scripts"])
+    return paths
 
 
 def test_the_wheel_ships_the_whole_app_under_one_name_and_no_secret(repository, wheel):
@@ -78,7 +76,17 @@ def test_the_wheel_ships_the_whole_app_under_one_name_and_no_secret(repository, 
     assert names - {"sourcebook/core/launcher.py"} == expected | {"sourcebook/__main__.py"}
 
 
-def test_serve_add_and_ask_work_outside_the_checkout(installed, tmp_path, monkeypatch):
+def test_an_install_from_git_has_the_wheel_s_files_and_command(repository, wheel, tmp_path):
+    paths = install(f"git+{repository.as_uri()}", tmp_path / "venv")
+    with zipfile.ZipFile(wheel) as archive:
+        for name in archive.namelist():
+            if ".dist-info/" not in name:
+                assert Path(paths["purelib"], name).read_bytes() == archive.read(name), name
+    assert "serve" in run(shutil.which("sourcebook", path=paths["scripts"]), "--help")
+
+
+def test_serve_add_and_ask_work_outside_the_checkout(wheel, tmp_path, monkeypatch):
+    installed = shutil.which("sourcebook", path=install(wheel, tmp_path / "venv")["scripts"])
     monkeypatch.setattr(sourcebook, "COMMAND", [installed])
     env = {"SOURCEBOOK_HOME": str(tmp_path / "home"), "PYTHONPATH": ""}
     notes = tmp_path / "bridge.md"

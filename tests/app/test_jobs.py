@@ -85,7 +85,7 @@ def test_another_user_reaches_neither_thread_nor_job_nor_document(app, owner, mo
     assert app.library.search(other, "bridge") == app.chat.threads(other) == []
 
 
-def test_a_killed_server_s_answer_is_finished_without_searching_again(app, owner, model, env):
+def test_a_killed_server_s_answer_is_finished_without_searching_again(app, owner, model, env, db):
     with TavilyServer() as tavily:
         tavily.add("https://bridge.example/", "Bridge", "The Aldmoor Bridge opened in 1932.")
         model.reply(REPLY, hold=threading.Event(), hold_after=7)
@@ -98,6 +98,7 @@ def test_a_killed_server_s_answer_is_finished_without_searching_again(app, owner
                 next(line for line in stream.iter_lines() if '"token"' in line)
                 served.stop(kill=True)
         job = app.chat.thread(owner, "t1").running.job_id
+        db.run("update jobs set seen_at = now() - interval '9 seconds'")
         app.start_worker()
         draft = eventually(lambda: (d := app.chat.draft(owner, job)).result and d)
     assert draft.text == draft.result.text == REPLY
