@@ -30,7 +30,7 @@ Provider = Literal[
     "anthropic", "openai", "google", "openrouter", "xai", "ollama", "openai-compatible"
 ]
 WebSearch = Literal["tavily", "searxng", "duckduckgo", "off"]
-Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh"]
+Effort = Literal["off", "none", "minimal", "low", "medium", "high", "xhigh"]
 
 USUAL_KEY_NAMES: dict[str, str] = {
     "anthropic": "ANTHROPIC_API_KEY",
@@ -169,9 +169,9 @@ class Settings(BaseModel):
     profile_enabled: bool = False
     profile_published: bool = False
     profile_allowed_origins: Annotated[Names, AfterValidator(_origins)] = ()
-    profile_question_threshold: float = Field(0.95, ge=0, le=1)
-    profile_keyword_threshold: float = Field(1, ge=0, le=1)
-    profile_retrieval_threshold: float = Field(0.65, ge=0, le=1)
+    profile_question_threshold: float = Field(0.87, ge=0, le=1)
+    profile_keyword_threshold: float = Field(0.8, ge=0, le=1)
+    profile_retrieval_threshold: float = Field(0.625, ge=0, le=1)
     profile_requests_per_minute: int = Field(120, ge=1)
     profile_model_seconds: float = Field(60, gt=0)
     ollama_base_url: Url | None = None

@@ -1,4 +1,4 @@
-"""Settings: the model, web search, the claim check, API tokens, and the health of every part."""
+"""Settings: the model, web search, the claim check, the profile, API tokens, and health."""
 
 import streamlit as st
 
@@ -13,8 +13,8 @@ user, setup = require_user(), running_app().setup
 
 page_heading("Settings", "Changes apply at once. A value set in the environment always wins.")
 fields = setup.fields(user)
-model, search, check, tokens, health = st.tabs(
-    ["Model", "Web search", "Claim check", "API tokens", "Health"]
+model, search, check, profile, tokens, health = st.tabs(
+    ["Model", "Web search", "Claim check", "Profile", "API tokens", "Health"]
 )
 with model:
     settings_form(user, "model", fields)
@@ -23,6 +23,9 @@ with search:
 with check:
     st.caption("Defaults for a model's answers. Each question can choose otherwise.")
     settings_form(user, "check", fields)
+with profile:
+    st.caption("Let visitors ask about you, and answer them from your CV.")
+    settings_form(user, "profile", fields)
 with tokens:
     st.caption("Scripts send a token as `Authorization: Bearer TOKEN` and act as you.")
     token_manager(user)

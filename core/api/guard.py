@@ -1,6 +1,8 @@
 """The gate in front of the API and of Streamlit's own routes. It runs before a body is read."""
 
+import os
 import re
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -9,13 +11,15 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from core.api import visitors
 from core.api.errors import error_response
 from core.app import App
 from core.errors import SourcebookError
 from core.types import User
 
-_GUARDED = {"api", "v1", "media", "_stcore"}
+_GUARDED = {"api", "v1", "media", "_stcore", "cv"}
 # What Streamlit needs to draw the sign-in page. Pages check the cookie on every rerun.
 _OPEN = {"/_stcore/health", "/_stcore/host-config", "/_stcore/stream"}
 _OPEN_FOLDER = "/_stcore/bidi-components/"
@@ -45,8 +49,10 @@ def _bearer_token(request: HTTPConnection) -> str | None:
 
 class Guard:
     def __init__(self, app: ASGIApp, sourcebook: App) -> None:
-        self._inner = app
-        self._accounts = sourcebook.accounts
+        # The server leaves this to us, since a profile's visitors are told by their true address.
+        proxies = os.environ.get("FORWARDED_ALLOW_IPS", "127.0.0.1,::1")
+        self._inner = cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, app), proxies))
+        self._accounts, self._settings = sourcebook.accounts, sourcebook.settings
         self._public_host = _host_of(sourcebook.settings().public_url or "")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -56,13 +62,40 @@ class Guard:
             if not self._is_own_origin(HTTPConnection(scope)):
                 handler = WebSocketClose(code=1008)
         elif scope["type"] == "http":
-            send = _with_safe_headers(send, private=is_guarded(scope["path"]))
+            cors: dict[str, str] = {}
+            send = _with_safe_headers(send, cors, private=is_guarded(scope["path"]))
             try:
-                handler = await self._refusal(HTTPConnection(scope)) or handler
+                handler = await self._gate(HTTPConnection(scope), cors) or handler
             except SourcebookError:
                 # The cause names the database's address, and the caller is still a stranger.
                 handler = error_response("unavailable", "The database is not available.")
         await handler(scope, receive, send)
+
+    async def _gate(self, request: HTTPConnection, cors: dict[str, str]) -> Response | None:
+        """The reply to give in the application's place, if any. Fills in `cors`."""
+        path, method = request.scope["path"], request.scope["method"]
+        if path not in (visitors.ROUTE, visitors.PAGE):
+            return await self._refusal(request)
+        settings = await run_in_threadpool(self._settings)
+        request.state.address = visitors.address_of(request, settings.abuse_trusted_proxies)
+        refusal = await self._refusal(request)
+        if not settings.profile_published:
+            return refusal
+        if path == visitors.ROUTE:
+            cors |= visitors.cors_headers(request, settings.profile_allowed_origins)
+        if cors and method == "OPTIONS":
+            return Response(status_code=204)
+        if refusal is None:
+            return None
+        # A cookie that another site's page sent along gives no more than a stranger has.
+        request.state.user = None
+        if cors or (path == visitors.PAGE and method in _READS) or self._is_own_origin(request):
+            return None
+        return error_response(
+            "forbidden",
+            "This site may not ask. The owner can add it to PROFILE_ALLOWED_ORIGINS, "
+            "or behind a proxy set PUBLIC_URL.",
+        )
 
     async def _refusal(self, request: HTTPConnection) -> Response | None:
         path, by_token = request.scope["path"], False
@@ -101,11 +134,13 @@ class Guard:
         return host is not None and host in (headers.get("host", "").lower(), self._public_host)
 
 
-def _with_safe_headers(send: Send, *, private: bool) -> Send:
+def _with_safe_headers(send: Send, cors: dict[str, str], *, private: bool) -> Send:
     async def send_safely(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
-            headers.setdefault("X-Frame-Options", "SAMEORIGIN")
+            headers.update(cors)
+            if "frame-ancestors" not in headers.get("Content-Security-Policy", ""):
+                headers.setdefault("X-Frame-Options", "SAMEORIGIN")
             headers.setdefault("Referrer-Policy", "same-origin")
             if private:
                 headers["X-Content-Type-Options"] = "nosniff"

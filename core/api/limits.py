@@ -4,11 +4,19 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from core.api import visitors
+from core.types.profile import TOO_LONG
+
 MAX_JSON_MB = 1
 MAX_UPLOAD_MB = 200
 # Holds the longest sources that can be checked, even with each character escaped as \uXXXX.
 MAX_CHECK_MB = 32
-_LARGER = {"/api/ingest": MAX_UPLOAD_MB, "/api/check": MAX_CHECK_MB}
+_LARGER = {
+    "/api/ingest": MAX_UPLOAD_MB,
+    "/api/check": MAX_CHECK_MB,
+    "/api/explainer/jobs": MAX_CHECK_MB,
+}
+_VISITOR_BYTES = 32 * 1024
 
 
 class BodyLimit:
@@ -24,6 +32,8 @@ class BodyLimit:
         received = 0
 
         def check(size: int) -> None:
+            if scope["path"] == visitors.ROUTE and size > _VISITOR_BYTES:
+                raise HTTPException(400, TOO_LONG)
             if size > megabytes * 1024 * 1024:
                 raise HTTPException(413, f"The request is larger than {megabytes} MB.")
 

@@ -85,7 +85,8 @@ class Setup:
         except (BadInput, BadSettings) as error:
             return Connection(group, False, str(error))
         checks = Checks(self._core.db, settings, user, call=True)
-        return {"model": checks.model, "search": checks.search, "check": checks.checker}[group]()
+        parts = {"model": checks.model, "search": checks.search, "check": checks.checker}
+        return (parts | {"profile": checks.profile})[group]()
 
     def save(self, user: User, values: Mapping[str, str]) -> None:
         """Save all of `values` or none. "" clears a setting; one left out keeps its value.

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from core.config import USUAL_KEY_NAMES, Settings
 from core.errors import SourcebookError, Unavailable
@@ -10,6 +11,9 @@ from core.store import jobs
 from core.store.database import Database
 from core.store.versions import describe_server
 from core.types import ModelCall, User, WebFilters
+
+if TYPE_CHECKING:
+    from core.llm import Model
 
 SEARCH_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "DuckDuckGo"}
 TEST_QUERY = "Wikipedia"
@@ -36,7 +40,7 @@ class Checks:
     call: bool
 
     def model(self) -> Connection:
-        from core.llm import configured_models
+        from core.llm import Model, configured_models
 
         provider = self.settings.llm_provider
         if provider is None:
@@ -55,7 +59,7 @@ class Checks:
 
         def greet() -> str:
             for name in names:
-                self._greet(name)
+                _greet(Model(self.settings, name=name, on_call=self._record))
             return f"{', '.join(names)} ({provider}) answered."
 
         if not self.call:
@@ -83,6 +87,28 @@ class Checks:
             return f"{name} answered a search for “{TEST_QUERY}” (results: {found})."
 
         return self._attempt("search", search, f"Check the settings for {name}.")
+
+    def profile(self) -> Connection:
+        """Calls whatever a visitor's question would."""
+        from core.workflows.profile.models import agent_driver, ollama_model
+        from core.workflows.profile.xai_collections import chosen_collection
+
+        settings = self.settings
+        if not (settings.enable_xai_reactor or settings.ollama_base_url):
+            return Connection("profile", True, "Curated answers and templates need no model.")
+
+        def run() -> str:
+            models = [ollama_model(settings, self._record)] if settings.ollama_base_url else []
+            searched = []
+            if settings.enable_xai_reactor:
+                models.append(agent_driver(settings, self._record).model)
+                if collection := chosen_collection(settings):
+                    searched = [f"xAI Collections (results: {len(collection.search('skills', 1))})"]
+            for model in models:
+                _greet(model)
+            return f"{' and '.join([model.name for model in models] + searched)} answered."
+
+        return self._attempt("profile", run, "Check the OLLAMA_ and XAI_ settings.")
 
     def database(self) -> Connection:
         hosted = self.settings.database_url is not None
@@ -165,20 +191,19 @@ class Checks:
 
         return self._attempt(part, probe, f"Check {setting}.")
 
-    def _greet(self, name: str) -> None:
-        from core.llm import Model
-
-        def record(call: ModelCall) -> None:
-            jobs.record_call(self.db, self.user.id, str(uuid.uuid4()), "setup", call)
-
-        Model(self.settings, name=name, on_call=record).complete(
-            [{"role": "user", "content": "Reply with the one word: ready"}],
-            purpose="connection test",
-            max_output=1024,
-        )
+    def _record(self, call: ModelCall) -> None:
+        jobs.record_call(self.db, self.user.id, str(uuid.uuid4()), "setup", call)
 
     def _attempt(self, part: str, probe: Callable[[], str], advice: str) -> Connection:
         try:
             return Connection(part, True, probe())
         except SourcebookError as error:
             return Connection(part, False, str(error), advice)
+
+
+def _greet(model: "Model") -> None:
+    model.complete(
+        [{"role": "user", "content": "Reply with the one word: ready"}],
+        purpose="connection test",
+        max_output=1024,
+    )

@@ -12,7 +12,7 @@ LONGEST_VALUE = 4000
 
 @dataclass(frozen=True)
 class SettingField:
-    """`group` is "model", "search" or "check". A secret's `value` is always empty."""
+    """`group` is "model", "search", "check" or "profile". A secret's `value` is always empty."""
 
     name: str
     label: str
@@ -71,6 +71,40 @@ FIELDS = (
         "check",
         switch=True,
     ),
+    SettingField(
+        "PROFILE_ENABLED",
+        "Show the Profile page",
+        "Where you load your CV and write curated answers.",
+        "profile",
+        switch=True,
+    ),
+    SettingField(
+        "PROFILE_PUBLISHED",
+        "Publish the profile",
+        "Anyone who can reach this server may then ask it, at /cv. Nothing else opens.",
+        "profile",
+        switch=True,
+    ),
+    SettingField(
+        "PROFILE_ALLOWED_ORIGINS",
+        "Sites that may embed it",
+        "Comma-separated, such as https://me.example.org.",
+        "profile",
+    ),
+    SettingField(
+        "ENABLE_XAI_REACTOR",
+        "Answer with the agent",
+        "Visitors' questions then spend model calls, within daily caps.",
+        "profile",
+        switch=True,
+    ),
+    SettingField(
+        "OLLAMA_BASE_URL",
+        "Ollama URL",
+        "Optional. A local model words the answers, such as http://127.0.0.1:11434.",
+        "profile",
+    ),
+    SettingField("OLLAMA_MODEL", "Ollama model", "Unset: llama3.2.", "profile"),
 )
 GROUP_OF = {field.name: field.group for field in FIELDS}
 

@@ -6,6 +6,7 @@ from typing import NoReturn
 import streamlit as st
 from streamlit.navigation.page import Page
 
+from core.app import running_app
 from core.config import ROOT
 from core.ui.marks import RATES_PATH
 
@@ -17,6 +18,7 @@ EXPLAIN = _PAGES / "explain.py"
 CHECK = _PAGES / "check.py"
 DOCUMENTS = _PAGES / "documents.py"
 EVALUATION = _PAGES / "evaluation.py"
+PROFILE = _PAGES / "profile.py"
 SETTINGS = _PAGES / "settings.py"
 _RATES = _PAGES / "claim_check.py"
 _MENU = {
@@ -27,6 +29,7 @@ _MENU = {
     CHECK: ("Check", "fact_check"),
     DOCUMENTS: ("Documents", "folder_open"),
     EVALUATION: ("Evaluation", "monitoring"),
+    PROFILE: ("Profile", "badge"),
     SETTINGS: ("Settings", "tune"),
 }
 
@@ -46,6 +49,8 @@ def menu(new_thread_id: str) -> None:
     """Ask's link holds its id, since a bare /ask in the history would trap the Back button."""
     with st.container(gap=None, key="menu"):
         for file, (title, symbol) in _MENU.items():
+            if file == PROFILE and not running_app().settings().profile_enabled:
+                continue
             query = {"thread": new_thread_id} if file == ASK else None
             icon = f":material/{symbol}:"
             st.page_link(file, label=title, icon=icon, width="stretch", query_params=query)

@@ -9,6 +9,7 @@ from starlette.routing import BaseRoute
 from streamlit.web.bootstrap import load_config_options
 
 from core.config import ROOT
+from core.ui.profile_visitor import VISITOR_PAGE
 
 
 def create_site(
@@ -25,6 +26,7 @@ def create_site(
         on_start()
         yield
 
+    routes = [*routes, VISITOR_PAGE]
     # This comes first: it makes Streamlit read the .streamlit folder beside Home.py.
     site = st.App(ROOT / "Home.py", routes=routes, middleware=middleware, lifespan=lifespan)
     # No config file or variable may change these: privacy and the guard's paths rest on them.

@@ -1,0 +1,119 @@
+"""A profile's collection, its cached answers, and the questions that went unanswered."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from psycopg.types.json import Jsonb
+
+from core.store import collections
+from core.store.collections import Collection
+from core.store.database import Database, storable_json
+from core.types.profile import Unanswered
+
+# Visitors write these rows, so their number is capped.
+MOST_ANSWERS = 2000
+MOST_UNANSWERED = 500
+# No user's collection has a name that starts with a space.
+_NAME = " profile"
+_PASSAGE_SIZE = 900
+
+
+@dataclass(frozen=True)
+class Item:
+    """A document of the collection: a text, or a curated pair."""
+
+    id: int
+    origin: str
+    name: str
+    sha256: str
+    media_type: str
+    text: str
+
+
+def collection(db: Database, owner_id: str, model: str) -> Collection:
+    """The user's profile, made if need be."""
+    find = "select id::text from collections where owner_id = %s and name = %s"
+    if not (rows := db.rows(find, owner_id, _NAME)):
+        db.run(
+            """insert into collections
+            (owner_id, name, embedding_model, model_setting, chunk_size, chunk_overlap, listed)
+            values (%s, %s, %s, %s, %s, 0, false) on conflict do nothing""",
+            *(owner_id, _NAME, model, model, _PASSAGE_SIZE),
+        )
+        rows = db.rows(find, owner_id, _NAME)
+    return collections.current(db, rows[0]["id"])
+
+
+def items(db: Database, collection_id: str) -> list[Item]:
+    rows = db.rows(
+        """select id, origin, name, sha256, media_type, text from documents
+        where collection_id = %s order by id""",
+        collection_id,
+    )
+    return [Item(**row) for row in rows]
+
+
+def cached_reply(db: Database, profile: Collection, key: str) -> dict[str, Any] | None:
+    row = db.row(
+        """update profile_answers set used_at = now() where collection_id = %s and key = %s
+        returning reply""",
+        *(profile.id, key),
+    )
+    return row["reply"] if row else None
+
+
+def keep_reply(db: Database, profile: Collection, key: str, reply: object) -> dict[str, Any]:
+    """Returns the reply that is kept: of two written at once, both askers get the first."""
+    [row] = db.rows(
+        """insert into profile_answers (collection_id, owner_id, key, reply) values (%s, %s, %s, %s)
+        on conflict (collection_id, key) do update set used_at = now() returning reply""",
+        *(profile.id, profile.owner_id, key, Jsonb(storable_json(reply))),
+    )
+    db.run(
+        """delete from profile_answers where collection_id = %s and key in (
+            select key from profile_answers where collection_id = %s
+            order by used_at desc offset %s)""",
+        *(profile.id, profile.id, MOST_ANSWERS),
+    )
+    kept: dict[str, Any] = row["reply"]
+    return kept
+
+
+def forget_replies(db: Database, profile: Collection) -> None:
+    """They could no longer be given, but would still hold words that the owner has removed."""
+    db.run("delete from profile_answers where collection_id = %s", profile.id)
+
+
+def note_unanswered(db: Database, profile: Collection, key: str, question: str) -> None:
+    """When the list is full, the oldest of the questions asked least often goes."""
+    db.run(
+        """insert into profile_unanswered as earlier (collection_id, owner_id, key, question)
+        values (%s, %s, %s, %s) on conflict (collection_id, key)
+        do update set times = least(earlier.times + 1, 1000000), asked_at = now()""",
+        *(profile.id, profile.owner_id, key, question),
+    )
+    db.run(
+        """delete from profile_unanswered where id in (
+            select id from profile_unanswered where collection_id = %s
+            order by key = %s desc, times desc, asked_at desc offset %s)""",
+        *(profile.id, key, MOST_UNANSWERED),
+    )
+
+
+def unanswered(db: Database, profile: Collection) -> list[Unanswered]:
+    rows = db.rows(
+        """select id, question, times, asked_at from profile_unanswered where collection_id = %s
+        order by times desc, asked_at desc""",
+        profile.id,
+    )
+    return [Unanswered(**row) for row in rows]
+
+
+def dismiss(db: Database, profile: Collection, ids: list[int]) -> None:
+    sql = "delete from profile_unanswered where collection_id = %s and id = any(%s::bigint[])"
+    db.run(sql, profile.id, ids)
+
+
+def note_answered(db: Database, profile: Collection, keys: list[str]) -> None:
+    sql = "delete from profile_unanswered where collection_id = %s and key = any(%s)"
+    db.run(sql, profile.id, keys)

@@ -1,0 +1,124 @@
+"""The agent path: a model looks things up with six tools, and what it writes is checked."""
+
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from pydantic import BaseModel, Field
+
+from core.engine.caps import Caps, Meter
+from core.engine.steps import DirectSteps
+from core.engine.tool_loop import ToolLoop
+from core.engine.toolbox import Tool, Toolbox, ToolResult, call_to
+from core.engine.transcript import Task
+from core.errors import ModelFailed, SearchFailed, Unreadable
+from core.llm import ToolSpec
+from core.types import Hit
+from core.types.profile import LONGEST_QUESTION, Pair, ProfileReply
+from core.workflows.profile.curated import Candidate, Match, best_match
+from core.workflows.profile.default_path import reply_of
+from core.workflows.profile.grounded import from_facts, from_passages
+from core.workflows.profile.models import Driver
+from core.workflows.profile.pairs import read_pairs
+from core.workflows.profile.persona import Persona
+from core.workflows.profile.statements import Statement
+from core.workflows.profile.tools import Tools, prompt
+from core.workflows.profile.topics import Topic
+from core.workflows.profile.vouching import vouched
+from core.workflows.profile.xai_collections import chosen_collection
+
+MOST_STEPS = 5
+# A step may call several tools at once. The search before the first step is one call more.
+_MOST_TOOL_CALLS = 2 * MOST_STEPS + 1
+_RESULTS = 5
+_SEARCH = "profileSearch"
+# For each tool: what it finds, and the local sections that hold it.
+_TOOLS: dict[str, tuple[str, tuple[Topic, ...]]] = {
+    _SEARCH: ("anything in the profile", ()),
+    "workExperience": ("jobs, employers and achievements", ("experience", "achievements")),
+    "skills": ("skills, technologies and languages", ("skills", "languages", "certifications")),
+    "projects": ("projects and publications", ("projects", "publications")),
+    "educationAndBackground": (
+        "education, degrees and personal background",
+        ("education", "certifications", "introduction", "volunteering", "interests"),
+    ),
+    "principlesAndPhilosophy": ("principles, values and ways of working", ("principles",)),
+}
+
+
+class Lookup(BaseModel):
+    query: str = Field("", max_length=LONGEST_QUESTION, description="What to look for.")
+
+
+def agent_reply(question: str, persona: Persona, driver: Driver, tools: Tools) -> ProfileReply:
+    """Raises when the search, the model or the check fails."""
+    meter = Meter(Caps(_MOST_TOOL_CALLS, tools.settings.profile_model_seconds), DirectSteps())
+    box = Toolbox([_tool(name, question, tools) for name in _TOOLS], meter)
+    deque(box.use([(None, call_to(_SEARCH, query=question))]), 0)
+    first = box.uses[0].result
+    if first.error:
+        raise SearchFailed(first.error)
+    if chosen_collection(tools.settings) and (match := _curated_among(question, first.hits, tools)):
+        return match.reply()
+    instruction = "\n\n".join([prompt("persona"), prompt("agent"), persona.packet])
+    task = Task(instruction, f"Question: {question}", list(box.uses))
+    loop = ToolLoop(
+        driver.model, box, purpose="profile", max_output=driver.max_output, most_rounds=MOST_STEPS
+    )
+    deque(loop.run([task]), 0)
+    if task.error:
+        raise ModelFailed(task.error)
+    if meter.reached == "time":
+        tools.troubles.append("The agent took longer than PROFILE_MODEL_SECONDS.")
+    local = tools.passages(question)
+    evidence, person = [*task.hits, *persona.passages], tools.profile.facts.name
+    said = vouched(task.answer, evidence, person, tools.settings, cut_off=task.cut_off)
+    return reply_of(said or _without_the_model(question, task.hits, local, tools), local, "reactor")
+
+
+def _without_the_model(
+    question: str, found: Sequence[Hit], local: Sequence[Hit], tools: Tools
+) -> Statement | None:
+    """A pair that is not the answer is not quoted: its card would top the panel."""
+    remote = [hit for hit in found if hit.document_id is None and not _pairs_in(hit)]
+    remote = list({hit.text: hit for hit in remote}.values())
+    return from_passages(question, remote, tools) or from_facts(question, local, tools)
+
+
+def _tool(name: str, question: str, tools: Tools) -> Tool:
+    spec = ToolSpec(name, f"Finds {_TOOLS[name][0]}.", Lookup)
+    return Tool(spec, partial(_look_up, name, question, tools))
+
+
+def _look_up(name: str, question: str, tools: Tools, arguments: Lookup) -> ToolResult:
+    subject, topics = _TOOLS[name]
+    query = arguments.query.strip() or question
+    if collection := chosen_collection(tools.settings):
+        query = f"{subject}: {query}" if topics else query
+        return ToolResult(hits=collection.search(query, _RESULTS))
+    hits = tools.passages(query)
+    parts = (part for part in tools.profile.facts.parts if part.topic in topics)
+    within = {passage.text for part in parts for passage in part.passages}
+    return ToolResult(hits=([hit for hit in hits if hit.text in within] or hits)[:_RESULTS])
+
+
+def _pairs_in(hit: Hit) -> list[Pair]:
+    with suppress(Unreadable):
+        return read_pairs(hit.text, hit.name)[0]
+    return []
+
+
+def _curated_among(question: str, hits: Sequence[Hit], tools: Tools) -> Match | None:
+    """The owner's collection may hold their file of pairs, too."""
+    pairs = [pair for hit in hits for pair in _pairs_in(hit)]
+    if not pairs:
+        return None
+    asked = [tools.profile.addressed(pair.question) for pair in pairs]
+    wanted = tools.encoder.query(question)
+    vectors = tools.encoder.passages([("", text) for text in asked])
+    candidates = [
+        Candidate(pair, text, float(rows[0] @ wanted), 0.0)
+        for pair, text, rows in zip(pairs, asked, vectors, strict=True)
+    ]
+    return best_match(question, candidates, tools.settings, tools.encoder)

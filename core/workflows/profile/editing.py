@@ -1,0 +1,123 @@
+"""Changes to a profile. What is new is stored before anything is removed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from core.errors import BadInput
+from core.store import documents, profile
+from core.store.collections import Collection
+from core.store.database import Database
+from core.store.profile import Item
+from core.types import Added, Skipped, Unchanged
+from core.types.profile import LoadReport, Pair, ProfileText
+from core.workflows.profile.contents import (
+    PAIR,
+    digest,
+    origin_of,
+    pair_document,
+    pair_in,
+    pair_name,
+    text_document,
+    texts_in,
+)
+from core.workflows.profile.facts import Facts
+from core.workflows.profile.reading import Contents
+from core.workflows.profile.wording import same_words
+
+MOST_TEXTS = 200
+MOST_PAIRS = 5000
+_PROBLEMS_NAMED = 10
+
+
+def question_key(question: str) -> str:
+    return digest(same_words(question))
+
+
+def load(
+    db: Database,
+    into: Collection,
+    files: Sequence[Contents | Skipped],
+    origin: str,
+    replaces: Sequence[str],
+) -> LoadReport:
+    """Store the files, and remove what came by the origins in `replaces` and is not among them.
+
+    What an earlier version of a file gave stays for as long as that file cannot be read whole.
+    """
+    report = LoadReport(skipped=[file for file in files if isinstance(file, Skipped)])
+    read = [file for file in files if isinstance(file, Contents)]
+    for file in read:
+        if file.problems:
+            more = len(file.problems) - _PROBLEMS_NAMED
+            reason = " ".join(file.problems[:_PROBLEMS_NAMED]) + f" And {more} more." * (more > 0)
+            report.skipped.append(Skipped(name=file.name, reason=f"Pairs left out: {reason}"))
+    read = [file for file in read if file.text or file.pairs]
+    if not read:
+        return report
+    pairs: dict[str, Pair] = {}
+    for file in sorted(read, key=lambda file: "casual" in file.name.lower()):
+        for pair in file.pairs:
+            if (first := pairs.setdefault(pair_name(pair.question), pair)).answer != pair.answer:
+                file.notices.append(f"“{pair.question}” keeps its answer from {first.source}.")
+    texts = {file.name: file.text for file in read if file.text}
+    in_doubt = {skipped.name for skipped in report.skipped}
+    gone = [
+        item
+        for item in profile.items(db, into.id)
+        if origin_of(item) in replaces
+        and item.name not in texts.keys() | pairs.keys()
+        and (origin_of(item) != origin or _file_of(item) not in in_doubt)
+    ]
+    changed = change(db, into, origin, texts, list(pairs.values()), gone)
+    for file in read:
+        names = {file.name, *(pair_name(pair.question) for pair in file.pairs)}
+        if names & changed.keys() or any(_file_of(item) == file.name for item in gone):
+            count = changed.get(file.name, len(file.pairs))
+            report.added.append(Added(name=file.name, passages=count, notices=file.notices))
+        else:
+            report.unchanged.append(Unchanged(name=file.name))
+    report.pairs = len(pairs)
+    report.removed = sorted({_file_of(item) for item in gone} - {file.name for file in read})
+    return report
+
+
+def _file_of(item: Item) -> str:
+    return pair_in(item).source if item.media_type == PAIR else item.name
+
+
+def change(
+    db: Database,
+    into: Collection,
+    origin: str,
+    texts: dict[str, str],
+    pairs: Sequence[Pair],
+    gone: Sequence[Item] = (),
+) -> dict[str, int]:
+    """Returns the number of passages of each document that is new."""
+    gone_ids = {item.id for item in gone}
+    kept = {item.name: item for item in profile.items(db, into.id) if item.id not in gone_ids}
+    all_texts = {text.name: text for text in texts_in(kept.values())}
+    before = Facts(texts_in([*kept.values(), *gone])).name
+    all_texts |= {name: ProfileText(id=0, name=name, text=text) for name, text in texts.items()}
+    person = Facts([all_texts[name] for name in sorted(all_texts)]).name
+    new = {name: text_document(name, text, origin) for name, text in texts.items()}
+    if person != before:
+        # A pair's question is embedded with "you" in place of the person's name.
+        stale = (item for item in kept.values() if item.media_type == PAIR)
+        new |= {i.name: pair_document(pair_in(i), person, origin_of(i)) for i in stale}
+    new |= {pair_name(pair.question): pair_document(pair, person, origin) for pair in pairs}
+    if len(all_texts) > MOST_TEXTS or len(kept.keys() | new.keys()) - len(all_texts) > MOST_PAIRS:
+        raise BadInput(f"A profile holds {MOST_TEXTS} texts and {MOST_PAIRS:,} pairs at most.")
+    fresh = [
+        replace(document, displaces=kept[name].origin if name in kept else None)
+        for name, document in new.items()
+        if name not in kept or kept[name].sha256 != document.sha256
+    ]
+    if fresh:
+        documents.save(db, into.id, fresh)
+    if gone:
+        documents.remove(db, into.id, list(gone_ids))
+    if fresh or gone:
+        profile.forget_replies(db, into)
+        profile.note_answered(db, into, [question_key(pair.question) for pair in pairs])
+    return {document.name: len(document.passages) for document in fresh}

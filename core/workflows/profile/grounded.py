@@ -1,0 +1,85 @@
+"""Answers with no language model: a curated one, a fact, or the profile's own sentences."""
+
+import re
+from collections.abc import Sequence
+
+from core.encoders import pair_scorer, span_reader
+from core.engine.check.wording import name_words
+from core.retrieval.relevance import rerank
+from core.types import Hit
+from core.workflows.ask.quoting import best_quotes
+from core.workflows.ask.small_talk import small_talk_reply
+from core.workflows.profile import statements as say
+from core.workflows.profile.contents import Snapshot
+from core.workflows.profile.curated import Match, best_match
+from core.workflows.profile.lookup import look_up
+from core.workflows.profile.statements import Statement
+from core.workflows.profile.templates import TEMPLATES, templates_for
+from core.workflows.profile.tools import Tools
+from core.workflows.profile.wording import keywords
+
+RERANKED = 6
+_BEATS_A_FACT = 0.75
+_MOST_SUGGESTIONS = 6
+_CURATED_SUGGESTIONS = 2
+_GREETING = re.compile(
+    r"(?i)\W*(?:hi|hello|hey|howdy|greetings|good (?:morning|afternoon|evening))"
+)
+
+
+def curated_match(question: str, tools: Tools) -> Match | None:
+    """`question` is in the second person."""
+    profile = tools.profile
+    if pair := profile.pair_asking(question):
+        return Match(pair, 1.0, True)
+    if not profile.pairs:
+        return None
+    match = best_match(question, tools.candidates(question), tools.settings, tools.encoder)
+    if match is None or match.is_strong or match.similarity >= _BEATS_A_FACT:
+        return match
+    # "What projects have you worked on?" wants them all, and not the answer about the best one.
+    asked = templates_for(question)
+    if asked and asked != templates_for(profile.addressed(match.pair.question)):
+        return None if any(template.answer(profile.facts) for template in asked) else match
+    closest = max((hit.similarity or 0 for hit in tools.passages(question)), default=0)
+    return match if match.similarity >= closest else None
+
+
+def from_facts(question: str, hits: Sequence[Hit], tools: Tools) -> Statement | None:
+    """None if the profile does not say."""
+    facts = tools.profile.facts
+    if asked := templates_for(question):
+        if stated := say.joined(template.answer(facts) for template in asked):
+            return stated
+    elif small_talk_reply(question):
+        greeted = say.introduction(facts) if _GREETING.match(question) else None
+        return greeted or Statement("Ask me about my work, my skills or my background.", [])
+    if finding := look_up(question, facts):
+        return finding.statement
+    return from_passages(question, hits, tools)
+
+
+def from_passages(question: str, hits: Sequence[Hit], tools: Tools) -> Statement | None:
+    """Quotes as Ask does, from passages that hold every name that the question does."""
+    likely = with_the_names(question, hits)[:RERANKED]
+    if not likely:
+        return None
+    settings = tools.settings
+    scorer = pair_scorer(settings.rerank_model, settings.sourcebook_cache)
+    reader = span_reader(settings.reader_model, settings.sourcebook_cache)
+    quotes = best_quotes(scorer, reader, question, rerank(scorer, question, likely))
+    return say.joined((Statement(f"“{quote.text}”", [quote.hit]) for quote in quotes), " ")
+
+
+def with_the_names(question: str, hits: Sequence[Hit]) -> list[Hit]:
+    names = {stem for word in name_words(question) for stem in keywords(word.key)}
+    return [hit for hit in hits if names <= set(keywords(f"{hit.heading} {hit.text}"))]
+
+
+def suggestions(profile: Snapshot) -> list[str]:
+    """Only questions that have an answer: the first curated ones, and facts that are there."""
+    pairs = sorted(profile.pairs.values(), key=lambda pair: "casual" in pair.source.lower())
+    facts = [t.suggestion for t in reversed(TEMPLATES) if t.suggestion and t.answer(profile.facts)]
+    curated = [pair.question for pair in pairs[:_MOST_SUGGESTIONS]]
+    first = [*facts[:1], *curated[:_CURATED_SUGGESTIONS]]
+    return list(dict.fromkeys([*first, *facts, *curated]))[:_MOST_SUGGESTIONS]

@@ -1,0 +1,216 @@
+"""Gives every CV one shape: `# name`, `## section`, `### job or degree`, and lines of text.
+
+A PDF or a plain-text CV shows its structure by layout and habit, so that is recovered here, once.
+The result is stored as Markdown, where the owner can mend what was misread.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from core.documents import Block, Document
+from core.workflows.profile.dates import PERIOD
+from core.workflows.profile.topics import Topic, topic_of
+
+REFEREES_LEFT_OUT = "The references were left out, since visitors would be shown them."
+
+_WITH_ENTRIES = ("experience", "education", "volunteering")
+_BULLET = re.compile(r"^[-*+•◦▪●‣·–]\s+")
+_SMALL_WORDS = re.compile(r"\b(?:of|at|in|and|the|for|to|de|du|von|van|with)\b")
+_CV_WORDS = re.compile(r"(?i)\b(?:curriculum vitae|r[ée]sum[ée]|cv|name:)(?: (?:of|for)\b)?")
+_NAME_PART = re.compile(r"[^\W\d_]+(?:[-'’.][^\W\d_]+)*\.?")
+_PARTICLES = {"de", "da", "di", "du", "del", "der", "den", "dos", "van", "von", "bin", "al", "la"}
+_LONGEST_HEADER_LINE = 160
+_MOST_HEADER_LINES = 4
+
+
+@dataclass
+class _Section:
+    title: str
+    topic: Topic | None
+    blocks: list[Block] = field(default_factory=list)
+
+
+def as_markdown(document: Document) -> str:
+    """What is left out is added to the document's notices."""
+    blocks = [line for block in document.blocks for line in _lines(block)]
+    found = {topic_of(block.text) for block in blocks}
+    is_cv = len(found & {"experience", "education", "skills"}) >= 2
+    lines = _cv(blocks, document.notices) if is_cv else [_as_written(block) for block in blocks]
+    return "\n\n".join(lines)
+
+
+def blocks_of(markdown: str) -> list[Block]:
+    """Reads back what `as_markdown` wrote. A top heading is a title, and no part of any path."""
+    blocks = []
+    path: list[tuple[int, str]] = []
+    for line in filter(None, markdown.split("\n")):
+        if heading := re.fullmatch(r"(#{1,6}) (.+)", line):
+            level = len(heading[1])
+            path = [above for above in path if above[0] < level]
+            path += [(level, heading[2])] if level > 1 or topic_of(heading[2]) else []
+            blocks.append(Block(heading[2], None, tuple(name for _, name in path), "heading"))
+        else:
+            blocks.append(Block(line.removeprefix("\\"), None, tuple(name for _, name in path)))
+    return blocks
+
+
+def person_name(text: str) -> str:
+    """The name that `text` opens with, or "". Letters after it, such as ", RN", are left out."""
+    name = re.split(r"[,|·•(:]| [-–—] ", _CV_WORDS.sub("", text).strip(" -–—:|"))[0].strip()
+    parts = name.split()
+    fits = all(_NAME_PART.fullmatch(p) and (not p[0].islower() or p in _PARTICLES) for p in parts)
+    if not fits or not 1 <= len(parts) <= 5 or topic_of(name):
+        return ""
+    return name.title() if name.isupper() else name
+
+
+def _lines(block: Block) -> list[Block]:
+    texts = (_BULLET.sub("", line.strip()) for line in block.text.split("\n"))
+    return [replace(block, text=text) for text in texts if text]
+
+
+def _as_written(block: Block) -> str:
+    if block.kind == "heading":
+        return f"{'#' * min(len(block.heading) or 1, 6)} {block.text}"
+    return _plain(block)
+
+
+def _plain(block: Block) -> str:
+    return f"\\{block.text}" if block.text.startswith(("#", "\\")) else block.text
+
+
+def _cv(blocks: list[Block], notices: list[str]) -> list[str]:
+    at = _name_position(blocks)
+    lines = []
+    if at is not None:
+        name, written = person_name(blocks[at].text), _CV_WORDS.sub("", blocks[at].text)
+        rest = written.strip(" -–—:|")[len(name) :].strip(" ,|·•:-–—")
+        # A side column comes before the name in reading order, and belongs after the rest.
+        before = [block for block in blocks[:at] if _CV_WORDS.sub("", block.text).strip()]
+        is_column = bool(before and topic_of(before[0].text))
+        after = blocks[at + 1 :]
+        blocks = [Block(rest)] * (len(rest) > 4) + (after + before if is_column else before + after)
+        lines.append(f"# {name}")
+    for section in _sections(blocks):
+        if section.topic == "references":
+            notices.append(REFEREES_LEFT_OUT)
+            continue
+        title = section.title.rstrip(":")
+        lines += [f"## {title.capitalize() if title.isupper() else title}"] if title else []
+        if section.topic in _WITH_ENTRIES:
+            lines += _entries(section.blocks)
+        else:
+            lines += [
+                f"### {block.text}" if title and block.kind == "heading" else _plain(block)
+                for block in section.blocks
+            ]
+    return lines
+
+
+def _name_position(blocks: list[Block]) -> int | None:
+    for index, block in enumerate(blocks[:3]):
+        if topic_of(block.text):
+            break
+        if person_name(block.text):
+            return index
+    tops = (i for i, b in enumerate(blocks) if b.kind == "heading" and len(b.heading) == 1)
+    return next((index for index in tops if " " in person_name(blocks[index].text)), None)
+
+
+def _sections(blocks: list[Block]) -> list[_Section]:
+    marked = [block for block in blocks if block.kind == "heading" and topic_of(block.text)]
+    sections = [_Section("", None)]
+    opener: Block | None = None
+    for index, block in enumerate(blocks):
+        current, topic = sections[-1], topic_of(block.text)
+        label, _, values = block.text.partition(": ")
+        if _opens_section(block, opener, blocks[index : index + 3], len(marked) >= 2, current):
+            sections.append(_Section(block.text, topic))
+            opener = block
+        elif values and topic_of(label) and _may_hold_labelled_sections(current, topic_of(label)):
+            sections += [_Section(label, topic_of(label), [Block(values)])]
+        else:
+            current.blocks.append(block)
+    return sections
+
+
+def _may_hold_labelled_sections(section: _Section, topic: Topic | None) -> bool:
+    """Under a job, "Tools: …" belongs to the job. Elsewhere, "Hobbies: …" is a section."""
+    return section.topic not in (None, topic, "skills", "projects", "contact", *_WITH_ENTRIES)
+
+
+def _opens_section(
+    block: Block, opener: Block | None, nearby: list[Block], has_headings: bool, current: _Section
+) -> bool:
+    is_heading = block.kind == "heading"
+    under_heading = opener is not None and opener.kind == "heading"
+    is_below = opener is not None and under_heading and len(block.heading) > len(opener.heading)
+    if topic_of(block.text):
+        if is_heading:
+            return not is_below or current.topic is None or block.text.isupper()
+        in_capitals = opener is not None and opener.text.isupper()
+        is_label = block.text.endswith(":") and opener is not None and opener.text[-1] != ":"
+        return block.text.isupper() or not (has_headings or in_capitals or is_label)
+    if opener is None or not is_heading or is_below or not under_heading:
+        return False
+    # In a PDF, a bold job title can be as large as the section's heading.
+    if opener.text.isupper() and not block.text.isupper():
+        return False
+    return current.topic not in _WITH_ENTRIES or not any(PERIOD.search(b.text) for b in nearby)
+
+
+def _entries(blocks: list[Block]) -> list[str]:
+    """A run of lines that name things, with a date or a heading among them, heads an entry."""
+    lines: list[str] = []
+    run: list[Block] = []
+    for block in [*blocks, None]:
+        if block and _names_things(block):
+            run.append(block)
+            continue
+        for header in _headers(run):
+            if any(each.kind == "heading" or PERIOD.search(each.text) for each in header):
+                lines.append(f"### {_title(header[:_MOST_HEADER_LINES])}")
+                header = header[_MOST_HEADER_LINES:]
+            lines += map(_plain, header)
+        run = []
+        lines += [_plain(block)] if block else []
+    return lines
+
+
+def _names_things(block: Block) -> bool:
+    text = block.text
+    if block.kind == "heading":
+        return True
+    if len(text) > _LONGEST_HEADER_LINE or re.match(r"[\w ]{1,25}: ", PERIOD.sub("", text)):
+        return False
+    is_range = any(found["end"] or found["now"] for found in PERIOD.finditer(text))
+    words = _NAME_PART.findall(_SMALL_WORDS.sub("", PERIOD.sub("", text)))
+    capitalised = sum(not word.islower() for word in words)
+    if is_range and not text.endswith("."):
+        return len(words) <= 6 or capitalised * 3 >= len(words)
+    is_sentence = bool(re.search(r"[a-z]{4}[.!]$", text)) or bool(re.match(r"\w+ed\b", text))
+    return not is_sentence and capitalised >= 0.75 * len(words) and bool(words or text[0].isdigit())
+
+
+def _headers(run: list[Block]) -> list[list[Block]]:
+    """Entries with no text between them repeat the first one's order of lines."""
+    dated = [index for index, block in enumerate(run) if PERIOD.search(block.text)]
+    headings = [index for index, block in enumerate(run) if block.kind == "heading"]
+    if headings and len(headings) == len(dated):
+        cuts = headings
+    else:
+        cuts = [index - dated[0] for index in dated] if dated else headings
+    edges = sorted({0, *cuts, len(run)})
+    return [run[start:end] for start, end in pairwise(edges)]
+
+
+def _title(header: Sequence[Block]) -> str:
+    text = " | ".join(block.text for block in header)
+    period = max((found[0] for found in PERIOD.finditer(text)), key=len, default="")
+    if period:
+        text = re.sub(rf"[(\[]?{re.escape(period)}[)\]]?:?", " | ", text, count=1)
+    parts = (part.strip(" ,·•-–—") for part in re.split(r"\|| [·•—–] ", text))
+    names = ", ".join(filter(None, parts))
+    return f"{names} ({period})" if names and period else names or period

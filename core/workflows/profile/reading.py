@@ -1,0 +1,118 @@
+"""A file of the profile, read as a text or as curated pairs."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from core.documents import read
+from core.documents.encoding import decode
+from core.documents.reading import check_size
+from core.errors import Unreadable
+from core.types import Skipped
+from core.types.profile import Pair
+from core.web import Fetcher
+from core.workflows.ingest.inputs import Content, Input, find_inputs, short_name
+from core.workflows.profile.dates import PERIOD
+from core.workflows.profile.json_resume import is_resume, resume_markdown
+from core.workflows.profile.outline import as_markdown
+from core.workflows.profile.pairs import is_pairs_file, read_pairs
+from core.workflows.profile.topics import topic_of
+
+LONGEST_TEXT = 200_000
+
+_LINK = re.compile(r"(?<!!)\[([^\[\]\n]{1,200})\]\((?:mailto:|tel:|(?=https?://))([^\s()]+)\)")
+_BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s")
+_OWN_LINE = re.compile(r"\s*(?:[*_]{1,2}[^\s*_]|[A-Z][\w &/]{0,25}: )|.*(?: \| |\w@\w)")
+_SHORT_LINE = 60
+
+
+@dataclass
+class Contents:
+    """`problems` names the pairs that were left out."""
+
+    name: str
+    text: str = ""
+    pairs: list[Pair] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def read_path(path: Path) -> list[Contents | Skipped]:
+    return [_read_input(each) for each in find_inputs([str(path.resolve())], Fetcher(()))]
+
+
+def read_uploads(files: Sequence[tuple[str, bytes]]) -> list[Contents | Skipped]:
+    return [_read_input(Input(n, short_name(n), partial(Content, data))) for n, data in files]
+
+
+def read_markdown(text: str) -> str:
+    return read_file("text.md", text.encode(errors="replace")).text
+
+
+def _read_input(item: Input | Skipped) -> Contents | Skipped:
+    try:
+        return item if isinstance(item, Skipped) else read_file(item.name, item.load().data)
+    except Unreadable as error:
+        return Skipped(name=item.name, reason=str(error))
+
+
+def read_file(name: str, data: bytes) -> Contents:
+    check_size(data)
+    if is_pairs_file(name):
+        text, notices = decode(data)
+        pairs, problems = read_pairs(text, name)
+        return Contents(name, pairs=pairs, problems=problems, notices=notices)
+    contents = _resume(name, data) or _document(name, data)
+    if not contents.text:
+        raise Unreadable("The file holds no text.")
+    if len(contents.text) > LONGEST_TEXT:
+        raise Unreadable(f"A profile's text may have {LONGEST_TEXT:,} characters at most.")
+    return contents
+
+
+def _resume(name: str, data: bytes) -> Contents | None:
+    if not name.lower().endswith(".json"):
+        return None
+    text, notices = decode(data)
+    try:
+        value = json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        raise Unreadable(f"It is not valid JSON: {error.msg}, line {error.lineno}.") from None
+    except (ValueError, RecursionError):
+        raise Unreadable("Its JSON is nested too deeply, or holds a huge number.") from None
+    return Contents(name, resume_markdown(value), notices=notices) if is_resume(value) else None
+
+
+def _document(name: str, data: bytes) -> Contents:
+    notices: list[str] = []
+    read_as = name
+    if name.lower().endswith((".md", ".markdown", ".txt")):
+        text, notices = decode(data)
+        data, read_as = _with_lines_kept(text).encode(errors="replace"), "text.md"
+    document = read(data, read_as)
+    markdown = as_markdown(document)
+    return Contents(name, markdown, notices=notices + document.notices)
+
+
+def _with_lines_kept(text: str) -> str:
+    """Markdown would run a CV's lines together, and its reader keeps no link's address."""
+    text = _LINK.sub(lambda link: link[1] if link[2] in link[1] else f"{link[1]}: {link[2]}", text)
+    lines = text.split("\n")
+    front = re.match(r"\s*---\n.*?\n---\n", text, re.S)
+    for index in range(front[0].count("\n") if front else 0, len(lines) - 1):
+        line, following = lines[index], lines[index + 1]
+        if following.lstrip().startswith(("|", "==", "--")):
+            continue
+        goes_on = following.lstrip()[:1].islower() and not _stands_alone(following)
+        is_wrapped = len(line) >= _SHORT_LINE and not (_stands_alone(following) or " | " in line)
+        if not goes_on and not is_wrapped:
+            lines[index] += "\n"
+    return "\n".join(line.lstrip(" \t") for line in lines)
+
+
+def _stands_alone(line: str) -> bool:
+    is_header = any(found["end"] or found["now"] for found in PERIOD.finditer(line))
+    return bool(_OWN_LINE.match(line) or _BULLET.match(line) or topic_of(line) or is_header)
