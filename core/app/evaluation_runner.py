@@ -14,6 +14,7 @@ from core.errors import BadInput, Conflict, Forbidden, SourcebookError
 from core.evals import grid
 from core.evals.catalogue import SPENDING
 from core.llm import total_estimate, total_usage
+from core.llm.embeddings import is_hosted_embedder
 from core.store import eval_runs, jobs
 from core.types import Progress, User, no_progress
 from core.types.evaluation import BASELINE, AblationName, Run, RunRequest, Transcript, Variant
@@ -184,6 +185,8 @@ def _planned(trial: Trial, suite: Suite, loaded: Loaded) -> Run:
         run.variants, run.ablations = grid.lay_out(
             loaded.tuning, names, request.cross, choices, headline
         )
+        if any(v.tuning and is_hosted_embedder(v.tuning.embedding_model) for v in run.variants):
+            run.notices.append("A hosted embedder is sent the passages. Its bill is not counted.")
     run.estimate = total_estimate(suite.estimate(variant) for variant in run.variants)
     return run
 

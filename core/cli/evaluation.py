@@ -93,7 +93,7 @@ def _options_of(suite: SuiteName) -> list[Any]:
 def _add_suite(suite: SuiteName) -> None:
     @pass_options
     def score(
-        options: Options, fail_under: Limits, fail_over: Limits, estimate: bool, **given: Any
+        options: Options, /, fail_under: Limits, fail_over: Limits, estimate: bool, **given: Any
     ) -> int:
         from core.types.evaluation import RunRequest
 
@@ -115,7 +115,8 @@ def _add_suite(suite: SuiteName) -> None:
             )
             forecast = app.evaluation.estimate(owner, request)
             if estimate:
-                options.report(forecast.model_dump(), forecast_line(forecast))
+                readable = "\n".join([forecast_line(forecast), *forecast.notices])
+                options.report(forecast.model_dump(), readable)
                 return 0
             note(forecast_line(forecast))
             with progress_bars() as progress:

@@ -14,13 +14,13 @@ def _less_is_better(name: str, label: str, meaning: str, unit: str = "share") ->
 
 
 _FOUND = "The share of expected facts, or else documents, in the top {} passages."
-RANKING = (
+RANKING: tuple[Metric, ...] = (
     _metric("recall@5", "Recall@5", _FOUND.format("five")),
     _metric("ndcg@10", "nDCG@10", "How near the top the expected documents are.", unit="score"),
     _metric("mrr", "MRR", "One over the rank of the first expected document.", unit="score"),
     _metric("recall@10", "Recall@10", _FOUND.format("ten")),
 )
-ANSWERS = (
+ANSWERS: tuple[Metric, ...] = (
     _metric("correct", "Right", "The answer has every expected fact, or is rightly declined."),
     _metric("fact_coverage", "Fact coverage", "The share of expected facts that it has verbatim."),
     _metric(

@@ -1,6 +1,9 @@
 """Grades of an answer that need a reader: the local checker's, and a model judge's."""
 
-from pydantic import BaseModel, StrictBool
+from collections.abc import Sized
+from typing import Any
+
+from pydantic import BaseModel, Field, StrictBool, create_model
 
 from core.engine.check import Checker
 from core.engine.delimiting import delimited
@@ -51,31 +54,28 @@ def add_judgement(result: Transcript, answer: Answer, judge: Model) -> None:
     if answer.status != "answered" or not (facts or claims):
         result.scores |= {"fact_coverage_judged": 0.0} if facts else {}
         return
+    grade = None
     try:
         messages = _request(result.case.question, facts, answer, claims, judge)
-        grade = judge.structured(messages, _Grade, purpose="judge", max_output=_GRADE_TOKENS)
+        shape = create_model(
+            "Grade", __base__=_Grade, facts=_one_each(facts), claims=_one_each(claims)
+        )
+        grade = judge.structured(messages, shape, purpose="judge", max_output=_GRADE_TOKENS)
     except ModelFailed as error:
         result.notes.append(f"The judge gave no grade. {error}")
-        grade = None
     if facts:
-        found = _one_each(grade and grade.facts, facts, "facts", result)
-        covered = metrics.coverage(found, result.case.any_fact) if found else None
+        covered = metrics.coverage(grade.facts, result.case.any_fact) if grade else None
         result.scores["fact_coverage_judged"] = covered
-        for verdict, judged in zip(result.facts, found or [], strict=False):
+        for verdict, judged in zip(result.facts, grade.facts if grade else [], strict=False):
             verdict.judged = judged
     if claims:
-        texts = [claim.text for claim in claims]
-        result.judged_claims = found = _one_each(grade and grade.claims, texts, "claims", result)
-        result.scores["faithfulness_judged"] = metrics.coverage(found) if found else None
+        result.judged_claims = grade.claims if grade else None
+        result.scores["faithfulness_judged"] = metrics.coverage(grade.claims) if grade else None
 
 
-def _one_each(
-    grades: list[bool] | None, items: list[str], what: str, result: Transcript
-) -> list[bool] | None:
-    if grades is not None and len(grades) != len(items):
-        result.notes.append(f"The judge graded {len(grades)} {what}, and there are {len(items)}.")
-        return None
-    return grades
+def _one_each(items: Sized) -> Any:
+    """A list of another length cannot be matched to the items, so it is no grade."""
+    return list[StrictBool], Field(min_length=len(items), max_length=len(items))
 
 
 def _request(

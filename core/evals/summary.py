@@ -143,7 +143,9 @@ def compare(
 
 def _described(run: Run) -> dict[str, object]:
     tuning = run.variants[0].tuning
-    tuned = {name: label_of(name, tuning) for name in FIELDS if tuning and name != "embedding"}
+    tuned: dict[str, object] = {
+        name: label_of(name, tuning) for name in FIELDS if tuning and name != "embedding"
+    }
     return {**run.models, **run.settings, **tuned}
 
 

@@ -157,6 +157,7 @@ def delete(db: Database, collection_id: str) -> None:
 def describe(db: Database, owner_id: str) -> list[CollectionInfo]:
     rows = db.rows(
         """select c.name, c.embedding_model, c.chunk_size, c.chunk_overlap, d.documents, d.passages,
+            c.search_method, c.rerank_searches, c.rerank_answers, c.repair_citations,
             d.passages - (select count(*) from passages p
                 where p.collection_id = c.id and p.id > c.embedded_through) as embedded
         from collections c, lateral (

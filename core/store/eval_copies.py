@@ -10,28 +10,32 @@ from core.types import Hit, Passage
 _BATCH = 50
 
 
-def _batches(connection: Connection, collection_id: str) -> Iterator[dict[int, NewDocument]]:
-    last = 0
-    while rows := connection.execute(
+def _after(connection: Connection, collection_id: str, last: int) -> dict[int, NewDocument]:
+    rows = connection.execute(
         """select id, origin, name, sha256, title, author, date, url, media_type, size, language,
             notices, text, (select json_agg(json_build_object(
                 'text', p.text, 'page', p.page, 'heading', p.heading) order by p.id)
             from passages p where p.document_id = d.id) as parts
         from documents d where collection_id = %s and id > %s order by id limit %s""",
         [collection_id, last, _BATCH],
-    ).fetchall():
-        batch = {}
-        for row in rows:
-            last, parts = row.pop("id"), [Passage(**part) for part in row.pop("parts") or []]
-            batch[last] = NewDocument(**row, original_id=None, passages=parts)
-        yield batch
+    )
+    batch = {}
+    for row in rows:
+        key, parts = row.pop("id"), [Passage(**part) for part in row.pop("parts") or []]
+        batch[key] = NewDocument(**row, original_id=None, passages=parts)
+    return batch
 
 
-def documents_of(db: Database, collection_id: str) -> Iterator[NewDocument]:
-    """Copies, which hold no original file."""
-    with db.connection() as connection:
-        for batch in _batches(connection, collection_id):
-            yield from batch.values()
+def batches_of(db: Database, collection_id: str) -> Iterator[list[NewDocument]]:
+    """Copies of its documents, which hold no original file."""
+    last = 0
+    while True:
+        with db.connection() as connection:
+            batch = _after(connection, collection_id, last)
+        if not batch:
+            return
+        yield list(batch.values())
+        last = max(batch)
 
 
 def contents(db: Database, collection_id: str) -> dict[str, str]:
@@ -51,7 +55,8 @@ def cut_anew(
     with db.transaction() as connection:
         connection.execute("set local statement_timeout = 0")
         owned = (collections.begin_change(connection, collection_id).owner_id, collection_id)
-        for batch in _batches(connection, collection_id):
+        batch: dict[int, NewDocument] = {}
+        while batch := _after(connection, collection_id, max(batch, default=0)):
             parts = {key: cut(document) for key, document in batch.items()}
             connection.execute("delete from passages where document_id = any(%s)", [list(batch)])
             with connection.cursor().copy(

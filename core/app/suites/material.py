@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 
 from core.app.evaluation_cases import SHIPPED, Cases, library_files
@@ -20,8 +19,6 @@ from core.store.documents import NewDocument
 from core.types.evaluation import Case, Tuning
 from core.workflows.ingest.inputs import Content, Input, find_inputs
 from core.workflows.ingest.intake import Intake, digest
-
-_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -176,9 +173,8 @@ class Copies:
 
     def _copy(self, source: Collection, into: Collection) -> None:
         chunks = into.chunk_size, into.chunk_overlap
-        stored = eval_copies.documents_of(self._db, source.id)
         done, total = 0, documents.count(self._db, source.id)
-        while batch := list(islice(stored, _BATCH)):
+        for batch in eval_copies.batches_of(self._db, source.id):
             self._trial.progress("Copying documents", done, total)
             if chunks != (source.chunk_size, source.chunk_overlap):
                 batch = [replace(d, passages=recut(d.text, d.passages, *chunks)) for d in batch]
