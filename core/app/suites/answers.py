@@ -1,7 +1,8 @@
 """What Ask, or Research as the agent, answers to each case."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import replace
 from typing import ClassVar
 
@@ -14,7 +15,7 @@ from core.evals import judging
 from core.evals.catalogue import ANSWERS
 from core.evals.scoring import score_answer, scored_ranking
 from core.llm import Model, total_estimate, total_usage
-from core.types import Answer, Estimate, Event, Finished, Hit, Question, ResearchQuestion
+from core.types import Answer, Estimate, Event, Finished, Hit, Question, ResearchQuestion, Usage
 from core.types.evaluation import AblationName, Transcript, Variant
 from core.workflows.ask import Tools, ask
 from core.workflows.ask.gather import Gathered
@@ -137,15 +138,20 @@ class AnswersSuite(RetrievalSuite):
         tools = tools_for(trial.core, trial.user.id, Question(text=""), steps, trial.record)
         return tools if trial.has_model else replace(tools, writer=None, small=None, judge=None)
 
-    def _events(self, text: str, tools: Tools, first_call: int) -> Iterator[Event]:
-        if not self.tuning.agent:
-            return ask(Question(text=text, scope="documents"), [], tools)
-        question = ResearchQuestion(text=text, scope="documents")
-        return research(question, [], tools, lambda: total_usage(self.trial.calls[first_call:]))
+    def _events(self, text: str, tools: Tools, first_call: int) -> Generator[Event, None, None]:
+        def spent() -> Usage:
+            return total_usage(self.trial.calls[first_call:])
 
-    def _outcome(self, events: Iterator[Event]) -> Answer:
-        while not isinstance(event := next(events), Finished):
-            self.trial.check()
+        if self.tuning.agent:
+            yield from research(ResearchQuestion(text=text, scope="documents"), [], tools, spent)
+        else:
+            yield from ask(Question(text=text, scope="documents"), [], tools)
+
+    def _outcome(self, events: Generator[Event, None, None]) -> Answer:
+        # Closing them ends the call to the model as soon as the run is stopped.
+        with closing(events):
+            while not isinstance(event := next(events), Finished):
+                self.trial.check()
         return Answer(**{name: value for name, value in event if name != "type"})
 
 
