@@ -25,7 +25,8 @@ def answer_label(answer: Answer) -> str:
     """What a reader must know about a text that is not a model's answer."""
     if answer.status == "declined":
         return "Not found in the sources"
-    if answer.mode == "model" or not answer.claims:
+    # A report of quotations says so in its own first line.
+    if answer.mode == "model" or answer.kind == "report" or not answer.claims:
         return ""
     if answer.computed:
         return "Computed over the whole table"

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from core.app import checked_claims, with_references
-from core.types import Answer, Claim, Image, Source, Usage
+from core.app.prose import answer_label
+from core.types import Answer, Estimate, Image, Usage
 from core.ui.marks import render_tally, render_verdicts
 from core.ui.markup import button, counted, dotted, icon, join, new_tab_link, site_of, tag
 from core.ui.prose import chip, render_prose
@@ -26,10 +27,10 @@ def render_answer(answer_id: str, answer: Answer) -> Markup:
     checked = checked_claims(answer)
     return tag(
         "div",
-        "sb-answer",
+        "sb-answer" + " sb-paper" * (answer.kind == "report") + " sb-across" * bool(answer.table),
         _body(answer_id, answer),
         render_tally(checked, answer.withheld),
-        notice("error", failure, "No answer") if answer.status == "failed" else None,
+        notice("error", failure, f"No {answer.kind}") if answer.status == "failed" else None,
         (notice("warning", text) for text in answer.notices),
         _images(answer.images),
         data_status=answer.status,
@@ -41,17 +42,23 @@ def render_evidence(answer_id: str, answer: Answer) -> Markup:
     return render_cards(answer_id, answer.sources, answer.claims, verdicts)
 
 
-def render_actions(answer: Answer, *, can_redo: bool) -> Markup:
-    redo = "Regenerate" if answer.status == "answered" else "Try again"
+def render_actions(answer: Answer, exports: Markup, *, can_redo: bool) -> Markup:
+    answered, is_report = answer.status == "answered", answer.kind == "report"
+    redo = "Try again" if not answered else "Run again" if is_report else "Regenerate"
+    hint = f"Copy the {answer.kind} with its references"
+    onward = (
+        exports,
+        button("sb-tool", icon("school"), "Explain deeper", data_action="explain"),
+        button("sb-tool", icon("science"), "Save as test case", data_action="case"),
+    )
     return tag(
         "div",
         "sb-actions",
-        copy_button(with_references(answer), "Copy", "Copy the answer with its references")
-        if answer.status == "answered"
-        else None,
+        copy_button(with_references(answer), "Copy", hint) if answered else None,
         button("sb-tool", icon("refresh"), redo, data_action="redo", disabled=not can_redo),
         button("sb-tool", icon("edit"), "Edit", data_action="edit", disabled=not can_redo),
-        tag("span", "sb-usage", usage_line(answer)),
+        onward if answered and answer.sources else exports if answer.text else None,
+        None if is_report else tag("span", "sb-usage", usage_line(answer)),
     )
 
 
@@ -81,6 +88,13 @@ def spending(usage: Usage) -> str:
     return dotted(counted(usage.input_tokens + usage.output_tokens, "token"), _cost(usage.cost_usd))
 
 
+def expected_spending(estimate: Estimate) -> str:
+    if not estimate.calls:
+        return "No model call"
+    tokens = int(float(f"{estimate.input_tokens + estimate.output_tokens:.2g}"))
+    return dotted(f"about {counted(tokens, 'token')}", _cost(estimate.cost_usd))
+
+
 def _cost(dollars: float | None) -> str:
     if dollars is None:
         return "cost unknown"
@@ -90,21 +104,20 @@ def _cost(dollars: float | None) -> str:
 def _body(answer_id: str, answer: Answer) -> Markup:
     if not answer.text:
         return Markup()
-    if answer.mode == "model" and answer.sources:
-        text = render_prose(answer_id, answer.text, answer.sources, answer.claims)
+    written = answer.mode == "model"
+    if answer.kind == "report" or (written and answer.sources):
+        text = render_prose(answer_id, answer.text, answer.sources, answer.claims, marked=written)
     elif answer.claims:
-        return _quotations(answer_id, answer.claims, answer.sources, answer.computed)
+        return _quotations(answer_id, answer)
     else:
         text = tag("div", "sb-prose sb-lines", answer.text)
     if answer.status == "declined":
-        title = tag("h3", "sb-label", icon("search_off"), "Not found in the sources")
+        title = tag("h3", "sb-label", icon("search_off"), answer_label(answer))
         return tag("div", "sb-declined", title, text)
     return text
 
 
-def _quotations(
-    answer_id: str, claims: Sequence[Claim], sources: Sequence[Source], computed: bool
-) -> Markup:
+def _quotations(answer_id: str, answer: Answer) -> Markup:
     quotations = (
         tag(
             "blockquote",
@@ -112,17 +125,15 @@ def _quotations(
             tag("span", "sb-claim", claim.text, data_answer=answer_id, data_claim=index),
             (
                 chip(answer_id, source, claim, index)
-                for source in sources
+                for source in answer.sources
                 if source.n in claim.citations
             ),
             dir="auto",
         )
-        for index, claim in enumerate(claims)
+        for index, claim in enumerate(answer.claims)
     )
-    title = tag("h3", "sb-label", icon("format_quote"), "Quoted from the sources, word for word")
-    if computed:
-        title = tag("h3", "sb-label", icon("calculate"), "Computed over the whole table")
-    return tag("div", "", title, quotations)
+    symbol = icon("calculate" if answer.computed else "format_quote")
+    return tag("div", "", tag("h3", "sb-label", symbol, answer_label(answer)), quotations)
 
 
 def _images(images: Sequence[Image]) -> Markup:

@@ -6,8 +6,17 @@ from typing import cast
 import streamlit as st
 
 from core.app import running_app
-from core.types import DEFAULT_COLLECTION, Question, Recency, Scope, Thread, User, WebFilters
-from core.ui.asking import send
+from core.types import (
+    DEFAULT_COLLECTION,
+    Question,
+    Recency,
+    ResearchQuestion,
+    Scope,
+    Thread,
+    User,
+    WebFilters,
+)
+from core.ui.asking import send, show_refusal, take_refusal
 from core.ui.markup import counted
 from core.ui.navigation import open_thread
 
@@ -22,7 +31,25 @@ _RECENCY: dict[str, str] = {
 }
 
 
-def question_options(user: User, thread_id: str, thread: Thread | None) -> Question:
+def composer(
+    user: User, thread_id: str, thread: Thread | None, *, research: bool = False
+) -> Question:
+    """Draw the choices and the box at the foot of the page, and return the choices."""
+    refusal = take_refusal(thread_id)
+    with st.bottom:
+        if refusal:
+            show_refusal(refusal)
+        with st.container(key="composer"):
+            options = _options(user, thread_id, thread)
+            if research:
+                options = ResearchQuestion(**dict(options) | {"suggest": False})
+            prompt = "Ask a follow-up" if thread else "Ask a question"
+            text = refusal.text if refusal else ""
+            _question_box(user, options, "Ask a research question" if research else prompt, text)
+    return options
+
+
+def _options(user: User, thread_id: str, thread: Thread | None) -> Question:
     """The row of choices, as a question that lacks only its text."""
     app = running_app()
     row = st.container(horizontal=True, wrap=False, vertical_alignment="center", key="options")
@@ -54,18 +81,20 @@ def question_options(user: User, thread_id: str, thread: Thread | None) -> Quest
 def ask_about(collection: str, names: list[str]) -> None:
     """Open a new thread that is limited to these documents."""
     thread_id = running_app().chat.new_thread_id()
-    st.session_state[f"chosen-{thread_id}"] = (collection, names)
+    keep_documents(thread_id, collection, names)
     open_thread(thread_id)
 
 
-def question_box(user: User, options: Question, *, first: bool, text: str) -> None:
+def keep_documents(thread_id: str, collection: str, names: list[str]) -> None:
+    st.session_state[f"chosen-{thread_id}"] = (collection, names)
+
+
+def _question_box(user: User, options: Question, prompt: str, text: str) -> None:
     """`text` puts a question that could not be sent back into the box."""
     key = f"question-{options.thread_id}"
     if text:
         st.session_state[key] = text
-    entry = st.chat_input(
-        "Ask a question" if first else "Ask a follow-up", key=key, accept_file="multiple"
-    )
+    entry = st.chat_input(prompt, key=key, accept_file="multiple")
     if not entry:
         return
     files = [(file.name, file.getvalue()) for file in entry.files]
@@ -105,7 +134,9 @@ def _scope(user: User, thread_id: str, thread: Thread | None, collection: str) -
         default=usual,
         required=True,
         format_func=_SCOPES.__getitem__,
-        key=f"scope-{thread_id}-{usual}",
+        key=f"scope-{thread_id}-{usual}-{bool(thread)}",
+        # Until there is a thread to keep the choice, it has to outlast a visit to the plan.
+        persist_state=None if thread else "session",
         label_visibility="collapsed",
         wrap=False,
     )

@@ -3,8 +3,7 @@
 import streamlit as st
 
 from core.app import running_app
-from core.errors import NotFound
-from core.types import Question, RunningTurn, Thread, Turn, User
+from core.types import Question, ResearchQuestion, RunningTurn, Thread, Turn, User
 from core.ui.answers import (
     render_actions,
     render_answer,
@@ -13,30 +12,26 @@ from core.ui.answers import (
     render_suggestions,
 )
 from core.ui.asking import send
+from core.ui.exports import turn_exports
 from core.ui.marks import asked_review, render_verdicts, review_relay
 from core.ui.markup import tag
+from core.ui.navigation import EXPLAIN
 from core.ui.prose import render_prose
+from core.ui.research_trail import render_cost, render_trail
 from core.ui.session import require_user
 from core.ui.sources import render_cards, render_searches, render_tiles
-from core.ui.widgets import clickable, errors_shown, show, working
+from core.ui.threads import find_thread
+from core.ui.widgets import clickable, errors_shown, notice, show, working
 
 # Any faster, and the page takes the processor from a model on the same machine.
 _POLL_SECONDS = 0.3
 
 
-def find_thread(user: User, thread_id: str) -> Thread | None:
-    """None until the thread's first question."""
-    try:
-        return running_app().chat.thread(user, thread_id)
-    except NotFound:
-        return None
-
-
 def conversation(user: User, thread: Thread, options: Question) -> None:
-    turns, busy = _standing_turns(thread), thread.running is not None
+    turns = _standing_turns(thread)
     for position, turn in enumerate(turns, 1):
         with st.container(key=f"turn-{turn.id}"):
-            _turn(user, turn, options, busy=busy, later=len(turns) - position)
+            _turn(user, thread, turn, options, later=len(turns) - position)
     if thread.running:
         with st.container(key=f"turn-{thread.running.job_id}"):
             _running_turn(thread.id, thread.running)
@@ -49,34 +44,60 @@ def _standing_turns(thread: Thread) -> list[Turn]:
     return thread.turns[: ids.index(replaced)] if replaced in ids else thread.turns
 
 
-def _turn(user: User, turn: Turn, options: Question, *, busy: bool, later: int) -> None:
-    answer, is_latest = turn.answer, not later and not busy
+def _turn(user: User, thread: Thread, turn: Turn, options: Question, *, later: int) -> None:
+    answer, busy = turn.answer, thread.running is not None
+    is_latest, is_report = not later and not busy, answer.kind == "report"
     show(
         render_question(turn.question, latest=turn.id if is_latest else None),
-        render_searches(answer.searches),
+        render_trail(answer.plan, answer.steps) if is_report else render_searches(answer.searches),
         render_tiles(turn.id, answer.sources, answer.claims),
         render_evidence(turn.id, answer),
     )
     show(render_answer(turn.id, answer))
     click = clickable(
         review_relay(turn.id),
-        render_actions(answer, can_redo=not busy),
+        render_actions(answer, turn_exports(thread, turn), can_redo=not busy),
+        render_cost(answer) if is_report else None,
         render_suggestions("Ask next", answer.suggestions) if is_latest else None,
         key=f"actions-{turn.id}",
     )
     if click is None:
         return
-    if click.action == "review":
-        running_app().chat.review(user, turn.id, *asked_review(click.value))
-        st.rerun()
+    match click.action:
+        case "review":
+            running_app().chat.review(user, turn.id, *asked_review(click.value))
+            st.rerun()
+        case "ask":
+            send(user, options.model_copy(update={"text": click.value}))
+        case "explain":
+            st.switch_page(EXPLAIN, query_params={"thread": thread.id})
+        case "case":
+            _save_case(user, thread, turn)
+        case "redo" if is_report or not later:
+            send(user, _again(turn, options, same_plan=True))
+        case "redo" | "edit":
+            _ask_again(_again(turn, options, same_plan=False), later)
+
+
+def _again(turn: Turn, options: Question, *, same_plan: bool) -> Question:
+    answer = turn.answer
     redo = {"text": turn.question, "replaces": turn.id, "documents": answer.documents}
-    again = options.model_copy(update=redo)
-    if click.action == "ask":
-        send(user, options.model_copy(update={"text": click.value}))
-    elif click.action == "redo" and not later:
-        send(user, again)
-    else:
-        _ask_again(again, later)
+    question = options.model_copy(update=redo)
+    if answer.kind != "report":
+        return question
+    again = ResearchQuestion(**dict(question) | {"suggest": False})
+    if same_plan and answer.table is not None:
+        again.table = True
+    elif same_plan and answer.plan and answer.plan != [" ".join(turn.question.split())]:
+        again.plan, again.table = answer.plan, False
+    return again
+
+
+def _save_case(user: User, thread: Thread, turn: Turn) -> None:
+    with errors_shown():
+        running_app().evaluation.case_from_turn(user, thread.id, turn.id)
+        text = "Saved as a test case. Check its expected facts on the Evaluation page."
+        show(notice("success", text))
 
 
 @st.dialog("Ask again", width="medium")
@@ -99,19 +120,29 @@ def _running_turn(thread_id: str, running: RunningTurn) -> None:
         if thread is None or thread.running != running:
             st.rerun()
         draft = chat.draft(user, running.job_id)
+        job_id, is_report = running.job_id, running.kind == "research"
+        question = render_question(running.question, latest=job_id)
+        tiles = render_tiles(job_id, draft.sources)
         # Apart from the text, so that the tiles stay in place and clickable while it grows.
-        show(
-            render_question(running.question, latest=running.job_id),
-            render_searches(draft.searches),
-            render_tiles(running.job_id, draft.sources),
-        )
-        text = draft.text and render_prose(running.job_id, draft.text, draft.sources, draft.claims)
+        if is_report:
+            # A report grows past the window, so the way to cancel it stays above.
+            show(question)
+            _status(user, job_id, draft.status, "Cancel")
+            show(render_trail(draft.plan, draft.steps, live=not draft.text), tiles)
+        else:
+            show(question, render_searches(draft.searches), tiles)
+        text = draft.text and render_prose(job_id, draft.text, draft.sources, draft.claims)
         verdicts = render_verdicts(draft.claims, can_review=False)
         show(
-            tag("div", "sb-draft", text, aria_busy="true"),
-            render_cards(running.job_id, draft.sources, draft.claims, verdicts),
+            tag("div", "sb-draft" + " sb-paper" * is_report, text, aria_busy="true"),
+            render_cards(job_id, draft.sources, draft.claims, verdicts),
         )
-        with st.container(horizontal=True, vertical_alignment="center"):
-            show(working(draft.status or "Starting"))
-            if st.button("Stop", icon=":material/stop_circle:", key=f"stop-{running.job_id}"):
-                chat.stop(user, running.job_id)
+        if not is_report:
+            _status(user, job_id, draft.status, "Stop")
+
+
+def _status(user: User, job_id: str, status: str, stop: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show(working(status or "Starting"))
+        if st.button(stop, icon=":material/stop_circle:", key=f"stop-{job_id}"):
+            running_app().chat.stop(user, job_id)

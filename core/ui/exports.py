@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote, urlencode
+from zlib import crc32
 
 from markupsafe import Markup
 
 from core.types import Thread, Turn
 from core.types.exports import FORMATS, PAPER_FORMATS
-from core.ui.markup import icon, join, tag
+from core.ui.markup import button, icon, join, tag
 
 Link = tuple[str, str]
 
@@ -31,8 +32,11 @@ def export_menu(*groups: tuple[str, Sequence[Link]]) -> Markup:
         )
         for title, links in groups
     )
-    summary = tag("summary", "sb-tool", icon("download"), "Export")
-    return tag("details", "sb-menu", summary, tag("div", "", columns), name="export")
+    name = f"export-{crc32(repr(groups).encode()):x}"
+    return join(
+        button("sb-tool", icon("download"), "Export", popovertarget=name),
+        tag("div", "sb-menu", columns, id=name, popover="auto"),
+    )
 
 
 def turn_exports(thread: Thread, turn: Turn) -> Markup:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from core.app import citation_change, summing_up, verdict_reason, verdict_words
+from core.app.prose import inline_text
 from core.types import Claim
 from core.ui.markup import button, icon, join, new_tab_link, tag
 
@@ -17,12 +17,11 @@ _LOOKS = {
     "contradicted": ("cancel", "error"),
     "unchecked": ("do_not_disturb_on", "info"),
 }
-_INLINE = MarkdownIt("commonmark", {"html": False})
 
 
 def plain_text(claim: Claim) -> str:
     """The sentence without its Markdown."""
-    return "".join(token.content for token in _INLINE.parseInline(claim.text)[0].children or [])
+    return inline_text(claim.text)
 
 
 def verdict_mark(answer_id: str, index: int, claim: Claim, *, in_words: bool = False) -> Markup:

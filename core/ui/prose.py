@@ -38,24 +38,32 @@ def chip(answer_id: str, source: Source, claim: Claim | None, index: int | None)
 
 
 def render_prose(
-    answer_id: str, text: str, sources: Sequence[Source], claims: Sequence[Claim] = ()
+    answer_id: str,
+    text: str,
+    sources: Sequence[Source],
+    claims: Sequence[Claim] = (),
+    *,
+    marked: bool = True,
 ) -> Markup:
-    writer = _Writer(answer_id, sources, claims)
+    """Quotations are not `marked`: their claims only lead from a chip to its passage."""
+    writer = _Writer(answer_id, sources, claims, marked)
     html = _MARKDOWN.render(with_placeholders(text, claims), {"writer": writer})
     # A claim can end where Markdown shows nothing, such as a table's surplus cell.
     unmarked = (
         verdict_mark(answer_id, i, claim) for i, claim in enumerate(claims) if i not in writer.ended
     )
-    return tag("div", "sb-prose", Markup(html), unmarked)
+    return tag("div", "sb-prose", Markup(html), unmarked if marked else None)
 
 
 class _Writer:
     """Turns placeholders into HTML, keeping track of the claim that it is inside."""
 
-    def __init__(self, answer_id: str, sources: Sequence[Source], claims: Sequence[Claim]) -> None:
+    def __init__(
+        self, answer_id: str, sources: Sequence[Source], claims: Sequence[Claim], marked: bool
+    ) -> None:
         self.answer_id = answer_id
         self.sources = {str(source.n): source for source in sources}
-        self.claims = claims
+        self.claims, self.marked = claims, marked
         self.inside: int | None = None
         self.ended: set[int] = set()
 
@@ -85,7 +93,7 @@ class _Writer:
             words,
             data_answer=self.answer_id,
             data_claim=self.inside,
-            data_verdict=claim.verdict,
+            data_verdict=claim.verdict if self.marked else None,
             data_reviewed=claim.reviewed,
         )
 
@@ -96,7 +104,8 @@ class _Writer:
         if kind == "end":
             self.inside = None
             self.ended.add(int(number))
-            return verdict_mark(self.answer_id, int(number), self.claims[int(number)])
+            mark = verdict_mark(self.answer_id, int(number), self.claims[int(number)])
+            return mark if self.marked else Markup()
         if number not in self.sources:
             return tag("span", "sb-chip sb-no-source", "?", title="No such source was found")
         claim = None if self.inside is None else self.claims[self.inside]

@@ -1,18 +1,29 @@
 """The sidebar's list of threads, with search, rename and delete."""
 
+from pathlib import Path
+from typing import NoReturn
 from urllib.parse import urlencode
 
 import streamlit as st
 from markupsafe import Markup
 
 from core.app import running_app
-from core.types import ThreadSummary
-from core.ui.markup import button, icon_button, tag
-from core.ui.navigation import open_thread
+from core.errors import NotFound
+from core.types import Thread, ThreadSummary, User
+from core.ui.markup import Child, button, icon, icon_button, tag
+from core.ui.navigation import ASK, RESEARCH
 from core.ui.session import require_user
 from core.ui.widgets import clickable, confirmed, errors_shown, show
 
 _PAGE_SIZE = 30
+
+
+def find_thread(user: User, thread_id: str) -> Thread | None:
+    """None until the thread's first question."""
+    try:
+        return running_app().chat.thread(user, thread_id)
+    except NotFound:
+        return None
 
 
 @st.fragment
@@ -41,27 +52,39 @@ def thread_list() -> None:
     if click.action == "more":
         st.session_state["threads-listed"] = limit + _PAGE_SIZE
         st.rerun()
-    elif click.action == "open":
-        open_thread(click.value)
+    elif chosen and click.action == "open":
+        go_to(chosen)
     elif chosen:
         (_rename if click.action == "rename" else _delete)(chosen)
 
 
-def _row(thread: ThreadSummary) -> Markup:
-    link = tag(
+def _page_of(thread: ThreadSummary) -> Path:
+    return RESEARCH if thread.kind == "research" else ASK
+
+
+def go_to(thread: ThreadSummary) -> NoReturn:
+    st.switch_page(_page_of(thread), query_params={"thread": thread.id})
+
+
+def thread_link(thread: ThreadSummary, *children: Child) -> Markup:
+    """For `clickable`, whose "open" action is then passed on to `go_to`."""
+    return tag(
         "a",
         "",
-        thread.title,
-        href=f"/ask?{urlencode({'thread': thread.id})}",
+        *children,
+        href=f"/{_page_of(thread).stem}?{urlencode({'thread': thread.id})}",
         title=thread.title,
         aria_current="page" if thread.id == st.query_params.get("thread") else None,
         data_action="open",
         data_value=thread.id,
     )
+
+
+def _row(thread: ThreadSummary) -> Markup:
     return tag(
         "div",
         "sb-thread",
-        link,
+        thread_link(thread, icon("travel_explore") * (thread.kind == "research"), thread.title),
         icon_button("edit", f"Rename {thread.title}", data_action="rename", data_value=thread.id),
         icon_button("delete", f"Delete {thread.title}", data_action="delete", data_value=thread.id),
     )

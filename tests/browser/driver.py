@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from playwright.sync_api import Browser, Locator, Page, Playwright, Route, expect
+from playwright.sync_api import APIResponse, Browser, Locator, Page, Playwright, Route, expect
 
 PASSWORD = "correct horse battery"
 QUIET_FLAGS = [
@@ -45,6 +45,10 @@ class Visitor:
 
     def close(self) -> None:
         self.context.close()
+
+    def api(self, method: str, route: str) -> APIResponse:
+        headers = {"Origin": self.url}
+        return self.context.request.fetch(f"/api/{route}", method=method, headers=headers)
 
     def button(self, name: str) -> Locator:
         return self.page.get_by_role("button", name=name, exact=True)

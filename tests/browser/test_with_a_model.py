@@ -1,55 +1,20 @@
 """Streamed answers, from a loopback model and a loopback search service."""
 
-import threading
-
 import pytest
 from playwright.sync_api import expect
 
-from tests.servers.models import KEY, ModelServer, Scripted, prompt_of
-from tests.servers.web import TavilyServer
-
-QUESTION = "When does the Skerrow ferry leave?"
-FOLLOW_UPS = [
-    f"When does the Skerrow ferry leave {when}?" for when in ("in May", "on Sunday", "today")
-]
-
-
-class Writer(ModelServer):
-    """Rewrites and suggests by itself, so that `reply` scripts only the answers."""
-
-    answer_calls: list
-
-    def _next(self, request):
-        prompt = prompt_of(request)
-        if "Three follow-up questions" in prompt:
-            return Scripted("\n".join(FOLLOW_UPS))
-        if "Standalone question" in prompt:
-            return Scripted(QUESTION)
-        self.answer_calls.append(request)
-        return super()._next(request)
+from tests.browser.writer import FOLLOW_UPS, QUESTION
+from tests.servers.models import KEY
 
 
 @pytest.fixture(scope="module")
-def writer():
-    with Writer() as server:
-        yield server
+def site(site_with_a_model):
+    return site_with_a_model
 
 
-@pytest.fixture(scope="module")
-def tavily():
-    with TavilyServer() as server:
-        server.add("https://ferry.example/times", "Timetable", "The Skerrow ferry leaves at six.")
-        server.add(
-            "https://www.harbour.example/",
-            "Harbour <b>news</b> :red[today]",
-            "The Skerrow ferry leaves from pier two and costs $5, or $9 return.",
-        )
-        yield server
-
-
-@pytest.fixture(scope="module")
-def more_env(writer, tavily):
-    return writer.env() | tavily.env() | {"LLM_MODEL_STRONG": "strong-model"}
+@pytest.fixture
+def tavily(harbour_web):
+    return harbour_web
 
 
 @pytest.fixture
@@ -57,14 +22,6 @@ def visitor(visitor, writer):
     writer.answer_calls = []
     visitor.open("/ask")
     return visitor
-
-
-@pytest.fixture
-def hold():
-    """Keeps a scripted reply unfinished until it is set."""
-    event = threading.Event()
-    yield event
-    event.set()
 
 
 def test_a_refresh_or_a_click_mid_stream_neither_loses_the_answer_nor_pays_twice(

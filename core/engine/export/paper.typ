@@ -16,8 +16,10 @@
 
 // Boxes let a word break that would run out of its place, and add no character to it.
 #let breaking(longest, body) = {
-  show regex("[!-~]{" + str(longest) + ",}"): word => {
-    text(dir: ltr, word.text.clusters().map(box).join())
+  show regex("[!-~]{" + str(longest) + ",}"): word => context {
+    let letters = word.text.clusters()
+    // Boxes would be set from right to left too, which spells the word backwards.
+    if text.dir == rtl { letters.join(sym.zws) } else { letters.map(box).join() }
   }
   body
 }

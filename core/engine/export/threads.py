@@ -69,7 +69,7 @@ def _part(turn: Turn) -> Part:
         withheld=answer.withheld,
         label=answer_label(answer),
         notices=[*failure, *answer.notices],
-        lists=[("Research plan", answer.plan if answer.table is None else [])],
+        lists=[("Research plan", answer.plan if len(answer.plan) > 1 else [])],
     )
 
 
