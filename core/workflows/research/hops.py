@@ -13,7 +13,7 @@ from core.encoders.runtime import on_all_cores
 from core.retrieval.relevance import rerank
 from core.types import Hit
 from core.workflows.research.hops_links import Links, shared_name, whole_text
-from core.workflows.research.hops_names import mentions
+from core.workflows.research.hops_names import mentions, names_in
 from core.workflows.research.hops_quotes import trail_quotes
 
 __all__ = ["Lead", "follow_leads", "trail_quotes"]
@@ -24,17 +24,16 @@ _NAMES_TOGETHER = 12
 _NAMES_ALONE = 3
 _MOST_FOLLOWED = 6
 _EXTRA_PASSAGES = 6
-# Each sign of a link counts from 0 to 1, and a whole one multiplies the odds by e to this power.
+# Each sign of a link counts from 0 to 1. A whole one multiplies the odds by e to this power.
 _SHARPNESS = 2.5
-_HANDED_ON = 0.7
-_LEAST_WEIGHT = 0.002
-# On the reranker's scale.
-_LEAST_RELEVANCE = -7.0
-_NEXT_SIGN = 10.0
-_FIRST_SIGN = 5.0
+# The signs that "it leads nowhere" is taken to have.
 _DEAD_END = 1.0
-_NAMED = 0.5
-_LEAST_KEPT = -7.0
+_HANDED_ON = 0.6
+_LEAST_WEIGHT = 0.003
+# On the reranker's scale: what counts as one sign, for the question and for a lead.
+_FIRST_SIGN, _NEXT_SIGN = 5.0, 10.0
+# The passage that starts a long trail answers little of the question, but it shares a name with it.
+_LEAST_RELEVANCE, _LEAST_WITHOUT_A_NAME = -7.0, -5.0
 
 
 @dataclass(frozen=True)
@@ -99,15 +98,19 @@ class _Walk:
         self._stops: dict[str, _Stop] = {}
 
     def start(self, first: list[Hit]) -> bool:
+        """False if nothing bears on the question."""
         self._see(first)
         hits = list(self._seen.values())
         named = [hit for hit in hits if self._links.subject_named(None, hit)]
         likely = {hit.text: hit for hit in [*hits[:_FIRST_RERANKED], *named[:_NEXT_RERANKED]]}
         ranked = rerank(self._scorer, self._links.question, list(likely.values()))
-        if not ranked or ranked[0].score < _LEAST_RELEVANCE:
+        asked = names_in(self._links.question, self._links.language)
+        has_name = any(shared_name(asked, hit) for hit in ranked[:3])
+        least = _LEAST_RELEVANCE if has_name else _LEAST_WITHOUT_A_NAME
+        if not ranked or ranked[0].score < least:
             return False
         signs = [
-            hit.score / _FIRST_SIGN + likely[hit.text].score + (likely[hit.text] in named) * _NAMED
+            hit.score / _FIRST_SIGN + likely[hit.text].score + (likely[hit.text] in named)
             for hit in ranked
         ]
         for hit, share in zip(ranked, _shares(signs), strict=True):
@@ -150,7 +153,7 @@ class _Walk:
         return sorted(options, key=lambda option: -option.signs)
 
     def best_first(self) -> list[Hit]:
-        return [stop.hit for stop in self._heaviest() if stop.hit.score >= _LEAST_KEPT]
+        return [stop.hit for stop in self._heaviest() if stop.hit.score >= _LEAST_RELEVANCE]
 
     def _heaviest(self) -> list[_Stop]:
         stops = (stop for stop in self._stops.values() if stop.weight >= _LEAST_WEIGHT)

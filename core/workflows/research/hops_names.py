@@ -14,8 +14,9 @@ _IDENTIFIER = re.compile(r"(?a)\b[A-Za-z]\w*(?:_\w+|-?\d\w*)\b")
 _PARTICLES = frozenset(
     ["of", "the", "de", "del", "der", "di", "da", "du", "la", "le", "van", "von", "al", "y", "&"]
 )
-_MONTH = re.compile(
+_NO_LEAD = re.compile(
     "January|February|March|April|May|June|July|August|September|October|November|December"
+    "|He|She|His|Her"
 )
 _POSSESSIVE = re.compile(r"['’]s$")
 # "Gull (ferry)", "Skarn, Westmark" and "gull.md" are mentioned without their endings.
@@ -40,7 +41,7 @@ def names_in(sentence: str, language: str) -> list[str]:
     found = [_trimmed(sentence[start:end], language) for start, end in runs]
     found += _QUOTED.findall(sentence) + _IDENTIFIER.findall(sentence)
     fitting = (name for name in dict.fromkeys(found) if 1 < len(name) <= _LONGEST_NAME)
-    return [name for name in fitting if terms(name, language) and not _MONTH.fullmatch(name)]
+    return [name for name in fitting if terms(name, language) and not _NO_LEAD.fullmatch(name)]
 
 
 def _trimmed(run: str, language: str) -> str:
