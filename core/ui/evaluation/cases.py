@@ -1,0 +1,179 @@
+"""The test cases of a library: listing, editing, importing and seeding them."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.app import running_app
+from core.types import User
+from core.types.evaluation import Case, CaseOrigin, SavedCase
+from core.ui.evaluation.address import link, navigable
+from core.ui.evaluation.drafting import draft_dialog, drafting_state
+from core.ui.evaluation.figures import badge
+from core.ui.evaluation.parts import library_picker, page_of
+from core.ui.exports import export_menu
+from core.ui.markup import button, counted, dotted, icon, icon_button, tag
+from core.ui.session import require_user
+from core.ui.widgets import confirmed, empty_state, errors_shown, notice, show
+
+_ORIGINS: dict[CaseOrigin, str | None] = {
+    "user": None,
+    "imported": "Imported",
+    "chat": "From a chat",
+    "model-written": "Model-written",
+}
+_MOST_REASONS = 10
+
+
+def cases_view(user: User) -> None:
+    cases = running_app().evaluation.cases
+    collection = library_picker(user, "Library")
+    with st.container(horizontal=True):
+        if st.button("Add a case", icon=":material/add:"):
+            _edit(collection, None)
+        if st.button("Import", icon=":material/upload:"):
+            _import(collection)
+        if collection and st.button("Draft with the model", icon=":material/edit_note:"):
+            draft_dialog(collection)
+        seed = not collection and st.button("Restore shipped cases", icon=":material/history:")
+    with st.container():
+        if seed:
+            added = cases.seed(user)
+            show(
+                notice(
+                    "info", f"Restored {counted(added, 'case')}." if added else "None is missing."
+                )
+            )
+        drafting_state(user)
+    if saved := cases.list(user, collection):
+        _listing(collection, saved)
+    else:
+        text = "Add questions whose answers you know, or save an answer in Ask as a test case."
+        show(empty_state("checklist", "No test cases yet", text))
+
+
+def _listing(collection: str | None, saved: Sequence[SavedCase]) -> None:
+    search = st.text_input(
+        "Search cases",
+        type="search",
+        placeholder="Search by question, fact, document or kind",
+        label_visibility="collapsed",
+        live=True,
+    ).casefold()
+    found = [
+        case
+        for case in saved
+        if search in " ".join([case.question, case.kind, *case.facts, *case.documents]).casefold()
+    ]
+    place = st.container()
+    page = found[page_of(len(found), f"cases-{collection}-{search}")]
+    with place:
+        rows = tag("ul", "sb-list", map(_row, page), aria_label="Test cases") if page else None
+        click = navigable(_head(collection, len(found)), rows, key="cases")
+    if click is None:
+        return
+    ids = [click.value] if click.value else click.ticked
+    chosen = [case for case in saved if str(case.id) in ids]
+    if chosen and click.action == "edit":
+        _edit(collection, chosen[0])
+    elif chosen:
+        _remove([case.id for case in chosen])
+
+
+def _head(collection: str | None, total: int) -> Markup:
+    every = tag("input", type="checkbox", data_tick_all=True, aria_label="Select all on this page")
+    url = running_app().evaluation.cases.export_url
+    files = [("CSV", url(collection, "csv")), ("JSON Lines", url(collection, "jsonl"))]
+    return tag(
+        "div",
+        "sb-list-head",
+        tag("h2", "sb-label", every, counted(total, "case")),
+        button("sb-tool sb-if-ticked", icon("delete"), "Remove selected", data_action="remove"),
+        export_menu(("", files)),
+        link("sb-tool", icon("play_arrow"), "Run these", view="new", collection=collection or ""),
+    )
+
+
+def _row(case: SavedCase) -> Markup:
+    expected = dotted(*(f"“{fact}”" for fact in case.facts), *case.documents)
+    origin = _ORIGINS[case.origin]
+    return tag(
+        "li",
+        "",
+        tag("input", type="checkbox", value=case.id, aria_label=f"Select {case.question}"),
+        tag(
+            "div",
+            "sb-grow",
+            tag("span", "sb-eval-open", case.question, dir="auto"),
+            tag("span", "sb-muted", expected if case.answerable else "Should be declined"),
+            tag("span", "sb-eval-badges", (badge(text) for text in (case.kind, origin) if text)),
+        ),
+        icon_button("edit", "Edit", data_action="edit", data_value=case.id),
+        icon_button("delete", "Remove", data_action="remove", data_value=case.id),
+    )
+
+
+@st.dialog("Test case", width="medium")
+def _edit(collection: str | None, saved: SavedCase | None) -> None:
+    user, cases = require_user(), running_app().evaluation.cases
+    old = saved or Case(question="")
+    with errors_shown(), st.form(f"case-{saved and saved.id}", border=False, enter_to_submit=False):
+        question = st.text_area("Question", old.question, height=68)
+        answerable = st.checkbox("The documents hold the answer", old.answerable)
+        facts = st.text_area(
+            "Expected facts, one a line",
+            "\n".join(old.facts),
+            placeholder="A few words each, exactly as the document has them",
+            height=90,
+        )
+        any_fact = st.checkbox("These are wordings of one fact: any will do", old.any_fact)
+        names = list(dict.fromkeys([*old.documents, *cases.documents(user, collection)]))
+        documents = st.multiselect("Expected documents", names, old.documents, select_all=False)
+        kind = st.text_input("Kind", old.kind, placeholder="Optional, such as two-step")
+        if not st.form_submit_button("Save", type="primary"):
+            return
+        case = Case(
+            question=question,
+            facts=[line.strip() for line in facts.splitlines() if line.strip()],
+            documents=documents,
+            answerable=answerable,
+            kind=kind,
+            any_fact=any_fact,
+        )
+        if saved:
+            cases.update(user, saved.id, case)
+        else:
+            cases.add(user, case, collection)
+        st.rerun()
+
+
+@st.dialog("Import cases", on_dismiss="rerun")
+def _import(collection: str | None) -> None:
+    user = require_user()
+    st.caption(
+        "CSV or JSON Lines, with `question`, `facts`, `documents`, `answerable` and `kind`. "
+        "In CSV, put `|` between several facts or documents."
+    )
+    file = st.file_uploader("File of cases", label_visibility="collapsed")
+    if not st.button("Import the file", type="primary", disabled=file is None) or file is None:
+        return
+    with errors_shown():
+        cases = running_app().evaluation.cases
+        result = cases.import_file(user, file.name, file.getvalue(), collection)
+        if not result.skipped:
+            st.rerun()
+        reasons, more = result.skipped[:_MOST_REASONS], len(result.skipped) - _MOST_REASONS
+        text = "\n".join([*reasons, *([f"And {more:,} more."] if more > 0 else [])])
+        title = f"Added {counted(result.added, 'case')}, and left out {len(result.skipped):,}"
+        show(notice("warning", text, title))
+
+
+@st.dialog("Remove cases?")
+def _remove(ids: list[int]) -> None:
+    user = require_user()
+    show(tag("p", "", f"{counted(len(ids), 'case')} will be removed. Past runs stay as they are."))
+    if confirmed("Remove"):
+        with errors_shown():
+            running_app().evaluation.cases.remove(user, ids)
+            st.rerun()

@@ -1,0 +1,65 @@
+"""Widgets that several of the page's views use."""
+
+import math
+from collections.abc import Sequence
+
+import streamlit as st
+
+from core.app import running_app
+from core.types import User
+from core.types.evaluation import Metric
+from core.ui.evaluation import words
+from core.ui.evaluation.chart_parts import Chart
+from core.ui.markup import tag
+from core.ui.widgets import section, show
+
+_PAGE_SIZE = 10
+
+
+def heading(title: str, lead: str = "") -> None:
+    show(tag("div", "sb-eval-heading", section(title, lead)))
+
+
+def chart_section(title: str, lead: str, chart: Chart | None) -> None:
+    if chart is not None:
+        heading(title, lead)
+        st.altair_chart(chart, width="stretch")
+
+
+def metric_picker(metrics: Sequence[Metric], first: str, key: str) -> Metric:
+    by_name = {metric.name: metric for metric in metrics}
+    names = sorted(by_name, key=lambda name: name != first)
+    name = st.selectbox(
+        "Figure",
+        names,
+        format_func=lambda name: by_name[name].label,
+        key=key,
+        filter_mode=None,
+        width=320,
+        persist_state="session",
+    )
+    return by_name[name]
+
+
+def library_picker(user: User, label: str) -> str | None:
+    """A collection's name, or None for the fictional library. The address holds it."""
+    names = ["", *(info.name for info in running_app().library.collections(user))]
+    current = st.query_params.get("collection", "")
+    current = current if current in names else ""
+    chosen = st.selectbox(
+        label,
+        names,
+        names.index(current),
+        format_func=lambda name: name or words.FICTIONAL,
+        key=f"evaluation-library-from-{current}",
+    )
+    if chosen != current:
+        st.query_params["collection"] = chosen
+        st.rerun()
+    return chosen or None
+
+
+def page_of(total: int, key: str) -> slice:
+    pages = math.ceil(total / _PAGE_SIZE)
+    page = st.pagination(pages, key=f"{key}-of-{pages}") if pages > 1 else 1
+    return slice((page - 1) * _PAGE_SIZE, page * _PAGE_SIZE)

@@ -1,0 +1,107 @@
+"""Starting a run, with what it is likely to cost."""
+
+from typing import NoReturn
+
+import streamlit as st
+
+from core.app import running_app
+from core.types import User
+from core.types.evaluation import AblationName, RunRequest, SuiteInfo
+from core.ui.evaluation import words
+from core.ui.evaluation.address import go
+from core.ui.evaluation.parts import library_picker
+from core.ui.markup import counted, dotted, tag
+from core.ui.widgets import empty_state, notice, show
+
+_ANSWERING = ("answers", "research")
+
+
+def first_run_offer(user: User) -> None:
+    text = (
+        "Start with the fictional library: how often does search find the right passage, and "
+        "which settings do best? It needs no key and takes about a minute."
+    )
+    show(empty_state("monitoring", "Nothing measured yet", text))
+    with st.container(horizontal=True, horizontal_alignment="center"):
+        if st.button("Run the first evaluation", type="primary"):
+            _start(user, running_app().evaluation.starter())
+        if st.button("Set up another run"):
+            go(view="new")
+
+
+def new_run_view(user: User) -> None:
+    evaluation = running_app().evaluation
+    suites = {suite.name: suite for suite in evaluation.suites()}
+    left, right = st.columns(2)
+    name = left.selectbox(
+        "What to measure",
+        list(suites),
+        format_func=lambda name: suites[name].title,
+        filter_mode=None,
+        key="evaluation-suite",
+        persist_state="session",
+    )
+    suite = suites[name]
+    with right:
+        collection = library_picker(user, "On") if suite.takes_collection else None
+    show(tag("p", "sb-muted", suite.summary))
+    request = _options(suite, collection, _ablations(suite))
+    forecast = evaluation.estimate(user, request)
+    size = dotted(
+        forecast.dataset,
+        counted(forecast.cases, "case"),
+        counted(forecast.variants, "setting") if forecast.variants > 1 else None,
+    )
+    lines = [f"{words.likely_cost(forecast.estimate)}.", *forecast.notices]
+    show(notice("info", "\n".join(lines), size))
+    if st.button("Start the run", type="primary", icon=":material/play_arrow:"):
+        _start(user, request)
+
+
+def _ablations(suite: SuiteInfo) -> list[AblationName]:
+    if not suite.ablations:
+        return []
+    return st.pills(
+        "Settings to compare. With none, only the current settings are measured.",
+        list(suite.ablations),
+        selection_mode="multi",
+        format_func=suite.ablations.__getitem__,
+        key=f"ablations-{suite.name}",
+        wrap=True,
+    )
+
+
+def _options(suite: SuiteInfo, collection: str | None, ablations: list[AblationName]) -> RunRequest:
+    app = running_app()
+    request = RunRequest(suite=suite.name, collection=collection, ablations=ablations)
+    if "embedding" in ablations:
+        request.embedding_models = st.multiselect(
+            "Embedding models to compare with the current one",
+            [choice.name for choice in app.indexing.models()],
+            max_selections=8,
+            accept_new_options=True,
+            placeholder="Choose, or type a name",
+        )
+    with st.expander("More options"):
+        request.size = st.number_input(
+            "Use a sample of this many cases", min_value=1, value=None, placeholder="All"
+        )
+        if len(ablations) > 1:
+            request.cross = st.toggle("Try every combination, not one change at a time")
+        if suite.name != "retrieval" and app.chat.models():
+            request.use_model = suite.needs_model or st.toggle("Use the language model", True)
+            if request.use_model and suite.name in _ANSWERING:
+                request.judge = st.toggle("Let a model judge the answers too", True)
+        if collection is None:
+            label = "A data set on the server, instead of the shipped one"
+            path = st.text_input(label, placeholder="A folder's path", key=f"data-{suite.name}")
+            request.data = path.strip() or None
+    return request
+
+
+def _start(user: User, request: RunRequest) -> NoReturn:
+    """A second click opens the run that the first one started."""
+    evaluation = running_app().evaluation
+    recent = evaluation.history(user, request.suite, limit=5)
+    same = (run for run in recent if run.state == "running" and run.request == request)
+    go(run=(next(same, None) or evaluation.start(user, request)).run_id)

@@ -1,0 +1,193 @@
+"""One case of a run: its question, passages, answer and verdicts."""
+
+import json
+import re
+from collections.abc import Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.app import checked_claims, running_app
+from core.errors import NotFound
+from core.types import Answer, User
+from core.types.evaluation import BASELINE, CaseRow, Retrieved, Run, Transcript
+from core.ui.answers import render_answer, render_question, usage_line
+from core.ui.evaluation import words
+from core.ui.evaluation.address import link, navigable
+from core.ui.evaluation.figures import badge, fold, table
+from core.ui.evaluation.outcomes import outcome
+from core.ui.evidence import Highlight, highlighted
+from core.ui.marks import plain_text, render_verdicts, verdict_mark
+from core.ui.markup import Child, dotted, icon, join, tag
+from core.ui.sources import render_cards, render_searches
+from core.ui.widgets import notice, show
+
+
+def transcript_view(user: User, run: Run) -> None:
+    evaluation = running_app().evaluation
+    number, variant = st.query_params["case"], st.query_params.get("setting", BASELINE)
+    if not re.fullmatch(r"[0-9]{1,9}", number):
+        raise NotFound("This run has no such case.")
+    transcript = evaluation.transcript(user, run.run_id, int(number), variant)
+    navigable(_ways_on(run, transcript, evaluation.rows(user, run.run_id)), key="case")
+    show(render_transcript(run, transcript))
+
+
+def render_transcript(run: Run, transcript: Transcript) -> Markup:
+    case, answer = transcript.case, transcript.answer
+    name = f"{run.run_id}-{transcript.number}-{transcript.variant}"
+    setting = next((each.label for each in run.variants if each.key == transcript.variant), None)
+    about = dotted(f"Case {transcript.number}", case.kind, setting)
+    details = json.dumps(transcript.details, indent=2, ensure_ascii=False)
+    return tag(
+        "article",
+        "sb-eval-stack sb-eval-case",
+        tag(
+            "header",
+            "",
+            render_question(case.question, latest=name),
+            tag("p", "sb-muted", outcome(transcript), about),
+        ),
+        notice("error", transcript.error, "The case could not run") if transcript.error else None,
+        notice("info", "\n".join(transcript.notes)) if transcript.notes else None,
+        _part("Expected", _expected(transcript)),
+        _part("Answer", answer and _answer(name, answer)),
+        _part("Verdicts", answer and _verdicts(name, answer, transcript.judged_claims)),
+        _part("Scores", _scores(run, transcript)),
+        _part("Passages found, best first", _passages(transcript.passages)),
+        fold("The rest of the record", tag("pre", "", details)) if transcript.details else None,
+    )
+
+
+def _ways_on(run: Run, here: Transcript, rows: Sequence[CaseRow]) -> Markup:
+    failed = [row.number for row in rows if row.variant == here.variant and row.passed is False]
+    ways = {
+        "Previous failed": max((each for each in failed if each < here.number), default=None),
+        "Next failed": min((each for each in failed if each > here.number), default=None),
+    }
+    return tag(
+        "div",
+        "sb-actions",
+        link("sb-tool", icon("arrow_back"), "Back to the run", run=run.run_id),
+        (
+            link("sb-tool", text, run=run.run_id, case=number, setting=here.variant)
+            for text, number in ways.items()
+            if number is not None
+        ),
+    )
+
+
+def _part(title: str, content: Child) -> Markup | None:
+    if not content:
+        return None
+    return tag("section", "", tag("h3", "sb-label", title), content, aria_label=title)
+
+
+def _yes_or_no(found: bool | None) -> Markup:
+    if found is None:
+        return badge("Unscored", "warning")
+    return badge("Yes", "success") if found else badge("No", "error")
+
+
+def _expected(transcript: Transcript) -> Markup:
+    case, facts = transcript.case, transcript.facts
+    if not case.answerable:
+        return tag("p", "", "The documents do not hold the answer, so it is right to decline.")
+    columns: dict[str, list[bool | None]] = {
+        "In the top five passages": [each.retrieved for each in facts],
+        "In the answer, word for word": [each.stated for each in facts],
+        "In the answer, says the judge": [each.judged for each in facts],
+    }
+    columns = {name: found for name, found in columns.items() if set(found) - {None}}
+    rows = (
+        (each.fact, *(_yes_or_no(found[index]) for found in columns.values()))
+        for index, each in enumerate(facts)
+    )
+    return join(
+        table("Expected facts", ["Fact", *columns], rows) if facts else None,
+        tag("p", "", dotted(*case.facts)) if case.facts and not facts else None,
+        tag("p", "sb-muted", "Any one of these will do.") if case.any_fact and facts[1:] else None,
+        tag("p", "sb-muted", f"From {', '.join(case.documents)}") if case.documents else None,
+    )
+
+
+def _answer(name: str, answer: Answer) -> Markup:
+    verdicts = render_verdicts(checked_claims(answer), can_review=False)
+    return join(
+        render_searches(answer.searches),
+        render_answer(name, answer),
+        render_cards(name, answer.sources, answer.claims, verdicts),
+        tag("p", "sb-muted", usage_line(answer)),
+    )
+
+
+def _verdicts(name: str, answer: Answer, judged: Sequence[bool] | None) -> Markup | None:
+    claims = checked_claims(answer)
+    if not claims:
+        return None
+    opinions = dict(enumerate(judged or []))
+    rows = (
+        (
+            plain_text(claim),
+            verdict_mark(name, index, claim, in_words=True),
+            *([_yes_or_no(opinions.get(index))] if opinions else []),
+        )
+        for index, claim in enumerate(claims)
+    )
+    names = ["Claim", "The checker", *(["Supported, says the judge"] if opinions else [])]
+    return table("Verdicts", names, rows)
+
+
+def _scores(run: Run, transcript: Transcript) -> Markup | None:
+    scores = [
+        tag(
+            "div",
+            "",
+            tag("dt", "", metric.label),
+            tag(
+                "dd",
+                "",
+                badge("Unscored", "warning") if score is None else words.amount(score, metric),
+                badge("Circular", "warning") if metric.name in transcript.circular else None,
+            ),
+            title=metric.meaning,
+        )
+        for metric in run.about
+        if metric.name in transcript.scores
+        for score in [transcript.scores[metric.name]]
+    ]
+    return tag("dl", "sb-eval-scores", scores) if scores else None
+
+
+def _passages(passages: Sequence[Retrieved]) -> Markup | None:
+    cards = [_passage(rank, passage) for rank, passage in enumerate(passages, 1)]
+    return tag("div", "sb-eval-passages", cards) if cards else None
+
+
+def _passage(rank: int, passage: Retrieved) -> Markup:
+    """Open if it holds an expected fact, or is the first."""
+    patterns = (r"\s+".join(map(re.escape, fact.split())) for fact in passage.facts if fact.strip())
+    marked = [
+        Highlight(*match.span(), claim=0)
+        for pattern in patterns
+        for match in re.finditer(pattern, passage.text, re.IGNORECASE)
+    ]
+    place = dotted(f"Page {passage.page}" if passage.page else None, passage.heading)
+    return tag(
+        "details",
+        "sb-eval-fold",
+        tag(
+            "summary",
+            "",
+            f"{rank}. {passage.name}",
+            badge("Expected document", "success") if passage.expected else None,
+            badge("Holds a fact", "success") if passage.facts else None,
+        ),
+        tag(
+            "figure",
+            "sb-passage",
+            tag("figcaption", "", place.replace(" > ", " › ")),
+            tag("blockquote", "", highlighted(passage.text, marked), dir="auto"),
+        ),
+        open=rank == 1 or bool(passage.facts),
+    )
