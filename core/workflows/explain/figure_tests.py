@@ -131,6 +131,10 @@ def _agrees(claimed: Figure, written: str, given: Given) -> bool:
     if same(claimed, figure):
         opposed = {claimed.hedge, figure.hedge} == {"over", "under"}
         return not opposed and (bool(figure.kind) or _may_add_unit(claimed, written, given))
+    if not claimed.kind and figure.kind not in ("year", "date", "decade", "ordinal"):
+        # Its unit may be one that is not recognised, as in "3 degrees".
+        value, step = figure.value / figure.unit, figure.step / figure.unit
+        figure = replace(figure, kind="", value=value, step=step, unit=1)
     if not rounds(claimed, figure):
         return False
     in_words = claimed.kind == "share" and not re.search(r"\d", written)

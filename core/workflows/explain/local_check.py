@@ -3,6 +3,7 @@
 The checker's mere doubt vetoes nothing, since it fails much plain paraphrase.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +11,6 @@ from typing import Literal
 from core.encoders.runtime import on_all_cores
 from core.engine.check import Case, Checker, Evidence
 from core.engine.check.figures import find_figures
-from core.engine.check.selection import prepared, select
 from core.engine.check.signals import Signals
 from core.engine.check.verdicts import Observation, conclude
 from core.engine.check.wording import language, stems
@@ -20,10 +20,13 @@ from core.workflows.explain.sentences import Sentence
 from core.workflows.explain.source_text import SourceText
 
 # Entailment is in log odds. A sentence that the source has word for word counts as certain.
-_CERTAIN, _SURE, _CLEARLY_MORE = 9.0, 4.0, 2.0
+_CERTAIN, _SURE, _CLEARLY_MORE, _POSSIBLE = 9.0, 4.0, 2.0, -3.0
 # A rival figure with such a lead in wording needs no model to speak for it.
 _PLAIN_LEAD = 2.0
 _FIGURE_CONTRADICTED = 0.9
+# Words are alike if they begin alike, as "shady" and "shaded"; rare if few sentences have them.
+_ROOT, _RARE = 4, 2
+_LEANS = re.compile(r"(?i)(?:he|she|it|they|this|that|these|those|(?:the )?(?:others?|rest))\b")
 
 
 @dataclass(frozen=True)
@@ -54,15 +57,15 @@ class LocalCheck:
     def bears_on(self, sentence: Sentence, quoted: Sequence[int]) -> bool:
         """Whether evidence in the claim's own language is about the same thing."""
         said = self._source.said(quoted)
-        own = set(stems(sentence.text))
-        shared = len(own & set(stems(said)))
-        if shared >= min(3, max(1, len(own) / 2)):
-            return True
-        chosen = select(sentence.text, sentence.before, [prepared(self._source.evidence)]).chosen
-        if shared and any(self._source.sentence_at(best.start) in quoted for _, best in chosen[:2]):
+        claim = (
+            f"{sentence.before} {sentence.text}" if _LEANS.match(sentence.text) else sentence.text
+        )
+        roots = {stem[:_ROOT] for stem in stems(said)}
+        shared = {stem for stem in stems(claim) if stem[:_ROOT] in roots}
+        if len(shared) > 1 or any(self._source.holding(stem) <= _RARE for stem in shared):
             return True
         # A beginner's words may share nothing with the source's.
-        return _entailment(self._checker.observe(Case(sentence.text, [Evidence(said)]))) > 0
+        return _entailment(self._checker.observe(Case(claim, [Evidence(said)]))) > _POSSIBLE
 
     def _objection(self, sentence: Sentence, english: bool) -> Objection | None:
         tested: list[Tested] = []

@@ -1,0 +1,72 @@
+"""How often the local veto is right, with a judge that approves everything."""
+
+import json
+import random
+from collections import Counter
+
+import pytest
+
+from core.app.explaining_runs import Runs
+from core.config import ROOT
+from core.documents.sentences import split_sentences
+from core.engine.steps import DirectSteps
+from core.types.explain import ExplainConfig
+from core.workflows.explain.shapes import Dossier, Draft
+from core.workflows.explain.waves import run_wave
+from tests.explain.changes import changed_figures
+from tests.explain.scripted import FIXTURES
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
+
+
+@pytest.fixture
+def measure(app, script):
+    """For (source, true sentences): the shares of true ones rejected, and of changed ones."""
+
+    def rejected(source, sentences):
+        draft = Draft(title="", sections=[], takeaways=sentences, limitations=[])
+        config = ExplainConfig(levels=["beginner"])
+        tools = Runs(app.context).tools(app.explaining.paste(source), config, DirectSteps())
+        _, dossier = run_wave("qa_a_complete", Dossier(drafts={"beginner": draft}), tools)
+        failed = [claim for claim in dossier.claims["beginner"] if claim.fails]
+        # What the script's own choice of evidence spoils is not the veto's doing.
+        return [claim.text for claim in failed if not claim.reason.startswith("The judge")]
+
+    def run(cases):
+        chance, made, caught = random.Random(0), Counter(), Counter()
+        for source, true in cases:
+            changes = [
+                (kind, text)
+                for sentence in true
+                for kind, text in changed_figures(sentence, source, chance).items()
+            ]
+            failed = rejected(source, [*true, *(text for _, text in changes)])
+            for kind, text in [*(("true", sentence) for sentence in true), *changes]:
+                made[kind] += 1
+                caught[kind] += any(claim in text for claim in failed)
+        print(*(f"\n{kind}: {caught[kind]} of {made[kind]} rejected" for kind in sorted(made)))
+        alarms = caught.pop("true") / made.pop("true")
+        print(f"all changed: {caught.total()} of {made.total()} rejected")
+        return alarms, caught.total() / made.total(), made
+
+    return run
+
+
+def test_seeded_changed_figures_are_rejected_and_their_originals_pass(measure):
+    cases = rows(ROOT / "fixtures" / "claims" / "paraphrases.jsonl")
+    cases += rows(FIXTURES / "dense.jsonl")
+    alarms, caught, kinds = measure((row["text"], row["paraphrases"]) for row in cases)
+    assert caught >= 0.95 and alarms <= 0.02
+    assert len(kinds) == 12 and kinds["from the source"] > 50
+
+
+@pytest.mark.live
+def test_the_same_on_news_that_teachers_rewrote_for_beginners(measure, shared):
+    """Needs no language model, only some minutes."""
+    articles = rows(shared / "data" / "levels" / "onestop.jsonl")
+    alarms, caught, _ = measure(
+        (row["advanced"], split_sentences(row["elementary"])) for row in articles
+    )
+    assert caught >= 0.95 and alarms <= 0.03
