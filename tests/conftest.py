@@ -16,7 +16,8 @@ from tests.servers.web import TavilyServer
 
 # Downloads are shared with the developer's own runs; every other setting is cleared.
 CACHE = {name: os.environ[name] for name in ["SOURCEBOOK_CACHE"] if os.environ.get(name)}
-# Their files are long and cannot be split, so they start first and the short ones fill the gaps.
+SHARED_SERVERS = ("api_model", "site_with_a_model")
+# These files are long and cannot be split, so they start first and the short ones fill the gaps.
 SLOWEST = (
     *("browser/", "api/", "test_install", "jobs/", "test_run", "evals/", "explain/", "profile/"),
     *("app/", "cli/", "workflows/", "store/", "encoders/", "engine/check/"),
@@ -34,7 +35,7 @@ def pytest_configure(config):
 
 
 def share_out(items):
-    """For `--dist loadgroup`: each file stays in one process, as do all that use the API server."""
+    """For `--dist loadgroup`: each file stays in one process, as do all that share a server."""
 
     def name(item):
         return item.nodeid.partition("::")[0].removeprefix("tests/")
@@ -44,7 +45,7 @@ def share_out(items):
 
     items.sort(key=rank)
     for item in items:
-        group = "api" if "api_model" in item.fixturenames else name(item)
+        group = next((each for each in SHARED_SERVERS if each in item.fixturenames), name(item))
         item.add_marker(pytest.mark.xdist_group(group))
 
 
