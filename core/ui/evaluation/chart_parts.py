@@ -28,7 +28,7 @@ def value_axis(metric: Metric, padding: int = 8) -> dict[str, Any]:
     return {
         "title": metric.label + " (seconds)" * (metric.unit == "seconds"),
         "scale": alt.Scale(zero=False, padding=padding, nice=False),
-        "axis": alt.Axis(format=FORMATS[metric.unit], tickCount=5, grid=False),
+        "axis": alt.Axis(format=FORMATS[metric.unit], tickCount=5),
     }
 
 
@@ -69,3 +69,21 @@ def intervals(
         zero = alt.Chart(pd.DataFrame({"value": [0]})).mark_rule(color=GREY, strokeDash=[4, 4])
         layers.insert(0, zero.encode(x=alt.X("value:Q", **axis)))
     return alt.layer(*layers).properties(height=alt.Step(ROW_HEIGHT))
+
+
+def point_labels(frame: pd.DataFrame) -> list[str]:
+    """Each point's `place`. Points too close for a label each share that of the highest."""
+    close = (frame["value"].max() - frame["value"].min()) / 12
+    groups: list[list[Any]] = []
+    for point in frame.sort_values("value", ascending=False, kind="stable").itertuples():
+        near = (
+            group
+            for group in groups
+            if group[0].value - point.value <= close and 0.8 < group[0].ms / point.ms < 1.25
+        )
+        if group := next(near, None):
+            group.append(point)
+        else:
+            groups.append([point])
+    labels = {group[0].place: ", ".join(str(each.place) for each in group) for group in groups}
+    return [labels.get(place, "") for place in frame["place"]]

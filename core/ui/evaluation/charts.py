@@ -20,6 +20,7 @@ from core.ui.evaluation.chart_parts import (
     by_judgement,
     intervals,
     named_rows,
+    point_labels,
     tooltip,
     value_axis,
 )
@@ -38,7 +39,7 @@ def settings_intervals(run: Run, metric: Metric) -> Chart | None:
 def figure_intervals(run: Run) -> Chart | None:
     """The baseline's figures that run from 0 to 1."""
     frame = pd.DataFrame(
-        {"Name": metric.label + " (circular)" * figure.circular, **_point(figure, metric)}
+        {"Name": _qualified(metric, figure), **_point(figure, metric)}
         for metric in run.about
         if metric.unit in ("share", "score")
         and (figure := words.baseline_figure(run, metric))
@@ -66,7 +67,7 @@ def differences(comparison: Comparison) -> Chart | None:
     axis = {
         "title": "After minus before, on a scale of 0 to 1",
         "scale": alt.Scale(domain=[-reach, reach], nice=True),
-        "axis": alt.Axis(tickCount=5, format="+.2~f"),
+        "axis": alt.Axis(tickCount=5, format=".2~f"),
     }
     return intervals(frame, axis, by_judgement(frame), zero_line=True)
 
@@ -75,6 +76,7 @@ def quality_against_latency(run: Run, metric: Metric) -> Chart | None:
     frame = _settings(run, metric)
     if frame.empty or (frame := frame[frame["ms"] > 0]).empty:
         return None
+    frame = frame.assign(label=point_labels(frame))
     ticks = [step * 10**power for power in range(-2, 8) for step in (1, 3)]
     time = alt.X(
         "ms:Q",
@@ -87,11 +89,13 @@ def quality_against_latency(run: Run, metric: Metric) -> Chart | None:
     )
     base = alt.Chart(frame).encode(
         x=time,
-        y=alt.Y("value:Q", **value_axis(metric, padding=20)),
+        y=alt.Y("value:Q", **value_axis(metric, padding=28)),
         tooltip=tooltip("Name", "Figure", "Interval", "Time"),
     )
-    dots = base.mark_circle(size=340, opacity=0.9).encode(color=by_judgement(frame))
-    numbers = base.mark_text(color="white", fontWeight="bold", fontSize=11).encode(text="place:N")
+    dots = base.mark_circle(size=140, opacity=0.85).encode(color=by_judgement(frame))
+    numbers = base.mark_text(color=GREY, fontWeight="bold", fontSize=13, dy=-14).encode(
+        text="label:N"
+    )
     return alt.layer(dots, numbers).properties(height=400)
 
 
@@ -123,7 +127,11 @@ def heat_map(run: Run, rows: Sequence[CaseRow], metric: Metric) -> Chart | None:
         "value:Q",
         scale=alt.Scale(domain=[0, top / 2, top], range=shades, interpolate="rgb"),
         legend=alt.Legend(
-            title=metric.label, orient="bottom", format=FORMATS[metric.unit], gradientThickness=8
+            title=metric.label,
+            orient="bottom",
+            format=FORMATS[metric.unit],
+            gradientThickness=8,
+            values=[0, top / 2, top],
         ),
     )
     chart: Chart = (
@@ -158,7 +166,9 @@ def history(runs: Sequence[Run], metric: Metric) -> Chart | None:
         records.append({"place": place, "Date": when, "Data": data, **_point(figure, metric)})
     if not records:
         return None
-    legend = alt.Legend(title=None, orient="bottom", direction="vertical", labelLimit=300)
+    legend = alt.Legend(
+        title=None, orient="bottom", direction="vertical", labelLimit=300, symbolOpacity=1
+    )
     base = alt.Chart(pd.DataFrame(records)).encode(
         x=alt.X(
             "place:O", title="Run, oldest first", axis=alt.Axis(labelAngle=0, labelOverlap=True)
@@ -174,7 +184,7 @@ def history(runs: Sequence[Run], metric: Metric) -> Chart | None:
         base.mark_rule(strokeWidth=3, opacity=0.4).encode(y=alt.Y("low:Q", **axis), y2="high:Q"),
         value.mark_line(strokeWidth=1.5),
         value.mark_circle(size=90, opacity=1),
-    ).properties(height=280 + 18 * sum(map(len, versions.values())))
+    ).properties(height=320 + 18 * sum(map(len, versions.values())))
 
 
 def calibration(bins: Sequence[CalibrationBin]) -> Chart:
@@ -183,7 +193,7 @@ def calibration(bins: Sequence[CalibrationBin]) -> Chart:
         "scale": alt.Scale(domain=[0, 1]),
         "axis": alt.Axis(format=".0%", tickCount=5),
     }
-    place = {
+    place: dict[str, Any] = {
         "x": alt.X("score:Q", title="The checker's score", **share),
         "y": alt.Y("supported:Q", title="Labelled as supported", **share),
     }
@@ -203,7 +213,14 @@ def calibration(bins: Sequence[CalibrationBin]) -> Chart:
 
 def _names(run: Run) -> dict[str, str]:
     """Numbered, since the latency chart has room for no more than a number."""
+    if len(run.variants) == 1:
+        return {run.variants[0].key: run.variants[0].label}
     return {each.key: f"{place}. {each.label}" for place, each in enumerate(run.variants, 1)}
+
+
+def _qualified(metric: Metric, figure: Figure) -> str:
+    direction = "" if metric.higher_is_better else " (lower is better)"
+    return metric.label + direction + " (circular)" * figure.circular
 
 
 def _point(figure: Figure, metric: Metric) -> dict[str, Any]:

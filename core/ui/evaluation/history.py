@@ -78,7 +78,9 @@ def _row(number: int, run: Run, metric: Metric | None) -> Markup:
 
 
 def _compare(user: User, numbered: Sequence[tuple[int, Run]]) -> None:
-    heading("Two runs compared", "Each at its current settings, on the cases that both have.")
+    heading(
+        "Two runs compared", "Before and after cover each whole run; a change, the cases in common."
+    )
     labels = {
         run.run_id: dotted(f"Run {number}", words.moment(run.created_at), run.dataset)
         for number, run in numbered
@@ -90,17 +92,17 @@ def _compare(user: User, numbered: Sequence[tuple[int, Run]]) -> None:
         show(notice("info", "Choose two different runs."))
         return
     comparison = running_app().evaluation.compare(user, before, after)
-    shared = f"{counted(comparison.shared_cases, 'case')} in common"
-    show(notice("info", "\n".join(comparison.notices), shared))
+    if comparison.notices:
+        show(notice("info", "\n".join(comparison.notices), "What differs"))
     show(render_comparison(comparison))
-    lead = "A change is within noise when its 95% interval touches the dashed line."
+    lead = "A change is within noise if its bar touches the dashed line, or too few cases differ."
     chart_section("What changed", lead, charts.differences(comparison))
     if comparison.changed and (metric := words.headline(comparison.after)):
         _changed_cases(comparison, metric)
 
 
 def _changed_cases(comparison: Comparison, metric: Metric) -> None:
-    heading("Cases that changed", f"By {metric.label}, the largest fall first.")
+    heading("Cases that changed", f"{metric.label}: the largest fall comes first.")
     place, changed = st.container(), comparison.changed
     page = changed[page_of(len(changed), "changed")]
 

@@ -31,7 +31,7 @@ def results_view(user: User) -> None:
     if run_id := st.query_params.get("run"):
         run = evaluation.get(user, run_id)
     elif latest := evaluation.history(user, limit=1):
-        go(run=latest[0].run_id)
+        run = evaluation.get(user, latest[0].run_id)
     else:
         first_run_offer(user)
         return
@@ -125,7 +125,7 @@ def _settings_compared(user: User, run: Run, rows: Sequence[CaseRow]) -> None:
     heading(
         "Settings compared",
         "Every setting met the same cases. “Within noise” means that these cases cannot tell it "
-        "from the current one: the interval of their difference includes zero.",
+        "from the current one: the difference could be zero, or rests on too few cases.",
     )
     apply_offer(user, run)
     metric = metric_picker(run.about, run.headline, f"figure-{run.run_id}")

@@ -19,7 +19,7 @@ from core.ui.evaluation.outcomes import outcome
 from core.ui.evidence import Highlight, highlighted
 from core.ui.marks import plain_text, render_verdicts, verdict_mark
 from core.ui.markup import Child, dotted, icon, join, tag
-from core.ui.sources import render_cards, render_searches
+from core.ui.sources import render_cards, render_searches, render_tiles
 from core.ui.widgets import notice, show
 
 
@@ -115,6 +115,7 @@ def _answer(name: str, answer: Answer) -> Markup:
     verdicts = render_verdicts(checked_claims(answer), can_review=False)
     return join(
         render_searches(answer.searches),
+        render_tiles(name, answer.sources, answer.claims),
         render_answer(name, answer),
         render_cards(name, answer.sources, answer.claims, verdicts),
         tag("p", "sb-muted", usage_line(answer)),

@@ -39,6 +39,8 @@ def duration(seconds: float) -> str:
 def interval(figure: Figure, metric: Metric) -> str:
     if figure.low is None or figure.high is None:
         return ""
+    if figure.low == figure.high:
+        return "All alike" if figure.cases > 1 else ""
     return f"{amount(figure.low, metric)} to {amount(figure.high, metric)}"
 
 
@@ -49,6 +51,8 @@ def change(value: float, metric: Metric) -> str:
 
 
 def change_interval(difference: Difference, metric: Metric) -> str:
+    if difference.low == difference.high:
+        return "The same in every case"
     return f"{change(difference.low, metric)} to {change(difference.high, metric)}"
 
 
