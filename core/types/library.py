@@ -14,6 +14,10 @@ class CollectionInfo(BaseModel):
     embedding_model: str
     chunk_size: int
     chunk_overlap: int
+    search_method: str = "fusion"
+    rerank_searches: bool = False
+    rerank_answers: bool = True
+    repair_citations: bool = True
 
 
 class DocumentInfo(BaseModel):

@@ -69,6 +69,10 @@ def embedding_settings(collection: str) -> None:
     facts = dotted(
         counted(info.documents, "document"),
         f"{counted(info.passages, 'passage')} of up to {info.chunk_size:,} characters",
+        "" if info.search_method == "fusion" else f"searched by {info.search_method}",
+        "searches reranked" * info.rerank_searches,
+        "answers not reranked" * (not info.rerank_answers),
+        "citation repair off" * (not info.repair_citations),
     )
     show(tag("p", "", tag("q", "", collection)), tag("p", "sb-muted", facts))
     if advice := indexing.advice(user, collection):

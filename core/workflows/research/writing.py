@@ -12,7 +12,7 @@ from core.engine.ledger import Ledger
 from core.engine.steps import Working
 from core.errors import ModelFailed
 from core.llm import Message, Model
-from core.types import Claim, Event, Hit, Status
+from core.types import Claim, ClaimChecked, Event, Hit, Status
 from core.workflows.ask import Tools, checking
 from core.workflows.ask.writing import Written, cited_reply, fit
 from core.workflows.research.gathering import Evidence
@@ -96,7 +96,7 @@ class Writer:
 
     def _section(self, part: _Part, status: str) -> Generator[Event, None, str | None]:
         """Returns what is missing, if the section states nothing."""
-        report, gap = self.report, None
+        report, gap, earlier = self.report, None, len(self.report.claims)
         report.paragraph()
         yield from report.show()
         text = (yield from self._written(part, status, streamed=True)) if part.hits else ""
@@ -110,6 +110,11 @@ class Writer:
             gap = "The passages that were found do not answer this."
         report.add(gap or "")
         yield from report.show()
+        # The checker remembers, so marking this part now costs the final check nothing.
+        if not self._tools.strict:
+            verifier = self._tools.verifier(self.ledger.sources)
+            for claim in verifier.check_all(report.text, report.claims[earlier:]):
+                yield ClaimChecked(claim=claim)
         return gap
 
     def _compare_sources(self) -> Iterator[Event]:
