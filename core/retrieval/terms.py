@@ -41,6 +41,9 @@ def language_of(text: str) -> str:
     middle = len(text) // 2
     sample = text if len(text) < 1500 else f"{text[:500]} {text[middle : middle + 1000]}"
     language, probability = _identifier().classify(sample.encode(errors="replace"))
+    # The identifier wavers between the varieties of Chinese, and so is sure of none.
+    if language in ("zh", "wuu", "yue"):
+        return "zh"
     return str(language) if probability >= _SURE_LANGUAGE else "en"
 
 

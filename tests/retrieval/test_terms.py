@@ -31,3 +31,7 @@ def test_language_is_told_from_a_sentence():
 @given(st.text())
 def test_no_term_is_empty_or_holds_a_space(text):
     assert all(term and " " not in term for term in terms(text))
+
+
+def test_chinese_is_recognised_though_its_variety_is_in_doubt():
+    assert language_of("大桥于1932年通车，全长410米。") == "zh"
