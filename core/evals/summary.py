@@ -77,8 +77,10 @@ def _pick_best(table: Ablation, run: Run, complete: set[str]) -> None:
     else:
         lead = changes[table.best]
         table.clear = not lead.within_noise
+        gap = abs(lead.value)
+        amount = f"{100 * gap:.1f} points" if metric.unit == "share" else f"{gap:.3f}"
         table.finding = (
-            f"{table.rows[table.best]} leads {current} by {abs(lead.value):.3f} on {metric.label}, "
+            f"{table.rows[table.best]} leads {current} by {amount} on {metric.label}, "
             f"which is {'beyond' if table.clear else 'within'} noise."
         )
     if worse := [table.rows[k] for k, d in changes.items() if gains[k] < 0 and not d.within_noise]:
