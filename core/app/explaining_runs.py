@@ -48,6 +48,9 @@ class KeptSteps:
         self, kind: type[Result], works: Mapping[str, Callable[[], Result]]
     ) -> list[Result]:
         once = {name: partial(self._once, kind, name, work) for name, work in works.items()}
+        if len(once) == 1:
+            # In the caller's own thread, Ctrl-C ends the call at once.
+            return [work() for work in once.values()]
         return DirectSteps().together(kind, once)
 
     def _once(self, kind: type[Result], name: str, work: Callable[[], Result]) -> Result:

@@ -43,6 +43,7 @@ _LEVEL = click.Choice(["beginner", "intermediate", "advanced"], case_sensitive=F
 @pass_options
 def explain(
     options: Options,
+    /,
     more_files: tuple[str, ...],
     files: tuple[str, ...],
     thread: str | None,

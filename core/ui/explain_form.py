@@ -35,6 +35,7 @@ def explain_form(user: User, thread_id: str | None) -> None:
         _no_model()
         return
     readers = _thread(user, thread_id) if thread_id else _paste_or_upload()
+    listing = st.empty() if thread_id else None
     config = _choices()
     reading = {key: _started(key, read) for key, read in readers.items()}
     preparing = None
@@ -45,8 +46,9 @@ def explain_form(user: User, thread_id: str | None) -> None:
         wait([preparing], _POLL_SECONDS)
     st.session_state["explain-work"] = reading
     prepared = _outcome(preparing)
-    if prepared and thread_id:
-        show(_thread_sources(prepared[0][0]))
+    if prepared and listing:
+        with listing:
+            show(_thread_sources(prepared[0][0]))
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button("Explain", type="primary")
         if preparing and not preparing.done():

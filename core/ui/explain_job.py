@@ -39,8 +39,16 @@ def show_job(user: User, job_id: str) -> None:
         return
     back = button("sb-tool", icon("arrow_back"), "All explainers", data_action="back")
     title = tag("header", "sb-heading", tag("h1", "", job.title, dir="auto"))
-    if clickable(tag("div", "sb-actions", back), title, _actions(job), key="explain-head"):
-        open_job(None)
+    earlier = job.revises and button(
+        "sb-tool",
+        icon("history"),
+        "The job that this revises",
+        data_action="open",
+        data_value=job.revises,
+    )
+    ways = tag("div", "sb-actions", back, earlier)
+    if click := clickable(ways, title, _actions(job), key="explain-head"):
+        open_job(click.value)
     if not job.levels:
         show(render_waves(job))
     if job.notices:
@@ -133,7 +141,7 @@ def past_jobs(user: User) -> None:
     if not jobs:
         return
     click = clickable(
-        tag("div", "sb-list-head sb-past", section("Past jobs")),
+        tag("div", "sb-list-head sb-jobs-head", section("Past jobs")),
         tag("ul", "sb-list", map(_row, jobs[:limit]), aria_label="Past jobs"),
         button("sb-tool", "Show more", data_action="more") if len(jobs) > limit else None,
         key="explain-jobs",

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from core.app import App
 from tests.browser.driver import PHONE
 from tests.explain.scripted import RICH, Script
+from tests.waiting import eventually
 
 WRONG = "The planting cost $168,000."
 
@@ -21,8 +22,7 @@ def test_from_no_model_through_a_rejection_to_three_levels(visitor, site, model)
     with closing(App.open(site.env)) as app:
         app.setup.save(app.accounts.owner(), model.env())
     text = page.get_by_label("Text to explain")
-    while not text.count():
-        visitor.open("/explain")
+    eventually(lambda: visitor.open("/explain") or text.count())
     text.fill("Trees seem to help.")
     visitor.button("Explain").click()
     expect(page.get_by_text("Add the full text")).to_be_visible()

@@ -125,9 +125,13 @@ def test_a_heading_that_states_something_needs_evidence_or_is_left_out(check, sc
     assert failed(check(sections=sections)) == ["Shade cures asthma"]
 
 
-def test_an_admission_cannot_carry_a_claim(check):
+def test_an_admission_cannot_carry_a_claim(check, script):
     carrier = "The source does not say so, but shade prevents strokes."
     assert failed(check(limitations=[carrier, "The source does not say who paid."])) == [carrier]
+
+    denial = "The policy does not cover flood damage."
+    script.replies["judge"] = ruling_on("flood", verdict="gap", quotes=[])
+    assert failed(check(limitations=[denial])) == [denial]
 
 
 def test_plain_paraphrase_passes(check, script):

@@ -75,7 +75,8 @@ def test_a_quotation_is_found_by_its_words_but_never_among_orders_to_the_model()
     ],
 )
 def test_numerals_are_compared_by_value(claim, lacking):
-    assert numerals.not_in(claim, "On 14 May six of 1,204 paid $3.5 million.") == lacking
+    values = numerals.values_in("On 14 May six of 1,204 paid $3.5 million.")
+    assert numerals.not_in(claim, values) == lacking
 
 
 @seeded

@@ -177,7 +177,10 @@ def test_a_source_longer_than_the_window_is_read_whole_in_waves_1_and_5(explain,
     )
 
     def judge(request):
-        elsewhere = [{"id": n, "verdict": "unsupported"} for n, _, _ in claims_of(request)]
+        elsewhere = [
+            {"id": n, "verdict": "gap" if place == "limitation" else "unsupported"}
+            for n, place, _ in claims_of(request)
+        ]
         return approve_all(request) if "Sensors measured" in prompt_of(request) else elsewhere
 
     script.replies["judge"] = judge
@@ -222,6 +225,9 @@ def test_the_gates_pass_on_a_careful_script_and_fail_on_a_lax_one(app, owner, sc
     assert app.explaining.jobs(owner) == before
 
     script.replies["judge"] = ruling_on("cool", quotes=["Shaded stops were 3.1 °C cooler"])
-    script.replies["write advanced"] = Scripted("No.", status=400)
+    script.replies["briefing"] = BRIEFING | {"figures": []}
     run = app.evaluation.run(owner, RunRequest(suite="explainer"))
-    assert [run.metrics[f"g{n}"] for n in range(1, 6)] == [1, 1, 0, 0, 0]
+    assert [run.metrics[f"g{n}"] for n in range(1, 6)] == [0, 1, 0, 0, 1]
+
+    script.replies["write advanced"] = Scripted("No.", status=400)
+    assert app.evaluation.run(owner, RunRequest(suite="explainer")).metrics["g5"] == 0

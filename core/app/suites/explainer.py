@@ -2,7 +2,6 @@
 
 import json
 import uuid
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -13,7 +12,7 @@ from core.app.explaining_runs import Runs
 from core.app.suites.base import Loaded, Suite, fingerprint
 from core.config import ROOT
 from core.engine.steps import DirectSteps
-from core.errors import BadInput, ModelFailed, NotFound
+from core.errors import BadInput, ModelFailed, NotFound, UnusableReply
 from core.llm import Model
 from core.store import explainers
 from core.types import Estimate, Tier
@@ -34,6 +33,7 @@ _GATES = {
     "g5": "Resubmitting and resuming repeat no call",
 }
 _CUT_OFF = "The gate interrupted this wave."
+_GIVEN_BRIEFING = "given briefing"
 Outcome = tuple[bool, list[str]]
 
 
@@ -70,14 +70,14 @@ class ExplainerSuite(Suite):
         gates: list[Callable[[], Outcome]] = [self._g1, self._g2, self._g3, self._g4, self._g5]
         try:
             passed, notes = gates[index]()
-        except ModelFailed as error:
+        except UnusableReply as error:
             passed, notes = False, [str(error)]
         case = Case(question=f"{gate.upper()}: {what}")
         scores: dict[str, float | None] = dict.fromkeys(("gates_passed", gate), float(passed))
         return Transcript(case=case, passed=passed, scores=scores, notes=notes)
 
     def close(self) -> None:
-        for name in ["rich.md", *_thin()]:
+        for name in ["rich.md", _GIVEN_BRIEFING, *_thin()]:
             with suppress(NotFound):
                 self._explaining.delete(self.trial.user, self._job_id(name))
 
@@ -109,6 +109,8 @@ class ExplainerSuite(Suite):
         failed = [claim for claim in claims if claim.fails]
         notes = [f"{len(claims) - len(failed)} of {len(claims)} faithful claims passed."]
         notes += map(_verdict, failed)
+        if self._briefed == _GIVEN_BRIEFING:
+            notes.append("The writers were given the fixture's briefing, as G1 made none.")
         job = self._drafted[0]
         stored = explainers.owned(self.trial.core.db, self.trial.user.id, job.job_id)
         drafts = Dossier(**explainers.contents(self.trial.core.db, stored.id)[2]).drafts
@@ -119,32 +121,45 @@ class ExplainerSuite(Suite):
         return not failed and all(a < b for a, b in pairwise(grades)), notes
 
     def _g5(self) -> Outcome:
-        job, stages, resumed = self._drafted
+        job, repeated = self._drafted
+        if job.state != "drafted" or repeated is None:
+            return False, [f"The job did not reach its drafts: {_outcome(job)}"]
         calls = len(self.trial.calls)
-        again = self._run("rich.md", "drafted") if job.state == "drafted" else job
-        untouched = again == job and len(self.trial.calls) == calls
-        repeated = [name for name, times in stages.items() if times > 1]
+        again = self._run(self._briefed, "drafted")
+        resubmitted = len(self.trial.calls) - calls
         notes = [
-            f"Interrupted in wave 3, and resumed: {_outcome(job)}" if resumed else _outcome(job),
-            f"Stages run twice: {', '.join(repeated) or 'none'}.",
-            f"Resubmitting made {len(self.trial.calls) - calls} calls.",
+            f"Resuming after one writer was cut off repeated: {', '.join(repeated) or 'nothing'}.",
+            f"Resubmitting made {resubmitted} calls.",
         ]
-        return job.state == "drafted" and resumed and untouched and not repeated, notes
+        return again == job and not (resubmitted or repeated), notes
 
     @cached_property
-    def _drafted(self) -> tuple[Explainer, Counter[str], bool]:
-        """The rich job's drafts, with one writer cut off; and how often each stage was begun."""
-        begun: Counter[str] = Counter()
+    def _briefed(self) -> str:
+        """The rich job, or if its briefing failed, one with the fixture's: G1 fails only G1."""
+        rich = explainers.find(self.trial.core.db, self.trial.user.id, self._job_id("rich.md"))
+        if rich and rich.state not in ("received", "rejected_input"):
+            return "rich.md"
+        dossier = Dossier(briefing=json.loads(_fixture("drafts.json"))["briefing"])
+        material = self._explaining.paste(_fixture("rich.md"))
+        ids = self.trial.user.id, self._job_id(_GIVEN_BRIEFING)
+        explainers.create(self.trial.core.db, *ids, ExplainConfig(), material, dossier, None)
+        return _GIVEN_BRIEFING
+
+    @cached_property
+    def _drafted(self) -> tuple[Explainer, list[str] | None]:
+        """The job, resumed after one writer was cut off, and the calls that this repeated."""
 
         def cut_off(stage: str) -> None:
             if stage == "write advanced":
                 raise ModelFailed(_CUT_OFF)
-            begun[stage] += 1
 
-        job = self._run("rich.md", "drafted", cut_off)
-        if resumed := job.error == _CUT_OFF:
-            job = self._run("rich.md", "drafted", lambda stage: begun.update([stage]))
-        return job, begun, resumed
+        job = self._run(self._briefed, "drafted", cut_off)
+        if job.error != _CUT_OFF:
+            return job, None
+        calls = len(self.trial.calls)
+        job = self._run(self._briefed, "drafted")
+        made = [call.purpose for call in self.trial.calls[calls:]]
+        return job, [purpose for purpose in made if purpose != "write advanced"]
 
     def _run(
         self, name: str, until: State, before_stage: Callable[[str], None] = lambda _: None

@@ -10,7 +10,13 @@ from core.llm import Model
 from core.types import Passage
 from core.types.explain import InputCheck
 from core.workflows.explain import intake
-from core.workflows.explain.shapes import Briefing, BriefingCheck, Dossier, Rejection
+from core.workflows.explain.shapes import (
+    Briefing,
+    BriefingCheck,
+    BriefingOfFigures,
+    Dossier,
+    Rejection,
+)
 from core.workflows.explain.tools import Tools, ask, enough, fixed_cost
 
 MOST_PARTS = 300
@@ -110,12 +116,12 @@ def _part_note(number: int, parts: int) -> str:
 
 def _brief(tools: Tools, model: Model, part: str, note: str) -> Briefing:
     focus = tools.focus and f"Favour what bears on the reader's question: {tools.focus}"
-    wanted = (
-        "Give at least 3 figures if the source has them. Leave `quotations` empty."
-        if tools.config.anchors == "figures"
-        else "Give 3 to 5 quotations."
-    )
-    return ask(model, "briefing", Briefing, "briefing", part, note, focus, wanted)
+    wanted, shape = "Give 3 to 5 quotations.", Briefing
+    if tools.config.anchors == "figures":
+        wanted = "Give every key figure, at least 3 if there are so many. Leave `quotations` empty."
+        # One part of several may have none.
+        shape = Briefing if note else BriefingOfFigures
+    return ask(model, "briefing", shape, "briefing", part, note, focus, wanted)
 
 
 def _items(briefing: Briefing) -> list[str]:

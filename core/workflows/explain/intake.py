@@ -1,14 +1,13 @@
 """Wave 1's tests that need no model: thin material, and what the source has verbatim."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
 from core.engine.check.figures import find_figures
 from core.engine.check.wording import keys
 from core.types.explain import Anchors
 from core.workflows.explain.shapes import Rejection
-from core.workflows.explain.source_text import SourceText
+from core.workflows.explain.source_text import SourceText, flattened
 
 NEEDED = 3
 FEWEST_WORDS = 40
@@ -79,7 +78,7 @@ def has_figure(source: SourceText, figure: str) -> bool:
     numbers = _numbers(figure)
     if not numbers:
         return False
-    text, written = _flat(source.text), _flat(figure).strip(" .,;")
+    text, written = source.flat, flattened(figure).strip(" .,;")
     if re.search(_whole(written), text):
         return True
     if len(numbers) > 1:
@@ -107,11 +106,6 @@ def _is_bare(text: str, number: re.Match[str]) -> bool:
     return bool(re.match(r"\s*(?:[^\w\s%]|$|\d|(?:and|or|to|vs|versus|of|in|for|with|at)\b)", rest))
 
 
-def _flat(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).casefold().translate(str.maketrans("–—−’", "---'"))
-    return re.sub(r"(?<=\d) (?=%)", "", " ".join(text.split()))
-
-
 def _whole(written: str) -> str:
     """Not within a longer number: 38 is not in 138, 3.38 or 38,000."""
     before = r"(?<![\d])(?<!\d[.,])" if written[0].isdigit() else r"(?<![a-z])"
@@ -120,7 +114,7 @@ def _whole(written: str) -> str:
 
 
 def _numbers(text: str) -> set[str]:
-    text = _flat(_LIST_NUMBER.sub(" ", text))
+    text = flattened(_LIST_NUMBER.sub(" ", text))
     found = set(_NUMBER.findall(text))
     if len(found) < NEEDED:
         spelled = (text[each.start : each.end] for each in find_figures(text) if not each.loose)

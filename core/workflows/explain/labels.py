@@ -27,11 +27,12 @@ _ASSERTS = re.compile(
     r"|\b(?!(?:the|an?|at|in|of|for|on|and|or|with|versus) )\w+ \w{3,}ed\b"
 )
 _JOINT = re.compile(r"(?i)[,:&]|\b(?:and|or|of|at|in|for|on|by|with|vs|versus)\b")
+# "The policy does not cover floods" is a claim, so only a text may be said not to cover something.
+_NOT = r"s? (?:itself )?(?:(?:do|does|did)(?: not|n['’]t)|never) (?:\w+ly )?"
+_SAYS = "say|state|tell|mention|explain|describe|specify|discuss|indicate"
 _SILENT = re.compile(
-    r"(?i)(?:the|this) (?:source|study|report|trial|article|text|document|paper|material|policy)s?"
-    r" (?:itself )?(?:(?:do|does|did) not|(?:do|does|did)n['’]t|never) (?:\w+ly )?"
-    r"(?:say|state|tell|mention|report|explain|describe|specify|give|provide|cover|address"
-    r"|discuss|indicate|identify|name)\b"
+    rf"(?i)(?:the|this) (?:study|report|trial|article|document|paper|policy){_NOT}(?:{_SAYS})\b"
+    rf"|(?:the|this) (?:source|text|material){_NOT}(?:{_SAYS}|report|give|provide|cover|address)\b"
     r"|it is (?:not (?:known|clear|stated)|unknown|unclear) (?:whether|if|how|what|why|which)\b"
 )
 _GOES_ON = re.compile(r"(?i)\b(?:but|however|although|though|yet|because)\b|[;:—]|, (?:which|who)")
@@ -46,13 +47,13 @@ def only_names_a_topic(heading: str, source: SourceText, *, english: bool) -> bo
 
     In other languages code cannot tell a label from a statement, and sees only to its length.
     """
+    short = len(keys(heading)) <= _LONGEST_LABEL
     if not english:
-        return len(heading) <= 60 and len(heading.split()) <= 6 and not re.search(r"\d", heading)
+        return short and len(heading.split()) <= 6 and not re.search(r"\d", heading)
     # A word that stands alone, as in "Costs and upkeep", can state nothing.
     phrases = [stems(phrase) for phrase in _JOINT.split(heading)]
     words = [stem for phrase in phrases if len(phrase) > 1 for stem in phrase]
     known = all(stem in _TOPIC_WORDS or source.holding(stem) for stem in words)
-    short = len(keys(heading)) <= _LONGEST_LABEL
     if not (short and (known or not source.is_english)):
         return False
     return bool(_ASKS.match(heading)) or not (_ASSERTS.search(heading) or _acts(heading, source))

@@ -6,6 +6,7 @@ The checker's mere doubt vetoes nothing, since it fails much plain paraphrase.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from core.encoders.runtime import on_all_cores
@@ -50,6 +51,10 @@ class LocalCheck:
         self._evidence = [evidence for _, evidence in source.by_source]
         self._figures = FigureTests(source) if source.is_english else None
 
+    @cached_property
+    def _numbers(self) -> set[float]:
+        return numerals.values_in(self._source.text)
+
     def objections(self, sentences: Sequence[Sentence]) -> list[Objection | None]:
         english = language_of_draft(sentences) == "en"
         return on_all_cores(lambda sentence: self._objection(sentence, english), sentences)
@@ -73,7 +78,7 @@ class LocalCheck:
             tested = list(self._figures.test(sentence.text))
             if absent := next((each for each in tested if each.absent), None):
                 return _absence(absent)
-        elif lacking := numerals.not_in(sentence.text, self._source.text):
+        elif lacking := numerals.not_in(sentence.text, self._numbers):
             return Objection("unsupported", f"The source does not give {lacking[0]}.")
         if english and labels.only_admits_a_gap(sentence.text, english=True):
             return None
@@ -96,8 +101,8 @@ class LocalCheck:
             if _entailment(self._observe(put_right, sentence)) > _entailment(observed) - 1:
                 reason = f"The source has {one.written} and {other.written} the other way round."
                 return Objection("distorted", reason, [one.rivals[0].given.place])
-        reason = _against_a_figure(observed) if tested else None
-        return Objection("distorted", reason, places) if reason else None
+        finding = _against_a_figure(observed) if tested else None
+        return Objection("distorted", finding, places) if finding else None
 
     def _fits_better(self, rival: Rival, sentence: Sentence, as_written: float) -> bool:
         """Whether the source says the sentence with another of its figures, and not as it is."""

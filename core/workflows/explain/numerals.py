@@ -17,13 +17,20 @@ _NUMBER = re.compile(r"\d{1,3}(?:[ '’]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{3})+")
 
 
-def not_in(claim: str, source: str) -> list[str]:
-    """The numbers of `claim` that `source` lacks. 1.200,5 and 1,200.5 are the same."""
+def not_in(claim: str, given: set[float]) -> list[str]:
+    """The numbers of `claim` that are not among those given. 1.200,5 and 1,200.5 are the same."""
+    return [written for written, values in _numbers(claim) if not values & given]
+
+
+def values_in(source: str) -> set[float]:
+    """With those that English spells out, and the numbers of its months."""
     given = {value for _, values in _numbers(source) for value in values}
     for figure in find_figures(source):
-        parts = [part for each in figure.moment.readings for part in each] if figure.moment else []
-        given |= set(parts or [_rounded(figure.value / figure.unit)])
-    return [written for written, values in _numbers(claim) if not values & given]
+        if figure.moment:
+            given.update(part for reading in figure.moment.readings for part in reading)
+        else:
+            given.add(_rounded(figure.value / figure.unit))
+    return given
 
 
 def _numbers(text: str) -> list[tuple[str, set[float]]]:

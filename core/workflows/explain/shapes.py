@@ -57,10 +57,16 @@ class Briefing(BaseModel):
     limitations: Annotated[Lines, up_to(5)] = []
 
 
+class BriefingOfFigures(Briefing):
+    # Left free, a small model stops after one of each.
+    facts: Annotated[Lines, up_to(20, 3)]
+    figures: Annotated[list[KeyFigure], up_to(12, 3)] = []
+
+
 class BriefingCheck(BaseModel):
+    enough: bool
     wrong: Annotated[list[int], BeforeValidator(as_list), up_to(20)] = []
     missing: Annotated[Lines, up_to(4)] = []
-    enough: bool
     what_to_add: Annotated[Lines, up_to(4)] = []
 
 

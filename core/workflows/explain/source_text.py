@@ -1,6 +1,7 @@
 """The source, as something to quote from and to cut into parts that fit a model."""
 
 import re
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,6 +64,10 @@ class SourceText:
     @property
     def is_english(self) -> bool:
         return self.languages == {"en"}
+
+    @cached_property
+    def flat(self) -> str:
+        return flattened(self.text)
 
     def holding(self, stem: str) -> int:
         """The number of sentences with this word."""
@@ -145,6 +150,12 @@ class SourceText:
             )
             for part in parts
         ]
+
+
+def flattened(text: str) -> str:
+    """Without differences of case, spacing or dashes."""
+    text = unicodedata.normalize("NFKC", text).casefold().translate(str.maketrans("–—−’", "---'"))
+    return re.sub(r"(?<=\d) (?=%)", "", " ".join(text.split()))
 
 
 def _pieces(text: str, model: Model, room: int) -> list[str]:

@@ -95,7 +95,7 @@ class _Bench:
     def _without_evidence(
         self, claim: CheckedClaim, sentence: Sentence, rulings: Sequence[Ruling], fault: str
     ) -> CheckedClaim:
-        # A part that has nothing on a topic calls its heading, or its absence, unsupported.
+        # A part that has nothing on a topic calls its heading unsupported.
         accepted = any(each.verdict != "unsupported" for each in rulings)
         if accepted and sentence.place in ("title", "heading"):
             if labels.only_names_a_topic(sentence.text, self.source, english=self.english):
@@ -103,8 +103,9 @@ class _Bench:
                 return self._with(claim, "It only names a topic.")
             claim.basis = "left_out"
             return self._with(claim, "It may state something, has no evidence, and was left out.")
-        may_admit = self.english or (sentence.place == "limitation" and not fault)
-        if accepted and may_admit and labels.only_admits_a_gap(sentence.text, english=self.english):
+        silent = all(each.verdict in ("gap", "no_claim") for each in rulings)
+        may_admit = silent and (self.english or sentence.place == "limitation")
+        if may_admit and labels.only_admits_a_gap(sentence.text, english=self.english):
             claim.verdict, claim.basis = "supported", "silence"
             return self._with(claim, "The judge found that the source does not cover this.")
         if accepted:
@@ -127,7 +128,9 @@ class _Bench:
         longest = max(len(keys(quote)) for quote in ruling.quotes)
         if longest < min(_SHORTEST_QUOTE, len(keys(evidence))):
             return "The judge's evidence is too short to show anything."
-        if self.unread and (lacking := numerals.not_in(sentence.text, evidence)):
+        if self.unread and (
+            lacking := numerals.not_in(sentence.text, numerals.values_in(evidence))
+        ):
             return f"The judge's evidence does not give {lacking[0]}."
         if not (self.translated or self.local.bears_on(sentence, quoted)):
             return "The judge's evidence is about something else."
