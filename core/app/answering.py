@@ -11,7 +11,6 @@ from typing import Literal
 from core.app.chat import Asked, job_kind
 from core.app.context import Context
 from core.engine import events
-from core.engine.claims import claims_in
 from core.engine.ledger import Ledger, hits_of
 from core.engine.revise import with_mended_citations
 from core.engine.steps import DirectSteps, Steps
@@ -22,6 +21,7 @@ from core.store import collections, documents, jobs, threads
 from core.store.database import Connection, Database
 from core.store.jobs import Job
 from core.types import (
+    Claim,
     Event,
     Finished,
     ModelCall,
@@ -84,6 +84,10 @@ def tools_for(
     )
 
 
+def _overlaps(claim: Claim, others: list[Claim]) -> bool:
+    return any(claim.start < other.end and other.start < claim.end for other in others)
+
+
 class Answering:
     def __init__(self, core: Context) -> None:
         self._core, self._db = core, core.db
@@ -122,12 +126,18 @@ class Answering:
     def stop_job(self, job: Job) -> None:
         answer = self._so_far(job)
         stopped = STOPPED.replace("answer", answer.kind)
-        if not claims_in(answer.text) if answer.kind == "report" else not answer.text.strip():
+        marked = answer.claims
+        link_claims(answer, Ledger(hits_of(answer.sources)))
+        if answer.kind == "report":
+            # Its own remarks cite nothing, and a table's claims are finer than its rows.
+            rest = [c for c in answer.claims if c.citations and not _overlaps(c, marked)]
+            claims = sorted(marked + rest, key=lambda claim: claim.start)
+        else:
+            checked = {(claim.start, claim.end): claim for claim in marked}
+            claims = [checked.get((claim.start, claim.end), claim) for claim in answer.claims]
+        if not (claims if answer.kind == "report" else answer.text.strip()):
             self.fail_job(job, stopped)
             return
-        checked = {(claim.start, claim.end): claim for claim in answer.claims}
-        link_claims(answer, Ledger(hits_of(answer.sources)))
-        claims = [checked.get((claim.start, claim.end), claim) for claim in answer.claims]
         answer.text, answer.claims = with_mended_citations(answer.text, claims)
         answer.notices.append(stopped)
         self._finish(job, answer)

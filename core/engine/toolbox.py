@@ -28,6 +28,7 @@ class ToolResult(BaseModel):
     notices: list[str] = []
     addresses: list[str] = []
     redirects: dict[str, str] = {}
+    fingerprints: dict[str, str] = {}
 
 
 def _same_words(arguments: BaseModel) -> str:

@@ -55,7 +55,9 @@ class Row(BaseModel):
     document: str
     n: int | None = Field(None, description="The document's number among the sources, if cited.")
     finding: str = Field("", description="Plain text, without citation marks.")
-    found: bool | None = Field(None, description="Null when the document could not be visited.")
+    found: bool | None = Field(
+        None, description="Null when it was not read, or the finding is withheld."
+    )
     claims: list[int] = Field([], description="Places in the answer's list of claims.")
 
 

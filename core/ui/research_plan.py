@@ -12,6 +12,7 @@ from markupsafe import Markup
 from core.app import running_app
 from core.errors import SourcebookError
 from core.types import Estimate, Plan, ResearchQuestion, Thread, User
+from core.types.plans import EARLIER_ANSWER, MOST_SUB_QUESTIONS
 from core.ui import asking
 from core.ui.answers import expected_spending, render_question, spending
 from core.ui.composer import keep_documents
@@ -21,8 +22,6 @@ from core.ui.session import require_user
 from core.ui.widgets import errors_shown, notice, show, working
 
 _POLL_SECONDS = 0.4
-_MOST_LINES = 10
-_EARLIER = re.compile(r"(?<![\w/&])#(\d{1,2})\b")
 
 
 def was_run(question: ResearchQuestion, thread: Thread | None) -> bool:
@@ -33,13 +32,13 @@ def was_run(question: ResearchQuestion, thread: Thread | None) -> bool:
 
 
 def without_line(lines: list[str], place: int) -> list[str]:
-    """A sub-question may stand on an earlier one as "#1", so those after the gap are renumbered."""
+    """A sub-question may stand on an earlier one, so those after the gap are renumbered."""
 
     def renumbered(found: re.Match[str]) -> str:
         other = int(found[1]) - 1
-        return f"({lines[place]})" if other == place else f"#{other + (other < place)}"
+        return f"({lines[place]})" if other == place else f"(answer {other + (other < place)})"
 
-    return [_EARLIER.sub(renumbered, line) for line in lines[:place] + lines[place + 1 :]]
+    return [EARLIER_ANSWER.sub(renumbered, line) for line in lines[:place] + lines[place + 1 :]]
 
 
 def plan_review(user: User, job_id: str, question: ResearchQuestion, thread: Thread | None) -> None:
@@ -145,7 +144,7 @@ def _lines(job_id: str, first: list[str]) -> list[str]:
                 disabled=len(given) == 1,
             ):
                 removed = place
-    full = len(lines) >= _MOST_LINES
+    full = len(lines) >= MOST_SUB_QUESTIONS
     added = st.button("Add a sub-question", icon=":material/add:", type="tertiary", disabled=full)
     if added or removed is not None:
         changed = [*lines, ""] if removed is None else without_line(lines, removed)

@@ -28,5 +28,10 @@ def test_steps_stand_under_their_sub_question_as_text():
 
 
 def test_removing_a_sub_question_keeps_what_later_ones_refer_to():
-    lines = ["Who built it?", "What is it?", "Who owns it?", "Did #1, #2 and #3 meet?"]
-    assert without_line(lines, 1)[-1] == "Did #1, (What is it?) and #2 meet?"
+    lines = [
+        "Who built it?",
+        "What is it?",
+        "Who owns it?",
+        "Did (answer 1), (answer 2) and (answer 3) meet at #4?",
+    ]
+    assert without_line(lines, 1)[-1] == "Did (answer 1), (What is it?) and (answer 2) meet at #4?"

@@ -103,7 +103,7 @@ def _row(answer: Answer, row: Row) -> Sequence[object]:
     source = next((source for source in answer.sources if source.n == row.n), None)
     return (
         row.document,
-        {True: "yes", False: "no", None: "not read"}[row.found],
+        {True: "yes", False: "no", None: "unknown"}[row.found],
         row.finding,
         source and f"[{source.n}]",
         source and source.url,

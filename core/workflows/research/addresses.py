@@ -37,6 +37,9 @@ class Pages:
             for use in uses
             for old, new in use.result.redirects.items()
         }
+        self._texts = {
+            page_key(url): text for use in uses for url, text in use.result.fingerprints.items()
+        }
         hits = [hit for use in uses for hit in use.result.hits]
         self._first: dict[str, Hit] = {}
         # A page that is in the library as well is cited as that document.
@@ -52,8 +55,6 @@ class Pages:
         return hit.model_copy(update={name: getattr(first, name) for name in fields})
 
     def _key(self, url: str) -> str:
-        chain = [page_key(url)]
-        while (following := self._leads_to.get(chain[-1], chain[-1])) not in chain:
-            chain.append(following)
-        # Pages that name each other are one page too.
-        return min(chain[chain.index(following) :])
+        """A page that was read whole is known by its text, so a copy of it is the same page."""
+        key = self._leads_to.get(page_key(url), page_key(url))
+        return self._texts.get(key, key)

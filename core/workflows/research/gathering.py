@@ -34,6 +34,7 @@ class Evidence:
     by_sub_question: list[list[Hit]]
     overall: list[Hit] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    unsearched: list[int] = field(default_factory=list)
 
 
 def gather_with_model(
@@ -64,6 +65,7 @@ def gather_with_model(
         [_best_first(tasks[place].uses, pages) for place in range(len(plan))],
         _best_first([use for use in box.uses if use.step.sub_question is None], pages),
         list(_troubles(list(tasks.values()))),
+        _unsearched(plan, box.uses),
     )
 
 
@@ -87,7 +89,12 @@ def gather_by_leads(
             found.append(end.value)
         yield from trail.news()
     pages = Pages(box.uses)
-    return Evidence(plan, [[pages.merged(hit) for hit in hits] for hits in found])
+    merged = [[pages.merged(hit) for hit in hits] for hits in found]
+    return Evidence(plan, merged, unsearched=_unsearched(plan, box.uses))
+
+
+def _unsearched(plan: list[str], uses: Sequence[Use]) -> list[int]:
+    return sorted(set(range(len(plan))) - {use.step.sub_question for use in uses})
 
 
 class _Trail:

@@ -1,6 +1,7 @@
 """What the agent can do: search the documents, search the web, and read a page."""
 
 from functools import partial
+from hashlib import sha256
 from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
@@ -91,20 +92,15 @@ class Instruments:
         passages = page_passages(page.url, title, document, tools.settings)
         hits = rank_pages(focus, [passages], embedder(tools.settings), 2 * _KEPT_A_CALL)
         wanted = set(terms(focus))
-        words = dict.fromkeys(addresses_in(document.text), "") | links.words
+        words = dict.fromkeys(addresses_in(document.text), "") | links
         onward = [link for link in words if self._is_wanted(link)]
         onward.sort(key=lambda link: -len(wanted.intersection(terms(f"{words[link]} {link}"))))
         return ToolResult(
             hits=rerank(tools.reranker, focus, hits)[:_KEPT_A_CALL],
             text=_listed("Links", {link: words[link] for link in onward[:_LINKS_SHOWN]}),
             addresses=onward[:500],
-            # Many sites name their front page as every page's canonical address.
-            redirects={address: page.url}
-            | (
-                {page.url: links.canonical}
-                if links.canonical and _is_inner(links.canonical)
-                else {}
-            ),
+            redirects={address: page.url},
+            fingerprints={page.url: sha256(document.text.encode()).hexdigest()},
         )
 
     def _known(self, arguments: FetchArguments) -> str | None:
@@ -123,10 +119,6 @@ class Instruments:
 
     def _is_wanted(self, address: str) -> bool:
         return is_wanted(address, with_bare_domains(self._question.web))
-
-
-def _is_inner(address: str) -> bool:
-    return "/" in page_key(address) or not page_key(address).endswith("?")
 
 
 def _listed(label: str, pages: dict[str, str]) -> str:

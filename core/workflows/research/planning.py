@@ -10,13 +10,14 @@ from core.engine.steps import Working
 from core.errors import BadInput, UnusableReply
 from core.llm import Model
 from core.types import Status
+from core.types.plans import EARLIER_ANSWER, MOST_SUB_QUESTIONS
+from core.web.links import addresses_in
+from core.web.urls import host_of
 from core.workflows.prompts import prompt_in
 
-MOST_SUB_QUESTIONS = 10
 LONGEST_SUB_QUESTION = 500
 _PLAN_TOKENS = 2048
 _NUMBERING = re.compile(r"^(?:[-*•]|#?\d{1,2}[.):])\s+")
-_EARLIER = re.compile(r"(?<![\w/&])#(\d{1,2})\b")
 
 prompt = prompt_in(__file__)
 
@@ -47,7 +48,7 @@ def _tidied(plan: Sequence[str]) -> list[str]:
     return list(first.values())
 
 
-def checked_plan(given: Sequence[str]) -> list[str]:
+def checked_plan(given: Sequence[str], question: str) -> list[str]:
     """A user's own plan, without blank lines and repeats."""
     plan = _tidied(given)
     if not 0 < len(plan) <= MOST_SUB_QUESTIONS:
@@ -55,7 +56,7 @@ def checked_plan(given: Sequence[str]) -> list[str]:
             f"A plan needs from 1 to {MOST_SUB_QUESTIONS} sub-questions; this one has {len(plan)}."
         )
     for number, line in enumerate(plan, 1):
-        if len(line) > LONGEST_SUB_QUESTION:
+        if len(line) > LONGEST_SUB_QUESTION and [line] != _tidied([question]):
             raise BadInput(
                 f"Sub-question {number} has {len(line):,} characters; "
                 f"the limit is {LONGEST_SUB_QUESTION}."
@@ -63,8 +64,9 @@ def checked_plan(given: Sequence[str]) -> list[str]:
     return plan
 
 
-def make_plan(question: str, model: Model | None) -> Working[Planned]:
-    alone = [one_line(question)]
+def make_plan(question: str, typed: str, model: Model | None) -> Working[Planned]:
+    """`typed` is what the user wrote, of which `question` may be a model's rewriting."""
+    alone = [_without_new_addresses(one_line(question), typed)]
     if model is None:
         return Planned(plan=alone)
     yield Status(text="Planning")
@@ -79,23 +81,30 @@ def make_plan(question: str, model: Model | None) -> Working[Planned]:
     except UnusableReply as error:
         notice = f"No plan was made, so the question was researched as it stands. {error}"
         return Planned(plan=alone, notices=[notice])
-    return Planned(plan=made.sub_questions)
+    return Planned(plan=[_without_new_addresses(line, typed) for line in made.sub_questions])
+
+
+def _without_new_addresses(line: str, typed: str) -> str:
+    """A plan comes back as the user's own, and its addresses are then fetched."""
+    for address in sorted(set(addresses_in(line)) - set(addresses_in(typed)), key=len)[::-1]:
+        line = line.replace(address, host_of(address))
+    return line
 
 
 def waves(plan: Sequence[str]) -> list[list[int]]:
     """Places in the plan, grouped so that each group needs only the answers of those before it."""
     depth: list[int] = []
     for place, line in enumerate(plan):
-        needs = [int(n) - 1 for n in _EARLIER.findall(line) if 0 < int(n) <= place]
+        needs = [int(n) - 1 for n in EARLIER_ANSWER.findall(line) if 0 < int(n) <= place]
         depth.append(max((depth[other] + 1 for other in needs), default=0))
     return [[p for p, d in enumerate(depth) if d == wave] for wave in range(max(depth) + 1)]
 
 
 def filled_in(line: str, answers: dict[int, str]) -> str:
-    """The sub-question with each "#1" spelled out, where that one has been answered."""
+    """The sub-question with each "(answer 1)" spelled out, where that one has been answered."""
 
     def spelled(found: re.Match[str]) -> str:
         answer = answers.get(int(found[1]) - 1)
         return f"({answer})" if answer else found[0]
 
-    return _EARLIER.sub(spelled, line)
+    return EARLIER_ANSWER.sub(spelled, line)

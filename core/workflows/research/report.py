@@ -15,6 +15,15 @@ def literal(text: str) -> str:
     return _SIGNS.sub(r"\\\g<0>", " ".join(text.split()))
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def any_stands(claims: Sequence[Claim]) -> bool:
+    """An unchecked claim has not failed: the checker may not read its language."""
+    return any(claim.verdict in ("supported", "unchecked") for claim in claims)
+
+
 class Report:
     """Claims are only what a writer or a source said: headings and our own remarks are none."""
 
@@ -22,6 +31,8 @@ class Report:
         self.text = ""
         self.claims: list[Claim] = []
         self._streamed, self._shown = streamed, ""
+        self._marks: list[Claim] = []
+        self._marks_shown = 0
 
     def add(self, text: str, claims: Sequence[Claim] = ()) -> None:
         """The claims' offsets point into `text`."""
@@ -36,16 +47,22 @@ class Report:
     def heading(self, title: str, level: int = 2) -> None:
         self.paragraph(f"{'#' * level} {literal(title)}")
 
+    def mark(self, claim: Claim) -> None:
+        """Note a verdict for watchers. The claim's offsets point into the whole report."""
+        self._marks.append(claim)
+
     def show(self) -> Iterator[Event]:
         """Bring watchers up to the text, also over steps that a resumed job did not run again."""
         if not self._streamed:
             return
         shown, self._shown = self._shown, self.text
         if not self.text.startswith(shown):
-            shown = ""
+            shown, self._marks_shown = "", 0
             yield Reset()
         if self.text != shown:
             yield Token(text=self.text[len(shown) :])
+        new, self._marks_shown = self._marks[self._marks_shown :], len(self._marks)
+        yield from (ClaimChecked(claim=claim) for claim in new)
 
     def relayed(self, writing: Working[Result]) -> Working[Result]:
         """Pass on a writer's events as those of the part that comes next in the report."""

@@ -5,7 +5,7 @@ import re
 from pydantic import Field
 
 from core.engine.caps import Metered
-from core.engine.claims import claims_in, says_sources_are_silent
+from core.engine.claims import claims_in
 from core.engine.ledger import Ledger, cited_passages_only
 from core.engine.replies import clean_reply
 from core.engine.second_opinion import with_second_opinions
@@ -13,7 +13,7 @@ from core.errors import ModelFailed
 from core.llm import Model
 from core.retrieval.relevance import relevance, rerank
 from core.retrieval.terms import language_of, query_terms, terms
-from core.store import passages
+from core.store import documents, passages
 from core.types import Claim, Hit, Source
 from core.workflows.ask import Tools
 from core.workflows.ask.quoting import Quote, claim_quoting, sentences_of
@@ -27,7 +27,16 @@ _SENTENCES_RANKED = 8
 # On the reranker's scale.
 _PLAINLY_RELEVANT, _LEAST_RELEVANCE = 2.0, -7.0
 _BARE_REPLY = re.compile(r"\W*(?:yes|no|none|n/a)\W*", re.IGNORECASE)
-_LEADING_NO = re.compile(r"^\W*no[,.]\s+", re.IGNORECASE)
+# "It does not allow pets" is a finding. These say only that the document is silent.
+_SILENCE = re.compile(
+    r"(?:\bnot|n['’]t|\bnever) (?:\w+ly )?(?:mention|say|state|discuss|specif|address|refer)"
+    r"|\bno (?:\w+ )?(?:mention|reference|information)\b|\bsays? nothing\b"
+    r"|(?:\bnot|n['’]t) \w+ (?:any )?(?:\w+ )?(?:information|mention|reference)"
+    r"|^\W*(?:no\W+)?it does(?: not|n['’]t)\W*$",
+    re.IGNORECASE,
+)
+_GOES_ON = re.compile(r".\b(?:but|although|though|while|yet)\b|;", re.IGNORECASE)
+_REMOVED = "A document was removed while the table was being made."
 
 
 class Visit(Metered):
@@ -42,6 +51,8 @@ class Visit(Metered):
 
 def visit(document_id: int, request: TableRequest, tools: Tools) -> Visit:
     hits = _passages(document_id, request.topic, tools)
+    if not (hits or documents.by_id(tools.db, [document_id])):
+        return Visit(notices=[_REMOVED])
     ledger, notices = Ledger(), list[str]()
     try:
         if hits and tools.writer:
@@ -80,7 +91,7 @@ def _written(
     if reply.cut_off:
         notices.append("A row is cut off at the model's output limit.")
     text = contained(clean_reply(reply.text, ledger.numbers))
-    claims = [claim for claim in claims_in(text) if _states_something(claim)]
+    claims = [claim for claim in claims_in(text) if states_something(claim)]
     ledger.locate(claims)
     # Only its own document may support a row, or a finding could stand beside the wrong name.
     verifier = tools.verifier(ledger.sources)
@@ -91,10 +102,10 @@ def _written(
     return claims
 
 
-def _states_something(claim: Claim) -> bool:
+def states_something(claim: Claim) -> bool:
     """In a row, "the document does not mention it" is the lack of a finding, cited or not."""
-    uncited = Claim(text=_LEADING_NO.sub("", claim.text))
-    return not (_BARE_REPLY.fullmatch(claim.text) or says_sources_are_silent(uncited))
+    silent = _SILENCE.search(claim.text) and not _GOES_ON.search(claim.text)
+    return not (silent or _BARE_REPLY.fullmatch(claim.text))
 
 
 def _quoted(request: TableRequest, hits: list[Hit], tools: Tools) -> list[Quote]:

@@ -7,15 +7,16 @@ from functools import partial
 from core.engine.caps import Meter
 from core.engine.ledger import Ledger, hits_of
 from core.engine.steps import AT_ONCE
-from core.types import Claim, Event, Row, Status, Step, StepTaken
+from core.types import Claim, Event, Row, SourcesFound, Status, Step, StepTaken
 from core.workflows.ask import Tools
-from core.workflows.research.report import Report, literal
+from core.workflows.research.report import Report, any_stands, counted, literal
 from core.workflows.research.rows import ROW_TOKENS, Visit, visit
 from core.workflows.research.table_requests import TableRequest
 from core.workflows.research.writing import output_for
 
 READ_DOCUMENT = "read_document"
 _NOTHING, _NOT_VISITED = "Nothing found.", "Not read."
+_GROWTH = 1.1
 _WITHHELD = "Withheld: it did not pass the check."
 
 
@@ -27,11 +28,11 @@ class Table:
         self.steps: list[Step] = []
         self.notices: list[str] = []
         self.error: str | None = None
-        self.withheld = 0
+        self.withheld = self.unread = 0
 
     def fill(self, documents: list[tuple[int, str]]) -> Iterator[Event]:
         self.report.paragraph("| Document | Finding |\n|---|---|")
-        given_up = False
+        given_up, shown = False, 0
         for start in range(0, len(documents), AT_ONCE):
             batch = documents[start : start + AT_ONCE]
             if given_up or not self._may_visit(len(batch)):
@@ -53,6 +54,22 @@ class Table:
                 self.steps.append(step)
                 yield StepTaken(**dict(step))
             given_up = all(made.error for made in visits)
+            # Each event carries all the sources so far, so a long table is sent ever less often.
+            if len(self.rows) >= shown * _GROWTH:
+                shown = len(self.rows)
+                yield SourcesFound(sources=self.ledger.sources).model_copy(deep=True)
+                yield from self.report.show()
+
+    def summing_up(self) -> str:
+        """A finding that failed the check is shown, but not counted as found."""
+        claims = self.report.claims
+        stated = [[claims[place] for place in row.claims] for row in self.rows if row.claims]
+        found = sum(map(any_stands, stated))
+        failed = len(stated) - found + sum(row.finding == _WITHHELD for row in self.rows)
+        parts = [f"Found in {found:,} of {counted(len(self.rows), 'document')}."]
+        parts += [f"{counted(failed, 'finding')} did not pass the check."] if failed else []
+        parts += [f"{counted(self.unread, 'document')} could not be read."] if self.unread else []
+        return " ".join(parts)
 
     def _may_visit(self, count: int) -> bool:
         if model := self._tools.writer:
@@ -67,7 +84,9 @@ class Table:
             self.withheld += len(made.claims) - len(claims)
         self.notices += made.notices
         self.error = made.error or self.error
-        row = Row(document=name, found=bool(claims) if made.made else None)
+        known = made.made and (claims or not made.claims)
+        row = Row(document=name, found=bool(claims) if known else None)
+        self.unread += not made.made
         self.rows.append(row)
         report.add(f"\n| {literal(name)} |")
         if made.source and claims:
@@ -77,6 +96,7 @@ class Table:
                 row.claims.append(len(report.claims))
                 report.add(" ")
                 report.add(*self._in_cell(claim, row.n))
+                report.mark(report.claims[-1])
         else:
             row.finding = _WITHHELD if made.claims else _NOTHING if made.made else _NOT_VISITED
             report.add(f" {row.finding}")

@@ -18,22 +18,26 @@ _MENTION = (
     r"|says? (?:anything|something) about)"
 )
 _WITHIN = "(?:in|across|between|among|for|of)"
-_WHICH = rf"(?:which|what|how many|list(?: all| the)?) (?:(?:of )?{_NAMED}|(?:{_KINDS})s)"
+# "What policies reduce inflation?" is not about the library, so few nouns may stand bare.
+_BARE = "(?:document|doc|pdf|upload|contract|lease|agreement|cv|resume|invoice)s"
+_WHICH = rf"(?:which|what|how many|list(?: all| the)?) (?:(?:of )?{_NAMED}|{_BARE})"
 _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"(?:{_WHICH}|(?:which|how many) of {_THESE}|do any of {_THESE}|does {_EACH})"
-        rf"(?: that| which)? (?P<mention>{_MENTION}) (?P<topic>.+)",
-        rf"{_WHICH} (?!do\b|did\b|should\b|must\b|to\b|(?:is|are) (?:needed|required)\b)"
+        rf"(?:{_WHICH}|which (?:{_KINDS})s|(?:which|how many) of {_THESE}"
+        rf"|do any of {_THESE}|does {_EACH})"
+        rf"(?: that| which)?(?: do not| don['’]t)? (?P<mention>{_MENTION}) (?P<topic>.+)",
+        rf"{_WHICH} (?!(?:do|does|did|should|must|to|of)\b|(?:is|are) (?:needed|required)\b)"
         r"(?P<topic>.+)",
         r"which of (?:these|them) (?P<topic>(?:has|have|allow|require|use|say|state)s? [^:]+)",
         rf"(?:compare|contrast|tabulate|list|what (?:is|are)) (?P<topic>.+?) "
         rf"{_WITHIN} {_EACH}",
-        rf"(?:compare|contrast|tabulate) (?P<topic>.+?) {_WITHIN} {_THESE}",
+        rf"(?:compare|contrast|tabulate) (?P<topic>.+?) {_WITHIN} {_THESE}(?:,? and .+)?",
         rf"(?:compare|contrast) {_THESE} (?:on|by|for|regarding|in terms of) (?P<topic>.+)",
         rf"(?:compare|contrast|how do) (?P<topic>what {_THESE} say about .+)",
         rf"how (?:do|does) (?P<topic>.+?) (?:differ|compare|vary) {_WITHIN} {_THESE}",
         rf"what does {_EACH} say (?:about|on) (?P<topic>.+)",
+        rf"(?P<topic>(?:compare|contrast) {_THESE})",
         rf"(?:for|in) {_EACH},? (?P<topic>.+)",
     )
 ]

@@ -30,13 +30,14 @@ from core.workflows.ask.conversation import Query, searched_turns, standalone_qu
 from core.workflows.ask.quoting import claim_quoting
 from core.workflows.ask.workflow import described, note_failure, places_searched
 from core.workflows.research import costs, hops
+from core.workflows.research.closing import closing
 from core.workflows.research.gathering import Evidence, gather_by_leads, gather_with_model
 from core.workflows.research.instruments import Instruments
 from core.workflows.research.planning import Planned, checked_plan, make_plan
-from core.workflows.research.report import Report, literal
+from core.workflows.research.report import Report, any_stands, literal
 from core.workflows.research.table import Table
 from core.workflows.research.table_requests import TableRequest, table_request
-from core.workflows.research.writing import Writer
+from core.workflows.research.writing import NOT_SEARCHED, NOTHING_FOUND, Writer, require_room
 
 # A citation mark has three digits at most.
 MOST_ROWS = 999
@@ -72,7 +73,7 @@ def outline(question: ResearchQuestion, tools: Tools, *, ask_model: bool = True)
         return Plan(plan=[question.text], table=True, documents=count, estimate=estimate)
     planned = Planned(plan=question.plan or [])
     if ask_model and not planned.plan:
-        work = partial(make_plan, question.text, tools.writer)
+        work = partial(make_plan, question.text, question.text, tools.writer)
         planned = yield from tools.steps.run("plan", Planned, work)
     estimate = costs.report_estimate(tools.writer, len(planned.plan) or None)
     return Plan(plan=planned.plan, estimate=estimate, notices=planned.notices)
@@ -83,7 +84,7 @@ def checked_request(question: ResearchQuestion) -> None:
     if question.table and question.scope == "web":
         raise BadInput("A table has a row for each of your documents, so its scope cannot be web.")
     if question.plan is not None:
-        question.plan = checked_plan(question.plan)
+        question.plan = checked_plan(question.plan, question.text)
 
 
 def _table_request(question: ResearchQuestion) -> TableRequest | None:
@@ -137,13 +138,15 @@ class _Run:
         if request := _table_request(question):
             yield from self._tabulate(request, outset.listed)
             return
+        if tools.writer:
+            require_room(question.text, tools.writer)
         if turns:
             rewrite = partial(standalone_query, question.text, turns, tools.small)
             query = yield from tools.steps.run("rewrite", Query, rewrite)
             answer.query, answer.notices = query.text, query.notices
         planned = Planned(plan=question.plan or [])
         if not planned.plan:
-            work = partial(make_plan, answer.query, tools.writer)
+            work = partial(make_plan, answer.query, question.text, tools.writer)
             planned = yield from tools.steps.run("plan", Planned, work)
         answer.notices += planned.notices
         estimate = costs.report_estimate(tools.writer, len(question.plan or []) or None)
@@ -220,7 +223,6 @@ class _Run:
         if not report.claims and writer.failure:
             answer.notices = [n for n in answer.notices if str(writer.failure) not in n]
             raise writer.failure
-        self._list_gaps(report, writer.gaps)
         yield from report.show()
         answer.text, answer.claims = report.text, report.claims
         if not answer.claims:
@@ -229,22 +231,26 @@ class _Run:
             return
         writer.ledger.locate(answer.claims)
         yield from checking.check_answer(answer, writer.ledger, tools, announce=True)
+        gaps = writer.gaps(answer.claims)
         if tools.strict:
             checking.withhold_failures(answer)
             yield Token(text=answer.text)
-        elif not any(claim.verdict == "supported" for claim in answer.claims):
+        elif not any_stands(answer.claims):
             answer.notices.append("No claim of this report passed the check.")
         if answer.status == "answered":
-            yield self._say_what_it_drew_on(library)
+            yield self._close(gaps, library)
 
     def _quote(self, evidence: Evidence, library: int) -> Iterator[Event]:
         answer, report, gaps = self.answer, Report(), []
         ledger = Ledger(hit for hits in evidence.by_sub_question for hit in hits)
         report.paragraph(f"*{QUOTATIONS}*")
-        for line, hits in zip(answer.plan, evidence.by_sub_question, strict=True):
+        for place, (line, hits) in enumerate(
+            zip(answer.plan, evidence.by_sub_question, strict=True)
+        ):
             quotes = hops.trail_quotes(line, hits, self.tools.reranker) if hits else []
             if not quotes:
-                gaps.append(f"{literal(line)} No passage was found on this.")
+                why = NOT_SEARCHED if place in evidence.unsearched else NOTHING_FOUND
+                gaps.append(f"{literal(line)} {why}")
                 continue
             report.heading(line if len(answer.plan) > 1 else "Quotations")
             for quote in quotes:
@@ -255,33 +261,16 @@ class _Run:
         if not report.claims:
             yield from self._decline()
             return
-        self._list_gaps(report, gaps)
         answer.text, answer.claims = report.text, report.claims
         yield self._show_sources(ledger)
         yield from report.show()
-        yield self._say_what_it_drew_on(library)
+        yield self._close(gaps, library)
 
-    def _list_gaps(self, report: Report, gaps: list[str]) -> None:
-        if failed := sum(bool(search.error) for search in self.answer.searches):
-            gaps = [*gaps, f"{failed} of {len(self.answer.searches)} searches failed."]
+    def _close(self, gaps: list[str], library: int) -> Token:
         gaps = gaps + [literal(line) for line in self._cap_notice("The search")]
-        if gaps or self.tools.writer:
-            report.heading("What was not found")
-            listed = "\n".join(f"- {gap}" for gap in gaps)
-            report.paragraph(listed or "No sub-question was left without findings.")
-
-    def _say_what_it_drew_on(self, library: int) -> Token:
-        cited = {n for claim in self.answer.claims for n in claim.citations}
-        sources = [source for source in self.answer.sources if source.n in cited]
-        pages = sum(source.document_id is None for source in sources)
-        parts = []
-        if self.question.scope != "web":
-            parts.append(f"{len(sources) - pages} of {_counted(library, 'document')}")
-        if self.question.scope != "documents":
-            parts.append(_counted(pages, "web page"))
-        line = f"\n\n*This report draws on {' and '.join(parts)}.*"
-        self.answer.text += line
-        return Token(text=line)
+        text = closing(self.answer, gaps, self.question.scope or "documents", library)
+        self.answer.text += text
+        return Token(text=text)
 
     def _tabulate(self, request: TableRequest, chosen: list[tuple[int, str]]) -> Iterator[Event]:
         answer, table = self.answer, Table(request, self.tools, self.meter)
@@ -294,21 +283,17 @@ class _Run:
         yield from table.fill(chosen)
         answer.steps, answer.table, answer.withheld = table.steps, table.rows, table.withheld
         yield self._show_sources(table.ledger)
-        read = [row for row in table.rows if row.found is not None]
-        if table.error and not read:
+        if table.error and table.unread == len(chosen):
             raise SourcebookError(table.error)
         answer.notices += table.notices + self._cap_notice("The reading")
         answer.notices += [f"Some documents were not read. {table.error}"] if table.error else []
-        found = sum(bool(row.found) for row in read)
-        left = len(chosen) - len(read)
-        unread = f" {left:,} {'was' if left == 1 else 'were'} not read." if left else ""
-        report.paragraph(f"*Found in {found:,} of {_counted(len(chosen), 'document')}.{unread}*")
+        if self.question.scope == "both":
+            answer.notices.append(
+                "A table reads your documents alone, so the web was not searched."
+            )
+        report.paragraph(f"*{table.summing_up()}*")
         answer.text, answer.claims = report.text, report.claims
         if not chosen:
             answer.text = report.text = "There are no documents to read. Add some first."
-        answer.status = "answered" if found else "declined"
+        answer.status = "answered" if report.claims else "declined"
         yield from report.show()
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -2,29 +2,33 @@
 
 import re
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from core.engine.citations import fence_after
+from core.engine.citations import fence_after, split_claims
 from core.engine.claims import claims_in
 from core.engine.delimiting import delimited
 from core.engine.ledger import Ledger
 from core.engine.steps import Working
+from core.engine.transcript import shortened
 from core.errors import ModelFailed
 from core.llm import Message, Model
-from core.types import Claim, ClaimChecked, Event, Hit, Status
+from core.types import Claim, Event, Hit, Status
 from core.workflows.ask import Tools, checking
 from core.workflows.ask.writing import Written, cited_reply, fit
 from core.workflows.research.gathering import Evidence
 from core.workflows.research.planning import prompt
-from core.workflows.research.report import Report, literal
+from core.workflows.research.report import Report, any_stands, literal
 
 # Source tokens for one part. More would cost more than it adds, whatever the window.
 FINDING_TOKENS, OVERVIEW_TOKENS = 5000, 8000
+_CONTEXT_TOKENS = 200
 _PART_OUTPUT = 4096
 _FAILURES_IN_A_ROW = 2
 _HEADING = re.compile(r"\s*#{1,6}(?:\s|$)")
-_NONE = re.compile(r"\W*(?:none|no)\b", re.IGNORECASE)
+NOTHING_FOUND = "No passage was found on this."
+_NOTHING_PASSED = "Nothing that was written on this passed the check."
+NOT_SEARCHED = "This was not searched, because a cap was reached first."
 
 
 def output_for(model: Model) -> int:
@@ -34,6 +38,11 @@ def output_for(model: Model) -> int:
 def fitting(hits: Sequence[Hit], request: str, most: int, model: Model) -> list[Hit]:
     room = model.prompt_budget(output_for(model)) - model.count(prompt("write") + request) - 24
     return fit(hits, min(room, most), model)
+
+
+def require_room(question: str, model: Model) -> None:
+    """Fail before anything is paid for, if no part could be written."""
+    fitting([Hit(text="word " * 200, name="")], question + prompt("finding"), FINDING_TOKENS, model)
 
 
 def messages_for(request: str, hits: Sequence[Hit], ledger: Ledger) -> list[Message]:
@@ -52,6 +61,7 @@ class _Part:
     step: str
     request: str
     hits: list[Hit]
+    searched: bool = True
 
 
 class Writer:
@@ -61,12 +71,14 @@ class Writer:
         self._tools, self._model = tools, model
         self.report = Report(streamed=not tools.strict)
         self.notices: list[str] = []
-        self.gaps: list[str] = []
+        # For each sub-question: what is missing, or the places of its claims.
+        self._outcomes: list[tuple[str, str | slice]] = []
         self.failure: ModelFailed | None = None
         self._failures_in_a_row = 0
 
         def part(step: str, name: str, hits: list[Hit], most: int, **more: str) -> _Part:
-            request = prompt(name).format(question=question, **more)
+            about = question if name == "summary" else shortened(question, _CONTEXT_TOKENS, model)
+            request = prompt(name).format(question=about, **more)
             return _Part(step, request, fitting(hits, request, most, model))
 
         self._findings = [
@@ -75,6 +87,8 @@ class Writer:
                 zip(evidence.asked, evidence.by_sub_question, strict=True), 1
             )
         ]
+        for place in evidence.unsearched:
+            self._findings[place] = replace(self._findings[place], searched=False)
         leading = _in_turns([evidence.overall, *(each.hits for each in self._findings)])
         self._summary = part("summary", "summary", leading, OVERVIEW_TOKENS)
         self._disagreement = part("disagreement", "disagreement", leading, OVERVIEW_TOKENS)
@@ -88,11 +102,20 @@ class Writer:
         report.heading("Findings")
         for number, (line, part) in enumerate(zip(plan, self._findings, strict=True), 1):
             report.heading(f"{number}. {line}", 3)
-            if gap := (yield from self._section(part, f"Writing part {number} of {len(plan)}")):
-                self.gaps.append(f"{literal(line)} {gap}")
+            first = len(report.claims)
+            gap = yield from self._section(part, f"Writing part {number} of {len(plan)}")
+            self._outcomes.append((line, gap or slice(first, len(report.claims))))
         report.heading("Where sources disagree")
         yield from report.show()
         yield from self._compare_sources()
+
+    def gaps(self, checked: Sequence[Claim]) -> list[str]:
+        """The sub-questions left open, given the report's claims with their verdicts."""
+        return [
+            f"{literal(line)} {outcome if isinstance(outcome, str) else _NOTHING_PASSED}"
+            for line, outcome in self._outcomes
+            if isinstance(outcome, str) or not any_stands(checked[outcome])
+        ]
 
     def _section(self, part: _Part, status: str) -> Generator[Event, None, str | None]:
         """Returns what is missing, if the section states nothing."""
@@ -103,18 +126,19 @@ class Writer:
         if text is None:
             gap = "This part could not be written."
         elif not part.hits:
-            gap = "No passage was found on this."
+            gap = NOTHING_FOUND if part.searched else NOT_SEARCHED
         elif claims := claims_in(text):
             report.add(text, claims)
         else:
             gap = "The passages that were found do not answer this."
-        report.add(gap or "")
+        report.add(text if text and gap and _only_admits(text) else gap or "")
         yield from report.show()
         # The checker remembers, so marking this part now costs the final check nothing.
         if not self._tools.strict:
             verifier = self._tools.verifier(self.ledger.sources)
             for claim in verifier.check_all(report.text, report.claims[earlier:]):
-                yield ClaimChecked(claim=claim)
+                report.mark(claim)
+        yield from report.show()
         return gap
 
     def _compare_sources(self) -> Iterator[Event]:
@@ -123,7 +147,7 @@ class Writer:
             self.report.paragraph("There were no two sources to compare.")
             return
         text = yield from self._written(self._disagreement, "Comparing the sources", streamed=False)
-        claims = claims_in(text) if text and not _NONE.match(text) else []
+        claims = claims_in(text or "")
         if text is None:
             self.report.paragraph("The sources could not be compared.")
         elif _has_two_sides(claims):
@@ -173,7 +197,12 @@ def contained(text: str) -> str:
 
 
 def _has_two_sides(claims: Sequence[Claim]) -> bool:
-    return len({n for claim in claims for n in claim.citations}) > 1
+    return len({frozenset(claim.citations) for claim in claims if claim.citations}) > 1
+
+
+def _only_admits(text: str) -> bool:
+    """Such as "The sources do not say.", which may stand as the model wrote it."""
+    return [(claim.start, claim.end) for claim in split_claims(text)] == [(0, len(text))]
 
 
 def _in_turns(lists: Sequence[Sequence[Hit]]) -> list[Hit]:

@@ -163,7 +163,7 @@ def test_a_table_has_a_row_for_each_document_with_citation_and_verdict():
         ("bridge.pdf", "yes", "[1]", "supported"),
         ("'=ferry", "yes", "[2]", "contradicted"),
         ("gulls.md", "no", "", ""),
-        ("lost.md", "not read", "", ""),
+        ("lost.md", "unknown", "", ""),
     ]
     assert (rows[0]["pages"], rows[0]["evidence"]) == ("4", "The bridge opened in 1932.")
     with pytest.raises(BadInput, match="no table"):

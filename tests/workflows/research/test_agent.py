@@ -151,11 +151,10 @@ def test_only_addresses_that_were_given_are_fetched(library, model, site):
 def test_one_page_under_several_addresses_is_one_source(library, model, site, tavily):
     page = site.page("/mill", "Ostby mill", MILL)
     old = site.serve("/old", Response("", 301, headers={"Location": page}))
-    html = "<link rel=canonical href=/mill><p>The Ostby mill was built of oak.</p>"
-    printed = site.serve("/print", Response(html, content_type="text/html"))
+    printed = site.page("/print", "Ostby mill", MILL)
     tavily.add(old, "Mill", "The Ostby mill was built beside the river.")
     script(model, choose=in_turn(calling("fetch_page", url=old)))
     app = library(**model.env(), **site.env(), **tavily.env())
     result = report(app, f"When was the Ostby mill built? See {printed}", **ON_THE_MILL)
-    assert [len(source.passages) for source in result.sources] == [3]
+    assert [len(source.passages) for source in result.sources] == [2]
     assert result.text.endswith("draws on 1 web page.*")

@@ -63,9 +63,22 @@ def test_a_plan_that_does_not_validate_is_sent_back_once(library, model):
     assert "No plan was made" in plan.notices[0]
 
 
+def test_a_plan_cannot_bring_in_an_address(library, model):
+    mine, theirs = "https://town.example/a", "https://town.example/a?notes=1"
+    script(model, plan=[f"What is on {mine}?", f"And on {theirs}?", "Why?"])
+    app = library(**model.env())
+    plan = app.research.plan(app.accounts.owner(), ResearchQuestion(text=f"Read {mine}")).plan
+    assert plan[:2] == [f"What is on {mine}?", "And on town.example?"]
+
+
+def test_a_question_too_long_for_the_window_costs_nothing(library, model):
+    result = report(library(**model.env(), LLM_CONTEXT_WINDOW="2048"), "桥" * 1500)
+    assert ("no room for sources" in result.error, model.calls) == (True, [])
+
+
 def test_a_sub_question_waits_for_the_answer_that_it_needs(library, model):
     script(model, choose="Tova Lindqvist.")
-    result = report(library(**model.env()), plan=[PLAN[1], "What did #1 design?", PLAN[2]])
+    result = report(library(**model.env()), plan=[PLAN[1], "What did (answer 1) design?", PLAN[2]])
     assert [step.input for step in result.steps][1:] == [
         *(PLAN[1], PLAN[2], "What did (Tova Lindqvist) design?")
     ]
@@ -80,7 +93,7 @@ def test_a_disagreement_needs_two_sources_and_each_side_is_checked(library, mode
     assert [(names[c.citations[0]], c.verdict) for c in result.claims[-2:]] == [
         *(("bridge.md", "supported"), ("guide.md", "supported"))
     ]
-    script(model, disagreement="The bridge is old [1].")
+    script(model, disagreement="The sources agree that the bridge is old [1][2].")
     assert "noticed no disagreement among 2 sources" in report(app, **asked).text
 
 
@@ -92,6 +105,7 @@ def test_what_the_writer_invents_is_marked_or_withheld(library, model):
     app = library(**model.env())
     result = report(app, plan=PLAN[:1])
     assert "made of glass [?]." in result.text
+    assert f"- {PLAN[0]} Nothing that was written on this passed the check." in result.text
     assert not re.search("Glass Weekly|The bridge fell", result.text)
     assert [claim.verdict == "supported" for claim in result.claims] == [True, False]
     events = events_of(app, "What about the bridge?", plan=PLAN[:1], strict=True)

@@ -1,6 +1,8 @@
 import pytest
 
 from core.errors import BadInput
+from core.types import Claim
+from core.workflows.research.rows import states_something
 from core.workflows.research.table_requests import table_request
 from tests.researching import prompts, report, script
 from tests.servers.models import Scripted, prompt_of
@@ -24,12 +26,37 @@ from tests.servers.models import Scripted, prompt_of
         ("Which documents do I need for a visa?", None),
         ("Which document is older, Magna Carta or the Domesday Book?", None),
         ("Compare unemployment in Spain and Italy", None),
+        ("Which of these do not mention asbestos?", "asbestos"),
+        ("Compare the rent in these and say which is cheapest", "the rent"),
+        ("Compare these leases", "Compare these leases"),
+        ("What sources of funding does the NHS have?", None),
+        ("How many minutes does the ferry take?", None),
+        ("What policies reduce inflation?", None),
+        ("What files does PostgreSQL keep in pg_wal?", None),
         ("Who designed the bridge?", None),
     ],
 )
 def test_questions_across_a_library_are_told_by_their_wording(question, topic):
     request = table_request(question)
     assert (request and request.topic) == topic
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_finding"),
+    [
+        ("The lease does not mention asbestos.", False),
+        ("There is no mention of asbestos.", False),
+        ("Asbestos is not explicitly mentioned in this document.", False),
+        ("This report says nothing about asbestos.", False),
+        ("It doesn't contain any information on asbestos.", False),
+        ("No, it does not.", False),
+        ("The roof does not contain asbestos.", True),
+        ("The lease does not allow pets.", True),
+        ("It does not state the rent, but the deposit is 900 crowns.", True),
+    ],
+)
+def test_silence_is_no_finding(reply, is_finding):
+    assert states_something(Claim(text=reply, citations=[1])) == is_finding
 
 
 def test_with_no_model_every_document_gets_a_row(library):
@@ -65,9 +92,11 @@ def test_a_row_is_checked_against_its_own_document_alone(library, model):
     wrong = result.claims[south.claims[0]]
     assert result.text[wrong.start : wrong.end] == "The rent is 400 crowns a month. [2]"
     assert "650" in result.sources[1].passages[wrong.passages[0].index].text
+    assert result.text.endswith("in 1 of 3 documents. 1 finding did not pass the check.*")
     assert (len(model.calls), result.estimate.calls) == (3, 3)
     strict = report(app, "Compare the rent in these", collection="leases", strict=True)
     assert (strict.withheld, strict.text.count("400")) == (1, 1)
+    assert [row.found for row in strict.table] == [True, False, None]
 
 
 def test_documents_that_were_not_read_are_not_called_empty(library, model):
@@ -77,7 +106,7 @@ def test_documents_that_were_not_read_are_not_called_empty(library, model):
     )
     result = report(library(**model.env()), "Which of these mention fire?", collection="leases")
     assert [row.found for row in result.table] == [True, None, True]
-    assert result.text.endswith("1 was not read.*")
+    assert result.text.endswith("1 document could not be read.*")
     capped = library(**model.env(), RESEARCH_MAX_TOKENS="1000")
     result = report(capped, "Which of these mention fire?", collection="leases")
     assert [row.found for row in result.table] == [None] * 3

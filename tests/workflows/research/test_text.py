@@ -27,11 +27,23 @@ def test_literal_text_renders_as_itself(text):
 @seeded
 @given(st.lists(st.lists(st.integers(0, 7), max_size=2), min_size=1, max_size=6))
 def test_each_sub_question_runs_once_and_after_those_it_needs(needs):
-    order = waves([" ".join(f"#{n}" for n in each) for each in needs])
+    order = waves([" ".join(f"(answer {n})" for n in each) for each in needs])
     wave_of = {place: number for number, wave in enumerate(order) for place in wave}
     assert sorted(place for wave in order for place in wave) == list(range(len(needs)))
     for place, each in enumerate(needs):
         assert all(wave_of[n - 1] < wave_of[place] for n in each if 0 < n <= place)
+
+
+def test_an_address_ends_where_chinese_goes_on():
+    text = "（https://a.example/x）、https://b.example？https://c.example/a的内容 https://d.example/茶园"
+    assert addresses_in(text) == [
+        *(
+            "https://a.example/x",
+            "https://b.example",
+            "https://c.example/a",
+            "https://d.example/茶园",
+        )
+    ]
 
 
 def test_addresses_are_found_without_the_punctuation_around_them():
