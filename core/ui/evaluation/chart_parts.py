@@ -73,13 +73,13 @@ def intervals(
 
 def point_labels(frame: pd.DataFrame) -> list[str]:
     """Each point's `place`. Points too close for a label each share that of the highest."""
-    close = (frame["value"].max() - frame["value"].min()) / 12
+    close = (frame["value"].max() - frame["value"].min()) / 16
     groups: list[list[Any]] = []
     for point in frame.sort_values("value", ascending=False, kind="stable").itertuples():
         near = (
             group
             for group in groups
-            if group[0].value - point.value <= close and 0.8 < group[0].ms / point.ms < 1.25
+            if group[0].value - point.value <= close and 0.87 < group[0].ms / point.ms < 1.15
         )
         if group := next(near, None):
             group.append(point)

@@ -163,8 +163,10 @@ def _against_baseline(variant: Variant, metric: Metric) -> Markup:
 def _difference(difference: Difference | None, metric: Metric) -> Markup:
     if difference is None:
         return join("–")
+    too_few = difference.within_noise and not difference.low <= 0 <= difference.high
     return join(
         words.change(difference.value, metric),
         badge(*words.judgement(difference, metric)),
         tag("small", "", words.change_interval(difference, metric)),
+        tag("small", "", "Too few cases differ") if too_few else None,
     )

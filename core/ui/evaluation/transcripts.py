@@ -22,6 +22,8 @@ from core.ui.markup import Child, dotted, icon, join, tag
 from core.ui.sources import render_cards, render_searches, render_tiles
 from core.ui.widgets import notice, show
 
+_OPEN_SEARCHES = 3
+
 
 def transcript_view(user: User, run: Run) -> None:
     evaluation = running_app().evaluation
@@ -113,8 +115,9 @@ def _expected(transcript: Transcript) -> Markup:
 
 def _answer(name: str, answer: Answer) -> Markup:
     verdicts = render_verdicts(checked_claims(answer), can_review=False)
+    searches, count = render_searches(answer.searches), len(answer.searches)
     return join(
-        render_searches(answer.searches),
+        fold(f"{count} searches", searches) if count > _OPEN_SEARCHES else searches,
         render_tiles(name, answer.sources, answer.claims),
         render_answer(name, answer),
         render_cards(name, answer.sources, answer.claims, verdicts),
