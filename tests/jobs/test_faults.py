@@ -18,20 +18,20 @@ pytestmark = pytest.mark.live
 WRITING = ("report", "finding 2")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def postgres(tmp_path_factory):
+    """A server of the test's own, since it may be stopped."""
     settings = parse_settings({"SOURCEBOOK_HOME": str(tmp_path_factory.mktemp("pg")), **CACHE})
     yield settings
     local_postgres.stop(settings)
 
 
-@pytest.fixture(scope="module", params=["direct", "pooled"])
-def bench(request, postgres, new_database, tmp_path_factory):
+@pytest.fixture
+def bench(request, postgres, tmp_path_factory):
     with ExitStack() as stack:
+        url = local_postgres.start(postgres)
         if request.param == "pooled":
-            url = stack.enter_context(pooled(new_database()))
-        else:
-            url = local_postgres.start(postgres)
+            url = stack.enter_context(pooled(url))
         yield Bench(stack, url, tmp_path_factory)
 
 
