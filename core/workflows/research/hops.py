@@ -75,7 +75,8 @@ def follow_leads(
     first = search(question)
     yield Lead(question, len(first))
     walk = _Walk(Links(question, first), scorer)
-    if not walk.start(first):
+    # The reranker's score for a question of signs alone means nothing.
+    if not any(map(str.isalnum, question)) or not walk.start(first):
         return []
     results = {question: first}
     for _ in range(_MOST_FOLLOWED):

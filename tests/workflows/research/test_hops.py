@@ -102,6 +102,10 @@ def test_nothing_relevant_ends_after_one_search(follow, scorer, passages):
     assert trail_quotes("Why?", hits, scorer) == []
 
 
+def test_a_question_without_words_finds_nothing(follow):
+    assert follow("???", NOVELISTS)[0] == []
+
+
 def test_headings_lead_on_within_one_long_document(follow):
     manual = library(
         "manual.md > Routes: The night route to Skerrow is served by the Petrel.",
