@@ -72,7 +72,8 @@ def test_seeded_changed_figures_are_rejected_and_their_originals_pass(measure, e
 
 @pytest.mark.live
 def test_the_same_on_news_that_teachers_rewrote_for_beginners(measure, shared):
-    articles = rows(shared / "data" / "levels" / "onestop.jsonl")
+    """Every fourth article, none of them among those that the rules were tuned on."""
+    articles = rows(shared / "data" / "levels" / "onestop.jsonl")[2::4]
     alarms, caught, _ = measure(
         (row["advanced"], split_sentences(row["elementary"])) for row in articles
     )
