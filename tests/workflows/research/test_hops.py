@@ -9,7 +9,7 @@ from core.encoders import embedder, pair_scorer
 from core.retrieval.search import rank_pages
 from core.types import Hit
 from core.workflows.research.hops import Lead, follow_leads, trail_quotes
-from core.workflows.research.hops_names import mentions, names_in, subjects_of
+from core.workflows.research.hops.names import mentions, names_in, subjects_of
 
 
 def library(*passages):

@@ -7,8 +7,8 @@ from core.encoders import PairScorer
 from core.retrieval.relevance import relevance
 from core.types import Hit
 from core.workflows.ask.quoting import Quote, sentences_of
-from core.workflows.research.hops_links import Links, shared_name, whole_text
-from core.workflows.research.hops_names import mentions, names_in, subjects_of
+from core.workflows.research.hops.links import Links, shared_name, whole_text
+from core.workflows.research.hops.names import mentions, names_in, subjects_of
 
 _PASSAGES = 6
 _LEADING_PASSAGES = 2

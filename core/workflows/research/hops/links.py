@@ -9,7 +9,7 @@ from core.retrieval.search import context_of
 from core.retrieval.terms import language_of, terms
 from core.types import Hit
 from core.workflows.ask.quoting import sentences_of
-from core.workflows.research.hops_names import mentions, names_in, subjects_of
+from core.workflows.research.hops.names import mentions, names_in, subjects_of
 
 _MOST_NAMES = 40
 # Search services take 400 characters.

@@ -12,9 +12,9 @@ from core.encoders import PairScorer
 from core.encoders.runtime import on_all_cores
 from core.retrieval.relevance import rerank
 from core.types import Hit
-from core.workflows.research.hops_links import Links, shared_name, whole_text
-from core.workflows.research.hops_names import mentions, names_in
-from core.workflows.research.hops_quotes import trail_quotes
+from core.workflows.research.hops.links import Links, shared_name, whole_text
+from core.workflows.research.hops.names import mentions, names_in
+from core.workflows.research.hops.quotes import trail_quotes
 
 __all__ = ["Lead", "follow_leads", "trail_quotes"]
 
