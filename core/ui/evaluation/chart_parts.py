@@ -10,7 +10,7 @@ from core.types.evaluation import Metric
 # Mid-tones, which stand out from the light page and from the dark one.
 TEAL, GREY, RED, BLUE, AMBER = "#22998b", "#858e8a", "#d4644f", "#4f86c6", "#c58a22"
 _JUDGEMENTS = {"Current": BLUE, "Better": TEAL, "Within noise": GREY, "Worse": RED}
-FORMATS = {"share": ".0%", "score": ".2~f", "seconds": "~g", "usd": "$~g", "count": "~g"}
+FORMATS = {"share": ".1~%", "score": ".3~f", "seconds": "~g", "usd": "$~g", "count": "~g"}
 _LEGEND = alt.Legend(title=None, orient="bottom", columnPadding=10, symbolOpacity=1, offset=10)
 ROW_HEIGHT = 42
 
