@@ -37,13 +37,16 @@ class Upkeep:
             partial(sweep_evaluations, self._core),
             self._embed_what_is_left,
         ]
-        for collection in collections.every(self._core.db):
-            _attempt(partial(follow_setting, self._core.db, collection, self._core.settings()))
+        _attempt(self._follow_embedding_setting)
         while not self._closing.is_set():
             for chore in chores:
                 _attempt(chore)
             self._core.upkeep_due.wait(_EVERY_SECONDS)
             self._core.upkeep_due.clear()
+
+    def _follow_embedding_setting(self) -> None:
+        for collection in collections.every(self._core.db):
+            _attempt(partial(follow_setting, self._core.db, collection, self._core.settings()))
 
     def _embed_what_is_left(self) -> None:
         db, settings = self._core.db, self._core.settings()
