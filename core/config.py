@@ -171,7 +171,7 @@ class Settings(BaseModel):
     profile_allowed_origins: Annotated[Names, AfterValidator(_origins)] = ()
     profile_question_threshold: float = Field(0.87, ge=0, le=1)
     profile_keyword_threshold: float = Field(0.8, ge=0, le=1)
-    profile_retrieval_threshold: float = Field(0.625, ge=0, le=1)
+    profile_retrieval_threshold: float = Field(0.62, ge=0, le=1)
     profile_requests_per_minute: int = Field(120, ge=1)
     profile_model_seconds: float = Field(60, gt=0)
     ollama_base_url: Url | None = None

@@ -1,5 +1,6 @@
 """Profile Q&A. A visitor is no user: the calls for visitors reach the owner's profile alone."""
 
+import threading
 import uuid
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from core.types import User
 from core.types.profile import Overview, ProfileReply, Unanswered, Welcome
 
 if TYPE_CHECKING:
+    from core.workflows.profile.abuse import Gate
     from core.workflows.profile.contents import Snapshot
 
 KIND = "profile"
@@ -26,13 +28,39 @@ class Profile:
         self.edit = ProfileEditing(core)
 
     def ask(
-        self, user: User, question: str, address: str | None = None, *, checked: bool = True
+        self,
+        user: User,
+        question: str,
+        address: str | None = None,
+        *,
+        checked: bool = True,
+        noted: bool = True,
     ) -> ProfileReply:
-        """Ask one's own profile. The agent's abuse checks apply unless `checked` is off."""
-        return self._answer(user, question, address, checked=checked, paced=False)
+        """Ask one's own profile.
+
+        `checked` applies the agent's abuse checks; `noted` keeps a question that has no answer.
+        """
+        from core.workflows.profile.editing import question_key
+        from core.workflows.profile.tools import Tools
+        from core.workflows.profile.wording import checked_question
+        from core.workflows.profile.workflow import answer
+
+        question, profile = checked_question(question), self._snapshot(user)
+        record = partial(jobs.record_call, self._db, user.id, str(uuid.uuid4()), KIND)
+        tools = Tools(self._core.settings(), self._core.retriever, profile, record)
+        reply = answer(question, self._db, tools, self._gate(user, address) if checked else None)
+        if reply.is_unknown and noted:
+            store.note_unanswered(self._db, profile.collection, question_key(question), question)
+        elif reply.details and not reply.cached:
+            store.note_answered(self._db, profile.collection, [question_key(question)])
+        return reply
 
     def ask_as_visitor(self, question: str, address: str | None) -> ProfileReply:
-        return self._answer(self._published(), question, address, checked=True, paced=True)
+        owner = self._published()
+        # The agent path has a stricter limit of its own.
+        if not self._core.settings().enable_xai_reactor:
+            self._gate(owner, address).pace()
+        return self.ask(owner, question, address)
 
     def welcome(self, user: User | None = None) -> Welcome:
         """For the visitor page; the owner may see it before it is published."""
@@ -59,6 +87,11 @@ class Profile:
             published=self._core.settings().profile_published,
         )
 
+    def warm_up(self) -> None:
+        """In the background, if visitors may come."""
+        if self._core.settings().profile_published:
+            threading.Thread(target=self.edit.prepare_models, name="warm", daemon=True).start()
+
     def unanswered(self, user: User) -> list[Unanswered]:
         """Most asked first."""
         return store.unanswered(self._db, self.edit.collection(user))
@@ -66,29 +99,10 @@ class Profile:
     def dismiss(self, user: User, ids: list[int]) -> None:
         store.dismiss(self._db, self.edit.collection(user), ids)
 
-    def _answer(
-        self, user: User, question: str, address: str | None, *, checked: bool, paced: bool
-    ) -> ProfileReply:
+    def _gate(self, user: User, address: str | None) -> "Gate":
         from core.workflows.profile.abuse import Gate
-        from core.workflows.profile.editing import question_key
-        from core.workflows.profile.tools import Tools
-        from core.workflows.profile.wording import checked_question
-        from core.workflows.profile.workflow import answer
 
-        question, settings = checked_question(question), self._core.settings()
-        gate = Gate(self._db, settings, user.id, network_of(address))
-        if paced and not settings.enable_xai_reactor:
-            gate.pace()
-        profile = self._snapshot(user)
-        record = partial(jobs.record_call, self._db, user.id, str(uuid.uuid4()), KIND)
-        tools = Tools(settings, self._core.retriever, profile, record)
-        reply = answer(question, self._db, tools, gate if checked else None)
-        key = question_key(question)
-        if reply.is_unknown:
-            store.note_unanswered(self._db, profile.collection, key, question)
-        elif not (reply.cached or reply.defense):
-            store.note_answered(self._db, profile.collection, [key])
-        return reply
+        return Gate(self._db, self._core.settings(), user.id, network_of(address))
 
     @cached_property
     def _owner(self) -> User:

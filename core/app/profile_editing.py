@@ -60,7 +60,6 @@ class ProfileEditing:
     def save_text(self, user: User, name: str, markdown: str, replaces: int | None = None) -> None:
         from core.workflows.ingest.inputs import short_name
         from core.workflows.profile import editing
-        from core.workflows.profile.contents import origin_of
         from core.workflows.profile.reading import read_markdown
 
         into = self.collection(user)
@@ -70,10 +69,11 @@ class ProfileEditing:
         taken = (item for item in store.items(self._db, into.id) if item.id != replaces)
         if any(item.name == name for item in taken):
             raise Conflict(f"The profile already has a text named '{name}'.")
-        # An edited sample is still the sample, and goes when a real CV comes.
-        origin = "sample" if old and origin_of(old[0]) == "sample" else "page"
+        text = read_markdown(markdown)
+        if [(item.name, item.text) for item in old] == [(name, text)]:
+            return
         renamed = [item for item in old if item.name != name]
-        editing.change(self._db, into, origin, {name: read_markdown(markdown)}, [], renamed)
+        editing.change(self._db, into, "page", {name: text}, [], renamed)
         self._indexed(into, LoadReport(), no_progress)
 
     def save_pair(
@@ -109,11 +109,14 @@ class ProfileEditing:
     def prepare_models(self) -> None:
         """So that no visitor waits for a download. A failure shows again when one is needed."""
         from core.encoders import pair_scorer, span_reader
+        from core.engine.check import checker
 
         settings = self._core.settings()
         with suppress(SourcebookError):
             pair_scorer(settings.rerank_model, settings.sourcebook_cache)
             span_reader(settings.reader_model, settings.sourcebook_cache)
+            if settings.ollama_base_url or settings.enable_xai_reactor:
+                checker(settings).load()
 
     def _items(self, profile: Collection, ids: Sequence[int]) -> list[Item]:
         found = [item for item in store.items(self._db, profile.id) if item.id in ids]

@@ -58,7 +58,8 @@ def ask(options: Options, question: str | None, no_limits: bool, batch: BinaryIO
     with open_app() as (app, owner):
 
         def answer(text: str) -> ProfileReply:
-            return app.profile.ask(owner, text, checked=not no_limits)
+            # A batch would crowd visitors' questions out of the list of unanswered ones.
+            return app.profile.ask(owner, text, checked=not no_limits, noted=not batch)
 
         if batch:
             return run_batch(batch, "question", lambda text: answer(text).payload())

@@ -37,6 +37,7 @@ def sharing(user: User, overview: Overview) -> None:
         label = "Stop publishing" if overview.published else "Publish"
         if st.button(label, type="secondary" if overview.published else "primary"):
             app.setup.save(user, {"PROFILE_PUBLISHED": "false" if overview.published else "true"})
+            app.profile.warm_up()
             st.rerun()
     code = f'<iframe src="{address}" title="Ask me" width="100%" height="640"></iframe>'
     sites = ", ".join(settings.profile_allowed_origins) or "none yet"

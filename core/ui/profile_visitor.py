@@ -52,7 +52,7 @@ def _policy(origins: tuple[str, ...]) -> str:
 def _body(welcome: Welcome) -> Markup:
     field = tag(
         "input",
-        name="question",
+        id="question",
         aria_label="Your question",
         placeholder="Ask a question",
         maxlength=LONGEST_QUESTION,

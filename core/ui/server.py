@@ -8,6 +8,7 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute
 from streamlit.web.bootstrap import load_config_options
 
+from core.app import running_app
 from core.config import ROOT
 from core.ui.profile_visitor import VISITOR_PAGE
 
@@ -23,6 +24,7 @@ def create_site(
 ) -> st.App:
     @asynccontextmanager
     async def lifespan(_site: st.App) -> AsyncIterator[None]:
+        running_app().profile.warm_up()
         on_start()
         yield
 

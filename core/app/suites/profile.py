@@ -11,7 +11,7 @@ from core.errors import BadInput
 from core.evals.datasets import rows_of
 from core.retrieval.embedding import embed_pending
 from core.store import collections, profile
-from core.types.evaluation import Case, CaseRow, Figure, Metric, Run, Transcript, Variant
+from core.types.evaluation import Case, CaseRow, Figure, Metric, Retrieved, Run, Transcript, Variant
 from core.types.profile import Pair, ProfileReply
 from core.workflows.profile import editing
 from core.workflows.profile.contents import SAMPLE, Snapshot
@@ -133,12 +133,17 @@ class ProfileSuite(Suite):
         tools = Tools(settings, self.trial.core.retriever, loaded, self.trial.record)
         question = loaded.addressed(asked.question)
         reply = default_reply(question, tools)
+        passages: list[Retrieved] = []
         if asked.profile != _SAMPLE:
             scores = _matching_scores(asked.expected, reply)
         elif asked.expected is None:
             scores = {"unknown": reply.is_unknown}
         else:
-            found = any(asked.expected in hit.text for hit in tools.passages(question)[:5])
+            passages = [
+                Retrieved(**dict(hit), facts=[asked.expected] * (asked.expected in hit.text))
+                for hit in tools.passages(question)[:5]
+            ]
+            found = any(passage.facts for passage in passages)
             scores = {"answered": asked.expected in reply.answer, "recall@5": found}
         return Transcript(
             case=self._case(asked),
@@ -146,6 +151,7 @@ class ProfileSuite(Suite):
                 scores[m.name] == m.higher_is_better for m in self.metrics if m.name in scores
             ),
             scores={name: float(score) for name, score in scores.items()},
+            passages=passages,
             notes=[f"{reply.strategy}: {reply.answer[:300]}"],
         )
 

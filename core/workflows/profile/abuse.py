@@ -118,7 +118,8 @@ def is_off_topic(question: str, profile: Snapshot) -> bool:
         return False
     if templates_for(question) or small_talk_reply(question):
         return False
-    return 2 * len(stems & profile.vocabulary) <= len(stems)
+    # With its texts kept only at xAI, the profile's words are not known here.
+    return bool(profile.texts) and 2 * len(stems & profile.vocabulary) < len(stems)
 
 
 def blocked_reply(layer: Layer, question: str, profile: Snapshot) -> ProfileReply:

@@ -54,6 +54,8 @@ def asks_otherwise(question: str, pair: Pair, alike: Callable[[str, str], float]
         return True
     if any(_opposed(sides, ours, theirs) for sides in _OPPOSITES):
         return True
+    if _names_a_sibling(question, ours - said, pair.question, alike):
+        return True
     if len(ours) > _SHORT or len(theirs) > _SHORT:
         return False
     new_words = ours - said - _FRAMING
@@ -89,6 +91,21 @@ def _names(text: str) -> set[str]:
     if len(named) > 1 and len(named) >= len(keywords(text)):
         return set()
     return {stem for word in named for stem in keywords(text[word.start : word.end])}
+
+
+def _names_a_sibling(
+    question: str, new: set[str], curated: str, alike: Callable[[str, str], float]
+) -> bool:
+    """Visitors type names in lower case, where "lyft" for "Uber" shows only by being like it."""
+    ours, names = set(keywords(question)), _names(curated)
+    runs = (keywords(run) for run in re.findall(r"(?<=\w )[A-Z]\w+(?: [A-Z]\w+)*", curated))
+    lost = [stem for run in runs if not ours.intersection(run) for stem in run if stem in names]
+    return any(
+        alike(_written(question, word), _written(curated, name)) >= _NEAR_SYNONYMS
+        for name in lost
+        for word in new
+        if min(len(name), len(word)) > 3 and name not in word and word not in name
+    )
 
 
 def _may_be_short_for(ours: set[str], theirs: set[str]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from core.config import Settings
 from core.encoders import Embedder
@@ -73,10 +74,17 @@ def candidates_among(hits: Sequence[Hit], pairs: dict[int, Pair]) -> list[Candid
 def best_match(
     question: str, candidates: Sequence[Candidate], settings: Settings, encoder: Embedder
 ) -> Match | None:
-    def alike(one: str, other: str) -> float:
-        return float(encoder.query(one) @ encoder.query(other))
+    vector = cache(encoder.query)
 
-    ranked = sorted(candidates, key=lambda candidate: -candidate.score)[:_RIVALS]
+    def alike(one: str, other: str) -> float:
+        return float(vector(one) @ vector(other))
+
+    least = min(
+        _PLAUSIBLE, settings.profile_retrieval_threshold, settings.profile_question_threshold
+    )
+    # A pair that has no vector yet has the cosine 0, and is matched by its keywords alone.
+    plausible = (each for each in candidates if each.score >= least or each.asked == 0)
+    ranked = sorted(plausible, key=lambda candidate: -candidate.score)[:_RIVALS]
     fitting = [
         candidate
         for candidate in ranked
@@ -85,12 +93,12 @@ def best_match(
         )
     ]
     for each in fitting:
-        same_keywords = _overlap(question, each.question) >= settings.profile_keyword_threshold
-        # A pair that has no vector yet has the cosine 0, and is matched by its keywords alone.
-        if each.asked >= settings.profile_question_threshold or (
-            same_keywords and not 0 < each.asked < _PLAUSIBLE
+        overlap = _overlap(question, each.question)
+        if (
+            each.asked >= settings.profile_question_threshold
+            or overlap >= settings.profile_keyword_threshold
         ):
-            return Match(each.pair, each.asked or _overlap(question, each.question), True)
+            return Match(each.pair, each.asked or overlap, True)
     if not fitting or fitting[0].score < settings.profile_retrieval_threshold:
         leader = max(candidates, key=lambda candidate: candidate.answered, default=None)
         spelt_out = leader and _answer_spells_out(question, leader.pair)

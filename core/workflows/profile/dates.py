@@ -9,7 +9,10 @@ _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|spring|summer|fall|autumn|winter)"
 )
-_DATE = rf"(?:{_MONTH}\.?,? |\d\d?[/.])?{_YEAR}(?:[-/](?:0\d|1[0-2])(?:-[0-3]\d)?(?!\d))?"
+_DATE = (
+    rf"(?:(?:\d\d? )?{_MONTH}\.?(?: \d\d?)?,? |(?:\d\d?[/.]){{1,2}})?{_YEAR}"
+    r"(?:[-/](?:0\d|1[0-2])(?:[-/][0-3]\d)?(?!\d))?"
+)
 _NOW = r"present|now|today|current(?:ly)?|ongoing|date|heute"
 PERIOD = re.compile(
     rf"(?<![\w/])(?:(?P<since>since )?(?P<start>{_DATE})"
@@ -43,8 +46,9 @@ def period_in(text: str) -> Period | None:
 
 
 def _moment(date: str) -> float:
+    """Months only put entries in order, so 01/08/2016 may be read either way."""
     year = re.findall(_YEAR, date)[0]
-    numbers = re.findall(r"\d+", date.replace(year, " ", 1))
-    named = date[:3].lower()
-    month = _MONTHS.index(named) + 1 if named in _MONTHS else int(numbers[0]) if numbers else 1
-    return int(year) + (min(max(month, 1), 12) - 1) / 12
+    named = [number for number, name in enumerate(_MONTHS, 1) if name in date.lower()]
+    numbers = [int(each) for each in re.findall(r"\d+", date.replace(year, " ", 1))]
+    month = next((each for each in (*named, *numbers) if 1 <= each <= 12), 1)
+    return int(year) + (month - 1) / 12

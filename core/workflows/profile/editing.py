@@ -61,9 +61,10 @@ def load(
                 file.notices.append(f"“{pair.question}” keeps its answer from {first.source}.")
     texts = {file.name: file.text for file in read if file.text}
     in_doubt = {skipped.name for skipped in report.skipped}
+    stored = profile.items(db, into.id)
     gone = [
         item
-        for item in profile.items(db, into.id)
+        for item in stored
         if origin_of(item) in replaces
         and item.name not in texts.keys() | pairs.keys()
         and (origin_of(item) != origin or _file_of(item) not in in_doubt)
@@ -71,6 +72,8 @@ def load(
     changed = change(db, into, origin, texts, list(pairs.values()), gone)
     for file in read:
         names = {file.name, *(pair_name(pair.question) for pair in file.pairs)}
+        if any(i.name in names & changed.keys() and origin_of(i) == "page" for i in stored):
+            file.notices.append("It took the place of a version from the Profile page.")
         if names & changed.keys() or any(_file_of(item) == file.name for item in gone):
             count = changed.get(file.name, len(file.pairs))
             report.added.append(Added(name=file.name, passages=count, notices=file.notices))

@@ -16,6 +16,9 @@ from core.workflows.profile.topics import Topic, topic_of
 
 _PASSAGE_SIZE = 900
 _CV_FILE = re.compile(r"cv|r[ée]sum[ée]|profile|about|bio", re.IGNORECASE)
+_FULL_NAME = r"([A-Z][\w'-]+(?: [A-Z][\w'-]+){1,2})"
+_INTRODUCED = re.compile(rf"\b(?:I['’]m|I am|[Mm]y name is) {_FULL_NAME}[,.]|^{_FULL_NAME} is an? ")
+_BETWEEN_ITEMS = re.compile(r" [|·•◦♦] |(?<=\S) (?=[A-Z][\w-]+: )|(?<=\w{4}\.) (?=[A-Z])")
 _LONGEST_HEADLINE = 90
 _ENOUGH_TO_FIND = 60
 
@@ -59,8 +62,9 @@ def parts_of(text: ProfileText) -> list[Part]:
         at = next((index for index, name in enumerate(path) if topic_of(name)), -1)
         topic = (topic_of(path[at]) if at >= 0 else by_file) or "other"
         title = ", ".join(path[at + 1 :]) if topic != "other" else ""
-        has_parts = bool(path) and following[: len(path)] == path
-        if lines or (not has_parts and (title or not path)):
+        has_parts = following[: len(path)] == path
+        is_name = not path and " " in person_name(run[0].text)
+        if lines or is_name or (title and not has_parts):
             parts.append(Part(topic, title, lines, _passages(text, run)))
     return parts
 
@@ -78,14 +82,16 @@ class Facts:
     def __init__(self, texts: Sequence[ProfileText]) -> None:
         by_text = [(text, parts_of(text)) for text in texts]
         self.parts = [part for _, parts in by_text for part in parts]
-        cv, self._cv_parts = max(
-            by_text, key=lambda each: _likeness_to_a_cv(*each), default=(None, [])
-        )
+        best = max(by_text, key=lambda each: _likeness_to_a_cv(*each), default=None)
+        self._cv_parts = best[1] if best else []
         self.name = ""
         self.header: Part | None = None
-        if cv and _likeness_to_a_cv(cv, self._cv_parts) >= 2:
+        if best and _likeness_to_a_cv(*best) >= 2:
+            cv = best[0]
             opening = cv.text.partition("\n")[0]
             self.name = person_name(opening[2:]) if opening.startswith("# ") else ""
+            if not self.name and (introduced := _INTRODUCED.search(cv.text[:300])):
+                self.name = introduced[1] or introduced[2]
             self.header = next((part for part in self._cv_parts if not part.heading), None)
 
     def about(self, topic: Topic) -> list[Part]:
@@ -111,7 +117,7 @@ class Facts:
             (part, item.strip())
             for part in parts
             for line in part.lines
-            for item in re.split(r" [|·•◦♦] |(?<=\S) (?=[A-Z][\w-]+: )", line)
+            for item in _BETWEEN_ITEMS.split(line)
         ]
 
     @cached_property

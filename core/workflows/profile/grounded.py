@@ -16,7 +16,7 @@ from core.workflows.profile.lookup import look_up
 from core.workflows.profile.statements import Statement
 from core.workflows.profile.templates import TEMPLATES, templates_for
 from core.workflows.profile.tools import Tools
-from core.workflows.profile.wording import keywords
+from core.workflows.profile.wording import keywords, without_preamble
 
 RERANKED = 6
 _BEATS_A_FACT = 0.75
@@ -38,16 +38,16 @@ def curated_match(question: str, tools: Tools) -> Match | None:
     if match is None or match.is_strong or match.similarity >= _BEATS_A_FACT:
         return match
     # "What projects have you worked on?" wants them all, and not the answer about the best one.
-    asked = templates_for(question)
-    if asked and asked != templates_for(profile.addressed(match.pair.question)):
-        return None if any(template.answer(profile.facts) for template in asked) else match
+    if asked := templates_for(question):
+        is_other = asked != templates_for(profile.addressed(match.pair.question))
+        return None if is_other and any(each.answer(profile.facts) for each in asked) else match
     closest = max((hit.similarity or 0 for hit in tools.passages(question)), default=0)
     return match if match.similarity >= closest else None
 
 
 def from_facts(question: str, hits: Sequence[Hit], tools: Tools) -> Statement | None:
     """None if the profile does not say."""
-    facts = tools.profile.facts
+    facts, question = tools.profile.facts, without_preamble(question)
     if asked := templates_for(question):
         if stated := say.joined(template.answer(facts) for template in asked):
             return stated

@@ -12,13 +12,36 @@ Entry = dict[str, Any]
 _KNOWN = {"basics", "work", "education", "skills", "projects"}
 # For each list: its heading, the fields that name an entry, and those that describe it.
 _ENTRIES = {
-    "work": ("Experience", "position name company", "summary description location highlights"),
+    "work": (
+        "Experience",
+        "position title name company",
+        "summary description location highlights",
+    ),
     "education": ("Education", "degree institution", "score gpa courses"),
     "projects": ("Projects", "name", "description highlights roles keywords url"),
     "volunteer": ("Volunteering", "position organization", "summary highlights"),
     "awards": ("Awards", "title awarder", "summary"),
     "certificates": ("Certifications", "name issuer", "url"),
     "publications": ("Publications", "name publisher", "summary url"),
+}
+# What files that only resemble the schema call its fields.
+_OTHER_NAMES = {
+    "experience": "work",
+    "workexperience": "work",
+    "personal": "basics",
+    "personalinfo": "basics",
+    "certifications": "certificates",
+    "role": "position",
+    "employer": "company",
+    "school": "institution",
+    "university": "institution",
+    "achievements": "highlights",
+    "responsibilities": "highlights",
+    "details": "highlights",
+    "technologies": "keywords",
+    "year": "date",
+    "period": "date",
+    "dates": "date",
 }
 _LABELS = {
     "location": "Place",
@@ -41,12 +64,15 @@ def is_resume(value: object) -> bool:
 def resume_markdown(resume: Entry) -> str:
     """Without the references, the street and the postcode: visitors would be shown them."""
     resume = _object(resume)
-    lines = list(_basics(_object(resume.get("basics"))))
+    lines = list(_basics(resume | _object(resume.get("basics"))))
     for key, (heading, names, details) in _ENTRIES.items():
         entries = (_entry(each, key, names, details) for each in _objects(resume.get(key), names))
         lines += _section(heading, [line for entry in entries for line in entry])
     for key in ("skills", "interests"):
-        lines += _section(key.title(), [_group(each) for each in _objects(resume.get(key), "name")])
+        groups = resume.get(key)
+        if isinstance(groups, dict) and "name" not in groups:
+            groups = [{"name": name, "keywords": words} for name, words in groups.items()]
+        lines += _section(key.title(), [_group(each) for each in _objects(groups, "name")])
     spoken = (
         _qualified(_text(each.get("language")), _text(each.get("fluency")))
         for each in _objects(resume.get("languages"), "language")
@@ -55,10 +81,16 @@ def resume_markdown(resume: Entry) -> str:
     return "\n\n".join(filter(None, lines))
 
 
+def unread_sections(resume: Entry) -> list[str]:
+    read = {*_ENTRIES, *_KNOWN, "interests", "languages", "meta"}
+    sections = (key for key, value in resume.items() if value and isinstance(value, list | dict))
+    return [one_line(key) for key in sections if not read & _object({key: None}).keys()]
+
+
 def _basics(basics: Entry) -> Iterator[str]:
     if name := _text(basics.get("name")):
         yield f"# {name}"
-    yield _line(basics.get("label"))
+    yield _line(basics.get("label") or basics.get("title"))
     place = basics.get("location")
     if isinstance(place, dict):
         place = [_object(place).get(key) for key in ("city", "region", "countrycode")]
@@ -114,7 +146,8 @@ def _date(value: object) -> str:
 def _object(value: object) -> Entry:
     """With its keys as lower-case letters, so that `startDate` and `start_date` are one."""
     fields = value.items() if isinstance(value, dict) else ()
-    return {re.sub(r"[\s_-]", "", key).lower(): item for key, item in fields}
+    plain = {re.sub(r"[\s_-]", "", key).lower(): item for key, item in fields}
+    return {_OTHER_NAMES[key]: item for key, item in plain.items() if key in _OTHER_NAMES} | plain
 
 
 def _objects(value: object, names: str) -> list[Entry]:

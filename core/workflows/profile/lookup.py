@@ -16,8 +16,9 @@ _ASKING = frozenset(
         "know knowledge experience experienced work worked use used using familiar skilled skill "
         "proficient comfortable good expert speak fluent role job position title responsibilities "
         "responsible time done project company before background hands professional professionally "
-        "achieve achievement accomplish study studied attend code program doing like hold get got "
-        "approach think view opinion big large size subject software tool platform technology"
+        "achieve achievement accomplish study studied attend code program doing hold get got "
+        "contribute approach think view opinion big large size subject software tool platform "
+        "technology"
     )
 )
 _KNOWS = re.compile(
@@ -47,7 +48,7 @@ _ALIKE = [
     frozenset(keywords(group))
     for group in (
         "manage management manager lead led leader leadership supervise run ran head",
-        "team people staff engineers reports technicians",
+        "team people staff",
         "build built create develop write wrote design made make",
         "reduce cut save lower",
         "cost bill budget money spending",

@@ -17,6 +17,8 @@ REFEREES_LEFT_OUT = "The references were left out, since visitors would be shown
 
 _WITH_ENTRIES = ("experience", "education", "volunteering")
 _BULLET = re.compile(r"^[-*+•◦▪●‣·–]\s+")
+# Emoji, and the icon fonts that CV templates put before an address.
+_PICTURE = re.compile("[\u2600-\u27bf\ue000-\uf8ff\U0001f300-\U0001faff]\ufe0f? ?")
 _SMALL_WORDS = re.compile(r"\b(?:of|at|in|and|the|for|to|de|du|von|van|with)\b")
 _CV_WORDS = re.compile(r"(?i)\b(?:curriculum vitae|r[ée]sum[ée]|cv|name:)(?: (?:of|for)\b)?")
 _NAME_PART = re.compile(r"[^\W\d_]+(?:[-'’.][^\W\d_]+)*\.?")
@@ -67,7 +69,7 @@ def person_name(text: str) -> str:
 
 
 def _lines(block: Block) -> list[Block]:
-    texts = (_BULLET.sub("", line.strip()) for line in block.text.split("\n"))
+    texts = (_BULLET.sub("", _PICTURE.sub("", line).strip()) for line in block.text.split("\n"))
     return [replace(block, text=text) for text in texts if text]
 
 
@@ -165,7 +167,7 @@ def _entries(blocks: list[Block]) -> list[str]:
     """A run of lines that name things, with a date or a heading among them, heads an entry."""
     lines: list[str] = []
     run: list[Block] = []
-    for block in [*blocks, None]:
+    for block in [*_with_employers(blocks), None]:
         if block and _names_things(block):
             run.append(block)
             continue
@@ -177,6 +179,26 @@ def _entries(blocks: list[Block]) -> list[str]:
         run = []
         lines += [_plain(block)] if block else []
     return lines
+
+
+def _with_employers(blocks: list[Block]) -> list[Block]:
+    """Several roles may stand under one employer's heading. Each gets the employer's name."""
+    kept = []
+    employer: Block | None = None
+    for block, following in pairwise([*blocks, Block("")]):
+        if block.kind != "heading":
+            kept.append(block)
+        elif employer and block.heading[:-1] == employer.heading:
+            kept.append(replace(block, text=f"{block.text} | {employer.text}"))
+        elif (
+            following.kind == "heading"
+            and following.heading[:-1] == block.heading
+            and not (PERIOD.search(block.text))
+        ):
+            employer = block
+        else:
+            kept.append(block)
+    return kept
 
 
 def _names_things(block: Block) -> bool:
@@ -212,5 +234,5 @@ def _title(header: Sequence[Block]) -> str:
     if period:
         text = re.sub(rf"[(\[]?{re.escape(period)}[)\]]?:?", " | ", text, count=1)
     parts = (part.strip(" ,·•-–—") for part in re.split(r"\|| [·•—–] ", text))
-    names = ", ".join(filter(None, parts))
+    names = ", ".join(part for part in parts if part.strip("."))
     return f"{names} ({period})" if names and period else names or period

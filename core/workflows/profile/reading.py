@@ -16,7 +16,7 @@ from core.types.profile import Pair
 from core.web import Fetcher
 from core.workflows.ingest.inputs import Content, Input, find_inputs, short_name
 from core.workflows.profile.dates import PERIOD
-from core.workflows.profile.json_resume import is_resume, resume_markdown
+from core.workflows.profile.json_resume import is_resume, resume_markdown, unread_sections
 from core.workflows.profile.outline import as_markdown
 from core.workflows.profile.pairs import is_pairs_file, read_pairs
 from core.workflows.profile.topics import topic_of
@@ -83,7 +83,11 @@ def _resume(name: str, data: bytes) -> Contents | None:
         raise Unreadable(f"It is not valid JSON: {error.msg}, line {error.lineno}.") from None
     except (ValueError, RecursionError):
         raise Unreadable("Its JSON is nested too deeply, or holds a huge number.") from None
-    return Contents(name, resume_markdown(value), notices=notices) if is_resume(value) else None
+    if not is_resume(value):
+        return None
+    if unread := unread_sections(value):
+        notices.append(f"These sections were left out: {', '.join(unread)}.")
+    return Contents(name, resume_markdown(value), notices=notices)
 
 
 def _document(name: str, data: bytes) -> Contents:
@@ -99,7 +103,7 @@ def _document(name: str, data: bytes) -> Contents:
 
 def _with_lines_kept(text: str) -> str:
     """Markdown would run a CV's lines together, and its reader keeps no link's address."""
-    text = _LINK.sub(lambda link: link[1] if link[2] in link[1] else f"{link[1]}: {link[2]}", text)
+    text = _LINK.sub(_with_address, text)
     lines = text.split("\n")
     front = re.match(r"\s*---\n.*?\n---\n", text, re.S)
     for index in range(front[0].count("\n") if front else 0, len(lines) - 1):
@@ -111,6 +115,12 @@ def _with_lines_kept(text: str) -> str:
         if not goes_on and not is_wrapped:
             lines[index] += "\n"
     return "\n".join(line.lstrip(" \t") for line in lines)
+
+
+def _with_address(link: re.Match[str]) -> str:
+    words, address = link.groups()
+    is_address = not re.search(r"\s", words) and "." in words and words in address
+    return address if is_address or words == address else f"{words}: {address}"
 
 
 def _stands_alone(line: str) -> bool:

@@ -83,7 +83,7 @@ def listing(lead: str, parts: Sequence[Part], *, with_lines: bool = True) -> Sta
 
 def _fitting(lines: Sequence[str], room: int = _ROOM) -> list[str]:
     """Whole lines, or the opening sentences of a first line that is too long by itself."""
-    kept = []
+    kept: list[str] = []
     for line in lines:
         if len(line) > room and not kept:
             ends = [end for _, end in sentence_spans(line) if end <= room]
@@ -120,7 +120,7 @@ def section(facts: Facts, topic: Topic, lead: str) -> Statement | None:
 
 def introduction(facts: Facts) -> Statement | None:
     named = None
-    if facts.name and facts.header:
+    if facts.name and facts.header and facts.name not in "".join(facts.header.lines[:1]):
         who = ", ".join(filter(None, (facts.name, facts.headline)))
         named = Statement(sentence(f"I'm {who}"), facts.header.passages[:1])
     summary = next((in_full(part) for part in facts.about("introduction")), None)

@@ -29,12 +29,17 @@ class Template:
     name: str
     trigger: str
     words: str
-    answer: Callable[[Facts], Statement | None]
+    compose: Callable[[Facts], Statement | None]
     suggestion: str = ""
 
     @cached_property
     def _allowed(self) -> frozenset[str]:
         return frozenset(keywords(f"{self.words} {_ANYWHERE}"))
+
+    def answer(self, facts: Facts) -> Statement | None:
+        in_prose = _IN_PROSE.get(self.name)
+        untitled = (part for part in facts.parts if not part.title)
+        return self.compose(facts) or (say.saying(untitled, in_prose) if in_prose else None)
 
     def covered(self, question: str) -> frozenset[str] | None:
         found = [m[0] for m in re.finditer(rf"\b(?:{self.trigger})\b", question, re.IGNORECASE)]
@@ -181,6 +186,32 @@ TEMPLATES = (
         "Tell me about yourself.",
     ),
 )
+
+
+# Where the profile is prose and has no such section, a sentence like this answers instead.
+_IN_PROSE = {
+    "current job": r"\b(?:I work|works|I am working|currently) (?:at|for|as)\b"
+    r"|\b(?:is|am|I'm) an? [\w -]+ at (?:the )?[A-Z]|\d ?[-–—] ?(?i:present|now)\b",
+    "education": r"\b(?:studied|graduated|degree (?:in|from)|PhD|doctorate|[BM]\.?Sc)\b",
+    "interests": r"\b(?:(?:free|spare) time|hobb(?:y|ies)|[Oo]utside (?:of )?work)\b",
+    "principles": r"\b(?:I believe|I value|[Mm]y (?:philosophy|principles?))\b",
+}
+
+
+_SECTION_WORDS = {
+    "introduction": "summary",
+    "current job": "experience present",
+    "first job": "experience",
+    "previous job": "experience",
+    "years": "summary experience",
+}
+
+
+def as_query(question: str) -> str:
+    """Adds the section that is meant, since "Where do you work?" holds no word of a CV."""
+    meant = templates_for(question) or [each for each in TEMPLATES if each.covered(question)][:1]
+    sections = (_SECTION_WORDS.get(each.name, each.name) for each in meant)
+    return " ".join([question, *sections])
 
 
 def templates_for(question: str) -> list[Template]:

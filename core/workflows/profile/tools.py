@@ -12,6 +12,7 @@ from core.types import Hit, ModelCall
 from core.types.profile import Detail
 from core.workflows.profile.contents import Snapshot
 from core.workflows.profile.curated import Candidate, as_share, candidates_among
+from core.workflows.profile.templates import as_query
 
 # Deep enough to give every passage of a usual profile its cosine.
 _DEPTH = 150
@@ -34,7 +35,7 @@ class Tools:
 
     def passages(self, query: str) -> list[Hit]:
         """From the texts alone: a curated pair is either the answer, or no part of it."""
-        return self._search(query, _DEPTH, [text.id for text in self.profile.texts])
+        return self._search(as_query(query), _DEPTH, [text.id for text in self.profile.texts])
 
     def candidates(self, query: str) -> list[Candidate]:
         pairs = self.profile.pairs

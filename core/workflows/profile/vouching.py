@@ -12,6 +12,7 @@ from core.engine.verify import Verifier
 from core.errors import Unavailable
 from core.types import Claim, Hit
 from core.workflows.profile.statements import Statement
+from core.workflows.profile.wording import keywords
 
 _MOST_CLAIMS = 12
 _MARKER = re.compile(r" ?\[(?:\d{1,3}|\?)\]")
@@ -41,13 +42,19 @@ def vouched(
     kept = sorted((c for c in checked if c.verdict == "supported"), key=lambda c: c.start)
     if not kept and checked and all(claim.verdict == "unchecked" for claim in checked):
         raise Unavailable(f"The reply could not be checked. {checked[0].note}")
-    evidence = {
-        (ledger.sources[span.n - 1].name, ledger.sources[span.n - 1].passages[span.index].text)
-        for claim in kept
-        for span in claim.spans
-    }
+    evidence = {found for claim in kept for found in _evidence(claim, ledger)}
     used = [hit for hit in hits if (hit.name, hit.text) in evidence]
     return Statement(_laid_out(text, kept), used) if used else None
+
+
+def _evidence(claim: Claim, ledger: Ledger) -> list[tuple[str, str]]:
+    """Names and texts. A passage that lent the check only one stray word is not worth a card."""
+    wanted, shared = set(keywords(claim.text)), {}
+    for span in claim.spans:
+        source = ledger.sources[span.n - 1]
+        text = source.passages[span.index].text
+        shared[source.name, text] = len(wanted.intersection(keywords(text)))
+    return [key for key, count in shared.items() if count >= min(2, max(shared.values()))]
 
 
 def _laid_out(text: str, claims: Sequence[Claim]) -> str:

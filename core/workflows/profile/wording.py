@@ -15,10 +15,11 @@ _SHORT_FORMS = {
     r"\bu\b(?![.\-])": "you",
     r"\bur\b": "your",
     r"\b(what|where|who|how|when)'?s\b": r"\1 is",
+    r"\b(?:the|this) (?:candidate|applicant|person)'s\b": "your",
     r"\b(?:the|this) (?:candidate|applicant|person)\b": "he",
     r"\b(?:he|she)'s\b": "you are",
     r"\b(?:he|she)\b": "he",
-    r"\bhe's\b|\bhis\b": "your",
+    r"\bhis\b": "your",
     r"\b(?:himself|herself)\b": "yourself",
     r"\bhim\b|\bher\b(?= *(?:[?.!,]|$|(?:to|a|an|the|for|on|at|by|as|in)\b))": "you",
     r"\bher\b": "your",
@@ -31,6 +32,10 @@ _FILLER = frozenset(
         "possible option way "
         "so ok okay hi hello hey thanks up out over all us them he she his her him d ll m re ve"
     )
+)
+_PREAMBLE = re.compile(
+    r"(?i)((?:hi|hello|hey|dear|good|i|we|our|my)\b.*(?:\w\w[.!]|wondering|to know|curious))"
+    r" (.*\w.*)"
 )
 _WORD = re.compile(r"[^\W_]+(?:\.[^\W_]+)*(?:\+\+|#)?")
 
@@ -55,12 +60,8 @@ def same_words(text: str) -> str:
 def to_second_person(question: str, name: str = "") -> str:
     """Turns "Where does Ada live?" and "Where does she live?" into "Where do you live?"."""
     text = question.replace("’", "'")
-    if parts := [re.escape(part) for part in name.split() if len(part.strip(".")) > 1]:
-        # A first name such as Will or Mark is also a word, so alone it must be written as a name.
-        alone = "|".join(part if len(part) > 4 else f"(?-i:{part.title()})" for part in parts)
-        named = rf"\b(?:{' '.join(parts)}|{parts[0]} {parts[-1]}|(?:{alone})(?! (?:you|s?he)\b))\b"
-        text = re.sub(named, "he", text, flags=re.IGNORECASE)
-        text = re.sub(r"\bhe's\b|\bhe'(?= )", "your", text) if text != question else text
+    if parts := [part for part in name.split() if len(part.strip(".")) > 1]:
+        text = re.sub(_naming(parts), lambda found: "your" if found[1] else "he", text)
     for pattern, plain in _SHORT_FORMS.items():
         text = re.sub(pattern, plain, text, flags=re.IGNORECASE)
     return re.sub(
@@ -69,6 +70,21 @@ def to_second_person(question: str, name: str = "") -> str:
         text,
         flags=re.IGNORECASE,
     )
+
+
+def _naming(parts: list[str]) -> str:
+    """Will and Fields are also words, and "Fields Consulting" or an address is not the person."""
+    first, last = re.escape(parts[0]), re.escape(parts[-1])
+    whole = rf"(?i:{re.escape(' '.join(parts))}|{first} {last})"
+    typed = f"(?i:{first})" if len(parts[0]) > 4 else first
+    alone = rf"(?:{typed}|{last})(?! (?:you|s?he|[A-Z]\w+)\b)"
+    return rf"(?<![\w@./-])(?:{whole}|{alone})(?![\w@-]|\.\w)('s\b|'(?= ))?"
+
+
+def without_preamble(question: str) -> str:
+    """Drops what visitors say of themselves first, unless it bears on the person."""
+    found = _PREAMBLE.fullmatch(question)
+    return found[2] if found and not re.search(r"(?i)\byour?\b", found[1]) else question
 
 
 def untagged(question: str) -> str:

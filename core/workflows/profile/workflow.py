@@ -36,6 +36,8 @@ def answer(question: str, db: Database, tools: Tools, gate: Gate | None) -> Prof
             reply = _by_agent(asked, db, tools, gate)
         except SourcebookError as error:
             logger.warning("The profile's agent failed, so the default path answered. %s", error)
+        except Exception:
+            logger.exception("The profile's agent failed, so the default path answered.")
     reply = reply or _cached("default", asked, db, tools, lambda: default_reply(asked, tools))
     for trouble in dict.fromkeys(tools.troubles):
         logger.warning(trouble)

@@ -3,7 +3,6 @@
 import math
 import time
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 import httpx
@@ -56,10 +55,9 @@ def _search(account: XaiAccount, collection_id: str, query: str, k: int) -> list
         "retrieval_mode": {"type": "hybrid"},
         "limit": k,
     }
-    for attempt in count(1):
-        outcome = _request(account, body)
-        if isinstance(outcome, _Found):
-            break
+    attempt = 0
+    while isinstance(outcome := _request(account, body), Failure):
+        attempt += 1
         if (wait := wait_before_retry(outcome, attempt)) is None:
             raise SearchFailed(outcome.message)
         time.sleep(wait)

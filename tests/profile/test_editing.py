@@ -1,0 +1,103 @@
+"""Loading and editing, from the facade and the command line."""
+
+import json
+import random
+
+import pytest
+
+from core.cli import run
+from core.errors import Conflict, Forbidden, NotFound
+from core.evals.datasets import rows_of
+from core.types import User
+from core.workflows.profile.persona import persona_of
+
+CV = "# Ada Quill\n\nAnalyst\n\n## Skills\n\n{}\n\n## Education\n\nBA, Fenwick College, 2010"
+
+
+def write_pairs(folder, pairs):
+    lines = (json.dumps({"question": question, "answer": answer}) for question, answer in pairs)
+    (folder / "golden-qa.jsonl").write_text("\n".join(lines))
+
+
+def test_a_folder_replaces_the_last_and_keeps_what_the_owner_wrote(app, owner, open_app, tmp_path):
+    edit, other = app.profile.edit, open_app().profile
+    edit.load_sample(owner)
+    (tmp_path / "cv.md").write_text(CV.format("Excel"))
+    write_pairs(tmp_path, [("Can Ada swim?", "Like a fish.")])
+    assert "notes.md" in edit.load(owner, str(tmp_path)).removed
+    assert other.ask(owner, "Do you know Rust?").is_unknown
+    assert other.ask(owner, "Are you able to swim?").answer == "Like a fish."
+    assert len(edit.load(owner, str(tmp_path)).unchanged) == 2
+    assert other.ask(owner, "Do you know Rust?").cached
+    version = persona_of(other._snapshot(owner)).version
+
+    edit.save_pair(owner, "Do you know Rust?", "A little.")
+    assert other.unanswered(owner) == []
+    assert persona_of(other._snapshot(owner)).version != version
+    (tmp_path / "cv.md").write_text(CV.format("Excel, SQL"))
+    (tmp_path / "golden-qa.jsonl").write_text("{broken")
+    assert [each.name for each in edit.load(owner, str(tmp_path)).skipped] == ["golden-qa.jsonl"]
+    assert other.ask(owner, "Do you know Rust?").answer == "A little."
+    assert other.ask(owner, "Can you swim?").answer == "Like a fish."
+    assert "SQL" in other.ask(owner, "What are your skills?").answer
+
+    (tmp_path / "golden-qa.jsonl").unlink()
+    assert edit.load(owner, str(tmp_path)).removed == ["golden-qa.jsonl"]
+    [pair], [text] = other.overview(owner).pairs, other.overview(owner).texts
+    with pytest.raises(Conflict):
+        edit.save_pair(owner, "do you know rust", "A lot.")
+    with pytest.raises(Conflict):
+        edit.load_sample(owner)
+    edit.save_pair(owner, "Do you know Zig?", "A lot.", pair.id)
+    edit.save_text(owner, "me.md", CV.format("Abacus"), text.id)
+    assert other.ask(owner, "Do you know Rust?").is_unknown
+    assert other.ask(owner, "What are your skills?").answer == "My skills: Abacus."
+    with pytest.raises(NotFound):
+        edit.remove(owner, [pair.id])
+    with pytest.raises(Forbidden):
+        other.overview(User(owner.id, "guest", is_owner=False))
+
+
+def test_the_commands(env, tmp_path, monkeypatch, capsys):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+
+    def command(*arguments):
+        status = run(["profile", *arguments, "--json"])
+        return status, [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+
+    (folder := tmp_path / "me").mkdir()
+    write_pairs(folder, [("Can you swim?", "Like a fish.")])
+    assert command("load", str(folder / "missing"))[0] == 2
+    status, [report] = command("load", str(folder))
+    assert (status, report["pairs"]) == (0, 1)
+    batch = tmp_path / "questions.jsonl"
+    batch.write_text('{"_id": 1, "question": "Do you swim?"}\n{"_id": 2, "question": "Your age?"}')
+    status, lines = command("ask", "--batch", str(batch))
+    assert status == 0
+    assert [(x["_id"], x["strategy"]) for x in lines] == [(1, "golden-match"), (2, "template")]
+    assert command("ask", "Your age?")[0] == 3
+    assert command("ask", " ")[0] == 2
+    assert command("unanswered")[1][0][0]["times"] == 1
+    assert command("publish") == (0, [{"published": True}])
+    assert command("clear", "--yes")[0] == 0
+    assert "no profile" in command("ask", "Can you swim?")[1][0]["answer"]
+
+
+def test_half_of_stackfaq(app, owner, shared, tmp_path):
+    folder = shared / "data" / "faq" / "stackfaq"
+    entries = rows_of(folder, "faq")
+    loaded = {entry["_id"]: entry for entry in random.Random(0).sample(entries, len(entries))[::2]}
+    write_pairs(tmp_path, [(entry["question"], entry["answer"]) for entry in loaded.values()])
+    app.profile.edit.load(owner, str(tmp_path))
+    right, wrong, false = [], [], []
+    for query in rows_of(folder, "queries"):
+        reply = app.profile.ask(owner, query["text"])
+        if entry := loaded.get(query["faq_id"]):
+            right.append(reply.answer.split() == entry["answer"].split())
+            wrong.append(bool(reply.is_golden) and not right[-1])
+        else:
+            false.append(bool(reply.is_golden))
+    assert sum(right) >= 0.8 * len(right)
+    assert sum(wrong) <= 0.01 * len(wrong)
+    assert sum(false) <= 0.05 * len(false)
