@@ -12,7 +12,8 @@ from core.config import parse_settings
 from core.llm import Model
 from core.types import Passage, Source
 from core.types.explain import CheckedClaim
-from core.workflows.explain import intake, numerals
+from core.workflows.explain import intake, labels, numerals
+from core.workflows.explain.figure_tests import FigureTests
 from core.workflows.explain.readability import readability
 from core.workflows.explain.sentences import assemble, sentences_of
 from core.workflows.explain.shapes import Draft
@@ -77,6 +78,44 @@ def test_a_quotation_is_found_by_its_words_but_never_among_orders_to_the_model()
 def test_numerals_are_compared_by_value(claim, lacking):
     values = numerals.values_in("On 14 May six of 1,204 paid $3.5 million.")
     assert numerals.not_in(claim, values) == lacking
+
+
+def test_an_admission_has_many_forms_but_no_second_clause():
+    for admission in (
+        "We don't know if the benefit lasts.",
+        "The source gives no information on long-term safety.",
+        "The study does not show whether it helps children.",
+        "The source does not give the cost, the dose, and the dates.",
+        "The source does not say who paid, and how much.",
+    ):
+        assert labels.only_admits_a_gap(admission, english=True), admission
+    for claim in (
+        "The source does not say who paid, and the drug cures cancer.",
+        "The source does not say who paid, so the drug is unsafe.",
+        "The source does not say who paid and it is unsafe.",
+        "The source does not say who paid – the maker did.",
+        "The study did not report any deaths.",
+    ):
+        assert not labels.only_admits_a_gap(claim, english=True), claim
+
+
+def test_a_silent_rounding_is_traced_to_its_own_figure():
+    text = source("The mean age was 58.4 years. In those aged 65 or older, it was less of a help.")
+    (age,) = FigureTests(text).test("Their average age was 58.")
+    assert age.absent and age.rounded_from.written == "58.4 years"
+
+
+def test_a_verdict_is_no_label():
+    text = source("Shade caused no rise in boardings, and the trees were left as they were.")
+    for heading in ("Shade: safe and effective", "Cheap, proven", "How shade caused the rise"):
+        assert not labels.only_names_a_topic(heading, text, english=True), heading
+    assert labels.only_names_a_topic("Efficacy and safety", text, english=True)
+
+
+def test_a_figures_sign_is_not_taken_for_markdown():
+    lines = [">50% improved.", "It had a 2*3*4 design.", "Those aged >65 did not."]
+    draft = Draft(title="", sections=[], takeaways=[*lines, "> *Quoted*."], limitations=[])
+    assert [each.text for each in sentences_of(draft)] == [*lines, "Quoted."]
 
 
 @seeded

@@ -50,6 +50,7 @@ class Tested:
     written: str
     absent: bool
     rivals: list[Rival]
+    rounded_from: Given | None
 
 
 class FigureTests:
@@ -86,7 +87,16 @@ class FigureTests:
                 for fit, given in sorted(others, key=lambda pair: -pair[0])[:_RIVALS]
             ]
             absent = not (own or _only_counts(figure, written) or self._stated(figure, written))
-            yield Tested(figure, written, absent, rivals)
+            rounded = self._rounded_from(figure, written, context) if absent else None
+            yield Tested(figure, written, absent, rivals, rounded)
+
+    def _rounded_from(
+        self, figure: Figure, written: str, context: dict[str, float]
+    ) -> Given | None:
+        """The source's figure that this one would agree with, had it said "about"."""
+        hedged = replace(figure, hedge=figure.hedge or "about")
+        near = (given for given in self._given if _agrees(hedged, written, given))
+        return next((given for given in near if self._fit(context, given)), None)
 
     def _with_ratios(self, text: str, figures: list[Figure]) -> Iterator[Figure]:
         """Reads "38 out of 100" as 38%, if the source has that share."""

@@ -26,16 +26,31 @@ _ASSERTS = re.compile(
     r"|never|always|all|every|no|not|\w{3,}est|rose|fell|grew|cut|won|lost|led|made|beat)\b"
     r"|\b(?!(?:the|an?|at|in|of|for|on|and|or|with|versus) )\w+ \w{3,}ed\b"
 )
+# These pass a judgement even alone, as in "Safe and effective", or after "How".
+_JUDGES = re.compile(
+    r"(?i)\b(?:(?:un)?safer?|(?:in)?effective|(?:un)?proven|harmless|harmful|dangerous|useless"
+    r"|cheap(?:er)?|better|worse|best|worst|superior|inferior|successful|breakthrough|miracle"
+    r"|cure[sd]|caused|prove[sd])\b"
+)
 _JOINT = re.compile(r"(?i)[,:&]|\b(?:and|or|of|at|in|for|on|by|with|vs|versus)\b")
 # "The policy does not cover floods" is a claim, so only a text may be said not to cover something.
 _NOT = r"s? (?:itself )?(?:(?:do|does|did)(?: not|n['’]t)|never) (?:\w+ly )?"
 _SAYS = "say|state|tell|mention|explain|describe|specify|discuss|indicate"
+_OPEN = r"(?:whether|if|how|what|why|which|who|when|where)\b"
 _SILENT = re.compile(
-    rf"(?i)(?:the|this) (?:study|report|trial|article|document|paper|policy){_NOT}(?:{_SAYS})\b"
-    rf"|(?:the|this) (?:source|text|material){_NOT}(?:{_SAYS}|report|give|provide|cover|address)\b"
-    r"|it is (?:not (?:known|clear|stated)|unknown|unclear) (?:whether|if|how|what|why|which)\b"
+    rf"(?i)(?:the|this) (?:study|report|trial|article|document|paper|policy){_NOT}"
+    rf"(?:(?:{_SAYS})\b|(?:report|show|establish|address) {_OPEN})"
+    rf"|(?:the|this) (?:source|text|material){_NOT}"
+    rf"(?:(?:{_SAYS}|report|give|provide|cover|address|name|list|quantify)\b|show {_OPEN})"
+    r"|(?:the|this) (?:source|text|material)s? (?:says? nothing|(?:gives?|provides?) no)\b"
+    rf"|(?:it is (?:not (?:known|clear|stated)|unknown|unclear)|we do(?: not|n['’]t) know) {_OPEN}"
 )
-_GOES_ON = re.compile(r"(?i)\b(?:but|however|although|though|yet|because)\b|[;:—]|, (?:which|who)")
+# A comma may go on with a list, or with another open question, but not with a new clause.
+_GOES_ON = re.compile(
+    r"(?i)\b(?:but|however|although|though|yet|because|despite|therefore|given that|so that)\b"
+    r"|[;:—]| [–-] |, (?:which|who|so|as|since|while|whereas|meaning|even|only|just)\b"
+    rf"|\A[^,]*, and (?!{_OPEN})|\band (?:it|they|this|that|there|so) "
+)
 _NEGATION = re.compile(
     r"(?i)\b(?:nicht|kein\w*|no|ne|non|não|niet|geen|inte|ikke|nie|ei|не|нет|δεν|لا|لم|नहीं|không"
     r"|tidak|nem|nu)\b|\bn['’]|[不没未无]|ない|ません|않|없"
@@ -55,6 +70,8 @@ def only_names_a_topic(heading: str, source: SourceText, *, english: bool) -> bo
     words = [stem for phrase in phrases if len(phrase) > 1 for stem in phrase]
     known = all(stem in _TOPIC_WORDS or source.holding(stem) for stem in words)
     if not (short and (known or not source.is_english)):
+        return False
+    if _JUDGES.search(heading) and not heading.endswith("?"):
         return False
     return bool(_ASKS.match(heading)) or not (_ASSERTS.search(heading) or _acts(heading, source))
 

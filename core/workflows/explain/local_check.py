@@ -120,9 +120,9 @@ class LocalCheck:
 
 def _absence(figure: Tested) -> Objection:
     reason = f"The source does not give {figure.written}."
-    if not figure.rivals:
+    nearest = figure.rounded_from or next((rival.given for rival in figure.rivals), None)
+    if not nearest:
         return Objection("unsupported", reason)
-    nearest = figure.rivals[0].given
     return Objection("distorted", f"{reason} The nearest is {nearest.written}.", [nearest.place])
 
 

@@ -12,6 +12,8 @@ from core.workflows.explain.readability import readability
 from core.workflows.explain.shapes import Draft
 
 _IMAGE = re.compile(r"!\[[^\]]*\]\([^)]*\)")
+# Not Markdown, though it looks so: without its sign, ">50%" or "2*3*4" is another figure.
+_ARITHMETIC = re.compile(r"(?<!\\)>(?==|[$£€]?\d)|(?<=\d)\*(?=\d)")
 _REASONING = re.compile(r"(?s)(?:<think>|\A).*?</think>")
 _OWN_LINE = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+•#|]|\d{1,2}[.)] ))|(?<=[.!?:。！？|])[ \t]*\n")
 _MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]<>#|~&]|^[-+=]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )")
@@ -56,7 +58,7 @@ def _blocks(draft: Draft) -> Iterator[tuple[Place, int, str]]:
 
 def _one_line(markdown: str) -> str:
     """Drafts are delivered as plain text, so no link, image or markup can carry anything."""
-    return " ".join(plain(_IMAGE.sub("", markdown)).split())
+    return " ".join(plain(_ARITHMETIC.sub(r"\\\g<0>", _IMAGE.sub("", markdown))).split())
 
 
 def assemble(draft: Draft, claims: Sequence[CheckedClaim], untitled: str) -> Explanation:

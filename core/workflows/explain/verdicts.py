@@ -13,6 +13,8 @@ from core.workflows.explain.source_text import SourceText
 from core.workflows.explain.tools import Tools
 
 _SHORTEST_QUOTE = 4
+_NO_EVIDENCE = "The judge gave no evidence for it, and it states something."
+_HOW_TO_ADMIT = " To admit a gap, begin “The source does not say”, name one thing, and stop."
 _UNREAD = (
     "The local check reads only English. Here it compared the numbers written in digits and "
     "confirmed that the quoted evidence is in the source. The model alone judged the meaning."
@@ -110,7 +112,7 @@ class _Bench:
             return self._with(claim, "The judge found that the source does not cover this.")
         if accepted:
             self.misquoted.add(sentence.number)
-            fault = fault or "The judge gave no evidence for it, and it states something."
+            fault = fault or _NO_EVIDENCE + _HOW_TO_ADMIT * (rulings[0].verdict == "gap")
         reason = fault or next((each.reason for each in rulings if each.reason), "")
         return self._with(claim, reason or "The source does not say this.")
 
