@@ -42,7 +42,7 @@ class Runner:
         self._core, self._db, self._shown, self._log = core, core.db, progress, log
         self._trial = Trial(core, user, request, run_id, self._progress, self._check)
         self._suite = suite_named(request.suite)(self._trial)
-        self._task, self._told_at = ("Starting", 0, 0), 0.0
+        self._task, self._told_at, self._calls_then = ("Starting", 0, 0), 0.0, 0
         _check_request(self._trial, self._suite)
         try:
             self._loaded = self._suite.load()
@@ -105,15 +105,16 @@ class Runner:
 
     def _progress(self, task: str, done: int, total: int) -> None:
         self._shown(task, done, total)
-        # Before a case that may be billed, a stop must be seen at once.
-        if task != self._task[0] or self._trial.calls:
+        if task != self._task[0]:
             self._told_at = 0.0
         self._task = task, done, total
         self._check()
 
     def _check(self) -> None:
-        if time.monotonic() - self._told_at >= _SECONDS_BETWEEN_NEWS:
-            self._told_at = time.monotonic()
+        # After a billed call, a stop must be seen before the next one is made.
+        calls, now = len(self._trial.calls), time.monotonic()
+        if calls > self._calls_then or now - self._told_at >= _SECONDS_BETWEEN_NEWS:
+            self._told_at, self._calls_then = now, calls
             if self._log:
                 self._log.check()
             if not eval_runs.advance(self._db, self._trial.run_id, *self._task):

@@ -14,6 +14,7 @@ from core.types import User
 from core.types.evaluation import Case, RunRequest
 from tests.conftest import CACHE
 from tests.library import stock
+from tests.servers.embeddings import DIMENSION, EmbeddingServer
 
 BOATS = ["Petrel", "Tern", "Skua", "Gannet", "Puffin", "Fulmar", "Eider", "Scoter", "Shag", "Auk"]
 FILLER = "The harbour office keeps a log of every crossing and of the weather that day. " * 8
@@ -49,6 +50,15 @@ def embedded(monkeypatch):
     texts, embed = [], Embedder.passages
     monkeypatch.setattr(Embedder, "passages", lambda e, new: texts.extend(new) or embed(e, new))
     return texts
+
+
+@pytest.fixture
+def hosted(app, monkeypatch):
+    with EmbeddingServer() as server:
+        monkeypatch.setitem(app.context.environment, "EMBEDDING_BASE_URL", server.url + "/v1")
+        monkeypatch.setitem(app.context.environment, "EMBEDDING_API_KEY", "key")
+        app.context.forget_settings()
+        yield
 
 
 def test_a_grid_compares_each_setting_and_leaves_the_library_alone(app, owner, grid):
@@ -129,6 +139,21 @@ def test_a_clear_winner_is_recommended_and_applied(app, owner, grid):
     assert [hit.name for hit in app.library.search(owner, "Auks")] == ["9.md"]
     cases.remove(owner, [extra.id])
     app.evaluation.apply(owner, grid.run_id, "default", "baseline")
+
+
+def test_another_embedder_is_compared_and_applied(app, owner, hosted, tmp_path):
+    request = OWN.model_copy(update={"embedding_models": ["openai/tiny"], "size": 2})
+    run = app.evaluation.run(owner, request)
+    assert (run.state, list(run.ablations[0].rows)) == (
+        "done",
+        ["baseline", "embedding=openai/tiny"],
+    )
+    assert "hosted embedder" in run.notices[0]
+    stock(app, tmp_path, None, "hosted")
+    app.evaluation.apply(owner, run.run_id, "hosted", "embedding=openai/tiny")
+    app.indexing.finish(owner, "hosted")
+    assert app.library.find(owner, "hosted").dimension == DIMENSION
+    app.library.delete_collection(owner, "hosted")
 
 
 def test_an_interrupted_run_keeps_its_cases_and_no_scratch(app, owner, grid):

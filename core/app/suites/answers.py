@@ -131,6 +131,7 @@ class AnswersSuite(RetrievalSuite):
         if tools.strict and tools.judge:
             result.circular.append("faithfulness_judged")
         if self._judge:
+            self.trial.check()
             judging.add_judgement(result, answer, self._judge)
 
     def _tools(self, steps: DirectSteps) -> Tools:
