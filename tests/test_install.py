@@ -70,7 +70,7 @@ def test_the_wheel_ships_the_whole_app_under_one_name_and_no_secret(repository, 
     with zipfile.ZipFile(wheel) as archive:
         names = {name for name in archive.namelist() if ".dist-info/" not in name}
     shipped = ["core", "pages", "Home.py", "migrations", "data", "fixtures", ".streamlit"]
-    shipped += [".env.example", "docs/claim-check.md"]
+    shipped += [".env.example", "docs/claim-check.md", "docs/evaluation.md"]
     files = run("git", "ls-files", "-z", *shipped, cwd=repository).split("\0")[:-1]
     expected = {f"sourcebook/{name}" for name in files} - {"sourcebook/core/launcher.py"}
     assert names - {"sourcebook/core/launcher.py"} == expected | {"sourcebook/__main__.py"}

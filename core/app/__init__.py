@@ -121,14 +121,14 @@ class App:
         """Run jobs in this process, those that a crash interrupted included."""
         from core.app.answering import Answering
         from core.app.upkeep import Upkeep
-        from core.engine.worker import Worker
+        from core.engine.worker import Handler, Worker
         from core.llm import warm
 
         if self.context.worker:
             return
         if self.chat.models():
             threading.Thread(target=warm, name="warm", daemon=True).start()
-        handlers = {
+        handlers: dict[str, Handler] = {
             "ask": Answering(self.context),
             "index": self.library.upload_jobs,
             **self.research.handlers(),

@@ -20,6 +20,7 @@ pytestmark = pytest.mark.live
 MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
 # Two cores read about 30 tokens a second.
 SMALL = {"LLM_CONTEXT_WINDOW": "2560", "RESEARCH_MAX_STEPS": "8"}
+SMALLER = {"LLM_CONTEXT_WINDOW": "1536", "RESEARCH_MAX_STEPS": "6"}
 
 
 class Manual(SiteServer):
@@ -67,13 +68,13 @@ def test_a_report_on_the_postgres_manual_as_the_web(open_app, live_model):
 
 
 def test_a_report_on_the_sample_library(open_app, live_model):
-    app = open_app(**live_model, **SMALL)
+    app = open_app(**live_model, **SMALLER)
     app.library.add(app.accounts.owner(), [str(ROOT / "data/sample/library")], "default")
     shown(report(app, "How well has the Varnholm tidal array done, and does it harm wildlife?"))
 
 
 def test_a_report_on_wikipedia_articles(open_app, live_model, shared):
-    app = open_app(**live_model, **SMALL)
+    app = open_app(**live_model, **SMALLER)
     corpus = str(shared / "data/qa/xquad-en/corpus.jsonl")
     app.library.add(app.accounts.owner(), [corpus], "default", records=True)
     shown(report(app, "What caused the Black Death, and how did it spread?"))

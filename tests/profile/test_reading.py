@@ -81,10 +81,31 @@ def test_a_cv_answers_from_its_own_facts(name, question, expected):
         ("teacher.txt", "What skills do you lack?"),
         ("two-columns.pdf", "Has she worked at Google?"),
         ("nurse.md", "What is her GitHub?"),
+        ("nurse.md", "Where would she like to live?"),
+        ("teacher.txt", "What skills do you want to learn?"),
+        ("engineer.pdf", "Does he have an MBA?"),
     ],
 )
 def test_what_a_cv_does_not_say_is_not_answered(name, question):
     assert said(name, question) is None
+
+
+def test_a_like_word_is_not_taken_for_the_fact():
+    facts = facts_in(
+        "## Experience\n### Dev, Acme, Boston, MA (2019 - 2021)\nLed a team of six.\n"
+        "## Education\n### Bachelor of Science, Saltmere (2018)\n"
+        "## Languages\nEnglish, German (basic)\n## Interests\nFell running."
+    )
+
+    def found(question):
+        finding = look_up(question, facts)
+        return finding.statement.text if finding and finding.statement else ""
+
+    assert "Saltmere" in found("Do you have a BSc?")
+    assert found("Do you have a BA?") == found("Do you have a master's degree?") == ""
+    assert found("Do you have management experience?").endswith("“Led a team of six.”")
+    assert found("Who is your manager?") == ""
+    assert found("Are you fluent in German?") == "My languages include German (basic)."
 
 
 def test_referees_and_the_street_are_never_stored():

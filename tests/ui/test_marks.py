@@ -92,5 +92,6 @@ def test_the_error_rates_come_from_the_docs_with_no_dead_link():
     html = render_guide("claim-check.md")
     assert re.search("false.pass", html, re.I)
     assert re.search("false.alarm", html, re.I)
+    assert "<td>WiCE" in html
     assert all(href.startswith("http") for href in re.findall(r'href="(.*?)"', html))
     assert html.count("<a ") == html.count("</a>")

@@ -9,7 +9,7 @@ from core.encoders import Embedder
 from core.types import Hit
 from core.types.profile import CURATED, Detail, Pair, ProfileReply
 from core.workflows.profile.contrast import asks_otherwise
-from core.workflows.profile.wording import keywords
+from core.workflows.profile.wording import keywords, same_words
 
 _LEAST_LEAD = 0.02
 _RIVALS = 3
@@ -114,7 +114,16 @@ def _answer_spells_out(question: str, pair: Pair) -> bool:
     """As "My notice period is two months" does, whatever question the owner put above it."""
     wanted = keywords(question)
     is_plain = len(wanted) >= 2 and len(pair.answer) <= _BRIEF_ANSWER
-    return is_plain and f" {' '.join(wanted)} " in f" {' '.join(keywords(pair.answer)[:4])} "
+    opens = is_plain and f" {' '.join(wanted)} " in f" {' '.join(keywords(pair.answer)[:4])} "
+    return opens and _phrase(question).strip("_ ") in _phrase(pair.answer)
+
+
+def _phrase(text: str) -> str:
+    """Small words leave a gap, and "who" stays, so "Who leads your team?" is not "lead a team"."""
+    return " ".join(
+        "who" if word == "who" else " ".join(keywords(word)) or "_"
+        for word in same_words(text).split()
+    )
 
 
 def _overlap(one: str, other: str) -> float:

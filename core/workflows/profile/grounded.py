@@ -16,12 +16,14 @@ from core.workflows.profile.lookup import look_up
 from core.workflows.profile.statements import Statement
 from core.workflows.profile.templates import TEMPLATES, templates_for
 from core.workflows.profile.tools import Tools
-from core.workflows.profile.wording import keywords, without_preamble
+from core.workflows.profile.wording import asks_a_wish, keywords, without_preamble
 
 RERANKED = 6
 _BEATS_A_FACT = 0.75
 _MOST_SUGGESTIONS = 6
 _CURATED_SUGGESTIONS = 2
+_RECORDS = ("experience", "education", "skills", "languages", "certifications")
+_AT_A_NAME = re.compile(r" (?:at|for|with) ((?:[A-Z][\w&'-]* ?)+)")
 _GREETING = re.compile(
     r"(?i)\W*(?:hi|hello|hey|howdy|greetings|good (?:morning|afternoon|evening))"
 )
@@ -56,6 +58,9 @@ def from_facts(question: str, hits: Sequence[Hit], tools: Tools) -> Statement | 
         return greeted or Statement("Ask me about my work, my skills or my background.", [])
     if finding := look_up(question, facts):
         return finding.statement
+    if asks_a_wish(question):
+        past = {hit.text for part in facts.parts if part.topic in _RECORDS for hit in part.passages}
+        hits = [hit for hit in hits if hit.text not in past]
     return from_passages(question, hits, tools)
 
 
@@ -64,11 +69,19 @@ def from_passages(question: str, hits: Sequence[Hit], tools: Tools) -> Statement
     likely = with_the_names(question, hits)[:RERANKED]
     if not likely:
         return None
-    settings = tools.settings
+    settings, question = tools.settings, _without_the_place(question, likely)
     scorer = pair_scorer(settings.rerank_model, settings.sourcebook_cache)
     reader = span_reader(settings.reader_model, settings.sourcebook_cache)
     quotes = best_quotes(scorer, reader, question, rerank(scorer, question, likely))
     return say.joined((Statement(f"“{quote.text}”", [quote.hit]) for quote in quotes), " ")
+
+
+def _without_the_place(question: str, hits: Sequence[Hit]) -> str:
+    """Once "at Acme" has chosen the passages, it would make every line of theirs seem to answer."""
+    found = _AT_A_NAME.search(question)
+    if not found or not all(found[1].strip() in hit.heading for hit in hits):
+        return question
+    return f"{question[: found.start()]} {question[found.end() :]}".replace(" ?", "?")
 
 
 def with_the_names(question: str, hits: Sequence[Hit]) -> list[Hit]:

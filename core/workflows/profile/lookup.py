@@ -8,7 +8,7 @@ from functools import lru_cache
 from core.workflows.profile import statements as say
 from core.workflows.profile.facts import Facts, Part
 from core.workflows.profile.statements import Statement
-from core.workflows.profile.wording import keywords, listed
+from core.workflows.profile.wording import asks_a_wish, keywords, listed
 
 _MOST_QUOTES = 3
 _ASKING = frozenset(
@@ -58,8 +58,8 @@ _ALIKE = [
         "thesis dissertation",
         "gpa grade",
         "certified certification certificate",
-        "master msc ma mba meng",
-        "bachelor bsc ba bs beng undergraduate",
+        "bachelor undergraduate",
+        "bsc bs",
         "phd doctorate dphil",
         "postgres postgresql",
         "kubernetes k8s",
@@ -70,7 +70,21 @@ _ALIKE = [
 _KINDS = {
     "cloud": frozenset(keywords("AWS Azure GCP")),
     "database": frozenset(keywords("PostgreSQL MySQL MariaDB SQLite MongoDB Redis DynamoDB")),
+    "master": frozenset(keywords("MSc MA MBA MEng")),
+    "bachelor undergraduate": frozenset(keywords("BSc BA BEng")),
 }
+_DEGREES_IN_FULL = {
+    "MSc": "Master of Science",
+    "MA": "Master of Arts",
+    "MBA": "Master of Business",
+    "MEng": "Master of Engineering",
+    "BSc BS": "Bachelor of Science",
+    "BA": "Bachelor of Arts",
+    "BEng": "Bachelor of Engineering",
+}
+# "Boston, MA" is no degree.
+_STATE = re.compile(r"(?<=[a-z]), MA(?=$|[,.)]| \(| \d)")
+_LEVEL = re.compile(r"(?i)\b(?:how|fluent\w*|native\w*|proficient|expert|skilled|good|well)\b")
 
 
 @dataclass(frozen=True)
@@ -87,7 +101,7 @@ def look_up(question: str, facts: Facts) -> Finding | None:
             own = [part for part in facts.parts if part.topic not in ("experience", "projects")]
             return Finding(say.saying(own, f"(?i){says}"))
     subject = [stem for stem in keywords(question) if stem not in _ASKING]
-    if re.search(r"(?i)\bwhy\b", question) or not subject:
+    if re.search(r"(?i)\bwhy\b", question) or asks_a_wish(question) or not subject:
         return None
     if entry := _entry(question, subject, facts):
         return Finding(entry)
@@ -95,20 +109,23 @@ def look_up(question: str, facts: Facts) -> Finding | None:
         return Finding(None)
     if knows := _KNOWS.match(question) or _HAS_EXPERIENCE.match(question):
         things = re.split(r",|\band\b|\bor\b", knows["things"].strip(" ?.!"))
-        return _knowledge([thing.strip() for thing in things if keywords(thing)], facts)
+        things = [thing.strip() for thing in things if keywords(thing)]
+        return _knowledge(things, facts, asks_level=bool(_LEVEL.search(question)))
     if _HOW_LONG.search(question):
         dated = _mentions([stem for stem in subject if stem not in _DATING], facts)
         asks_length = re.search(r"(?i)\bhow\b", question)
         figure = r"\b(?:years?|months?)\b" if asks_length else r"\b(?:19|20)\d\d\b"
         said = [say.quoted(*each) for each in dated if re.search(figure, each[1])]
         return Finding(say.joined(said[:1])) if said or asks_length else None
-    found = _mentions(subject, facts)
+    # A sentence that holds the word "manager" does not say who that is.
+    found = [] if re.match(r"(?i)who\b", question) else _mentions(subject, facts)
     return Finding(_quotes(found)) if found else None
 
 
 @lru_cache(maxsize=20_000)
 def _stems(text: str) -> frozenset[str]:
-    own = _with_alike(frozenset(keywords(text)))
+    degrees = (short for short, full in _DEGREES_IN_FULL.items() if full.lower() in text.lower())
+    own = _with_alike(frozenset(keywords(" ".join([_STATE.sub("", text), *degrees]))))
     return own.union(*(keywords(kind) for kind, names in _KINDS.items() if names & own))
 
 
@@ -148,6 +165,8 @@ def _mentions(subject: Sequence[str], facts: Facts) -> list[tuple[Part, str]]:
         for part, text in say.sentences_in(facts.parts)
         if wanted <= _stems(text) | _stems(part.heading)
         and (wanted & _stems(text) or wanted <= _stems(part.heading.split(" > ")[-1]))
+        # As a pastime, running is not managing.
+        and (part.topic != "interests" or wanted.intersection(keywords(f"{part.heading} {text}")))
     ]
 
 
@@ -162,7 +181,7 @@ def _quotes(found: Sequence[tuple[Part, str]]) -> Statement | None:
     return say.joined(quotes, "\n")
 
 
-def _knowledge(things: list[str], facts: Facts) -> Finding | None:
+def _knowledge(things: list[str], facts: Facts, *, asks_level: bool) -> Finding | None:
     """It says "yes" only of an item in a list of skills. Other mentions are quoted as they are."""
     said, missing = [], []
     for thing in things:
@@ -175,7 +194,8 @@ def _knowledge(things: list[str], facts: Facts) -> Finding | None:
         items = [(part, item) for part, text in found if (item := _item(part, text, stems))]
         for part, item in items[:1]:
             kind = "skills" if part.topic == "skills" else "languages"
-            said.append(Statement(f"Yes, my {kind} include {item}.", part.holding([item])))
+            lead = "My" if asks_level else "Yes, my"
+            said.append(Statement(f"{lead} {kind} include {item}.", part.holding([item])))
         others = [(part, text) for part, text in found if not _item(part, text, stems)]
         titles = [p for p in facts.parts if p.title and set(stems) <= _stems(p.title)]
         said += filter(None, [_quotes(others) or say.listing("From my profile", titles)])

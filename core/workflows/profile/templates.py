@@ -13,7 +13,7 @@ from core.workflows.profile import statements as say
 from core.workflows.profile.facts import Facts
 from core.workflows.profile.statements import Statement
 from core.workflows.profile.topics import Topic
-from core.workflows.profile.wording import keywords
+from core.workflows.profile.wording import asks_a_wish, keywords
 
 _ANYWHERE = (
     "know like want hear learn see get got done made main key top core overall brief briefly quick "
@@ -51,7 +51,7 @@ def _section(topic: Topic, lead: str) -> Callable[[Facts], Statement | None]:
 
 
 def _channel(name: str, trigger: str) -> Template:
-    words = "address number account link url page handle personal find contact reach send"
+    words = "address number account link url page handle personal work best find contact reach send"
     return Template(name, trigger, words, partial(say.contact, channels=[name]))
 
 
@@ -224,7 +224,7 @@ def templates_for(question: str) -> list[Template]:
 
 
 def _template_for(question: str) -> Template | None:
-    if re.search(r"(?i)\b(?:why|not|never|no)\b|n't\b", question):
+    if re.search(r"(?i)\b(?:why|not|never|no)\b|n't\b", question) or asks_a_wish(question):
         return None
     wanted = set(keywords(question))
     covers = ((template, template.covered(question)) for template in TEMPLATES)

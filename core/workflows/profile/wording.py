@@ -37,6 +37,10 @@ _PREAMBLE = re.compile(
     r"(?i)((?:hi|hello|hey|dear|good|i|we|our|my)\b.*(?:\w\w[.!]|wondering|to know|curious))"
     r" (.*\w.*)"
 )
+_WISH = re.compile(
+    r"(?i)\byou(?:'d like|(?: \w+ly| most)? (?:want|prefer|wish|hope|plan|intend|rather)\b)"
+    r"|\bwould you(?: \w+ly| most)? (?:like|love)\b"
+)
 _WORD = re.compile(r"[^\W_]+(?:\.[^\W_]+)*(?:\+\+|#)?")
 
 
@@ -85,6 +89,11 @@ def without_preamble(question: str) -> str:
     """Drops what visitors say of themselves first, unless it bears on the person."""
     found = _PREAMBLE.fullmatch(question)
     return found[2] if found and not re.search(r"(?i)\byour?\b", found[1]) else question
+
+
+def asks_a_wish(question: str) -> bool:
+    """Where you live does not say where you would like to."""
+    return bool(_WISH.search(question))
 
 
 def untagged(question: str) -> str:

@@ -25,7 +25,8 @@ FINDING_TOKENS, OVERVIEW_TOKENS = 5000, 8000
 _CONTEXT_TOKENS = 200
 _PART_OUTPUT = 4096
 _FAILURES_IN_A_ROW = 2
-_HEADING = re.compile(r"\s*#{1,6}(?:\s|$)")
+# Small models also copy the line that heads a source in their prompt.
+_HEADING = re.compile(r"\s*(?:#{1,6}(?:\s|$)|<source>\s*\[\d+\])")
 NOTHING_FOUND = "No passage was found on this."
 _NOTHING_PASSED = "Nothing that was written on this passed the check."
 NOT_SEARCHED = "This was not searched, because a cap was reached first."
