@@ -21,8 +21,9 @@ from core.cli.base import (
     shared_options,
 )
 from core.cli.batch import batch_option, require_one, run_batch
-from core.cli.output import counted, note, print_json
+from core.cli.output import note, print_json
 from core.errors import NotFound
+from core.wording import counted
 
 if TYPE_CHECKING:
     from core.types import Answer, Event, Question, Scope

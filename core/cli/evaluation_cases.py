@@ -8,7 +8,8 @@ import click
 
 from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
 from core.cli.evaluation_tables import columns
-from core.cli.output import counted, note, progress_bars, spending
+from core.cli.output import note, progress_bars, spending
+from core.wording import counted
 
 if TYPE_CHECKING:
     from core.types.evaluation import CasesAdded

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from core.cli.output import counted, spending
+from core.cli.output import spending
+from core.wording import counted
 
 if TYPE_CHECKING:
     from core.types.evaluation import Ablation, Difference, Figure, Forecast, Run

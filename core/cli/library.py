@@ -18,7 +18,8 @@ from core.cli.base import (
     shared_options,
 )
 from core.cli.batch import batch_option, require_one, run_batch
-from core.cli.output import counted, note, progress_bars
+from core.cli.output import note, progress_bars
+from core.wording import counted
 
 if TYPE_CHECKING:
     from core.types import AddReport, DocumentFilter, DocumentInfo

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from core.wording import counted
+
 if TYPE_CHECKING:
     from core.types import Estimate, Usage
 
@@ -28,10 +30,6 @@ def say(text: str = "", *, end: str = "\n") -> None:
 
 def note(text: str) -> None:
     click.echo(_CONTROL.sub("", text), err=True)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
 def spending(use: "Estimate | Usage") -> str:

@@ -9,7 +9,8 @@ import click
 from core.cli.base import DECLINED, FAILED, Options, open_app, pass_options, shared_options
 from core.cli.batch import batch_option, require_one, run_batch
 from core.cli.library import tell
-from core.cli.output import counted, note, progress_bars
+from core.cli.output import note, progress_bars
+from core.wording import counted
 
 if TYPE_CHECKING:
     from core.types.profile import ProfileReply

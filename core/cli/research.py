@@ -10,7 +10,8 @@ import click
 from core.cli.ask import answer_all, question_options
 from core.cli.base import Options, open_app
 from core.cli.batch import require_one, run_batch
-from core.cli.output import counted, note, spending
+from core.cli.output import note, spending
+from core.wording import counted
 
 if TYPE_CHECKING:
     from core.types import Estimate, Event, Question

@@ -4,7 +4,8 @@ import click
 
 from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
 from core.cli.library import tell
-from core.cli.output import counted, note, progress_bars
+from core.cli.output import note, progress_bars
+from core.wording import counted
 
 
 @click.command()

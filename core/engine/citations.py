@@ -29,6 +29,10 @@ _NO_STATEMENT = re.compile(r"""[?？؟:：][\s*_)]*$""")
 _MARKER_RUN = re.compile(r"(?<!\s)\s*+(?:\(\0(?:[ ,;]*\0)*+\)|\0(?:[ ,;]*\0)*+)")
 _FINITE_VERB = re.compile(r"\w (?:is|are|was|were|has|have|had|will|costs?|[a-z]{3,}ed) \w")
 _FIGURE = re.compile(r"(?<![\w.])\d{2,}(?!\.\d)|\d ?%")
+_SIGNS = re.compile(
+    r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|#$"
+    r"|^[-+=#>]|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )"
+)
 _WORD = re.compile(r"[^\W_]")
 
 Span = tuple[int, int]
@@ -59,6 +63,11 @@ def find_markers(text: str) -> list[Marker]:
 def without_live_markers(text: str) -> str:
     """Escapes a source's own "[2]", which must not pass for one of our citations."""
     return re.sub(r"\[(\d{1,3}|\?)\]", r"\\[\1\\]", text)
+
+
+def literal(text: str) -> str:
+    """One line of Markdown that shows `text` as it is, and in which nothing is a citation."""
+    return _SIGNS.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def split_claims(text: str) -> list[Claim]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
@@ -11,6 +10,7 @@ from core.engine.delimiting import delimited
 from core.engine.verify import text_before
 from core.errors import ModelFailed
 from core.llm import Model
+from core.prompts import prompt_in
 from core.types import Claim, EvidenceSpan, Passage, PassageRef, Source
 
 MOST_OPINIONS = 10
@@ -50,7 +50,7 @@ def _reconsidered(text: str, claim: Claim, sources: Sequence[Source], model: Mod
         around = Passage(text=whole[max(0, span.start - _REACH) : span.end + _REACH])
         shown.append(delimited(span.n, by_number[span.n].title, [around]))
     request = [*dict.fromkeys(shown), f"Text before the claim: {text_before(text, claim)[-300:]}"]
-    instruction = (Path(__file__).parent / "prompts" / "second_opinion.md").read_text("utf-8")
+    instruction = prompt_in(__file__)("second_opinion")
     opinion = model.structured(
         [
             {"role": "system", "content": instruction},

@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from core.llm.schemas import Schema, object_of, plain_schema, strict_schema
 from core.llm.structured import WrongShape, json_values, without_reasoning
 from core.llm.tools import NOTHING, Choice, Message, ToolCall, ToolSpec, new_call_id, storable
+from core.prompts import prompt_in
 
 # Models slip into the form that they were trained on, whatever they are told.
 _NAME_KEYS = ("tool", "name", "action", "function", "tool_name")
@@ -20,7 +20,7 @@ _FORM = 'Reply with one JSON object: {"tool": "its name", "arguments": {...}}'
 
 
 def instructions(tools: Sequence[ToolSpec]) -> str:
-    template = (Path(__file__).parent / "prompts" / "json_tools.md").read_text("utf-8")
+    template = prompt_in(__file__)("json_tools")
     return template.replace("{tools}", "\n".join(map(_described, tools))).strip()
 
 

@@ -8,10 +8,11 @@ from core.app import checked_claims, with_references
 from core.app.prose import answer_label
 from core.types import Answer, Estimate, Image, Usage
 from core.ui.marks import render_tally, render_verdicts
-from core.ui.markup import button, counted, dotted, icon, join, new_tab_link, site_of, tag
+from core.ui.markup import button, dotted, icon, join, new_tab_link, site_of, tag
 from core.ui.prose import chip, render_prose
 from core.ui.sources import render_cards
 from core.ui.widgets import notice
+from core.wording import counted
 
 _LONG_QUESTION = 160
 

@@ -5,9 +5,10 @@ import streamlit as st
 from core.app import running_app
 from core.types import DEFAULT_COLLECTION, User
 from core.ui.indexing import embedding_settings
-from core.ui.markup import counted, tag
+from core.ui.markup import tag
 from core.ui.session import require_user
 from core.ui.widgets import confirmed, errors_shown, show
+from core.wording import counted
 
 
 def collection_picker(user: User) -> str:

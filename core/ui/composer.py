@@ -17,8 +17,8 @@ from core.types import (
     WebFilters,
 )
 from core.ui.asking import send, show_refusal, take_refusal
-from core.ui.markup import counted
 from core.ui.navigation import open_thread
+from core.wording import counted
 
 _MOST_OFFERED = 5000
 _SCOPES: dict[Scope, str] = {"documents": "Documents", "web": "Web", "both": "Both"}

@@ -11,7 +11,6 @@ from core.types import DocumentFilter, DocumentInfo, User
 from core.ui.composer import ask_about
 from core.ui.markup import (
     button,
-    counted,
     day,
     dotted,
     file_size,
@@ -24,6 +23,7 @@ from core.ui.markup import (
 )
 from core.ui.session import require_user
 from core.ui.widgets import clickable, confirmed, empty_state, errors_shown, show
+from core.wording import counted
 
 _PAGE_SIZE = 25
 _TEXT_PAGE_SIZE = 40_000

@@ -16,10 +16,11 @@ from core.types import Estimate, User
 from core.types.explain import LEVELS, ExplainConfig, Material
 from core.ui.answers import expected_spending
 from core.ui.explain_job import open_job
-from core.ui.markup import counted, dotted, tag
+from core.ui.markup import dotted, tag
 from core.ui.navigation import SETTINGS
 from core.ui.sources import whereabouts
 from core.ui.widgets import errors_shown, notice, show, working
+from core.wording import counted
 
 logger = logging.getLogger(__name__)
 

@@ -14,10 +14,11 @@ from core.ui.answers import expected_spending, spending
 from core.ui.explain_qa import render_qa, render_rejection
 from core.ui.explain_views import render_evidence, render_level, render_state, render_waves
 from core.ui.exports import export_menu, format_links
-from core.ui.markup import button, counted, day, dotted, icon, icon_button, tag
+from core.ui.markup import button, day, dotted, icon, icon_button, tag
 from core.ui.navigation import EXPLAIN
 from core.ui.session import require_user
 from core.ui.widgets import clickable, confirmed, errors_shown, notice, section, show
+from core.wording import counted
 
 _POLL_SECONDS = 0.5
 _PAGE_SIZE = 20

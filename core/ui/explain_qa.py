@@ -7,8 +7,9 @@ from markupsafe import Markup
 from core.types.explain import CheckedClaim, Explainer
 from core.ui.answers import spending
 from core.ui.explain_views import claims_of, panel_id
-from core.ui.markup import Child, button, counted, icon, join, tag
+from core.ui.markup import Child, button, icon, join, tag
 from core.ui.widgets import notice
+from core.wording import counted
 
 _LONGEST_EVIDENCE = 400
 _LOOKS = {

@@ -4,9 +4,10 @@ from markupsafe import Markup
 
 from core.types.explain import ENDED, WAVES, CheckedClaim, Explainer, ExplainerSummary, Level
 from core.ui.marks import render_verdicts
-from core.ui.markup import counted, dotted, icon, join, tag
+from core.ui.markup import dotted, icon, join, tag
 from core.ui.prose import render_prose
 from core.ui.sources import render_cards
+from core.wording import counted
 
 _STATES = {
     "approved": ("Approved", "verified", "success"),

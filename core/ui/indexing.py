@@ -6,9 +6,10 @@ import streamlit as st
 
 from core.app import running_app
 from core.types import CollectionInfo, User
-from core.ui.markup import counted, dotted, tag, time_left
+from core.ui.markup import dotted, tag, time_left
 from core.ui.session import require_user
 from core.ui.widgets import errors_shown, notice, progress_bar, show
+from core.wording import counted
 
 _POLL_SECONDS = 1.5
 

@@ -66,10 +66,6 @@ def original_url(document_id: int) -> str:
     return f"/api/documents/{document_id}/original"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def dotted(*parts: str | None) -> str:
     return " · ".join(part for part in parts if part)
 

@@ -7,10 +7,11 @@ import streamlit as st
 from core.app import running_app
 from core.types import User
 from core.types.profile import Pair, Unanswered
-from core.ui.markup import button, counted, day, dotted, icon_button, tag
+from core.ui.markup import button, day, dotted, icon_button, tag
 from core.ui.profile_texts import edit_buttons, remove, row
 from core.ui.session import require_user
 from core.ui.widgets import clickable, errors_shown, show
+from core.wording import counted
 
 _MOST_SHOWN = 100
 _PREVIEW = 300

@@ -8,9 +8,10 @@ from core.app import running_app
 from core.types import User
 from core.types.profile import Overview
 from core.ui.answers import copy_button
-from core.ui.markup import counted, dotted, icon, new_tab_link, tag
+from core.ui.markup import dotted, icon, new_tab_link, tag
 from core.ui.profile_visitor import PATH
 from core.ui.widgets import errors_shown, notice, show
+from core.wording import counted
 
 
 def standing(overview: Overview, unanswered: int) -> None:

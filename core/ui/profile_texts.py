@@ -6,9 +6,10 @@ from markupsafe import Markup
 from core.app import running_app
 from core.types import User
 from core.types.profile import LoadReport, Overview, ProfileText
-from core.ui.markup import Child, button, counted, icon_button, join, tag
+from core.ui.markup import Child, button, icon_button, join, tag
 from core.ui.session import require_user
 from core.ui.widgets import clickable, confirmed, errors_shown, notice, show
+from core.wording import counted
 
 _REPORT = "profile-report"
 

@@ -16,10 +16,11 @@ from core.types.plans import EARLIER_ANSWER, MOST_SUB_QUESTIONS
 from core.ui import asking
 from core.ui.answers import expected_spending, render_question, spending
 from core.ui.composer import keep_documents
-from core.ui.markup import counted, dotted, join, tag
+from core.ui.markup import dotted, join, tag
 from core.ui.navigation import RESEARCH
 from core.ui.session import require_user
 from core.ui.widgets import errors_shown, notice, show, working
+from core.wording import counted
 
 _POLL_SECONDS = 0.4
 

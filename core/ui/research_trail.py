@@ -6,7 +6,8 @@ from markupsafe import Markup
 
 from core.types import Answer, Step
 from core.ui.answers import expected_spending, usage_line
-from core.ui.markup import counted, dotted, icon, tag
+from core.ui.markup import dotted, icon, tag
+from core.wording import counted
 
 _TOOLS = {
     "search_documents": ("description", "Searched your documents for "),

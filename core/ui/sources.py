@@ -6,17 +6,8 @@ from markupsafe import Markup
 
 from core.types import Claim, Passage, Search, Source
 from core.ui.evidence import highlighted, highlights_in
-from core.ui.markup import (
-    button,
-    counted,
-    dotted,
-    icon,
-    join,
-    new_tab_link,
-    original_url,
-    site_of,
-    tag,
-)
+from core.ui.markup import button, dotted, icon, join, new_tab_link, original_url, site_of, tag
+from core.wording import counted
 
 _TILES = 4
 _MOST_PAGES = 8

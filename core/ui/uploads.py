@@ -6,9 +6,10 @@ from markupsafe import Markup
 from core.app import running_app
 from core.types import Upload, User
 from core.ui.indexing import embedding_progress, embedding_state
-from core.ui.markup import button, counted, dotted, file_size, icon, tag, time_left
+from core.ui.markup import button, dotted, file_size, icon, tag, time_left
 from core.ui.session import require_user
 from core.ui.widgets import clickable, errors_shown, notice, progress_bar, show
+from core.wording import counted
 
 _POLL_SECONDS = 0.7
 _MOST_ROWS = 200

@@ -15,8 +15,9 @@ from core.types.evaluation import (
     Variant,
 )
 from core.ui.evaluation import words
-from core.ui.markup import Child, counted, dotted, icon, join, tag
+from core.ui.markup import Child, dotted, icon, join, tag
 from core.ui.widgets import Tone
+from core.wording import counted
 
 _TILES = 9
 _CIRCULAR = "Circular: what grades these answers also shaped them, so the figure flatters."

@@ -18,9 +18,10 @@ from core.ui.evaluation.parts import chart_section, heading, metric_picker
 from core.ui.evaluation.starting import first_run_offer
 from core.ui.evaluation.transcripts import transcript_view
 from core.ui.exports import export_menu
-from core.ui.markup import button, counted, dotted, icon, tag
+from core.ui.markup import button, dotted, icon, tag
 from core.ui.session import require_user
 from core.ui.widgets import confirmed, errors_shown, notice, progress_bar, show, working
+from core.wording import counted
 
 _POLL_SECONDS = 1.0
 

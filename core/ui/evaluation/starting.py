@@ -10,8 +10,9 @@ from core.types.evaluation import AblationName, RunRequest, SuiteInfo
 from core.ui.evaluation import words
 from core.ui.evaluation.address import go
 from core.ui.evaluation.parts import library_picker
-from core.ui.markup import counted, dotted, tag
+from core.ui.markup import dotted, tag
 from core.ui.widgets import empty_state, notice, show
+from core.wording import counted
 
 _ANSWERING = ("answers", "research")
 

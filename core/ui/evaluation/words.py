@@ -8,8 +8,9 @@ from core.app import running_app
 from core.types import Estimate
 from core.types.evaluation import Difference, Figure, Metric, Run
 from core.ui.answers import expected_spending
-from core.ui.markup import counted, day, dotted
+from core.ui.markup import day, dotted
 from core.ui.widgets import Tone
+from core.wording import counted
 
 FICTIONAL = "The fictional library"
 

@@ -9,12 +9,12 @@ from core.engine.check import Checker, checker
 from core.engine.steps import Steps
 from core.engine.verify import Verifier
 from core.llm import Model
+from core.prompts import prompt_in
 from core.retrieval.search import Retriever
 from core.store.collections import Collection
 from core.store.database import Database
 from core.types import Source
 from core.web import Fetcher
-from core.workflows.prompts import prompt_in
 
 prompt = prompt_in(__file__)
 

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from core.documents.sentences import split_sentences
 from core.engine.check.statements import plain
+from core.engine.citations import literal
 from core.types.explain import CheckedClaim, Explanation, Place, Section
 from core.workflows.explain.readability import readability
 from core.workflows.explain.shapes import Draft
@@ -16,7 +17,6 @@ _IMAGE = re.compile(r"!\[[^\]]*\]\([^)]*\)")
 _ARITHMETIC = re.compile(r"(?<!\\)>(?==|[$£€]?\d)|(?<=\d)\*(?=\d)")
 _REASONING = re.compile(r"(?s)(?:<think>|\A).*?</think>")
 _OWN_LINE = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+•#|]|\d{1,2}[.)] ))|(?<=[.!?:。！？|])[ \t]*\n")
-_MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]<>#|~&]|^[-+=]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )")
 _LISTS: dict[Place, str] = {"takeaway": "Key takeaways", "limitation": "Limitations"}
 
 
@@ -89,7 +89,7 @@ def assemble(draft: Draft, claims: Sequence[CheckedClaim], untitled: str) -> Exp
                 section.text = f"{section.text}\n\n{words}".strip()
         for index, claim in enumerate(checked):
             text += _gap(checked[index - 1].text) if index else ""
-            claim.start, text = len(text), text + escaped(claim.text)
+            claim.start, text = len(text), text + literal(claim.text)
             claim.end = len(text)
     prose = [claim.text for _, claim in kept if claim.place not in ("title", "heading")]
     return Explanation(
@@ -100,10 +100,6 @@ def assemble(draft: Draft, claims: Sequence[CheckedClaim], untitled: str) -> Exp
         text=text,
         readability=readability("\n".join(prose)),
     )
-
-
-def escaped(text: str) -> str:
-    return _MARKDOWN_SIGN.sub(r"\\\g<0>", text)
 
 
 def _gap(sentence: str) -> str:

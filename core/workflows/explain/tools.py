@@ -3,8 +3,6 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -13,6 +11,7 @@ from core.engine.check import Checker
 from core.engine.steps import Steps
 from core.errors import ModelFailed
 from core.llm import Model
+from core.prompts import prompt_in
 from core.types import Tier
 from core.types.explain import ExplainConfig
 from core.workflows.explain.source_text import SourceText
@@ -41,9 +40,7 @@ class Tools:
         return self.each(kind, {name: work})[0]
 
 
-@cache
-def prompt(name: str) -> str:
-    return (Path(__file__).parent / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()
+prompt = prompt_in(__file__)
 
 
 def ask(model: Model, task: str, shape: type[Shape], purpose: str, *request: str) -> Shape:

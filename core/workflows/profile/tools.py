@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
 
 from core.config import Settings
 from core.encoders import Embedder, embedder
+from core.prompts import prompt_in
 from core.retrieval.search import Retriever
 from core.types import Hit, ModelCall
 from core.types.profile import Detail
@@ -61,6 +60,4 @@ def details_of(used: Iterable[Hit], retrieved: Iterable[Hit]) -> list[Detail]:
     return sorted(details.values(), key=lambda detail: -detail.similarity)
 
 
-@cache
-def prompt(name: str) -> str:
-    return (Path(__file__).parent / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()
+prompt = prompt_in(__file__)

@@ -1,7 +1,7 @@
 """The end of a report, which no model writes: what was not found, and what it drew on."""
 
 from core.types import Answer, Scope
-from core.workflows.research.report import counted
+from core.wording import counted
 
 
 def closing(answer: Answer, gaps: list[str], scope: Scope, library: int) -> str:

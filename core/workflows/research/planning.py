@@ -9,11 +9,11 @@ from core.documents.document import one_line
 from core.engine.steps import Working
 from core.errors import BadInput, UnusableReply
 from core.llm import Model
+from core.prompts import prompt_in
 from core.types import Status
 from core.types.plans import EARLIER_ANSWER, MOST_SUB_QUESTIONS
 from core.web.links import addresses_in
 from core.web.urls import host_of
-from core.workflows.prompts import prompt_in
 
 LONGEST_SUB_QUESTION = 500
 _PLAN_TOKENS = 2048

@@ -1,22 +1,11 @@
 """A report as it grows: its text, the claims in it, and the tokens that watchers have seen."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
+from core.engine.citations import literal
 from core.engine.steps import Result, Working
 from core.types import Claim, ClaimChecked, Event, Reset, Token
-
-_SIGNS = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|#$")
-
-
-def literal(text: str) -> str:
-    """One line of Markdown that shows `text` as it is, and in which nothing is a citation."""
-    return _SIGNS.sub(r"\\\g<0>", " ".join(text.split()))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def any_stands(claims: Sequence[Claim]) -> bool:
@@ -44,8 +33,9 @@ class Report:
             self.text += "\n\n"
         self.add(text, claims)
 
-    def heading(self, title: str, level: int = 2) -> None:
-        self.paragraph(f"{'#' * level} {literal(title)}")
+    def heading(self, title: str, number: int | None = None) -> None:
+        """A numbered heading stands one level lower."""
+        self.paragraph(f"### {number}. {literal(title)}" if number else f"## {literal(title)}")
 
     def mark(self, claim: Claim) -> None:
         """Note a verdict for watchers. The claim's offsets point into the whole report."""

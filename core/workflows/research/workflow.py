@@ -6,6 +6,7 @@ from functools import partial
 from pydantic import BaseModel
 
 from core.engine.caps import Caps, Meter
+from core.engine.citations import literal
 from core.engine.ledger import Ledger
 from core.engine.steps import Working
 from core.errors import BadInput, NotFound, SourcebookError
@@ -34,7 +35,7 @@ from core.workflows.research.closing import closing
 from core.workflows.research.gathering import Evidence, gather_by_leads, gather_with_model
 from core.workflows.research.instruments import Instruments
 from core.workflows.research.planning import Planned, checked_plan, make_plan
-from core.workflows.research.report import Report, any_stands, literal
+from core.workflows.research.report import Report, any_stands
 from core.workflows.research.table import Table
 from core.workflows.research.table_requests import TableRequest, table_request
 from core.workflows.research.writing import NOT_SEARCHED, NOTHING_FOUND, Writer, require_room

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from core.engine.citations import fence_after, split_claims
+from core.engine.citations import fence_after, literal, split_claims
 from core.engine.claims import claims_in
 from core.engine.delimiting import delimited
 from core.engine.ledger import Ledger
@@ -18,7 +18,7 @@ from core.workflows.ask import Tools, checking
 from core.workflows.ask.writing import Written, cited_reply, fit
 from core.workflows.research.gathering import Evidence
 from core.workflows.research.planning import prompt
-from core.workflows.research.report import Report, any_stands, literal
+from core.workflows.research.report import Report, any_stands
 
 # Source tokens for one part. More would cost more than it adds, whatever the window.
 FINDING_TOKENS, OVERVIEW_TOKENS = 5000, 8000
@@ -102,7 +102,7 @@ class Writer:
         yield from self._section(self._summary, "Writing the summary")
         report.heading("Findings")
         for number, (line, part) in enumerate(zip(plan, self._findings, strict=True), 1):
-            report.heading(f"{number}. {line}", 3)
+            report.heading(line, number)
             first = len(report.claims)
             gap = yield from self._section(part, f"Writing part {number} of {len(plan)}")
             self._outcomes.append((line, gap or slice(first, len(report.claims))))

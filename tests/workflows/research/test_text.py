@@ -2,10 +2,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from core.engine.citations import find_markers
+from core.engine.citations import find_markers, literal
 from core.web.links import addresses_in
 from core.workflows.research.planning import waves
-from core.workflows.research.report import literal
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 PIECES = [*"\\`*_[]()|~<>&#!; a1é/", "&amp;", "<b>", "[1]", "<a@b.c>", "<+@b.c>", "http://x"]

@@ -1,4 +1,4 @@
-"""A workflow's prompts are the Markdown files in its `prompts` folder."""
+"""A package's prompts are the Markdown files in its `prompts` folder."""
 
 from collections.abc import Callable
 from functools import cache

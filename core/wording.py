@@ -1,0 +1,5 @@
+"""Phrases that pages, commands and reports word alike."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
