@@ -94,9 +94,8 @@ class Runner:
         except SourcebookError as error:
             if jobs.database_was_away(error):
                 raise
-            headline = self._suite.metrics[0]
             result = Transcript(case=self._loaded.cases[index], passed=False, error=str(error))
-            result.scores[headline.name] = 0 if headline.higher_is_better else None
+            result.scores = self._suite.scores_of_failure(index)
         if self._suite.timed:
             result.scores.setdefault("seconds", time.perf_counter() - began)
         if calls := self._trial.calls[first_call:]:
@@ -138,6 +137,10 @@ def _check_request(trial: Trial, suite: Suite) -> None:
         raise BadInput(f"The {name} suite has no {other[0]} ablation. It has: {offered}.")
     if not all(model.strip() and model.isprintable() for model in request.embedding_models):
         raise BadInput("Name each embedding model.")
+    # Any other name may be a folder on the server, a download, or a service that bills the owner.
+    usual = {ENGLISH, MULTILINGUAL, trial.settings.embedding_model}
+    if not trial.user.is_owner and not usual.issuperset(request.embedding_models):
+        raise Forbidden(f"Only the owner may try other models than {', '.join(sorted(usual))}.")
     if suite.needs_model and not trial.has_model:
         raise BadInput(f"The {name} suite needs a language model. Connect one in Settings.")
 

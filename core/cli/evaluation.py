@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,7 +59,7 @@ def _limits(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Li
 
 
 def _options_of(suite: SuiteName) -> list[Any]:
-    path = click.Path(exists=True, resolve_path=True, path_type=Path)
+    path = click.Path(exists=True, path_type=Path)
     gate: dict[str, Any] = {"multiple": True, "metavar": "METRIC=VALUE", "callback": _limits}
     data = [
         click.option("--data", type=path, help=f"{_SUITES[suite][1]} Default: the shipped set."),
@@ -97,6 +98,8 @@ def _add_suite(suite: SuiteName) -> None:
     ) -> int:
         from core.types.evaluation import RunRequest
 
+        if estimate and (fail_under or fail_over):
+            raise click.UsageError("--estimate runs nothing, so no limit could be checked.")
         with open_app() as (app, owner):
             ablations = given.get("ablate", ())
             if "all" in ablations:
@@ -104,7 +107,8 @@ def _add_suite(suite: SuiteName) -> None:
             request = RunRequest(
                 suite=suite,
                 collection=options.collection if "ablate" in given else None,
-                data=str(given["data"]) if given.get("data") else None,
+                # A link is not followed: a file of claims goes by the name that it was given.
+                data=os.path.abspath(data) if (data := given.get("data")) else None,  # noqa: PTH100
                 size=given.get("size"),
                 ablations=list(ablations),
                 cross=given.get("cross", False),
@@ -137,9 +141,9 @@ def _add_suite(suite: SuiteName) -> None:
 
 def _unmet(run: Run, limits: Limits, side: str) -> list[str]:
     """A gate is on the baseline. It never passes for want of a figure."""
-    problems = []
+    problems, figures = [], {name.lower(): each for name, each in run.variants[0].figures.items()}
     for name, limit in limits:
-        figure = run.variants[0].figures.get(name)
+        figure = figures.get(name)
         if figure is None:
             problems.append(f"This run has no metric {name}. It has: {', '.join(run.metrics)}.")
         elif figure.value is None or figure.unscored > _MOST_UNSCORED * (

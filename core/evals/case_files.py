@@ -82,18 +82,32 @@ def _json_rows(text: str) -> Iterator[tuple[int, object]]:
 
 
 def _csv_rows(text: str) -> Iterator[tuple[int, object]]:
-    reader = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=text.partition("\n")[0].count))
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    records = _records(text, delimiter)
+    _, names = next(records, (0, []))
+    head = [name.strip().lower().replace(" ", "_") for name in names]
+    if "question" not in head:
+        raise BadInput("Give JSON Lines, or CSV whose first row has a column named question.")
+    for number, cells in records:
+        plain = (_DEFUSED.sub("", cell.strip()) for cell in cells)
+        fits = not "".join(cells[len(head) :]).strip()
+        yield number, dict(zip(head, plain, strict=False)) if fits else cells
+
+
+def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, under the line that it starts on."""
+    # The reader lets a quote that is never closed take in the rest, and with it this empty line.
+    lines, start = [*io.StringIO(text), "\n"], 1
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
-        head = [name.strip().lower().replace(" ", "_") for name in next(reader)]
-        if "question" not in head:
-            raise BadInput("Give JSON Lines, or CSV whose first row has a column named question.")
         for cells in reader:
-            if any(cell.strip() for cell in cells):
-                plain = (_DEFUSED.sub("", cell) for cell in cells)
-                fits = not any(cells[len(head) :])
-                yield reader.line_num, dict(zip(head, plain, strict=False)) if fits else cells
+            if cells and reader.line_num == len(lines):
+                raise BadInput(f"Line {start} opens a quotation that is never closed.")
+            if "".join(cells).strip():
+                yield start, cells
+            start = reader.line_num + 1
     except csv.Error as error:
-        raise BadInput(f"Line {reader.line_num} is not CSV: {error}.") from None
+        raise BadInput(f"Line {start} is not CSV: {error}.") from None
 
 
 def _case_of(row: object) -> Case:

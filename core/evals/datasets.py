@@ -31,12 +31,18 @@ def file_of(folder: Path, stem: str) -> Path:
 
 def rows_of(folder: Path, stem: str) -> list[Row]:
     path = file_of(folder, stem)
+    try:
+        return [json.loads(line) for line in _unpacked(path).splitlines() if line.strip()]
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not JSON Lines: {error}") from None
+
+
+def _unpacked(path: Path) -> bytes:
     data = path.read_bytes()
     try:
-        lines = (gzip.decompress(data) if path.suffix == ".gz" else data).splitlines()
-        return [json.loads(line) for line in lines if line.strip()]
-    except (ValueError, OSError, EOFError, zlib.error, RecursionError) as error:
-        raise BadInput(f"{path} is not JSON Lines: {error}") from None
+        return gzip.decompress(data) if path.suffix == ".gz" else data
+    except (OSError, EOFError, zlib.error) as error:
+        raise BadInput(f"{path} is not JSON Lines or TSV in gzip: {error}") from None
 
 
 def is_beir(folder: Path) -> bool:
@@ -44,9 +50,21 @@ def is_beir(folder: Path) -> bool:
 
 
 def _judgments(folder: Path) -> Path | None:
-    """Some BEIR sets publish judgments only for their development part."""
-    paths = (folder / "qrels" / f"{part}.tsv" for part in ("test", "dev"))
-    return next((path for path in paths if path.is_file()), None)
+    """Some BEIR sets publish judgments only for their development or training part."""
+    names = (f"{part}.tsv{end}" for part in ("test", "dev", "train") for end in ("", ".gz"))
+    return next((path for name in names if (path := folder / "qrels" / name).is_file()), None)
+
+
+def _gains(judgments: Path) -> dict[str, dict[str, int]]:
+    text = _unpacked(judgments).decode("utf-8-sig")
+    lines = [line.strip().split("\t") for line in text.splitlines() if line.strip()]
+    has_header = bool(lines) and not lines[0][-1][-1].isdigit()
+    gains: dict[str, dict[str, int]] = {}
+    for query, document, gain in lines[has_header:]:
+        if not float(gain).is_integer():
+            raise ValueError(f"the judgment {gain} is no whole number")
+        gains.setdefault(query.strip(), {})[document.strip()] = int(float(gain))
+    return gains
 
 
 def cases_of(folder: Path) -> list[Case]:
@@ -60,12 +78,7 @@ def cases_of(folder: Path) -> list[Case]:
                 )
                 for row in rows_of(folder, "questions")
             ]
-        gains: dict[str, dict[str, int]] = {}
-        text = judgments.read_text("utf-8-sig")
-        lines = [line.split("\t") for line in text.splitlines() if line.strip()]
-        has_header = bool(lines) and not lines[0][-1].strip().lstrip("-").isdigit()
-        for query, document, gain in lines[has_header:]:
-            gains.setdefault(query, {})[document] = int(gain)
+        gains = _gains(judgments)
         queries = [row for row in rows_of(folder, "queries") if str(row["_id"]) in gains]
         return [Case(_question(row["text"]), gains[str(row["_id"])], []) for row in queries]
     except (KeyError, ValueError, TypeError) as error:

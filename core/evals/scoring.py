@@ -34,7 +34,8 @@ def scored_ranking(
             if case.facts
             else metrics.recall([hit.name for hit in shown[:k]], case.documents)
         )
-    if case.documents:
+    # As in trec_eval, a query whose judgments are all zero counts, and scores zero.
+    if case.documents or gains:
         names = [hit.name for hit in hits]
         result.scores["ndcg@10"] = metrics.ndcg(names, gains or dict.fromkeys(case.documents, 1))
         result.scores["mrr"] = metrics.reciprocal_rank(names, case.documents)
@@ -64,23 +65,27 @@ def stated(answer: Answer) -> str:
 def score_answer(result: Transcript, answer: Answer) -> None:
     """A failed answer is a wrong one: leaving it out would flatter a model that often fails."""
     case, scores, text = result.case, result.scores, stated(answer)
-    declined = answer.status == "declined"
+    declined, failed = answer.status == "declined", answer.status == "failed"
     result.answer, result.error = answer, answer.error
-    scores |= {"failed": float(answer.status == "failed"), "sources": len(answer.sources)}
+    scores |= {"failed": float(failed), "sources": len(answer.sources)}
+    if failed:
+        scores["faithfulness"] = None
     if answer.status == "answered":
         scores["characters"] = len(text)
     if not case.answerable:
         result.passed = declined
         scores["correct"] = scores["right_declines"] = float(declined)
         return
-    scores["wrong_declines"] = float(declined)
+    scores["wrong_declines"] = None if failed else float(declined)
     names = {source.n: source.name for source in answer.sources}
-    cited = [names.get(n, "") for claim in answer.claims for n in claim.citations]
+    claims = answer.claims if answer.status == "answered" else []
+    cited = [names.get(n, "") for claim in claims for n in claim.citations]
     if case.documents:
         scores["document_recall"] = metrics.recall(list(names.values()), case.documents)
-        if answer.status == "answered":
-            scores["citation_precision"] = metrics.precision(cited, case.documents)
-            scores["citation_recall"] = metrics.recall(cited, case.documents)
+        scores["citation_recall"] = metrics.recall(cited, case.documents)
+        if not declined:
+            precision = metrics.precision(cited, case.documents)
+            scores["citation_precision"] = None if failed else precision
     for verdict in result.facts:
         verdict.stated = metrics.holds(text, verdict.fact)
     if case.facts:

@@ -98,9 +98,9 @@ def _recommended(run: Run) -> Tuning | None:
         field: getattr(winner, field)
         for table in run.ablations
         if table.clear and (winner := tunings[table.best or BASELINE])
+        # The agent is no setting of a collection, and what won beside it may owe that to it.
+        if winner.agent == base.agent
         for part in changed_parts(winner, base)
-        # Which page a question is asked on is no setting of a collection.
-        if part != "agent"
         for field in FIELDS[part]
     }
     return base.model_copy(update=changes) if changes else None

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -56,6 +58,23 @@ def test_a_spreadsheets_csv_is_read():
     )
     with pytest.raises(BadInput, match="column named question"):
         list(read_cases(b"a,b\n1,2", []))
+
+
+def test_an_untidy_csv_is_read_and_an_open_quotation_swallows_no_case():
+    data = b'\nquestion, facts, answerable\n"Who,\nthen?", "Oslo, Norway", , \nWhen?,1932'
+    assert dict(read_cases(data, [])) == {
+        3: Case(question="Who, then?", facts=["Oslo, Norway"]),
+        5: Case(question="When?", facts=["1932"]),
+    }
+    with pytest.raises(BadInput, match="Line 2 opens a quotation"):
+        list(read_cases(b'question,facts\nWho?,"Tova\nWhen?,1932\n', []))
+
+
+def test_judgments_may_be_gzipped_and_written_as_decimals(tmp_path):
+    (tmp_path / "qrels").mkdir()
+    (tmp_path / "qrels" / "train.tsv.gz").write_bytes(gzip.compress(b"1\t7\t2.0\r\n1\t8\t-1\r\n"))
+    (tmp_path / "queries.jsonl").write_text('{"_id": 1, "text": "x"}')
+    assert [case.gains for case in cases_of(tmp_path)] == [{"7": 2, "8": -1}]
 
 
 @pytest.mark.parametrize("header", ["", "query-id\tcorpus-id\tscore\n"])

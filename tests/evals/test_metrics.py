@@ -84,6 +84,20 @@ def test_answers_are_scored_on_what_they_assert():
     assert scores_of(unanswerable, "failed", "")["right_declines"] == 0
 
 
+def test_declining_or_failing_flatters_no_figure():
+    assert scores_of(CASE, "declined", "", [1])["citation_recall"] == 0
+    failed = scores_of(CASE, "failed", "")
+    assert (failed["correct"], failed["citation_recall"]) == (0, 0)
+    for name in ("wrong_declines", "citation_precision", "faithfulness"):
+        assert failed[name] is None
+
+
+def test_a_query_with_only_zero_judgments_counts_as_in_trec_eval():
+    theirs = pytrec_eval.RelevanceEvaluator({"q": {"a": 0}}, {"ndcg_cut.10"})
+    ours = scored_ranking(Case(question="?"), [Hit(name="a", text="")], {"a": 0})
+    assert ours.scores["ndcg@10"] == theirs.evaluate({"q": {"a": 1.0}})["q"]["ndcg_cut_10"]
+
+
 def test_an_unscored_case_is_counted_and_left_out():
     figure = figure_of([1, 0, None, 1])
     assert (figure.value, figure.cases, figure.unscored) == (pytest.approx(2 / 3), 3, 1)

@@ -8,7 +8,7 @@ import pytest
 
 from core.app import App
 from core.encoders.embedder import Embedder
-from core.errors import BadInput, Forbidden, NotFound
+from core.errors import BadInput, Forbidden, NotFound, Unavailable
 from core.retrieval.search import Retriever
 from core.types import User
 from core.types.evaluation import Case, RunRequest
@@ -102,6 +102,19 @@ def test_shuffled_hits_show_as_falling_scores(app, owner, grid, monkeypatch):
     compared = app.evaluation.compare(owner, grid.run_id, broken.run_id)
     assert not compared.differences["ndcg@10"].within_noise
     assert (compared.shared_cases, compared.changed[0].after) == (10, 0)
+
+
+def test_a_search_that_fails_lowers_every_figure(app, owner, grid, monkeypatch):
+    search = Retriever.search
+
+    def failing(retriever, collection, query, *more):
+        if "Petrels" in query:
+            raise Unavailable("The embedder is away.")
+        return search(retriever, collection, query, *more)
+
+    monkeypatch.setattr(Retriever, "search", failing)
+    run = app.evaluation.run(owner, OWN.model_copy(update={"size": 2}))
+    assert [run.metrics[name] for name in ("recall@5", "ndcg@10", "mrr")] == [0.5] * 3
 
 
 def test_applied_settings_change_the_collection(app, owner, grid, embedded, tmp_path):
@@ -199,8 +212,9 @@ def test_another_user_reaches_no_run_case_or_server_file(app, owner, grid, tmp_p
             call(other, grid.run_id)
     with pytest.raises(NotFound):
         evaluation.cases.remove(other, [evaluation.cases.list(owner, "default")[0].id])
-    with pytest.raises(Forbidden):
-        evaluation.run(other, RunRequest(suite="retrieval", data=str(tmp_path)))
+    for more in ({"data": str(tmp_path)}, {"embedding_models": [str(tmp_path)]}):
+        with pytest.raises(Forbidden):
+            evaluation.run(other, RunRequest(suite="retrieval", **more))
     assert evaluation.history(other) == []
 
 

@@ -111,15 +111,24 @@ class AnswersSuite(RetrievalSuite):
         answer.seconds = time.perf_counter() - began
         answer.usage = total_usage(self.trial.calls[first_call:])
         hits = hits_of(answer.sources) if steps.hits is None else steps.hits
-        result = scored_ranking(case, hits, self.gains_of(index))
-        if self.tuning.agent:
-            # A report's sources stand in the order of its plan, which is no ranking.
-            result.scores = {}
-        score_answer(result, answer)
+        result = self._scored(index, hits, answer)
         result.scores["seconds"] = answer.seconds
         if tools.writer:
             result.scores["cost_usd"] = answer.usage.cost_usd if answer.usage.input_tokens else 0
         self._grade(result, answer, tools)
+        return result
+
+    def scores_of_failure(self, index: int) -> dict[str, float | None]:
+        return self._scored(index, [], Answer(status="failed", mode="model")).scores
+
+    def _scored(self, index: int, hits: list[Hit], answer: Answer) -> Transcript:
+        result = scored_ranking(self.material.cases[index], hits, self.gains_of(index))
+        if self.tuning.agent:
+            # A report's sources stand in the order of its plan, which is no ranking.
+            result.scores = {}
+        score_answer(result, answer)
+        if answer.status == "failed" and self._judge:
+            result.scores["faithfulness_judged"] = None
         return result
 
     def _grade(self, result: Transcript, answer: Answer, tools: Tools) -> None:

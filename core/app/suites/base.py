@@ -104,6 +104,12 @@ class Suite(ABC):
     def run_case(self, index: int) -> Transcript:
         """Run the product on one of the loaded cases, and score what it did."""
 
+    def scores_of_failure(self, index: int) -> dict[str, float | None]:
+        """For a case that raised an error. A figure that left it out would look better for it."""
+        headline, *others = self.metrics
+        unscored: dict[str, float | None] = dict.fromkeys(metric.name for metric in others)
+        return unscored | {headline.name: 0 if headline.higher_is_better else None}
+
     def finish(self, run: Run, rows: Sequence[CaseRow]) -> None:  # noqa: B027
         """Add to a complete run the figures that are no means over cases."""
 

@@ -120,6 +120,9 @@ class ClaimsSuite(Suite):
             groups = [errors or [0] for (_, x), errors in wrong.items() if x == label]
             figures[name].low, figures[name].high = interval(*groups)
             figures[name].cases = sum(row.label == label for row in self._rows)
+            if not figures[name].cases:
+                # With one label only, this rate cannot rise, so no gate may pass on it.
+                figures[name].unscored = figures["balanced_accuracy"].unscored = len(self._rows)
         low, high = interval(*(errors or [0] for errors in wrong.values()))
         figures["balanced_accuracy"].low, figures["balanced_accuracy"].high = 1 - high, 1 - low
 

@@ -76,6 +76,9 @@ class ExplainerSuite(Suite):
         scores: dict[str, float | None] = dict.fromkeys(("gates_passed", gate), float(passed))
         return Transcript(case=case, passed=passed, scores=scores, notes=notes)
 
+    def scores_of_failure(self, index: int) -> dict[str, float | None]:
+        return {"gates_passed": 0, list(_GATES)[index]: 0}
+
     def close(self) -> None:
         for name in ["rich.md", _GIVEN_BRIEFING, *_thin()]:
             with suppress(NotFound):

@@ -61,6 +61,9 @@ class RetrievalSuite(Suite):
         case = self.material.cases[index]
         return scored_ranking(case, self._search(case.question), self.gains_of(index))
 
+    def scores_of_failure(self, index: int) -> dict[str, float | None]:
+        return scored_ranking(self.material.cases[index], [], self.gains_of(index)).scores
+
     def gains_of(self, index: int) -> dict[str, int] | None:
         return self.material.gains[index] if self.material.gains else None
 
