@@ -143,6 +143,11 @@ def test_what_the_profile_does_not_say_is_unknown_and_is_kept_for_the_owner(open
     assert kept == [("Do you know Rust?", 2), ("How old are you?", 1)]
 
 
+def test_a_named_employer_or_skill_does_not_make_any_line_the_answer(site):
+    for question in ("What was your bonus at Skerrow Ferries?", "Do you prefer Python or SQL?"):
+        assert site.ask(question)["answer"] == UNKNOWN
+
+
 def test_the_sample_profile_passes_its_gates(site):
     metrics = site.app.evaluation.run(site.owner, RunRequest(suite="profile")).metrics
     assert metrics["recall@5"] >= 0.95

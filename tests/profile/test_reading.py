@@ -11,6 +11,7 @@ from core.config import ROOT
 from core.errors import Unreadable
 from core.types.profile import Pair, ProfileText
 from core.workflows.profile.contrast import asks_otherwise
+from core.workflows.profile.curated import _answer_spells_out
 from core.workflows.profile.facts import Facts
 from core.workflows.profile.json_resume import resume_markdown
 from core.workflows.profile.lookup import look_up
@@ -64,6 +65,7 @@ def said(name, question):
         ("resume.json", "Do you know C# and Rust?", "C#.\nMy profile does not mention Rust."),
         ("resume.json", "What is his GPA?", "3.7"),
         ("teacher.txt", "How do I reach you?", "benedek@thistlewood.example\n- Tel: 01632 960412"),
+        ("teacher.txt", "How would you like to be contacted?", "benedek@thistlewood.example"),
         ("teacher.txt", "Where did you study?", "- BSc Chemistry, University of Saltmere (2012"),
     ],
 )
@@ -186,6 +188,8 @@ def test_any_json_resume_can_be_asked_and_grounds_its_answers(resume):
         ("Do you know JavaScript?", "Do you know Java?", True),
         ("do you have experience with rust", "Do you have experience with Python?", True),
         ("Have you used Python?", "Do you have experience with Python?", False),
+        ("Did you like Acme?", "Why did you leave Acme?", True),
+        ("Did you leave Acme?", "Why did you leave Acme?", False),
         ("What did you do in 2020?", "What did you do in 2019?", True),
         ("Where will you be in 5 years?", "Where will you be in five years?", False),
         ("What don't you like about your job?", "What do you like about your job?", True),
@@ -194,6 +198,13 @@ def test_any_json_resume_can_be_asked_and_grounds_its_answers(resume):
 )
 def test_a_small_change_can_make_another_question(asked, curated, differs):
     assert asks_otherwise(asked, Pair(question=curated, answer="So."), lambda *_: 1) is differs
+
+
+def test_an_answer_matches_by_its_opening_only_if_that_is_the_phrase_asked_about():
+    notice = Pair(question="When can you start?", answer="My notice period is two months.")
+    left = Pair(question="Why did you leave?", answer="I wanted to lead a team.")
+    assert _answer_spells_out("What is your notice period?", notice)
+    assert not _answer_spells_out("Who leads your team?", left)
 
 
 def test_a_name_that_is_also_a_word_stays_a_word():

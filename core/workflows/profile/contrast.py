@@ -63,11 +63,22 @@ def asks_otherwise(question: str, pair: Pair, alike: Callable[[str, str], float]
         return not _may_be_short_for(new_words, lost_names)
     if new_names or _negated(question) != _negated(pair.question):
         return True
+    if _shares_only_a_name_with_a_why(question, pair.question):
+        return True
     if _asks_for_another_thing(question, pair.question) or (
         _asks_for_another_thing(pair.question, question)
     ):
         return True
     return _ends_on_another_word(question, pair.question, alike)
+
+
+def _shares_only_a_name_with_a_why(question: str, curated: str) -> bool:
+    """As "Did you like Acme?" does with "Why did you leave Acme?"."""
+    is_yes_or_no = re.match(r"(?i)(?:do|did|are|were|have) you\b", question)
+    if not is_yes_or_no or _question_word(question) or _question_word(curated) != "why":
+        return False
+    shared = set(keywords(question)).intersection(keywords(curated))
+    return bool(shared) and shared <= _names(curated)
 
 
 def _ends_on_another_word(one: str, other: str, alike: Callable[[str, str], float]) -> bool:

@@ -16,6 +16,7 @@ from core.workflows.profile.lookup import look_up
 from core.workflows.profile.statements import Statement
 from core.workflows.profile.templates import TEMPLATES, templates_for
 from core.workflows.profile.tools import Tools
+from core.workflows.profile.topics import topic_of
 from core.workflows.profile.wording import asks_a_wish, keywords, without_preamble
 
 RERANKED = 6
@@ -23,7 +24,7 @@ _BEATS_A_FACT = 0.75
 _MOST_SUGGESTIONS = 6
 _CURATED_SUGGESTIONS = 2
 _RECORDS = ("experience", "education", "skills", "languages", "certifications")
-_AT_A_NAME = re.compile(r" (?:at|for|with) ((?:[A-Z][\w&'-]* ?)+)")
+_AT_A_NAME = re.compile(r" (?:(?:at|for|from|with) )?((?:[A-Z][\w&'-]+ ?)+)")
 _GREETING = re.compile(
     r"(?i)\W*(?:hi|hello|hey|howdy|greetings|good (?:morning|afternoon|evening))"
 )
@@ -78,10 +79,12 @@ def from_passages(question: str, hits: Sequence[Hit], tools: Tools) -> Statement
 
 def _without_the_place(question: str, hits: Sequence[Hit]) -> str:
     """Once "at Acme" has chosen the passages, it would make every line of theirs seem to answer."""
-    found = _AT_A_NAME.search(question)
-    if not found or not all(found[1].strip() in hit.heading for hit in hits):
+    if any(topic_of(hit.heading.partition(" > ")[0]) != "experience" for hit in hits):
         return question
-    return f"{question[: found.start()]} {question[found.end() :]}".replace(" ?", "?")
+    for found in _AT_A_NAME.finditer(question):
+        if all(found[1].strip() in hit.heading for hit in hits):
+            return question.replace(found[0].rstrip(), "", 1)
+    return question
 
 
 def with_the_names(question: str, hits: Sequence[Hit]) -> list[Hit]:

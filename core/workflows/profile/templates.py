@@ -67,7 +67,7 @@ TEMPLATES = (
     Template(
         "contact",
         r"contact\w*|reach(?:ed)?|in touch|hold of|find you|connect|message you|write to you",
-        "best online hire someone method",
+        "best online hire someone method prefer",
         say.contact,
         "How can I contact you?",
     ),
@@ -224,8 +224,10 @@ def templates_for(question: str) -> list[Template]:
 
 
 def _template_for(question: str) -> Template | None:
-    if re.search(r"(?i)\b(?:why|not|never|no)\b|n't\b", question) or asks_a_wish(question):
+    if re.search(r"(?i)\b(?:why|not|never|no)\b|n't\b", question):
         return None
     wanted = set(keywords(question))
-    covers = ((template, template.covered(question)) for template in TEMPLATES)
+    is_wish = asks_a_wish(question)
+    able = (template for template in TEMPLATES if not is_wish or template.name == "contact")
+    covers = ((template, template.covered(question)) for template in able)
     return next((each for each, words in covers if words is not None and wanted <= words), None)
