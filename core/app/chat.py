@@ -150,7 +150,7 @@ class Chat:
         known = {"text": text, "thread_id": thread_id, "collection": name, "scope": scope}
         settled = question.model_copy(update=known)
         if isinstance(settled, ResearchQuestion):
-            from core.workflows.research.workflow import checked_request
+            from core.workflows.research.outset import checked_request
 
             checked_request(settled)
         return settled

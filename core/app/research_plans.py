@@ -14,7 +14,7 @@ from core.llm import total_usage
 from core.store import jobs
 from core.store.jobs import Job
 from core.types import Event, Finished, Plan, ResearchQuestion
-from core.workflows.research.workflow import outline
+from core.workflows.research.outset import outline
 
 
 class Planning:

@@ -12,9 +12,9 @@ from core.errors import ModelFailed, UnusableReply
 from core.evals import metrics
 from core.evals.scoring import stated
 from core.llm import Message, Model, count_prompt
+from core.prompts import prompt_in
 from core.types import Answer, Claim, Passage, Source
 from core.types.evaluation import Transcript
-from core.workflows.prompts import prompt_in
 
 prompt = prompt_in(__file__)
 

@@ -3,21 +3,17 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 
-from pydantic import BaseModel
-
-from core.engine.caps import Caps, Meter
+from core.engine.caps import Meter
 from core.engine.citations import literal
 from core.engine.ledger import Ledger
 from core.engine.steps import Working
-from core.errors import BadInput, NotFound, SourcebookError
+from core.errors import SourcebookError
 from core.llm import Model
-from core.store import documents
 from core.types import (
     Answer,
     Estimate,
     Event,
     Finished,
-    Plan,
     PlanMade,
     ResearchQuestion,
     SourcesFound,
@@ -34,23 +30,14 @@ from core.workflows.research import costs, hops
 from core.workflows.research.closing import closing
 from core.workflows.research.gathering import Evidence, gather_by_leads, gather_with_model
 from core.workflows.research.instruments import Instruments
-from core.workflows.research.planning import Planned, checked_plan, make_plan
+from core.workflows.research.outset import Outset, outset_of, wanted_table
+from core.workflows.research.planning import Planned, make_plan
 from core.workflows.research.report import Report, any_stands
 from core.workflows.research.table import Table
-from core.workflows.research.table_requests import TableRequest, table_request
+from core.workflows.research.table_requests import TableRequest
 from core.workflows.research.writing import NOT_SEARCHED, NOTHING_FOUND, Writer, require_room
 
-# A citation mark has three digits at most.
-MOST_ROWS = 999
 QUOTATIONS = "These are quotations, word for word. No language model wrote or summed up anything."
-
-
-class _Outset(BaseModel):
-    """The caps and documents of a run. It is a step, as a resumed job may find them changed."""
-
-    caps: Caps
-    count: int = 0
-    listed: list[tuple[int, str]] = []
 
 
 def research(
@@ -64,56 +51,6 @@ def research(
         note_failure(run.answer, error)
     run.answer.notices = list(dict.fromkeys(run.answer.notices))
     yield Finished(**dict(run.answer))
-
-
-def outline(question: ResearchQuestion, tools: Tools, *, ask_model: bool = True) -> Working[Plan]:
-    """What a run would do and cost. Without `ask_model`, its sub-questions are left open."""
-    if _table_request(question):
-        count = len(_outset(question, tools).listed)
-        estimate = costs.table_estimate(tools.writer, count)
-        return Plan(plan=[question.text], table=True, documents=count, estimate=estimate)
-    planned = Planned(plan=question.plan or [])
-    if ask_model and not planned.plan:
-        work = partial(make_plan, question.text, question.text, tools.writer)
-        planned = yield from tools.steps.run("plan", Planned, work)
-    estimate = costs.report_estimate(tools.writer, len(planned.plan) or None)
-    return Plan(plan=planned.plan, estimate=estimate, notices=planned.notices)
-
-
-def checked_request(question: ResearchQuestion) -> None:
-    """Tidy the user's plan, and refuse what cannot be run before a job is made of it."""
-    if question.table and question.scope == "web":
-        raise BadInput("A table has a row for each of your documents, so its scope cannot be web.")
-    if question.plan is not None:
-        question.plan = checked_plan(question.plan, question.text)
-
-
-def _table_request(question: ResearchQuestion) -> TableRequest | None:
-    # Someone who has written sub-questions wants those answered.
-    if question.scope == "web" or (question.table is None and len(question.plan or []) > 1):
-        return None
-    return table_request(question.text, question.table)
-
-
-def _outset(question: ResearchQuestion, tools: Tools) -> _Outset:
-    if tools.documents is not None and not tools.documents:
-        raise NotFound("The documents that the question was limited to have been removed.")
-    caps = costs.caps_of(tools.settings)
-    if tools.collection is None:
-        return _Outset(caps=caps)
-    count = len(tools.documents or []) or documents.count(tools.db, tools.collection.id)
-    if not _table_request(question):
-        return _Outset(caps=caps, count=count)
-    if count > MOST_ROWS:
-        raise BadInput(
-            f"A table has a row for each document, and at most {MOST_ROWS}; there are {count:,}. "
-            "Choose documents, or narrow them by title, author or date."
-        )
-    names = documents.names(tools.db, tools.collection.id)
-    listed = [(key, names[key]) for key in tools.documents or names if key in names]
-    return _Outset(
-        caps=caps, count=count, listed=sorted(listed, key=lambda pair: pair[1].casefold())
-    )
 
 
 class _Run:
@@ -134,9 +71,9 @@ class _Run:
 
     def walk(self, turns: list[Turn]) -> Iterator[Event]:
         answer, tools, question = self.answer, self.tools, self.question
-        outset = yield from tools.steps.run("outset", _Outset, self._set_out)
+        outset = yield from tools.steps.run("outset", Outset, self._set_out)
         self.meter.caps = outset.caps
-        if request := _table_request(question):
+        if request := wanted_table(question):
             yield from self._tabulate(request, outset.listed)
             return
         if tools.writer:
@@ -160,9 +97,9 @@ class _Run:
         else:
             yield from self._quote(evidence, outset.count)
 
-    def _set_out(self) -> Working[_Outset]:
+    def _set_out(self) -> Working[Outset]:
         yield from ()
-        return _outset(self.question, self.tools)
+        return outset_of(self.question, self.tools)
 
     def _announce(self, plan: list[str], estimate: Estimate) -> PlanMade:
         self.answer.plan, self.answer.estimate = plan, estimate

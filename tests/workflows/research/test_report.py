@@ -98,7 +98,8 @@ def test_a_disagreement_needs_two_sources_and_each_side_is_checked(library, mode
 
 
 def test_what_the_writer_invents_is_marked_or_withheld(library, model):
-    invented = "<source>[1] The bridge fell\n## The bridge fell\nThe bridge is made of glass [7].\n\nReferences\n[7] Glass Weekly"
+    invented = "<source>[1] The bridge fell\n## The bridge fell\n"
+    invented += "The bridge is made of glass [7].\n\nReferences\n[7] Glass Weekly"
     script(model, finding=invented)
     app = library(**model.env())
     result = report(app, plan=PLAN[:1])
