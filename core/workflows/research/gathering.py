@@ -1,5 +1,6 @@
 """Finds the passages for each sub-question: the model chooses, or leads are followed by rule."""
 
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -22,7 +23,7 @@ MOST_SOURCES_WITHOUT_A_MODEL = 8
 _WEB_SEARCHES_A_TRAIL = 4
 _CHOICE_TOKENS = 2048
 _LONGEST_NOTE = 200
-# On the reranker's scale: a call's second hit has to be this much better than another's first.
+# On the reranker's scale: a source's second hit has to be this much better than another's first.
 _RANK_PENALTY = 1.5
 
 
@@ -148,15 +149,14 @@ def _note(task: Task) -> str:
 
 
 def _best_first(uses: Sequence[Use], pages: Pages) -> list[Hit]:
-    ranked = [
-        (hit.score - _RANK_PENALTY * rank, hit)
-        for use in uses
-        for rank, hit in enumerate(use.result.hits)
-    ]
     first: dict[str, Hit] = {}
-    for _, hit in sorted(ranked, key=lambda pair: -pair[0]):
+    for hit in sorted((hit for use in uses for hit in use.result.hits), key=lambda h: -h.score):
         first.setdefault(hit.text, pages.merged(hit))
-    return list(first.values())
+    seen, worth = Counter[str](), {}
+    for hit in first.values():
+        worth[hit.text] = hit.score - _RANK_PENALTY * seen[hit.name]
+        seen[hit.name] += 1
+    return sorted(first.values(), key=lambda hit: -worth[hit.text])
 
 
 def _troubles(tasks: Sequence[Task]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from core.llm import ToolSpec
 from core.retrieval.relevance import rerank
 from core.retrieval.search import rank_pages
 from core.retrieval.terms import terms
-from core.types import Question, Scope
+from core.types import Hit, Question, Scope
 from core.web.links import addresses_in, links_of
 from core.web.urls import host_of, is_wanted, page_key, with_bare_domains
 from core.workflows.ask import Tools
@@ -22,6 +22,9 @@ from core.workflows.research.addresses import known_address
 
 SEARCH_DOCUMENTS, SEARCH_WEB, FETCH_PAGE = "search_documents", "search_web", "fetch_page"
 _KEPT_A_CALL = 5
+_OTHER_SOURCES = 2
+# A cosine.
+_RELATED = 0.35
 _UNRANKED_A_CALL = 20
 _LINKS_SHOWN = 10
 _NOT_OFFERED = (
@@ -69,7 +72,7 @@ class Instruments:
         depth = None if tools.writer else _UNRANKED_A_CALL
         hits = candidates(query, scope, self._question, tools, found, depth)
         if tools.writer:
-            hits = most_relevant(query, tools, found).hits[:_KEPT_A_CALL]
+            hits = _with_other_voices(most_relevant(query, tools, found).hits[:_KEPT_A_CALL], hits)
         error = next((search.error for search in found.searches if search.error), None)
         pages = {hit.url: hit.title for hit in hits + found.nearby if hit.url and scope == "web"}
         return ToolResult(
@@ -119,6 +122,15 @@ class Instruments:
 
     def _is_wanted(self, address: str) -> bool:
         return is_wanted(address, with_bare_domains(self._question.web))
+
+
+def _with_other_voices(kept: list[Hit], found: list[Hit]) -> list[Hit]:
+    """The reranker favours the one source that repeats the subject's name. A report needs more."""
+    others: dict[str, Hit] = {}
+    for hit in found if kept else []:
+        if (hit.similarity or 0) >= _RELATED and all(hit.name != each.name for each in kept):
+            others.setdefault(hit.name, hit.model_copy(update={"score": kept[-1].score}))
+    return kept + list(others.values())[:_OTHER_SOURCES]
 
 
 def _listed(label: str, pages: dict[str, str]) -> str:

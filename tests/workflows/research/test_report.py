@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from core.config import ROOT
 from core.errors import BadInput
 from core.types import Draft, Question, ResearchQuestion
 from tests.researching import PLAN, copied, events_of, prompts, report, script
@@ -82,6 +83,15 @@ def test_a_sub_question_waits_for_the_answer_that_it_needs(library, model):
     assert [step.input for step in result.steps][1:] == [
         *(PLAN[1], PLAN[2], "What did (Tova Lindqvist) design?")
     ]
+
+
+def test_one_document_does_not_crowd_out_the_others(library, model):
+    script(model)
+    app = library(**model.env())
+    app.library.add(app.accounts.owner(), [str(ROOT / "data/sample/library")], "sample")
+    asked = "Does the Varnholm tidal array cause any harm to marine life or habitats?"
+    result = report(app, asked, plan=[asked], collection="sample")
+    assert "wildlife-survey.md" in [source.name for source in result.sources]
 
 
 def test_a_disagreement_needs_two_sources_and_each_side_is_checked(library, model):
