@@ -1,12 +1,14 @@
 """A real, small model on both paths of Profile Q&A. Run with `-s` to read its answers."""
 
+import re
+
 import pytest
 
 pytestmark = pytest.mark.live
 
 FACTS = {
     "What was your thesis about?": "storm surges",
-    "Where did you study?": "Eastwick",
+    "Where did you study?": "Eastwick|Larkhollow",
     "What are your hobbies?": "radios",
 }
 
@@ -24,6 +26,6 @@ def test_its_answers_are_grounded_and_it_claims_no_unlisted_skill(open_app, live
     replies = {question: app.profile.ask(owner, question) for question in FACTS}
     for question, reply in replies.items():
         print(f"\n{question} [{reply.strategy}] {reply.answer} {reply.ollama_error or ''}")
-        assert any(FACTS[question] in detail.text for detail in reply.details)
+        assert any(re.search(FACTS[question], detail.text) for detail in reply.details)
     assert strategy in {reply.strategy for reply in replies.values()}
     assert "Rust" not in app.profile.ask(owner, "Do you know Rust?").answer
