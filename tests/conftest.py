@@ -17,10 +17,13 @@ from tests.servers.web import TavilyServer
 # Downloads are shared with the developer's own runs; every other setting is cleared.
 CACHE = {name: os.environ[name] for name in ["SOURCEBOOK_CACHE"] if os.environ.get(name)}
 SHARED_SERVERS = ("api_model", "site_with_a_model")
-# These files are long and cannot be split, so they start first and the short ones fill the gaps.
+# Long files cannot be split, so they start first and the short ones fill the gaps. On a new machine
+# the first waits minutes for the local models, so the next few are those that need none.
 SLOWEST = (
-    *("browser/", "api/", "test_install", "jobs/", "test_run", "evals/", "explain/", "profile/"),
-    *("app/", "cli/", "workflows/", "store/", "encoders/", "engine/check/"),
+    "browser/test_evaluation",
+    *("test_run", "store/", "llm/", "web/", "documents/"),
+    *("browser/", "api/", "test_install", "jobs/", "evals/", "explain/", "profile/"),
+    *("app/", "cli/", "workflows/", "encoders/", "engine/check/"),
 )
 
 
