@@ -17,6 +17,7 @@ from core.web.urls import host_of
 
 LONGEST_SUB_QUESTION = 500
 _PLAN_TOKENS = 2048
+_ASKS_NOTHING = re.compile(r"\W*(?:answer \d+\W*)?", re.IGNORECASE)
 _NUMBERING = re.compile(r"^(?:[-*•]|#?\d{1,2}[.):])\s+")
 
 prompt = prompt_in(__file__)
@@ -33,7 +34,7 @@ class SubQuestions(BaseModel):
     @field_validator("sub_questions")
     @classmethod
     def _usable(cls, written: list[str]) -> list[str]:
-        plan = _tidied(written)
+        plan = [line for line in _tidied(written) if not _ASKS_NOTHING.fullmatch(line)]
         if len(plan) < 3:
             raise ValueError("at least 3 are needed, each different and none empty")
         if max(map(len, plan)) > LONGEST_SUB_QUESTION:

@@ -53,7 +53,7 @@ def test_a_users_plan_is_tidied_and_not_planned_again(library, model):
 def test_a_plan_that_does_not_validate_is_sent_back_once(library, model):
     app = library(**model.env())
     asked = ResearchQuestion(text="What links them?")
-    model.reply(json.dumps({"sub_questions": ["Why?", "why?", "How?"]}))
+    model.reply(json.dumps({"sub_questions": ["Why?", "why?", "How?", "answer 1", "…"]}))
     model.reply(json.dumps({"sub_questions": PLAN}))
     plan = app.research.plan(app.accounts.owner(), asked)
     assert (plan.plan, plan.usage.calls, plan.estimate.cost_usd) == (PLAN, 2, None)
