@@ -171,6 +171,9 @@ def test_a_taken_name_is_kept_beside_or_replaced(visitor):
     visitor.button("Keep both").click()
     expect(page.get_by_role("heading", name="3 documents")).to_be_visible()
 
+    # A document is listed a moment before its upload counts as finished.
+    expect(page.locator(".sb-uploads .sb-state")).to_contain_text(["Added"] * 3)
+    visitor.settle()
     visitor.button("Clear finished").click()
     expect(page.locator(".sb-uploads")).to_have_count(0)
     visitor.drop({"bus.txt": b"The bus now leaves at one."})
