@@ -19,7 +19,6 @@ from core.app.setup import Setup
 from core.app.setup_checks import Connection
 from core.app.setup_fields import SettingField
 from core.config import Settings, parse_settings, read_environment
-from core.engine.citations import find_markers
 from core.engine.claims import tally
 from core.engine.marks import (
     checked_claims,
@@ -41,7 +40,6 @@ __all__ = [
     "SettingField",
     "checked_claims",
     "citation_change",
-    "find_markers",
     "running_app",
     "set_running_app",
     "summing_up",

@@ -79,10 +79,10 @@ def candidates(
 
 def most_relevant(query: str, tools: Tools, found: Gathered) -> Gathered:
     if not tools.reranks:
-        ranked = sorted(_without_copies(found.hits + found.nearby), key=lambda hit: -hit.score)
+        ranked = sorted(without_copies(found.hits + found.nearby), key=lambda hit: -hit.score)
         found.hits, found.nearby = ranked[:_KEPT], ranked[_KEPT:][:_KEPT]
     elif found.hits:
-        ranked = rerank(tools.reranker, query, _without_copies(found.hits))
+        ranked = rerank(tools.reranker, query, without_copies(found.hits))
         least = max(_LEAST_RELEVANCE, ranked[0].score - _MOST_BEHIND_BEST)
         # A user who picks the documents has said what is relevant.
         trusted = bool(tools.documents and tools.writer)
@@ -100,7 +100,7 @@ def page_passages(url: str, title: str, document: Document, settings: Settings) 
     return [Hit(**passage.model_dump(), name=url, title=title, url=url) for passage in split]
 
 
-def _without_copies(hits: list[Hit]) -> list[Hit]:
+def without_copies(hits: list[Hit]) -> list[Hit]:
     first: dict[str, Hit] = {}
     for hit in hits:
         first.setdefault(hit.text, hit)

@@ -8,6 +8,7 @@ from core.encoders import PairScorer, SpanReader, pair_scorer, span_reader
 from core.engine.check import Checker, checker
 from core.engine.steps import Steps
 from core.engine.verify import Verifier
+from core.errors import NotFound
 from core.llm import Model
 from core.prompts import prompt_in
 from core.retrieval.search import Retriever
@@ -43,6 +44,10 @@ class Tools:
     @property
     def reranks(self) -> bool:
         return self.collection is None or self.collection.rerank_answers
+
+    def require_documents(self) -> None:
+        if self.documents is not None and not self.documents:
+            raise NotFound("The documents that the question was limited to have been removed.")
 
     def verifier(self, sources: Sequence[Source]) -> Verifier:
         repair = self.collection is None or self.collection.repair_citations

@@ -7,7 +7,7 @@ from core.engine.citations import split_claims, without_live_markers
 from core.engine.claims import claims_in
 from core.engine.ledger import Ledger, cited_passages_only
 from core.engine.steps import Working
-from core.errors import NotFound, SourcebookError
+from core.errors import SourcebookError
 from core.llm import Model
 from core.store import documents
 from core.store.database import Database
@@ -92,8 +92,7 @@ class _Run:
             yield SourcesFound(sources=[])
             yield Token(text=reply)
             return
-        if self.tools.documents is not None and not self.tools.documents:
-            raise NotFound("The documents that the question was limited to have been removed.")
+        self.tools.require_documents()
         subject = yield from self.tools.steps.run("subject", summary.Subject, self._find_subject)
         if subject.documents:
             yield from self._summarise(subject)

@@ -1,10 +1,10 @@
 """Wave 1: a briefing from every part of the source, checked by its model and then by code."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import partial
 
 from core.engine.delimiting import delimited
+from core.engine.digests import digest
 from core.errors import ModelFailed
 from core.llm import Model
 from core.types import Passage
@@ -34,7 +34,7 @@ def compile_briefing(dossier: Dossier, tools: Tools) -> None:
         return
     model = tools.model("small")
     parts = briefing_parts(tools, model)
-    names = [f"{number} {digest(part)}" for number, part in enumerate(parts)]
+    names = [f"{number} {stage_key(part)}" for number, part in enumerate(parts)]
     notes = [_part_note(number, len(parts)) for number in range(len(parts))]
     drafts = tools.each(
         Briefing,
@@ -94,9 +94,9 @@ def within_bounds(parts: list[str], model: Model) -> list[str]:
     return parts
 
 
-def digest(*texts: str) -> str:
+def stage_key(*texts: str) -> str:
     """Names a checkpoint by its input, since another model may cut the source elsewhere."""
-    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
+    return digest(*texts)[:16]
 
 
 def as_text(briefing: Briefing) -> str:
@@ -182,7 +182,9 @@ def _fitted(briefings: list[Briefing], tools: Tools, model: Model) -> Briefing:
         merged = tools.each(
             Briefing,
             {
-                f"merge {digest(*group)}": partial(ask, model, "merge", Briefing, "merge", *group)
+                f"merge {stage_key(*group)}": partial(
+                    ask, model, "merge", Briefing, "merge", *group
+                )
                 for group in groups
             },
         )

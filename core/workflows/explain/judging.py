@@ -10,7 +10,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_vali
 from core.llm import Model
 from core.llm.model import MAX_OUTPUT
 from core.types.explain import Level
-from core.workflows.explain.briefing import digest, within_bounds
+from core.workflows.explain.briefing import stage_key, within_bounds
 from core.workflows.explain.sentences import Sentence
 from core.workflows.explain.shapes import Lines, Text, up_to
 from core.workflows.explain.source_text import SourceText
@@ -85,7 +85,7 @@ def hear(
                 notes = [prompt("judge_part")] * (len(parts) > 1) + [prompt("judge_again")] * again
                 request = (part, *notes, _listed(batch))
                 shape, purpose = _rulings_on([each.number for each in batch]), f"check {level}"
-                name = f"{purpose} {number} {digest(*request)}"
+                name = f"{purpose} {number} {stage_key(*request)}"
                 works[name] = partial(ask, model, "judge", shape, purpose, *request)
                 whose.append(level)
     heard: dict[Level, dict[int, list[Ruling]]] = {level: {} for level in drafts}

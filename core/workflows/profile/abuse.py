@@ -5,11 +5,12 @@ import unicodedata
 from dataclasses import dataclass
 
 from core.config import Settings
+from core.engine.digests import digest
 from core.store.database import Database
 from core.store.profile_requests import counter
 from core.types.profile import Defense, Layer, ProfileReply, TooManyRequests
 from core.workflows.ask.small_talk import small_talk_reply
-from core.workflows.profile.contents import Snapshot, digest
+from core.workflows.profile.contents import Snapshot
 from core.workflows.profile.templates import templates_for
 from core.workflows.profile.wording import keywords, same_words
 

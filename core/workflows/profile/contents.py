@@ -1,11 +1,11 @@
 """A profile's texts and pairs, kept as documents of its collection and read back whole."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from core.config import ROOT
+from core.engine.digests import digest
 from core.retrieval.terms import language_of
 from core.store.collections import Collection
 from core.store.documents import NewDocument
@@ -19,10 +19,6 @@ SAMPLE = ROOT / "data" / "profile"
 PAIR = "application/x-curated-pair+json"
 # A question is matched against the start of its answer. The rest would only blur the vector.
 _ANSWER_OPENING = 600
-
-
-def digest(*texts: str) -> str:
-    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()
 
 
 def pair_name(question: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from core.engine.digests import digest
 from core.errors import BadInput
 from core.store import documents, profile
 from core.store.collections import Collection
@@ -12,7 +13,6 @@ from core.types import Added, Skipped, Unchanged
 from core.types.profile import LoadReport, Pair, ProfileText
 from core.workflows.profile.contents import (
     PAIR,
-    digest,
     origin_of,
     pair_document,
     pair_in,

@@ -7,13 +7,13 @@ from functools import cache
 from pathlib import Path
 
 from core.config import Settings
+from core.engine.digests import digest
 from core.errors import BadSettings, SourcebookError
 from core.store import profile as store
 from core.store.database import Database
 from core.types.profile import ProfileReply
 from core.workflows.profile.abuse import Gate, blocked_reply, is_blocked, is_off_topic
 from core.workflows.profile.agent import agent_reply
-from core.workflows.profile.contents import digest
 from core.workflows.profile.default_path import default_reply
 from core.workflows.profile.grounded import curated_match
 from core.workflows.profile.models import agent_driver

@@ -13,6 +13,7 @@ from core.engine.transcript import Task
 from core.llm import Model, ToolCall
 from core.types import Event, Hit, Status
 from core.workflows.ask import Tools
+from core.workflows.ask.gather import without_copies
 from core.workflows.research import hops
 from core.workflows.research.addresses import Pages
 from core.workflows.research.instruments import FETCH_PAGE, SEARCH_WEB, Instruments
@@ -149,14 +150,13 @@ def _note(task: Task) -> str:
 
 
 def _best_first(uses: Sequence[Use], pages: Pages) -> list[Hit]:
-    first: dict[str, Hit] = {}
-    for hit in sorted((hit for use in uses for hit in use.result.hits), key=lambda h: -h.score):
-        first.setdefault(hit.text, pages.merged(hit))
+    found = sorted((hit for use in uses for hit in use.result.hits), key=lambda hit: -hit.score)
+    hits = [pages.merged(hit) for hit in without_copies(found)]
     seen, worth = Counter[str](), {}
-    for hit in first.values():
+    for hit in hits:
         worth[hit.text] = hit.score - _RANK_PENALTY * seen[hit.name]
         seen[hit.name] += 1
-    return sorted(first.values(), key=lambda hit: -worth[hit.text])
+    return sorted(hits, key=lambda hit: -worth[hit.text])
 
 
 def _troubles(tasks: Sequence[Task]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """What the agent can do: search the documents, search the web, and read a page."""
 
-from functools import partial
+from functools import cached_property, partial
 from hashlib import sha256
 from typing import Annotated
 
@@ -13,7 +13,7 @@ from core.llm import ToolSpec
 from core.retrieval.relevance import rerank
 from core.retrieval.search import rank_pages
 from core.retrieval.terms import terms
-from core.types import Hit, Question, Scope
+from core.types import Hit, Question, Scope, WebFilters
 from core.web.links import addresses_in, links_of
 from core.web.urls import host_of, is_wanted, page_key, with_bare_domains
 from core.workflows.ask import Tools
@@ -121,7 +121,11 @@ class Instruments:
         return f"{page_key(self._known(arguments) or '')} {sorted(terms(arguments.looking_for))}"
 
     def _is_wanted(self, address: str) -> bool:
-        return is_wanted(address, with_bare_domains(self._question.web))
+        return is_wanted(address, self._filters)
+
+    @cached_property
+    def _filters(self) -> WebFilters:
+        return with_bare_domains(self._question.web)
 
 
 def _with_other_voices(kept: list[Hit], found: list[Hit]) -> list[Hit]:

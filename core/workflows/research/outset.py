@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from core.engine.caps import Caps
 from core.engine.steps import Working
-from core.errors import BadInput, NotFound
+from core.errors import BadInput
 from core.store import documents
 from core.types import (
     Plan,
@@ -59,8 +59,7 @@ def wanted_table(question: ResearchQuestion) -> TableRequest | None:
 
 
 def outset_of(question: ResearchQuestion, tools: Tools) -> Outset:
-    if tools.documents is not None and not tools.documents:
-        raise NotFound("The documents that the question was limited to have been removed.")
+    tools.require_documents()
     caps = costs.caps_of(tools.settings)
     if tools.collection is None:
         return Outset(caps=caps)

@@ -15,6 +15,7 @@ from core.errors import ModelFailed
 from core.llm import Message, Model
 from core.types import Claim, Event, Hit, Status
 from core.workflows.ask import Tools, checking
+from core.workflows.ask.gather import without_copies
 from core.workflows.ask.writing import Written, cited_reply, fit
 from core.workflows.research.gathering import Evidence
 from core.workflows.research.planning import prompt
@@ -207,8 +208,4 @@ def _only_admits(text: str) -> bool:
 
 
 def _in_turns(lists: Sequence[Sequence[Hit]]) -> list[Hit]:
-    first: dict[str, Hit] = {}
-    for turn in zip_longest(*lists):
-        for hit in filter(None, turn):
-            first.setdefault(hit.text, hit)
-    return list(first.values())
+    return without_copies([hit for turn in zip_longest(*lists) for hit in turn if hit])
