@@ -4,7 +4,22 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from starlette.routing import Route
 
-from core.api import chat, check, evaluation, explain, exports, library, profile, research, session
+from core.api import (
+    chat,
+    check,
+    digests,
+    erasing,
+    evaluation,
+    explain,
+    exports,
+    library,
+    people,
+    profile,
+    research,
+    session,
+    sharing,
+    usage,
+)
 from core.api.errors import ErrorReply, handle_errors
 from core.api.limits import BodyLimit
 from core.app import App
@@ -26,15 +41,19 @@ def create_api(app: App) -> FastAPI:
     handle_errors(api)
     # The scheme is only declared here, for the OpenAPI document; the guard enforces it.
     guarded = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))])
-    for subject in (chat, research, exports, explain, check, library, profile, evaluation):
+    for subject in (
+        *(chat, research, exports, explain, check, library, profile, evaluation),
+        *(people, sharing, digests, usage, erasing),
+    ):
         guarded.include_router(subject.router)
     api.include_router(guarded)
-    api.include_router(session.router)
+    for router in (session.router, sharing.open_router, digests.open_router):
+        api.include_router(router)
     return api
 
 
 def routes_to(api: FastAPI) -> list[Route]:
     """Whole prefixes, so that an unknown API path gets an error and not Streamlit's page."""
-    prefixes = ("/api", "/v1", "/auth")
+    prefixes = ("/api", "/v1", "/auth", "/shared", "/feeds")
     paths = ["/healthz", *prefixes, *(prefix + "/{rest:path}" for prefix in prefixes)]
     return [Route(path, api) for path in paths]

@@ -8,16 +8,21 @@ from core.app.accounts import Accounts
 from core.app.chat import Chat
 from core.app.checking import Checking
 from core.app.context import Context
+from core.app.digests import Digests
+from core.app.erasing import Erasing
 from core.app.evaluation import Evaluation
 from core.app.explaining import Explaining
 from core.app.exports import Exports
 from core.app.indexing import Indexing
 from core.app.library import Library
+from core.app.people import People
 from core.app.profile import Profile
 from core.app.research import Research
 from core.app.setup import Setup
 from core.app.setup_checks import Connection
 from core.app.setup_fields import SettingField
+from core.app.sharing import Sharing
+from core.app.usage import Spending
 from core.config import Settings, parse_settings, read_environment
 from core.engine.claims import tally
 from core.engine.marks import (
@@ -66,6 +71,11 @@ class App:
         self.profile = Profile(core)
         self.evaluation = Evaluation(core)
         self.exports = Exports(core)
+        self.erasing = Erasing(core)
+        self.usage = Spending(core)
+        self.digests = Digests(core)
+        self.sharing = Sharing(core)
+        self.people = People(core)
 
     @classmethod
     def open(
@@ -132,6 +142,7 @@ class App:
             **self.research.handlers(),
             **self.explaining.handlers(),
             **self.evaluation.handlers(),
+            **self.digests.handlers(),
         }
         self.context.worker = Worker(self.context.db, handlers, self.settings().worker_jobs)
         self._closing.callback(self.context.worker.close)

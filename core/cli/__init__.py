@@ -8,16 +8,23 @@ import click
 from core.cli import (
     admin,
     ask,
+    backup,
     bench,
     check,
+    digests,
+    erasing,
     evaluation,
     explain,
     exports,
     library,
+    mcp,
+    people,
     profile,
     research,
     serve,
+    sharing,
     upkeep,
+    usage,
     worker,
 )
 from core.cli.base import FAILED, INTERRUPTED, WRONG_USAGE, shared_options
@@ -45,6 +52,13 @@ for _command in (
     *explain.COMMANDS,
     *profile.COMMANDS,
     *worker.COMMANDS,
+    *mcp.COMMANDS,
+    *backup.COMMANDS,
+    *erasing.COMMANDS,
+    *usage.COMMANDS,
+    *digests.COMMANDS,
+    *sharing.COMMANDS,
+    *people.COMMANDS,
 ):
     sourcebook.add_command(_command)
 

@@ -11,7 +11,10 @@ from core.ui.widgets import asset, show
 
 _LOGO = asset("logo.svg")
 # Later sheets build on base.css.
-_SHEETS = ("base", "answer", "marks", "lists", "research", "explain", "profile", "evaluation")
+_SHEETS = (
+    *("base", "answer", "marks", "lists", "research", "explain", "profile", "evaluation"),
+    *("digests", "usage", "people"),
+)
 _STYLES = "".join(asset(f"{name}.css") for name in _SHEETS)
 _page_script = st.components.v2.component(
     "sourcebook_page",

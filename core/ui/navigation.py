@@ -19,6 +19,8 @@ CHECK = _PAGES / "check.py"
 DOCUMENTS = _PAGES / "documents.py"
 EVALUATION = _PAGES / "evaluation.py"
 PROFILE = _PAGES / "profile.py"
+DIGESTS = _PAGES / "digests.py"
+USAGE = _PAGES / "usage.py"
 SETTINGS = _PAGES / "settings.py"
 _RATES = _PAGES / "claim_check.py"
 _MENU = {
@@ -27,8 +29,10 @@ _MENU = {
     RESEARCH: ("Research", "travel_explore"),
     EXPLAIN: ("Explain", "school"),
     CHECK: ("Check", "fact_check"),
+    DIGESTS: ("Digests", "newspaper"),
     DOCUMENTS: ("Documents", "folder_open"),
     EVALUATION: ("Evaluation", "monitoring"),
+    USAGE: ("Usage", "payments"),
     PROFILE: ("Profile", "badge"),
     SETTINGS: ("Settings", "tune"),
 }

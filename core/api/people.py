@@ -1,0 +1,5 @@
+"""The team's accounts."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["people"])

@@ -1,0 +1,8 @@
+"""Read-only links."""
+
+from core.app.context import Context
+
+
+class Sharing:
+    def __init__(self, core: Context) -> None:
+        self._core = core

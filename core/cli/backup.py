@@ -1,0 +1,5 @@
+"""Backing up and restoring."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

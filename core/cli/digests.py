@@ -1,0 +1,5 @@
+"""Scheduled digests."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

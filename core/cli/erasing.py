@@ -1,0 +1,5 @@
+"""Purging what a deletion leaves."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

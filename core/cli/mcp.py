@@ -1,0 +1,5 @@
+"""The MCP server."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

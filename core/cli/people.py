@@ -1,0 +1,5 @@
+"""Accounts."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

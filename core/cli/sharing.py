@@ -1,0 +1,5 @@
+"""Read-only links."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,5 @@
+"""What model calls have cost."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

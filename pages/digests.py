@@ -1,0 +1,5 @@
+"""Digests."""
+
+from core.ui.session import require_user
+
+user = require_user()
