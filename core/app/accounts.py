@@ -27,6 +27,7 @@ from core.store import accounts as store
 from core.store import saved_settings
 from core.store.database import storable
 from core.types import User
+from core.wording import counted
 
 if TYPE_CHECKING:
     from core.app.context import Context
@@ -51,6 +52,21 @@ def network_of(address: str | None) -> str:
     return str(ipaddress.ip_network((parsed.packed, prefix), strict=False))
 
 
+def require_owner(user: User, to: str) -> None:
+    if not user.is_owner:
+        raise Forbidden(f"Only the owner can {to}.")
+
+
+def checked_password(password: str) -> str:
+    if len(password) < SHORTEST_PASSWORD:
+        raise BadInput(f"A password needs at least {SHORTEST_PASSWORD} characters.")
+    return password
+
+
+def _plain_name(typed: str) -> str:
+    return storable(typed).strip().lower()
+
+
 class Accounts:
     def __init__(self, core: Context) -> None:
         self._core = core
@@ -63,9 +79,9 @@ class Accounts:
         return store.owner(self._core.db)
 
     def user_named(self, name: str) -> User:
-        user = store.user_named(self._core.db, storable(name))
+        user = store.user_named(self._core.db, _plain_name(name))
         if user is None:
-            raise NotFound(f"There is no user named {name!r}.")
+            raise NotFound(f"There is no user named {name[:80]!r}.")
         return user
 
     def prepare(self) -> str | None:
@@ -88,38 +104,48 @@ class Accounts:
 
     def set_password(self, user: User, password: str | None = None) -> str:
         """Set the owner's password, or generate one, and sign every browser out."""
-        if not user.is_owner:
-            raise Forbidden("Only the owner can change this password.")
-        if self._access_password():
-            raise Conflict("ACCESS_PASSWORD sets the password. Change it there, or unset it first.")
-        if password is not None and len(password) < SHORTEST_PASSWORD:
-            raise BadInput(f"A password needs at least {SHORTEST_PASSWORD} characters.")
+        require_owner(user, "change this password")
+        self._refuse_if_fixed(user)
         with store.locked_password(self._core.db, user.id) as stored:
             if password is None:
                 password = new_password()
                 write_password_file(self._password_file, password)
                 stored.replace(hash_password(password), "generated")
             else:
+                stored.replace(hash_password(checked_password(password)), "chosen")
                 self._password_file.unlink(missing_ok=True)
-                stored.replace(hash_password(password), "chosen")
         return password
+
+    def password_is_fixed(self, user: User) -> bool:
+        """Whether `ACCESS_PASSWORD` sets this user's password."""
+        return user.is_owner and bool(self._access_password())
+
+    def change_password(self, user: User, current: str, new: str, address: str | None) -> str:
+        """Sign the user out everywhere, and return a ticket that signs this browser in again."""
+        self._refuse_if_fixed(user)
+        checked_password(new)
+        if not self._attempt(user, current, address):
+            raise Forbidden("The current password is wrong.")
+        if user.is_owner:
+            self.set_password(user, new)
+        else:
+            with store.locked_password(self._core.db, user.id) as stored:
+                stored.replace(hash_password(new), "chosen")
+        return self._ticket(user)
 
     def sign_in(self, name: str, password: str, address: str | None) -> str:
         """Return a one-time ticket for `open_session`. An empty name means the owner."""
-        db, network = self._core.db, network_of(address)
-        owner = self.owner()
-        user = store.user_named(db, storable(name).strip().lower() or owner.name)
-        # An unknown name costs the same time and the same attempt as a known one.
-        tried = user or owner
-        if wait := math.ceil(store.claim_attempt(db, tried.id, network)):
-            unit = "second" if wait == 1 else "seconds"
-            raise Forbidden(f"Too many wrong passwords. Try again in {wait} {unit}.")
-        if not self._is_password(tried, password) or user is None:
+        db, name = self._core.db, _plain_name(name)
+        user = store.user_named(db, name) if name else self.owner()
+        if user is None:
+            # An unknown name costs the same time and the same attempt as a known one.
+            self._claim_attempt(self.owner(), address, digest(name))
+            hash_password(password)
+        if user is None or not self._attempt(user, password, address):
             raise Forbidden("Wrong name or password.")
-        store.clear_attempts(db, user.id, network)
-        ticket = new_token()
-        store.add_ticket(db, user.id, digest(ticket), TICKET_LIFETIME)
-        return ticket
+        if store.user_by_id(db, user.id) is None:
+            raise Forbidden("This account is disabled. The owner can enable it again.")
+        return self._ticket(user)
 
     def open_session(self, ticket: str) -> str:
         """Spend a ticket and return the value for the cookie."""
@@ -170,6 +196,26 @@ class Accounts:
     def _access_password(self) -> str | None:
         given = self._core.settings().access_password
         return given.get_secret_value() if given else None
+
+    def _refuse_if_fixed(self, user: User) -> None:
+        if self.password_is_fixed(user):
+            raise Conflict("ACCESS_PASSWORD sets the password. Change it there, or unset it first.")
+
+    def _attempt(self, user: User, password: str, address: str | None) -> bool:
+        self._claim_attempt(user, address)
+        if right := self._is_password(user, password):
+            store.clear_attempts(self._core.db, user.id, network_of(address))
+        return right
+
+    def _claim_attempt(self, user: User, address: str | None, unknown_name: str = "") -> None:
+        seconds = store.claim_attempt(self._core.db, user.id, network_of(address), unknown_name)
+        if wait := math.ceil(seconds):
+            raise Forbidden(f"Too many wrong passwords. Try again in {counted(wait, 'second')}.")
+
+    def _ticket(self, user: User) -> str:
+        ticket = new_token()
+        store.add_ticket(self._core.db, user.id, digest(ticket), TICKET_LIFETIME)
+        return ticket
 
     def _is_password(self, user: User, password: str) -> bool:
         if user.is_owner and (given := self._access_password()):

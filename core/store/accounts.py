@@ -58,6 +58,12 @@ def user_named(db: Database, name: str) -> User | None:
     return _user(db.row("select id, name, is_owner from users where name = %s", name))
 
 
+def user_by_id(db: Database, user_id: str) -> User | None:
+    """None when the user is disabled or gone."""
+    sql = "select id, name, is_owner from users where id = %s and not disabled"
+    return _user(db.row(sql, user_id))
+
+
 def password_hash(db: Database, user_id: str) -> str | None:
     row = db.row("select password_hash from users where id = %s", user_id)
     return row["password_hash"] if row else None
@@ -73,7 +79,7 @@ def locked_password(db: Database, user_id: str) -> Iterator[StoredPassword]:
         yield StoredPassword(connection, user_id, row["password_hash"], row["password_source"])
 
 
-def claim_attempt(db: Database, user_id: str, address: str) -> float:
+def claim_attempt(db: Database, user_id: str, address: str, unknown_name: str = "") -> float:
     """Count an attempt and return 0, or return the seconds until one is allowed.
 
     One statement counts it before the password is checked, so parallel guesses get no extra
@@ -82,16 +88,15 @@ def claim_attempt(db: Database, user_id: str, address: str) -> float:
     db.run("delete from sign_in_attempts where next_at < now() - interval '1 day'")
     claimed = db.run(
         """
-        insert into sign_in_attempts as earlier (owner_id, address) values (%s, %s)
-        on conflict (owner_id, address) do update set
+        insert into sign_in_attempts as earlier (owner_id, unknown_name, address)
+        values (%s, %s, %s) on conflict (owner_id, unknown_name, address) do update set
             attempts = earlier.attempts + 1,
             next_at = clock_timestamp() + interval '1 second' * case
                 when earlier.attempts + 1 < %s then 0
                 else least(%s * 2 ^ least(earlier.attempts + 1 - %s, 20), %s) end
         where earlier.next_at <= clock_timestamp()
         """,
-        user_id,
-        address,
+        *(user_id, unknown_name, address),
         FREE_ATTEMPTS,
         FIRST_WAIT_SECONDS,
         FREE_ATTEMPTS,
@@ -101,15 +106,15 @@ def claim_attempt(db: Database, user_id: str, address: str) -> float:
         return 0
     row = db.row(
         "select extract(epoch from next_at - now()) as seconds from sign_in_attempts"
-        " where owner_id = %s and address = %s",
-        user_id,
-        address,
+        " where owner_id = %s and unknown_name = %s and address = %s",
+        *(user_id, unknown_name, address),
     )
     return max(float(row["seconds"]), 1) if row else 1
 
 
 def clear_attempts(db: Database, user_id: str, address: str) -> None:
-    db.run("delete from sign_in_attempts where owner_id = %s and address = %s", user_id, address)
+    sql = "delete from sign_in_attempts where owner_id = %s and unknown_name = '' and address = %s"
+    db.run(sql, user_id, address)
 
 
 def add_ticket(db: Database, user_id: str, ticket_hash: str, lifetime: timedelta) -> None:
@@ -147,7 +152,7 @@ def user_for_session(db: Database, session_hash: str) -> User | None:
     return _user(
         db.row(
             "select users.id, users.name, is_owner from sessions join users on users.id = owner_id"
-            " where token_hash = %s and expires_at > now()",
+            " where token_hash = %s and expires_at > now() and not disabled",
             session_hash,
         )
     )
@@ -174,7 +179,7 @@ def user_for_token(db: Database, token_hash: str) -> User | None:
     return _user(
         db.row(
             "select users.id, users.name, is_owner from api_tokens"
-            " join users on users.id = owner_id where token_hash = %s",
+            " join users on users.id = owner_id where token_hash = %s and not disabled",
             token_hash,
         )
     )

@@ -1,6 +1,6 @@
 """Collections: named sets of documents that share an embedding model and chunk settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from core.errors import NotFound
@@ -40,6 +40,35 @@ def find(db: Database, owner_id: str, name: str) -> Collection | None:
     sql = f"select {_COLUMNS} from collections where owner_id = %s and name = %s and listed"
     row = db.row(sql, owner_id, name)
     return Collection(**row) if row else None
+
+
+def readable(db: Database, user_id: str, name: str) -> Collection | None:
+    """The user's own collection of this name, else the one that is shared as `OWNER/NAME`."""
+    if (own := find(db, user_id, name)) or "/" not in name:
+        return own
+    row = db.row(
+        f"""select {_COLUMNS} from collections where listed and (shared or owner_id = %s)
+        and owner_id = (select id from users where name = %s) and name = %s""",
+        *(user_id, *name.split("/", 1)),
+    )
+    return replace(Collection(**row), name=name) if row else None
+
+
+def missing(db: Database, user_id: str, name: str) -> NotFound:
+    """Names the team's collections that a bare name may have meant."""
+    rows = db.rows(
+        """select u.name || '/' || c.name as name from collections c join users u on u.id = owner_id
+        where shared and listed and owner_id <> %s and c.name = %s order by 1""",
+        *(user_id, name),
+    )
+    meant = " or ".join(f"'{row['name']}'" for row in rows)
+    hint = f" The team's is called {meant}." if meant else ""
+    gone = " It may no longer be shared." if "/" in name else ""
+    return NotFound(f"There is no collection named '{name}'.{hint or gone}")
+
+
+def set_shared(db: Database, collection_id: str, shared: bool) -> None:
+    db.run("update collections set shared = %s where id = %s", shared, collection_id)
 
 
 def current(db: Database, collection_id: str) -> Collection:
@@ -154,19 +183,23 @@ def delete(db: Database, collection_id: str) -> None:
     )
 
 
-def describe(db: Database, owner_id: str) -> list[CollectionInfo]:
+def describe(db: Database, user_id: str) -> list[CollectionInfo]:
+    """The user's own collections, then those that others share."""
     rows = db.rows(
-        """select c.name, c.embedding_model, c.chunk_size, c.chunk_overlap, d.documents, d.passages,
+        """select case when u.id = %s then '' else u.name || '/' end || c.name as name,
+            case when u.id <> %s then u.name end as shared_by, c.shared,
+            c.embedding_model, c.chunk_size, c.chunk_overlap, d.documents, d.passages,
             c.search_method, c.rerank_searches, c.rerank_answers, c.repair_citations,
             d.passages - (select count(*) from passages p
                 where p.collection_id = c.id and p.id > c.embedded_through) as embedded
-        from collections c, lateral (
+        from collections c join users u on u.id = c.owner_id, lateral (
             select count(*) as documents, coalesce(sum(passages), 0) as passages
             from documents where collection_id = c.id) d
-        where c.owner_id = %s and c.listed order by c.name""",
-        owner_id,
+        where (u.id = %s or c.shared) and c.listed order by u.id <> %s, u.name, c.name""",
+        *[user_id] * 4,
     )
-    return [CollectionInfo(**row) for row in rows]
+    own = {row["name"] for row in rows if not row["shared_by"]}
+    return [CollectionInfo(**row) for row in rows if not (row["shared_by"] and row["name"] in own)]
 
 
 def with_unembedded_passages(db: Database) -> list[Collection]:

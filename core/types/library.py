@@ -18,6 +18,8 @@ class CollectionInfo(BaseModel):
     rerank_searches: bool = False
     rerank_answers: bool = True
     repair_citations: bool = True
+    shared: bool = Field(False, description="Everyone who can sign in may read it.")
+    shared_by: str | None = Field(None, description="Its owner, if that is another user.")
 
 
 class DocumentInfo(BaseModel):
