@@ -1,12 +1,13 @@
 """All settings. The environment wins over `.env`, which wins over what the Settings page saved."""
 
+import base64
 import ipaddress
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import platformdirs
 from dotenv import dotenv_values
@@ -22,6 +23,7 @@ from pydantic import (
 
 from core.errors import BadSettings
 from core.types import Tier
+from core.types.usage import MOST_TOKENS, MOST_USD
 
 # The folder that holds `core/`, `pages/` and `migrations/`, in a checkout and in a wheel.
 ROOT = Path(__file__).resolve().parent.parent
@@ -30,6 +32,7 @@ Provider = Literal[
     "anthropic", "openai", "google", "openrouter", "xai", "ollama", "openai-compatible"
 ]
 WebSearch = Literal["tavily", "searxng", "duckduckgo", "off"]
+LogLevel = Literal["debug", "info", "warning", "error", "critical"]
 Effort = Literal["off", "none", "minimal", "low", "medium", "high", "xhigh"]
 
 USUAL_KEY_NAMES: dict[str, str] = {
@@ -42,6 +45,9 @@ USUAL_KEY_NAMES: dict[str, str] = {
 # Postgres will not run as root, and its unprivileged user cannot reach root's own folders.
 ROOT_HOME = Path("/var/lib/sourcebook")
 _ORIGIN = re.compile(r"https?://(?:[a-z0-9.-]+|\[[0-9a-f:]+\])(?::[0-9]{1,5})?")
+_KEY_LIKE = re.compile(r"\b(?:sk-|xai-|AIza)[\w*.-]{6,}|(?<=://)[^/\s]+(?=@)")
+_URL_LOGIN = re.compile(r"://([^/:]*)(?::([^/]*))?@")
+_URL_SECRET = re.compile(r"[?&][\w-]*(?:password|key|token|secret)=([^&#]+)", re.IGNORECASE)
 
 
 def is_root() -> bool:
@@ -63,6 +69,17 @@ def _http_url(value: str) -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("must be a URL that starts with http:// or https://")
     return value.rstrip("/")
+
+
+def _secrets_in(url: str) -> list[str]:
+    """As written, decoded, and as the header that a client makes of them."""
+    found = _URL_SECRET.findall(url)
+    if login := _URL_LOGIN.search(url):
+        name, password = login.groups("")
+        header = base64.b64encode(unquote(f"{name}:{password}").encode(errors="replace")).decode()
+        # A web service may take its key as the name alone.
+        found += [header, password or (name if url.startswith("http") else "")]
+    return [*found, *map(unquote, found)]
 
 
 def _postgres_url(value: SecretStr) -> SecretStr:
@@ -166,6 +183,15 @@ class Settings(BaseModel):
     research_max_tokens: int = Field(400_000, ge=1000)
     worker_jobs: int = Field(4, ge=1, le=100)
 
+    budget_user_usd: float | None = Field(None, ge=0, le=MOST_USD)
+    budget_user_tokens: int | None = Field(None, ge=0, le=MOST_TOKENS)
+    budget_total_usd: float | None = Field(None, ge=0, le=MOST_USD)
+    budget_total_tokens: int | None = Field(None, ge=0, le=MOST_TOKENS)
+    api_requests_per_minute: int = Field(30_000, ge=0, le=10**9)
+    public_requests_per_minute: int = Field(600, ge=0, le=10**9)
+    log_level: Annotated[LogLevel, BeforeValidator(_lower)] = "info"
+    log_format: Annotated[Literal["json", "text"], BeforeValidator(_lower)] | None = None
+
     profile_enabled: bool = False
     profile_published: bool = False
     profile_allowed_origins: Annotated[Names, AfterValidator(_origins)] = ()
@@ -219,7 +245,16 @@ class Settings(BaseModel):
 
     def secrets(self) -> list[str]:
         """Every secret value, so that messages from libraries can be cleaned of them."""
-        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        found = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        urls = [value for name, value in self if name.endswith("_url") and isinstance(value, str)]
+        urls += [self.database_url.get_secret_value()] if self.database_url else []
+        return found + [secret for url in urls for secret in _secrets_in(url)]
+
+    def scrub(self, text: str) -> str:
+        """`text` without these secrets, and without whatever else looks like one."""
+        for secret in sorted(filter(None, self.secrets()), key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return _KEY_LIKE.sub("***", text)
 
 
 SETTING_NAMES = tuple(name.upper() for name in Settings.model_fields)

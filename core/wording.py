@@ -3,3 +3,11 @@
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(amount: float) -> str:
+    """A small amount keeps enough digits not to read as nothing."""
+    if 0 < amount < 0.0001:
+        return "under $0.0001"
+    whole_cents = round(amount, 2) == round(amount, 4)
+    return f"${amount:,.2f}" if amount >= 1 or whole_cents else f"${amount:.4f}"

@@ -3,7 +3,6 @@
 import re
 import uuid
 from collections.abc import Sequence
-from functools import partial
 
 from core.app.context import Context
 from core.engine.citations import fence_after, split_claims
@@ -71,8 +70,7 @@ class Checking:
         notices: list[str] = []
         wanted = settings.check_second_opinion if second_opinion is None else second_opinion
         if wanted and configured_models(settings):
-            record = partial(jobs.record_call, self._core.db, user.id, run_id, "check")
-            judge = Model(settings, "strong", None, record)
+            judge = Model(settings, "strong", None, self._core.meter(user.id, run_id, "check"))
             claims, notices = with_second_opinions(text, claims, numbered, judge)
         elif second_opinion:
             notices = ["A second opinion needs a language model, and none is set up."]

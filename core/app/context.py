@@ -7,11 +7,13 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from core import logs
 from core.config import Settings, parse_settings
 from core.errors import BadSettings, Unavailable
 from core.store import saved_settings
 from core.store.database import Database
 from core.store.originals import Originals
+from core.store.usage_meter import BudgetMeter, DailyBudgets
 
 if TYPE_CHECKING:
     from core.engine.worker import Worker
@@ -31,12 +33,18 @@ class Context:
         self.worker: Worker | None = None
         self.upkeep_due = threading.Event()
         self._settings: tuple[float, Settings] | None = None
+        self.budgets = DailyBudgets(db, self.settings)
+
+    def meter(self, owner_id: str, run_id: str | None, kind: str) -> BudgetMeter:
+        """For every `Model`: it checks the budgets before a call, and records it after."""
+        return BudgetMeter(self.budgets, owner_id, run_id, kind)
 
     def settings(self) -> Settings:
         """Saved settings under the environment's. Another process's save shows within a second."""
         known = self._settings
         if known is None or time.monotonic() - known[0] > _SETTINGS_SECONDS:
             known = self._settings = (time.monotonic(), self._read_settings())
+            logs.follow(known[1])
         return known[1]
 
     def forget_settings(self) -> None:

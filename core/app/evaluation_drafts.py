@@ -123,8 +123,7 @@ class Drafts:
             _Chosen, {"choose": partial(self._choose, user, collection, count)}
         )
         passages, made = chosen.passages, CasesAdded()
-        record = partial(jobs.record_call, self._db, user.id, job_id, KIND)
-        model = Model(self._core.settings(), "mid", None, record)
+        model = Model(self._core.settings(), "mid", None, self._core.meter(user.id, job_id, KIND))
         for done, hit in enumerate(passages):
             progress(_TASK, done, len(passages))
             [one] = steps.together(CasesAdded, {f"draft {done}": partial(draft, hit)})

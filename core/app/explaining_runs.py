@@ -11,12 +11,12 @@ from core.app.explaining_material import with_full_pages
 from core.engine.check import checker
 from core.engine.steps import DirectSteps, Result, Steps, Working
 from core.errors import BadSettings, NotFound, SourcebookError
-from core.llm import Model, configured_models
+from core.llm import Meter, Model, configured_models
 from core.store import explainers, jobs
 from core.store.database import Connection, Database
 from core.store.explainers import Stored
 from core.store.jobs import Job
-from core.types import ModelCall, Tier
+from core.types import Tier
 from core.types.explain import ENDED, ExplainConfig, Material, State
 from core.workflows.explain.shapes import Dossier
 from core.workflows.explain.source_text import SourceText
@@ -67,22 +67,22 @@ class KeptSteps:
 
 
 class Runs:
-    """`on_call` records the model calls, in place of the explainer's own record."""
+    """A `meter` takes the place of the explainer's own."""
 
-    def __init__(self, core: Context, on_call: Callable[[ModelCall], None] | None = None) -> None:
-        self._core, self._db, self._on_call = core, core.db, on_call
+    def __init__(self, core: Context, meter: Meter | None = None) -> None:
+        self._core, self._db, self._meter = core, core.db, meter
 
     def tools(
         self, material: Material, config: ExplainConfig, steps: Steps, seen: Stored | None = None
     ) -> Tools:
-        settings, record = self._core.settings(), self._on_call
-        if seen and not record:
-            record = partial(jobs.record_call, self._db, seen.owner_id, seen.id, KIND)
+        settings, meter = self._core.settings(), self._meter
+        if seen and not meter:
+            meter = self._core.meter(seen.owner_id, seen.id, KIND)
 
         def model(tier: Tier) -> Model:
             if not configured_models(settings):
                 raise BadSettings(NO_MODEL)
-            return Model(settings, tier, None, record)
+            return Model(settings, tier, None, meter)
 
         source = SourceText(material.sources)
         return Tools(source, material.focus, config, model, checker(settings), steps)

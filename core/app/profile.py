@@ -2,14 +2,14 @@
 
 import threading
 import uuid
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from core.app.accounts import network_of
 from core.app.context import Context
 from core.app.profile_editing import ProfileEditing
 from core.errors import Forbidden
-from core.store import accounts, jobs
+from core.store import accounts
 from core.store import profile as store
 from core.types import User
 from core.types.profile import Overview, ProfileReply, Unanswered, Welcome
@@ -46,8 +46,8 @@ class Profile:
         from core.workflows.profile.workflow import answer
 
         question, profile = checked_question(question), self._snapshot(user)
-        record = partial(jobs.record_call, self._db, user.id, str(uuid.uuid4()), KIND)
-        tools = Tools(self._core.settings(), self._core.retriever, profile, record)
+        meter = self._core.meter(user.id, str(uuid.uuid4()), KIND)
+        tools = Tools(self._core.settings(), self._core.retriever, profile, meter)
         reply = answer(question, self._db, tools, self._gate(user, address) if checked else None)
         if reply.is_unknown and noted:
             store.note_unanswered(self._db, profile.collection, question_key(question), question)

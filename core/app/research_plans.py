@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Callable
-from functools import partial
 
 from core.app.answering import tools_for, with_attachments
 from core.app.context import Context
@@ -52,8 +51,8 @@ class Planning:
         ask_model: bool,
     ) -> Plan:
         question = with_attachments(self._db, owner_id, question)
-        record = partial(jobs.record_call, self._db, owner_id, run_id, "research")
-        tools = tools_for(self._core, owner_id, question, steps, record)
+        meter = self._core.meter(owner_id, run_id, "research")
+        tools = tools_for(self._core, owner_id, question, steps, meter)
         working = outline(question, tools, ask_model=ask_model)
         try:
             while True:

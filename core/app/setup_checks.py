@@ -1,16 +1,15 @@
 """How each part is set up, and whether it answers."""
 
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from core.config import USUAL_KEY_NAMES, Settings
 from core.errors import SourcebookError, Unavailable
-from core.store import jobs
 from core.store.database import Database
+from core.store.usage_meter import BudgetMeter, DailyBudgets
 from core.store.versions import describe_server
-from core.types import ModelCall, User, WebFilters
+from core.types import User, WebFilters
 
 if TYPE_CHECKING:
     from core.llm import Model
@@ -59,7 +58,7 @@ class Checks:
 
         def greet() -> str:
             for name in names:
-                _greet(Model(self.settings, name=name, on_call=self._record))
+                _greet(Model(self.settings, name=name, meter=self._meter))
             return f"{', '.join(names)} ({provider}) answered."
 
         if not self.call:
@@ -98,10 +97,10 @@ class Checks:
             return Connection("profile", True, "Curated answers and templates need no model.")
 
         def run() -> str:
-            models = [ollama_model(settings, self._record)] if settings.ollama_base_url else []
+            models = [ollama_model(settings, self._meter)] if settings.ollama_base_url else []
             searched = []
             if settings.enable_xai_reactor:
-                models.append(agent_driver(settings, self._record).model)
+                models.append(agent_driver(settings, self._meter).model)
                 if collection := chosen_collection(settings):
                     searched = [f"xAI Collections (results: {len(collection.search('skills', 1))})"]
             for model in models:
@@ -191,8 +190,11 @@ class Checks:
 
         return self._attempt(part, probe, f"Check {setting}.")
 
-    def _record(self, call: ModelCall) -> None:
-        jobs.record_call(self.db, self.user.id, str(uuid.uuid4()), "setup", call)
+    @property
+    def _meter(self) -> BudgetMeter:
+        # Under the settings being tried, which hold the same budgets as those in force.
+        budgets = DailyBudgets(self.db, lambda: self.settings)
+        return BudgetMeter(budgets, self.user.id, None, "setup")
 
     def _attempt(self, part: str, probe: Callable[[], str], advice: str) -> Connection:
         try:

@@ -1,8 +1,134 @@
-"""What model calls have cost."""
+"""What model calls have used, and the daily budgets. A member sees only their own."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime, time, timedelta
+from typing import Literal, get_args
 
 from core.app.context import Context
+from core.errors import BadInput, Conflict, Forbidden, NotFound
+from core.store import saved_settings, usage, usage_budgets
+from core.store.usage_budgets import Spent
+from core.types import User
+from core.types.usage import (
+    MOST_DAYS,
+    Budget,
+    Budgets,
+    Figures,
+    Grouping,
+    Standing,
+    UsageReport,
+)
+
+GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+_SETTINGS = {"default": "BUDGET_USER", "total": "BUDGET_TOTAL"}
 
 
 class Spending:
     def __init__(self, core: Context) -> None:
-        self._core = core
+        self._core, self._db, self._budgets = core, core.db, core.budgets
+
+    def report(
+        self,
+        user: User,
+        days: int = 30,
+        by: Sequence[Grouping] = GROUPINGS,
+        only: str | None = None,
+    ) -> UsageReport:
+        """The last `days` UTC days, today included. The owner sees everyone's, or `only` one's."""
+        if not 1 <= days <= MOST_DAYS:
+            raise BadInput(f"Usage is summed over 1 to {MOST_DAYS:,} days.")
+        if not by or not set(by) <= set(GROUPINGS):
+            raise BadInput(f"Usage is grouped by one or more of: {', '.join(GROUPINGS)}.")
+        whose = None if user.is_owner else user.id
+        if only is not None:
+            whose = self._id_of(user, only)
+        today, by = datetime.now(UTC).date(), list(dict.fromkeys(by))
+        since = today - timedelta(days - 1)
+        rows, total = usage.summed(self._db, whose, since, by)
+        return UsageReport(since=since, until=today, by=by, total=total, rows=rows)
+
+    def csv(
+        self,
+        user: User,
+        days: int = 30,
+        by: Sequence[Grouping] = GROUPINGS,
+        only: str | None = None,
+    ) -> str:
+        """An unknown cost is an empty cell."""
+        report, text = self.report(user, days, by, only), io.StringIO()
+        columns = [*report.by, *Figures.model_fields]
+        writer = csv.writer(text)
+        writer.writerow(columns)
+        writer.writerows([_cell(getattr(row, name)) for name in columns] for row in report.rows)
+        return text.getvalue()
+
+    def require_budget(self, user: User) -> None:
+        """Refuse work that would call a model before it begins, while that can be an error."""
+        if self._core.settings().llm_provider:
+            self._budgets.check(user.id)
+
+    def budgets(self, user: User) -> Budgets:
+        own, default = usage_budgets.rules(self._db).own, self._budgets.default()
+        each, together = usage_budgets.spent_today(self._db)
+        names = usage_budgets.names(self._db) if user.is_owner else {user.id: user.name}
+        tomorrow = datetime.now(UTC).date() + timedelta(1)
+        budgets = Budgets(
+            resets_at=datetime.combine(tomorrow, time(), UTC),
+            users=[
+                Standing(
+                    user=name,
+                    budget=own.get(key, default),
+                    is_own=key in own,
+                    **asdict(each.get(key, Spent())),
+                )
+                for key, name in names.items()
+            ],
+        )
+        if user.is_owner:
+            budgets.default = default
+            budgets.total = Standing(user=None, budget=self._budgets.total(), **asdict(together))
+            budgets.from_environment = sorted(
+                name for name in self._core.environment if name.startswith("BUDGET_")
+            )
+        return budgets
+
+    def set_budget(self, user: User, which: Literal["default", "total"], budget: Budget) -> None:
+        """The budget of each user who has none of their own, or that of all together."""
+        _require_owner(user)
+        values = {}
+        for unit, limit in budget:
+            name = f"{_SETTINGS[which]}_{unit.upper()}"
+            if name not in self._core.environment:
+                values[name] = "" if limit is None else str(limit)
+            elif limit != getattr(self._core.settings(), name.lower()):
+                raise Conflict(f"{name} is set in the environment, which wins. Change it there.")
+        saved_settings.save(self._db, user.id, values, {})
+        self._core.forget_settings()
+
+    def set_user_budget(self, user: User, name: str, budget: Budget | None) -> None:
+        """In place of the default, which None restores."""
+        _require_owner(user)
+        usage_budgets.set_own(self._db, self._id_of(user, name), budget)
+        self._budgets.forget()
+
+    def _id_of(self, user: User, name: str) -> str:
+        names = usage_budgets.names(self._db) if user.is_owner else {user.id: user.name}
+        for key, known in names.items():
+            if known.lower() == name.strip().lower():
+                return key
+        raise NotFound("There is no such user.")
+
+
+def _require_owner(user: User) -> None:
+    if not user.is_owner:
+        raise Forbidden("Only the owner can change budgets.")
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run a name that begins like a formula."""
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return round(value, 8) if isinstance(value, float) else value

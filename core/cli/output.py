@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from core import logs
 from core.wording import counted
 
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ def say(text: str = "", *, end: str = "\n") -> None:
 
 
 def note(text: str) -> None:
-    click.echo(_CONTROL.sub("", text), err=True)
+    if not logs.took_notice(text):
+        click.echo(_CONTROL.sub("", text), err=True)
 
 
 def spending(use: "Estimate | Usage") -> str:

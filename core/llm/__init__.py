@@ -1,5 +1,6 @@
 """Language models. This package alone imports litellm, and only when a model is first used."""
 
+from core.llm.meter import Meter
 from core.llm.model import Model
 from core.llm.providers import configured_models
 from core.llm.request import Message, Reply, count_prompt
@@ -10,6 +11,7 @@ from core.llm.usage import total_estimate, total_usage
 __all__ = [
     "Choice",
     "Message",
+    "Meter",
     "Model",
     "Reply",
     "ToolCall",

@@ -2,14 +2,19 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
 
 from core.config import USUAL_KEY_NAMES, Provider, Settings
 from core.errors import BadSettings, ModelFailed
 from core.llm.failures import explain
+from core.llm.limits import count_tokens
+from core.llm.meter import Meter
 from core.llm.model import wait_before_retry
 from core.llm.providers import NO_KEY, SERVICES, Endpoint
 from core.llm.runtime import load_litellm
+from core.llm.usage import ceiling_for
+from core.types import ModelCall
 
 _PROVIDERS: dict[str, Provider] = {
     "gemini": "google",
@@ -45,11 +50,17 @@ def _endpoint(settings: Settings, name: str) -> Endpoint:
     )
 
 
-def embed(settings: Settings, name: str, texts: Sequence[str], as_query: bool) -> list[list[float]]:
+def embed(
+    settings: Settings, name: str, texts: Sequence[str], as_query: bool, meter: Meter | None = None
+) -> list[list[float]]:
     endpoint = _endpoint(settings, name)
     route = endpoint.service.route.removesuffix("_chat")
     task = {"task_type": "RETRIEVAL_QUERY" if as_query else "RETRIEVAL_DOCUMENT"}
+    tokens = sum(map(count_tokens, texts))
     for attempt in count(1):
+        record = (meter or Meter()).admit(partial(ceiling_for, endpoint, tokens, 0))
+        call = ModelCall(purpose="embedding", model=endpoint.model, failed=True)
+        started = time.monotonic()
         try:
             response = load_litellm().embedding(
                 model=f"{route}/{endpoint.model}",
@@ -60,9 +71,15 @@ def embed(settings: Settings, name: str, texts: Sequence[str], as_query: bool) -
                 max_retries=0,
                 **(task if endpoint.provider == "google" else {}),
             )
+            call.failed = False
+            call.input_tokens = getattr(response.usage, "prompt_tokens", 0) or tokens
+            call.cost_usd = ceiling_for(endpoint, call.input_tokens, 0).cost_usd
             break
         except Exception as error:
             failure = explain(error, endpoint, settings, began=False)
+        finally:
+            call.seconds = time.monotonic() - started
+            record(call)
         wait = wait_before_retry(failure, attempt)
         if wait is None:
             advice = failure.message.replace("LLM_API", "EMBEDDING_API")

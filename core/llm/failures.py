@@ -20,7 +20,6 @@ _BAD_MODEL = re.compile(r"model.{0,80}(not.found|not exist)|(invalid|unknown|not
 _TOO_LONG = re.compile(r"context.(length|window|size)|prompt is too long|input token count")
 _MESSAGE = re.compile(r'"(?:message|error)":\s*("(?:[^"\\]|\\.)*")')
 _PREFIXES = re.compile(r"^(?:[\w.]*(?:Error|Exception)\w*(?::| -) *)+")
-_KEY_LIKE = re.compile(r"\b(?:sk-|xai-|AIza)[\w*.-]{6,}|(?<=://)[^/\s@]+(?=@)")
 _LONGEST_DETAIL = 300
 
 
@@ -128,7 +127,5 @@ def _detail(error: Exception, settings: Settings) -> str:
     if quoted := _MESSAGE.search(text):
         with suppress(ValueError):
             text = json.loads(quoted[1])
-    for secret in sorted(filter(None, settings.secrets()), key=len, reverse=True):
-        text = text.replace(secret, "***")
-    text = _KEY_LIKE.sub("***", _PREFIXES.sub("", text))
+    text = _PREFIXES.sub("", settings.scrub(text))
     return " ".join(text.split())[:_LONGEST_DETAIL] or "nothing"

@@ -2,9 +2,9 @@
 
 import random
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from core.llm import json_tools
 from core.llm.failures import Failure, explain, key_message, too_long_message
 from core.llm.features import Refused, part_named, remember_refusal, schema_option, was_refused
 from core.llm.limits import Limits, count_tokens, find_limits
+from core.llm.meter import Meter
 from core.llm.providers import NO_KEY, find_endpoint
 from core.llm.request import Message, Reply, Request, count_prompt
 from core.llm.runtime import warm
@@ -28,8 +29,8 @@ from core.llm.tools import (
     native_results,
     storable,
 )
-from core.llm.usage import estimate_for
-from core.types import Estimate, ModelCall, Tier
+from core.llm.usage import ceiling_for, estimate_for
+from core.types import Estimate, Tier
 
 _Result = TypeVar("_Result")
 
@@ -44,19 +45,19 @@ _QUOTED_REPLY_CHARACTERS = 1000
 
 
 class Model:
-    """A configured model. `on_call` hears of every request, failed and abandoned ones too."""
+    """A configured model. Every request, a retry too, passes its `meter`."""
 
     def __init__(
         self,
         settings: Settings,
         tier: Tier = "mid",
         name: str | None = None,
-        on_call: Callable[[ModelCall], None] | None = None,
+        meter: Meter | None = None,
         reasoning_effort: str | None = None,
     ) -> None:
         self._settings = settings
         self._endpoint = find_endpoint(settings, tier, name)
-        self._on_call = on_call
+        self._meter = meter if isinstance(meter, Meter) else Meter(meter) if meter else Meter()
         self._effort = {"reasoning_effort": reasoning_effort} if reasoning_effort else {}
         self.name = self._endpoint.model
 
@@ -186,10 +187,12 @@ class Model:
     def _with_retries(
         self, messages: list[Message], options: dict[str, Any], purpose: str, max_output: int
     ) -> Generator[str, None, Request]:
-        output = self._output_budget(count_prompt(messages, options.get("tools", ())), max_output)
+        prompt = count_prompt(messages, options.get("tools", ()))
+        output = self._output_budget(prompt, max_output)
         warm()
         for attempt in count(1):
             request = Request(self._endpoint, self._settings, messages, options)
+            record = self._meter.admit(partial(ceiling_for, self._endpoint, prompt, output))
             started = time.monotonic()
             try:
                 yield from request.send(window=self.window, max_output=output)
@@ -197,8 +200,7 @@ class Model:
             except Exception as error:
                 failure = explain(error, self._endpoint, self._settings, began=request.began)
             finally:
-                if self._on_call:
-                    self._on_call(request.record(purpose, time.monotonic() - started))
+                record(request.record(purpose, time.monotonic() - started))
             # Raised out here, it carries no library error that might quote a key.
             if part := part_named(failure.complaint, options):
                 raise Refused(part)

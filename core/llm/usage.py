@@ -8,6 +8,8 @@ from core.llm.providers import Endpoint
 from core.llm.runtime import load_litellm
 from core.types import Estimate, ModelCall, Usage
 
+_HIGH_PRICE_A_TOKEN = 75e-6
+
 
 def total_usage(calls: Iterable[ModelCall]) -> Usage:
     """The sum of `calls`. Its cost is unknown if that of any call which used tokens is."""
@@ -40,6 +42,15 @@ def estimate_for(endpoint: Endpoint, calls: int, input_tokens: int, output_token
         )
         price = cost_of(endpoint, average)
         estimate.cost_usd = price and price * calls
+    return estimate
+
+
+def ceiling_for(endpoint: Endpoint, input_tokens: int, output_tokens: int) -> Estimate:
+    """The most that one call may come to."""
+    estimate = estimate_for(endpoint, 1, input_tokens, output_tokens)
+    if estimate.cost_usd is None and endpoint.provider == "openrouter":
+        # It names its price with the reply, also for models that the catalogue lacks.
+        estimate.cost_usd = (input_tokens + output_tokens) * _HIGH_PRICE_A_TOKEN
     return estimate
 
 

@@ -3,7 +3,7 @@ from pydantic import BaseModel, Field
 
 from core.config import parse_settings
 from core.errors import ModelFailed
-from core.llm import Model, ToolSpec, count_prompt
+from core.llm import Meter, Model, ToolSpec, count_prompt
 
 pytestmark = pytest.mark.live
 
@@ -26,7 +26,7 @@ def settings(request, live_model):
 
 def test_a_real_model_answers_through_the_adapter(settings):
     calls = []
-    model = Model(settings, on_call=calls.append)
+    model = Model(settings, meter=Meter(calls.append))
 
     pieces = list(model.stream(MESSAGES, purpose="answer", max_output=64))
     assert len(pieces) > 1

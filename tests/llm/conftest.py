@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from core.config import parse_settings
-from core.llm import Model
+from core.llm import Meter, Model
 from tests.servers.models import ModelServer
 
 
@@ -49,6 +49,6 @@ def connect(server, calls):
 
     def make(provider="openai-compatible", **more):
         values = {name: value for name, value in (server.env(provider) | more).items() if value}
-        return Model(parse_settings(values), on_call=calls.append)
+        return Model(parse_settings(values), meter=Meter(calls.append))
 
     return make

@@ -54,7 +54,7 @@ class AnswersSuite(RetrievalSuite):
         assert loaded.tuning
         self._judge = None
         if tools.writer and self.trial.request.judge:
-            self._judge = Model(settings, "strong", None, self.trial.record)
+            self._judge = Model(settings, "strong", None, self.trial.meter)
         used = {"writer": tools.writer, "judge": self._judge, "second opinion": tools.judge}
         models = {role: model.name for role, model in used.items() if model}
         models |= (
@@ -145,7 +145,7 @@ class AnswersSuite(RetrievalSuite):
 
     def _tools(self, steps: DirectSteps) -> Tools:
         trial = self.trial
-        tools = tools_for(trial.core, trial.user.id, Question(text=""), steps, trial.record)
+        tools = tools_for(trial.core, trial.user.id, Question(text=""), steps, trial.meter)
         return tools if trial.has_model else replace(tools, writer=None, small=None, judge=None)
 
     def _events(self, text: str, tools: Tools, first_call: int) -> Generator[Event, None, None]:

@@ -5,13 +5,14 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from core.app.context import Context
 from core.config import Settings
 from core.llm import configured_models
-from core.store import jobs
+from core.store.usage_meter import BudgetMeter
 from core.types import Estimate, ModelCall, Progress, User, no_progress
 from core.types.evaluation import (
     AblationName,
@@ -39,7 +40,6 @@ class Trial:
     run_id: str = ""
     progress: Progress = no_progress
     check: Callable[[], None] = lambda: None
-    calls: list[ModelCall] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -54,10 +54,14 @@ class Trial:
     def has_model(self) -> bool:
         return self.request.use_model and bool(configured_models(self.settings))
 
-    def record(self, call: ModelCall) -> None:
-        """Every `Model` of a run takes this as `on_call`."""
-        self.calls.append(call)
-        jobs.record_call(self.core.db, self.user.id, self.run_id, KIND, call)
+    @cached_property
+    def meter(self) -> BudgetMeter:
+        """Every `Model` of a run takes this."""
+        return self.core.meter(self.user.id, self.run_id, KIND)
+
+    @property
+    def calls(self) -> list[ModelCall]:
+        return self.meter.calls
 
 
 @dataclass(frozen=True)

@@ -193,7 +193,7 @@ class ExplainerSuite(Suite):
 
     @property
     def _runs(self) -> Runs:
-        return Runs(self.trial.core, self.trial.record)
+        return Runs(self.trial.core, self.trial.meter)
 
 
 def _fixture(name: str) -> str:

@@ -130,7 +130,7 @@ class ProfileSuite(Suite):
         asked = self._asked[index]
         settings = self.trial.settings.model_copy(update={"ollama_base_url": None})
         loaded = self._profiles[asked.profile]
-        tools = Tools(settings, self.trial.core.retriever, loaded, self.trial.record)
+        tools = Tools(settings, self.trial.core.retriever, loaded, self.trial.meter)
         question = loaded.addressed(asked.question)
         reply = default_reply(question, tools)
         passages: list[Retrieved] = []

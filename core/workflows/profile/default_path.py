@@ -79,7 +79,7 @@ def _written_by_ollama(question: str, sources: list[Hit], tools: Tools) -> State
         if not _ollama_turns.acquire(blocking=False):
             raise ModelFailed("It is busy with other visitors' questions.")
         try:
-            model = ollama_model(settings, tools.on_call)
+            model = ollama_model(settings, tools.meter)
             return model.complete(messages, purpose="profile", max_output=_MOST_OUTPUT)
         finally:
             _ollama_turns.release()

@@ -1,16 +1,12 @@
 """Which model each path uses. A key and a setting go only to the service that they are for."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from pydantic import SecretStr
 
 from core.config import Settings
 from core.errors import BadSettings
-from core.llm import Model
-from core.types import ModelCall
-
-OnCall = Callable[[ModelCall], None]
+from core.llm import Meter, Model
 
 # Room for a model that reasons before it answers.
 _OTHER_MODELS_OUTPUT = 2048
@@ -36,7 +32,7 @@ def xai_account(settings: Settings) -> XaiAccount | None:
     return XaiAccount(settings.xai_base_url, key) if key else None
 
 
-def agent_driver(settings: Settings, on_call: OnCall | None = None) -> Driver:
+def agent_driver(settings: Settings, meter: Meter | None = None) -> Driver:
     """xAI, unless another provider is set up and no XAI_MODEL asks for xAI all the same."""
     account, provider = xai_account(settings), settings.llm_provider
     if account and (provider in (None, "xai") or settings.xai_model):
@@ -50,16 +46,16 @@ def agent_driver(settings: Settings, on_call: OnCall | None = None) -> Driver:
             llm_temperature=settings.xai_temperature,
         )
         effort = None if settings.xai_reasoning_effort == "off" else settings.xai_reasoning_effort
-        model = Model(own, on_call=on_call, reasoning_effort=effort)
+        model = Model(own, meter=meter, reasoning_effort=effort)
         return Driver(model, settings.xai_max_output_tokens)
     if provider is None:
         raise BadSettings("The agent has no model. Set XAI_API_KEY or LLM_PROVIDER.")
     timeout = min(settings.llm_timeout, settings.profile_model_seconds)
-    model = Model(settings.model_copy(update={"llm_timeout": timeout}), on_call=on_call)
+    model = Model(settings.model_copy(update={"llm_timeout": timeout}), meter=meter)
     return Driver(model, _OTHER_MODELS_OUTPUT)
 
 
-def ollama_model(settings: Settings, on_call: OnCall | None = None) -> Model:
+def ollama_model(settings: Settings, meter: Meter | None = None) -> Model:
     own = _elsewhere(
         settings,
         llm_provider="ollama",
@@ -67,7 +63,7 @@ def ollama_model(settings: Settings, on_call: OnCall | None = None) -> Model:
         llm_base_url=settings.ollama_base_url,
         llm_temperature=0,
     )
-    return Model(own, on_call=on_call)
+    return Model(own, meter=meter)
 
 
 def _elsewhere(settings: Settings, **endpoint: object) -> Settings:

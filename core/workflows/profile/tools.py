@@ -1,13 +1,14 @@
 """What one question to a profile is answered with."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from core.config import Settings
 from core.encoders import Embedder, embedder
+from core.llm import Meter
 from core.prompts import prompt_in
 from core.retrieval.search import Retriever
-from core.types import Hit, ModelCall
+from core.types import Hit
 from core.types.profile import Detail
 from core.workflows.profile.contents import Snapshot
 from core.workflows.profile.curated import Candidate, as_share, candidates_among
@@ -25,7 +26,7 @@ class Tools:
     settings: Settings
     retriever: Retriever
     profile: Snapshot
-    on_call: Callable[[ModelCall], None]
+    meter: Meter
     troubles: list[str] = field(default_factory=list)
 
     @property

@@ -63,7 +63,7 @@ def _fresh(question: str, persona: Persona, tools: Tools, gate: Gate | None) -> 
         return match.reply()
     if gate and tools.settings.abuse_off_topic and is_off_topic(question, tools.profile):
         return blocked_reply("off-topic", question, tools.profile)
-    driver = agent_driver(tools.settings, tools.on_call)
+    driver = agent_driver(tools.settings, tools.meter)
     if not tools.profile.texts and not chosen_collection(tools.settings):
         raise BadSettings("It has nothing to search. Load a CV, or set XAI_PROFILE_COLLECTION.")
     if gate and (layer := gate.spend()):
