@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from core import logs
 from core.cli.base import Options, open_app, pass_options, shared_options
 from core.cli.output import note
 from core.errors import Unavailable
@@ -21,7 +22,6 @@ from core.errors import Unavailable
 if TYPE_CHECKING:
     from core.app import App
 
-_SECONDS_TO_FINISH_REQUESTS = 3
 _LARGEST_PAGE_MESSAGE = 200 * 1024 * 1024
 
 
@@ -33,7 +33,7 @@ _LARGEST_PAGE_MESSAGE = 200 * 1024 * 1024
 def serve(options: Options, host: str, port: int) -> None:
     """Serve the pages and the API on one port."""
     # uvicorn raises the signal again once it has stopped.
-    stop_on_signals()
+    become_a_service()
     with suppress(KeyboardInterrupt), _reserve(host, port) as listener, open_app() as (app, _):
         password = app.accounts.prepare()
         app.load_local_models()
@@ -59,25 +59,30 @@ def serve(options: Options, host: str, port: int) -> None:
     exit_now()
 
 
-def stop_on_signals() -> None:
-    """As Ctrl-C, they let the app close. A shell starts a background job with SIGINT ignored."""
+def become_a_service() -> None:
+    """Take over logging, and let either signal close the app as Ctrl-C does."""
+    from core.config import parse_settings, read_environment
+
+    logs.configure(parse_settings(read_environment(), complete=False))
+    # A shell starts a background job with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
 
 
 def exit_now() -> None:
     """A normal exit would wait for every model call under way. Their jobs were handed over."""
+    logs.flush()
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0)
 
 
 def _run(app: App, listener: socket.socket, announce: Callable[[], None]) -> None:
-    import uvicorn
     from starlette.middleware import Middleware
 
     from core.api import Guard, create_api, routes_to
     from core.app import set_running_app
+    from core.cli.serve_stopping import OrderlyServer
     from core.ui.server import create_site
 
     set_running_app(app)
@@ -90,26 +95,27 @@ def _run(app: App, listener: socket.socket, announce: Callable[[], None]) -> Non
         public_url=app.settings().public_url,
         on_start=announce,
     )
-    config = uvicorn.Config(
+    server = OrderlyServer(
+        app,
         site,
         lifespan="on",
+        log_config=None,
         log_level="warning",
         access_log=False,
         server_header=False,
         proxy_headers=False,  # The guard reads them, once it has noted who really connected.
         ws_max_size=_LARGEST_PAGE_MESSAGE,
-        timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
     )
     try:
-        listener.listen(config.backlog)
+        listener.listen(server.config.backlog)
     except OSError as error:
         raise _cannot_listen(host, port, error) from None
     logging.getLogger("uvicorn.error").addFilter(_not_cut_off_by_shutdown)
-    uvicorn.Server(config).run([listener])
+    server.run([listener])
 
 
 def _not_cut_off_by_shutdown(record: logging.LogRecord) -> bool:
-    """Stopping cancels open streams. Their jobs resume at the next start, so it is no error."""
+    """Stopping cancels the requests that will not end, such as slow downloads. It is no error."""
     from asyncio import CancelledError
 
     cancelled = record.exc_info and isinstance(record.exc_info[1], CancelledError)

@@ -7,7 +7,7 @@ import click
 
 from core.cli.base import Options, open_app, pass_options, shared_options
 from core.cli.output import note
-from core.cli.serve import exit_now, stop_on_signals
+from core.cli.serve import become_a_service, exit_now
 
 
 @click.command()
@@ -19,7 +19,7 @@ def worker(options: Options) -> None:
     Give it the server's settings: the same DATABASE_URL, or on the same machine the same
     SOURCEBOOK_HOME. When stopped, it hands its jobs to the other workers.
     """
-    stop_on_signals()
+    become_a_service()
     with suppress(KeyboardInterrupt), open_app() as (app, _):
         app.load_local_models()
         app.start_worker()

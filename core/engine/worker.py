@@ -4,36 +4,31 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import Context
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
+from core import logs
 from core.engine.checkpoints import DurableSteps, StepsChanged
-from core.engine.events import EventLog, JobEnded, announce
-from core.errors import SourcebookError, Unavailable
+from core.engine.events import EventLog, JobEnded
+from core.engine.takeover import QUEUE, Heartbeat, queue_of
+from core.errors import DISK_FULL, SourcebookError, Unavailable, disk_was_full
 from core.store import jobs
 from core.store.database import Database
 from core.store.jobs import Job
 from core.types import Reset, Status
 
-if TYPE_CHECKING:
-    from dbos import WorkflowStatus
-
-__all__ = ["UNEXPECTED", "WAITING", "DurableSteps", "Handler", "Worker"]
+__all__ = ["UNEXPECTED", "DurableSteps", "Handler", "Worker"]
 
 logger = logging.getLogger(__name__)
 
 # DBOS resumes only jobs of its own version. Keeping it fixed lets jobs outlive an upgrade.
 _APPLICATION_VERSION = "1"
-_QUEUE = "jobs"
+_NEVER_QUEUED = ("ask", "index", "plan")
 _QUEUE_POLL_SECONDS = 0.5
-_HEARTBEAT_SECONDS = 1.0
-_WAITING_AFTER_SECONDS = 1.5
-_ABANDONED_AFTER_SECONDS = 10.0
 _MOST_FRUITLESS_ATTEMPTS = 4
 UNEXPECTED = "Something went wrong inside Sourcebook. The server's log has the details."
-WAITING = "Waiting for a free worker"
 
 
 class Handler(Protocol):
@@ -42,6 +37,19 @@ class Handler(Protocol):
     def run_job(self, job: Job, steps: DurableSteps) -> None: ...
 
     def fail_job(self, job: Job, reason: str) -> None: ...
+
+
+@contextmanager
+def _logged(job: Job) -> Iterator[None]:
+    began = time.monotonic()
+    with logs.run(job.id, kind=job.kind, user_id=job.owner_id):
+        logger.info("Job started", extra=logs.fields(attempt=job.attempts))
+        try:
+            yield
+        except BaseException:
+            logger.info("Job interrupted")
+            raise
+        logger.info("Job ended", extra=logs.fields(seconds=round(time.monotonic() - began, 3)))
 
 
 class Worker:
@@ -69,6 +77,7 @@ class Worker:
             "use_listen_notify": False,
             # We send no notifications, but closing waits for one more round of this poll.
             "notification_listener_polling_interval_sec": 0.1,
+            "scheduler_polling_interval_sec": 2.0,
             "enable_otlp": False,
             "log_level": "ERROR",
         }
@@ -81,10 +90,9 @@ class Worker:
         self._workflow = workflow
         DBOS.launch()
         self._queue = DBOS.register_queue(
-            _QUEUE, worker_concurrency=at_once, polling_interval_sec=_QUEUE_POLL_SECONDS
+            QUEUE, worker_concurrency=at_once, polling_interval_sec=_QUEUE_POLL_SECONDS
         )
-        self._heart = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
-        self._heart.start()
+        self._heartbeat = Heartbeat(db, list(handlers), lambda: list(self._held), self._begin)
 
     def start(self, job_id: str) -> None:
         """Run the job here and now, whatever else is running."""
@@ -99,15 +107,14 @@ class Worker:
 
         with SetWorkflowID(job_id):
             self._queue.enqueue(self._workflow, job_id)
-        DBOS.wake_queue(_QUEUE)
+        DBOS.wake_queue(QUEUE)
 
     def close(self) -> None:
         """Jobs still running are handed over: the next worker need not wait to resume them."""
         from dbos import DBOS
 
         self._closing.set()
-        # While the database is away, DBOS keeps a heartbeat waiting for ever.
-        self._heart.join(2 * _HEARTBEAT_SECONDS)
+        self._heartbeat.close()
         DBOS.destroy(destroy_registry=True)
         if self._held and self._db.answers():
             with suppress(Unavailable):
@@ -123,12 +130,15 @@ class Worker:
             DBOS.delete_workflows(list(ended))
         jobs.forget_old(self._db)
 
+    def _begin(self, job_id: str, kind: str) -> None:
+        (self.start if kind in _NEVER_QUEUED else self.enqueue)(job_id)
+
     def _run(self, job_id: str) -> None:
         hold = f"{self.id}/{uuid.uuid4().hex}"
         self._held[hold] = job_id
         try:
             if job := jobs.take(self._db, job_id, hold, list(self._handlers)):
-                with jobs.holding(job.id, hold):
+                with jobs.holding(job.id, hold), _logged(job):
                     self._attempt(job, EventLog(self._db, job.id, hold))
             unfinished = bool(jobs.still_running(self._db, [job_id]))
         except Unavailable:
@@ -162,66 +172,16 @@ class Worker:
             if jobs.database_was_away(error) or self._closing.is_set():
                 raise JobEnded from error
             log.check()
-            if not isinstance(error, SourcebookError):
+            if isinstance(error, SourcebookError):
+                logger.warning("Job failed: %s", error)
+                handler.fail_job(job, str(error))
+            else:
                 logger.exception("Job %s failed", job.id)
-            handler.fail_job(job, str(error) if isinstance(error, SourcebookError) else UNEXPECTED)
+                handler.fail_job(job, DISK_FULL if disk_was_full(error) else UNEXPECTED)
 
     def _go_back(self, job_id: str, place: int) -> None:
         from dbos import DBOS
 
-        queue = _queue_of(DBOS.get_workflow_status(job_id))
+        queue = queue_of(DBOS.get_workflow_status(job_id))
         DBOS.cancel_workflow(job_id)
         DBOS.rewind_workflow(job_id, start_step=place, queue_name=queue)
-
-    def _beat(self) -> None:
-        last, patient_until = time.time(), 0.0
-        while not self._closing.wait(_HEARTBEAT_SECONDS):
-            try:
-                jobs.renew(self._db, list(self._held))
-                # What silenced this worker, such as a database restart, may have silenced all.
-                if (now := time.time()) - last > _ABANDONED_AFTER_SECONDS / 2:
-                    patient_until = now + _ABANDONED_AFTER_SECONDS
-                last = now
-                if now >= patient_until:
-                    self._see_to_quiet_jobs()
-            except Exception as error:
-                if not self._closing.is_set():
-                    logger.warning("The worker's heartbeat failed: %s", type(error).__name__)
-
-    def _see_to_quiet_jobs(self) -> None:
-        """A job that nobody renews either waits in the queue or has lost its worker."""
-        from dbos import DBOS
-
-        quiet = jobs.quiet(self._db, _WAITING_AFTER_SECONDS, list(self._handlers))
-        if not quiet:
-            return
-        listed = DBOS.list_workflows(workflow_ids=list(quiet), load_input=False, load_output=False)
-        workflows = {workflow.workflow_id: workflow for workflow in listed}
-        for job_id, known_to_wait in quiet.items():
-            workflow = workflows.get(job_id)
-            if workflow is None or workflow.status != "ENQUEUED":
-                self._resume_if_abandoned(job_id, workflow)
-            elif workflow.queue_name == _QUEUE and not known_to_wait:
-                jobs.note_waiting(self._db, job_id, _WAITING_AFTER_SECONDS, Status(text=WAITING))
-                announce(job_id)
-
-    def _resume_if_abandoned(self, job_id: str, workflow: "WorkflowStatus | None") -> None:
-        from dbos import DBOS
-
-        dequeued_at = (workflow.dequeued_at or 0) / 1000 if workflow else 0
-        if not jobs.claim_if_abandoned(self._db, job_id, _ABANDONED_AFTER_SECONDS, dequeued_at):
-            return
-        queue = _queue_of(workflow)
-        if workflow and workflow.status not in ("SUCCESS", "ERROR"):
-            DBOS.resume_workflow(job_id, queue_name=queue)
-            DBOS.wake_queue(_QUEUE)
-            return
-        # It never began, or it ended without being able to save its outcome.
-        if workflow:
-            DBOS.delete_workflow(job_id)
-        (self.enqueue if queue else self.start)(job_id)
-
-
-def _queue_of(workflow: "WorkflowStatus | None") -> str | None:
-    """A job that did not wait its turn at first does not wait when it is resumed."""
-    return _QUEUE if workflow and workflow.queue_name == _QUEUE else None

@@ -1,13 +1,16 @@
 """The connection pool. Every table lives in a private schema, away from Supabase's REST API."""
 
 import re
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
 from psycopg.rows import DictRow, dict_row
-from psycopg_pool import ConnectionPool
+from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
 from core.errors import Unavailable
 
@@ -17,6 +20,10 @@ SEARCH_PATH = f"{SCHEMA}, extensions, public"
 
 Connection = psycopg.Connection[DictRow]
 
+# How long a call waits for a free connection, or for a database that is restarting.
+_PATIENCE_SECONDS = 20.0
+_TRY_SECONDS = 2.0
+_STOPPING = "Sourcebook is stopping. Answers and uploads under way are resumed, and not lost."
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -40,6 +47,10 @@ def _use_schema(connection: Connection) -> None:
 
 
 def _unavailable(error: Exception) -> Unavailable:
+    if isinstance(error, PoolClosed):
+        return Unavailable(_STOPPING)
+    if isinstance(error, psycopg.errors.DiskFull):
+        return Unavailable("The disk that holds the database is full. Make room, then try again.")
     reason = " ".join(str(error).split())
     return Unavailable(f"The database is not available: {reason}")
 
@@ -48,17 +59,20 @@ class Database:
     def __init__(self, url: str, max_connections: int = 10) -> None:
         self.url = url
         # Poolers cannot follow prepared statements.
-        options: dict[str, Any] = {
+        self._options: dict[str, Any] = {
             "autocommit": True,
             "prepare_threshold": None,
             "row_factory": dict_row,
             "connect_timeout": 10,
         }
+        self._answered_at = time.monotonic()
+        self._refused_at = 0.0
+        self._probe: Future[bool] | None = None
+        self._probing = threading.Lock()
         try:
-            # The pool would only say that it timed out; one direct try names the cause.
-            psycopg.connect(url, **options).close()
+            self._connect_directly()
         except psycopg.OperationalError as error:
-            raise _unavailable(error) from None
+            raise _unavailable(error) from error
         except psycopg.ProgrammingError:
             # libpq's message would quote the URL, password and all.
             raise Unavailable(
@@ -68,10 +82,11 @@ class Database:
             url,
             min_size=1,
             max_size=max_connections,
-            kwargs=options,
+            kwargs=self._options,
             configure=_use_schema,
-            check=ConnectionPool.check_connection,
-            timeout=20,
+            # Its pauses between tries would double for minutes. Callers try again themselves.
+            reconnect_timeout=1,
+            reconnect_failed=self._note_refusal,
             open=True,
         )
 
@@ -79,8 +94,11 @@ class Database:
     def connection(self) -> Iterator[Connection]:
         """A connection on which each statement commits by itself."""
         try:
-            with self._pool.connection() as connection:
+            connection = self._live_connection(_PATIENCE_SECONDS)
+            try:
                 yield connection
+            finally:
+                self._pool.putconn(connection)
         except psycopg.OperationalError as error:
             raise _unavailable(error) from error
 
@@ -90,12 +108,18 @@ class Database:
             yield connection
 
     def rows(self, sql: str, *values: Any) -> list[DictRow]:
+        """A read that loses its connection is tried once more; a write may have been applied."""
+        with self.connection() as connection:
+            try:
+                return connection.execute(sql, values or None).fetchall()
+            except psycopg.OperationalError:
+                if not (connection.closed and sql.lstrip().startswith("select")):
+                    raise
         with self.connection() as connection:
             return connection.execute(sql, values or None).fetchall()
 
     def row(self, sql: str, *values: Any) -> DictRow | None:
-        with self.connection() as connection:
-            return connection.execute(sql, values or None).fetchone()
+        return next(iter(self.rows(sql, *values)), None)
 
     def run(self, sql: str, *values: Any) -> int:
         """Run a statement and return how many rows it changed."""
@@ -103,11 +127,61 @@ class Database:
             return connection.execute(sql, values or None).rowcount
 
     def answers(self) -> bool:
-        try:
-            with self._pool.connection(timeout=2):
-                return True
-        except psycopg.OperationalError:
-            return False
+        """Returns within two seconds, even if the server has frozen with its sockets open."""
+        asked = time.monotonic()
+        with self._probing:
+            if self._probe is None or self._probe.done():
+                self._probe = Future()
+                threading.Thread(target=self._touch, args=[self._probe], daemon=True).start()
+            probe = self._probe
+        with suppress(TimeoutError):
+            return probe.result(_TRY_SECONDS)
+        # A busy pool is no absent database.
+        return self._answered_at > asked
 
     def close(self) -> None:
         self._pool.close()
+
+    def _touch(self, probe: Future[bool]) -> None:
+        try:
+            self._pool.putconn(self._live_connection(_TRY_SECONDS))
+        except psycopg.Error:
+            probe.set_result(False)
+        else:
+            probe.set_result(True)
+
+    def _live_connection(self, seconds: float) -> Connection:
+        """The pool's own check pauses ever longer for each connection that a restart broke."""
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                connection = self._pool.getconn(_TRY_SECONDS)
+            except PoolTimeout:
+                if time.monotonic() < deadline and not self._is_long_gone():
+                    continue
+                # The pool only says that it timed out; one direct try names the cause.
+                self._connect_directly()
+                if time.monotonic() < deadline:
+                    continue
+                raise PoolTimeout(f"no connection was free for {seconds:g} seconds") from None
+            try:
+                connection.execute("")
+            except BaseException as error:
+                connection.close()
+                self._pool.putconn(connection)
+                if not isinstance(error, psycopg.OperationalError) or time.monotonic() > deadline:
+                    raise
+            else:
+                self._answered_at = time.monotonic()
+                return connection
+
+    def _note_refusal(self, _pool: object) -> None:
+        if self._refused_at <= self._answered_at:
+            self._refused_at = time.monotonic()
+
+    def _is_long_gone(self) -> bool:
+        """Callers wait through a restart, but should not pile up during an outage."""
+        return self._answered_at < self._refused_at < time.monotonic() - _PATIENCE_SECONDS
+
+    def _connect_directly(self) -> None:
+        psycopg.connect(self.url, **self._options).close()

@@ -195,20 +195,19 @@ def note_waiting(db: Database, job_id: str, seconds: float, event: Event) -> Non
             _append(connection, job_id, [event], "")
 
 
-def claim_if_abandoned(db: Database, job_id: str, seconds: float, dequeued_at: float) -> bool:
-    """Take the job from its silent worker. Of several that try, one succeeds.
+def claim_if_abandoned(db: Database, job_id: str, seconds: float, dequeued_at: float) -> str | None:
+    """Take the job from its silent worker, and return its kind. Of several that try, one succeeds.
 
     A job that has just left the queue was silent only because it waited.
     """
-    return bool(
-        db.run(
-            """update jobs set worker = '', seen_at = now() where id = (
-                select id from jobs where id = %s and running and (seen_at = 'epoch'
-                    or greatest(seen_at, to_timestamp(%s)) < now() - make_interval(secs => %s))
-                for update skip locked)""",
-            *(job_id, dequeued_at, seconds),
-        )
+    row = db.row(
+        """update jobs set worker = '', seen_at = now() where id = (
+            select id from jobs where id = %s and running and (seen_at = 'epoch'
+                or greatest(seen_at, to_timestamp(%s)) < now() - make_interval(secs => %s))
+            for update skip locked) returning kind""",
+        *(job_id, dequeued_at, seconds),
     )
+    return row["kind"] if row else None
 
 
 def still_running(db: Database, job_ids: list[str]) -> set[str]:

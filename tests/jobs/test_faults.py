@@ -47,7 +47,7 @@ def test_a_worker_that_is_stopped_hands_its_job_over(bench, number):
     with bench.victim_at(held=WRITING) as worker:
         worker.process.send_signal(number)
         assert worker.process.wait(60) == 0
-        assert "Traceback" not in worker.output
+        assert "traceback" not in worker.output.lower()
     assert silence(bench) > 3600
     bench.open()
     bench.assert_jobs_end_as_if_undisturbed()
@@ -65,7 +65,7 @@ def test_a_paused_worker_loses_its_job_and_adds_nothing_when_it_wakes(bench):
             worker.process.send_signal(signal.SIGCONT)
         bench.outside.release.set()
         time.sleep(5)
-        assert (worker.stop(), "Traceback" in worker.output) == (0, False)
+        assert (worker.stop(), "traceback" in worker.output.lower()) == (0, False)
     bench.assert_jobs_end_as_if_undisturbed()
     bench.assert_only_unsaved_calls_were_made()
 
@@ -82,5 +82,5 @@ def test_a_restart_of_postgres_costs_no_call_and_moves_no_job(bench, postgres):
         eventually(bench.parking.db.answers)
         eventually(bench.app.healthy)
         bench.assert_jobs_end_as_if_undisturbed()
-        assert "Traceback" not in worker.output
+        assert "traceback" not in worker.output.lower()
     assert WRITING not in bench.outside.since(bench.mark)

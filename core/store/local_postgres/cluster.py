@@ -49,6 +49,8 @@ class Cluster:
         self.data = self.folder / "data"
         self.log = self.data / "server.log"
         self.pid_file = self.data / "postmaster.pid"
+        # Tells a running Sourcebook that the server was stopped on purpose.
+        self.stopped_file = self.folder / "stopped"
         self._password_file = self.folder / "password"
         self._address_file = self.folder / "address.json"
 

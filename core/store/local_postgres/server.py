@@ -15,6 +15,7 @@ from psycopg import pq
 
 from core.config import Settings, is_root
 from core.errors import BadSettings, Unavailable
+from core.store import disk
 from core.store.local_postgres import account, processes, programs
 from core.store.local_postgres.cluster import LOOPBACK, Address, Cluster, is_private
 from core.types import Progress, no_progress
@@ -23,6 +24,8 @@ from core.types import Progress, no_progress
 _START_SECONDS = 300
 # A postmaster that is not listening after this long has lost its socket.
 _LISTEN_SECONDS = 2
+# Postgres cannot start without room for another file of its log, which has 16.
+_MEGABYTES_TO_START = 17
 
 
 def start(settings: Settings, progress: Progress = no_progress) -> str:
@@ -44,6 +47,25 @@ def start(settings: Settings, progress: Progress = no_progress) -> str:
             return _launch(cluster, cache)
 
 
+def revive(settings: Settings) -> bool:
+    """Start the server if it has died, and say so. One that `stop` ended stays down."""
+    cluster = Cluster(settings.sourcebook_home)
+    with _plain_errors():
+        if not _has_died(cluster):
+            return False
+        with FileLock(cluster.folder / "lock"):
+            if died := _has_died(cluster):
+                _launch(cluster, settings.sourcebook_cache)
+            return died
+
+
+def _has_died(cluster: Cluster) -> bool:
+    address = cluster.address()
+    return bool(
+        address and not cluster.stopped_file.exists() and not processes.postmaster(cluster, address)
+    )
+
+
 def stop(settings: Settings) -> bool:
     """Stop the server; False if it was not running."""
     cluster = Cluster(settings.sourcebook_home)
@@ -55,6 +77,9 @@ def stop(settings: Settings) -> bool:
             address = cluster.address()
             if address is None:
                 return False
+            # A full disk must not keep it from stopping.
+            with suppress(OSError):
+                cluster.stopped_file.touch()
             running = processes.postmaster(cluster, address)
             if running and sys.platform == "win32":
                 pg_ctl = programs.program(settings.sourcebook_cache, "pg_ctl")
@@ -130,10 +155,12 @@ def _wait_for_running(cluster: Cluster) -> str | None:
 
 
 def _launch(cluster: Cluster, cache: Path) -> str:
+    cluster.stopped_file.unlink(missing_ok=True)
     processes.clear_remains(cluster, cluster.address())
     cluster.data.chmod(0o700)
     account.hand_over(cluster.data)
-    address = cluster.claim_address()
+    with disk.writing(cluster.folder, "the database"):
+        address = cluster.claim_address()
     with suppress(OSError):
         cluster.log.replace(cluster.log.with_suffix(".previous.log"))
     if address.host == LOOPBACK:
@@ -151,6 +178,7 @@ def _launch(cluster: Cluster, cache: Path) -> str:
     # Even after a failure: the pg_ctl of a killed command may have got there first.
     if url := _wait_for_running(cluster):
         return url
+    disk.require_room(cluster.data, "the database", _MEGABYTES_TO_START)
     log = cluster.log.read_text(errors="replace") if cluster.log.is_file() else ""
     reason = "\n".join(log.splitlines()[-8:]) or failure
     raise Unavailable(f"The local database in {cluster.data} did not start:\n{reason}")

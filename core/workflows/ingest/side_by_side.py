@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from core.documents.pool import WORKERS
 from core.errors import SourcebookError
+from core.store.jobs import database_was_away
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -42,6 +43,9 @@ def side_by_side(
 
 
 def reason_for(error: Exception) -> str:
+    """Why a file is skipped. A database that is away or full is not the file's fault."""
+    if database_was_away(error):
+        raise error
     if isinstance(error, SourcebookError):
         return str(error)
     _log.error("A file could not be added.", exc_info=error)

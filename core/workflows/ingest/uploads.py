@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -11,7 +10,7 @@ from core.documents import media_type_of
 from core.documents.archive import PASSWORD_FAULT
 from core.documents.formats import is_archive
 from core.engine.worker import DurableSteps
-from core.errors import NotFound, PasswordNeeded, SourcebookError
+from core.errors import NotFound, PasswordNeeded, SourcebookError, disk_was_full
 from core.retrieval.cache import IndexCache
 from core.retrieval.embedding import embed_pending
 from core.store import collections, documents, jobs, uploads
@@ -68,13 +67,24 @@ class UploadJobs:
                     steps.log.check()
                     self._settle(job, upload, result, intake)
                     steps.log.progressed()
-            # The documents are in, and the collection now says why their vectors are not.
-            with suppress(SourcebookError):
-                embed_pending(self.db, collection.id, self.settings())
-            self.cache.indexes(collections.current(self.db, collection.id))
+            self._index(collection.id)
         except NotFound:
             pass  # The collection was deleted, and its uploads with it.
+        except SourcebookError as error:
+            # Reading is free, so the files wait for room however often they are tried.
+            if disk_was_full(error):
+                steps.log.progressed()
+            raise
         self._end(job)
+
+    def _index(self, collection_id: str) -> None:
+        try:
+            embed_pending(self.db, collection_id, self.settings())
+        except SourcebookError as error:
+            # Else the documents are in, and the collection now says why their vectors are not.
+            if jobs.database_was_away(error):
+                raise
+        self.cache.indexes(collections.current(self.db, collection_id))
 
     def fail_job(self, job: Job, reason: str) -> None:
         for upload in uploads.waiting(self.db, job.id):
