@@ -1,7 +1,9 @@
 -- Several people on one installation.
 
 -- A disabled user keeps their data, but nothing acts in their name.
-alter table users add column disabled boolean not null default false;
+alter table users
+    add column disabled boolean not null default false,
+    add column full_name text not null default '';
 
 -- Everyone who can sign in may read a shared collection. Only its owner changes it.
 alter table collections add column shared boolean not null default false;

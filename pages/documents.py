@@ -4,6 +4,7 @@ import streamlit as st
 
 from core.ui.collections import collection_picker
 from core.ui.documents import document_list
+from core.ui.erasing import leftovers
 from core.ui.session import require_user
 from core.ui.uploads import upload_box, upload_states
 from core.ui.widgets import page_heading
@@ -12,7 +13,9 @@ user = require_user()
 
 page_heading("Documents", "What you add here is read, indexed and ready to be cited.")
 collection = collection_picker(user)
-with st.container():
-    upload_box(user, collection)
-    upload_states(user, collection)
-document_list(user, collection)
+if not collection.shared_by:
+    with st.container():
+        upload_box(user, collection.name)
+        upload_states(user, collection.name)
+document_list(user, collection.name, changeable=not collection.shared_by)
+leftovers(user)

@@ -23,7 +23,7 @@ show(
 )
 with st.container(key="home-question"):
     if text := st.chat_input("Ask a question"):
-        ask_in_new_thread(user, Question(text=text))
+        ask_in_new_thread(user, Question(text=text, collection=app.library.team_fallback(user)))
 
 for provider in app.setup.found_keys(user):
     with st.container(horizontal=True, vertical_alignment="center", border=True):
@@ -39,7 +39,8 @@ sample = st.container()
 show(section("What is connected"), render_connections(app.setup.status(user)))
 with st.container(horizontal=True):
     st.page_link(navigation.DOCUMENTS, label="Add documents", icon=":material/upload_file:")
-    st.page_link(navigation.SETTINGS, label="Connect a model or search", icon=":material/tune:")
+    if user.is_owner:
+        st.page_link(navigation.SETTINGS, label="Connect a model or search", icon=":material/tune:")
 
 # Last, because it may wait: the rest of the page is drawn by then.
 with sample, errors_shown():

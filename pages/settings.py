@@ -1,37 +1,53 @@
-"""Settings: the model, web search, the claim check, the profile, API tokens, and health."""
+"""Settings: everyone's password, tokens and links; for the owner, also services and users."""
 
 import streamlit as st
 
 from core.app import running_app
 from core.ui.connections import render_connections
+from core.ui.people import password_changer, user_manager
 from core.ui.session import require_user
 from core.ui.settings import settings_form
+from core.ui.sharing import link_manager
 from core.ui.tokens import token_manager
 from core.ui.widgets import page_heading, show
 
 user, setup = require_user(), running_app().setup
 
-page_heading("Settings", "Changes apply at once. A value set in the environment always wins.")
-fields = setup.fields(user)
-model, search, check, profile, tokens, health = st.tabs(
-    ["Model", "Web search", "Claim check", "Profile", "API tokens", "Health"]
-)
-with model:
-    settings_form(user, "model", fields)
-with search:
-    settings_form(user, "search", fields)
-with check:
-    st.caption("Defaults for a model's answers. Each question can choose otherwise.")
-    settings_form(user, "check", fields)
-with profile:
-    st.caption("Let visitors ask about you, and answer them from your CV.")
-    settings_form(user, "profile", fields)
-with tokens:
+own = ["Password", "API tokens", "Shared links"]
+if user.is_owner:
+    page_heading("Settings", "Changes apply at once. A value set in the environment always wins.")
+    names = ["Model", "Web search", "Claim check", "Profile", "People", *own, "Health"]
+else:
+    page_heading("Settings", "Your own account. The owner sets up the model and web search.")
+    names = own
+tabs = dict(zip(names, st.tabs(names), strict=True))
+
+with tabs["Password"]:
+    password_changer(user)
+with tabs["API tokens"]:
     st.caption("Scripts send a token as `Authorization: Bearer TOKEN` and act as you.")
     token_manager(user)
-with health:
-    st.caption("Calls every part for real, which spends one short model reply and one search.")
-    if st.button("Check everything", icon=":material/stethoscope:"):
-        with st.spinner("Checking"):
-            connections = setup.doctor(user)
-        show(render_connections(connections))
+with tabs["Shared links"]:
+    link_manager(user)
+
+if user.is_owner:
+    fields = setup.fields(user)
+    with tabs["Model"]:
+        settings_form(user, "model", fields)
+    with tabs["Web search"]:
+        settings_form(user, "search", fields)
+    with tabs["Claim check"]:
+        st.caption("Defaults for a model's answers. Each question can choose otherwise.")
+        settings_form(user, "check", fields)
+    with tabs["Profile"]:
+        st.caption("Let visitors ask about you, and answer them from your CV.")
+        settings_form(user, "profile", fields)
+    with tabs["People"]:
+        st.caption("Each user's threads and documents are private, also from you.")
+        user_manager(user)
+    with tabs["Health"]:
+        st.caption("Calls every part for real, which spends one short model reply and one search.")
+        if st.button("Check everything", icon=":material/stethoscope:"):
+            with st.spinner("Checking"):
+                connections = setup.doctor(user)
+            show(render_connections(connections))

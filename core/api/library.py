@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from core.api.common import Body, Caller, Sourcebook, wait_for
 from core.types import DEFAULT_COLLECTION, AddReport, CitedPages, DocumentFilter, DocumentInfo, Hit
+from core.types.erasing import RemovedDocuments
 
 router = APIRouter(tags=["library"])
 
@@ -91,10 +92,10 @@ def remove_documents(
     app: Sourcebook,
     user: Caller,
     collection: str = DEFAULT_COLLECTION,
-) -> dict[str, list[str]]:
+    purge: bool = False,
+) -> RemovedDocuments:
     """Remove the named documents: all of them, or none if one is unknown."""
-    app.library.remove(user, name, collection)
-    return {"removed": name}
+    return RemovedDocuments(removed=name, **dict(app.library.remove(user, name, collection, purge)))
 
 
 @router.get("/documents/{document_id}/original", response_class=Response)

@@ -1,8 +1,9 @@
 """The routes that need no sign-in: health, and setting and clearing the cookie."""
 
 from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel
 
-from core.api.common import Body, Sourcebook
+from core.api.common import Body, Sourcebook, wait_for
 from core.errors import Unavailable
 
 router = APIRouter(tags=["open"])
@@ -12,13 +13,29 @@ class Ticket(Body):
     ticket: str
 
 
+class SignedIn(BaseModel):
+    user: str | None
+
+
 @router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
-def health(app: Sourcebook) -> dict[str, str]:
+async def health(app: Sourcebook) -> dict[str, str]:
     """200 when ready to answer."""
-    if not app.healthy():
+    if not await wait_for(app.healthy):
         raise Unavailable("Sourcebook is not ready to answer.")
     return {"status": "ok"}
+
+
+@router.get("/auth/session")
+def read_session(app: Sourcebook, request: Request, response: Response) -> SignedIn:
+    """Whom the cookie signs in, if anyone. Open pages ask, and close when their session ends."""
+    try:
+        user = app.accounts.user_for_cookie(request.cookies.get(app.accounts.cookie_name))
+    except Unavailable:
+        # The cause names the database's address, and the caller may be a stranger.
+        raise Unavailable("The database is not available.") from None
+    response.headers["Cache-Control"] = "no-store"
+    return SignedIn(user=user.name if user else None)
 
 
 @router.post("/auth/session", status_code=204)

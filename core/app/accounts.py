@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING
 from itsdangerous import BadSignature, Signer
 
 from core.app.accounts_secrets import (
+    NOBODYS_HASH,
+    checked_password,
     digest,
     hash_password,
     new_password,
@@ -34,7 +36,6 @@ if TYPE_CHECKING:
 
 SESSION_LIFETIME = timedelta(days=30)
 TICKET_LIFETIME = timedelta(minutes=2)
-SHORTEST_PASSWORD = 8
 LONGEST_TOKEN_NAME = 100
 
 
@@ -55,12 +56,6 @@ def network_of(address: str | None) -> str:
 def require_owner(user: User, to: str) -> None:
     if not user.is_owner:
         raise Forbidden(f"Only the owner can {to}.")
-
-
-def checked_password(password: str) -> str:
-    if len(password) < SHORTEST_PASSWORD:
-        raise BadInput(f"A password needs at least {SHORTEST_PASSWORD} characters.")
-    return password
 
 
 def _plain_name(typed: str) -> str:
@@ -120,18 +115,18 @@ class Accounts:
         """Whether `ACCESS_PASSWORD` sets this user's password."""
         return user.is_owner and bool(self._access_password())
 
-    def change_password(self, user: User, current: str, new: str, address: str | None) -> str:
-        """Sign the user out everywhere, and return a ticket that signs this browser in again."""
+    def change_password(
+        self, user: User, current: str, new: str, address: str | None, cookie: str | None = None
+    ) -> None:
+        """Change one's own password, and sign out every browser but the one with `cookie`."""
         self._refuse_if_fixed(user)
-        checked_password(new)
+        new = checked_password(new)
         if not self._attempt(user, current, address):
             raise Forbidden("The current password is wrong.")
-        if user.is_owner:
-            self.set_password(user, new)
-        else:
-            with store.locked_password(self._core.db, user.id) as stored:
-                stored.replace(hash_password(new), "chosen")
-        return self._ticket(user)
+        with store.locked_password(self._core.db, user.id) as stored:
+            stored.replace(hash_password(new), "chosen", self._session_hash(cookie))
+            if user.is_owner:
+                self._password_file.unlink(missing_ok=True)
 
     def sign_in(self, name: str, password: str, address: str | None) -> str:
         """Return a one-time ticket for `open_session`. An empty name means the owner."""
@@ -140,12 +135,14 @@ class Accounts:
         if user is None:
             # An unknown name costs the same time and the same attempt as a known one.
             self._claim_attempt(self.owner(), address, digest(name))
-            hash_password(password)
+            password_matches(password, NOBODYS_HASH)
         if user is None or not self._attempt(user, password, address):
             raise Forbidden("Wrong name or password.")
         if store.user_by_id(db, user.id) is None:
             raise Forbidden("This account is disabled. The owner can enable it again.")
-        return self._ticket(user)
+        ticket = new_token()
+        store.add_ticket(db, user.id, digest(ticket), TICKET_LIFETIME)
+        return ticket
 
     def open_session(self, ticket: str) -> str:
         """Spend a ticket and return the value for the cookie."""
@@ -211,11 +208,6 @@ class Accounts:
         seconds = store.claim_attempt(self._core.db, user.id, network_of(address), unknown_name)
         if wait := math.ceil(seconds):
             raise Forbidden(f"Too many wrong passwords. Try again in {counted(wait, 'second')}.")
-
-    def _ticket(self, user: User) -> str:
-        ticket = new_token()
-        store.add_ticket(self._core.db, user.id, digest(ticket), TICKET_LIFETIME)
-        return ticket
 
     def _is_password(self, user: User, password: str) -> bool:
         if user.is_owner and (given := self._access_password()):

@@ -9,7 +9,11 @@ from pathlib import Path
 
 import bcrypt
 
-from core.errors import Unavailable
+from core.errors import BadInput, Unavailable
+
+SHORTEST_PASSWORD = 8
+# Takes as long to check as a real hash, and matches no password.
+NOBODYS_HASH = bcrypt.gensalt().decode() + "." * 31
 
 # No 0, 1, i, l or o: the password is read from a terminal and typed.
 _ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
@@ -35,6 +39,12 @@ def _fit_for_bcrypt(password: str) -> bytes:
 
 def hash_password(password: str) -> str:
     return bcrypt.hashpw(_fit_for_bcrypt(password), bcrypt.gensalt()).decode()
+
+
+def checked_password(password: str) -> str:
+    if len(password) < SHORTEST_PASSWORD:
+        raise BadInput(f"A password needs at least {SHORTEST_PASSWORD} characters.")
+    return password
 
 
 def password_matches(password: str, password_hash: str | None) -> bool:

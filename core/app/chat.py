@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 from core.app.context import Context
+from core.app.erasing import Erasing
 from core.engine import events
 from core.errors import BadInput, NotFound
 from core.llm import configured_models
@@ -23,6 +24,7 @@ from core.types import (
     ThreadSummary,
     User,
 )
+from core.types.erasing import Erased
 
 if TYPE_CHECKING:
     from core.app.answering import Answering
@@ -51,7 +53,7 @@ class Chat:
 
     def default_scope(self, user: User, collection: str = DEFAULT_COLLECTION) -> Scope:
         """Documents, unless there are none and the web can be searched."""
-        found = collections.find(self._db, user.id, storable(collection))
+        found = collections.readable(self._db, user.id, storable(collection))
         empty = not found or not documents.count(self._db, found.id)
         return "web" if empty and self._core.settings().search_provider != "off" else "documents"
 
@@ -108,8 +110,8 @@ class Chat:
     def set_scope(self, user: User, thread_id: str, scope: Scope) -> None:
         threads.set_scope(self._db, user.id, thread_id, scope)
 
-    def delete(self, user: User, thread_id: str) -> None:
-        threads.delete(self._db, user.id, thread_id)
+    def delete(self, user: User, thread_id: str, purge: bool = False) -> Erased:
+        return Erasing(self._core).thread(user, thread_id, purge)
 
     def _answering(self) -> "Answering":
         from core.app.answering import Answering
@@ -137,11 +139,11 @@ class Chat:
             question.collection or (thread.collection if thread else DEFAULT_COLLECTION)
         )
         scope = question.scope or (thread.scope if thread else self.default_scope(user, name))
-        collection = collections.find(self._db, user.id, name)
+        collection = collections.readable(self._db, user.id, name)
         if collection:
             documents.named(self._db, collection, question.documents)
         elif question.documents or (name != DEFAULT_COLLECTION and scope != "web"):
-            raise NotFound(f"There is no collection named '{name}'.")
+            raise collections.missing(self._db, user.id, name)
         if question.filter and not (
             collection
             and documents.chosen(self._db, collection.id, question.documents, question.filter)

@@ -12,10 +12,10 @@ from core.documents.readers.markdown import from_markdown
 from core.documents.readers.text import from_text
 from core.engine.ledger import Ledger
 from core.errors import BadInput, NotFound, SearchFailed, Unreadable
-from core.store import documents, passages, threads
+from core.store import collections, documents, passages, threads
 from core.types import Hit, Passage, Source, Thread, User
 from core.types.explain import Material
-from core.web import tavily
+from core.web import Fetcher, tavily
 
 LONGEST_MATERIAL = 1_000_000
 MOST_FILES = 50
@@ -74,15 +74,16 @@ def from_thread(core: Context, user: User, thread_id: str) -> Material:
     for source in sources:
         if source.document_id is not None:
             try:
-                _take_whole(material, source, _stored(core, source.document_id))
+                _take_whole(material, source, _stored(core, user, source.document_id))
             except NotFound:
-                _keep_passages(material, source, "The document was removed or replaced.")
+                why = "The document was removed or replaced, or is no longer shared."
+                _keep_passages(material, source, why)
         elif source.url:
             material.unread.append(source.n)
     return material
 
 
-def with_full_pages(core: Context, material: Material) -> Material:
+def with_full_pages(core: Context, owner_id: str, material: Material) -> Material:
     """Each web page from Tavily Extract, else from our fetcher, else as its stored passages."""
     material, settings = material.model_copy(deep=True), core.settings()
     pages = [source for source in material.sources if source.n in material.unread]
@@ -93,7 +94,9 @@ def with_full_pages(core: Context, material: Material) -> Material:
         except SearchFailed as error:
             material.notices.append(f"Tavily Extract was not used. {error}")
     with ThreadPoolExecutor(8, "page") as pool:
-        read_pages = list(pool.map(partial(_page, core, extracted), pages))
+        read_pages = list(
+            pool.map(partial(_page, core.fetcher.for_user(owner_id), extracted), pages)
+        )
     for source, page in zip(pages, read_pages, strict=True):
         if isinstance(page, str):
             _keep_passages(material, source, page)
@@ -103,11 +106,11 @@ def with_full_pages(core: Context, material: Material) -> Material:
     return material
 
 
-def _page(core: Context, extracted: dict[str, str], source: Source) -> Document | str:
+def _page(fetcher: Fetcher, extracted: dict[str, str], source: Source) -> Document | str:
     """The page, or why it could not be read."""
     try:
         document = from_markdown(extracted.get(source.url or "", ""))
-        return document if document.blocks else core.fetcher.read(source.url or "")
+        return document if document.blocks else fetcher.read(source.url or "")
     except Unreadable as error:
         return str(error)
     except Exception as error:
@@ -134,8 +137,10 @@ def _cited(thread: Thread) -> tuple[list[str], list[Source]]:
     ]
 
 
-def _stored(core: Context, document_id: int) -> list[Passage]:
+def _stored(core: Context, user: User, document_id: int) -> list[Passage]:
     """The library's passages overlap, so each loses what the one before it has."""
+    if not collections.owner_of_readable(core.db, user.id, document_id):
+        raise NotFound("The document was removed, or is no longer shared.")
     whole, position, kept = documents.text(core.db, document_id), 0, []
     for hit in passages.of_document(core.db, document_id):
         start = whole.find(hit.text, max(0, position - len(hit.text) + 1))

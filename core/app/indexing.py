@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from core.app.accounts import require_owner
 from core.app.context import Context
 from core.app.library import Library
 from core.config import Settings
@@ -37,6 +38,9 @@ class Indexing:
         if not model.strip() or not model.isprintable():
             raise BadInput("Name the embedding model.")
         found, settings = self._library.find(user, collection), self._core.settings()
+        # Any other name may be a folder on the server, a download, or a service that bills.
+        if model.strip() not in (choice.name for choice in self.models()):
+            require_owner(user, "choose a model that is not on the list")
         change_model(self._db, found, model.strip(), settings)
         collections.note_model_setting(self._db, found.id, settings.embedding_model)
         self._core.upkeep_due.set()

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from core.app.accounts import require_owner
 from core.app.setup_checks import Checks, Connection
 from core.app.setup_fields import (
     FIELDS,
@@ -15,8 +16,8 @@ from core.app.setup_fields import (
     name_in_environment,
     plan_change,
 )
-from core.config import USUAL_KEY_NAMES
-from core.errors import BadInput, BadSettings, Forbidden, NotFound
+from core.config import USUAL_KEY_NAMES, without_login
+from core.errors import BadInput, BadSettings, NotFound
 from core.store import saved_settings
 from core.types import User
 
@@ -27,8 +28,7 @@ __all__ = ["Connection", "SettingField", "Setup"]
 
 
 def _require_owner(user: User) -> None:
-    if not user.is_owner:
-        raise Forbidden("Only the owner can see or change settings.")
+    require_owner(user, "see or change settings")
 
 
 class Setup:
@@ -38,6 +38,9 @@ class Setup:
     def status(self, user: User) -> list[Connection]:
         """The main parts as configured. Nothing is called."""
         checks = Checks(self._core.db, self._core.settings(), user, call=False)
+        if not user.is_owner:
+            # The rest, and the advice, are about a server and settings that are not theirs.
+            return [replace(part, advice="") for part in (checks.model(), checks.search())]
         return [
             checks.model(),
             checks.search(),
@@ -68,6 +71,7 @@ class Setup:
             given = name_in_environment(field.name, environment)
             value = environment[given] if given else saved.get(field.name, "")
             shown = "" if field.secret else value.lower() if field.choices else value
+            shown = without_login(shown)
             if field.switch:
                 shown = str(getattr(self._core.settings(), field.name.lower())).lower()
             fields.append(

@@ -4,7 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import get_args
 
-from core.config import USUAL_KEY_NAMES, Provider, Settings, WebSearch, parse_settings
+from core.config import (
+    HIDDEN_LOGIN,
+    USUAL_KEY_NAMES,
+    Provider,
+    Settings,
+    WebSearch,
+    parse_settings,
+    without_login,
+)
 from core.errors import BadInput, BadSettings
 
 LONGEST_VALUE = 4000
@@ -134,7 +142,7 @@ class Change:
 def plan_change(
     saved: Mapping[str, str], environment: Mapping[str, str], entered: Mapping[str, str]
 ) -> Change:
-    values = _savable(entered, environment)
+    values = _savable(_with_logins(entered, {**saved, **environment}), environment)
     before = {**saved, **environment}
     proposed = {**saved, **values, **environment}
 
@@ -154,6 +162,17 @@ def plan_change(
         name: {other: after.get(other, "") for other in BELONGS_TO.get(name, ())} for name in values
     }
     return Change(values, saved_for, settings)
+
+
+def _with_logins(entered: Mapping[str, str], now: Mapping[str, str]) -> dict[str, str]:
+    """The page is shown an address without its login, and sends it back so if it is unchanged."""
+    whole = dict(entered)
+    for name, value in entered.items():
+        if f"://{HIDDEN_LOGIN}" in value:
+            if value.strip() != without_login(now.get(name, "")):
+                raise BadInput(f"{name} has changed, so enter its name and password again.")
+            whole[name] = now[name]
+    return whole
 
 
 def _differs(before: Mapping[str, str], after: Mapping[str, str], name: str) -> bool:

@@ -1,11 +1,18 @@
 """Commands for whoever runs the installation."""
 
-import sys
 from dataclasses import asdict
 
 import click
 
-from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
+from core.cli.base import (
+    FAILED,
+    Options,
+    entered_password,
+    open_app,
+    pass_options,
+    password_options,
+    shared_options,
+)
 from core.cli.output import note
 
 _user_option = click.option("--user", metavar="NAME", help="Whose token. Default: the owner's.")
@@ -58,25 +65,15 @@ def revoke_token(options: Options, name: str, user: str | None) -> None:
 
 
 @click.command()
-@click.option("--generate", is_flag=True, help="Generate one and print it.")
-@click.option("--password-stdin", is_flag=True, help="Read it from standard input.")
+@password_options
 @shared_options
 @pass_options
 def password(options: Options, generate: bool, password_stdin: bool) -> None:
-    """Change the owner's password, and sign every browser out."""
-    if generate and password_stdin:
-        raise click.UsageError("Give --generate or --password-stdin, not both.")
-    if generate:
-        chosen = None
-    elif password_stdin:
-        chosen = sys.stdin.readline().rstrip("\r\n")
-    elif sys.stdin.isatty():
-        chosen = click.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
-    else:
-        raise click.UsageError("Without a terminal, give --generate or --password-stdin.")
+    """Change the owner's password, and sign the owner out everywhere."""
+    chosen = entered_password(generate, password_stdin)
     with open_app() as (app, owner):
         new = app.accounts.set_password(owner, chosen)
-    note("The password is changed, and every browser is signed out.")
+    note("The password is changed, and the owner's browsers are signed out.")
     options.report({"password": new if generate else None}, new if generate else "")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -92,6 +93,25 @@ second_opinion_option = click.option(
     default=None,
     help="Ask the strong model about close calls. Default: CHECK_SECOND_OPINION.",
 )
+
+
+def password_options(command: Command) -> Command:
+    generate = click.option("--generate", is_flag=True, help="Generate a password and print it.")
+    stdin = click.option("--password-stdin", is_flag=True, help="Read it from standard input.")
+    return generate(stdin(command))
+
+
+def entered_password(generate: bool, password_stdin: bool) -> str | None:
+    """What `password_options` ask for; None if one is to be generated."""
+    if generate and password_stdin:
+        raise click.UsageError("Give --generate or --password-stdin, not both.")
+    if generate:
+        return None
+    if password_stdin:
+        return sys.stdin.readline().rstrip("\r\n")
+    if not sys.stdin.isatty():
+        raise click.UsageError("Without a terminal, give --generate or --password-stdin.")
+    return str(click.prompt("New password", hide_input=True, confirmation_prompt=True, err=True))
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from core.cli.base import (
     shared_options,
 )
 from core.cli.batch import batch_option, require_one, run_batch
+from core.cli.erasing import purge_option, told
 from core.cli.output import note, progress_bars
 from core.wording import counted
 
@@ -97,14 +98,16 @@ def _listed(document: DocumentInfo) -> str:
 
 @click.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@purge_option
 @shared_options
 @pass_options
-def remove(options: Options, names: tuple[str, ...]) -> None:
+def remove(options: Options, names: tuple[str, ...], purge: bool) -> None:
     """Remove documents. If one is unknown, none is removed."""
     unique = list(dict.fromkeys(names))
     with open_app() as (app, owner):
-        app.library.remove(owner, unique, options.collection_or_default)
-    options.report({"removed": unique}, f"Removed {counted(len(unique), 'document')}.")
+        erased = app.library.remove(owner, unique, options.collection_or_default, purge)
+    readable = told(f"Removed {counted(len(unique), 'document')}.", erased)
+    options.report({"removed": unique} | erased.model_dump(mode="json"), readable)
 
 
 @click.command()

@@ -33,14 +33,18 @@ class StoredPassword:
     hash: str | None
     source: PasswordSource | None
 
-    def replace(self, password_hash: str, source: PasswordSource) -> None:
-        """Whoever signed in with another password is signed out."""
+    def replace(self, password_hash: str, source: PasswordSource, keep: str | None = None) -> None:
+        """Whoever signed in with another password is signed out, but for the session `keep`."""
         self.connection.execute(
             "update users set password_hash = %s, password_source = %s where id = %s",
             (password_hash, source, self.user_id),
         )
         if password_hash != self.hash:
-            for table in ("sessions", "sign_in_tickets", "sign_in_attempts"):
+            self.connection.execute(
+                "delete from sessions where owner_id = %s and token_hash is distinct from %s",
+                (self.user_id, keep),
+            )
+            for table in ("sign_in_tickets", "sign_in_attempts"):
                 self.connection.execute(f"delete from {table} where owner_id = %s", (self.user_id,))
 
 

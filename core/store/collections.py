@@ -1,6 +1,6 @@
 """Collections: named sets of documents that share an embedding model and chunk settings."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from core.errors import NotFound
@@ -51,7 +51,9 @@ def readable(db: Database, user_id: str, name: str) -> Collection | None:
         and owner_id = (select id from users where name = %s) and name = %s""",
         *(user_id, *name.split("/", 1)),
     )
-    return replace(Collection(**row), name=name) if row else None
+    if row is None:
+        return None
+    return Collection(**row | ({} if row["owner_id"] == user_id else {"name": name}))
 
 
 def missing(db: Database, user_id: str, name: str) -> NotFound:
@@ -65,6 +67,16 @@ def missing(db: Database, user_id: str, name: str) -> NotFound:
     hint = f" The team's is called {meant}." if meant else ""
     gone = " It may no longer be shared." if "/" in name else ""
     return NotFound(f"There is no collection named '{name}'.{hint or gone}")
+
+
+def owner_of_readable(db: Database, user_id: str, document_id: int) -> str | None:
+    """The id of a document's owner, if the user may read the document."""
+    row = db.row(
+        """select c.owner_id::text from documents d join collections c on c.id = d.collection_id
+        where d.id = %s and (c.owner_id = %s or c.shared)""",
+        *(document_id, user_id),
+    )
+    return row["owner_id"] if row else None
 
 
 def set_shared(db: Database, collection_id: str, shared: bool) -> None:

@@ -57,7 +57,8 @@ def start_check(user: User, request: CheckRequest) -> CheckRun:
                 return run
         run = CheckRun(user, CheckRequest(request.text, request.pasted), hash(request))
         _runs[run.id] = run
-        for old in [each for each in _runs.values() if each.outcome][:-_KEPT]:
+        ended = [each for each in _runs.values() if each.outcome and each.user.id == user.id]
+        for old in ended[:-_KEPT]:
             del _runs[old.id]
     threading.Thread(target=_work, args=(run, request), name="check", daemon=True).start()
     return run

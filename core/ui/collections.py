@@ -1,39 +1,75 @@
-"""Choosing, making and deleting collections."""
+"""Choosing, making, sharing and deleting collections."""
 
 import streamlit as st
 
 from core.app import running_app
-from core.types import DEFAULT_COLLECTION, User
+from core.types import DEFAULT_COLLECTION, CollectionInfo, User
+from core.ui import erasing
 from core.ui.indexing import embedding_settings
 from core.ui.markup import tag
 from core.ui.session import require_user
-from core.ui.widgets import confirmed, errors_shown, show
-from core.wording import counted
+from core.ui.widgets import confirmed, errors_shown, notice, show
 
 
-def collection_picker(user: User) -> str:
+def collection_picker(user: User) -> CollectionInfo:
     """The chosen collection. The address holds it, so that it survives a refresh."""
-    names = [info.name for info in running_app().library.collections(user)] or [DEFAULT_COLLECTION]
-    current = st.query_params.get("collection", DEFAULT_COLLECTION)
-    current = current if current in names else names[0]
+    found = {info.name: info for info in running_app().library.collections(user, team=True)}
+    names, asked = list(found), st.query_params.get("collection", DEFAULT_COLLECTION)
+    current = found.get(asked, found[DEFAULT_COLLECTION])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.selectbox(
             "Collection",
             names,
-            names.index(current),
-            key=f"collection-from-{current}",
+            names.index(current.name),
+            key=f"collection-from-{current.name}",
             icon=":material/folder_open:",
         )
         if st.button("New collection", icon=":material/create_new_folder:"):
             _create()
-        if st.button("Embedding", icon=":material/tune:"):
-            embedding_settings(chosen)
-        if chosen != DEFAULT_COLLECTION and st.button("Delete", icon=":material/delete:"):
-            _delete(chosen)
-    if chosen != current:
+        if not current.shared_by:
+            _owners_tools(current)
+    if chosen != current.name:
         st.query_params["collection"] = chosen
         st.rerun()
-    return chosen
+    if current.shared_by:
+        show(notice("info", f"{current.shared_by} shares this. You can read it and ask about it."))
+    elif current.shared:
+        show(notice("info", f"Everyone on the team can read this, as {user.name}/{current.name}."))
+    return current
+
+
+def _owners_tools(collection: CollectionInfo) -> None:
+    name = collection.name
+    if st.button("Unshare" if collection.shared else "Share", icon=":material/group:"):
+        (_unshare if collection.shared else _share)(name)
+    if st.button("Embedding", icon=":material/tune:"):
+        embedding_settings(name)
+    if name != DEFAULT_COLLECTION and st.button("Delete", icon=":material/delete:"):
+        _delete(name)
+
+
+@st.dialog("Share with the team?")
+def _share(name: str) -> None:
+    effect = (
+        ": everyone who can sign in will be able to search it, ask about it and open its files, "
+        "those you add later included. Only you can change it. Your threads stay private."
+    )
+    _set_shared(name, effect, "Share", shared=True)
+
+
+@st.dialog("Stop sharing?")
+def _unshare(name: str) -> None:
+    effect = " becomes private at once. The team's earlier answers keep the passages they cited."
+    _set_shared(name, effect, "Unshare", shared=False)
+
+
+def _set_shared(name: str, effect: str, verb: str, *, shared: bool) -> None:
+    user = require_user()
+    show(tag("p", "", tag("q", "", name), effect))
+    if confirmed(verb):
+        with errors_shown():
+            running_app().people.share_collection(user, name, shared)
+            st.rerun()
 
 
 @st.dialog("New collection")
@@ -50,11 +86,6 @@ def _create() -> None:
 
 @st.dialog("Delete collection?")
 def _delete(name: str) -> None:
-    user, library = require_user(), running_app().library
-    with errors_shown():
-        documents = counted(library.count(user, name), "document")
-        show(tag("p", "", tag("q", "", name), f" and its {documents} will be deleted for good."))
-        if confirmed("Delete"):
-            library.delete_collection(user, name)
-            st.query_params.pop("collection", None)
-            st.rerun()
+    if erasing.delete_collection(require_user(), name):
+        st.query_params.pop("collection", None)
+        st.rerun()

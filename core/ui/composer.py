@@ -8,6 +8,7 @@ import streamlit as st
 from core.app import running_app
 from core.types import (
     DEFAULT_COLLECTION,
+    CollectionInfo,
     Question,
     Recency,
     ResearchQuestion,
@@ -40,22 +41,28 @@ def composer(
         if refusal:
             show_refusal(refusal)
         with st.container(key="composer"):
-            options = _options(user, thread_id, thread)
+            offered = running_app().library.collections(user, team=True)
+            options = _options(user, thread_id, thread, offered)
             if research:
                 options = ResearchQuestion(**dict(options) | {"suggest": False})
             prompt = "Ask a follow-up" if thread else "Ask a question"
             text = refusal.text if refusal else ""
-            _question_box(user, options, "Ask a research question" if research else prompt, text)
+            prompt = "Ask a research question" if research else prompt
+            # Attached files join the collection, which only its owner may change.
+            own = any(info.name == options.collection and not info.shared_by for info in offered)
+            _question_box(user, options, prompt, text, takes_files=own)
     return options
 
 
-def _options(user: User, thread_id: str, thread: Thread | None) -> Question:
+def _options(
+    user: User, thread_id: str, thread: Thread | None, offered: list[CollectionInfo]
+) -> Question:
     """The row of choices, as a question that lacks only its text."""
     app = running_app()
     row = st.container(horizontal=True, wrap=False, vertical_alignment="center", key="options")
     scope_slot = row.container(width="content")
     with row:
-        collection = _collection(user, thread_id, thread)
+        collection = _collection(offered, thread_id, thread)
         with scope_slot:
             scope = _scope(user, thread_id, thread, collection)
         documents = [] if scope == "web" else _documents(user, thread_id, collection)
@@ -63,7 +70,10 @@ def _options(user: User, thread_id: str, thread: Thread | None) -> Question:
         model = _model(app.chat.models())
         strict, second_opinion = _checks() if model else (None, None)
     if scope != "documents" and app.settings().search_provider == "off":
-        st.caption("Web search is off. Turn it on in Settings, or add documents and ask those.")
+        remedy = "Turn it on in Settings" if user.is_owner else "Ask the owner to turn it on"
+        st.caption(f"Web search is off. {remedy}, or add documents and ask those.")
+    if thread and scope != "web" and all(info.name != thread.collection for info in offered):
+        st.caption("This thread's collection was deleted or unshared. A follow-up asks another.")
     return Question(
         text="",
         thread_id=thread_id,
@@ -89,22 +99,27 @@ def keep_documents(thread_id: str, collection: str, names: list[str]) -> None:
     st.session_state[f"chosen-{thread_id}"] = (collection, names)
 
 
-def _question_box(user: User, options: Question, prompt: str, text: str) -> None:
+def _question_box(
+    user: User, options: Question, prompt: str, text: str, *, takes_files: bool
+) -> None:
     """`text` puts a question that could not be sent back into the box."""
     key = f"question-{options.thread_id}"
     if text:
         st.session_state[key] = text
-    entry = st.chat_input(prompt, key=key, accept_file="multiple")
-    if not entry:
+    if takes_files:
+        entry = st.chat_input(prompt, key=key, accept_file="multiple")
+        typed, attached = (entry.text, entry.files) if entry else (None, [])
+    else:
+        typed, attached = st.chat_input(prompt, key=key), []
+    if typed is None:
         return
-    files = [(file.name, file.getvalue()) for file in entry.files]
+    files = [(file.name, file.getvalue()) for file in attached]
     # A file sent on its own is most often a request to be told what is in it.
-    asked = entry.text.strip() or ("Summarise this document." if files else "")
+    asked = typed.strip() or ("Summarise this document." if files else "")
     send(user, options.model_copy(update={"text": asked}), files)
 
 
-def _collection(user: User, thread_id: str, thread: Thread | None) -> str:
-    found = running_app().library.collections(user)
+def _collection(found: list[CollectionInfo], thread_id: str, thread: Thread | None) -> str:
     names = [collection.name for collection in found]
     if len(names) < 2:
         return names[0] if names else DEFAULT_COLLECTION
@@ -120,7 +135,7 @@ def _collection(user: User, thread_id: str, thread: Thread | None) -> str:
         label_visibility="collapsed",
         icon=":material/folder_open:",
         filter_mode=None,
-        width=145,
+        width=185 if any(info.shared_by for info in found) else 145,
     )
 
 

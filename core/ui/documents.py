@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from core.app import running_app
 from core.types import DocumentFilter, DocumentInfo, User
+from core.ui import erasing
 from core.ui.composer import ask_about
 from core.ui.markup import (
     button,
@@ -22,7 +23,7 @@ from core.ui.markup import (
     tag,
 )
 from core.ui.session import require_user
-from core.ui.widgets import clickable, confirmed, empty_state, errors_shown, show
+from core.ui.widgets import clickable, empty_state, errors_shown, show
 from core.wording import counted
 
 _PAGE_SIZE = 25
@@ -37,10 +38,11 @@ _ORDERS: dict[_Order, str] = {
 }
 
 
-def document_list(user: User, collection: str) -> None:
+def document_list(user: User, collection: str, *, changeable: bool) -> None:
     library = running_app().library
     if not library.count(user, collection):
         lead = "Drop files or a folder above, then ask about them."
+        lead = lead if changeable else "Its owner has not added any."
         show(empty_state("folder_open", "No documents yet", lead))
         return
     with st.container(horizontal=True):
@@ -61,7 +63,7 @@ def document_list(user: User, collection: str) -> None:
         )
         only = _filter()
     with errors_shown():
-        _matches(user, collection, search, order, only)
+        _matches(user, collection, search, order, only, changeable)
 
 
 def _filter() -> DocumentFilter:
@@ -77,7 +79,9 @@ def _filter() -> DocumentFilter:
         )
 
 
-def _matches(user: User, collection: str, search: str, order: _Order, only: DocumentFilter) -> None:
+def _matches(
+    user: User, collection: str, search: str, order: _Order, only: DocumentFilter, changeable: bool
+) -> None:
     library = running_app().library
     total = library.count(user, collection, search, only)
     if not total:
@@ -89,7 +93,8 @@ def _matches(user: User, collection: str, search: str, order: _Order, only: Docu
         user, collection, search=search, order=order, limit=_PAGE_SIZE, offset=offset, only=only
     )
     with rows:
-        click = clickable(_head(total), tag("ul", "sb-list", map(_row, documents)), key="documents")
+        listing = tag("ul", "sb-list", (_row(document, changeable) for document in documents))
+        click = clickable(_head(total, changeable), listing, key="documents")
     if click is None:
         return
     if click.action == "read":
@@ -107,21 +112,24 @@ def _offset(total: int, page_size: int, key: str) -> int:
     return (st.pagination(pages, key=key) - 1) * page_size if pages > 1 else 0
 
 
-def _head(total: int) -> Markup:
+def _head(total: int, changeable: bool) -> Markup:
     every = tag("input", type="checkbox", data_tick_all=True, aria_label="Select all on this page")
-    return tag(
-        "div",
-        "sb-list-head",
-        tag("h2", "sb-label", every, counted(total, "document")),
-        button("sb-tool sb-if-ticked", icon("add_comment"), "Ask these", data_action="ask"),
+    removal = (
         button("sb-tool sb-if-ticked", icon("delete"), "Remove selected", data_action="remove"),
         button("sb-tool sb-if-all-ticked", f"Remove all {total:,}", data_action="remove-all")
         if total > _PAGE_SIZE
         else None,
     )
+    return tag(
+        "div",
+        "sb-list-head",
+        tag("h2", "sb-label", every, counted(total, "document")),
+        button("sb-tool sb-if-ticked", icon("add_comment"), "Ask these", data_action="ask"),
+        removal if changeable else None,
+    )
 
 
-def _row(document: DocumentInfo) -> Markup:
+def _row(document: DocumentInfo, changeable: bool) -> Markup:
     name = document.name
     facts = dotted(
         counted(document.passages, "passage"),
@@ -144,7 +152,9 @@ def _row(document: DocumentInfo) -> Markup:
             (tag("span", "sb-state sb-warning", icon("warning"), n) for n in document.notices),
         ),
         _original(document),
-        icon_button("delete", f"Remove {name}", data_action="remove", data_value=name),
+        icon_button("delete", f"Remove {name}", data_action="remove", data_value=name)
+        if changeable
+        else None,
     )
 
 
@@ -171,10 +181,5 @@ def _read(name: str, collection: str) -> None:
 
 @st.dialog("Remove from the collection?")
 def _remove(names: list[str], collection: str) -> None:
-    user = require_user()
-    what = tag("q", "", names[0]) if len(names) == 1 else counted(len(names), "document")
-    show(tag("p", "", what, " will be removed. Earlier answers keep the passages they cited."))
-    if confirmed("Remove"):
-        with errors_shown():
-            running_app().library.remove(user, names, collection)
-            st.rerun()
+    if erasing.remove_documents(require_user(), names, collection):
+        st.rerun()

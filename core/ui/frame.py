@@ -18,7 +18,7 @@ _SHEETS = (
 _STYLES = "".join(asset(f"{name}.css") for name in _SHEETS)
 _page_script = st.components.v2.component(
     "sourcebook_page",
-    js="".join(asset(f"{name}.js") for name in ("pdf", "folders", "claims", "page")),
+    js="".join(asset(f"{name}.js") for name in ("pdf", "folders", "claims", "session", "page")),
     isolate_styles=False,
 )
 
@@ -38,10 +38,10 @@ def dress(title: str) -> None:
 def sidebar(user: User) -> None:
     st.logo(_LOGO, size="large")
     with st.sidebar:
-        menu(running_app().chat.new_thread_id())
+        menu(user, running_app().chat.new_thread_id())
         thread_list()
         with st.container(key="account"):
             words = tag("span", "", "Sign out", aria_live="polite")
             sign_out = button("sb-tool", icon("logout"), words, data_sign_out=True)
-            name = tag("span", "", icon("account_circle"), user.name)
-            show(tag("div", "sb-account", name, sign_out))
+            name = tag("span", "", icon("account_circle"), tag("span", "sb-who", user.name))
+            show(tag("div", "sb-account", name, sign_out, data_signed_in=user.name))

@@ -83,11 +83,13 @@ def embedding_settings(collection: str) -> None:
         list(labels),
         list(labels).index(info.embedding_model),
         format_func=lambda name: labels.get(name, name),
-        accept_new_options=True,
+        accept_new_options=user.is_owner,
     )
     st.caption(
-        "Choose one, or type the name of another. A change embeds every passage again; "
-        "until then they are found by keyword. A hosted model is sent their text."
+        "Choose one, or type the name of another. "
+        * user.is_owner
+        + "A change embeds every passage again; until then they are found by keyword. "
+        "A hosted model is sent their text."
     )
     if st.button("Change the model", type="primary", disabled=model == info.embedding_model):
         with errors_shown():

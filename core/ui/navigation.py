@@ -8,6 +8,7 @@ from streamlit.navigation.page import Page
 
 from core.app import running_app
 from core.config import ROOT
+from core.types import User
 from core.ui.marks import RATES_PATH
 
 _PAGES = ROOT / "pages"
@@ -49,11 +50,11 @@ def current_page() -> Page:
     return page
 
 
-def menu(new_thread_id: str) -> None:
+def menu(user: User, new_thread_id: str) -> None:
     """Ask's link holds its id, since a bare /ask in the history would trap the Back button."""
     with st.container(gap=None, key="menu"):
         for file, (title, symbol) in _MENU.items():
-            if file == PROFILE and not running_app().settings().profile_enabled:
+            if file == PROFILE and not (user.is_owner and running_app().settings().profile_enabled):
                 continue
             query = {"thread": new_thread_id} if file == ASK else None
             icon = f":material/{symbol}:"

@@ -7,10 +7,17 @@ from core.types import User
 from core.ui import navigation
 
 
+def session_cookie() -> str | None:
+    return st.context.cookies.get(running_app().accounts.cookie_name)
+
+
 def signed_in_user() -> User | None:
-    accounts = running_app().accounts
-    cookie = st.context.cookies.get(accounts.cookie_name)
-    return accounts.user_for_cookie(cookie) if cookie else None
+    user = running_app().accounts.user_for_cookie(session_cookie())
+    # A page that reconnects keeps its state, but may bring the cookie of whoever signed in since.
+    if user and st.session_state.setdefault("state-of", user.id) != user.id:
+        st.session_state.clear()
+        st.rerun()
+    return user
 
 
 def require_user() -> User:

@@ -1,6 +1,7 @@
 """Bearer tokens for the HTTP API."""
 
 import streamlit as st
+from markupsafe import Markup
 
 from core.app import running_app
 from core.types import User
@@ -8,6 +9,11 @@ from core.ui.answers import copy_button
 from core.ui.markup import button, day, join, tag
 from core.ui.session import require_user
 from core.ui.widgets import clickable, confirmed, errors_shown, notice, show
+
+
+def shown_once(secret: str) -> Markup:
+    text = join(tag("code", "sb-secret", secret), copy_button(secret, "Copy", "Copy it"))
+    return notice("success", text, "Copy it now: it will not be shown again")
 
 
 def token_manager(user: User) -> None:
@@ -20,9 +26,7 @@ def token_manager(user: User) -> None:
         create = st.form_submit_button("Create token", type="primary")
     with st.container(), errors_shown():
         if create:
-            token = accounts.create_token(user, name)
-            text = join(tag("code", "sb-secret", token), copy_button(token, "Copy", "Copy it"))
-            show(notice("success", text, "Copy it now: it will not be shown again"))
+            show(shown_once(accounts.create_token(user, name)))
     rows = [
         tag(
             "li",

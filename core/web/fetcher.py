@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cache
 from urllib.parse import urlsplit
@@ -68,6 +69,13 @@ class Fetcher:
         self._timeout, self._max_bytes, self._transport = timeout, max_bytes, transport
         self._pages: Cache[Fetched] = Cache(cache_seconds, 64 * 2**20)
         self._robots: Cache[Protego] = Cache(cache_seconds, 4 * 2**20)
+        self._user_id = ""
+
+    def for_user(self, user_id: str) -> "Fetcher":
+        """A view of the caches that shows nobody else what this user has read."""
+        view = copy(self)
+        view._user_id = user_id
+        return view
 
     def read(self, url: str) -> Document:
         return self.download(url).read()
@@ -75,7 +83,7 @@ class Fetcher:
     def download(self, url: str, *, fresh: bool = False) -> Fetched:
         """The bytes at `url`, from the cache unless `fresh`."""
         url = url.strip().partition("#")[0]
-        if not fresh and (cached := self._pages.get(url)):
+        if not fresh and (cached := self._pages.get(self._user_id + url)):
             return cached
         deadline = time.monotonic() + self._timeout
         try:
@@ -90,7 +98,7 @@ class Fetcher:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise Unreadable("The site's certificate could not be verified.") from None
             raise Unreadable("The connection to the site failed.") from None
-        self._pages.put(url, fetched, len(fetched.data))
+        self._pages.put(self._user_id + url, fetched, len(fetched.data))
         return fetched
 
     def _download(self, url: str, deadline: float) -> Fetched:
@@ -135,14 +143,14 @@ class Fetcher:
     def _rules(self, url: httpx.URL, deadline: float) -> Protego:
         """As RFC 9309 has it: a missing file allows everything, a failing server nothing."""
         location = url.join("/robots.txt")
-        if (rules := self._robots.get(str(location))) is not None:
+        if (rules := self._robots.get(f"{self._user_id}{location}")) is not None:
             return rules
         with self._follow(location, deadline, obey_robots=False) as (_, response):
             if response.is_server_error:
                 raise Unreadable(f"The site answered {response.status_code} for its robots.txt.")
             data = _body(response, _ROBOTS_BYTES, deadline) if response.is_success else b""
         rules = Protego.parse(data.decode("utf-8-sig", "replace"))
-        self._robots.put(str(location), rules, len(data))
+        self._robots.put(f"{self._user_id}{location}", rules, len(data))
         return rules
 
 

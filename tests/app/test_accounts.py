@@ -114,7 +114,7 @@ def test_two_installations_use_different_cookies(app, open_app, new_database):
 def test_parallel_guesses_get_five_attempts(app):
     app.accounts.prepare()
     with ThreadPoolExecutor(20) as pool:
-        messages = list(pool.map(lambda n: refusal(app, name="owner" * (n % 3)), range(20)))
+        messages = list(pool.map(lambda n: refusal(app, name="owner" * (n % 2)), range(20)))
     assert sum("Wrong" in message for message in messages) == 5
 
 

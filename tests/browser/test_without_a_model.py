@@ -58,6 +58,8 @@ def test_signing_out_ends_the_session_in_a_second_tab(stranger):
     visitor = stranger
     visitor.sign_in()
     second = visitor.context.new_page()
+    # Left to itself the tab would close first, and the server's refusal would go untested.
+    second.route("**/auth/session", lambda route: route.abort())
     second.goto("/documents")
     second.get_by_role("button", name="New collection").click()
     second.get_by_role("dialog").get_by_label("Name").fill("late")

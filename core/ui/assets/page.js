@@ -166,6 +166,7 @@ function onClick(event) {
 export default function () {
   if (window.sourcebookListens) return;
   window.sourcebookListens = true;
+  watchSession();
   document.addEventListener("drop", takeLargeDrop, true);
   document.addEventListener("change", takeLargePick, true);
   document.addEventListener("click", onClick);

@@ -46,7 +46,7 @@ def new_run_view(user: User) -> None:
     with right:
         collection = library_picker(user, "On") if suite.takes_collection else None
     show(tag("p", "sb-muted", suite.summary))
-    request = _options(suite, collection, _ablations(suite))
+    request = _options(user, suite, collection, _ablations(suite))
     forecast = evaluation.estimate(user, request)
     size = dotted(
         forecast.dataset,
@@ -72,7 +72,9 @@ def _ablations(suite: SuiteInfo) -> list[AblationName]:
     )
 
 
-def _options(suite: SuiteInfo, collection: str | None, ablations: list[AblationName]) -> RunRequest:
+def _options(
+    user: User, suite: SuiteInfo, collection: str | None, ablations: list[AblationName]
+) -> RunRequest:
     app = running_app()
     request = RunRequest(suite=suite.name, collection=collection, ablations=ablations)
     if "embedding" in ablations:
@@ -80,8 +82,8 @@ def _options(suite: SuiteInfo, collection: str | None, ablations: list[AblationN
             "Embedding models to compare with the current one",
             [choice.name for choice in app.indexing.models()],
             max_selections=8,
-            accept_new_options=True,
-            placeholder="Choose, or type a name",
+            accept_new_options=user.is_owner,
+            placeholder="Choose, or type a name" if user.is_owner else "Choose",
         )
     with st.expander("More options"):
         request.size = st.number_input(
@@ -93,7 +95,7 @@ def _options(suite: SuiteInfo, collection: str | None, ablations: list[AblationN
             request.use_model = suite.needs_model or st.toggle("Use the language model", True)
             if request.use_model and suite.name in _ANSWERING:
                 request.judge = st.toggle("Let a model judge the answers too", True)
-        if collection is None:
+        if collection is None and user.is_owner:
             label = "A data set on the server, instead of the shipped one"
             path = st.text_input(label, placeholder="A folder's path", key=f"data-{suite.name}")
             request.data = path.strip() or None
