@@ -84,7 +84,8 @@ class Cases:
             turn.question if first else turn.answer.query or turn.question, turn.answer
         )
         case = self._checked(user, case, thread.collection)
-        eval_cases.add(self._db, user.id, self._id_of(user, thread.collection), [case], "chat")
+        into = self._id_of(user, thread.collection)
+        eval_cases.add(self._db, user.id, into, [case], "chat", thread.id)
         return next(c for c in self.list(user, thread.collection) if c.question == case.question)
 
     def export(self, user: User, collection: str | None = None, format: str = "csv") -> Download:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from core.app.context import Context
+from core.app.erasing_traces import finish_erasing
 from core.app.evaluation_upkeep import sweep_evaluations
 from core.errors import SourcebookError
 from core.retrieval.embedding import embed_pending, follow_setting
@@ -35,6 +36,7 @@ class Upkeep:
             self._core.running_worker().forget_ended_jobs,
             self._core.sweep_originals,
             partial(sweep_evaluations, self._core),
+            partial(finish_erasing, self._core),
             self._embed_what_is_left,
         ]
         _attempt(self._follow_embedding_setting)

@@ -8,7 +8,7 @@ import shutil
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from pydantic import BaseModel
 from core.retrieval.keywords import KeywordIndex
 from core.retrieval.plain_keywords import PlainKeywords
 from core.retrieval.vectors import VectorIndex
-from core.store import collections, passages
+from core.store import collections, disk, passages
 from core.store.collections import Collection
 from core.store.database import Database
 
@@ -36,6 +36,8 @@ class _State(BaseModel):
     build: str
     format: int = _FORMAT
     version: int = 0
+    # The collection's version at the start of the build. What was removed later is only masked.
+    built_at: int = 0
     keywords_through: int = 0
     vectors_through: int = 0
     vector_rows: int = 0
@@ -65,11 +67,10 @@ class IndexCache:
         with self._locks.setdefault(collection.id, threading.Lock()):
             if known := self._fresh(collection):
                 return known
-            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with FileLock(self._folder / f"{collection.id}.lock"):
+            with self._writing(f"{collection.id}.lock"):
                 latest = collections.current(self._db, collection.id)
-                self._open[collection.id] = self._catch_up_or_rebuild(latest)
-                return self._open[collection.id]
+                caught_up = self._open[collection.id] = self._catch_up_or_rebuild(latest)
+                return caught_up
 
     def plain_keywords(self, collection: Collection) -> PlainKeywords:
         """rank-bm25 cannot take in a document, so each change of the collection rebuilds it."""
@@ -88,8 +89,47 @@ class IndexCache:
         """Leave nothing of a collection that was deleted."""
         self.forget(collection_id)
         self._locks.pop(collection_id, None)
-        with suppress(OSError):
-            (self._folder / f"{collection_id}.lock").unlink()
+        shutil.rmtree(self._folder / f"{collection_id}.next", ignore_errors=True)
+        for lock in self._folder.glob(f"{collection_id}*.lock"):
+            with suppress(OSError):
+                lock.unlink()
+
+    def collection_ids(self) -> list[str]:
+        """Of the collections that have files here."""
+        return sorted({path.name[:36] for path in self._folder.glob("????????-????-????-????-*")})
+
+    def was_built_before(self, collection_id: str, version: int) -> bool:
+        try:
+            return self._state(collection_id).built_at < version
+        except (OSError, ValueError):
+            return version > 0 and (self._folder / collection_id).exists()
+
+    def rebuild(self, collection: Collection) -> None:
+        """Leave no word of a removed document on disk. Searches use the old files meanwhile."""
+        with self._writing(f"{collection.id}.next.lock"):
+            if not self.was_built_before(collection.id, collection.version):
+                return
+            beside = IndexCache(self._db, self._folder / f"{collection.id}.next")
+            beside.forget(collection.id)
+            beside.indexes(collection)
+            beside._open.clear()
+            with self._writing(f"{collection.id}.lock"):
+                self.forget(collection.id)
+                (self._folder / collection.id).mkdir(exist_ok=True)
+                # The state goes last.
+                for path in sorted((beside._folder / collection.id).iterdir(), key=Path.is_file):
+                    path.replace(self._folder / collection.id / path.name)
+            shutil.rmtree(beside._folder, ignore_errors=True)
+
+    @contextmanager
+    def _writing(self, lock: str) -> Iterator[None]:
+        with disk.writing(self._folder, "the search index"):
+            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with FileLock(self._folder / lock):
+                yield
+
+    def _state(self, collection_id: str) -> _State:
+        return _State.model_validate_json(self._state_file(collection_id).read_bytes())
 
     def _fresh(self, collection: Collection) -> Indexes | None:
         known = self._open.get(collection.id)
@@ -99,7 +139,7 @@ class IndexCache:
 
     def _catch_up_or_rebuild(self, collection: Collection) -> Indexes:
         try:
-            state = _State.model_validate_json(self._state_file(collection).read_bytes())
+            state = self._state(collection.id)
             usable = (state.format, state.epoch) == (_FORMAT, collection.epoch)
             if usable and state.version <= collection.version:
                 indexes = self._catch_up(collection, state)
@@ -108,9 +148,11 @@ class IndexCache:
         except FileNotFoundError:
             pass
         except (OSError, ValueError) as error:
+            disk.require_room(self._folder, "the search index")  # It is not damaged.
             logger.warning("Rebuilding a damaged search cache: %s", type(error).__name__)
         self.forget(collection.id)
-        state = _State(epoch=collection.epoch, build=uuid.uuid4().hex[:8])
+        build = uuid.uuid4().hex[:8]
+        state = _State(epoch=collection.epoch, build=build, built_at=collection.version)
         # Each build has its own folder, since Windows cannot delete files that are still mapped.
         (self._folder / collection.id / state.build / "keywords").mkdir(parents=True)
         return self._catch_up(collection, state)
@@ -133,9 +175,9 @@ class IndexCache:
                 vectors = vectors.appended(rows)
                 state.vectors_through = int(rows.passage_ids[-1])
             state.vector_rows, state.version = vectors.rows, collection.version
-            draft = self._state_file(collection).with_suffix(".draft")
+            draft = self._state_file(collection.id).with_suffix(".draft")
             draft.write_text(state.model_dump_json(), encoding="utf-8")
-            draft.replace(self._state_file(collection))
+            draft.replace(self._state_file(collection.id))
         return Indexes(state.epoch, state.version, keywords, vectors, frozenset(state.languages))
 
     def _new_passages(
@@ -146,5 +188,5 @@ class IndexCache:
             state.languages.update(passage.language for passage in batch)
             yield from batch
 
-    def _state_file(self, collection: Collection) -> Path:
-        return self._folder / collection.id / "state.json"
+    def _state_file(self, collection_id: str) -> Path:
+        return self._folder / collection_id / "state.json"

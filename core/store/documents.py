@@ -108,7 +108,7 @@ def save(db: Database, collection_id: str, batch: Sequence[NewDocument]) -> list
             replaced += [old.id] if old else []
             fresh.append((name, new))
             outcomes.append(Added(name=name, passages=len(new.passages), notices=new.notices))
-        _delete(connection, collection, replaced)
+        delete(connection, collection, replaced, erased=False)
         _insert(connection, collection, fresh)
     return outcomes
 
@@ -164,7 +164,8 @@ def _insert(
                 copy.write_row((*owned, document_id, passage.page, *words))
 
 
-def _delete(connection: Connection, collection: Collection, ids: list[int]) -> None:
+def delete(connection: Connection, collection: Collection, ids: list[int], *, erased: bool) -> None:
+    """`erased` is false when another version takes a document's place."""
     if ids:
         connection.execute(
             """with gone as (
@@ -173,15 +174,16 @@ def _delete(connection: Connection, collection: Collection, ids: list[int]) -> N
             -- With no grace left, the next sweep takes the file unless something else holds it.
             released as (update originals set used_at = '-infinity'
                 where id in (select original_id from gone))
-            insert into removed_documents (collection_id, owner_id, version, document_id)
-            select collection_id, owner_id, %s, id from gone""",
-            [collection.id, ids, collection.version],
+            insert into removed_documents (collection_id, owner_id, version, document_id, erased_at)
+            select collection_id, owner_id, %s, id, case when %s then clock_timestamp() end
+            from gone""",
+            [collection.id, ids, collection.version, erased],
         )
 
 
 def remove(db: Database, collection_id: str, ids: list[int]) -> None:
     with db.transaction() as connection:
-        _delete(connection, collections.begin_change(connection, collection_id), ids)
+        delete(connection, collections.begin_change(connection, collection_id), ids, erased=True)
 
 
 def _matching(

@@ -43,15 +43,15 @@ def add(
     collection_id: str | None,
     cases: Sequence[Case],
     origin: CaseOrigin,
+    thread_id: str | None = None,
 ) -> list[SavedCase | None]:
     """Each case as saved, or None if its question was there already."""
-    sql = f"""insert into eval_cases (owner_id, collection_id, origin, {_FIELDS})
-        values (%s, %s, %s, %s, %s, %s, %s, %s, %s) on conflict do nothing returning {_COLUMNS}"""
+    sql = f"""insert into eval_cases (owner_id, collection_id, origin, thread_id, {_FIELDS})
+        values (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+        on conflict do nothing returning {_COLUMNS}"""
+    shared = owner_id, collection_id, origin, thread_id
     with db.transaction() as connection:
-        rows = [
-            connection.execute(sql, [owner_id, collection_id, origin, *_values(case)]).fetchone()
-            for case in cases
-        ]
+        rows = [connection.execute(sql, [*shared, *_values(case)]).fetchone() for case in cases]
     return [SavedCase(**row) if row else None for row in rows]
 
 

@@ -10,37 +10,51 @@ from core.errors import Unavailable
 from core.store.database import SCHEMA, Connection, Database
 
 MIGRATIONS = ROOT / "migrations"
-_LOCK = int.from_bytes(b"srcbook")
+LOCK = int.from_bytes(b"srcbook")
+
+
+def files_in(folder: Path = MIGRATIONS) -> list[Path]:
+    return sorted(folder.glob("[0-9]*.sql"))
 
 
 def migrate(db: Database, folder: Path = MIGRATIONS) -> list[str]:
     """Bring the database up to date, and return the names of the migrations applied."""
-    files = sorted(folder.glob("[0-9]*.sql"))
+    files = files_in(folder)
     step = "reading its version"
     try:
         with db.connection() as connection:
-            if not _due(connection, files):
+            if not due(connection, files):
                 return []
             step = "setting up its schema"
             with connection.transaction():
-                # Each statement must see what the previous holder of the lock committed.
-                connection.execute("set transaction isolation level read committed")
-                connection.execute("set local statement_timeout = 0")
-                connection.execute("select pg_advisory_xact_lock(%s)", [_LOCK])
-                _prepare(connection)
-                due = _due(connection, files)
-                for file in due:
+                lock(connection)
+                prepare(connection)
+                applying = due(connection, files)
+                for file in applying:
                     step = f"applying {file.name}"
-                    connection.execute(file.read_text(encoding="utf-8").encode())
-                    connection.execute("insert into migrations (name) values (%s)", [file.stem])
-                _secure_tables(connection)
-            return [file.stem for file in due]
+                    apply(connection, file)
+                secure_tables(connection)
+            return [file.stem for file in applying]
     except psycopg.Error as error:
         reason = error.diag.message_primary or error
         raise Unavailable(f"The database was left as it was; {step} failed: {reason}") from error
 
 
-def _due(connection: Connection, files: list[Path]) -> list[Path]:
+def lock(connection: Connection) -> None:
+    """Opens a transaction that changes the schema."""
+    # Each statement must see what the previous holder of the lock committed.
+    connection.execute("set transaction isolation level read committed")
+    connection.execute("set local statement_timeout = 0")
+    connection.execute("select pg_advisory_xact_lock(%s)", [LOCK])
+
+
+def apply(connection: Connection, file: Path) -> None:
+    connection.execute(file.read_text(encoding="utf-8").encode())
+    connection.execute("insert into migrations (name) values (%s)", [file.stem])
+
+
+def due(connection: Connection, files: list[Path]) -> list[Path]:
+    """Those not yet applied. Refuses a database that has others."""
     applied: set[str] = set()
     if _finds(
         connection,
@@ -57,7 +71,7 @@ def _due(connection: Connection, files: list[Path]) -> list[Path]:
     return [file for file in files if file.stem not in applied]
 
 
-def _prepare(connection: Connection) -> None:
+def prepare(connection: Connection) -> None:
     encoding = connection.info.parameter_status("server_encoding")
     if encoding != "UTF8":
         raise Unavailable(f"The database's encoding is {encoding}. Sourcebook needs UTF8.")
@@ -94,7 +108,7 @@ def _enable_pgvector(connection: Connection) -> None:
         )
 
 
-def _secure_tables(connection: Connection) -> None:
+def secure_tables(connection: Connection) -> None:
     """With row-level security on and no policy, only a table's owner reads it."""
     tables = connection.execute(
         "select tablename from pg_tables where schemaname = %s and not rowsecurity", [SCHEMA]

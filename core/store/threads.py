@@ -134,9 +134,3 @@ def set_scope(db: Database, owner_id: str, thread_id: str, scope: Scope) -> None
     sql = "update threads set scope = %s where owner_id = %s and id = %s"
     if not db.run(sql, scope, owner_id, storable(thread_id)):
         raise missing(thread_id)
-
-
-def delete(db: Database, owner_id: str, thread_id: str) -> None:
-    sql = "delete from threads where owner_id = %s and id = %s"
-    if not db.run(sql, owner_id, storable(thread_id)):
-        raise missing(thread_id)

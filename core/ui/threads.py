@@ -10,10 +10,11 @@ from markupsafe import Markup
 from core.app import running_app
 from core.errors import NotFound
 from core.types import Thread, ThreadSummary, User
+from core.ui.erasing import delete_thread
 from core.ui.markup import Child, button, icon, icon_button, tag
 from core.ui.navigation import ASK, RESEARCH
 from core.ui.session import require_user
-from core.ui.widgets import clickable, confirmed, errors_shown, show
+from core.ui.widgets import clickable, errors_shown
 
 _PAGE_SIZE = 30
 
@@ -103,11 +104,7 @@ def _rename(thread: ThreadSummary) -> None:
 
 @st.dialog("Delete thread?")
 def _delete(thread: ThreadSummary) -> None:
-    user = require_user()
-    show(tag("p", "", tag("q", "", thread.title), " and its answers will be deleted for good."))
-    if confirmed("Delete"):
-        with errors_shown():
-            running_app().chat.delete(user, thread.id)
-            if st.query_params.get("thread") == thread.id:
-                del st.query_params["thread"]
-            st.rerun()
+    if delete_thread(require_user(), thread):
+        if st.query_params.get("thread") == thread.id:
+            del st.query_params["thread"]
+        st.rerun()
