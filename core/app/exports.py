@@ -1,13 +1,21 @@
 """Threads and reports as files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from core.app.chat import Chat
 from core.app.context import Context
 from core.engine.export import Paper, export_paper
 from core.errors import Conflict, NotFound
-from core.types import User
+from core.types import Thread, Turn, User
 from core.types.exports import Download
+
+
+def title_of(thread: Thread, turns: Sequence[Turn]) -> str:
+    """Unless it was renamed, a thread's title is its first question cut short."""
+    question = turns[0].question
+    renamed = not " ".join(question.split()).startswith(thread.title.removesuffix("…"))
+    return thread.title if renamed else question
 
 
 class Exports:
@@ -26,10 +34,7 @@ class Exports:
             raise NotFound("This thread has no such turn.")
         if not turns:
             raise Conflict("This thread has no finished answer to export yet.")
-        question = turns[0].question
-        # Unless it was renamed, a thread's title is its first question cut short.
-        renamed = not " ".join(question.split()).startswith(thread.title.removesuffix("…"))
-        title = thread.title if renamed and turn_id is None else question
+        title = turns[0].question if turn_id else title_of(thread, turns)
         return export_turns(title, turns, format, self._fonts())
 
     def paper(self, paper: Paper, format: str) -> Download:

@@ -23,6 +23,8 @@ FORMATS = {
     "table": Format("Table as CSV", "-table.csv", _CSV),
 }
 PAPER_FORMATS = ("md", "html", "pdf", "docx")
+# An HTML paper runs no script and loads nothing.
+HTML_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 
 
 @dataclass(frozen=True)

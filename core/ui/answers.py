@@ -12,7 +12,7 @@ from core.ui.markup import button, dotted, icon, join, new_tab_link, site_of, ta
 from core.ui.prose import chip, render_prose
 from core.ui.sources import render_cards
 from core.ui.widgets import notice
-from core.wording import counted
+from core.wording import tokens_and_cost
 
 _LONG_QUESTION = 160
 
@@ -38,8 +38,8 @@ def render_answer(answer_id: str, answer: Answer) -> Markup:
     )
 
 
-def render_evidence(answer_id: str, answer: Answer) -> Markup:
-    verdicts = render_verdicts(checked_claims(answer), can_review=True)
+def render_evidence(answer_id: str, answer: Answer, *, can_review: bool = True) -> Markup:
+    verdicts = render_verdicts(checked_claims(answer), can_review=can_review)
     return render_cards(answer_id, answer.sources, answer.claims, verdicts)
 
 
@@ -86,20 +86,14 @@ def usage_line(answer: Answer) -> str:
 def spending(usage: Usage) -> str:
     if not usage.calls:
         return "No model call"
-    return dotted(counted(usage.input_tokens + usage.output_tokens, "token"), _cost(usage.cost_usd))
+    return dotted(*tokens_and_cost(usage.input_tokens + usage.output_tokens, usage.cost_usd))
 
 
 def expected_spending(estimate: Estimate) -> str:
     if not estimate.calls:
         return "No model call"
     tokens = int(float(f"{estimate.input_tokens + estimate.output_tokens:.2g}"))
-    return dotted(f"about {counted(tokens, 'token')}", _cost(estimate.cost_usd))
-
-
-def _cost(dollars: float | None) -> str:
-    if dollars is None:
-        return "cost unknown"
-    return "under $0.0001" if 0 < dollars < 0.0001 else f"${dollars:.4f}"
+    return f"about {dotted(*tokens_and_cost(tokens, estimate.cost_usd))}"
 
 
 def _body(answer_id: str, answer: Answer) -> Markup:

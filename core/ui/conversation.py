@@ -19,6 +19,7 @@ from core.ui.navigation import EXPLAIN
 from core.ui.prose import render_prose
 from core.ui.research_trail import render_cost, render_trail
 from core.ui.session import require_user
+from core.ui.sharing import share_turn
 from core.ui.sources import render_cards, render_searches, render_tiles
 from core.ui.threads import find_thread
 from core.ui.widgets import clickable, errors_shown, notice, show, working
@@ -71,6 +72,8 @@ def _turn(user: User, thread: Thread, turn: Turn, options: Question, *, later: i
             send(user, options.model_copy(update={"text": click.value}))
         case "explain":
             st.switch_page(EXPLAIN, query_params={"thread": thread.id})
+        case "share":
+            share_turn(thread, turn)
         case "case":
             _save_case(user, thread, turn)
         case "redo" if is_report or not later:

@@ -17,6 +17,7 @@ from core.ui.exports import export_menu, format_links
 from core.ui.markup import button, day, dotted, icon, icon_button, tag
 from core.ui.navigation import EXPLAIN
 from core.ui.session import require_user
+from core.ui.sharing import share_button, share_explainer
 from core.ui.widgets import clickable, confirmed, errors_shown, notice, section, show
 from core.wording import counted
 
@@ -48,7 +49,10 @@ def show_job(user: User, job_id: str) -> None:
         data_value=job.revises,
     )
     ways = tag("div", "sb-actions", back, earlier)
-    if click := clickable(ways, title, _actions(job), key="explain-head"):
+    click = clickable(ways, title, _actions(job), key="explain-head")
+    if click and click.action == "share":
+        share_explainer(job_id)
+    elif click:
         open_job(click.value)
     if not job.levels:
         show(render_waves(job))
@@ -79,6 +83,7 @@ def _actions(job: Explainer) -> Markup:
         "sb-actions sb-explainer",
         render_state(job),
         export_menu(("", links)) if ended else None,
+        share_button() if job.levels else None,
         tag("span", "sb-usage", used),
     )
 

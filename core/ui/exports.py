@@ -9,6 +9,7 @@ from markupsafe import Markup
 from core.types import Thread, Turn
 from core.types.exports import FORMATS, PAPER_FORMATS
 from core.ui.markup import button, icon, join, tag
+from core.ui.sharing import share_button
 
 Link = tuple[str, str]
 
@@ -58,4 +59,5 @@ def turn_exports(thread: Thread, turn: Turn) -> Markup:
             for label, href in tables
         ),
         export_menu(*groups),
+        share_button(),
     )

@@ -36,8 +36,15 @@ _LONGEST_HEADING = 200
 def lay_out(paper: Paper) -> Sheet:
     blocks = _heading(paper.title, 1)
     blocks += [_aside(paper.byline)] if paper.byline else []
-    for number, part in enumerate(paper.parts, 1):
-        blocks += _Section(part, f"p{number}").blocks()
+    named = {f"p{number}": part for number, part in enumerate(paper.parts, 1)}
+    if paper.contents:
+        links = (Span(part.heading, tone="accent", target=name) for name, part in named.items())
+        blocks.append(Listing([[Line([link])] for link in links]))
+    for name, part in named.items():
+        section = list(_Section(part, name).blocks())
+        if paper.contents and isinstance(section[0], Line):
+            section[0].anchor = name
+        blocks += section
     return Sheet(one_line(paper.title)[:_LONGEST_HEADING], blocks)
 
 
@@ -163,14 +170,20 @@ class _Section:
         if cited := [source for source in sources if source.n in self._cited]:
             yield from _heading("References", self._level)
         for source in cited:
-            yield self._reference(source, quoted=True)
-            claims = self._part.claims
-            used = {index for claim in claims for index in self._passages(source.n, claim)}
-            for index in sorted(used) or range(len(source.passages)):
-                yield self._passage(source, index)
+            yield from self._quoted(source)
         if others := [source for source in sources if source.n not in self._cited]:
-            yield from _heading("Read but not cited", self._level)
-            yield from (self._reference(source, quoted=False) for source in others)
+            yield from _heading(self._part.also_quoted or "Read but not cited", self._level)
+        for source in others:
+            if self._part.also_quoted:
+                yield from self._quoted(source)
+            else:
+                yield self._reference(source, quoted=False)
+
+    def _quoted(self, source: Source) -> Iterator[Block]:
+        yield self._reference(source, quoted=True)
+        used = {index for claim in self._part.claims for index in self._passages(source.n, claim)}
+        for index in sorted(used) or range(len(source.passages)):
+            yield self._passage(source, index)
 
     def _reference(self, source: Source, *, quoted: bool) -> Line:
         link = _link(source)

@@ -13,7 +13,8 @@ class Part:
 
     In Markdown, `[n]` cites `sources`, and the claims' offsets place their verdicts. With
     "quotations" the claims are set in place of the text. Claims that are not `checked` link
-    citations to passages, and get no verdict.
+    citations to passages, and get no verdict. Sources that nothing cites are only named,
+    unless `also_quoted` gives a heading to quote them under.
     """
 
     heading: str = ""
@@ -27,10 +28,14 @@ class Part:
     notices: Sequence[str] = ()
     lists: Sequence[tuple[str, Sequence[str]]] = ()
     table: Sequence[Sequence[str]] = ()
+    also_quoted: str = ""
 
 
 @dataclass(frozen=True)
 class Paper:
+    """With `contents`, it opens with links to its parts."""
+
     title: str
     parts: Sequence[Part]
     byline: str = ""
+    contents: bool = False

@@ -30,7 +30,7 @@ def export_turns(
 ) -> Download:
     format = known_format(format)
     if format in PAPER_FORMATS:
-        return export_paper(_paper(title, turns), format, fonts)
+        return export_paper(paper_of(title, turns), format, fonts)
     if format == "table":
         tables = [turn.answer for turn in turns if turn.answer.table is not None]
         if not tables:
@@ -44,8 +44,8 @@ def export_turns(
     return download(title, format, bibtex(distinct.values()))
 
 
-def _paper(title: str, turns: Sequence[Turn]) -> Paper:
-    parts = [_part(turn) for turn in turns]
+def paper_of(title: str, turns: Sequence[Turn]) -> Paper:
+    parts = [part_of(turn.question, turn.answer) for turn in turns]
     if len(turns) == 1 and title == turns[0].question:
         parts = [replace(parts[0], heading="")]
     when = turns[-1].created_at
@@ -55,12 +55,11 @@ def _paper(title: str, turns: Sequence[Turn]) -> Paper:
     return Paper(title, parts, " · ".join(filter(None, facts)))
 
 
-def _part(turn: Turn) -> Part:
-    answer = turn.answer
+def part_of(heading: str, answer: Answer) -> Part:
     failure = [f"No answer: {answer.error or 'it failed.'}"] * (answer.status == "failed")
     is_markdown = answer.kind == "report" or (answer.mode == "model" and bool(answer.sources))
     return Part(
-        heading=turn.question,
+        heading=heading,
         text=answer.text,
         claims=answer.claims,
         sources=answer.sources,

@@ -5,8 +5,8 @@ from html import escape
 from pathlib import Path
 
 from core.engine.export.blocks import Block, Code, Line, Listing, Quote, Sheet, Span, Table
+from core.types.exports import HTML_POLICY
 
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 _TAGS = {"code": "code", "bold": "strong", "italic": "em", "struck": "s", "highlit": "mark"}
 
 
@@ -14,14 +14,14 @@ def write(sheet: Sheet) -> bytes:
     styles = Path(__file__).with_name("paper.css").read_text(encoding="utf-8")
     return (
         '<!doctype html>\n<html>\n<head>\n<meta charset="utf-8">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{HTML_POLICY}">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{escape(sheet.title)}</title>\n<style>\n{styles}</style>\n</head>\n"
-        f"<body>\n<main>\n{_blocks(sheet.blocks)}\n</main>\n</body>\n</html>\n"
+        f"<body>\n<main>\n{fragment(sheet.blocks)}\n</main>\n</body>\n</html>\n"
     ).encode()
 
 
-def _blocks(blocks: Sequence[Block]) -> str:
+def fragment(blocks: Sequence[Block]) -> str:
     return "\n".join(map(_block, blocks))
 
 
@@ -30,12 +30,12 @@ def _block(block: Block) -> str:
         case Line():
             return _line(f"h{block.level}" if block.level else "p", block)
         case Listing():
-            items = "".join(f"<li>{_blocks(item)}</li>" for item in block.items)
+            items = "".join(f"<li>{fragment(item)}</li>" for item in block.items)
             if block.start is None:
                 return f"<ul>{items}</ul>"
             return f'<ol start="{block.start}">{items}</ol>'
         case Quote():
-            return f"<blockquote>{_blocks(block.blocks)}</blockquote>"
+            return f"<blockquote>{fragment(block.blocks)}</blockquote>"
         case Code():
             return f"<pre><code>{escape(block.text)}</code></pre>"
         case Table():

@@ -1,0 +1,189 @@
+"""Digests, their runs, and what they have already seen."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from psycopg.types.json import Jsonb
+
+from core.errors import NotFound
+from core.store.database import Connection, Database, storable, storable_json
+from core.store.sharing import new_token
+from core.types import Answer, Scope
+from core.types.digests import Outcome, Timing
+
+NEWS_KEPT, QUIET_KEPT = 100, 20
+_ENABLED = "exists (select from users where id = d.owner_id and not disabled)"
+_RUNNING = "exists (select from jobs where id = d.job_id and running)"
+_SELECT = f"""select d.id::text, d.owner_id::text, question, scope, collection, schedule, time_zone,
+        paused, due_at, feed_token, read_through, d.created_at, {_RUNNING} as running,
+        r.created_at as last_run_at, r.outcome as last_outcome,
+        (select id::text from digest_runs where digest_id = d.id and outcome <> 'failed'
+            order by created_at desc limit 1) as baseline
+    from digests d left join lateral (select created_at, outcome from digest_runs
+        where digest_id = d.id order by created_at desc limit 1) r on true"""
+
+
+@dataclass(frozen=True)
+class Saved:
+    """`baseline` is the last run that did not fail."""
+
+    id: str
+    owner_id: str
+    question: str
+    scope: Scope
+    collection: str
+    schedule: str
+    time_zone: str
+    paused: bool
+    due_at: datetime
+    feed_token: str
+    read_through: int
+    created_at: datetime
+    running: bool
+    last_run_at: datetime | None
+    last_outcome: Outcome | None
+    baseline: str | None
+
+
+def create(db: Database, owner_id: str, question: str, scope: Scope, name: str, at: Timing) -> None:
+    db.run(
+        """insert into digests
+        (id, owner_id, question, scope, collection, schedule, time_zone, due_at, feed_token)
+        values (%s, %s, %s, %s, %s, %s, %s, %s, %s)""",
+        *(at.id, owner_id, question, scope, name),
+        *(at.schedule, at.time_zone, at.due_at, new_token()),
+    )
+
+
+def listing(db: Database, owner_id: str) -> list[Saved]:
+    rows = db.rows(f"{_SELECT} where d.owner_id = %s order by d.created_at desc", owner_id)
+    return [Saved(**row) for row in rows]
+
+
+def owned(db: Database, owner_id: str, digest_id: str) -> Saved:
+    sql = f"{_SELECT} where d.owner_id = %s and d.id::text = %s"
+    if row := db.row(sql, owner_id, storable(digest_id)):
+        return Saved(**row)
+    raise NotFound(f"There is no digest with the id '{storable(digest_id)[:80]}'.")
+
+
+def by_token(db: Database, token: str) -> Saved:
+    if row := db.row(f"{_SELECT} where feed_token = %s and {_ENABLED}", storable(token)):
+        return Saved(**row)
+    raise NotFound("There is no such feed. Its address may have been replaced.")
+
+
+def locked(connection: Connection, digest_id: str) -> Saved | None:
+    """Lock a digest before its job. It is read apart, to see what the last holder wrote."""
+    connection.execute("select from digests where id = %s for no key update", [digest_id])
+    row = connection.execute(f"{_SELECT} where d.id = %s", [digest_id]).fetchone()
+    return Saved(**row) if row else None
+
+
+def timings(db: Database) -> list[Timing]:
+    sql = f"""select id::text, schedule, time_zone, due_at from digests d
+        where not paused and {_ENABLED}"""
+    return [Timing(**row) for row in db.rows(sql)]
+
+
+def set_timing(db: Database, timing: Timing, *, paused: bool) -> None:
+    db.run(
+        "update digests set schedule = %s, time_zone = %s, due_at = %s, paused = %s where id = %s",
+        *(timing.schedule, timing.time_zone, timing.due_at, paused, timing.id),
+    )
+
+
+def take_tick(connection: Connection, digest_id: str, tick: datetime, following: datetime) -> bool:
+    """Of all who bring the same tick, or a later one before `following`, one gets True."""
+    sql = f"""update digests d set due_at = %s
+        where id = %s and due_at <= %s and not paused and {_ENABLED}"""
+    return connection.execute(sql, [following, digest_id, tick]).rowcount > 0
+
+
+def begin_run(
+    connection: Connection, digest: Saved, create_job: Callable[[Connection], str]
+) -> str | None:
+    """The new job's id; None if the locked digest is running."""
+    if digest.running:
+        return None
+    job_id = create_job(connection)
+    connection.execute("update digests set job_id = %s where id = %s", [job_id, digest.id])
+    return job_id
+
+
+def forget_job(connection: Connection, job_id: str) -> None:
+    """Its events hold passages, and nobody replays them."""
+    connection.execute("delete from jobs where id = %s", [job_id])
+
+
+def replace_token(db: Database, digest_id: str) -> None:
+    db.run("update digests set feed_token = %s where id = %s", new_token(), digest_id)
+
+
+def delete(db: Database, digest_id: str) -> None:
+    with db.transaction() as connection:
+        sql = "delete from digests where id = %s returning job_id"
+        if row := connection.execute(sql, [digest_id]).fetchone():
+            forget_job(connection, row["job_id"])
+
+
+def documents_after(db: Database, collection_id: str, document_id: int) -> list[int]:
+    """Writers lock the collection, so its documents' ids rise in commit order."""
+    sql = "select id from documents where collection_id = %s and id > %s order by id"
+    return [row["id"] for row in db.rows(sql, collection_id, document_id)]
+
+
+def seen_among(db: Database, digest_id: str, keys: Sequence[str]) -> set[str]:
+    sql = "select key from digest_sentences where digest_id = %s and key = any(%s)"
+    return {row["key"] for row in db.rows(sql, digest_id, list(keys))}
+
+
+def move_baseline(
+    connection: Connection, digest: Saved, keys: Sequence[str], read_through: int
+) -> None:
+    connection.execute(
+        """insert into digest_sentences (digest_id, owner_id, key)
+        select %s, %s, unnest(%s::text[]) on conflict do nothing""",
+        [digest.id, digest.owner_id, list(keys)],
+    )
+    sql = "update digests set read_through = %s where id = %s"
+    connection.execute(sql, [read_through, digest.id])
+
+
+def add_run(
+    connection: Connection, digest: Saved, run_id: str, outcome: Outcome, answer: Answer
+) -> None:
+    """Each outcome has its own quota, so that quiet or failed runs never push out news."""
+    stored = Jsonb(storable_json(answer.model_dump(mode="json")))
+    connection.execute(
+        """insert into digest_runs (id, owner_id, digest_id, outcome, answer)
+        values (%s, %s, %s, %s, %s)""",
+        [run_id, digest.owner_id, digest.id, outcome, stored],
+    )
+    connection.execute(
+        """delete from digest_runs where id in (select id from digest_runs
+            where digest_id = %s and outcome = %s order by created_at desc offset %s)""",
+        [digest.id, outcome, NEWS_KEPT if outcome == "news" else QUIET_KEPT],
+    )
+
+
+def runs(db: Database, digest_id: str) -> list[dict[str, Any]]:
+    return db.rows(
+        """select id::text, outcome, answer, created_at from digest_runs
+        where digest_id = %s order by created_at desc""",
+        digest_id,
+    )
+
+
+def reported(db: Database, digest_id: str, limit: int) -> list[str]:
+    """The supported claims of earlier runs, newest first."""
+    rows = db.rows(
+        """select claim ->> 'text' as text
+        from digest_runs, jsonb_array_elements(answer -> 'claims') claim
+        where digest_id = %s and claim ->> 'verdict' = 'supported'
+        order by created_at desc limit %s""",
+        *(digest_id, limit),
+    )
+    return [row["text"] for row in rows]

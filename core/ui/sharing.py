@@ -1,0 +1,136 @@
+"""The Share button, its dialog, and the list of one's links."""
+
+from collections.abc import Callable
+from urllib.parse import urljoin
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.app import running_app
+from core.types import Thread, Turn, User
+from core.types.sharing import Link
+from core.ui.answers import copy_button
+from core.ui.markup import button, day, dotted, icon, new_tab_link, tag
+from core.ui.session import require_user
+from core.ui.widgets import clickable, confirmed, errors_shown, notice, show
+from core.wording import counted
+
+_WHAT_IT_SHOWS = (
+    "Anyone with the link can read {}, the verdicts and the cited passages, without signing in. "
+    "Nothing else of yours is shown."
+)
+
+
+def origin() -> str:
+    """The address by which the browser reached this server."""
+    return urljoin(st.context.url or "/", "/")
+
+
+def share_button() -> Markup:
+    return button("sb-tool", icon("link"), "Share", data_action="share")
+
+
+def secret_address(url: str, path: str) -> Markup:
+    return tag(
+        "div",
+        "sb-address",
+        tag("code", "sb-secret", url),
+        copy_button(url, "Copy", "Copy the address"),
+        new_tab_link("sb-tool", path, icon("open_in_new"), "Open"),
+    )
+
+
+@st.dialog("Share", width="medium")
+def share_turn(thread: Thread, turn: Turn) -> None:
+    user, sharing, kind = require_user(), running_app().sharing, turn.answer.kind
+    links = {
+        link.turn_id: link for link in sharing.links(user, origin()) if link.thread_id == thread.id
+    }
+    # A lone report is shared as itself, and a lone answer as the thread that it may become.
+    whole = turn.id not in links and (None in links or kind == "answer")
+    if len(thread.turns) > 1:
+        choices = ["Whole thread", f"This {kind}"]
+        chosen = st.segmented_control(
+            "What to share",
+            choices,
+            default=choices[not whole],
+            required=True,
+            label_visibility="collapsed",
+            key=f"share-{turn.id}",
+        )
+        whole = chosen == choices[0]
+    turn_id = None if whole else turn.id
+    words = _WHAT_IT_SHOWS.format("the questions and answers" if whole else f"this {kind}")
+    later = " What you ask later stays private until you update the link." * whole
+    _controls(
+        user,
+        links.get(turn_id),
+        words + later,
+        lambda: sharing.share_thread(user, thread.id, turn_id),
+    )
+
+
+@st.dialog("Share", width="medium")
+def share_explainer(job_id: str) -> None:
+    user, sharing = require_user(), running_app().sharing
+    link = next(
+        (each for each in sharing.links(user, origin()) if each.explainer_id == job_id), None
+    )
+    words = _WHAT_IT_SHOWS.format("each level").replace("cited passages", "sentences cited")
+    _controls(user, link, words, lambda: sharing.share_explainer(user, job_id))
+
+
+def _controls(user: User, link: Link | None, words: str, create: Callable[[], object]) -> None:
+    sharing = running_app().sharing
+    show(tag("p", "", words), link and secret_address(link.url, link.path))
+    if link and link.later_turns:
+        show(notice("info", f"The link leaves out {counted(link.later_turns, 'later answer')}."))
+    with errors_shown():
+        with st.container(horizontal=True):
+            if link is None and st.button("Create link", type="primary"):
+                create()
+            elif link and link.later_turns and st.button("Update link", type="primary"):
+                sharing.update(user, link.id)
+            elif link and st.button("Revoke link"):
+                sharing.revoke(user, link.id)
+            else:
+                return
+        st.rerun(scope="fragment")
+
+
+def link_manager(user: User) -> None:
+    links = running_app().sharing.links(user, origin())
+    listing = tag(
+        "p", "sb-muted", "Nothing is shared. Share stands beside Export, under an answer."
+    )
+    if links:
+        listing = tag("ul", "sb-list sb-links", map(_row, links), aria_label="Shared links")
+    click = clickable(listing, key="links")
+    if chosen := next((link for link in links if click and link.id == click.value), None):
+        _revoke(chosen)
+
+
+def _row(link: Link) -> Markup:
+    private = f"without {counted(link.later_turns, 'later answer')}" if link.later_turns else None
+    facts = dotted(link.kind.capitalize(), f"shared {day(link.created_at)}", private)
+    return tag(
+        "li",
+        "",
+        tag(
+            "div",
+            "sb-grow sb-job",
+            new_tab_link("sb-name", link.path, link.title, dir="auto"),
+            tag("span", "sb-muted", facts),
+        ),
+        copy_button(link.url, "Copy", "Copy the link"),
+        button("sb-tool sb-outlined", "Revoke", data_action="revoke", data_value=link.id),
+    )
+
+
+@st.dialog("Revoke link?")
+def _revoke(link: Link) -> None:
+    show(tag("p", "", "The link to ", tag("q", "", link.title), " will stop working for good."))
+    if confirmed("Revoke"):
+        with errors_shown():
+            running_app().sharing.revoke(require_user(), link.id)
+            st.rerun()

@@ -1,0 +1,103 @@
+"""From the unseen passages to the news in them."""
+
+from functools import partial
+
+from pydantic import BaseModel
+
+from core.engine.check import Evidence
+from core.engine.ledger import Ledger, hits_of
+from core.engine.revise import without
+from core.engine.steps import Working
+from core.store import digests
+from core.store.digests import Saved
+from core.types import Answer, Claim, Hit, Question
+from core.types.digests import Outcome
+from core.wording import counted
+from core.workflows.ask import Tools, quoting
+from core.workflows.ask.gather import Gathered
+from core.workflows.ask.workflow import answer_from, described
+from core.workflows.digest.unseen import Unseen, gather_unseen
+
+# On the reranker's scale: a source that scores this is news even if no claim cites it.
+_RELEVANT = -2.5
+_CLAIMS_REMEMBERED = 300
+_MORE = "Many new passages matched, and these are the best. Ask the question to go further."
+
+
+class News(BaseModel):
+    """`found` is what a run that is saved moves the baseline by."""
+
+    outcome: Outcome
+    answer: Answer
+    found: Unseen = Unseen()
+
+
+class _Repeats(BaseModel):
+    places: list[int]
+
+
+def find_news(saved: Saved, question: Question, tools: Tools) -> Working[News]:
+    """A language model is called only when an unseen passage bears on the question."""
+    search = partial(gather_unseen, saved, question, tools)
+    found = yield from tools.steps.run("unseen", Unseen, search)
+    if tools.writer and found.hits:
+        answer = yield from answer_from(question, found, tools)
+    else:
+        answer = yield from tools.steps.run("quote", Answer, partial(_quote, saved, found, tools))
+    compare = partial(_repeats, saved, answer.claims, tools)
+    places = (yield from tools.steps.run("compare", _Repeats, compare)).places
+    repeats = [answer.claims[place] for place in places]
+    # A sentence that cites nothing and that nothing supports is no news from the sources.
+    answer.text, answer.claims = without(
+        answer.text, answer.claims, lambda claim: claim in repeats or not claim.citations
+    )
+    cited = {n for claim in answer.claims for n in claim.citations}
+    repeating = {n for claim in repeats for n in claim.citations} - cited
+    ledger = Ledger(hits_of(answer.sources))
+    matches = [hit for hit in found.hits + found.nearby if hit.score >= _RELEVANT]
+    relevant = {ledger.add(hit).n for hit in matches} - repeating
+    shown = cited | relevant | repeating
+    answer.sources = described(tools.db, [s for s in ledger.sources if s.n in shown])
+    answer.status, answer.suggestions = "answered", []
+    answer.text = answer.text if answer.claims else ""
+    if repeats:
+        left_out = counted(len(repeats), "statement")
+        answer.notices.append(f"Left out, since an earlier run said the same: {left_out}.")
+    if found.nearby and len(matches) == len(found.hits + found.nearby) >= 2 * len(found.hits):
+        answer.notices.append(_MORE)
+    return News(outcome="news" if cited or relevant else "nothing_new", answer=answer, found=found)
+
+
+def _quote(saved: Saved, found: Gathered, tools: Tools) -> Working[Answer]:
+    """Ask quotes the best source alone. Here each new one has its say."""
+    yield from ()
+    by_source: dict[str, list[Hit]] = {}
+    for hit in found.hits:
+        by_source.setdefault(hit.name, []).append(hit)
+    quotes = [
+        quote
+        for hits in by_source.values()
+        for quote in quoting.best_quotes(tools.reranker, tools.reader, saved.question, hits)
+    ]
+    ledger = Ledger()
+    text, claims = quoting.as_text(quotes, ledger)
+    return Answer(
+        status="answered",
+        mode="extractive",
+        query=saved.question,
+        text=text,
+        claims=claims,
+        sources=ledger.sources,
+        searches=found.searches,
+        notices=found.notices,
+    )
+
+
+def _repeats(saved: Saved, claims: list[Claim], tools: Tools) -> Working[_Repeats]:
+    """The claims that an earlier one surely supports. In doubt, a claim is news."""
+    yield from ()
+    earlier = [Evidence(text) for text in digests.reported(tools.db, saved.id, _CLAIMS_REMEMBERED)]
+    judged = [tools.checker.judge(claim.text, earlier) for claim in claims if earlier]
+    return _Repeats(
+        places=[n for n, j in enumerate(judged) if j.verdict == "supported" and not j.uncertain]
+    )
