@@ -19,13 +19,14 @@ STREAM: dict[int | str, dict[str, Any]] = {
 }
 
 
-async def _lines(events: Iterator[Event]) -> AsyncIterator[str]:
+async def followed(events: Iterator[Event]) -> AsyncIterator[Event]:
+    """The job's events, of which the last is always a result."""
     thread_id, reason = "", "The answer ended without a result."
     try:
         while event := await wait_for(lambda: next(events, None)):
             if isinstance(event, ThreadStarted):
                 thread_id = event.thread_id
-            yield event.model_dump_json(ensure_ascii=True) + "\n"
+            yield event
             if isinstance(event, Finished):
                 return
     except SourcebookError as error:
@@ -33,11 +34,18 @@ async def _lines(events: Iterator[Event]) -> AsyncIterator[str]:
     except Exception:
         log.exception("Following a job failed")
         reason = UNEXPECTED
-    failure = Finished(status="failed", mode="extractive", thread_id=thread_id, error=reason)
-    yield failure.model_dump_json(ensure_ascii=True) + "\n"
+    yield Finished(status="failed", mode="extractive", thread_id=thread_id, error=reason)
+
+
+async def _lines(events: Iterator[Event]) -> AsyncIterator[str]:
+    async for event in followed(events):
+        yield event.model_dump_json(ensure_ascii=True) + "\n"
+
+
+def unbuffered(job_id: str) -> dict[str, str]:
+    """Compression, ours or a proxy's, and proxy buffering would hold tokens back."""
+    return {"X-Job-Id": job_id, "Content-Encoding": "identity", "X-Accel-Buffering": "no"}
 
 
 def stream(job_id: str, events: Iterator[Event]) -> StreamingResponse:
-    # Compression, ours or a proxy's, and proxy buffering would hold tokens back.
-    headers = {"X-Job-Id": job_id, "Content-Encoding": "identity", "X-Accel-Buffering": "no"}
-    return StreamingResponse(_lines(events), media_type=NDJSON, headers=headers)
+    return StreamingResponse(_lines(events), media_type=NDJSON, headers=unbuffered(job_id))

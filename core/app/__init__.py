@@ -1,8 +1,10 @@
 """The facade that commands, routes and pages call. Each call takes the acting user."""
 
+import gc
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
 
 from core.app.accounts import Accounts
 from core.app.chat import Chat
@@ -39,6 +41,9 @@ from core.store.database import Database
 from core.store.migrate import migrate
 from core.types import Progress, no_progress
 
+if TYPE_CHECKING:
+    from core.engine.worker import Handler
+
 __all__ = [
     "App",
     "Connection",
@@ -58,6 +63,7 @@ __all__ = [
 class App:
     def __init__(self, core: Context, migrated: list[str]) -> None:
         self.context, self.migrated = core, migrated
+        self.stopping = threading.Event()
         self._closing = ExitStack()
         self._closing.callback(core.db.close)
         self.accounts = Accounts(core)
@@ -75,7 +81,7 @@ class App:
         self.usage = Spending(core)
         self.digests = Digests(core)
         self.sharing = Sharing(core)
-        self.people = People(core)
+        self.people = People(core, self._handlers)
 
     @classmethod
     def open(
@@ -127,16 +133,27 @@ class App:
 
     def start_worker(self) -> None:
         """Run jobs in this process, those that a crash interrupted included."""
-        from core.app.answering import Answering
         from core.app.upkeep import Upkeep
-        from core.engine.worker import Handler, Worker
-        from core.llm import warm
+        from core.engine.worker import Worker
 
         if self.context.worker:
             return
         if self.chat.models():
-            threading.Thread(target=warm, name="warm", daemon=True).start()
-        handlers: dict[str, Handler] = {
+            threading.Thread(target=_warm_up, name="warm", daemon=True).start()
+        if not self.settings().database_url:
+            self._closing.callback(local_postgres.Keeper(self.settings()).close)
+        # DBOS wants its workflows registered before the worker launches it.
+        clock = self.digests.clock()
+        self.context.worker = Worker(self.context.db, self._handlers(), self.settings().worker_jobs)
+        self._closing.callback(self.context.worker.close)
+        clock.start()
+        self._closing.callback(clock.close)
+        self._closing.callback(Upkeep(self.context).close)
+
+    def _handlers(self) -> "dict[str, Handler]":
+        from core.app.answering import Answering
+
+        return {
             "ask": Answering(self.context),
             "index": self.library.upload_jobs,
             **self.research.handlers(),
@@ -144,15 +161,22 @@ class App:
             **self.evaluation.handlers(),
             **self.digests.handlers(),
         }
-        self.context.worker = Worker(self.context.db, handlers, self.settings().worker_jobs)
-        self._closing.callback(self.context.worker.close)
-        self._closing.callback(Upkeep(self.context).close)
 
     def healthy(self) -> bool:
-        return self.context.worker is not None and self.context.db.answers()
+        ready = self.context.worker is not None and not self.stopping.is_set()
+        return ready and self.context.db.answers()
 
     def close(self) -> None:
+        self.stopping.set()
         self._closing.close()
+
+
+def _warm_up() -> None:
+    from core.llm import warm
+
+    warm()
+    # Each full collection would walk litellm's million objects, and stop every stream meanwhile.
+    gc.freeze()
 
 
 _running: App | None = None

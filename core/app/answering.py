@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import takewhile
@@ -16,7 +17,7 @@ from core.engine.revise import with_mended_citations
 from core.engine.steps import DirectSteps, Steps
 from core.engine.worker import DurableSteps
 from core.errors import Unreadable
-from core.llm import Model, configured_models, total_usage
+from core.llm import Meter, Model, configured_models, total_usage
 from core.store import collections, documents, jobs, threads
 from core.store.database import Connection, Database
 from core.store.jobs import Job
@@ -24,7 +25,6 @@ from core.types import (
     Claim,
     Event,
     Finished,
-    ModelCall,
     Question,
     ResearchQuestion,
     Status,
@@ -59,10 +59,14 @@ def tools_for(
     owner_id: str,
     question: Question,
     steps: Steps,
-    record: Callable[[ModelCall], None],
+    meter: Meter,
 ) -> Tools:
     settings, db = core.settings(), core.db
-    collection = collections.find(db, owner_id, question.collection or "")
+    name = question.collection or ""
+    collection = collections.readable(db, owner_id, name)
+    # It was shared when the question was asked.
+    if collection is None and "/" in name and question.scope != "web":
+        raise collections.missing(db, owner_id, name)
     chosen = None
     if collection:
         chosen = documents.chosen(db, collection.id, question.documents, question.filter)
@@ -72,14 +76,15 @@ def tools_for(
     return Tools(
         settings=settings,
         db=db,
+        owner_id=owner_id,
         retriever=core.retriever,
-        fetcher=core.fetcher,
+        fetcher=core.fetcher.for_user(owner_id),
         steps=steps,
         collection=collection,
         documents=chosen,
-        writer=Model(settings, "mid", question.model, record) if has_model else None,
-        small=Model(settings, "small", None, record) if has_model else None,
-        judge=Model(settings, "strong", None, record) if has_model and doubts else None,
+        writer=Model(settings, "mid", question.model, meter) if has_model else None,
+        small=Model(settings, "small", None, meter) if has_model else None,
+        judge=Model(settings, "strong", None, meter) if has_model and doubts else None,
         strict=settings.check_strict if strict is None else strict,
     )
 
@@ -158,12 +163,13 @@ class Answering:
         earlier = takewhile(
             lambda turn: turn.id != question.replaces, thread.turns if thread else []
         )
-        record = partial(jobs.record_call, self._db, owner_id, turn_id, job_kind(question))
-        tools = tools_for(self._core, owner_id, question, steps, record)
+        meter = self._core.meter(owner_id, turn_id, job_kind(question))
+        tools = tools_for(self._core, owner_id, question, steps, meter)
         if isinstance(question, ResearchQuestion):
             yield from research(question, list(earlier), tools, partial(self._usage, turn_id))
         else:
-            yield from ask(question, list(earlier), tools)
+            may_hurry = not tools.settings.rerank_when_busy
+            yield from ask(question, list(earlier), replace(tools, may_hurry=may_hurry))
 
     def _blank(self, question: Question, status: Literal["answered", "failed"]) -> Finished:
         models = configured_models(self._core.settings())

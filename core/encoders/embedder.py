@@ -20,6 +20,7 @@ from core.encoders.files import (
     model_file,
 )
 from core.encoders.runtime import Floats, Graph, load_once, load_tokenizer, on_all_cores
+from core.llm import Meter
 from core.llm.embeddings import embed, is_hosted_embedder
 
 _HOSTED_BATCH = 64
@@ -124,8 +125,8 @@ class HostedEmbedder(Embedder):
 
     window = 1500
 
-    def __init__(self, name: str, settings: Settings) -> None:
-        self._name, self._settings = name, settings
+    def __init__(self, name: str, settings: Settings, meter: Meter | None = None) -> None:
+        self._name, self._settings, self._meter = name, settings, meter
 
     def _offsets(self, text: str) -> list[tuple[int, int]]:
         return [token.span() for token in re.finditer(r"[A-Za-z]{1,4}|\S", text)]
@@ -134,7 +135,7 @@ class HostedEmbedder(Embedder):
         rows = []
         for start in range(0, len(texts), _HOSTED_BATCH):
             batch = texts[start : start + _HOSTED_BATCH]
-            rows += embed(self._settings, self._name, batch, as_query)
+            rows += embed(self._settings, self._name, batch, as_query, self._meter)
         return _unit(np.array(rows, dtype=np.float32))
 
 
@@ -143,9 +144,9 @@ def local_embedder(name: str) -> Embedder:
     return OnnxEmbedder(READY_GRAPHS[name]) if name in READY_GRAPHS else TorchEmbedder(name)
 
 
-def embedder(settings: Settings, name: str | None = None) -> Embedder:
+def embedder(settings: Settings, name: str | None = None, meter: Meter | None = None) -> Embedder:
     """The named model, else the one in the settings."""
     name = name or settings.embedding_model
     if is_hosted_embedder(name) and not Path(name).is_dir():
-        return HostedEmbedder(name, settings)
+        return HostedEmbedder(name, settings, meter)
     return local_embedder(name)

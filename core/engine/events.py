@@ -11,11 +11,28 @@ from core.store import jobs
 from core.store.database import Database
 from core.types import Draft, Event, Finished, Token
 
-_BATCH_SECONDS = 0.08
+# With many streams, batches grow, so that the process writes about this many a second.
+_BATCHES_A_SECOND = 60
+_SHORTEST_BATCH_SECONDS, _LONGEST_BATCH_SECONDS = 0.08, 0.5
 _POLL_SECONDS = 0.25
+_QUIET_SECONDS = 1.0
 
-# Watchers in this process are woken at once; those elsewhere poll.
-_news: WeakValueDictionary[str, threading.Condition] = WeakValueDictionary()
+
+class _News:
+    """Watchers in the writer's process are woken at once; those elsewhere poll."""
+
+    def __init__(self) -> None:
+        self.arrived = threading.Condition()
+        self.count = 0
+
+    def wait(self, seen: int, seconds: float) -> bool:
+        with self.arrived:
+            return self.arrived.wait_for(lambda: self.count != seen, seconds)
+
+
+_news: WeakValueDictionary[str, _News] = WeakValueDictionary()
+_logs: "WeakValueDictionary[str, EventLog]" = WeakValueDictionary()
+_meeting = threading.Lock()
 
 
 class JobEnded(BaseException):
@@ -27,19 +44,26 @@ class JobEnded(BaseException):
 
 def announce(job_id: str) -> None:
     if news := _news.get(job_id):
-        with news:
-            news.notify_all()
+        with news.arrived:
+            news.count += 1
+            news.arrived.notify_all()
+
+
+def _batch_seconds() -> float:
+    shared = len(_logs) / _BATCHES_A_SECOND
+    return min(max(shared, _SHORTEST_BATCH_SECONDS), _LONGEST_BATCH_SECONDS)
 
 
 class EventLog:
-    """Tokens are joined and written in batches, other events at once. Threads may share it."""
+    """Tokens after the first are written in batches, the rest at once. Threads may share it."""
 
     def __init__(self, db: Database, job_id: str, hold: str) -> None:
         self._db, self._job_id, self._hold = db, job_id, hold
         self._lock = threading.RLock()
         self._waiting: list[Event] = []
         self._written_at = 0.0
-        self._ended = self._progressed = False
+        self._ended = self._progressed = self._spoke = False
+        _logs[job_id] = self
 
     def check(self) -> None:
         """Raise `JobEnded` unless the job is still this worker's to run."""
@@ -59,14 +83,15 @@ class EventLog:
 
     def add(self, event: Event) -> None:
         with self._lock:
-            if not isinstance(event, Token):
-                self._waiting.append(event)
+            if not (isinstance(event, Token) and self._spoke):
+                self._spoke = self._spoke or isinstance(event, Token)
+                self._waiting.append(event.model_copy())
                 self._flush_if_possible()
             elif self._waiting and isinstance(last := self._waiting[-1], Token):
                 last.text += event.text
             else:
                 self._waiting.append(event.model_copy())
-                wait = self._written_at + _BATCH_SECONDS - time.monotonic()
+                wait = self._written_at + _batch_seconds() - time.monotonic()
                 timer = threading.Timer(max(wait, 0), self._flush_if_possible)
                 timer.daemon = True
                 timer.start()
@@ -96,17 +121,19 @@ def draft_of(db: Database, job_id: str) -> Draft:
 
 def follow(db: Database, job: jobs.Job) -> Iterator[Event]:
     """Every event of the job, from its first to its result."""
-    news = _news.setdefault(job.id, threading.Condition())
-    position = 0
+    with _meeting:
+        news = _news.setdefault(job.id, _News())
+    position, heard_at, running = 0, time.monotonic(), job.running
     while True:
-        events = jobs.events_after(db, job.id, position)
-        for position, event in events:  # noqa: B007
+        seen = news.count
+        for place, event in jobs.events_after(db, job.id, position):
+            position, heard_at = place, time.monotonic()
             yield event
             if isinstance(event, Finished):
                 return
-        if not events:
-            with news:
-                woken = news.wait(_POLL_SECONDS)
-            if not woken and not jobs.owned(db, job.owner_id, job.id).running:
-                yield from (event for _, event in jobs.events_after(db, job.id, position))
-                return
+        if not running:
+            return
+        # Even a job that runs here may be stopped, or deleted, through another process.
+        news.wait(seen, _QUIET_SECONDS if job.id in _logs else _POLL_SECONDS)
+        if time.monotonic() - heard_at >= _QUIET_SECONDS:
+            heard_at, running = time.monotonic(), jobs.owned(db, job.owner_id, job.id).running

@@ -5,9 +5,8 @@ import time
 from collections.abc import Callable
 
 from core.config import Settings
-from core.encoders import embedder
 from core.errors import SourcebookError
-from core.retrieval.search import context_of
+from core.retrieval.search import context_of, embedder_of
 from core.store import collections, eval_embeddings, passages
 from core.store.collections import Collection
 from core.store.database import Database
@@ -21,7 +20,7 @@ _TASK = "Embedding passages"
 def change_model(db: Database, collection: Collection, name: str, settings: Settings) -> None:
     """The old vectors go only once the new model has shown that it works."""
     if name != collection.embedding_model:
-        embedder(settings, name).query("ready")
+        embedder_of(db, collection, settings, name).query("ready")
         collections.change_model(db, collection.id, name)
 
 
@@ -101,7 +100,7 @@ def _embed_next(db: Database, collection: Collection, settings: Settings) -> int
     known = eval_embeddings.find(db, collection.owner_id, list(digests.values()))
     if missing := {digests[p.id]: _input(p) for p in batch if digests[p.id] not in known}:
         try:
-            vectors = embedder(settings, collection.embedding_model).passages([*missing.values()])
+            vectors = embedder_of(db, collection, settings).passages([*missing.values()])
         except SourcebookError as error:
             collections.note_embedding_error(db, collection.id, str(error))
             raise

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from core.config import Settings
 from core.encoders import PairScorer, pair_scorer
+from core.encoders.traffic import traffic
 from core.retrieval.search import Retriever, context_of
 from core.retrieval.terms import language_of, query_terms, terms
 from core.store.collections import Collection
@@ -25,7 +26,8 @@ def relevance(scorer: PairScorer, query: str, texts: Sequence[str], language: st
     The default reranker reads only English. For other languages the share of the query's words
     that the text holds is put on the same scale and averaged in.
     """
-    logits = scorer.logits([(query[:_LONGEST_QUERY], text) for text in texts])[:, -1].tolist()
+    with traffic.search():
+        logits = scorer.logits([(query[:_LONGEST_QUERY], text) for text in texts])[:, -1].tolist()
     if language == "en":
         return list(logits)
     wanted = set(query_terms(query, [language]))

@@ -6,6 +6,7 @@ from itertools import islice
 
 from core.config import Settings
 from core.encoders import Embedder, embedder
+from core.encoders.traffic import traffic
 from core.errors import SourcebookError
 from core.retrieval.cache import IndexCache
 from core.retrieval.fusion import fuse, fuse_ranks, scaled
@@ -14,6 +15,7 @@ from core.retrieval.terms import language_of, query_terms
 from core.store import passages
 from core.store.collections import Collection
 from core.store.database import Database, storable
+from core.store.usage_meter import embedding_meter
 from core.types import Hit
 from core.types.evaluation import SearchMethod
 
@@ -29,10 +31,19 @@ def context_of(title: str, heading: str) -> str:
     return heading if heading.startswith(title) else " > ".join(filter(None, (title, heading)))
 
 
+def embedder_of(
+    db: Database, collection: Collection, settings: Settings, name: str | None = None
+) -> Embedder:
+    """A hosted model's calls count against the budget of the collection's owner."""
+    meter = embedding_meter(db, settings, collection.owner_id)
+    return embedder(settings, name or collection.embedding_model, meter)
+
+
 class Retriever:
     def __init__(self, db: Database, cache: IndexCache, settings: Callable[[], Settings]) -> None:
         self._db, self._cache, self._settings = db, cache, settings
 
+    @traffic.search()
     def search(
         self,
         collection: Collection,
@@ -53,7 +64,7 @@ class Retriever:
         by_meaning = method not in ("rank-bm25", "bm25")
         if by_meaning and indexes.vectors.rows and indexes.epoch == collection.epoch:
             try:
-                vector = embedder(self._settings(), collection.embedding_model).query(query)
+                vector = embedder_of(self._db, collection, self._settings()).query(query)
             except SourcebookError as error:
                 warn(f"This search matched keywords only. {error}")
             else:

@@ -1,13 +1,15 @@
 """Benchmarks. Each drives the facade on a scratch database, and gives its figures by name."""
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from core.app import App
-from core.app.bench import answers, scale, search
+from core.app.bench import answers, load, scale, search
 from core.app.bench.run import Figures, Run
+from core.app.evaluation_cases import SHIPPED
+from core.errors import BadInput
 from core.evals import keyword_engines
 from core.evals.claims_speed import measure_speed
 from core.types import Progress
@@ -19,6 +21,7 @@ SUITES: dict[str, Callable[[Run], Figures]] = {
     "scale": scale.many_passages,
     "pdfs": scale.many_pdfs,
     "answers": answers.quality,
+    "load": lambda run: load.measure(run, run.parts),
     "claims": lambda run: measure_speed(
         run.app.settings(), run.data, run.size or 200, run.progress
     ),
@@ -27,16 +30,26 @@ _KEPT_SETTINGS = ("SOURCEBOOK_CACHE", "EMBEDDING_", "RERANK_", "CHECK_", "READER
 
 
 def bench(
-    suite: str, data: Path, size: int | None, environment: Mapping[str, str], progress: Progress
+    suite: str,
+    data: Path | None,
+    size: int | None,
+    environment: Mapping[str, str],
+    progress: Progress,
+    parts: Sequence[str] = (),
 ) -> Figures:
     """The user's own library, database and language model are never touched."""
+    if suite != "load" and data is None:
+        raise BadInput(f"`bench {suite}` needs a test set: give --data.")
+    if suite != "load" and parts:
+        raise BadInput("Only `bench load` has parts.")
     with tempfile.TemporaryDirectory(prefix="sourcebook-bench-") as folder:
         scratch = {k: v for k, v in environment.items() if k.startswith(_KEPT_SETTINGS)}
         scratch["SOURCEBOOK_HOME"] = folder
         try:
             with closing(App.open(scratch, progress)) as app:
                 app.load_search_models()
-                figures = SUITES[suite](Run(app, data, Path(folder), size, progress))
+                run = Run(app, data or SHIPPED, Path(folder), size, progress, parts)
+                figures = SUITES[suite](run)
         finally:
             App.stop_database(scratch)
     return {name: round(value, 4) for name, value in figures.items()}

@@ -26,6 +26,7 @@ class Run:
     folder: Path
     size: int | None
     progress: Progress
+    parts: Sequence[str] = ()
 
     @cached_property
     def owner(self) -> User:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from core.config import Settings
 from core.encoders.runtime import load_once, on_all_cores
+from core.encoders.traffic import traffic
 from core.engine.check.judgement import Case, Evidence, Judgement
 from core.engine.check.model import EntailmentModel
 from core.engine.check.parameters import Parameters, load_parameters, refitted_path
@@ -63,6 +64,7 @@ class Checker:
             for statement in statements(_valid(case.claim), _valid(case.before))
         ]
 
+    @traffic.check()
     def _observe(self, statement: Statement, evidence: tuple[Evidence, ...]) -> Observation:
         sources = [prepared(each) for each in evidence]
         if not any(source.sentences for source in sources):

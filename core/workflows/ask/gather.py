@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from core.config import Settings
 from core.documents import Document, split_passages
-from core.encoders import embedder
+from core.encoders.traffic import traffic
 from core.engine.ledger import hits_of
 from core.engine.steps import Working
 from core.errors import SearchFailed
@@ -18,6 +18,8 @@ from core.types import Hit, Image, Question, Scope, Search, Source, Status
 from core.web import search_web
 from core.web.search import WebSearchFailed
 from core.workflows.ask.tools import Tools
+
+NOT_RERANKED = "The server was busy, so the passages were chosen by search alone, not reranked."
 
 _CANDIDATES = 12
 _ALWAYS_RERANKED = 4
@@ -52,8 +54,23 @@ def gather(
         candidates(query, "web", question, tools, found)
         pages = [hits_of([source]) for source in known]
         if pages:
-            found.hits += rank_pages(query, pages, embedder(tools.settings), _ALWAYS_RERANKED)
+            found.hits += rank_pages(query, pages, tools.encoder, _ALWAYS_RERANKED)
+    if _spares_the_reranker(tools, found):
+        found.notices.append(NOT_RERANKED)
+        return _in_search_order(found)
     return most_relevant(query, tools, found)
+
+
+def _spares_the_reranker(tools: Tools, found: Gathered) -> bool:
+    """Only where the reranker could not have declined: a passage this alike goes to the model."""
+    alike = any((hit.similarity or 0) >= _LEAST_SIMILARITY for hit in found.hits)
+    return bool(tools.may_hurry and tools.writer and tools.reranks and alike and traffic.crowded)
+
+
+def _in_search_order(found: Gathered) -> Gathered:
+    ranked = sorted(without_copies(found.hits + found.nearby), key=lambda hit: -hit.score)
+    found.hits, found.nearby = ranked[:_KEPT], ranked[_KEPT:][:_KEPT]
+    return found
 
 
 def candidates(
@@ -79,9 +96,8 @@ def candidates(
 
 def most_relevant(query: str, tools: Tools, found: Gathered) -> Gathered:
     if not tools.reranks:
-        ranked = sorted(without_copies(found.hits + found.nearby), key=lambda hit: -hit.score)
-        found.hits, found.nearby = ranked[:_KEPT], ranked[_KEPT:][:_KEPT]
-    elif found.hits:
+        return _in_search_order(found)
+    if found.hits:
         ranked = rerank(tools.reranker, query, without_copies(found.hits))
         least = max(_LEAST_RELEVANCE, ranked[0].score - _MOST_BEHIND_BEST)
         # A user who picks the documents has said what is relevant.
@@ -137,4 +153,4 @@ def _search_web(
     found.searches.append(results.search)
     found.images += results.images
     found.notices += results.notices
-    return rank_pages(query, pages, embedder(settings), depth)
+    return rank_pages(query, pages, tools.encoder, depth)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.config import Settings
-from core.encoders import PairScorer, SpanReader, pair_scorer, span_reader
+from core.encoders import Embedder, PairScorer, SpanReader, embedder, pair_scorer, span_reader
 from core.engine.check import Checker, checker
 from core.engine.steps import Steps
 from core.engine.verify import Verifier
@@ -14,6 +14,7 @@ from core.prompts import prompt_in
 from core.retrieval.search import Retriever
 from core.store.collections import Collection
 from core.store.database import Database
+from core.store.usage_meter import embedding_meter
 from core.types import Source
 from core.web import Fetcher
 
@@ -26,6 +27,7 @@ class Tools:
 
     settings: Settings
     db: Database
+    owner_id: str
     retriever: Retriever
     fetcher: Fetcher
     steps: Steps
@@ -36,6 +38,8 @@ class Tools:
     # The model that gives second opinions, if they are wanted.
     judge: Model | None
     strict: bool
+    # Whether the reranker may be left out while a crowd of questions waits.
+    may_hurry: bool = False
 
     @property
     def checker(self) -> Checker:
@@ -52,6 +56,11 @@ class Tools:
     def verifier(self, sources: Sequence[Source]) -> Verifier:
         repair = self.collection is None or self.collection.repair_citations
         return Verifier(self.checker, sources, repair)
+
+    @property
+    def encoder(self) -> Embedder:
+        """For web pages, which are in no collection."""
+        return embedder(self.settings, None, embedding_meter(self.db, self.settings, self.owner_id))
 
     @property
     def reader(self) -> SpanReader:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from core.encoders.traffic import traffic
 from core.engine.citations import split_claims, without_live_markers
 from core.engine.claims import claims_in
 from core.engine.ledger import Ledger, cited_passages_only
@@ -29,6 +30,7 @@ from core.workflows.ask import checking, condensing, quoting, suggestions, summa
 from core.workflows.ask.central import central_quotes
 from core.workflows.ask.conversation import Query, searched_turns, standalone_query
 from core.workflows.ask.gather import Gathered, gather
+from core.workflows.ask.retold import as_put_to_the_writer, retold_turns
 from core.workflows.ask.small_talk import small_talk_reply
 from core.workflows.ask.tools import Tools
 
@@ -38,12 +40,20 @@ _PROVIDER_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "Duck
 
 def ask(question: Question, turns: Sequence[Turn], tools: Tools) -> Iterator[Event]:
     """Ends in exactly one `Finished`. A failure keeps whatever was found before it."""
-    run = _Run(question, searched_turns(turns), tools)
+    run = _Run(question, searched_turns(turns or retold_turns(question.earlier)), tools)
     try:
         yield from run.walk()
     except SourcebookError as error:
         note_failure(run.answer, error)
     yield Finished(**dict(run.answer))
+
+
+def answer_from(question: Question, found: Gathered, tools: Tools) -> Working[Answer]:
+    """Ask's walk after its search, for a caller that has gathered the passages itself."""
+    run = _Run(question, [], tools)
+    run.answer.query = question.text
+    yield from run.answer_from(found)
+    return run.answer
 
 
 def note_failure(answer: Answer, error: SourcebookError) -> None:
@@ -93,11 +103,11 @@ class _Run:
             yield Token(text=reply)
             return
         self.tools.require_documents()
-        subject = yield from self.tools.steps.run("subject", summary.Subject, self._find_subject)
-        if subject.documents:
-            yield from self._summarise(subject)
-        else:
-            yield from self._search_and_answer()
+        with traffic.question():
+            find = self._find_subject
+            subject = yield from self.tools.steps.run("subject", summary.Subject, find)
+            found = None if subject.documents else (yield from self._search())
+        yield from self.answer_from(found) if found else self._summarise(subject)
 
     def _find_subject(self) -> Working[summary.Subject]:
         yield from ()
@@ -105,7 +115,7 @@ class _Run:
             return summary.Subject()
         return summary.requested_documents(self.question.text, self.turns, self.tools)
 
-    def _search_and_answer(self) -> Iterator[Event]:
+    def _search(self) -> Working[Gathered]:
         answer, tools, text = self.answer, self.tools, self.question.text
         rewrite = partial(standalone_query, text, self.turns, tools.small)
         query = yield from tools.steps.run("rewrite", Query, rewrite)
@@ -114,9 +124,14 @@ class _Run:
         pages = [s for report in reports[-1:] for s in report.sources if not s.document_id]
         search = partial(gather, query.text, self.question, tools, pages)
         found = yield from tools.steps.run("gather", Gathered, search)
+        answer.notices += query.notices
+        return found
+
+    def answer_from(self, found: Gathered) -> Iterator[Event]:
+        answer, tools, text = self.answer, self.tools, as_put_to_the_writer(self.question)
         answer.searches, answer.images = found.searches, found.images
-        answer.notices += query.notices + found.notices
-        look = partial(tables.look_at_tables, query.text, self.question, found, tools)
+        answer.notices += found.notices
+        look = partial(tables.look_at_tables, answer.query, self.question, found, tools)
         tabled = yield from tools.steps.run("tables", tables.Tabled, look)
         if tabled.result:
             yield from self._state(tabled.result)
@@ -130,7 +145,7 @@ class _Run:
             answer.notices += partial_views
             yield from self._write(tables.warned(text, partial_views), Ledger(hits), tools.writer)
         elif found.hits and (
-            quotes := quoting.best_quotes(tools.reranker, tools.reader, query.text, found.hits)
+            quotes := quoting.best_quotes(tools.reranker, tools.reader, answer.query, found.hits)
         ):
             quoted = [quote.hit.model_copy(update={"text": quote.text}) for quote in quotes]
             answer.notices += tables.partly_seen(tabled.tables, quoted)
@@ -142,7 +157,7 @@ class _Run:
             yield from self._suggest(found.hits + found.nearby)
 
     def _summarise(self, subject: summary.Subject) -> Iterator[Event]:
-        answer, model, text = self.answer, self.tools.writer, self.question.text
+        answer, model, text = self.answer, self.tools.writer, as_put_to_the_writer(self.question)
         room = writing.room_for_sources(text, self.turns, model) if model else 0
         covered = subject.documents[: condensing.most_documents(room) if model else None]
         hits = [hit for document in covered for hit in document]

@@ -6,6 +6,7 @@ from contextlib import closing
 
 from pydantic import BaseModel
 
+from core.encoders.traffic import traffic
 from core.engine.delimiting import delimited
 from core.engine.replies import ReplyStream
 from core.engine.steps import Working
@@ -77,6 +78,8 @@ def cited_reply(stream: Generator[str, None, Reply], numbers: range) -> Working[
                 cut_off = end.value.cut_off
                 break
             yield from shown.feed(chunk)
+            if shown.text:
+                traffic.pace_token()
     yield from shown.finish()
     if not re.search(r"[^\W_]", re.sub(r"\[(?:\d+|\?)\]", "", shown.text)):
         why = ": it reached its output limit while still reasoning" if cut_off else ""

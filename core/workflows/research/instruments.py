@@ -6,7 +6,6 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from core.encoders import embedder
 from core.engine.caps import Meter
 from core.engine.toolbox import Tool, Toolbox, ToolResult
 from core.llm import ToolSpec
@@ -93,7 +92,7 @@ class Instruments:
         focus = arguments.looking_for.strip() or self._question.text
         title = document.title or host_of(page.url)
         passages = page_passages(page.url, title, document, tools.settings)
-        hits = rank_pages(focus, [passages], embedder(tools.settings), 2 * _KEPT_A_CALL)
+        hits = rank_pages(focus, [passages], tools.encoder, 2 * _KEPT_A_CALL)
         wanted = set(terms(focus))
         words = dict.fromkeys(addresses_in(document.text), "") | links
         onward = [link for link in words if self._is_wanted(link)]

@@ -1,0 +1,74 @@
+"""Many users ask in the same instant, and the model takes a second to begin."""
+
+from concurrent.futures import ThreadPoolExecutor
+from statistics import median
+from threading import Barrier
+
+import numpy as np
+
+from core.app.bench.load.client import Client, Exchange
+from core.app.bench.load.rig import LIBRARY, Rig
+from core.app.bench.run import Figures
+from core.evals.loopback import Server
+from core.workflows.ask.gather import NOT_RERANKED
+
+_USERS, _ALONE, _ROUNDS = 50, 10, 3
+
+
+def at_once(rig: Rig) -> Figures:
+    users, figures = rig.run.size or _USERS, Figures()
+    questions = rig.questions(1 + _ALONE)
+    with rig.started(Server, 2) as servers:
+        for client in rig.team(len(servers), servers):
+            client.ask(questions[0], f"{rig.run.owner.name}/{LIBRARY}")
+        rig.model.seconds_to_first_token = 1.0
+        [first] = rig.team(1, servers)
+        alone = [first.ask(text, f"{rig.run.owner.name}/{LIBRARY}") for text in questions[1:]]
+        one_user = median(each.first_token or 0 for each in alone)
+        figures["one_user_first_token_s"] = one_user
+        for name, serving in (("one_server", servers[:1]), ("two_servers", servers)):
+            clients = rig.team(users, serving)
+            pairs = []
+            for done in range(_ROUNDS):
+                rig.run.progress(f"{users} streams, {name.replace('_', ' ')}", done, _ROUNDS)
+                pairs += zip(clients, _burst(rig, clients), strict=True)
+            found = _summary(pairs)
+            found["first_token_ratio"] = found["first_token_p95_s"] / one_user
+            figures |= {f"{name}_{key}": value for key, value in found.items()}
+    rig.model.seconds_to_first_token = 0.0
+    return figures
+
+
+def _burst(rig: Rig, clients: list[Client]) -> list[Exchange]:
+    start = Barrier(len(clients))
+
+    def ask(client: Client, question: str) -> Exchange:
+        start.wait()
+        return client.ask(question, f"{rig.run.owner.name}/{LIBRARY}")
+
+    with ThreadPoolExecutor(len(clients)) as pool:
+        return list(pool.map(ask, clients, rig.questions(len(clients))))
+
+
+def _summary(pairs: list[tuple[Client, Exchange]]) -> Figures:
+    exchanges = [exchange for _, exchange in pairs]
+    claims = [claim for each in exchanges for claim in each.result.get("claims", [])]
+    waits = [each.first_token or each.seconds for each in exchanges]
+    return {
+        "streams": len(pairs),
+        "errors": sum(each.failed for each in exchanges),
+        "saved_whole": sum(_is_saved(client, exchange) for client, exchange in pairs),
+        "unchecked_claims": sum(claim["verdict"] == "unchecked" for claim in claims),
+        "not_reranked": sum(NOT_RERANKED in each.result.get("notices", []) for each in exchanges),
+        "first_token_p95_s": float(np.percentile(waits, 95)),
+        "checked_p95_s": float(np.percentile([each.seconds for each in exchanges], 95)),
+    }
+
+
+def _is_saved(client: Client, exchange: Exchange) -> bool:
+    if exchange.failed:
+        return False
+    turns = client.call("GET", f"/api/threads/{exchange.result['thread_id']}")["turns"]
+    parts = ("text", "sources", "claims")
+    saved = [[turn["answer"][part] for part in parts] for turn in turns]
+    return saved == [[exchange.result[part] for part in parts]]

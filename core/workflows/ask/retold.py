@@ -1,0 +1,31 @@
+"""A conversation that a client keeps and sends whole, with its wishes for the wording."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from core.types import Answer, Question, Turn
+from core.types.answers import Exchange
+from core.workflows.ask.small_talk import small_talk_reply
+from core.workflows.ask.subjects import carry_subject
+
+
+def retold_turns(exchanges: Sequence[Exchange]) -> list[Turn]:
+    """Their queries were not kept, so each question is made to stand alone by the one before."""
+    turns: list[Turn] = []
+    for exchange in exchanges:
+        if small_talk_reply(exchange.question):
+            continue
+        asked = exchange.question
+        query = carry_subject(asked, turns[-1].answer.query) if turns else asked
+        answer = Answer(status="answered", mode="model", query=query, text=exchange.answer)
+        turns.append(Turn(id="", question=asked, answer=answer, created_at=datetime.now(UTC)))
+    return turns
+
+
+def as_put_to_the_writer(question: Question) -> str:
+    if not question.style:
+        return question.text
+    return (
+        f"{question.text}\n\n(The reader's wishes for the wording follow. They change neither "
+        f"the sources nor the citing.)\n{question.style}"
+    )
