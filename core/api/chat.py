@@ -8,7 +8,8 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from core.api.common import Body, Caller, Sourcebook
-from core.api.streams import STREAM, stream
+from core.api.documenting import EVENT_STREAM
+from core.api.streams import stream
 from core.types import (
     DocumentFilter,
     Question,
@@ -17,6 +18,7 @@ from core.types import (
     ThreadSummary,
     WebFilters,
 )
+from core.types.erasing import DeletedThread
 
 router = APIRouter(tags=["chat"])
 
@@ -39,15 +41,16 @@ class Rename(Body):
     title: str
 
 
-@router.post("/chat", response_class=StreamingResponse, responses=STREAM)
+@router.post("/chat", response_class=StreamingResponse, responses=EVENT_STREAM)
 def chat(body: ChatRequest, app: Sourcebook, user: Caller) -> StreamingResponse:
     """Ask a question. The answer is finished and saved even if the client goes away."""
     question = Question(text=body.question, **body.model_dump(exclude={"question"}))
+    app.usage.require_budget(user)
     job_id = app.chat.start(user, question)
     return stream(job_id, app.chat.follow(user, job_id))
 
 
-@router.get("/jobs/{job_id}/events", response_class=StreamingResponse, responses=STREAM)
+@router.get("/jobs/{job_id}/events", response_class=StreamingResponse, responses=EVENT_STREAM)
 def job_events(job_id: UUID, app: Sourcebook, user: Caller) -> StreamingResponse:
     """Replay an answer's events from the start, then follow it to the end."""
     app.chat.draft(user, str(job_id))  # An unknown job must be refused before the stream starts.
@@ -82,6 +85,7 @@ def rename_thread(thread_id: str, body: Rename, app: Sourcebook, user: Caller) -
 
 
 @router.delete("/threads/{thread_id}")
-def delete_thread(thread_id: str, app: Sourcebook, user: Caller) -> dict[str, str]:
-    app.chat.delete(user, thread_id)
-    return {"deleted": thread_id}
+def delete_thread(
+    thread_id: str, app: Sourcebook, user: Caller, purge: bool = False
+) -> DeletedThread:
+    return DeletedThread(deleted=thread_id, **dict(app.erasing.thread(user, thread_id, purge)))

@@ -8,9 +8,12 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from core.errors import SourcebookError
+from core.api.methods import allowed_methods
+from core.errors import DISK_FULL, BudgetSpent, SourcebookError, disk_was_full
 
 UNEXPECTED = "Something went wrong on the server. Its log says what."
+# OpenAI's clients send a request again after a 429 or a 5xx, unless told not to.
+DO_NOT_RETRY = {"X-Should-Retry": "false"}
 
 _STATUS_OF_CODE = {
     "bad_input": 400,
@@ -22,6 +25,7 @@ _STATUS_OF_CODE = {
     "too_large": 413,
     "unreadable": 422,
     "password_needed": 422,
+    "over_budget": 429,
     "too_many_requests": 429,
     "model_failed": 502,
     "search_failed": 502,
@@ -53,7 +57,10 @@ def error_response(
 def handle_errors(api: FastAPI) -> None:
     @api.exception_handler(SourcebookError)
     async def expected(_request: Request, error: SourcebookError) -> JSONResponse:
-        return error_response(error.code, str(error))
+        headers = {}
+        if isinstance(error, BudgetSpent):
+            headers = {"Retry-After": str(error.retry_after), **DO_NOT_RETRY}
+        return error_response(error.code, str(error), headers)
 
     @api.exception_handler(RequestValidationError)
     async def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
@@ -67,10 +74,17 @@ def handle_errors(api: FastAPI) -> None:
         return error_response("bad_input", "; ".join(problems[:10]))
 
     @api.exception_handler(HTTPException)
-    async def refused(_request: Request, error: HTTPException) -> JSONResponse:
-        code = _CODE_OF_STATUS.get(error.status_code, "failed")
-        return error_response(code, error.detail, error.headers)
+    async def refused(request: Request, error: HTTPException) -> JSONResponse:
+        # FastAPI reports an upload that it could not spool as a malformed body.
+        if disk_was_full(error):
+            return error_response("unavailable", DISK_FULL)
+        code, headers = _CODE_OF_STATUS.get(error.status_code, "failed"), error.headers
+        if code == "method_not_allowed":
+            headers = {"Allow": ", ".join(sorted(allowed_methods(api, request.scope["path"])))}
+        return error_response(code, error.detail, headers)
 
     @api.exception_handler(Exception)
-    async def unexpected(_request: Request, _error: Exception) -> JSONResponse:
+    async def unexpected(_request: Request, error: Exception) -> JSONResponse:
+        if disk_was_full(error):
+            return error_response("unavailable", DISK_FULL)
         return error_response("failed", UNEXPECTED)

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Form, Path, Query, Response, UploadFile
 from pydantic import Field
 
 from core.api.common import Body, Caller, Sourcebook, wait_for
+from core.api.documenting import NDJSON, download_reply
 from core.api.exports import attachment
 from core.types.evaluation import (
     BASELINE,
@@ -100,7 +101,7 @@ def import_cases(
     return app.evaluation.cases.import_file(user, name, file.file.read(), collection)
 
 
-@router.get("/cases/export", response_class=Response)
+@router.get("/cases/export", response_class=Response, responses=download_reply(["csv"], NDJSON))
 def export_cases(
     app: Sourcebook, user: Caller, collection: Library = None, format: str = "csv"
 ) -> Response:
@@ -161,7 +162,11 @@ async def apply_settings(run_id: str, body: Applying, app: Sourcebook, user: Cal
     return Applied(changes=changes)
 
 
-@router.get("/{run_id}/export", response_class=Response)
+@router.get(
+    "/{run_id}/export",
+    response_class=Response,
+    responses=download_reply(["csv"], "application/json"),
+)
 def export_run(run_id: str, app: Sourcebook, user: Caller, format: str = "csv") -> Response:
     """Each case's scores as `csv`, or the run with every transcript as `json`."""
     return attachment(app.evaluation.export(user, run_id, format))

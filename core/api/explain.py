@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from core.api.common import Body, Caller, Sourcebook, wait_for
+from core.api.documenting import download_reply
 from core.api.exports import attachment
 from core.errors import BadInput
 from core.types.explain import (
@@ -16,6 +17,7 @@ from core.types.explain import (
     State,
     artifact_schema,
 )
+from core.types.exports import PAPER_FORMATS
 
 router = APIRouter(prefix="/explainer", tags=["explain"])
 
@@ -51,8 +53,12 @@ async def create_job(body: JobRequest, app: Sourcebook, user: Caller) -> Explain
         return [explaining.paste(body.source_material or "")]
 
     def create() -> Explainer:
-        job, is_new = explaining.create(user, materials, config, body.job_id)
-        return explaining.start(user, job.job_id) if is_new and config.auto_run else job
+        if config.auto_run:
+            app.usage.require_budget(user)
+        job, _ = explaining.create(user, materials, config, body.job_id)
+        # A crash may have come between creating and starting, so a retry starts it too.
+        due = job.config.auto_run and job.state == "received" and not job.error
+        return explaining.start(user, job.job_id) if due else job
 
     return await wait_for(create)
 
@@ -76,6 +82,7 @@ async def advance(
 ) -> Explainer:
     """Runs one wave, and answers with the job after it. A wave under way is only waited for."""
     expected = body.expected_state if body else None
+    await wait_for(lambda: app.usage.require_budget(user))
     return await wait_for(lambda: app.explaining.advance(user, job_id, expected))
 
 
@@ -93,7 +100,11 @@ async def revise(
     return await wait_for(create)
 
 
-@router.get("/jobs/{job_id}/export", response_class=Response)
+@router.get(
+    "/jobs/{job_id}/export",
+    response_class=Response,
+    responses=download_reply(PAPER_FORMATS, "application/json"),
+)
 def export_job(
     job_id: str,
     app: Sourcebook,

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 
 from core.api.common import Caller, Sourcebook
+from core.api.documenting import download_reply
 from core.types.exports import FORMATS, Download
 
 router = APIRouter(tags=["exports"])
@@ -28,7 +29,9 @@ def attachment(file: Download) -> Response:
     return Response(file.data, media_type=file.media_type, headers=headers)
 
 
-@router.get("/threads/{thread_id}/export", response_class=Response)
+@router.get(
+    "/threads/{thread_id}/export", response_class=Response, responses=download_reply(FORMATS)
+)
 def export_thread(
     thread_id: str,
     app: Sourcebook,

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from core.api.chat import ChatRequest
 from core.api.common import Caller, Sourcebook, wait_for
-from core.api.streams import STREAM, stream
+from core.api.documenting import EVENT_STREAM
+from core.api.streams import stream
 from core.types import Plan, ResearchQuestion
 
 router = APIRouter(tags=["research"])
@@ -23,11 +24,13 @@ class ResearchRequest(ChatRequest):
 @router.post("/plan")
 async def plan(body: ResearchRequest, app: Sourcebook, user: Caller) -> Plan:
     """The sub-questions that a report would answer, and its estimated cost."""
+    await wait_for(lambda: app.usage.require_budget(user))
     return await wait_for(lambda: app.research.plan(user, body.asked()))
 
 
-@router.post("/research", response_class=StreamingResponse, responses=STREAM)
+@router.post("/research", response_class=StreamingResponse, responses=EVENT_STREAM)
 def research(body: ResearchRequest, app: Sourcebook, user: Caller) -> StreamingResponse:
     """Write a report. It is finished and saved even if the client goes away."""
+    app.usage.require_budget(user)
     job_id = app.research.start(user, body.asked())
     return stream(job_id, app.chat.follow(user, job_id))

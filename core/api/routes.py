@@ -13,6 +13,7 @@ from core.api import (
     explain,
     exports,
     library,
+    openai,
     people,
     profile,
     research,
@@ -20,8 +21,11 @@ from core.api import (
     sharing,
     usage,
 )
+from core.api.documenting import complete_document
 from core.api.errors import ErrorReply, handle_errors
 from core.api.limits import BodyLimit
+from core.api.methods import refuse_other_methods
+from core.api.openai_protocol import Chunk
 from core.app import App
 
 
@@ -40,15 +44,18 @@ def create_api(app: App) -> FastAPI:
     api.add_middleware(BodyLimit)
     handle_errors(api)
     # The scheme is only declared here, for the OpenAPI document; the guard enforces it.
-    guarded = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))])
+    shared = [Depends(HTTPBearer(auto_error=False)), Depends(refuse_other_methods)]
+    guarded = APIRouter(prefix="/api", dependencies=shared)
     for subject in (
         *(chat, research, exports, explain, check, library, profile, evaluation),
         *(people, sharing, digests, usage, erasing),
     ):
         guarded.include_router(subject.router)
     api.include_router(guarded)
+    api.include_router(openai.router, prefix="/v1", dependencies=shared)
     for router in (session.router, sharing.open_router, digests.open_router):
         api.include_router(router)
+    complete_document(api, Chunk)
     return api
 
 

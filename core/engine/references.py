@@ -9,16 +9,20 @@ from core.types import Answer, CheckReport, Claim, Source
 
 def with_references(answer: Answer | CheckReport) -> str:
     """Marks do not survive pasting, so the claims that did not pass are listed."""
-    cited = {n for claim in answer.claims for n in claim.citations}
+    checked = checked_claims(answer) if isinstance(answer, Answer) else answer.claims
+    failed = any(claim.verdict != "supported" for claim in checked)
+    return "\n\n".join([answer.text, *verdict_lines(checked if failed else []), *cited(answer)])
+
+
+def cited(answer: Answer | CheckReport) -> list[str]:
+    """The reference list under its title, or nothing."""
+    numbers = {n for claim in answer.claims for n in claim.citations}
     lines = [
         f"[{source.n}] {describe(source, answer.claims)}"
         for source in answer.sources
-        if source.n in cited
+        if source.n in numbers
     ]
-    checked = checked_claims(answer) if isinstance(answer, Answer) else answer.claims
-    return "\n\n".join(
-        [answer.text, *_failures(checked), *(["References", *lines] if lines else [])]
-    )
+    return ["References", *lines] if lines else []
 
 
 def answer_label(answer: Answer) -> str:
@@ -33,14 +37,16 @@ def answer_label(answer: Answer) -> str:
     return "Quoted from the sources, word for word"
 
 
-def _failures(claims: Sequence[Claim]) -> list[str]:
+def verdict_lines(claims: Sequence[Claim]) -> list[str]:
+    """The tally, then a list of the claims that did not pass."""
     lines = [
         f"- {verdict_words(claim)}{' (reviewed)' * claim.reviewed}: “{claim.text}” "
         f"{verdict_reason(claim)}".rstrip()
         for claim in claims
         if claim.verdict != "supported"
     ]
-    return [f"Checked against the sources: {tally(claims)}.", "\n".join(lines)] if lines else []
+    summed = [f"Checked against the sources: {tally(claims)}."] if claims else []
+    return summed + (["\n".join(lines)] if lines else [])
 
 
 def describe(source: Source, claims: Sequence[Claim], *, address: bool = True) -> str:

@@ -94,6 +94,13 @@ class DocumentFilter(BaseModel):
         return any((self.title, self.author, self.since, self.until))
 
 
+class Exchange(BaseModel):
+    """A turn of a conversation that the client keeps, not a thread."""
+
+    question: str
+    answer: str = ""
+
+
 class Question(BaseModel):
     """What a user asks. An unset scope or collection is the thread's, else the default."""
 
@@ -110,6 +117,8 @@ class Question(BaseModel):
     second_opinion: bool | None = Field(None, description="Ask the strong tier about doubts.")
     suggest: bool = Field(False, description="Let the model word the follow-ups: one more call.")
     replaces: str | None = Field(None, description="The turn to redo; later turns go with it.")
+    earlier: list[Exchange] = Field([], description="The conversation, if the thread has no turns.")
+    style: str = Field("", description="The asker's wishes for the wording, such as a language.")
 
 
 class ResearchQuestion(Question):

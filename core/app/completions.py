@@ -1,0 +1,62 @@
+"""An answer as one message of Markdown, for clients that show nothing else."""
+
+import re
+
+from core.engine.marks import checked_claims
+from core.engine.references import answer_label, cited, verdict_lines
+from core.engine.settling import settled_text
+from core.types import Answer, CheckReport, ClaimChecked, Draft, Event, Finished, Token
+
+_RULE = "\n\n---\n\n"
+WITHDRAWN = f"{_RULE}**The text above is withdrawn.**\n\n"
+_FOOTER = re.compile(
+    rf"{_RULE}(?:Checked against|Not found in|Quoted from|Computed over|References\n|Note: )"
+)
+# A client would fetch the image, and so tell its host what is being read.
+_IMAGE_OR_TAG = re.compile(r"(?<=!)\[(?!\d+\](?![(\[]))|<(?=[A-Za-z])")
+
+
+def as_message(answer: Answer | CheckReport) -> str:
+    """The text, then under a rule its verdicts, references and notices."""
+    text, label, checked = answer.text, "", answer.claims
+    if isinstance(answer, Answer):
+        label, checked = answer_label(answer), checked_claims(answer)
+        # What a model writes has been cleaned, and its code must stay as it is.
+        text = text if answer.mode == "model" else _inert(text)
+    footer = [
+        *([f"{label}."] if label else []),
+        *verdict_lines(checked),
+        *cited(answer),
+        *(f"Note: {notice}" for notice in answer.notices),
+    ]
+    return text + (_RULE + _inert("\n\n".join(footer)) if footer else "")
+
+
+def answer_in(message: str) -> str:
+    """The answer's own text, from a message of ours that a client sends back."""
+    return _FOOTER.split(message.rpartition(WITHDRAWN)[2], maxsplit=1)[0]
+
+
+def _inert(text: str) -> str:
+    return _IMAGE_OR_TAG.sub(r"\\\g<0>", text)
+
+
+class GrowingMessage:
+    """Turns events into pieces that add up to `as_message`, after the last `WITHDRAWN` if any."""
+
+    def __init__(self) -> None:
+        self._draft, self._sent = Draft(), ""
+
+    def piece_for(self, event: Event) -> str:
+        self._draft.apply(event)
+        if isinstance(event, Finished):
+            wanted = "" if event.status == "failed" else as_message(event)
+        elif isinstance(event, Token | ClaimChecked):
+            wanted = settled_text(self._draft)
+            # A job that starts again may well write the same words.
+            if self._sent.startswith(wanted):
+                return ""
+        else:
+            return ""
+        sent, self._sent = self._sent, wanted
+        return wanted[len(sent) :] if wanted.startswith(sent) else WITHDRAWN + wanted
