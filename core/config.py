@@ -46,6 +46,7 @@ USUAL_KEY_NAMES: dict[str, str] = {
 ROOT_HOME = Path("/var/lib/sourcebook")
 _ORIGIN = re.compile(r"https?://(?:[a-z0-9.-]+|\[[0-9a-f:]+\])(?::[0-9]{1,5})?")
 _KEY_LIKE = re.compile(r"\b(?:sk-|xai-|AIza)[\w*.-]{6,}|(?<=://)[^/\s]+(?=@)")
+HIDDEN_LOGIN = "***@"
 _URL_LOGIN = re.compile(r"://([^/:]*)(?::([^/]*))?@")
 _URL_SECRET = re.compile(r"[?&][\w-]*(?:password|key|token|secret)=([^&#]+)", re.IGNORECASE)
 
@@ -80,6 +81,11 @@ def _secrets_in(url: str) -> list[str]:
         # A web service may take its key as the name alone.
         found += [header, password or (name if url.startswith("http") else "")]
     return [*found, *map(unquote, found)]
+
+
+def without_login(url: str) -> str:
+    """An address as a page may show it."""
+    return _URL_LOGIN.sub(f"://{HIDDEN_LOGIN}", url, count=1)
 
 
 def _postgres_url(value: SecretStr) -> SecretStr:
@@ -170,6 +176,7 @@ class Settings(BaseModel):
     embedding_api_key: SecretStr | None = None
     embedding_base_url: Url | None = None
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    rerank_when_busy: bool = False
     check_model: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
     check_strict: bool = False
     check_second_opinion: bool = False
@@ -187,7 +194,7 @@ class Settings(BaseModel):
     budget_user_tokens: int | None = Field(None, ge=0, le=MOST_TOKENS)
     budget_total_usd: float | None = Field(None, ge=0, le=MOST_USD)
     budget_total_tokens: int | None = Field(None, ge=0, le=MOST_TOKENS)
-    api_requests_per_minute: int = Field(30_000, ge=0, le=10**9)
+    api_requests_per_minute: int = Field(10_000, ge=0, le=10**9)
     public_requests_per_minute: int = Field(600, ge=0, le=10**9)
     log_level: Annotated[LogLevel, BeforeValidator(_lower)] = "info"
     log_format: Annotated[Literal["json", "text"], BeforeValidator(_lower)] | None = None

@@ -70,7 +70,8 @@ def took_notice(text: str) -> bool:
     """Where standard error is JSON lines, a command's notice becomes one of them."""
     if _handler is None or not _handler.as_json:
         return False
-    _handler.write(logging.ERROR if text.startswith("Error:") else logging.INFO, "core.cli", text)
+    level = logging.ERROR if text.startswith("Error:") else logging.INFO
+    _handler.write(level, "core.cli", _handler.scrub(text))
     flush()
     return True
 

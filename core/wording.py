@@ -11,3 +11,7 @@ def dollars(amount: float) -> str:
         return "under $0.0001"
     whole_cents = round(amount, 2) == round(amount, 4)
     return f"${amount:,.2f}" if amount >= 1 or whole_cents else f"${amount:.4f}"
+
+
+def tokens_and_cost(tokens: int, usd: float | None) -> tuple[str, str]:
+    return counted(tokens, "token"), "cost unknown" if usd is None else dollars(usd)

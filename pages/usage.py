@@ -1,5 +1,13 @@
-"""Usage."""
+"""Usage: what model calls have cost, and how today stands against the budgets."""
 
 from core.ui.session import require_user
+from core.ui.usage import usage_view
+from core.ui.usage_budgets import budgets_view
+from core.ui.widgets import page_heading
 
 user = require_user()
+
+whose = "everyone's" if user.is_owner else "your"
+page_heading("Usage", f"What {whose} model calls have used. Days run from midnight UTC.")
+budgets_view(user)
+usage_view(user)

@@ -15,6 +15,8 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from core.api import visitors
 from core.api.errors import error_response
+from core.api.rates import RateLimit
+from core.api.request_log import RequestLog
 from core.app import App
 from core.errors import SourcebookError
 from core.types import User
@@ -51,11 +53,16 @@ class Guard:
     def __init__(self, app: ASGIApp, sourcebook: App) -> None:
         # The server leaves this to us, since a profile's visitors are told by their true address.
         proxies = os.environ.get("FORWARDED_ALLOW_IPS", "127.0.0.1,::1")
-        self._inner = cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, app), proxies))
+        limited = RateLimit(app, sourcebook.settings())
+        self._inner = cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, limited), proxies))
+        self._logged = RequestLog(self._guarded)
         self._accounts, self._settings = sourcebook.accounts, sourcebook.settings
         self._public_host = _host_of(sourcebook.settings().public_url or "")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._logged(scope, receive, send)
+
+    async def _guarded(self, scope: Scope, receive: Receive, send: Send) -> None:
         handler = self._inner
         if scope["type"] == "websocket":
             # Streamlit would accept any localhost origin, and for others look up our public IP.

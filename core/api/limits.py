@@ -1,5 +1,7 @@
 """Caps on request bodies, whether or not they declare a length."""
 
+import re
+
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -17,6 +19,7 @@ _LARGER = {
     "/api/explainer/jobs": MAX_CHECK_MB,
 }
 _VISITOR_BYTES = 32 * 1024
+_LENGTH = re.compile(r"\s*[0-9]{1,30}\s*")
 
 
 class BodyLimit:
@@ -28,7 +31,7 @@ class BodyLimit:
             await self._inner(scope, receive, send)
             return
         megabytes = _LARGER.get(scope["path"], MAX_JSON_MB)
-        declared = int(Headers(scope=scope).get("content-length", 0))
+        declared = Headers(scope=scope).get("content-length", "0")
         received = 0
 
         def check(size: int) -> None:
@@ -39,7 +42,9 @@ class BodyLimit:
 
         async def receive_within_limit() -> Message:
             nonlocal received
-            check(declared)
+            if not _LENGTH.fullmatch(declared):
+                raise HTTPException(400, "Content-Length must be a number of bytes.")
+            check(int(declared))
             message = await receive()
             received += len(message.get("body", b""))
             check(received)

@@ -79,6 +79,9 @@ class Runner:
             done, total = place * run.cases + number - 1, len(run.variants) * run.cases
             self._progress("Running cases", done, total)
             result = self._run_case(number - 1)
+            # Scored as a failure or left ungraded, the case would make the figures wrong.
+            if refusal := self._trial.meter.refusal:
+                raise refusal
             result.variant, result.number = variant.key, number
             eval_runs.add_result(self._db, run.run_id, result)
             if self._log:
@@ -190,7 +193,9 @@ def _planned(trial: Trial, suite: Suite, loaded: Loaded) -> Run:
             loaded.tuning, names, request.cross, choices, headline
         )
         if any(v.tuning and is_hosted_embedder(v.tuning.embedding_model) for v in run.variants):
-            run.notices.append("A hosted embedder is sent the passages. Its bill is not counted.")
+            run.notices.append(
+                "A hosted embedder is sent the passages. Its bill is on the Usage page."
+            )
     run.estimate = total_estimate(suite.estimate(variant) for variant in run.variants)
     return run
 

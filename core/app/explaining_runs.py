@@ -147,7 +147,7 @@ class Runs:
         try:
             _, material, dossier = explainers.contents(self._db, seen.id)
             if material.unread:
-                material = with_full_pages(self._core, material)
+                material = with_full_pages(self._core, seen.owner_id, material)
                 explainers.set_material(self._db, seen.id, material)
             steps = KeptSteps(self._db, seen.id, before)
             tools = self.tools(material, ExplainConfig(**seen.config), steps, seen)

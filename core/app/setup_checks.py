@@ -139,7 +139,7 @@ class Checks:
             return Connection("local models", None, summary, "`sourcebook serve` downloads them.")
 
         def run() -> str:
-            embedder(self.settings).query(TEST_QUERY)
+            embedder(self.settings, None, self._meter).query(TEST_QUERY)
             reranker = pair_scorer(self.settings.rerank_model, self.settings.sourcebook_cache)
             reranker.logits([(TEST_QUERY, TEST_QUERY)])
             return f"{' and '.join(names)} ran."

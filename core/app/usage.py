@@ -1,18 +1,18 @@
 """What model calls have used, and the daily budgets. A member sees only their own."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime, time, timedelta
-from typing import Literal, get_args
+from typing import Literal
 
 from core.app.context import Context
 from core.errors import BadInput, Conflict, Forbidden, NotFound
 from core.store import saved_settings, usage, usage_budgets
 from core.store.usage_budgets import Spent
 from core.types import User
+from core.types.exports import FORMATS, Download
 from core.types.usage import (
+    GROUPINGS,
     MOST_DAYS,
     Budget,
     Budgets,
@@ -22,7 +22,6 @@ from core.types.usage import (
     UsageReport,
 )
 
-GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 _SETTINGS = {"default": "BUDGET_USER", "total": "BUDGET_TOTAL"}
 
 
@@ -50,20 +49,21 @@ class Spending:
         rows, total = usage.summed(self._db, whose, since, by)
         return UsageReport(since=since, until=today, by=by, total=total, rows=rows)
 
-    def csv(
+    def export(
         self,
         user: User,
         days: int = 30,
         by: Sequence[Grouping] = GROUPINGS,
         only: str | None = None,
-    ) -> str:
-        """An unknown cost is an empty cell."""
-        report, text = self.report(user, days, by, only), io.StringIO()
-        columns = [*report.by, *Figures.model_fields]
-        writer = csv.writer(text)
-        writer.writerow(columns)
-        writer.writerows([_cell(getattr(row, name)) for name in columns] for row in report.rows)
-        return text.getvalue()
+    ) -> Download:
+        """The report's rows as CSV. An unknown cost is an empty cell."""
+        from core.engine.export import csv_bytes
+
+        report = self.report(user, days, by, only)
+        names = [*report.by, *Figures.model_fields]
+        rows = ([_cell(getattr(row, name)) for name in names] for row in report.rows)
+        name = f"usage-{report.since}-to-{report.until}.csv"
+        return Download(name, FORMATS["csv"].media_type, csv_bytes(names, rows))
 
     def require_budget(self, user: User) -> None:
         """Refuse work that would call a model before it begins, while that can be an error."""
@@ -128,7 +128,4 @@ def _require_owner(user: User) -> None:
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet would run a name that begins like a formula."""
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@")):
-        return f"'{value}"
     return round(value, 8) if isinstance(value, float) else value

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from core import logs
-from core.wording import counted
+from core.wording import counted, tokens_and_cost
 
 if TYPE_CHECKING:
     from core.types import Estimate, Usage
@@ -37,8 +37,7 @@ def note(text: str) -> None:
 def spending(use: "Estimate | Usage") -> str:
     if not use.calls:
         return "no model call"
-    cost = "cost unknown" if use.cost_usd is None else f"${use.cost_usd:.4f}"
-    tokens = counted(use.input_tokens + use.output_tokens, "token")
+    tokens, cost = tokens_and_cost(use.input_tokens + use.output_tokens, use.cost_usd)
     return f"{counted(use.calls, 'model call')}, {tokens}, {cost}"
 
 

@@ -20,6 +20,7 @@ _BAD_MODEL = re.compile(r"model.{0,80}(not.found|not exist)|(invalid|unknown|not
 _TOO_LONG = re.compile(r"context.(length|window|size)|prompt is too long|input token count")
 _MESSAGE = re.compile(r'"(?:message|error)":\s*("(?:[^"\\]|\\.)*")')
 _PREFIXES = re.compile(r"^(?:[\w.]*(?:Error|Exception)\w*(?::| -) *)+")
+_QUOTATION = re.compile(r" It said: |(?<=refused the request): |(?<=could not be used): ")
 _LONGEST_DETAIL = 300
 
 
@@ -79,6 +80,11 @@ def _refusal(causes: list[BaseException], endpoint: Endpoint, detail: str) -> Fa
     if _TOO_LONG.search(said):
         return Failure(too_long_message(endpoint))
     return Failure(f"{who} refused the request: {detail}", complaint=detail)
+
+
+def without_quotation(message: str) -> str:
+    """For the log: the provider's own words may repeat what it was sent."""
+    return _QUOTATION.split(message)[0]
 
 
 def key_message(endpoint: Endpoint) -> str:

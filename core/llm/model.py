@@ -57,7 +57,7 @@ class Model:
     ) -> None:
         self._settings = settings
         self._endpoint = find_endpoint(settings, tier, name)
-        self._meter = meter if isinstance(meter, Meter) else Meter(meter) if meter else Meter()
+        self._meter = meter or Meter()
         self._effort = {"reasoning_effort": reasoning_effort} if reasoning_effort else {}
         self.name = self._endpoint.model
 

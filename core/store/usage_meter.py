@@ -9,13 +9,13 @@ from contextlib import suppress
 
 from core import logs
 from core.config import Settings
-from core.errors import BudgetHeld, BudgetSpent, Forbidden, Unavailable, seconds_left_today
+from core.errors import BudgetHeld, BudgetSpent, Forbidden, Unavailable
 from core.llm.meter import Meter, Record
 from core.store import jobs, usage_budgets
 from core.store.database import Database
 from core.store.usage_budgets import LAPSE_SECONDS, Rules, Spent
 from core.types import Estimate, ModelCall
-from core.types.usage import Budget
+from core.types.usage import Budget, time_to_reset
 from core.wording import counted, dollars
 
 logger = logging.getLogger(__name__)
@@ -95,13 +95,13 @@ class BudgetMeter(Meter):
     def __init__(self, budgets: DailyBudgets, owner_id: str, run_id: str | None, kind: str) -> None:
         super().__init__(self._save)
         self._budgets, self._db = budgets, budgets.db
-        self._ruleser_id, self._run_id, self._kind = owner_id, run_id, kind
+        self._owner_id, self._run_id, self._kind = owner_id, run_id, kind
         self.calls: list[ModelCall] = []
         self.refusal: BudgetSpent | None = None
 
     def admit(self, at_most: Callable[[], Estimate], /) -> Record:
         try:
-            call_id = self._budgets.reserve(self._ruleser_id, at_most)
+            call_id = self._budgets.reserve(self._owner_id, at_most)
         except BudgetSpent as refusal:
             self.refusal = refusal
             logger.warning("A budget refused a model call", extra=self._tags())
@@ -130,11 +130,11 @@ class BudgetMeter(Meter):
         figures = call.model_dump() | {"seconds": round(call.seconds, 3)}
         logger.info("Model call", extra=self._tags(**figures))
         run_id = self._run_id or str(uuid.uuid4())
-        jobs.record_call(self._db, self._ruleser_id, run_id, self._kind, call)
+        jobs.record_call(self._db, self._owner_id, run_id, self._kind, call)
 
     def _tags(self, **more: object) -> dict[str, object]:
         run = {"run_id": self._run_id} if self._run_id else {}
-        return logs.fields(**run, kind=self._kind, user_id=self._ruleser_id, **more)
+        return logs.fields(**run, kind=self._kind, user_id=self._owner_id, **more)
 
 
 def embedding_meter(db: Database, settings: Settings, owner_id: str) -> Meter:
@@ -151,8 +151,7 @@ def _reached(budget: Budget, spent: Spent) -> tuple[str, str] | None:
 
 
 def _refusal(whose: str, what: str) -> BudgetSpent:
-    hours, minutes = divmod((seconds_left_today() + 59) // 60, 60)
     return BudgetSpent(
-        f"The daily budget {whose}, {what}. It resets at 00:00 UTC, in {hours} h {minutes} min. "
+        f"The daily budget {whose}, {what}. It resets at {time_to_reset()}. "
         "The owner can raise it on the Usage page."
     )

@@ -1,16 +1,19 @@
 """Budgets, and what model calls have used."""
 
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from core.errors import seconds_left_today
 from core.wording import counted, dollars
 
 MOST_USD = 10**9
 MOST_TOKENS = 10**15
 MOST_DAYS = 3660
 Grouping = Literal["day", "user", "model", "kind"]
+GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+HEADINGS = ("Calls", "Failed", "Tokens in", "Tokens out", "Cost", "Median", "p95")
 
 
 class Budget(BaseModel):
@@ -40,6 +43,15 @@ class Standing(BaseModel):
     usd: float
     tokens: int
     unpriced: int
+
+    @property
+    def cost(self) -> str:
+        return cost_in_words(self.usd, self.unpriced)
+
+    @property
+    def is_used_up(self) -> bool:
+        pairs = (self.usd, self.budget.usd), (self.tokens, self.budget.tokens)
+        return any(limit is not None and used >= limit for used, limit in pairs)
 
 
 class Budgets(BaseModel):
@@ -73,6 +85,13 @@ class Figures(BaseModel):
     def cost(self) -> str:
         return cost_in_words(self.known_cost_usd, self.unpriced)
 
+    @property
+    def cells(self) -> list[str]:
+        """In the order of `HEADINGS`."""
+        counts = self.calls, self.failed, self.input_tokens, self.output_tokens
+        times = self.median_seconds, self.p95_seconds
+        return [*(f"{count:,}" for count in counts), self.cost, *map(duration, times)]
+
 
 class Row(Figures):
     """A field that the rows are not grouped by is null."""
@@ -95,3 +114,12 @@ def cost_in_words(known_usd: float | None, unpriced: int) -> str:
     if not unpriced:
         return dollars(known_usd or 0)
     return f"{dollars(known_usd)} + unknown" if known_usd else "unknown"
+
+
+def duration(seconds: float | None) -> str:
+    return "none" if seconds is None else f"{seconds:,.{2 if seconds < 10 else 1}f} s"
+
+
+def time_to_reset() -> str:
+    hours, minutes = divmod((seconds_left_today() + 59) // 60, 60)
+    return f"00:00 UTC, in {hours} h {minutes} min"

@@ -36,6 +36,8 @@ def create_site(
         {
             "browser.gatherUsageStats": False,
             "global.developmentMode": False,
+            # It would print a page's uncaught error, message and all, past the log.
+            "logger.enableRich": False,
             "server.address": host,
             "server.port": port,
             "server.baseUrlPath": "",

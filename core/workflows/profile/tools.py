@@ -31,7 +31,7 @@ class Tools:
 
     @property
     def encoder(self) -> Embedder:
-        return embedder(self.settings, self.profile.collection.embedding_model)
+        return embedder(self.settings, self.profile.collection.embedding_model, self.meter)
 
     def passages(self, query: str) -> list[Hit]:
         """From the texts alone: a curated pair is either the answer, or no part of it."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from core.config import Settings
 from core.engine.digests import digest
 from core.errors import BadSettings, SourcebookError
+from core.llm.failures import without_quotation
 from core.store import profile as store
 from core.store.database import Database
 from core.types.profile import ProfileReply
@@ -35,12 +36,13 @@ def answer(question: str, db: Database, tools: Tools, gate: Gate | None) -> Prof
         try:
             reply = _by_agent(asked, db, tools, gate)
         except SourcebookError as error:
-            logger.warning("The profile's agent failed, so the default path answered. %s", error)
+            why = without_quotation(str(error))
+            logger.warning("The profile's agent failed, so the default path answered. %s", why)
         except Exception:
             logger.exception("The profile's agent failed, so the default path answered.")
     reply = reply or _cached("default", asked, db, tools, lambda: default_reply(asked, tools))
     for trouble in dict.fromkeys(tools.troubles):
-        logger.warning(trouble)
+        logger.warning("%s", without_quotation(trouble))
     return reply
 
 

@@ -1,0 +1,40 @@
+"""The API behind its guard in this process, and a made-up member beside the owner."""
+
+import pytest
+from starlette.testclient import TestClient
+
+from core.api import Guard, create_api
+
+
+@pytest.fixture
+def app(open_app, model):
+    """Each reply uses 150 tokens, of a model whose price is unknown."""
+    model.responder = lambda _: "Ready."
+    return open_app(**model.env())
+
+
+@pytest.fixture
+def member(app):
+    """Added as a row: hashing a password would take longer than most of these tests."""
+    from core.types import User
+
+    row = app.context.db.row("insert into users (name) values ('wren') returning id::text")
+    return User(row["id"], "wren", is_owner=False)
+
+
+@pytest.fixture
+def clients():
+    """For one server of `app`: a client for each user, or for each address of a stranger."""
+
+    def connect(app, *callers):
+        site = Guard(create_api(app), app)
+        return [
+            TestClient(site, client=(each, 50000))
+            if isinstance(each, str)
+            else TestClient(
+                site, headers={"Authorization": f"Bearer {app.accounts.create_token(each, 't')}"}
+            )
+            for each in callers
+        ]
+
+    return connect
