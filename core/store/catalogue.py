@@ -51,7 +51,8 @@ def drop_contents(connection: Connection) -> None:
         """select format('drop %%s if exists %%s cascade', o.type, o.identity) as statement
         from pg_depend d, pg_identify_object(d.classid, d.objid, d.objsubid) o
         where d.refclassid = 'pg_namespace'::regclass and d.refobjid = to_regnamespace(%s)
-        and o.type in ('table', 'view', 'materialized view', 'sequence', 'function', 'type')""",
+        and o.type in ('table', 'view', 'materialized view', 'sequence', 'function', 'type')
+        order by o.type <> 'table'""",
         [SCHEMA],
     )
     for row in rows.fetchall():

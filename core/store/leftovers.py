@@ -74,7 +74,7 @@ def within_reach(db: Database, user_id: str) -> list[Holding]:
     of_documents = _OF_DOCUMENTS.format("h.owner_id = %(user)s or r.owner_id = %(user)s")
     with db.connection() as connection:
         rows = connection.execute(
-            f"{of_documents} union all {_OF_THE_REST} order by 1, 2, 3, 7, 10", {"user": user_id}
+            f"{of_documents} union all {_OF_THE_REST} order by 1, 2, 3, 7, 10, 9", {"user": user_id}
         )
         return [Holding(**row) for row in rows]
 

@@ -1,0 +1,270 @@
+"""Canary words: after a deletion, no column of either schema and no file of the home has them."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from core.app import App, erasing_traces, with_references
+from core.cli import run
+from core.engine.citations import find_markers
+from core.errors import BadInput, Forbidden, NotFound
+from core.types import Question
+from core.types.evaluation import RunRequest
+from tests.conftest import CACHE
+from tests.data import team
+from tests.data.reading import every_row, traces
+from tests.data.team import CANARIES, LIGHTHOUSE, LIT, SECRET
+from tests.library import BRIDGE, ask, found, stock
+from tests.servers.models import ModelServer
+from tests.servers.storage import StorageServer, error
+from tests.waiting import eventually
+
+PRIVATE = "Owner's private title"
+
+
+@pytest.fixture
+def storage():
+    with StorageServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def settled(tmp_path_factory, new_database, migrated_template):
+    """A database whose server stopped in mid-answer, with every checkpoint still there."""
+    url = new_database(migrated_template)
+    env = {"SOURCEBOOK_HOME": str(tmp_path_factory.mktemp("home")), "DATABASE_URL": url, **CACHE}
+    with pytest.MonkeyPatch.context() as patch, ModelServer() as model:
+        patch.setattr("core.engine.worker.Worker.forget_ended_jobs", lambda _: None)
+        with closing(App.open(env | model.env())) as app:
+            _, ada = team.settle_in(app, model)
+            question = Question(text=LIT, thread_id="running", collection="coast")
+            team.held_midway(app, model, ada, question)
+    with closing(App.open(env)) as app:
+        [row] = app.context.db.rows(
+            """select current_database() as name, count(pg_terminate_backend(pid))
+            from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"""
+        )
+    return row["name"]
+
+
+@pytest.fixture
+def stopped(settled, new_database, tmp_path):
+    """A copy of it, with no worker."""
+    env = {"SOURCEBOOK_HOME": str(tmp_path), "DATABASE_URL": new_database(settled), **CACHE}
+    with closing(App.open(env)) as app:
+        ada = app.accounts.user_named("ada")
+        app.library.search(ada, "lighthouse", "coast")
+        yield app, app.accounts.owner(), ada
+
+
+def tables(places):
+    return {place.removeprefix("sourcebook.").partition("/")[0] for place in places}
+
+
+def assert_sound(app, user, thread_id):
+    """Every pointer of the answer leads somewhere, and it can be exported."""
+    answer = app.chat.thread(user, thread_id).turns[0].answer
+    passages = {source.n: source.passages for source in answer.sources}
+    assert {marker.n for marker in find_markers(answer.text)} <= set(passages)
+    for claim in answer.claims:
+        assert claim.text.rstrip(".") in answer.text[claim.start : claim.end]
+        assert all(passages[ref.n][ref.index] for ref in (*claim.passages, *claim.spans))
+    assert with_references(answer).startswith(answer.text)
+    assert "Purged after a document was removed" in answer.notices[-1]
+    return answer
+
+
+def test_a_removed_document_stays_only_where_the_reply_says_until_it_is_purged(stopped):
+    app, owner, ada = stopped
+    assert tables(traces(app, CANARIES)) >= {
+        *("documents", "passages", "original_parts", "uploads", "job_events", "eval_results"),
+        *("sourcebook_steps.operation_outputs", "indexes"),
+    }
+
+    erased = app.library.remove(ada, [SECRET], "coast")
+
+    [left] = erased.stays
+    assert [(place.kind, place.title) for place in left.places if place.kind != "thread"] == [
+        ("digest", LIT),
+        ("explainer", app.chat.thread(ada, "both").title),
+        ("test case", team.BOTH),
+        ("test case", LIT),
+    ]
+    assert {p.id for p in left.places if p.kind == "thread"} == {"both", "report", "table"}
+    assert (left.name, left.others, erased.purged) == (SECRET, 1, [])
+    assert PRIVATE not in erased.model_dump_json()
+    holders = {"turns", "explainers", "digest_runs", "eval_cases", "eval_results"}
+    assert tables(traces(app, CANARIES)) == holders
+    assert not any(row.get("passages") for row in transcripts(app, ada) if SECRET in str(row))
+    [failed] = app.chat.thread(ada, "running").turns
+    assert failed.answer.error == erasing_traces.REMOVED_MEANWHILE
+    assert app.erasing.leftovers(ada) == [left]
+
+    purged = app.erasing.purge(ada, [SECRET])
+
+    assert (purged.purged, purged.stays, app.erasing.leftovers(owner)) == ([left], [], [])
+    assert traces(app, CANARIES) == set()
+    both = assert_sound(app, ada, "both")
+    assert [claim.text for claim in both.claims] == ["The Aldmoor Bridge opened in 1932."]
+    assert both.text.startswith("## Aldmoor Bridge")
+    assert [row.document for row in assert_sound(app, ada, "table").table] == ["bridge.md"]
+    assert_sound(app, ada, "report")
+    assert_sound(app, owner, "borrowed")
+    [link] = app.sharing.links(ada)
+    assert b"opened in 1932" in app.sharing.page(link.path.rpartition("/")[2])
+    [digest] = app.digests.listing(ada)
+    assert b"Purged after" in app.digests.feed(digest.feed_path.rpartition("/")[2])
+    for format in ("md", "html", "csv", "table"):
+        assert app.exports.thread(ada, "table", format).data
+    assert [case.facts for case in app.evaluation.cases.list(ada, "coast")] == [["Tova"]]
+    assert [hit.name for hit in app.library.search(ada, "bridge", "coast")] == ["bridge.md"]
+
+
+def transcripts(app, user):
+    [evaluated] = app.evaluation.history(user)
+    return json.loads(app.evaluation.export(user, evaluated.run_id, "json").data)["results"]
+
+
+def test_a_teammate_purges_only_their_own_copy(stopped):
+    app, owner, ada = stopped
+    with pytest.raises(NotFound):
+        app.erasing.purge(owner, [SECRET])
+    app.library.remove(ada, [SECRET], "coast")
+    [left] = app.erasing.purge(owner, everything=True).purged
+    assert ([place.title for place in left.places], left.others) == ([PRIVATE], 0)
+    erasing_traces.finish_erasing(app.context)
+    [left] = app.erasing.leftovers(ada)
+    assert (len(left.places), left.others) == (7, 0)
+
+
+def test_a_deleted_collection_can_still_be_purged_from_teammates(stopped):
+    app, _, ada = stopped
+    assert app.library.delete_collection(ada, "coast").stays
+    app.erasing.purge(ada, everything=True)
+    assert traces(app, [*CANARIES, "lindqvist"]) == set()
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_deleted_user_leaves_nothing_after_a_purge(stopped, at_once):
+    app, owner, ada = stopped
+    with pytest.raises(Forbidden):
+        app.erasing.user(ada, "ada")
+    with pytest.raises(BadInput):
+        app.erasing.user(owner, "owner")
+    erased = app.erasing.user(owner, "ada", purge=at_once)
+    if not at_once:
+        assert SECRET in [each.name for each in erased.stays]
+        assert tables(traces(app, CANARIES)) == {"turns"}
+        app.erasing.purge(owner, everything=True)
+    assert traces(app, [*CANARIES, ada.id, "fictional", "lindqvist"]) == set()
+    assert not list((app.settings().sourcebook_home / "indexes").iterdir())
+    assert found(app, "ferry")[0] == "ferry.md"
+
+
+def test_a_deleted_thread_takes_its_jobs_and_offers_what_was_made_from_it(stopped):
+    app, owner, ada = stopped
+    question = ["lit, and when"]
+    assert tables(traces(app, question)) >= {"jobs", "sourcebook_steps.operation_outputs"}
+    [left] = app.chat.delete(ada, "both").stays
+    assert [place.kind for place in left.places] == ["explainer", "test case"]
+    assert tables(traces(app, question)) == {"explainers", "eval_cases", "eval_results"}
+    assert app.sharing.links(ada) == []
+    with pytest.raises(NotFound):
+        app.erasing.purge(owner, threads=["both"])
+    app.erasing.purge(ada, threads=["both"])
+    assert traces(app, question) == set()
+
+
+@pytest.mark.parametrize("what", ["document", "thread", "user"])
+def test_a_job_in_mid_answer_saves_nothing_afterwards(open_app, model, storage, what):
+    app = open_app(**model.env(), **storage.env())
+    app.start_worker()
+    owner = app.accounts.owner()
+    ada = app.people.add(owner, "ada", team.PASSWORDS["ada"])
+    team.upload(app, ada, [("coast.zip", team.zipped(SECRET, LIGHTHOUSE))])
+    job, release = team.held_midway(app, model, ada, Question(text=LIT, thread_id="t"))
+    assert "storage" in tables(traces(app, CANARIES, storage))
+
+    if what == "document":
+        app.library.remove(ada, app.library.names(ada))
+        assert list(app.chat.follow(ada, job))[-1].error == erasing_traces.REMOVED_MEANWHILE
+    elif what == "thread":
+        app.chat.delete(ada, "t")
+    else:
+        app.erasing.user(owner, "ada")
+    release.set()
+    eventually(lambda: not app.context.worker._held)
+
+    left = tables(traces(app, CANARIES, storage))
+    document = {"documents", "passages", "uploads", "storage", "indexes"}
+    assert left == (document if what == "thread" else set())
+    assert what == "thread" or not storage.objects
+    assert every_row(app.context.db)["sourcebook_steps.operation_outputs"] == []
+
+
+def test_a_running_evaluation_loses_its_copies(stopped):
+    app, _, ada = stopped
+
+    def remove_midway(task, done, total):
+        if task == "Running cases" and app.library.count(ada, "coast") == 2:
+            app.library.remove(ada, [SECRET], "coast", purge=True)
+
+    evaluated = app.evaluation.run(
+        ada, RunRequest(suite="retrieval", collection="coast"), remove_midway
+    )
+    assert evaluated.error == erasing_traces.REMOVED_MEANWHILE
+    assert traces(app, CANARIES) == set()
+
+
+def test_an_answer_saved_after_the_purge_is_purged_by_the_upkeep(app, owner, tmp_path):
+    stock(app, tmp_path / "files", {SECRET: LIGHTHOUSE})
+    events = app.chat.ask(owner, Question(text=LIT, thread_id="t"))
+    next(event for event in events if event.type == "sources")
+    app.library.remove(owner, [SECRET], purge=True)
+    assert "Ozymund" in list(events)[-1].text
+    erasing_traces.finish_erasing(app.context)
+    assert traces(app, CANARIES) == set()
+    answer = assert_sound(app, owner, "t")
+    assert (answer.claims, answer.sources) == ([], [])
+
+
+def test_an_earlier_version_goes_only_by_name_or_with_its_document(app, owner, tmp_path):
+    stock(app, tmp_path / "files", {"a.md": LIGHTHOUSE})
+    ask(app, LIT)
+    stock(app, tmp_path / "files", {"a.md": BRIDGE})
+    [left] = app.erasing.purge(owner, everything=True).stays
+    assert (left.name, left.replaced) == ("a.md", True)
+    assert app.library.remove(owner, ["a.md"], purge=True).purged
+    assert traces(app, CANARIES) == set()
+
+
+def test_what_cannot_go_at_once_is_reported_and_goes_later(
+    open_app, storage, tmp_path, monkeypatch
+):
+    app = open_app(**storage.env())
+    stock(app, tmp_path / "files", {SECRET: LIGHTHOUSE, "bridge.md": BRIDGE})
+    monkeypatch.setattr(erasing_traces, "_REBUILT_AT_ONCE", 0)
+    storage.failures["DELETE"] = error(500, "internal", "Storage is away")
+    notices = app.library.remove(app.accounts.owner(), [SECRET]).notices
+    assert ("Storage still holds 1 original" in notices[0], "index" in notices[1]) == (True, True)
+    assert tables(traces(app, CANARIES, storage)) == {"storage", "indexes"}
+    assert found(app, "lighthouse") == ["bridge.md"]
+    assert len(app.erasing.purge(app.accounts.owner(), everything=True).notices) == 1
+    assert traces(app, CANARIES, storage) == set()
+    assert found(app, "bridge") == ["bridge.md"]
+
+
+def test_the_commands_say_what_stays(app, env, tmp_path, monkeypatch, capsys):
+    def command(*arguments):
+        return run(list(arguments)), capsys.readouterr().out
+
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    stock(app, tmp_path / "files", {SECRET: LIGHTHOUSE})
+    ask(app, LIT)
+    assert f"What stays:\n  {SECRET}: thread “{LIT}”" in command("remove", SECRET)[1]
+    assert json.loads(command("purge", "--json")[1])["stays"][0]["name"] == SECRET
+    assert command("purge", "typo.md")[0] == 1
+    assert command("purge", SECRET)[1].startswith("Purged:")
+    assert command("purge") == (0, "Nothing is left to purge.\n")
