@@ -23,7 +23,7 @@ SLOWEST = (
     "browser/test_evaluation",
     *("test_run", "store/", "llm/", "web/", "documents/"),
     *("browser/", "api/", "test_install", "jobs/", "evals/", "explain/", "profile/"),
-    *("app/", "cli/", "workflows/", "encoders/", "engine/check/"),
+    *("access/", "data/", "app/", "cli/", "workflows/", "encoders/", "engine/check/"),
 )
 
 

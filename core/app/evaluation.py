@@ -135,21 +135,21 @@ class Evaluation:
         return eval_runs.recent(self._db, user.id, suite, limit)
 
     def stop(self, user: User, run_id: str) -> None:
-        end_run(self._core, user.id, self.get(user, run_id).run_id, "stopped")
+        end_run(self._core, user.id, self._owned_id(user, run_id), "stopped")
 
     def delete(self, user: User, run_id: str) -> None:
         self.stop(user, run_id)
         remove_scratch(self._core)
-        eval_runs.delete(self._db, self.get(user, run_id).run_id)
+        eval_runs.delete(self._db, self._owned_id(user, run_id))
         eval_embeddings.forget_without_runs(self._db, user.id)
 
     def rows(self, user: User, run_id: str) -> list[CaseRow]:
-        return eval_runs.rows(self._db, self.get(user, run_id).run_id)
+        return eval_runs.rows(self._db, self._owned_id(user, run_id))
 
     def transcript(
         self, user: User, run_id: str, number: int, variant: str = BASELINE
     ) -> Transcript:
-        return eval_runs.transcript(self._db, self.get(user, run_id).run_id, number, variant)
+        return eval_runs.transcript(self._db, self._owned_id(user, run_id), number, variant)
 
     def compare(self, user: User, before_id: str, after_id: str) -> Comparison:
         from core.evals.summary import compare
@@ -185,6 +185,9 @@ class Evaluation:
 
     def export_url(self, run_id: str, format: str = "csv") -> str:
         return f"/api/eval/{run_id}/export?format={format}"
+
+    def _owned_id(self, user: User, run_id: str) -> str:
+        return eval_runs.owned(self._db, user.id, run_id).run_id
 
 
 def _forecast(run: Run) -> Forecast:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from contextvars import copy_context
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,6 +12,7 @@ from core import errors
 from core.engine.events import EventLog, JobEnded
 from core.engine.steps import AT_ONCE, Result, Working
 from core.errors import SourcebookError
+from core.generators import drained
 from core.store import jobs
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class DurableSteps:
         from dbos import DBOS
 
         yield from ()
-        return self._step(DBOS.reserve_step(), name, kind, lambda: self._to_its_end(work()))
+        return self._step(DBOS.reserve_step(), name, kind, lambda: drained(work(), self.log.add))
 
     def together(
         self, kind: type[Result], works: Mapping[str, Callable[[], Result]]
@@ -96,12 +96,3 @@ class DurableSteps:
             if ran:
                 raise
             raise StepsChanged(place.step_id) from None
-
-    def _to_its_end(self, working: Working[Result]) -> Result:
-        with closing(working):
-            try:
-                while True:
-                    self.log.add(next(working))
-            except StopIteration as end:
-                result: Result = end.value
-                return result

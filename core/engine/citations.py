@@ -60,6 +60,11 @@ def find_markers(text: str) -> list[Marker]:
     return [marker for start, line in _prose_lines(text) for marker in _scan(line, start)[0]]
 
 
+def without_markers(text: str) -> str:
+    """The text without its citations. Brackets in code are left alone."""
+    return _bare_words(text, (0, len(text)), find_markers(text))
+
+
 def without_live_markers(text: str) -> str:
     """Escapes a source's own "[2]", which must not pass for one of our citations."""
     return re.sub(r"\[(\d{1,3}|\?)\]", r"\\[\1\\]", text)
@@ -165,7 +170,7 @@ def _sentences(
 def _claim(text: str, span: Span, markers: list[Marker]) -> Claim:
     numbers = list(dict.fromkeys(marker.n for marker in markers if marker.n is not None))
     claim = Claim(
-        text=_without_markers(text, span, markers), citations=numbers, start=span[0], end=span[1]
+        text=_bare_words(text, span, markers), citations=numbers, start=span[0], end=span[1]
     )
     if any(marker.n is None for marker in markers):
         claim.note = UNKNOWN_SOURCE_NOTE
@@ -174,7 +179,7 @@ def _claim(text: str, span: Span, markers: list[Marker]) -> Claim:
     return claim
 
 
-def _without_markers(text: str, span: Span, markers: list[Marker]) -> str:
+def _bare_words(text: str, span: Span, markers: list[Marker]) -> str:
     position, end = span
     between = []
     for marker in markers:

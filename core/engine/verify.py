@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from core.encoders.runtime import on_all_cores
 from core.engine.check import Checker, Evidence, Judgement
+from core.engine.citations import without_markers
 from core.types import Claim, EvidenceSpan, PassageRef, Source
 
 # A doubtful pass keeps its citation unless another source is this much surer.
 _CLEARLY_BETTER = 0.15
 _UNCITED = "It cites no source, and citation repair is off."
 _LIST_ITEM = re.compile(r"[\s>]*(?:[-*+•]|\d{1,3}[.)])\s")
-_MARKER = re.compile(r" ?\[(?:\d{1,3}|\?)\]")
 
 
 def text_before(text: str, claim: Claim) -> str:
@@ -24,11 +24,11 @@ def text_before(text: str, claim: Claim) -> str:
             rows += 1
         return above[-rows]
     if re.search(r"\w.*[.!?。]", _LIST_ITEM.sub("", opening, count=1)):
-        return _MARKER.sub("", opening).strip()
+        return without_markers(opening)
     above = [each for each in above if each.strip()]
     if _LIST_ITEM.match(line):
         above = [each for each in above if not _LIST_ITEM.match(each)]
-    return _MARKER.sub("", above[-1]).strip() if above else ""
+    return without_markers(above[-1]) if above else ""
 
 
 class Verifier:

@@ -107,3 +107,8 @@ def test_admitting_a_gap_is_no_claim(sentence, is_claim):
 def test_tally():
     claims = [Claim(text="x", verdict=v) for v in ("supported", "unsupported", "contradicted")]
     assert tally(claims) == "1 of 3 claims supported, 1 contradicted"
+
+
+def test_brackets_in_code_stay_in_what_a_claim_leans_on():
+    text = "Read `rows[1]` first [2]. It holds the header [2]."
+    assert text_before(text, claims_in(text)[1]) == "Read `rows[1]` first."

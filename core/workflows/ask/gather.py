@@ -50,6 +50,8 @@ def gather(
         yield Status(text="Searching your documents")
         candidates(query, "documents", question, tools, found)
     if question.scope != "documents":
+        if question.scope == "web" and tools.documents is not None:
+            found.notices.append("The scope is the web, so the chosen documents were not searched.")
         yield Status(text="Searching the web")
         candidates(query, "web", question, tools, found)
         pages = [hits_of([source]) for source in known]

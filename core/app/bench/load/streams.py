@@ -57,7 +57,7 @@ def _summary(pairs: list[tuple[Client, Exchange]]) -> Figures:
     return {
         "streams": len(pairs),
         "errors": sum(each.failed for each in exchanges),
-        "saved_whole": sum(_is_saved(client, exchange) for client, exchange in pairs),
+        "saved_whole": sum(is_saved(client, exchange) for client, exchange in pairs),
         "unchecked_claims": sum(claim["verdict"] == "unchecked" for claim in claims),
         "not_reranked": sum(NOT_RERANKED in each.result.get("notices", []) for each in exchanges),
         "first_token_p95_s": float(np.percentile(waits, 95)),
@@ -65,7 +65,7 @@ def _summary(pairs: list[tuple[Client, Exchange]]) -> Figures:
     }
 
 
-def _is_saved(client: Client, exchange: Exchange) -> bool:
+def is_saved(client: Client, exchange: Exchange) -> bool:
     if exchange.failed:
         return False
     turns = client.call("GET", f"/api/threads/{exchange.result['thread_id']}")["turns"]
