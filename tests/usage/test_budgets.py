@@ -149,7 +149,7 @@ def test_with_the_budget_spent_no_workflow_calls_a_model(open_app, model, tmp_pa
 
     [client] = clients(app, owner)
     completion = {"model": "sourcebook", "messages": [{"role": "user", "content": question}]}
-    routes = dict.fromkeys(("/api/chat", "/api/research", "/api/plan"), {"question": question})
+    routes = {f"/api/{name}": {"question": question} for name in ("chat", "research", "plan")}
     for route, body in (routes | {"/v1/chat/completions": completion}).items():
         refused = client.post(route, json=body)
         assert (refused.status_code, refused.json()["error"]["code"]) == (429, "over_budget")
