@@ -15,6 +15,7 @@ from core.store.database import Database
 from core.store.sharing import Share
 from core.types import Answer, Turn
 from core.types.explain import Explainer, Explanation, Level
+from core.wording import counted
 from core.workflows.ask.writing import CUT_OFF
 
 # Notices name documents and settings. A reader is told only that a text is not whole.
@@ -32,7 +33,10 @@ def shared_paper(db: Database, share: Share) -> Paper:
     ]
     if not thread or not turns:
         raise sharing.missing()
-    paper = paper_of(turns[0].question if share.turn_id else title_of(thread, turns), turns)
+    title = turns[0].question if share.turn_id else title_of(thread, turns)
+    if title == turns[0].question and len(turns) > 1:
+        title = f"{thread.title} ({counted(len(turns), 'question')})"
+    paper = paper_of(title, turns)
     written = any(turn.answer.mode == "model" for turn in turns)
     return replace(paper, byline=_byline(turns[-1].created_at, written=written))
 

@@ -73,9 +73,12 @@ def test_a_model_reads_only_what_is_new_and_a_failure_loses_nothing(open_app, mo
     stock(app, tmp_path, {"guide.md": REWORDED})
     model.reply("Adults pay 12 crowns for a ferry ticket [1].")
     assert again().summary == "Nothing new: 1 source only repeated old news"
+    stock(app, tmp_path, {"notice.md": "The ferry's adult ticket is 12 crowns."})
+    model.reply("The sources do not say.")
+    assert again().summary == "Nothing new: 1 source only repeated old news"
     assert [row["job_kind"] for row in db.rows("select job_kind from model_calls")] == [
         "digest"
-    ] * 4
+    ] * 5
 
 
 def test_a_failed_web_search_is_not_taken_for_nothing_new(open_app, tavily):

@@ -79,7 +79,7 @@ def test_quotations_are_labelled_and_are_not_read_as_markdown():
 
 @pytest.mark.parametrize(
     ("cost", "words"),
-    [(None, "cost unknown"), (0.0123, "$0.0123"), (0.00002, "under $0.0001"), (0, "$0.0000")],
+    [(None, "cost unknown"), (0.0123, "$0.0123"), (0.00002, "under $0.0001"), (0, "$0.00")],
 )
 def test_usage(cost, words):
     usage = Usage(calls=1, input_tokens=1200, output_tokens=34, cost_usd=cost)

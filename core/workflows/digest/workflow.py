@@ -10,7 +10,7 @@ from core.engine.revise import without
 from core.engine.steps import Working
 from core.store import digests
 from core.store.digests import Saved
-from core.types import Answer, Claim, Hit, Question
+from core.types import Answer, Claim, Hit, Question, Source
 from core.types.digests import Outcome
 from core.wording import counted
 from core.workflows.ask import Tools, quoting
@@ -21,6 +21,7 @@ from core.workflows.digest.unseen import Unseen, gather_unseen
 # On the reranker's scale: a source that scores this is news even if no claim cites it.
 _RELEVANT = -2.5
 _CLAIMS_REMEMBERED = 300
+_ALL_THAT_ASK_KEEPS = 16
 _MORE = "Many new passages matched, and these are the best. Ask the question to go further."
 
 
@@ -33,7 +34,8 @@ class News(BaseModel):
 
 
 class _Repeats(BaseModel):
-    places: list[int]
+    claims: list[int]
+    sources: list[int]
 
 
 def find_news(saved: Saved, question: Question, tools: Tools) -> Working[News]:
@@ -44,18 +46,20 @@ def find_news(saved: Saved, question: Question, tools: Tools) -> Working[News]:
         answer = yield from answer_from(question, found, tools)
     else:
         answer = yield from tools.steps.run("quote", Answer, partial(_quote, saved, found, tools))
-    compare = partial(_repeats, saved, answer.claims, tools)
-    places = (yield from tools.steps.run("compare", _Repeats, compare)).places
-    repeats = [answer.claims[place] for place in places]
+    ledger = Ledger(hits_of(answer.sources))
+    matches = [hit for hit in found.hits + found.nearby if hit.score >= _RELEVANT]
+    relevant = {ledger.add(hit).n for hit in matches}
+    uncited = [s for s in ledger.sources if s.n in relevant - _cited(answer.claims)]
+    compare = partial(_repeats, saved, answer.claims, uncited, tools)
+    old = yield from tools.steps.run("compare", _Repeats, compare)
+    repeats = [answer.claims[place] for place in old.claims]
     # A sentence that cites nothing and that nothing supports is no news from the sources.
     answer.text, answer.claims = without(
         answer.text, answer.claims, lambda claim: claim in repeats or not claim.citations
     )
-    cited = {n for claim in answer.claims for n in claim.citations}
-    repeating = {n for claim in repeats for n in claim.citations} - cited
-    ledger = Ledger(hits_of(answer.sources))
-    matches = [hit for hit in found.hits + found.nearby if hit.score >= _RELEVANT]
-    relevant = {ledger.add(hit).n for hit in matches} - repeating
+    cited = _cited(answer.claims)
+    repeating = (_cited(repeats) - cited) | set(old.sources)
+    relevant -= repeating
     shown = cited | relevant | repeating
     answer.sources = described(tools.db, [s for s in ledger.sources if s.n in shown])
     answer.status, answer.suggestions = "answered", []
@@ -63,7 +67,7 @@ def find_news(saved: Saved, question: Question, tools: Tools) -> Working[News]:
     if repeats:
         left_out = counted(len(repeats), "statement")
         answer.notices.append(f"Left out, since an earlier run said the same: {left_out}.")
-    if found.nearby and len(matches) == len(found.hits + found.nearby) >= 2 * len(found.hits):
+    if len(matches) >= _ALL_THAT_ASK_KEEPS:
         answer.notices.append(_MORE)
     return News(outcome="news" if cited or relevant else "nothing_new", answer=answer, found=found)
 
@@ -93,11 +97,26 @@ def _quote(saved: Saved, found: Gathered, tools: Tools) -> Working[Answer]:
     )
 
 
-def _repeats(saved: Saved, claims: list[Claim], tools: Tools) -> Working[_Repeats]:
-    """The claims that an earlier one surely supports. In doubt, a claim is news."""
+def _cited(claims: list[Claim]) -> set[int]:
+    return {n for claim in claims for n in claim.citations}
+
+
+def _repeats(
+    saved: Saved, claims: list[Claim], uncited: list[Source], tools: Tools
+) -> Working[_Repeats]:
+    """What the claims of earlier runs surely support. In doubt, it is news."""
     yield from ()
     earlier = [Evidence(text) for text in digests.reported(tools.db, saved.id, _CLAIMS_REMEMBERED)]
-    judged = [tools.checker.judge(claim.text, earlier) for claim in claims if earlier]
+
+    def is_old(text: str) -> bool:
+        judgement = tools.checker.judge(text, earlier) if earlier else None
+        return bool(judgement and judgement.verdict == "supported" and not judgement.uncertain)
+
+    def says_nothing_else(source: Source) -> bool:
+        sentences = (q.text for hit in hits_of([source]) for q in quoting.sentences_of(hit))
+        return all(map(is_old, sentences))
+
     return _Repeats(
-        places=[n for n, j in enumerate(judged) if j.verdict == "supported" and not j.uncertain]
+        claims=[place for place, claim in enumerate(claims) if is_old(claim.text)],
+        sources=[source.n for source in uncited if says_nothing_else(source)],
     )
