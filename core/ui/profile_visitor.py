@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from core.app import running_app
-from core.errors import SourcebookError
+from core.errors import Forbidden, SourcebookError
 from core.types import Passage, Source
 from core.types.profile import LONGEST_QUESTION, Welcome
 from core.ui.markup import button, join, tag
@@ -108,6 +108,8 @@ def _page(request: Request) -> Response:
     app = running_app()
     try:
         welcome = app.profile.welcome(request.state.user)
+    except Forbidden as error:
+        return HTMLResponse(str(error), 403)
     except SourcebookError:
         return HTMLResponse("This profile is not available just now.", 503)
     head = join(

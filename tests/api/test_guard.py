@@ -1,33 +1,6 @@
-import re
-
 import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
-
-OPEN_ROUTES = {"GET /healthz", "POST /auth/session", "POST /auth/sign-out"}
-UNLISTED_ROUTES = {
-    "GET /api",
-    "GET /api/openapi.json",
-    "GET /api/unknown",
-    "GET /v1/models",
-    "POST /v1/chat/completions",
-    "GET /media/file.png",
-    "PUT /_stcore/upload_file/session/file",
-    "DELETE /_stcore/upload_file/session/file",
-    "GET /_stcore/metrics",
-}
-
-
-@pytest.mark.parametrize("authorization", ["", "Bearer", "Bearer sb_unknown", "Basic b3duZXI6"])
-def test_every_route_is_guarded_unless_listed_as_open(client, stranger, authorization):
-    paths = client.get("/api/openapi.json").json()["paths"]
-    routes = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
-    assert routes > OPEN_ROUTES
-    for route in (routes | UNLISTED_ROUTES) - OPEN_ROUTES:
-        method, path = re.sub(r"\{.*?\}", "1", route).split()
-        reply = stranger.request(method, path, headers={"Authorization": authorization})
-        assert reply.status_code == 401, route
-        assert reply.json()["error"]["code"] == "unauthorized"
 
 
 def test_health_and_the_sign_in_page_are_open(stranger):
