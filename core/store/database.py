@@ -1,12 +1,14 @@
 """The connection pool. Every table lives in a private schema, away from Supabase's REST API."""
 
 import re
+import selectors
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg.rows import DictRow, dict_row
@@ -23,6 +25,11 @@ Connection = psycopg.Connection[DictRow]
 # How long a call waits for a free connection, or for a database that is restarting.
 _PATIENCE_SECONDS = 20.0
 _TRY_SECONDS = 2.0
+_TRUSTED_SECONDS = 1.0
+# Unlike epoll, these need no file of their own; unlike select, poll takes any descriptor.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+_STRAY_AT = re.compile(r"://[^?]*[@/][^?]*@")
+_BAD_URL = "DATABASE_URL cannot be parsed. Percent-encode any @, / or % in its password."
 _STOPPING = "Sourcebook is stopping. Answers and uploads under way are resumed, and not lost."
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -55,6 +62,13 @@ def _unavailable(error: Exception) -> Unavailable:
     return Unavailable(f"The database is not available: {reason}")
 
 
+def _has_news(connection: Connection) -> bool:
+    """A server that ends an idle connection makes its socket readable."""
+    with _Selector() as selector:
+        selector.register(connection.fileno(), selectors.EVENT_READ)
+        return bool(selector.select(0))
+
+
 class Database:
     def __init__(self, url: str, max_connections: int = 10) -> None:
         self.url = url
@@ -67,17 +81,19 @@ class Database:
         }
         self._answered_at = time.monotonic()
         self._refused_at = 0.0
+        self._pinged_at: WeakKeyDictionary[Connection, float] = WeakKeyDictionary()
         self._probe: Future[bool] | None = None
         self._probing = threading.Lock()
         try:
             self._connect_directly()
         except psycopg.OperationalError as error:
+            # libpq would quote a part of the password as the host or the port.
+            if _STRAY_AT.search(url):
+                raise Unavailable(_BAD_URL) from None
             raise _unavailable(error) from error
         except psycopg.ProgrammingError:
             # libpq's message would quote the URL, password and all.
-            raise Unavailable(
-                "DATABASE_URL cannot be parsed. Percent-encode any @, / or % in its password."
-            ) from None
+            raise Unavailable(_BAD_URL) from None
         self._pool: ConnectionPool[Connection] = ConnectionPool(
             url,
             min_size=1,
@@ -94,7 +110,7 @@ class Database:
     def connection(self) -> Iterator[Connection]:
         """A connection on which each statement commits by itself."""
         try:
-            connection = self._live_connection(_PATIENCE_SECONDS)
+            connection = self._live_connection(_PATIENCE_SECONDS, _TRUSTED_SECONDS)
             try:
                 yield connection
             finally:
@@ -144,13 +160,13 @@ class Database:
 
     def _touch(self, probe: Future[bool]) -> None:
         try:
-            self._pool.putconn(self._live_connection(_TRY_SECONDS))
+            self._pool.putconn(self._live_connection(_TRY_SECONDS, 0))
         except psycopg.Error:
             probe.set_result(False)
         else:
             probe.set_result(True)
 
-    def _live_connection(self, seconds: float) -> Connection:
+    def _live_connection(self, seconds: float, trusted_seconds: float) -> Connection:
         """The pool's own check pauses ever longer for each connection that a restart broke."""
         deadline = time.monotonic() + seconds
         while True:
@@ -165,15 +181,16 @@ class Database:
                     continue
                 raise PoolTimeout(f"no connection was free for {seconds:g} seconds") from None
             try:
-                connection.execute("")
+                age = time.monotonic() - self._pinged_at.get(connection, 0.0)
+                if age >= trusted_seconds or _has_news(connection):
+                    connection.execute("")
+                    self._answered_at = self._pinged_at[connection] = time.monotonic()
+                return connection
             except BaseException as error:
                 connection.close()
                 self._pool.putconn(connection)
                 if not isinstance(error, psycopg.OperationalError) or time.monotonic() > deadline:
                     raise
-            else:
-                self._answered_at = time.monotonic()
-                return connection
 
     def _note_refusal(self, _pool: object) -> None:
         if self._refused_at <= self._answered_at:
