@@ -59,15 +59,26 @@ def find_inputs(targets: list[str], fetcher: Fetcher) -> Iterator[Input | Skippe
             yield _from_file(path, path.name or target)
 
 
-def members_of(item: Input, data: bytes, password: str | None) -> Iterator[Input | Skipped]:
-    """The files of a ZIP archive. If it cannot be opened, the archive itself is skipped."""
+def files_that_could_hold(origin: str) -> list[str]:
+    """The archives that the origin may point into, then itself: a folder's name can end in "!"."""
+    parts = origin.split(MEMBER)
+    return [MEMBER.join(parts[:count]) for count in range(1, len(parts) + 1)]
+
+
+def members_of(
+    item: Input, data: bytes, password: str | None, listed: Callable[[str], None] = lambda _: None
+) -> Iterator[Input | Skipped]:
+    """The files of a ZIP archive. If it cannot be opened, the archive itself is skipped.
+
+    `listed` hears of each member's origin, whether or not it can be unpacked.
+    """
     try:
         for path, content in archive.members(data, password):
             name = short_name("/".join((item.name, *path)))
+            listed(origin := printable(MEMBER.join((item.origin, *path))))
             if isinstance(content, Unreadable):
                 yield Skipped(name=name, reason=str(content))
             else:
-                origin = printable(MEMBER.join((item.origin, *path)))
                 yield Input(origin, name, partial(Content, content), item.url)
     except Unreadable as error:
         yield Skipped(name=item.name, reason=str(error))

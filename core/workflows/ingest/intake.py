@@ -18,7 +18,15 @@ from core.store.database import Database
 from core.store.documents import NewDocument
 from core.store.originals import Originals
 from core.types import Added, AddReport, Progress, Skipped, Unchanged
-from core.workflows.ingest.inputs import MEMBER, Content, Input, members_of, printable, short_name
+from core.workflows.ingest.inputs import (
+    MEMBER,
+    Content,
+    Input,
+    files_that_could_hold,
+    members_of,
+    printable,
+    short_name,
+)
 from core.workflows.ingest.side_by_side import reason_for, side_by_side
 
 Outcome = Added | Unchanged | Skipped
@@ -84,20 +92,15 @@ class Intake:
         return (_or_skipped(item.name, result) for item, result in side_by_side(work, inputs))
 
     def _prepare_members(self, archive: Input, data: bytes) -> Iterator[NewDocument | Outcome]:
-        """Also removes what an earlier version of the archive held, if this one opens whole."""
-        origins: list[str | None] = []
-
-        def noted() -> Iterator[Input | Skipped]:
-            for member in members_of(archive, data, self.password):
-                origins.append(member.origin if isinstance(member, Input) else None)
-                yield member
-
-        for prepared in self._prepare_each(noted(), records=False):
+        """Also removes what the archive no longer lists. One that it cannot unpack is kept."""
+        listed: set[str] = set()
+        members = members_of(archive, data, self.password, listed.add)
+        for prepared in self._prepare_each(members, records=False):
             yield from prepared
-        if None not in (present := set(origins)):
-            held = documents.files_under(self.db, self.collection.id, archive.origin + MEMBER)
-            if gone := [document.id for document in held if document.origin not in present]:
-                documents.remove(self.db, self.collection.id, gone)
+        held = documents.files_under(self.db, self.collection.id, archive.origin + MEMBER)
+        gone = [each.id for each in held if listed.isdisjoint(files_that_could_hold(each.origin))]
+        if listed and gone:
+            documents.remove(self.db, self.collection.id, gone)
 
     def prepare(self, item: Input, content: Content) -> NewDocument | Unchanged:
         """Read one file and keep its original. Safe to call from several threads."""

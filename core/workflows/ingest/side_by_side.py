@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from core.documents.pool import WORKERS
-from core.errors import SourcebookError
+from core.errors import DISK_FULL, SourcebookError, disk_was_full
 from core.store.jobs import database_was_away
 
 Item = TypeVar("Item")
@@ -48,5 +48,7 @@ def reason_for(error: Exception) -> str:
         raise error
     if isinstance(error, SourcebookError):
         return str(error)
+    if disk_was_full(error):
+        return DISK_FULL
     _log.error("A file could not be added.", exc_info=error)
     return f"An unexpected error stopped this file ({type(error).__name__})."

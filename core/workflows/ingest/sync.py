@@ -4,12 +4,17 @@ import os
 from pathlib import Path
 
 from core.documents import archive
-from core.errors import Unreadable
 from core.store import documents
 from core.store.documents import Stored
 from core.types import Progress, Skipped, SyncReport, Unchanged
 from core.web import Fetcher
-from core.workflows.ingest.inputs import MEMBER, Input, find_inputs, printable, short_name
+from core.workflows.ingest.inputs import (
+    Input,
+    files_that_could_hold,
+    find_inputs,
+    printable,
+    short_name,
+)
 from core.workflows.ingest.intake import Intake
 
 _Stamp = tuple[int, int, int]
@@ -44,18 +49,18 @@ class FolderSync:
             outcome = self._intake.add([files[origin] for origin in changed], False, progress)
             report.added, report.unchanged = outcome.added, outcome.unchanged
             report.skipped += outcome.skipped
-        members: dict[str, list[Stored]] = {}
-        for document in before:
-            if origin := _archive_of(document.origin, files):
-                members.setdefault(origin, []).append(document)
-        gone = []
-        for origin in members.keys() & changed:
-            gone += _dropped_members(files[origin], members[origin], self._intake.password)
-        gone += self._deleted(before, files, report)
+            # What a changed archive no longer lists went when it was read.
+            left = {document.origin for document in self._stored()}
+            report.removed = [
+                each.name
+                for each in before
+                if each.origin not in left and _archive_of(each.origin, files)
+            ]
+        gone = self._deleted(before, files, report)
         # The folder may have gone away while it was being read.
         if gone and not _fault_of(self._folder):
             documents.remove(self._intake.db, self._intake.collection.id, [d.id for d in gone])
-            report.removed = [document.name for document in gone]
+            report.removed += [document.name for document in gone]
         report.unchanged += [Unchanged(name=files[o].name) for o in files.keys() - set(changed)]
         self._stamps = stamps
         return report
@@ -74,7 +79,7 @@ class FolderSync:
         faults: dict[Path, str | None] = {}
         gone = []
         for document in absent:
-            paths = [Path(origin) for origin in _files_that_could_hold(document.origin)]
+            paths = [Path(origin) for origin in files_that_could_hold(document.origin)]
             if any(map(os.path.lexists, paths)):
                 continue  # Hidden or not an ordinary file, and added by name.
             folder = paths[0].parent
@@ -110,23 +115,5 @@ def _stamp(origin: str) -> _Stamp | None:
     return facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
 
 
-def _files_that_could_hold(origin: str) -> list[str]:
-    """The archives that the origin may point into, then itself: a folder's name can end in "!"."""
-    parts = origin.split(MEMBER)
-    return [MEMBER.join(parts[:count]) for count in range(1, len(parts) + 1)]
-
-
 def _archive_of(origin: str, files: dict[str, Input]) -> str | None:
-    return next((file for file in _files_that_could_hold(origin)[:-1] if file in files), None)
-
-
-def _dropped_members(file: Input, stored: list[Stored], password: str | None) -> list[Stored]:
-    """Those that the archive no longer lists. One that it lists and cannot unpack is kept."""
-    try:
-        listed = {
-            printable(MEMBER.join((file.origin, *path)))
-            for path, _ in archive.members(file.load().data, password)
-        }
-    except Unreadable:
-        return []
-    return [each for each in stored if listed.isdisjoint(_files_that_could_hold(each.origin))]
+    return next((file for file in files_that_could_hold(origin)[:-1] if file in files), None)
