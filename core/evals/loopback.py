@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Self
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from core.config import ROOT, SETTING_NAMES
 from core.errors import Unavailable
@@ -134,9 +134,10 @@ def pooled(database_url: str) -> Iterator[str]:
         raise Unavailable("PgBouncer is not installed. On Debian: apt-get install pgbouncer")
     url, port = urlsplit(database_url), free_port()
     where = {"host": url.hostname, "port": url.port} | dict(parse_qsl(url.query))
+    password = unquote(url.password or "")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "users").write_text(f'"{url.username}" "{url.password}"\n')
+        (folder / "users").write_text(f'"{url.username}" "{password}"\n')
         (folder / "pgbouncer.ini").write_text(
             f"[databases]\n* = host={where['host']} port={where['port']}\n"
             f"[pgbouncer]\npool_mode = session\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n"
