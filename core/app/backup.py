@@ -92,7 +92,7 @@ def _report(path: Path, manifest: Manifest) -> BackupReport:
         bytes=path.stat().st_size,
         created_at=manifest.created_at,
         users=rows.get("users", 0),
-        documents=rows.get("documents", 0),
+        documents=manifest.documents,
         originals=len(manifest.originals),
         threads=rows.get("threads", 0),
     )

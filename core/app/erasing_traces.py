@@ -15,8 +15,8 @@ from core.types.erasing import PlaceKind
 from core.wording import counted
 
 REMOVED_MEANWHILE = "A document that it was reading has been removed. Try again."
-# Rebuilding the index of this many passages takes a few seconds.
-_REBUILT_AT_ONCE = 20_000
+# The largest index, in passages, that a deletion waits for. A server leaves more to its upkeep.
+_REBUILT_BY_A_COMMAND, _REBUILT_IN_A_REQUEST = 20_000, 2000
 
 
 def stop_evaluations(core: Context, collection: Collection) -> None:
@@ -61,8 +61,8 @@ def clear_files(core: Context, *, thorough: bool) -> list[str]:
             f"Supabase Storage still holds {counted(waiting, 'original file')}: it cannot be "
             "reached, or a backup is running. A server or the next deletion tries again."
         )
-    # On a server, a long rebuild is left to the upkeep.
-    if not _clear_indexes(core, None if thorough and not core.worker else _REBUILT_AT_ONCE):
+    most = _REBUILT_IN_A_REQUEST if core.worker else None if thorough else _REBUILT_BY_A_COMMAND
+    if not _clear_indexes(core, most):
         core.upkeep_due.set()
         notices.append(
             "No search finds it, but its words are in the search index's files until a running "

@@ -28,9 +28,7 @@ def backup(options: Options, file: Path, force: bool) -> None:
 
     with progress_bars() as progress:
         report = back_up(file, overwrite=force, progress=progress)
-    _tell(
-        options, report, f"Backed up {_contents(report)} to {file} ({report.bytes / 1e6:,.1f} MB)."
-    )
+    _tell(options, report, f"Backed up {_contents(report)} to {file}.")
 
 
 @click.command()

@@ -36,7 +36,7 @@ def purged(answer: Answer, question: str, gone: Sequence[Source]) -> Answer:
     for claim in answer.claims:
         claim.cited_as = None if numbers.intersection(claim.cited_as or []) else claim.cited_as
     answer.documents = [name for name in answer.documents if name not in names]
-    answer.notices = [n for n in answer.notices if not any(name in n for name in names)]
+    answer.notices = [notice for notice in answer.notices if not _mentions(notice, names)]
     _cut_searches(answer, question, telltale, names, known if numbers else None)
     if numbers:
         answer.suggestions = []
@@ -54,6 +54,12 @@ def _texts(sources: Iterable[Source]) -> Iterator[str]:
 
 def _words(texts: Iterable[str]) -> set[str]:
     return set(terms("\n".join(texts)))
+
+
+def _mentions(text: str, names: set[str]) -> bool:
+    return any(
+        re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in names if name in text
+    )
 
 
 def _rests_on(claim: Claim, numbers: set[int]) -> bool:

@@ -67,6 +67,10 @@ def write(
             connection.execute("set transaction isolation level repeatable read, read only")
             [began] = connection.execute("select now()")
             applied = connection.execute("select name from migrations order by 1").fetchall()
+            [listed] = connection.execute(
+                """select count(*) from documents
+                where collection_id in (select id from collections where listed)"""
+            )
             tables = _write_tables(connection, archive, progress)
             kept, lost = _write_originals(connection, originals, archive, progress)
             manifest = Manifest(
@@ -76,6 +80,7 @@ def write(
                 migrations=[row["name"] for row in applied],
                 tables=tables,
                 sequences=catalogue.sequences(connection),
+                documents=listed["count"],
                 originals=kept,
             )
     archive.writestr(MANIFEST, manifest.model_dump_json(indent=1) + "\n")

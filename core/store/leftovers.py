@@ -101,10 +101,11 @@ def erased_in(db: Database, collection_ids: Sequence[str]) -> list[int]:
 
 
 def threads_naming(db: Database, owner_id: str, names: Sequence[str]) -> list[str]:
-    """Those with a question limited to, or a table row for, a name that no document has now."""
+    """Those that limit a question to, list or open one of the names, if no document has it now."""
     rows = db.rows(
         """select distinct thread_id from turns u where owner_id = %s
-        and (answer -> 'documents' || jsonb_path_query_array(answer, '$.table[*].document'))
+        and (answer -> 'documents' || jsonb_path_query_array(answer, '$.table[*].document')
+            || jsonb_path_query_array(answer, '$.steps[*].input'))
             ?| array(select unnest(%s::text[])
                 except select name from documents where owner_id = %s)""",
         *(owner_id, list(names), owner_id),

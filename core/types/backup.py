@@ -20,6 +20,7 @@ class Manifest(BaseModel):
     migrations: list[str]
     tables: dict[str, BackedUpTable]
     sequences: dict[str, int]
+    documents: int = Field(0, description="In users' collections: not the profile's, nor copies.")
     originals: list[int] = Field(description="The ids of those whose bytes it holds.")
 
 

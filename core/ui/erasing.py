@@ -30,7 +30,7 @@ _WHAT_A_PURGE_DOES = (
 def remove_documents(user: User, names: list[str], collection: str) -> bool:
     what = tag("q", "", names[0]) if len(names) == 1 else counted(len(names), "document")
     return _ask(
-        [what, " will be removed, with the original and the search index's copy."],
+        [what, " will be removed for good."],
         "Remove",
         lambda purge: running_app().erasing.documents(user, names, collection, purge),
     )

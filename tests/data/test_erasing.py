@@ -114,7 +114,7 @@ def test_a_removed_document_stays_only_where_the_reply_says_until_it_is_purged(s
     [link] = app.sharing.links(ada)
     assert b"opened in 1932" in app.sharing.page(link.path.rpartition("/")[2])
     [digest] = app.digests.listing(ada)
-    assert b"Purged after" in app.digests.feed(digest.feed_path.rpartition("/")[2])
+    assert b"This was purged" in app.digests.feed(digest.feed_path.rpartition("/")[2])
     for format in ("md", "html", "csv", "table"):
         assert app.exports.thread(ada, "table", format).data
     assert [case.facts for case in app.evaluation.cases.list(ada, "coast")] == [["Tova"]]
@@ -244,7 +244,7 @@ def test_what_cannot_go_at_once_is_reported_and_goes_later(
 ):
     app = open_app(**storage.env())
     stock(app, tmp_path / "files", {SECRET: LIGHTHOUSE, "bridge.md": BRIDGE})
-    monkeypatch.setattr(erasing_traces, "_REBUILT_AT_ONCE", 0)
+    monkeypatch.setattr(erasing_traces, "_REBUILT_BY_A_COMMAND", 0)
     storage.failures["DELETE"] = error(500, "internal", "Storage is away")
     notices = app.library.remove(app.accounts.owner(), [SECRET]).notices
     assert ("Storage still holds 1 original" in notices[0], "index" in notices[1]) == (True, True)
