@@ -53,7 +53,9 @@ def readable(db: Database, user_id: str, name: str) -> Collection | None:
     )
     if row is None:
         return None
-    return Collection(**row | ({} if row["owner_id"] == user_id else {"name": name}))
+    if row["owner_id"] != user_id:
+        row["name"] = name
+    return Collection(**row)
 
 
 def missing(db: Database, user_id: str, name: str) -> NotFound:

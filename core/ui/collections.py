@@ -32,7 +32,7 @@ def collection_picker(user: User) -> CollectionInfo:
         st.query_params["collection"] = chosen
         st.rerun()
     if current.shared_by:
-        show(notice("info", f"{current.shared_by} shares this. You can read it and ask about it."))
+        show(notice("info", f"Shared by {current.shared_by}. You can read it and ask about it."))
     elif current.shared:
         show(notice("info", f"Everyone on the team can read this, as {user.name}/{current.name}."))
     return current

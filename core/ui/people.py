@@ -78,7 +78,7 @@ def _row(account: Account) -> Markup:
         "li",
         "",
         tag("div", "sb-grow", tag("span", "sb-name", name), tag("span", "sb-muted", about)),
-        None if account.is_owner else tools,
+        None if account.is_owner else tag("span", "sb-people-tools", tools),
     )
 
 
@@ -104,7 +104,7 @@ def _reset(name: str) -> None:
         show(tag("p", "", tag("q", "", name), effect))
         if not confirmed("Reset"):
             return
-    with body.container(), errors_shown():
+    with body, errors_shown():
         show(shown_once(running_app().people.reset(owner, name).password or ""))
 
 

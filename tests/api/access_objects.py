@@ -1,6 +1,7 @@
 """One of everything that a user can own, each holding a word that nobody else may see."""
 
 import json
+from contextlib import contextmanager
 
 from psycopg import sql
 
@@ -77,6 +78,24 @@ def make_objects(app, user, client, secret):
         "feed_token": feed.feed_path.rpartition("/")[2],
         "model_id": "sourcebook",
     }
+
+
+@contextmanager
+def tidied(app, owner):
+    """Takes away what was made inside, since other tests share the server."""
+    kinds = (
+        (app.people.listing, "name", app.erasing.user),
+        (app.digests.listing, "id", app.digests.delete),
+        (app.explaining.jobs, "job_id", app.explaining.delete),
+        (app.evaluation.history, "run_id", app.evaluation.delete),
+        (app.chat.threads, "id", app.chat.delete),
+        (app.library.collections, "name", app.library.delete_collection),
+    )
+    before = [{getattr(each, key) for each in listing(owner)} for listing, key, _ in kinds]
+    yield
+    for (listing, key, delete), kept in zip(kinds, before, strict=True):
+        for name in {getattr(each, key) for each in listing(owner)} - kept:
+            delete(owner, name)
 
 
 def rows_of(db, user):

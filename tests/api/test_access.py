@@ -16,7 +16,7 @@ from core.config import ROOT
 from core.types import User
 from core.ui.profile_visitor import VISITOR_PAGE
 from tests import team
-from tests.api.access_objects import make_objects, rows_of
+from tests.api.access_objects import make_objects, rows_of, tidied
 from tests.api.access_table import OTHER_GUARDED, PAGES, ROUTES
 from tests.api.conftest import PASSWORD
 
@@ -39,11 +39,12 @@ def people(server, served_app, api_model, tmp_path_factory):
         patch.setattr(api_model, "responder", lambda _: "The ferry leaves at six [1].")
         set_running_app(app)
         stack.callback(set_running_app, None)
+        stack.enter_context(tidied(app, owner))
         team.add_member(app, "spare")
         made = {}
         for role, user, password, secret in (
             ("owner", owner, PASSWORD, "zebrafinch"),
-            ("member", team.add_member(app, "ada"), team.PASSWORD, "quillwort"),
+            ("member", team.add_member(app, "imogen"), team.PASSWORD, "quillwort"),
         ):
             headers = {"Authorization": f"Bearer {app.accounts.create_token(user, 'access')}"}
             client = httpx.Client(base_url=server.url, headers=headers, timeout=90, trust_env=False)
@@ -52,8 +53,6 @@ def people(server, served_app, api_model, tmp_path_factory):
                 user, client, team.cookie_of(app, user.name, password), secret, names
             )
         yield made
-        app.erasing.user(owner, "ada")
-        app.people.share_collection(owner, made["owner"].names["private"], shared=False)
 
 
 def filled(value, names):
@@ -162,10 +161,10 @@ def test_a_disabled_user_is_nobody_and_their_addresses_are_dead(people, served_a
         (served_app.people.disable, [401, 404, 404]),
         (served_app.people.enable, [200, 200, 200]),
     ):
-        switch(owner, "ada")
+        switch(owner, "imogen")
         replies = [member.client.get("/api/threads"), *map(stranger.get, addresses)]
         assert [reply.status_code for reply in replies] == statuses
-    member.cookie = team.cookie_of(served_app, "ada")
+    member.cookie = team.cookie_of(served_app, "imogen")
 
 
 def test_the_holder_can_do_all_of_it(people):

@@ -9,6 +9,7 @@ from core.cli import run, sourcebook
 from tests.researching import PLAN, script
 from tests.servers.models import ModelServer
 from tests.servers.web import TavilyServer
+from tests.team import cheap_hashing, cookie_of
 
 BRIDGE = "The Harbour Bridge opened in 1932. It carries trains, cars and bicycles."
 QUESTION = "When did the Harbour Bridge open?"
@@ -265,3 +266,28 @@ def test_research_shows_its_plan_and_costs_and_exits_by_its_outcome(command, bri
     line = command("research", "--batch", batch).json
     assert (line["_id"], line["mode"], line["plan"]) == (7, "extractive", [QUESTION])
     assert line["steps"][0]["tool"] == "search_documents"
+
+
+def test_users_are_added_switched_reset_and_removed(command, app, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("her first password\r\n"))
+    with cheap_hashing():
+        added = command("user", "add", "Ada", "--password-stdin", "--json").json
+        assert (added["name"], added["password"]) == ("ada", None)
+        assert cookie_of(app, "ada", "her first password")
+        assert command("user", "add", "ada", "--generate").status == 1
+        assert command("user", "add", "bo").status == 2
+        assert cookie_of(app, "ada", command("user", "reset", "ada", "--generate").out.strip())
+    token = command("token", "create", "laptop", "--user", "ada", "--json").json["token"]
+    assert command("user", "disable", "ada", "--json").json["disabled"]
+    assert "disabled" in command("user", "list").out and not app.accounts.user_for_token(token)
+    assert command("user", "enable", "ada").status == 0 and app.accounts.user_for_token(token)
+    assert command("user", "remove", "owner").status == 2
+    assert command("user", "remove", "ada", "--json").json["removed"] == "ada"
+    assert [each["name"] for each in command("user", "list", "--json").json] == ["owner"]
+
+
+def test_a_collection_is_shared_and_unshared(command):
+    assert "owner/default" in command("collection", "share", "default").out
+    assert command("collection", "list", "--json").json[0]["shared"]
+    assert not command("collection", "unshare", "default", "--json").json["shared"]
+    assert command("collection", "share", "none").status == 1
