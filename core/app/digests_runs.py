@@ -8,9 +8,10 @@ from functools import partial
 from core.app.answering import tools_for
 from core.app.context import Context
 from core.engine.cron import next_tick
-from core.engine.steps import DirectSteps, Steps, Working
+from core.engine.steps import DirectSteps, Steps
 from core.engine.worker import DurableSteps
 from core.errors import SourcebookError
+from core.generators import drained
 from core.llm import total_usage
 from core.store import collections, digests, jobs
 from core.store.database import Connection
@@ -80,7 +81,7 @@ class Runs:
             needs_one = saved.scope != "web" and saved.collection != DEFAULT_COLLECTION
             if needs_one and tools.collection is None:
                 raise collections.missing(self._db, saved.owner_id, saved.collection)
-            news = _outcome(find_news(saved, question, tools))
+            news = drained(find_news(saved, question, tools))
         except SourcebookError as error:
             # A job is resumed once the database is back, so that is no outcome.
             if jobs.database_was_away(error):
@@ -88,16 +89,6 @@ class Runs:
             news = _failure(str(error))
         news.answer.usage = total_usage(jobs.calls_of(self._db, run_id))
         news.answer.seconds = time.monotonic() - began
-        return news
-
-
-def _outcome(working: Working[News]) -> News:
-    """Nobody watches a run, so its events are dropped."""
-    try:
-        while True:
-            next(working)
-    except StopIteration as end:
-        news: News = end.value
         return news
 
 

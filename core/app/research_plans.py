@@ -9,6 +9,7 @@ from core.engine import events
 from core.engine.steps import DirectSteps, Steps
 from core.engine.worker import DurableSteps
 from core.errors import SourcebookError
+from core.generators import drained
 from core.llm import total_usage
 from core.store import jobs
 from core.store.jobs import Job
@@ -53,12 +54,7 @@ class Planning:
         question = with_attachments(self._db, owner_id, question)
         meter = self._core.meter(owner_id, run_id, "research")
         tools = tools_for(self._core, owner_id, question, steps, meter)
-        working = outline(question, tools, ask_model=ask_model)
-        try:
-            while True:
-                tell(next(working))
-        except StopIteration as end:
-            plan: Plan = end.value
+        plan = drained(outline(question, tools, ask_model=ask_model), tell)
         plan.usage = total_usage(jobs.calls_of(self._db, run_id))
         return plan
 

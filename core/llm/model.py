@@ -6,10 +6,11 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 from core.config import Settings
 from core.errors import ModelFailed, UnusableReply
+from core.generators import drained
 from core.llm import json_tools
 from core.llm.failures import Failure, explain, key_message, too_long_message
 from core.llm.features import Refused, part_named, remember_refusal, schema_option, was_refused
@@ -31,8 +32,6 @@ from core.llm.tools import (
 )
 from core.llm.usage import ceiling_for, estimate_for
 from core.types import Estimate, Tier
-
-_Result = TypeVar("_Result")
 
 MAX_OUTPUT = 8192
 ATTEMPTS = 3
@@ -89,7 +88,7 @@ class Model:
     def complete(
         self, messages: list[Message], *, purpose: str, max_output: int = MAX_OUTPUT
     ) -> Reply:
-        return _result_of(self.stream(messages, purpose=purpose, max_output=max_output))
+        return drained(self.stream(messages, purpose=purpose, max_output=max_output))
 
     def structured(
         self,
@@ -103,7 +102,7 @@ class Model:
         messages = asking_for(schema, messages)
         strict = strict_schema(schema) if self._limits.schemas else None
         options = schema_option(schema.__name__, strict) if strict else {}
-        reply = _result_of(self._send(messages, options, purpose, max_output)).reply
+        reply = drained(self._send(messages, options, purpose, max_output)).reply
         try:
             return parse(reply, schema)
         except WrongShape as problem:
@@ -115,7 +114,7 @@ class Model:
             },
             {"role": "user", "content": correction},
         ]
-        reply = _result_of(self._send(messages, options, purpose, max_output)).reply
+        reply = drained(self._send(messages, options, purpose, max_output)).reply
         try:
             return parse(reply, schema)
         except WrongShape as problem:
@@ -239,17 +238,8 @@ def wait_before_retry(failure: Failure, attempt: int) -> float | None:
     return failure.retry_after if failure.retry_after <= LONGEST_WAIT_SECONDS else None
 
 
-def _result_of(stream: Generator[str, None, _Result]) -> _Result:
-    while True:
-        try:
-            next(stream)
-        except StopIteration as end:
-            result: _Result = end.value
-            return result
-
-
 def _choice_of(stream: Generator[str, None, Request], tools: Sequence[ToolSpec]) -> Choice:
-    request = _result_of(stream)
+    request = drained(stream)
     text, cut_off = storable(request.reply.text), request.reply.cut_off
     native = native_choice(request.chunks, text, cut_off=cut_off)
     return native or json_tools.written_choice(text, tools, cut_off=cut_off)

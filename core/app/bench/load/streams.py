@@ -28,7 +28,7 @@ def at_once(rig: Rig) -> Figures:
         figures["one_user_first_token_s"] = one_user
         for name, serving in (("one_server", servers[:1]), ("two_servers", servers)):
             clients = rig.team(users, serving)
-            pairs = []
+            pairs: list[tuple[Client, Exchange]] = []
             for done in range(_ROUNDS):
                 rig.run.progress(f"{users} streams, {name.replace('_', ' ')}", done, _ROUNDS)
                 pairs += zip(clients, _burst(rig, clients), strict=True)
