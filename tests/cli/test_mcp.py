@@ -1,0 +1,110 @@
+"""The official client against `sourcebook mcp` in a process of its own. No server runs."""
+
+import asyncio
+import sys
+import threading
+
+from mcp import Client, StdioServerParameters, stdio_client
+
+from tests.library import BRIDGE, FERRY, write
+from tests.researching import PLAN, script
+from tests.servers.models import Scripted
+from tests.servers.sourcebook import process_environment
+
+QUESTION = {"question": "When did the Aldmoor Bridge open?"}
+# The command, with a library in it that prints in both ways.
+NOISY = """
+import os
+from core import cli
+from core.cli.mcp_calls import Calls
+
+def noisy(self, app, usual=Calls._user):
+    print("a stray print", end="")
+    os.write(1, b"a stray write")
+    return usual(self, app)
+
+Calls._user = noisy
+cli.main()
+"""
+
+
+def test_the_four_tools_act_as_the_named_user(app, owner, env, model, tmp_path):
+    user = app.people.add(owner, "ada", "a long password")
+    app.library.add(user, [write(tmp_path, {"ferry.md": FERRY, "bridge.md": BRIDGE})], "default")
+    server = StdioServerParameters(
+        command=sys.executable,
+        args=["-c", NOISY, "mcp", "--user", "ada"],
+        env=process_environment(env | model.env()),
+    )
+    progress, faults = [], []
+
+    async def note(_done, _total, message):
+        progress.append(message)
+
+    async def watch(message):
+        if isinstance(message, Exception):
+            faults.append(message)
+
+    async def session(log):
+        async with Client(stdio_client(server, log), message_handler=watch) as client:
+
+            async def call(name, *, fails=False, **arguments):
+                result = await client.call_tool(name, arguments, progress_callback=note)
+                assert result.is_error == fails, result.content
+                return result.structured_content, result.content[0].text
+
+            tools = (await client.list_tools()).tools
+            assert [tool.name for tool in tools] == ["search", "ask", "research", "check"]
+            assert all(tool.description and tool.output_schema for tool in tools)
+            await searches_and_checks(call)
+            await answers(call)
+            await cancels(call)
+            await refuses(call)
+
+    async def searches_and_checks(call):
+        found, text = await call("search", query="ferry fares", k=1)
+        assert [hit["name"] for hit in found["hits"]] == ["ferry.md"]
+        assert "12 crowns" in text
+        claims = "The Aldmoor Bridge opened in 1932. Its main span measures 900 metres."
+        report, text = await call("check", text=claims, sources=[BRIDGE])
+        assert [claim["verdict"] == "supported" for claim in report["claims"]] == [True, False]
+        assert "1 of 2 claims supported" in text
+
+    async def answers(call):
+        model.reply("The Aldmoor Bridge opened in 1932 [1].")
+        answer, text = await call("ask", **QUESTION)
+        assert answer["claims"][0]["verdict"] == "supported"
+        assert "bridge.md" in text
+        assert answer["thread_id"] in text
+        assert "Searching your documents" in progress
+        script(model)
+        report, _ = await call("research", plan=PLAN[:1], **QUESTION)
+        assert (report["status"], report["plan"]) == ("answered", PLAN[:1])
+        assert report["steps"]
+        declined, _ = await call("ask", question="How do I bake sourdough bread?")
+        assert declined["status"] == "declined"
+        assert (len(app.chat.threads(user)), app.chat.threads(owner)) == (3, [])
+
+    async def cancels(call):
+        asked = threading.Event()
+        model.responder = lambda _: asked.set() or Scripted("word " * 5000, delay=0.02)
+        running = asyncio.ensure_future(call("ask", **QUESTION))
+        assert await asyncio.to_thread(asked.wait, 60)
+        running.cancel()
+        assert await asyncio.to_thread(model.calls[-1].hung_up.wait, 60)
+
+    async def refuses(call):
+        model.reply("Bad key", status=401)
+        failed, text = await call("ask", fails=True, **QUESTION)
+        assert (failed["status"], failed["error"]) == ("failed", text)
+        assert "The question is empty." in (await call("ask", fails=True, question=" "))[1]
+        assert "'none'" in (await call("search", fails=True, query="a", collection="none"))[1]
+        app.people.disable(owner, "ada")
+        assert "is disabled" in (await call("search", fails=True, query="ferry"))[1]
+
+    with (tmp_path / "stderr").open("w") as log:
+        asyncio.run(session(log))
+    assert faults == []
+    errors = (tmp_path / "stderr").read_text()
+    assert "a stray print" in errors
+    assert "a stray write" in errors
