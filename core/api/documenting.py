@@ -69,7 +69,8 @@ def complete_document(api: FastAPI, *unreferenced: type) -> None:
 
 def _complete(document: Described, unreferenced: Iterable[type]) -> None:
     schemas = document["components"]["schemas"]
-    for name, kind in {"Event": Event, **{each.__name__: each for each in unreferenced}}.items():
+    kinds: dict[str, Any] = {"Event": Event, **{each.__name__: each for each in unreferenced}}
+    for name, kind in kinds.items():
         schema = TypeAdapter[Any](kind).json_schema(
             mode="serialization", ref_template=_SCHEMAS + "{model}"
         )

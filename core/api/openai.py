@@ -30,7 +30,6 @@ router = APIRouter(tags=["openai"])
 
 SERVER_SENT = "text/event-stream"
 KEEP_ALIVE_SECONDS = 10.0
-_FAILED = "model_failed"
 
 
 @router.get("/models")
@@ -70,7 +69,7 @@ async def complete(body: CompletionRequest, app: Sourcebook, user: Caller) -> Co
     (answer,) = [_answer(event) async for event in events if isinstance(event, Finished)]
     if answer.status == "failed":
         # The provider was already tried again.
-        return error_response(_FAILED, answer.error or "", DO_NOT_RETRY)
+        return error_response(_failure_code(answer), answer.error or "", DO_NOT_RETRY)
     return Completion(
         id=reply_id,
         created=created,
@@ -78,6 +77,14 @@ async def complete(body: CompletionRequest, app: Sourcebook, user: Caller) -> Co
         usage=TokenCount.of(answer.usage),
         sourcebook=answer,
     )
+
+
+def _failure_code(answer: Answer) -> str:
+    search = next((each for each in answer.searches if each.error == answer.error), None)
+    if search is None:
+        return "model_failed"
+    # A search that bears no provider's name was never sent, as when web search is off.
+    return "bad_input" if search.where == "web" else "search_failed"
 
 
 def _answer(result: Finished) -> Answer:
@@ -107,7 +114,9 @@ async def _server_sent(
         if not isinstance(event, Finished):
             continue
         if event.status == "failed":
-            failure = ErrorReply(error=Problem(code=_FAILED, message=event.error or ""))
+            failure = ErrorReply(
+                error=Problem(code=_failure_code(event), message=event.error or "")
+            )
             yield f"data: {failure.model_dump_json(ensure_ascii=True)}\n\n"
             continue
         yield line(choices=[ChunkChoice(delta={}, finish_reason="stop")], sourcebook=_answer(event))

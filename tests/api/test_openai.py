@@ -134,6 +134,7 @@ def test_refusals_become_the_clients_own_exceptions(complete, official):
         (openai.BadRequestError, "holds no text", {"content": " "}),
         (openai.BadRequestError, "the limit is", {"content": "why " * 3000}),
         (openai.BadRequestError, "must end with", {"messages": [{"role": "assistant"}]}),
+        (openai.BadRequestError, "Web search is off", {"extra_body": {"scope": "web"}}),
         (openai.BadRequestError, "n: ", {"n": 2}),
         (openai.BadRequestError, "response_format", {"response_format": {"type": "json_object"}}),
     ):
