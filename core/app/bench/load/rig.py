@@ -56,7 +56,7 @@ class Rig:
         return asked
 
     def questions(self, count: int) -> list[str]:
-        """Each round through the set is worded anew, so that no cache can answer."""
+        """Each lap through the set is numbered, so that no two prompts are the same."""
         known, first = self._questions, self._asked
         self._asked += count
         turns = (divmod(number, len(known)) for number in range(first, self._asked))

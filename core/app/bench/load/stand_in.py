@@ -18,11 +18,15 @@ _SECONDS_A_WORD = 0.025
 
 
 def reply_to(prompt: str) -> str:
-    """Each sentence lacks a word, or the claim check would pass it as a quotation, unread."""
-    sentences = []
+    """Each sentence lacks a word, which one depending on the prompt.
+
+    The claim check would pass a quotation unread, and remembers what it has judged.
+    """
+    sentences, choice = [], int(digest(prompt), 16)
     for number, text in _SOURCE.findall(prompt)[:_SENTENCES]:
         words = max(re.split(r"[.!?]\s|\n", text), key=len).rstrip(".").split()[:_WORDS_A_SENTENCE]
-        del words[len(words) // 2 : len(words) // 2 + 1]
+        lost = 1 + choice % max(len(words) - 2, 1)
+        del words[lost : lost + 1]
         sentences.append(f"{' '.join(words)} [{number}].")
     return " ".join(sentences) or "The sources do not say."
 
