@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from core.app.context import Context
-from core.app.evaluation_upkeep import end_run, remove_scratch
+from core.app.evaluation.upkeep import end_run, remove_scratch
 from core.engine import events
 from core.errors import NotFound
 from core.store import collections, erasing, erasing_jobs, jobs, leftovers

@@ -7,7 +7,7 @@ from functools import partial
 
 from core.app.context import Context
 from core.app.erasing_traces import finish_erasing
-from core.app.evaluation_upkeep import sweep_evaluations
+from core.app.evaluation.upkeep import sweep_evaluations
 from core.errors import SourcebookError
 from core.retrieval.embedding import embed_pending, follow_setting
 from core.store import collections

@@ -188,7 +188,7 @@ def test_a_killed_commands_run_is_swept_but_a_live_one_is_not(app, owner, grid, 
         states.add(app.evaluation.history(owner)[0].state)
 
     with monkeypatch.context() as killed:
-        for module in ("evaluation", "evaluation_runner"):
+        for module in ("evaluation", "evaluation.runner"):
             killed.setattr(f"core.app.{module}.end_run", lambda *_, **__: None)
         app.evaluation.run(owner, OWN, watch)
     assert app.context.db.rows("select from collections where not listed")

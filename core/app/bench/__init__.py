@@ -8,7 +8,7 @@ from pathlib import Path
 from core.app import App
 from core.app.bench import answers, load, scale, search
 from core.app.bench.run import Figures, Run
-from core.app.evaluation_cases import SHIPPED
+from core.app.evaluation.cases import SHIPPED
 from core.errors import BadInput
 from core.evals import keyword_engines
 from core.evals.claims_speed import measure_speed

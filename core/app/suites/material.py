@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from core.app.evaluation_cases import SHIPPED, Cases, library_files
+from core.app.evaluation.cases import SHIPPED, Cases, library_files
 from core.app.library import Library
 from core.app.suites.base import Trial, fingerprint, sample
 from core.documents import read

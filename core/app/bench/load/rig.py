@@ -11,7 +11,7 @@ from typing import TypeVar
 from core.app.bench.load.client import Client
 from core.app.bench.load.stand_in import StandIn
 from core.app.bench.run import Run
-from core.app.evaluation_cases import SHIPPED, library_files
+from core.app.evaluation.cases import SHIPPED, library_files
 from core.errors import BadInput
 from core.evals.datasets import Row, rows_of
 from core.evals.loopback import Running, Server

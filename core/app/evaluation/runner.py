@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from core.app.context import Context
-from core.app.evaluation_upkeep import end_run, remove_scratch
+from core.app.evaluation.upkeep import end_run, remove_scratch
 from core.app.indexing import ENGLISH, MULTILINGUAL
 from core.app.suites import Loaded, Suite, Trial, suite_named
 from core.engine.events import JobEnded

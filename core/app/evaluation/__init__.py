@@ -6,10 +6,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from core.app.context import Context
-from core.app.evaluation_cases import Cases
-from core.app.evaluation_drafts import KIND as DRAFT_KIND
-from core.app.evaluation_drafts import Drafts
-from core.app.evaluation_upkeep import end_run, remove_scratch, sweep_evaluations
+from core.app.evaluation.cases import Cases
+from core.app.evaluation.drafts import KIND as DRAFT_KIND
+from core.app.evaluation.drafts import Drafts
+from core.app.evaluation.upkeep import end_run, remove_scratch, sweep_evaluations
 from core.app.library import Library
 from core.app.suites import SUITE_NAMES, suite_named
 from core.app.suites.base import KIND
@@ -69,13 +69,13 @@ class Evaluation:
         return RunRequest(suite="retrieval", ablations=["chunks", "retriever", "reranker"])
 
     def estimate(self, user: User, request: RunRequest) -> Forecast:
-        from core.app.evaluation_runner import Runner
+        from core.app.evaluation.runner import Runner
 
         return _forecast(Runner(self._core, user, request).run)
 
     def start(self, user: User, request: RunRequest) -> Run:
         """Queue a job that outlives the caller."""
-        from core.app.evaluation_runner import Runner
+        from core.app.evaluation.runner import Runner
 
         worker, run = self._core.running_worker(), Runner(self._core, user, request).run
         with self._db.transaction() as connection:
@@ -86,7 +86,7 @@ class Evaluation:
 
     def run(self, user: User, request: RunRequest, progress: Progress = no_progress) -> Run:
         """Run in the caller's thread. What is finished is kept, however it ends."""
-        from core.app.evaluation_runner import Runner
+        from core.app.evaluation.runner import Runner
 
         sweep_evaluations(self._core)
         runner = Runner(self._core, user, request, run_id := str(uuid.uuid4()), progress)
@@ -112,7 +112,7 @@ class Evaluation:
         return self.get(user, run_id)
 
     def run_job(self, job: Job, steps: "DurableSteps") -> None:
-        from core.app.evaluation_runner import Runner
+        from core.app.evaluation.runner import Runner
 
         request = eval_runs.owned(self._db, job.owner_id, job.id).request
         Runner(self._core, User(**job.input["user"]), request, job.id, log=steps.log).carry_out()
@@ -163,7 +163,7 @@ class Evaluation:
         self, user: User, run_id: str, collection: str, variant: str | None = None
     ) -> list[str]:
         """Give the collection a variant's settings, else the winners', and say what changed."""
-        from core.app.evaluation_applying import apply
+        from core.app.evaluation.applying import apply
 
         run, found = self.get(user, run_id), Library(self._core).find(user, collection)
         return apply(self._core, run, variant, found)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel
 
 from core.app.context import Context
-from core.app.evaluation_cases import Cases
+from core.app.evaluation.cases import Cases
 from core.app.library import Library
 from core.engine import events
 from core.engine.steps import DirectSteps, Steps
