@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from core.app.answering import STOPPED
-from core.app.explaining_report import artifact
+from core.app.explaining.report import artifact
 from core.app.exports import title_of
 from core.engine.export import Paper, Part
 from core.engine.export.public import public_answer, with_evidence_only

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from core.app.explaining_runs import Runs
+from core.app.explaining.runs import Runs
 from core.config import ROOT
 from core.documents.sentences import split_sentences
 from core.engine.steps import DirectSteps

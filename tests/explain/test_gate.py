@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.app.explaining_runs import Runs
+from core.app.explaining.runs import Runs
 from core.engine.steps import DirectSteps
 from core.errors import ModelFailed, Unavailable
 from core.types.explain import ExplainConfig

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from core.app.explaining import Explaining
-from core.app.explaining_runs import Runs
+from core.app.explaining.runs import Runs
 from core.app.suites.base import Loaded, Suite, fingerprint
 from core.config import ROOT
 from core.engine.steps import DirectSteps

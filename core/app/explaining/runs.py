@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.app.context import Context
 from core.app.explaining import KIND, NO_MODEL
-from core.app.explaining_material import with_full_pages
+from core.app.explaining.material import with_full_pages
 from core.engine.check import checker
 from core.engine.steps import DirectSteps, Result, Steps, Working
 from core.errors import BadSettings, NotFound, SourcebookError

@@ -18,7 +18,7 @@ from core.types.explain import ENDED, ExplainConfig, Explainer, ExplainerSummary
 from core.types.exports import PAPER_FORMATS, Download
 
 if TYPE_CHECKING:
-    from core.app.explaining_runs import Runs
+    from core.app.explaining.runs import Runs
     from core.engine.worker import Handler
     from core.workflows.explain.shapes import Dossier
 
@@ -42,25 +42,25 @@ class Explaining:
         return bool(configured_models(self._core.settings()))
 
     def paste(self, text: str) -> Material:
-        from core.app.explaining_material import pasted
+        from core.app.explaining.material import pasted
 
         return pasted(text)
 
     def read(self, name: str, data: bytes, password: str | None = None) -> Material:
         """A file's text. Nothing is added to the library."""
-        from core.app.explaining_material import from_file
+        from core.app.explaining.material import from_file
 
         return from_file(storable(name), data, password)
 
     def from_thread(self, user: User, thread_id: str) -> Material:
         """Its documents in full. Its web pages are fetched when the first wave runs."""
-        from core.app.explaining_material import from_thread
+        from core.app.explaining.material import from_thread
 
         return from_thread(self._core, user, thread_id)
 
     def estimate(self, materials: Sequence[Material], config: ExplainConfig) -> Estimate:
         """Makes no call. Plainly thin material needs none, and so needs no model either."""
-        from core.app.explaining_material import joined
+        from core.app.explaining.material import joined
         from core.workflows.explain.shapes import Dossier
 
         return self._estimate(joined(materials), config, Dossier())
@@ -73,7 +73,7 @@ class Explaining:
         job_id: str | None = None,
     ) -> tuple[Explainer, bool]:
         """The job, and whether it is new. One that exists is untouched, and nothing is read."""
-        from core.app.explaining_material import joined
+        from core.app.explaining.material import joined
         from core.workflows.explain.shapes import Dossier
 
         job_id = _checked_id(job_id)
@@ -105,7 +105,7 @@ class Explaining:
         return self.job(user, new_id), is_new
 
     def job(self, user: User, job_id: str) -> Explainer:
-        from core.app.explaining_report import artifact
+        from core.app.explaining.report import artifact
 
         return artifact(self._db, self._owned(user, job_id).id)
 
@@ -145,7 +145,7 @@ class Explaining:
         explainers.delete(self._db, self._owned(user, job_id))
 
     def export(self, user: User, job_id: str, format: str) -> Download:
-        from core.app.explaining_report import as_paper
+        from core.app.explaining.report import as_paper
         from core.app.exports import Exports
         from core.engine.export import file_name, known_format
 
@@ -198,7 +198,7 @@ class Explaining:
         return explainers.owned(self._db, user.id, job_id)
 
     def _runs(self) -> "Runs":
-        from core.app.explaining_runs import Runs
+        from core.app.explaining.runs import Runs
 
         return Runs(self._core)
 
