@@ -4,7 +4,7 @@ import json
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -32,6 +32,11 @@ def say(text: str = "", *, end: str = "\n") -> None:
 def note(text: str) -> None:
     if not logs.took_notice(text):
         click.echo(_CONTROL.sub("", text), err=True)
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def spending(use: "Estimate | Usage") -> str:

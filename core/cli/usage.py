@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from core.cli.base import Options, open_app, pass_options, shared_options
-from core.cli.evaluation_tables import columns
-from core.cli.output import say
+from core.cli.output import columns, say
 from core.errors import BadInput
 
 if TYPE_CHECKING:

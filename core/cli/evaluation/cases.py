@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
-from core.cli.evaluation_tables import columns
-from core.cli.output import note, progress_bars, spending
+from core.cli.output import columns, note, progress_bars, spending
 from core.wording import counted
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from core.cli import evaluation_cases, evaluation_runs
 from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
-from core.cli.evaluation_tables import as_json, as_text, forecast_line
+from core.cli.evaluation import cases, runs
+from core.cli.evaluation.tables import as_json, as_text, forecast_line
 from core.cli.output import note, progress_bars
 
 if TYPE_CHECKING:
@@ -158,7 +158,7 @@ def _unmet(run: Run, limits: Limits, side: str) -> list[str]:
 
 for _suite in _SUITES:
     _add_suite(_suite)
-for _command in (*evaluation_runs.COMMANDS, evaluation_cases.cases):
+for _command in (*runs.COMMANDS, cases.cases):
     evaluate.add_command(_command)
 
 COMMANDS = (evaluate,)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from core.cli.output import spending
+from core.cli.output import columns, spending
 from core.wording import counted
 
 if TYPE_CHECKING:
@@ -35,11 +34,6 @@ def as_text(run: Run) -> str:
     if run.recommended:
         parts[-1] += f"\nTo use the winners: sourcebook eval apply {run.run_id} --collection NAME"
     return "\n\n".join(filter(None, parts))
-
-
-def columns(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def change(difference: Difference | None) -> str:

@@ -5,8 +5,8 @@ import sys
 import click
 
 from core.cli.base import Options, open_app, pass_options, shared_options
-from core.cli.evaluation_tables import as_json, as_text, change, columns
-from core.cli.output import progress_bars
+from core.cli.evaluation.tables import as_json, as_text, change
+from core.cli.output import columns, progress_bars
 
 
 @click.command()
