@@ -4,7 +4,8 @@ import operator
 from decimal import ROUND_HALF_UP, Decimal
 from statistics import median
 
-from core.workflows.ask.tables.plan import Condition, Plan
+from core.workflows.ask.tables.conditions import Condition
+from core.workflows.ask.tables.plan import Plan
 from core.workflows.ask.tables.table import Row, Table
 
 _COMPARISONS = {
