@@ -32,7 +32,7 @@ from core.types import (
     Usage,
 )
 from core.workflows.ask import Tools, ask
-from core.workflows.ask.workflow import link_claims
+from core.workflows.ask.outcome import link_claims
 from core.workflows.ingest.uploads import finished_report
 from core.workflows.research.workflow import research
 

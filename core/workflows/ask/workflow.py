@@ -4,15 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from core.encoders.traffic import traffic
-from core.engine.citations import split_claims, without_live_markers
-from core.engine.claims import claims_in
+from core.engine.citations import without_live_markers
 from core.engine.ledger import Ledger, cited_passages_only
 from core.engine.steps import Working
 from core.errors import SourcebookError
 from core.llm import Model
-from core.store import documents
-from core.store.database import Database
-from core.store.jobs import database_was_away
 from core.types import (
     Answer,
     Claim,
@@ -20,8 +16,6 @@ from core.types import (
     Finished,
     Hit,
     Question,
-    Search,
-    Source,
     SourcesFound,
     Token,
     Turn,
@@ -30,12 +24,12 @@ from core.workflows.ask import checking, condensing, quoting, suggestions, summa
 from core.workflows.ask.central import central_quotes
 from core.workflows.ask.conversation import Query, searched_turns, standalone_query
 from core.workflows.ask.gather import Gathered, gather
+from core.workflows.ask.outcome import described, link_claims, note_failure, places_searched
 from core.workflows.ask.retold import as_put_to_the_writer, retold_turns
 from core.workflows.ask.small_talk import small_talk_reply
 from core.workflows.ask.tools import Tools
 
 _COMPUTED = "Computed from the table's rows, so no sentence of the source states it."
-_PROVIDER_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "DuckDuckGo"}
 
 
 def ask(question: Question, turns: Sequence[Turn], tools: Tools) -> Iterator[Event]:
@@ -54,35 +48,6 @@ def answer_from(question: Question, found: Gathered, tools: Tools) -> Working[An
     run.answer.query = question.text
     yield from run.answer_from(found)
     return run.answer
-
-
-def note_failure(answer: Answer, error: SourcebookError) -> None:
-    # A job is resumed once the database is back, so that is no outcome.
-    if database_was_away(error):
-        raise error
-    answer.status, answer.error, answer.text, answer.claims = "failed", str(error), "", []
-
-
-def link_claims(answer: Answer, ledger: Ledger) -> None:
-    """List the sentences of a model's text, each with the passages that it cites."""
-    answer.claims = claims_in(answer.text)
-    if not answer.claims and split_claims(answer.text):
-        answer.status = "declined"
-    ledger.locate(answer.claims)
-
-
-def described(db: Database, sources: list[Source]) -> list[Source]:
-    """Give the sources that are documents their author, date and type."""
-    found = documents.by_id(db, [source.document_id for source in sources if source.document_id])
-    for source in sources:
-        if document := found.get(source.document_id or 0):
-            source.author, source.date = document.author, document.date
-            source.media_type = document.media_type
-    return sources
-
-
-def places_searched(searches: Sequence[Search]) -> str:
-    return " and ".join(dict.fromkeys(_place(search) for search in searches))
 
 
 class _Run:
@@ -258,9 +223,3 @@ class _Run:
             answer.suggestions = found.questions
         else:
             answer.suggestions = suggestions.from_topics(answer.query, hits)
-
-
-def _place(search: Search) -> str:
-    if search.where == "documents":
-        return "your documents"
-    return f"the web ({_PROVIDER_NAMES.get(search.where, search.where)})"

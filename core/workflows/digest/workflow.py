@@ -15,7 +15,8 @@ from core.types.digests import Outcome
 from core.wording import counted
 from core.workflows.ask import Tools, quoting
 from core.workflows.ask.gather import Gathered
-from core.workflows.ask.workflow import answer_from, described
+from core.workflows.ask.outcome import described
+from core.workflows.ask.workflow import answer_from
 from core.workflows.digest.unseen import Unseen, gather_unseen
 
 # On the reranker's scale: a source that scores this is news even if no claim cites it.

@@ -24,8 +24,8 @@ from core.types import (
 from core.web.links import addresses_in
 from core.workflows.ask import Tools, checking
 from core.workflows.ask.conversation import Query, searched_turns, standalone_query
+from core.workflows.ask.outcome import described, note_failure, places_searched
 from core.workflows.ask.quoting import claim_quoting
-from core.workflows.ask.workflow import described, note_failure, places_searched
 from core.workflows.research import costs, hops
 from core.workflows.research.closing import closing
 from core.workflows.research.gathering import Evidence, gather_by_leads, gather_with_model
