@@ -12,7 +12,7 @@ from core.app.checking import Checking
 from core.app.context import Context
 from core.app.digests import Digests
 from core.app.erasing import Erasing
-from core.app.evaluation import Evaluation
+from core.app.evaluation.facade import Evaluation
 from core.app.explaining import Explaining
 from core.app.exports import Exports
 from core.app.indexing import Indexing
