@@ -103,6 +103,12 @@ def is_held(db: Database, job_id: str, hold: str) -> bool:
     return db.row(sql, job_id, hold) is not None
 
 
+def is_lost(db: Database) -> bool:
+    """Whether this thread runs a job that has ended, or has passed to another worker."""
+    job_id, hold = _holding.get()
+    return bool(job_id) and not is_held(db, job_id, hold)
+
+
 def note_progress(db: Database, job_id: str, hold: str) -> None:
     db.run("update jobs set fruitless = 0 where id = %s and worker = %s", job_id, hold)
 
