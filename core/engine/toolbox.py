@@ -43,8 +43,8 @@ class Tool:
     run: Callable[[Any], ToolResult]
     # Calls with the same key are one call.
     key: Callable[[Any], str] = _same_words
-    # Why a call is not allowed, for now.
-    refusal: Callable[[Any], str | None] = lambda _: None
+    # The arguments that `key` and `run` get. It raises if the call is not allowed at this point.
+    admit: Callable[[Any], BaseModel] = lambda arguments: arguments
 
 
 @dataclass(frozen=True)
@@ -130,9 +130,7 @@ class Toolbox:
         except (ValueError, RecursionError):
             raise SourcebookError("The arguments are not valid JSON.") from None
         step.input = " · ".join(str(value) for _, value in arguments if value)[:_LONGEST_INPUT]
-        if reason := tool.refusal(arguments):
-            raise SourcebookError(reason)
-        return tool, arguments
+        return tool, tool.admit(arguments)
 
 
 def _run(tool: Tool, arguments: BaseModel) -> _Ran:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from core.engine.caps import Meter
 from core.engine.toolbox import Tool, Toolbox, ToolResult
+from core.errors import SourcebookError
 from core.llm import ToolSpec
 from core.retrieval.relevance import rerank
 from core.retrieval.search import rank_pages
@@ -63,7 +64,7 @@ class Instruments:
         if question.scope != "documents":
             about = "Read a web page whose address the user, a search or another page gave."
             spec = ToolSpec(FETCH_PAGE, about, FetchArguments)
-            offered.append(Tool(spec, self._fetch, self._page_and_focus, self._refusal))
+            offered.append(Tool(spec, self._fetch, _page_and_focus, self._admit))
         self.toolbox = Toolbox(offered, meter)
 
     def _search(self, scope: Scope, arguments: SearchArguments) -> ToolResult:
@@ -84,7 +85,7 @@ class Instruments:
         )
 
     def _fetch(self, arguments: FetchArguments) -> ToolResult:
-        tools, address = self._tools, self._known(arguments) or ""
+        tools, address = self._tools, arguments.url
         page = tools.fetcher.download(address)
         if not self._is_wanted(page.url) and address not in self.given:
             return ToolResult(error="The page leads to a domain that the user left out.")
@@ -105,19 +106,13 @@ class Instruments:
             fingerprints={page.url: sha256(document.text.encode()).hexdigest()},
         )
 
-    def _known(self, arguments: FetchArguments) -> str | None:
-        return known_address(arguments.url, self.given, self.toolbox.uses)
-
-    def _refusal(self, arguments: FetchArguments) -> str | None:
-        address = self._known(arguments)
+    def _admit(self, arguments: FetchArguments) -> FetchArguments:
+        address = known_address(arguments.url, self.given, self.toolbox.uses)
         if address is None:
-            return _NOT_OFFERED
+            raise SourcebookError(_NOT_OFFERED)
         if address not in self.given and not self._is_wanted(address):
-            return "The user left that domain out."
-        return None
-
-    def _page_and_focus(self, arguments: FetchArguments) -> str:
-        return f"{page_key(self._known(arguments) or '')} {sorted(terms(arguments.looking_for))}"
+            raise SourcebookError("The user left that domain out.")
+        return arguments.model_copy(update={"url": address})
 
     def _is_wanted(self, address: str) -> bool:
         return is_wanted(address, self._filters)
@@ -125,6 +120,10 @@ class Instruments:
     @cached_property
     def _filters(self) -> WebFilters:
         return with_bare_domains(self._question.web)
+
+
+def _page_and_focus(arguments: FetchArguments) -> str:
+    return f"{page_key(arguments.url)} {sorted(terms(arguments.looking_for))}"
 
 
 def _with_other_voices(kept: list[Hit], found: list[Hit]) -> list[Hit]:
