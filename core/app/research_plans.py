@@ -31,10 +31,11 @@ class Planning:
         question = ResearchQuestion(**job.input)
         plan = self._plan(job.owner_id, job.id, question, steps, steps.log.add, True)
         # A job's last event is an answer, so the plan travels as its text.
-        self._end(job, Finished(status="answered", mode="model", text=plan.model_dump_json()))
+        result = Finished(status="answered", mode="model", text=plan.model_dump_json())
+        events.end_with(self._db, job.id, result)
 
     def fail_job(self, job: Job, reason: str) -> None:
-        self._end(job, Finished(status="failed", mode="model", error=reason))
+        events.end_as_failed(self._db, job.id, reason)
 
     def outcome(self, job: Job) -> Plan | None:
         result = events.draft_of(self._db, job.id).result
@@ -57,8 +58,3 @@ class Planning:
         plan = drained(outline(question, tools, ask_model=ask_model), tell)
         plan.usage = total_usage(jobs.calls_of(self._db, run_id))
         return plan
-
-    def _end(self, job: Job, result: Finished) -> None:
-        with self._db.transaction() as connection:
-            jobs.end(connection, job.id, result)
-        events.announce(job.id)

@@ -49,6 +49,17 @@ def announce(job_id: str) -> None:
             news.arrived.notify_all()
 
 
+def end_with(db: Database, job_id: str, result: Finished) -> None:
+    """End a job whose whole outcome is its last event."""
+    with db.transaction() as connection:
+        jobs.end(connection, job_id, result)
+    announce(job_id)
+
+
+def end_as_failed(db: Database, job_id: str, reason: str) -> None:
+    end_with(db, job_id, Finished(status="failed", mode="model", error=reason))
+
+
 def _batch_seconds() -> float:
     shared = len(_logs) / _BATCHES_A_SECOND
     return min(max(shared, _SHORTEST_BATCH_SECONDS), _LONGEST_BATCH_SECONDS)

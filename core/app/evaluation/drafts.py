@@ -86,14 +86,10 @@ class Drafts:
         made = self._draft(user, collection, count, job.id, steps, progress)
         text = f"Added {made.added} of {made.added + len(made.skipped)} drafted cases."
         text += f" The first left out: {made.skipped[0]}" if made.skipped else ""
-        self._end(job, Finished(status="answered", mode="model", text=text))
+        events.end_with(self._db, job.id, Finished(status="answered", mode="model", text=text))
 
     def fail_job(self, job: Job, reason: str) -> None:
-        self._end(job, Finished(status="failed", mode="model", error=reason))
-
-    def _end(self, job: Job, outcome: Finished) -> None:
-        with self._db.transaction() as connection:
-            jobs.end(connection, job.id, outcome)
+        events.end_as_failed(self._db, job.id, reason)
 
     def _choose(self, user: User, collection: str, count: int) -> _Chosen:
         if not configured_models(self._core.settings()):
