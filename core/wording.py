@@ -1,5 +1,7 @@
 """Phrases that pages, commands and reports word alike."""
 
+SEARCH_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "DuckDuckGo"}
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

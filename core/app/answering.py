@@ -36,7 +36,9 @@ from core.workflows.ask.outcome import link_claims
 from core.workflows.ingest.uploads import finished_report
 from core.workflows.research.workflow import research
 
-STOPPED = "You stopped this answer before it was finished."
+
+def stopped_notice(kind: str) -> str:
+    return f"You stopped this {kind} before it was finished."
 
 
 def question_of(job: Job) -> Question:
@@ -89,6 +91,19 @@ def tools_for(
     )
 
 
+def _claims_to_keep(answer: Finished) -> list[Claim] | None:
+    """A stopped text's claims, with the verdicts that it has. None if it is not worth keeping."""
+    checked = answer.claims
+    link_claims(answer, Ledger(hits_of(answer.sources)))
+    if answer.kind == "report":
+        # Its own remarks cite nothing, and a table's claims are finer than its rows.
+        rest = [c for c in answer.claims if c.citations and not _overlaps(c, checked)]
+        return sorted(checked + rest, key=lambda claim: claim.start) or None
+    by_place = {(claim.start, claim.end): claim for claim in checked}
+    claims = [by_place.get((claim.start, claim.end), claim) for claim in answer.claims]
+    return claims if answer.text.strip() else None
+
+
 def _overlaps(claim: Claim, others: list[Claim]) -> bool:
     return any(claim.start < other.end and other.start < claim.end for other in others)
 
@@ -130,17 +145,8 @@ class Answering:
 
     def stop_job(self, job: Job) -> None:
         answer = self._so_far(job)
-        stopped = STOPPED.replace("answer", answer.kind)
-        marked = answer.claims
-        link_claims(answer, Ledger(hits_of(answer.sources)))
-        if answer.kind == "report":
-            # Its own remarks cite nothing, and a table's claims are finer than its rows.
-            rest = [c for c in answer.claims if c.citations and not _overlaps(c, marked)]
-            claims = sorted(marked + rest, key=lambda claim: claim.start)
-        else:
-            checked = {(claim.start, claim.end): claim for claim in marked}
-            claims = [checked.get((claim.start, claim.end), claim) for claim in answer.claims]
-        if not (claims if answer.kind == "report" else answer.text.strip()):
+        stopped, claims = stopped_notice(answer.kind), _claims_to_keep(answer)
+        if claims is None:
             self.fail_job(job, stopped)
             return
         answer.text, answer.claims = with_mended_citations(answer.text, claims)

@@ -25,9 +25,7 @@ _MANAGE = "manage users"
 
 
 class People:
-    def __init__(
-        self, core: Context, handlers: Callable[[], Mapping[str, "Handler"]] = dict
-    ) -> None:
+    def __init__(self, core: Context, handlers: Callable[[], Mapping[str, "Handler"]]) -> None:
         self._db, self._accounts, self._handlers = core.db, Accounts(core), handlers
         self._collections = Collections(core)
 

@@ -10,11 +10,12 @@ from core.store.database import Database
 from core.store.usage_meter import BudgetMeter, DailyBudgets
 from core.store.versions import describe_server
 from core.types import User, WebFilters
+from core.wording import SEARCH_NAMES
 
 if TYPE_CHECKING:
     from core.llm import Model
 
-SEARCH_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "DuckDuckGo"}
+
 TEST_QUERY = "Wikipedia"
 _TEST_SOURCE = "The bridge was opened to traffic in 1932, after eight years of work."
 

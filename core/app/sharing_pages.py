@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import datetime
 
-from core.app.answering import STOPPED
-from core.app.explaining.report import artifact
+from core.app.answering import stopped_notice
+from core.app.explaining.report import artifact, level_part
 from core.app.exports import title_of
 from core.engine.export import Paper, Part
 from core.engine.export.public import public_answer, with_evidence_only
@@ -19,7 +19,7 @@ from core.wording import counted
 from core.workflows.ask.writing import CUT_OFF
 
 # Notices name documents and settings. A reader is told only that a text is not whole.
-_UNFINISHED = {STOPPED, STOPPED.replace("answer", "report"), CUT_OFF}
+_UNFINISHED = {stopped_notice("answer"), stopped_notice("report"), CUT_OFF}
 
 
 def shared_paper(db: Database, share: Share) -> Paper:
@@ -71,14 +71,8 @@ def _level(job: Explainer, level: Level, explanation: Explanation) -> Part:
     whole = Answer(status="answered", mode="model", text=text, claims=claims, sources=job.sources)
     # Its passages are long, and a few of them can make up the whole source.
     answer = with_evidence_only(public_answer(whole))
-    grade = explanation.readability.grade
-    return Part(
-        heading=f"{level.capitalize()}: {explanation.title}",
-        text=answer.text,
-        claims=answer.claims,
-        sources=answer.sources,
-        label="" if grade is None else f"Reading grade {grade:g}",
-    )
+    part = level_part(level, explanation)
+    return replace(part, text=answer.text, claims=answer.claims, sources=answer.sources)
 
 
 def _byline(when: datetime, *, written: bool) -> str:

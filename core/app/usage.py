@@ -5,8 +5,9 @@ from dataclasses import asdict
 from datetime import UTC, datetime, time, timedelta
 from typing import Literal
 
+from core.app.accounts import require_owner
 from core.app.context import Context
-from core.errors import BadInput, Conflict, Forbidden, NotFound
+from core.errors import BadInput, Conflict, NotFound
 from core.store import saved_settings, usage, usage_budgets
 from core.store.usage_budgets import Spent
 from core.types import User
@@ -73,7 +74,6 @@ class Spending:
     def budgets(self, user: User) -> Budgets:
         own, default = usage_budgets.rules(self._db).own, self._budgets.default()
         each, together = usage_budgets.spent_today(self._db)
-        names = usage_budgets.names(self._db) if user.is_owner else {user.id: user.name}
         tomorrow = datetime.now(UTC).date() + timedelta(1)
         budgets = Budgets(
             resets_at=datetime.combine(tomorrow, time(), UTC),
@@ -84,7 +84,7 @@ class Spending:
                     is_own=key in own,
                     **asdict(each.get(key, Spent())),
                 )
-                for key, name in names.items()
+                for key, name in self._names_seen_by(user).items()
             ],
         )
         if user.is_owner:
@@ -97,7 +97,7 @@ class Spending:
 
     def set_budget(self, user: User, which: Literal["default", "total"], budget: Budget) -> None:
         """The budget of each user who has none of their own, or that of all together."""
-        _require_owner(user)
+        require_owner(user, "change budgets")
         values = {}
         for unit, limit in budget:
             name = f"{_SETTINGS[which]}_{unit.upper()}"
@@ -110,21 +110,18 @@ class Spending:
 
     def set_user_budget(self, user: User, name: str, budget: Budget | None) -> None:
         """In place of the default, which None restores."""
-        _require_owner(user)
+        require_owner(user, "change budgets")
         usage_budgets.set_own(self._db, self._id_of(user, name), budget)
         self._budgets.forget()
 
+    def _names_seen_by(self, user: User) -> dict[str, str]:
+        return usage_budgets.names(self._db) if user.is_owner else {user.id: user.name}
+
     def _id_of(self, user: User, name: str) -> str:
-        names = usage_budgets.names(self._db) if user.is_owner else {user.id: user.name}
-        for key, known in names.items():
+        for key, known in self._names_seen_by(user).items():
             if known.lower() == name.strip().lower():
                 return key
         raise NotFound("There is no such user.")
-
-
-def _require_owner(user: User) -> None:
-    if not user.is_owner:
-        raise Forbidden("Only the owner can change budgets.")
 
 
 def _cell(value: object) -> object:

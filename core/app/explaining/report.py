@@ -93,11 +93,11 @@ def as_paper(job: Explainer) -> Paper:
     byline = f"Explainer job {job.job_id}"
     if job.levels is None:
         return Paper(f"Rejected: {job.title}", [_rejection(job)], byline)
-    parts = [_level(job, level, explanation) for level, explanation in job.levels.items()]
+    parts = [level_part(level, explanation) for level, explanation in job.levels.items()]
     return Paper(job.title, [*parts, *_qa(job)], f"{byline}: approved")
 
 
-def _level(job: Explainer, level: Level, explanation: Explanation) -> Part:
+def level_part(level: Level, explanation: Explanation) -> Part:
     grade = explanation.readability.grade
     return Part(
         heading=f"{level.capitalize()}: {explanation.title}",

@@ -14,8 +14,7 @@ from core.types import (
     Search,
     Source,
 )
-
-_PROVIDER_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "DuckDuckGo"}
+from core.wording import SEARCH_NAMES
 
 
 def note_failure(answer: Answer, error: SourcebookError) -> None:
@@ -50,4 +49,4 @@ def places_searched(searches: Sequence[Search]) -> str:
 def _place(search: Search) -> str:
     if search.where == "documents":
         return "your documents"
-    return f"the web ({_PROVIDER_NAMES.get(search.where, search.where)})"
+    return f"the web ({SEARCH_NAMES.get(search.where, search.where)})"
