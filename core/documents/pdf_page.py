@@ -4,34 +4,28 @@ import base64
 import ctypes
 import faulthandler
 import io
-import os
 import pickle
 import subprocess
 import sys
 import threading
-import unicodedata
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
+from core.documents.aligning import align, comparable_words, folded, letters_of
+from core.documents.pool import child_environment
 from core.errors import NotFound, PasswordNeeded, SourcebookError, Unreadable
 from core.types import CitedPages, PageImage
 
 Box = tuple[float, float, float, float]
 
-_TREE = Path(__file__).resolve().parents[2]
 _SECONDS = 30
 _AT_ONCE = threading.Semaphore(2)
 _LONG_SIDE = 1800
 _GRID = 100_000
-# A shorter run of letters is believed only this close to the run before it.
-_SURE_LETTERS = 14
-_NEAR_LETTERS = 200
 _LEAST_FOUND = 0.4
 
 
@@ -47,13 +41,12 @@ def cited_pages(
 
     PDFium is not thread-safe and a bad file can hang or crash it, so it runs in a process apart.
     """
-    path = os.pathsep.join(filter(None, [str(_TREE), os.environ.get("PYTHONPATH")]))
     try:
         with _AT_ONCE:
             child = subprocess.run(
                 [sys.executable, "-P", "-m", __name__],
                 input=pickle.dumps((data, number, passage, list(quotes), password)),
-                env={**os.environ, "PYTHONPATH": path},
+                env=child_environment(),
                 capture_output=True,
                 timeout=_SECONDS,
                 check=True,
@@ -122,12 +115,12 @@ def _drawn(
     letters, printed = [], []
     for page, text in enumerate(texts):
         for place in range(text.count_chars()):
-            for letter in _folded(chr(min(pdfium_c.FPDFText_GetUnicode(text, place), 0x10FFFF))):
+            for letter in folded(chr(min(pdfium_c.FPDFText_GetUnicode(text, place), 0x10FFFF))):
                 letters.append(_Letter(page, place))
                 printed.append(letter)
-    words = [word for word in map(_letters_of, _words(passage)) if word]
+    words = comparable_words(passage)
     wanted = "".join(words)
-    found = {at: letters[to] for at, to in _align(words, "".join(printed)).items()}
+    found = {at: letters[to] for at, to in align(words, "".join(printed)).items()}
     notice = None
     if len(found) < _LEAST_FOUND * len(wanted) or all(page for page, _ in found.values()):
         found = {}
@@ -139,7 +132,7 @@ def _drawn(
         )
     quoted = {
         at
-        for quote in map(_letters_of, quotes)
+        for quote in map(letters_of, quotes)
         if (start := wanted.find(quote)) >= 0
         for at in range(start, start + len(quote))
     }
@@ -156,57 +149,6 @@ def _drawn(
                 )
             )
     return CitedPages(pages=images, notice=notice if wanted else None)
-
-
-@lru_cache(4096)
-def _folded(character: str) -> str:
-    """Only letters and digits are compared, so hyphens, spacing and ligatures do not matter."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", character).casefold()))
-
-
-def _letters_of(text: str) -> str:
-    return "".join(map(_folded, text))
-
-
-def _words(text: str) -> list[str]:
-    """Scripts without spaces may wrap anywhere, so each of their characters is a word."""
-    return "".join(
-        f" {c} " if c >= "\u2e80" or "\u0e00" <= c <= "\u0eff" else c for c in text
-    ).split()
-
-
-def _align(words: list[str], printed: str) -> dict[int, int]:
-    """Where in `printed` each letter of the words is, taking the longest run of them each time.
-
-    A page's text need not be stored in reading order: columns may be drawn a line at a time.
-    """
-    places: dict[int, int] = {}
-    first, offset, cursor = 0, 0, None
-    while first < len(words):
-        run, last = "", first
-        while last < len(words) and run + words[last] in printed:
-            run, last = run + words[last], last + 1
-        at = printed.find(run, cursor or 0)
-        is_near = cursor is not None and 0 <= at - cursor <= _NEAR_LETTERS
-        is_sure = len(run) >= _SURE_LETTERS or last - first >= 5 or last - first == len(words)
-        if run and (is_sure or is_near):
-            at = at if at >= 0 else printed.rfind(run)
-            places |= {offset + step: at + step for step in range(len(run))}
-            first, offset, cursor = last, offset + len(run), at + len(run)
-        else:
-            first, offset = first + 1, offset + len(words[first])
-    _grow(places, "".join(words), printed)
-    return places
-
-
-def _grow(places: dict[int, int], wanted: str, printed: str) -> None:
-    """Extend each run while the letters agree, which takes in the halves of a hyphenated word."""
-    for step, order in ((1, range(len(wanted))), (-1, reversed(range(len(wanted))))):
-        for at in order:
-            if at not in places and at - step in places:
-                to = places[at - step] + step
-                if 0 <= to < len(printed) and printed[to] == wanted[at]:
-                    places[at] = to
 
 
 def _boxes(page: pdfium.PdfPage, text: pdfium.PdfTextPage, places: set[int]) -> list[Box]:

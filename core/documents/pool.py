@@ -27,16 +27,21 @@ _CHECK_SECONDS = 0.25
 _TREE = Path(__file__).resolve().parents[2]
 
 
+def child_environment() -> dict[str, str]:
+    """For a Python child, so that it imports this same copy of `core`."""
+    path = os.pathsep.join(filter(None, [str(_TREE), os.environ.get("PYTHONPATH")]))
+    return {**os.environ, "PYTHONPATH": path}
+
+
 class _Child:
     def __init__(self) -> None:
-        path = os.pathsep.join(filter(None, [str(_TREE), os.environ.get("PYTHONPATH")]))
         # Not multiprocessing: a fork copies the server, and a spawn imports its main module.
         self.process = psutil.Popen(
             [sys.executable, "-P", "-m", "core.documents.child", str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, "PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"},
+            env=child_environment() | {"OPENBLAS_NUM_THREADS": "1"},
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()

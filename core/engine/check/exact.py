@@ -3,27 +3,24 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Literal
 
 from core.engine.check.dates import MONTHS
-from core.engine.check.figures import Figure, comparable, computed, rounds, same
+from core.engine.check.figures import Figure, computed, rounds, same
 from core.engine.check.figures import find_figures as figures_in
 from core.engine.check.selection import Selection, Sentence, Source
+from core.engine.check.swaps import is_rival, swaps
 from core.engine.check.wording import (
-    is_negation,
     keys,
     name_words,
     phrase,
     quotations,
     stems,
-    words,
 )
 
 # "swapped": the source has the claim's words around a different figure, name or polarity.
 # "stranger": a proper name of which no part is in the sources; "name": any other that they lack.
 Kind = Literal["swapped", "figure", "quotation", "stranger", "name", "computed"]
-_AUXILIARIES = frozenset(("do", "does", "did"))
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ def compare(claim: str, selection: Selection, sources: Sequence[Source]) -> Comp
     evidence = [sentence for _, sentence in selection.chosen]
     near = [(sentence, figure) for sentence in evidence for figure in sentence.figures]
     claimed = figures_in(claim)
-    findings = list(_swaps(claim, evidence))
+    findings = [Finding("swapped", note, rival=True) for note in swaps(claim, evidence)]
     restated, rounded = claim, False
     for figure in reversed(claimed):
         if figure.loose:
@@ -122,22 +119,11 @@ def _unstated(
     rivals = [
         (sentence, given)
         for sentence, given in near
-        if _rivals(figure, given) and not any(same(each, given) for each in claimed)
+        if is_rival(figure, given) and not any(same(each, given) for each in claimed)
     ]
     if rivals and (shared(best := max(rivals, key=shared)) or len(rivals) == 1):
         return Finding("figure", f"The source says {_text(*best)}, not {written}.", rival=True)
     return Finding("figure", f"The source does not give {written}.")
-
-
-def _rivals(claimed: Figure, given: Figure) -> bool:
-    if given.loose or same(claimed, given) or same(given, claimed) or rounds(claimed, given):
-        return False
-    if claimed.hedge in ("over", "under") and claimed.kind == given.kind:
-        return (given.value > claimed.value) != (claimed.hedge == "over")
-    return claimed.kind == given.kind or (
-        bool(claimed.kind and given.kind)
-        and claimed.value / claimed.unit == given.value / given.unit
-    )
 
 
 def _unknown_names(claim: str, sources: Sequence[Source]) -> list[str]:
@@ -184,91 +170,3 @@ def _mentioned(name: str, sources: Sequence[Source]) -> bool:
     else:
         return False
     return any(re.search(pattern, source.text) for source in sources)
-
-
-@dataclass(frozen=True)
-class _Token:
-    key: str
-    text: str
-    figure: Figure | None = None
-    is_name: bool = False
-
-
-def _tokens(text: str, figures: list[Figure]) -> list[_Token]:
-    """Words by their stems, each figure as one token, and every negation as "not"."""
-    names = {word.start for word in name_words(text)}
-    placed = [
-        (each.start, _Token(f"#{each.moment and each.moment.readings}{each.kind}{each.value:.9g}",
-                            text[each.start : each.end], each))
-        for each in figures
-    ]  # fmt: skip
-    for key, start, end in words(text):
-        if key in _AUXILIARIES or any(each.start <= start < each.end for each in figures):
-            continue
-        if is_negation(key) and not re.match(r" only\b|\.? ?\d", text[end : end + 6]):
-            placed.append((start, _Token("not", text[start:end])))
-        else:
-            stem = (stems(key) or [key])[0]
-            placed.append((start, _Token(stem, text[start:end], is_name=start in names)))
-    return [token for _, token in sorted(placed, key=lambda pair: pair[0])]
-
-
-def _swaps(claim: str, evidence: list[Sentence]) -> Iterator[Finding]:
-    """Lines the claim up with the sentence that it follows most closely, and reads the gaps."""
-    mine = _tokens(claim, figures_in(claim))
-    own = [token.key for token in mine]
-    lined_up = []
-    for sentence in evidence:
-        theirs = _tokens(sentence.text, sentence.figures)
-        matcher = SequenceMatcher(None, own, [token.key for token in theirs], autojunk=False)
-        lined_up.append(
-            (sum(block.size for block in matcher.get_matching_blocks()), theirs, matcher)
-        )
-    if not lined_up:
-        return
-    matched, theirs, matcher = max(lined_up, key=lambda each: each[0])
-    if matched < max(3, len(own) * 0.6):
-        return
-    edits = matcher.get_opcodes()
-    for index, (action, a, b, c, d) in enumerate(edits):
-        beside = edits[max(0, index - 1) : index] + edits[index + 1 : index + 2]
-        if action == "equal" or sum(edit[2] - edit[1] for edit in beside) < 3:
-            continue
-        # At either end of the claim, the source's sentence may run on.
-        if action == "replace" and (a == 0 or b == len(own)):
-            c, d = (max(c, d - (b - a)), d) if a == 0 else (c, min(d, c + b - a))
-        if note := _swap(mine[a:b], theirs[c:d], mine, theirs, inside=0 < a < len(own)):
-            yield Finding("swapped", note, rival=True)
-
-
-def _swap(
-    new: list[_Token], old: list[_Token], mine: list[_Token], theirs: list[_Token], inside: bool
-) -> str | None:
-    def negations(tokens: list[_Token]) -> int:
-        return sum(token.key == "not" for token in tokens)
-
-    if [token.key for token in new + old] == ["not"] and negations(mine) != negations(theirs):
-        if new:
-            return f"The source says this without “{new[0].text}”."
-        return f"The source says “{old[0].text}” here." if inside else None
-    if not new or not old:
-        return None
-    says = f"The source says {' '.join(t.text for t in old)}, not {' '.join(t.text for t in new)}."
-    if len(new) == len(old) == 1 and (claimed := new[0].figure) and (given := old[0].figure):
-        differs = _rivals(claimed, given) or (
-            given.loose and comparable(claimed, given) and not same(claimed, given)
-        )
-        return says if differs and not claimed.loose else None
-    if all(token.is_name for token in new + old):
-        # A list in another order, or another form of the same name, is no change.
-        moved = {t.key for t in new} <= {t.key for t in theirs} and (
-            {t.key for t in old} <= {t.key for t in mine}
-        )
-        return None if moved or _alike(new, old) or _alike(old, new) else says
-    return None
-
-
-def _alike(one: list[_Token], other: list[_Token]) -> bool:
-    if "".join(t.text[0] for t in one) in other[0].text and other[0].text.isupper():
-        return True
-    return all(a.key.isalpha() and any(a.key[:4] == b.key[:4] for b in other) for a in one)
