@@ -8,7 +8,7 @@ from itertools import groupby
 from pydantic import Field
 
 from core.documents.sentences import sentence_spans
-from core.engine.digests import digest
+from core.engine.hashing import digest
 from core.engine.steps import Working
 from core.errors import SearchFailed
 from core.store import collections, digests, passages

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from core.engine.delimiting import delimited
-from core.engine.digests import digest
+from core.engine.hashing import digest
 from core.errors import ModelFailed
 from core.llm import Model
 from core.types import Passage

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from core.config import Settings
-from core.engine.digests import digest
+from core.engine.hashing import digest
 from core.store.database import Database
 from core.store.profile_requests import counter
 from core.types.profile import Defense, Layer, ProfileReply, TooManyRequests

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from core.config import ROOT
-from core.engine.digests import digest
+from core.engine.hashing import digest
 from core.retrieval.terms import language_of
 from core.store.collections import Collection
 from core.store.documents import NewDocument

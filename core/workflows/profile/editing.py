@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.engine.digests import digest
+from core.engine.hashing import digest
 from core.errors import BadInput
 from core.store import documents, profile
 from core.store.collections import Collection

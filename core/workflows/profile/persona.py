@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from core.engine.delimiting import delimited
-from core.engine.digests import digest
+from core.engine.hashing import digest
 from core.types import Hit, Passage
 from core.workflows.profile import statements as say
 from core.workflows.profile.contents import Snapshot

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from core.config import Settings
-from core.engine.digests import digest
+from core.engine.hashing import digest
 from core.errors import BadSettings, SourcebookError
 from core.llm.failures import without_quotation
 from core.store import profile as store

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from core.engine.digests import digest
+from core.engine.hashing import digest
 
 _SOURCE = re.compile(r"<source>\n\[(\d+)\] .*\n([\s\S]*?)\n</source>")
 _SENTENCES, _WORDS_A_SENTENCE = 3, 20
