@@ -10,6 +10,7 @@ from core.api.openai import kept_alive
 from core.app.completions import WITHDRAWN
 from tests.library import BRIDGE, FERRY
 from tests.servers.models import Scripted, prompt_of
+from tests.team import add_member
 
 QUESTION = "When did the Aldmoor Bridge open?"
 REPLY = "The Aldmoor Bridge opened in 1932 [1]. Its main span measures 900 metres [1]."
@@ -17,7 +18,7 @@ REPLY = "The Aldmoor Bridge opened in 1932 [1]. Its main span measures 900 metre
 
 @pytest.fixture(scope="module")
 def reader(served_app):
-    user = served_app.people.add(served_app.accounts.owner(), "openai-reader", "a long password")
+    user = add_member(served_app, "openai-reader")
     return user, served_app.accounts.create_token(user, "tests")
 
 

@@ -1,12 +1,12 @@
 import json
 import threading
 import uuid
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import pytest
 
-from core.store.database import Database
 from tests.servers.models import Scripted
+from tests.team import add_member
 
 BRIDGE = b"The Harbour Bridge opened in 1932. It carries trains, cars and bicycles."
 QUESTION = {"question": "When did the Harbour Bridge open?"}
@@ -81,10 +81,8 @@ def test_fifty_waiting_streams_leave_room_for_other_requests(client, release):
         assert {events_of(stream)[-1]["type"] for stream in streams} == {"result"}
 
 
-def test_another_users_things_are_not_found(client, stranger, server, served_app):
-    with closing(Database(server.env["DATABASE_URL"])) as db:
-        db.run("insert into users (name) values ('guest')")
-    token = served_app.accounts.create_token(served_app.accounts.user_named("guest"), "tests")
+def test_another_users_things_are_not_found(client, stranger, served_app):
+    token = served_app.accounts.create_token(add_member(served_app, "guest"), "tests")
     stranger.headers["Authorization"] = f"Bearer {token}"
     reply = client.post("/api/chat", json=QUESTION)
     job, thread = reply.headers["x-job-id"], events_of(reply)[0]["thread_id"]

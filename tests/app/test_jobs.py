@@ -4,10 +4,11 @@ import httpx
 import pytest
 
 from core.errors import Conflict, NotFound
-from core.types import Question, User
+from core.types import Question
 from tests.library import stock
 from tests.servers.sourcebook import Served
 from tests.servers.web import TavilyServer
+from tests.team import add_member
 from tests.waiting import eventually
 
 OPENED = "When did the Aldmoor Bridge open?"
@@ -70,8 +71,7 @@ def test_a_thread_deleted_midway_stays_deleted(app, owner, model):
 def test_another_user_reaches_neither_thread_nor_job_nor_document(app, owner, model, db):
     job, release = held_midway(app, owner, model)
     release.set()
-    row = db.row("insert into users (name) values ('other') returning id::text")
-    other = User(row["id"], "other", False)
+    other = add_member(app, "other")
     for attempt in (
         lambda: app.chat.thread(other, "t1"),
         lambda: app.chat.delete(other, "t1"),

@@ -3,17 +3,11 @@ from dataclasses import replace
 import pytest
 
 from core.errors import BadInput, BadSettings, Forbidden
-from tests.servers.models import KEY, ModelServer
+from tests.servers.models import KEY
 from tests.servers.web import SearxngServer
 
 ELSEWHERE = "http://127.0.0.1:9/v1"  # Only ever saved, never called.
 ANTHROPIC = {"LLM_PROVIDER": "anthropic", "LLM_API_KEY": KEY}
-
-
-@pytest.fixture
-def model():
-    with ModelServer() as server:
-        yield server
 
 
 def test_with_nothing_set_status_says_what_to_set(app, owner):

@@ -10,11 +10,11 @@ from core.app import App
 from core.encoders.embedder import Embedder
 from core.errors import BadInput, Forbidden, NotFound, Unavailable
 from core.retrieval.search import Retriever
-from core.types import User
 from core.types.evaluation import Case, RunRequest
 from tests.conftest import CACHE
 from tests.library import stock
 from tests.servers.embeddings import DIMENSION, EmbeddingServer
+from tests.team import add_member
 
 BOATS = ["Petrel", "Tern", "Skua", "Gannet", "Puffin", "Fulmar", "Eider", "Scoter", "Shag", "Auk"]
 FILLER = "The harbour office keeps a log of every crossing and of the weather that day. " * 8
@@ -205,8 +205,7 @@ def test_exports_hold_every_case(app, owner, grid):
 
 
 def test_another_user_reaches_no_run_case_or_server_file(app, owner, grid, tmp_path):
-    row = app.context.db.row("insert into users (name) values ('other') returning id::text")
-    other, evaluation = User(row["id"], "other", False), app.evaluation
+    other, evaluation = add_member(app, "other"), app.evaluation
     for call in (evaluation.get, evaluation.rows, evaluation.stop, evaluation.delete):
         with pytest.raises(NotFound):
             call(other, grid.run_id)

@@ -8,9 +8,9 @@ import pytest
 
 from core.cli import run
 from core.errors import NotFound
-from core.types import User
 from tests.explain.scripted import FIXTURES
 from tests.servers.models import Scripted
+from tests.team import add_member
 from tests.waiting import eventually
 
 
@@ -79,8 +79,7 @@ def test_deleting_a_running_job_stops_its_calls(app, owner, submit, script):
 
 
 def test_job_ids_belong_to_their_user(app, owner, submit):
-    row = app.context.db.row("insert into users (name) values ('other') returning id::text")
-    other, explaining = User(row["id"], "other", False), app.explaining
+    other, explaining = add_member(app, "other"), app.explaining
     job = explaining.job(owner, submit(job_id="Q3 report: 茶"))
     for call in (explaining.job, explaining.advance, explaining.revise, explaining.delete):
         with pytest.raises(NotFound):

@@ -4,6 +4,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from core.api import Guard, create_api
+from tests.team import add_member
 
 
 @pytest.fixture
@@ -15,11 +16,7 @@ def app(open_app, model):
 
 @pytest.fixture
 def member(app):
-    """Added as a row: hashing a password would take longer than most of these tests."""
-    from core.types import User
-
-    row = app.context.db.row("insert into users (name) values ('wren') returning id::text")
-    return User(row["id"], "wren", is_owner=False)
+    return add_member(app, "wren")
 
 
 @pytest.fixture
