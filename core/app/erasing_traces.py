@@ -46,6 +46,11 @@ def _fail(core: Context, job: jobs.Job) -> None:
 
         Answering(core).fail_job(job, REMOVED_MEANWHILE)
         return
+    if job.kind == "digest":
+        from core.app.digests_runs import Runs
+
+        Runs(core).fail_job(job, REMOVED_MEANWHILE)
+        return
     with core.db.transaction() as connection:
         failure = Finished(status="failed", mode="model", error=REMOVED_MEANWHILE)
         jobs.end(connection, job.id, failure)

@@ -11,10 +11,10 @@ from core.store.database import Database
 
 STEPS = "sourcebook_steps"
 _IN_EVENTS = """select jsonb_path_query(event, '$.sources[*].document_id ? (@ != null)')::bigint
-    from job_events where job_id = j.id"""
+    as document_id, true as shown from job_events where job_id = j.id"""
 # A step's result is JSON inside a JSON string.
 _IN_CHECKPOINTS = rf"""select (regexp_matches(
-        output, '"document_id\\*": ?([0-9]{{1,18}})', 'g'))[1]::bigint
+        output, '"document_id\\*": ?([0-9]{{1,18}})', 'g'))[1]::bigint, false
     from {STEPS}.operation_outputs where workflow_uuid = j.id::text"""
 
 
@@ -30,16 +30,22 @@ def _checkpoint_tables(db: Database) -> list[str]:
 
 
 def holding_erased(db: Database, *, only_recent: bool) -> dict[str, str]:
-    """The owners, by job id, of the jobs that read a document which has been erased since."""
+    """The owners, by job id, of the jobs that read a document which has been erased since.
+
+    A search's checkpoint also holds its near misses. Those end an answer only when purged.
+    """
     read = [_IN_EVENTS] + [_IN_CHECKPOINTS] * ("operation_outputs" in _checkpoint_tables(db))
     rows = db.rows(
         f"""with candidates as materialized (
-            select id, owner_id, created_at from jobs
+            select id, owner_id, created_at,
+                running and kind in ('ask', 'research') as may_go_on
+            from jobs
             where created_at < (select max(erased_at) from removed_documents)
             and (running or not %s or ended_at > now() - interval '5 minutes'))
         select distinct j.id::text, j.owner_id::text
-        from candidates j, lateral ({" union ".join(read)}) read (document_id)
-        join removed_documents r using (document_id) where r.erased_at > j.created_at""",
+        from candidates j, lateral ({" union ".join(read)}) read
+        join removed_documents r using (document_id) where r.erased_at > j.created_at
+        and (read.shown or not j.may_go_on or r.purged_at is not null)""",
         only_recent,
     )
     return {row["id"]: row["owner_id"] for row in rows}

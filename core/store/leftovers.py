@@ -43,11 +43,12 @@ _HOLDERS = """
     from digest_runs r join digests d on d.id = r.digest_id"""
 _OF_DOCUMENTS = f"""
     with held as materialized (
-        select h.*, x::bigint as document_id, r.collection_id, r.purged_at
+        select h.*, x::bigint as document_id, r.collection_id, r.erased_at, r.purged_at
         from ({_HOLDERS}) h cross join jsonb_array_elements(document_ids) x
         left join removed_documents r on r.document_id = x::bigint
         where ({{}}) and not exists (select from documents where id = x::bigint))
-    select distinct 'document' as of, s.name, exists (select from documents d
+    select distinct 'document' as of, s.name, h.erased_at is null and exists (
+            select from documents d
             where d.collection_id = h.collection_id and d.name = s.name) as replaced,
         h.document_id, h.collection_id::text, h.purged_at is not null as purged,
         kind, key, id, title, owner_id::text

@@ -1,6 +1,7 @@
 """Canary words: after a deletion, no column of either schema and no file of the home has them."""
 
 import json
+import threading
 from contextlib import closing
 
 import pytest
@@ -10,6 +11,7 @@ from core.cli import run
 from core.engine.citations import find_markers
 from core.errors import BadInput, Forbidden, NotFound
 from core.types import Question
+from core.types.digests import DigestRequest
 from core.types.evaluation import RunRequest
 from tests.conftest import CACHE
 from tests.data import team
@@ -268,3 +270,48 @@ def test_the_commands_say_what_stays(app, env, tmp_path, monkeypatch, capsys):
     assert command("purge", "typo.md")[0] == 1
     assert command("purge", SECRET)[1].startswith("Purged:")
     assert command("purge") == (0, "Nothing is left to purge.\n")
+
+
+def test_a_removed_document_is_purged_with_all_though_its_name_is_in_use_again(
+    app, owner, tmp_path
+):
+    stock(app, tmp_path / "files", {"a.md": LIGHTHOUSE})
+    ask(app, LIT)
+    app.library.remove(owner, ["a.md"])
+    stock(app, tmp_path / "files", {"a.md": BRIDGE})
+    assert app.erasing.purge(owner, everything=True).stays == []
+    assert traces(app, CANARIES) == set()
+    assert found(app, "bridge") == ["a.md"]
+
+
+def test_an_answer_outlives_a_near_miss_unless_it_is_purged_and_a_replaced_source(
+    open_app, model, tmp_path
+):
+    app = open_app(**model.env())
+    app.start_worker()
+    owner, folder = app.accounts.owner(), tmp_path / "files"
+    for purge, status in ((False, "answered"), (True, "failed")):
+        stock(app, folder, {SECRET: LIGHTHOUSE, "bread.md": "Knead the snorfle dough twice."})
+        job, release = team.held_midway(app, model, owner, Question(text=LIT))
+        assert "sourcebook_steps.operation_outputs" in tables(traces(app, ["snorfle"]))
+        stock(app, folder, {SECRET: f"{LIGHTHOUSE}It is white."})
+        app.library.remove(owner, ["bread.md"], purge=purge)
+        release.set()
+        assert list(app.chat.follow(owner, job))[-1].status == status
+        erasing_traces.finish_erasing(app.context)
+        assert traces(app, ["snorfle"]) == set()
+
+
+def test_a_digest_says_that_its_run_lost_a_document(open_app, model, tmp_path):
+    app = open_app(**model.env())
+    app.start_worker()
+    owner = app.accounts.owner()
+    stock(app, tmp_path / "files", {SECRET: LIGHTHOUSE})
+    digest = app.digests.create(owner, DigestRequest(question=LIT))
+    model.reply("It was lit in 1871 [1].", hold=(release := threading.Event()))
+    app.digests.start(owner, digest.id)
+    eventually(lambda: model.calls)
+    app.library.remove(owner, [SECRET])
+    release.set()
+    [made] = app.digests.history(owner, digest.id).runs
+    assert made.answer.error == erasing_traces.REMOVED_MEANWHILE
