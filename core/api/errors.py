@@ -9,11 +9,14 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from core.api.methods import allowed_methods
-from core.errors import DISK_FULL, BudgetSpent, SourcebookError, disk_was_full
+from core.errors import DISK_FULL, BudgetSpent, SourcebookError, Unavailable, disk_was_full
 
 UNEXPECTED = "Something went wrong on the server. Its log says what."
 # OpenAI's clients send a request again after a 429 or a 5xx, unless told not to.
 DO_NOT_RETRY = {"X-Should-Retry": "false"}
+
+# Anyone may call these, and the cause of an outage names the database's address.
+_FOR_STRANGERS = ("/auth/", "/feeds/", "/shared/")
 
 _STATUS_OF_CODE = {
     "bad_input": 400,
@@ -56,7 +59,9 @@ def error_response(
 
 def handle_errors(api: FastAPI) -> None:
     @api.exception_handler(SourcebookError)
-    async def expected(_request: Request, error: SourcebookError) -> JSONResponse:
+    async def expected(request: Request, error: SourcebookError) -> JSONResponse:
+        if isinstance(error, Unavailable) and request.scope["path"].startswith(_FOR_STRANGERS):
+            return error_response(error.code, "The database is not available.")
         headers = {}
         if isinstance(error, BudgetSpent):
             headers = {"Retry-After": str(error.retry_after), **DO_NOT_RETRY}

@@ -29,11 +29,7 @@ async def health(app: Sourcebook) -> dict[str, str]:
 @router.get("/auth/session")
 def read_session(app: Sourcebook, request: Request, response: Response) -> SignedIn:
     """Whom the cookie signs in, if anyone. Open pages ask, and close when their session ends."""
-    try:
-        user = app.accounts.user_for_cookie(request.cookies.get(app.accounts.cookie_name))
-    except Unavailable:
-        # The cause names the database's address, and the caller may be a stranger.
-        raise Unavailable("The database is not available.") from None
+    user = app.accounts.user_for_cookie(request.cookies.get(app.accounts.cookie_name))
     response.headers["Cache-Control"] = "no-store"
     return SignedIn(user=user.name if user else None)
 

@@ -176,3 +176,11 @@ def test_the_commands_need_no_server(app, env, tmp_path, monkeypatch, capsys):
     command("delete", key)
     assert run(["digest", "show", key]) == 1
     assert run(["digest", "add", QUESTION, "--schedule", "often"]) == 2
+
+
+def test_the_feed_names_no_folder(app, tmp_path):
+    digest, again = watch(app)
+    stock(app, tmp_path, {"takeover/ferry.md": FERRY})
+    assert names(again()) == ["takeover/ferry.md"]
+    feed = app.digests.feed(digest.feed_path.rpartition("/")[2])
+    assert b"ferry.md" in feed and b"takeover" not in feed

@@ -10,7 +10,7 @@ from lxml import html
 from core.api.guard import Guard
 from core.api.routes import create_api
 from core.cli import run
-from core.errors import Conflict, NotFound
+from core.errors import Conflict, NotFound, Unavailable
 from core.store import threads
 from core.types import Answer, EvidenceSpan, Passage, Search, Step, Usage
 from core.types.explain import ExplainConfig
@@ -192,3 +192,16 @@ def test_the_commands_need_no_server(app, owner, env, monkeypatch, capsys):
     assert run(["share", "revoke", link["id"]]) == 0
     assert run(["share", "update", link["id"]]) == 1
     assert run(["share", "create"]) == 2
+
+
+def test_an_outage_tells_a_stranger_nothing_of_the_database(app, monkeypatch):
+    def away(*_):
+        raise Unavailable("The database is not available: connection to db.internal failed")
+
+    stranger = TestClient(Guard(create_api(app), app))
+    for lookup in ("sharing.by_token", "digests.by_token"):
+        monkeypatch.setattr(f"core.store.{lookup}", away)
+    monkeypatch.setattr(app.accounts, "user_for_cookie", away)
+    for path in ("/shared/x", "/feeds/x", "/auth/session"):
+        reply = stranger.get(path)
+        assert reply.status_code == 503 and "db.internal" not in reply.text

@@ -23,7 +23,7 @@ def public_answer(answer: Answer) -> Answer:
     text, claims = without(answer.text, claims + cuts, lambda claim: not claim.text)
     cited = {n for claim in claims for n in claim.citations}
     quoted = {ref.n for claim in claims for ref in (*claim.passages, *claim.spans)}
-    sources = [_source(source) for source in answer.sources if source.n in cited]
+    sources = [public_source(source) for source in answer.sources if source.n in cited]
     trimmed = {s.n: s for s in cited_passages_only([s for s in sources if s.n in quoted], claims)}
     return Answer(
         **answer.model_dump(include={"status", "mode", "kind", "withheld", "computed"}),
@@ -72,7 +72,7 @@ def _claim(claim: Claim, sources: list[Source]) -> Claim:
     )
 
 
-def _source(source: Source) -> Source:
+def public_source(source: Source) -> Source:
     url = _without_login(source.url) if source.url and is_web_address(source.url) else None
     name = url or source.name.rpartition("/")[2]
     return Source(

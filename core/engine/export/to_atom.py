@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from core.engine.export.blocks import one_line
 from core.engine.export.layout import lay_out
 from core.engine.export.paper import Paper
+from core.engine.export.public import public_source
 from core.engine.export.threads import part_of
 from core.engine.export.to_html import fragment
 from core.types.digests import DigestHistory, DigestRun
@@ -63,6 +64,7 @@ def _body(run: DigestRun) -> str:
     if run.outcome == "failed":
         return f"<p>{_FAILED}</p>"
     heading = "Other new sources" if run.answer.claims else "New sources"
-    part = replace(part_of("", run.answer), notices=(), also_quoted=heading)
+    answer = run.answer.model_copy(update={"sources": [*map(public_source, run.answer.sources)]})
+    part = replace(part_of("", answer), notices=(), also_quoted=heading)
     _title, *blocks = lay_out(Paper("", [part])).blocks
     return fragment(blocks)
