@@ -1,11 +1,14 @@
 """`mcp`: Sourcebook as the tools of an assistant."""
 
 import signal
+import sys
+from contextlib import redirect_stdout, suppress
 
 import click
 
-from core.cli.base import Options, pass_options, shared_options
+from core.cli.base import Options, open_app, pass_options, shared_options
 from core.cli.serve import exit_now
+from core.errors import BadSettings, Unavailable
 
 
 @click.command()
@@ -17,10 +20,22 @@ def mcp(options: Options, user: str | None) -> None:
     from core.cli.mcp_calls import Calls
     from core.cli.mcp_tools import create_server
 
+    if user is not None:
+        _require_user(user)
     # An interrupt would wait for the thread that reads standard input.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     create_server(Calls(user), options.collection).run("stdio")
     exit_now()
+
+
+def _require_user(name: str) -> None:
+    """A wrong name should fail the start. Other troubles may pass, so each call reports them."""
+    with (
+        redirect_stdout(sys.stderr),
+        suppress(Unavailable, BadSettings),
+        open_app() as (app, _),
+    ):
+        app.accounts.user_named(name)
 
 
 COMMANDS = (mcp,)

@@ -6,6 +6,8 @@ import threading
 
 from mcp import Client, StdioServerParameters, stdio_client
 
+from core.cli import run
+from core.types.usage import Budget
 from tests.library import BRIDGE, FERRY, write
 from tests.researching import PLAN, script
 from tests.servers.models import Scripted
@@ -99,6 +101,13 @@ def test_the_four_tools_act_as_the_named_user(app, owner, env, model, tmp_path):
         assert (failed["status"], failed["error"]) == ("failed", text)
         assert "The question is empty." in (await call("ask", fails=True, question=" "))[1]
         assert "'none'" in (await call("search", fails=True, query="a", collection="none"))[1]
+        app.usage.set_user_budget(owner, "ada", Budget(tokens=0))
+        # Another process sees a new budget within a second.
+        await asyncio.sleep(1.1)
+        made = len(model.calls)
+        for tool in ("ask", "research"):
+            assert "daily budget of “ada”" in (await call(tool, fails=True, **QUESTION))[1]
+        assert len(model.calls) == made
         app.people.disable(owner, "ada")
         assert "is disabled" in (await call("search", fails=True, query="ferry"))[1]
 
@@ -108,3 +117,10 @@ def test_the_four_tools_act_as_the_named_user(app, owner, env, model, tmp_path):
     errors = (tmp_path / "stderr").read_text()
     assert "a stray print" in errors
     assert "a stray write" in errors
+
+
+def test_an_unknown_user_fails_the_start(env, monkeypatch, capsys):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    assert run(["mcp", "--user", "nobody"]) == 1
+    assert "There is no user named 'nobody'" in capsys.readouterr().err
