@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from core import logs
 from core.config import Settings, parse_settings
+from core.engine.events import JobEnded
 from core.errors import BadSettings, Unavailable
-from core.store import saved_settings
+from core.store import jobs, saved_settings
 from core.store.database import Database
 from core.store.originals import Originals
 from core.store.usage_meter import BudgetMeter, DailyBudgets
@@ -37,7 +38,11 @@ class Context:
 
     def meter(self, owner_id: str, run_id: str | None, kind: str) -> BudgetMeter:
         """For every `Model`: it checks the budgets before a call, and records it after."""
-        return BudgetMeter(self.budgets, owner_id, run_id, kind)
+        return BudgetMeter(self.budgets, owner_id, run_id, kind, self._leave_lost_job)
+
+    def _leave_lost_job(self) -> None:
+        if jobs.is_lost(self.db):
+            raise JobEnded
 
     def settings(self) -> Settings:
         """Saved settings under the environment's. Another process's save shows within a second."""

@@ -66,10 +66,13 @@ class DailyBudgets:
         if reached := _reached(total, together):
             raise _refusal("of all users together", f"{reached[0]} is used up")
 
-    def reserve(self, owner_id: str, at_most: Callable[[], Estimate]) -> str | None:
+    def reserve(
+        self, owner_id: str, at_most: Callable[[], Estimate], after_pause: Callable[[], None]
+    ) -> str | None:
         """Set aside the most that a call may use; None if no budget applies.
 
         While only other calls' reservations are in the way, it waits: most use far less.
+        `after_pause` ends the wait by raising.
         """
         own, total = self.of(owner_id), self.total()
         if not (own.is_set or total.is_set):
@@ -85,6 +88,7 @@ class DailyBudgets:
                     "under way. Try again when they have ended."
                 )
             time.sleep(_POLL_SECONDS)
+            after_pause()
             own, total = self.of(owner_id), self.total()
         return call_id
 
@@ -92,16 +96,23 @@ class DailyBudgets:
 class BudgetMeter(Meter):
     """For one run's calls. `refusal` is its last one, which a workflow may have made a notice."""
 
-    def __init__(self, budgets: DailyBudgets, owner_id: str, run_id: str | None, kind: str) -> None:
+    def __init__(
+        self,
+        budgets: DailyBudgets,
+        owner_id: str,
+        run_id: str | None,
+        kind: str,
+        after_pause: Callable[[], None] = lambda: None,
+    ) -> None:
         super().__init__(self._save)
-        self._budgets, self._db = budgets, budgets.db
+        self._budgets, self._db, self._after_pause = budgets, budgets.db, after_pause
         self._owner_id, self._run_id, self._kind = owner_id, run_id, kind
         self.calls: list[ModelCall] = []
         self.refusal: BudgetSpent | None = None
 
     def admit(self, at_most: Callable[[], Estimate], /) -> Record:
         try:
-            call_id = self._budgets.reserve(self._owner_id, at_most)
+            call_id = self._budgets.reserve(self._owner_id, at_most, self._after_pause)
         except BudgetSpent as refusal:
             self.refusal = refusal
             logger.warning("A budget refused a model call", extra=self._tags())
@@ -138,7 +149,7 @@ class BudgetMeter(Meter):
 
 
 def embedding_meter(db: Database, settings: Settings, owner_id: str) -> Meter:
-    """A hosted embedder's calls are counted against the user whose collection they serve."""
+    """A hosted embedder's calls are a kind of their own, and belong to no run."""
     return BudgetMeter(DailyBudgets(db, lambda: settings), owner_id, None, "embedding")
 
 
