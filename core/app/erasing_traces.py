@@ -10,7 +10,6 @@ from core.errors import NotFound
 from core.store import collections, erasing, erasing_jobs, jobs, leftovers
 from core.store.collections import Collection
 from core.store.leftovers import Holding
-from core.types import Finished
 from core.types.erasing import PlaceKind
 from core.wording import counted
 
@@ -45,16 +44,12 @@ def _fail(core: Context, job: jobs.Job) -> None:
         from core.app.answering import Answering
 
         Answering(core).fail_job(job, REMOVED_MEANWHILE)
-        return
-    if job.kind == "digest":
+    elif job.kind == "digest":
         from core.app.digests_runs import Runs
 
         Runs(core).fail_job(job, REMOVED_MEANWHILE)
-        return
-    with core.db.transaction() as connection:
-        failure = Finished(status="failed", mode="model", error=REMOVED_MEANWHILE)
-        jobs.end(connection, job.id, failure)
-    events.announce(job.id)
+    else:
+        events.end_as_failed(core.db, job.id, REMOVED_MEANWHILE)
 
 
 def clear_files(core: Context, *, thorough: bool) -> list[str]:
