@@ -80,12 +80,12 @@ def test_a_failing_search_is_named_and_no_model_fills_in_for_it(site, status, ca
 
 
 DAMAGE = {
+    "not found by keyword": "update passages set text = ''",
     "a document lacks passages": "delete from passages where id = (select max(id) from passages)",
     "lacks its vectors": "delete from vectors where passage_id = (select max(id) from passages)",
+    "original is not the file": "update original_parts set bytes = set_byte(bytes, 0, 0)",
     "an original is cut short": "update original_parts set bytes = substr(bytes, 2)",
-    "original is not the file": "update original_parts set bytes = sha256(bytes)",
     "text is not the file's": "update documents set text = left(text, 30)",
-    "not found by keyword": "update passages set text = ''",
     "stored twice": "update documents set sha256 = ''",
     "an upload was not read": "update uploads set state = 'failed'",
     "file is lost": "delete from documents",
@@ -93,8 +93,8 @@ DAMAGE = {
     "from job_events",
     "an answer is not whole": """update turns set answer = answer || '{"text": "The Aldmoor"}'""",
     "was not answered": """update turns set answer = answer || '{"status": "failed"}'""",
+    "not one exchange": "delete from turns where position = (select min(position) from turns)",
     "question is lost": "delete from turns",
-    "not one exchange": "select",
     "explainer stopped at drafted": "update explainers set state = 'drafted'",
     "explainer is lost": "delete from explainers",
     "a job has not ended": "update jobs set running = true, kind = 'other'",
@@ -105,6 +105,9 @@ def test_the_check_finds_each_kind_of_damage(site):
     """It comes last, as it leaves the database in ruins."""
     receipts = site.traffic.one_of_each()
     site.assert_nothing_lost()
+    found = ""
     for finding, damage in DAMAGE.items():
+        assert finding not in found
         site.db.run(damage)
-        assert finding in " ".join(violations(site.db, site.traffic.client, receipts))
+        found = " ".join(violations(site.db, site.traffic.client, receipts))
+        assert finding in found

@@ -41,9 +41,10 @@ def test_an_undisturbed_run_pays_once_for_each_step_that_calls_out(bench):
     assert [row["found"] for row in bench.undisturbed["table"][0]["table"]] == [True] * 6
 
 
-def test_one_kill_with_a_job_at_every_step(bench):
+@pytest.mark.parametrize("every", [3, pytest.param(1, marks=pytest.mark.live)])
+def test_one_kill_with_jobs_at_many_steps(bench, every):
     assert {(run, step) for run in ("report", "table") for step in bench.steps[run]} < {*EVERY_STEP}
-    bench.kill_at(EVERY_STEP, held=("planned", "finding 1"))
+    bench.kill_at(EVERY_STEP[::every], held=("planned", "finding 1"))
 
 
 @pytest.mark.live
