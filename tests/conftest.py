@@ -12,6 +12,7 @@ from core.store import local_postgres
 from core.store.database import Database
 from core.store.migrate import migrate
 from tests.servers.models import ModelServer
+from tests.servers.storage import StorageServer
 from tests.servers.web import TavilyServer
 
 # Downloads are shared with the developer's own runs; every other setting is cleared.
@@ -22,8 +23,8 @@ SHARED_SERVERS = ("api_model", "site_with_a_model")
 SLOWEST = (
     "browser/test_evaluation",
     *("test_run", "store/", "llm/", "web/", "documents/"),
-    *("browser/", "api/", "test_install", "jobs/", "evals/", "explain/", "profile/"),
-    *("access/", "data/", "app/", "cli/", "workflows/", "encoders/", "engine/check/"),
+    *("browser/", "api/", "test_install", "faults/", "jobs/", "evals/", "explain/", "profile/"),
+    *("data/", "app/", "cli/", "workflows/", "encoders/", "engine/check/"),
 )
 
 
@@ -154,6 +155,12 @@ def owner(app):
 @pytest.fixture
 def model():
     with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def storage():
+    with StorageServer() as server:
         yield server
 
 

@@ -79,7 +79,7 @@ def tools_for(
         settings=settings,
         db=db,
         owner_id=owner_id,
-        retriever=core.retriever,
+        retriever=core.retriever.for_user(owner_id),
         fetcher=core.fetcher.for_user(owner_id),
         steps=steps,
         collection=collection,

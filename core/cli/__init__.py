@@ -29,10 +29,13 @@ from core.cli import (
 )
 from core.cli.base import FAILED, INTERRUPTED, WRONG_USAGE, shared_options
 from core.cli.output import note, print_json
+from core.cli.overview import Overview
 from core.errors import BadInput, BadSettings, SourcebookError
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=Overview, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @shared_options
 def sourcebook() -> None:
     """Cited answers from the web and from your own documents."""

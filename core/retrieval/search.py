@@ -32,16 +32,30 @@ def context_of(title: str, heading: str) -> str:
 
 
 def embedder_of(
-    db: Database, collection: Collection, settings: Settings, name: str | None = None
+    db: Database,
+    collection: Collection,
+    settings: Settings,
+    name: str | None = None,
+    payer: str | None = None,
 ) -> Embedder:
-    """A hosted model's calls count against the budget of the collection's owner."""
-    meter = embedding_meter(db, settings, collection.owner_id)
+    """A hosted model's calls count against the budget of `payer`, else the collection's owner's."""
+    meter = embedding_meter(db, settings, payer or collection.owner_id)
     return embedder(settings, name or collection.embedding_model, meter)
 
 
 class Retriever:
-    def __init__(self, db: Database, cache: IndexCache, settings: Callable[[], Settings]) -> None:
-        self._db, self._cache, self._settings = db, cache, settings
+    def __init__(
+        self,
+        db: Database,
+        cache: IndexCache,
+        settings: Callable[[], Settings],
+        payer: str | None = None,
+    ) -> None:
+        self._db, self._cache, self._settings, self._payer = db, cache, settings, payer
+
+    def for_user(self, user_id: str) -> "Retriever":
+        """Whoever searches a shared collection pays for embedding the query."""
+        return Retriever(self._db, self._cache, self._settings, user_id)
 
     @traffic.search()
     def search(
@@ -64,7 +78,8 @@ class Retriever:
         by_meaning = method not in ("rank-bm25", "bm25")
         if by_meaning and indexes.vectors.rows and indexes.epoch == collection.epoch:
             try:
-                vector = embedder_of(self._db, collection, self._settings()).query(query)
+                encoder = embedder_of(self._db, collection, self._settings(), payer=self._payer)
+                vector = encoder.query(query)
             except SourcebookError as error:
                 warn(f"This search matched keywords only. {error}")
             else:

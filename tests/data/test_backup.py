@@ -24,15 +24,9 @@ from tests.data.reading import FIXTURES, every_row, everything, packed
 from tests.data.team import SECRET
 from tests.library import found, stock
 from tests.servers.pooler import pooled
-from tests.servers.storage import StorageServer, error
+from tests.servers.storage import error
 
 LATEST = max(FIXTURES.glob("[0-9]*"))
-
-
-@pytest.fixture
-def storage():
-    with StorageServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -19,16 +19,10 @@ from tests.data.reading import every_row, traces
 from tests.data.team import CANARIES, LIGHTHOUSE, LIT, SECRET
 from tests.library import BRIDGE, ask, found, stock
 from tests.servers.models import ModelServer
-from tests.servers.storage import StorageServer, error
+from tests.servers.storage import error
 from tests.waiting import eventually
 
 PRIVATE = "Owner's private title"
-
-
-@pytest.fixture
-def storage():
-    with StorageServer() as server:
-        yield server
 
 
 @pytest.fixture(scope="module")

@@ -18,12 +18,6 @@ def user(db):
 
 
 @pytest.fixture
-def storage():
-    with StorageServer() as server:
-        yield server
-
-
-@pytest.fixture
 def in_storage(db, storage):
     return Originals(db, parse_settings(storage.env()))
 

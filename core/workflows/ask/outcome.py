@@ -22,6 +22,7 @@ def note_failure(answer: Answer, error: SourcebookError) -> None:
     if database_was_away(error):
         raise error
     answer.status, answer.error, answer.text, answer.claims = "failed", str(error), "", []
+    answer.error_code = error.code
 
 
 def link_claims(answer: Answer, ledger: Ledger) -> None:
