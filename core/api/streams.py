@@ -21,7 +21,7 @@ STREAM: dict[int | str, dict[str, Any]] = {
 
 async def followed(events: Iterator[Event]) -> AsyncIterator[Event]:
     """The job's events, of which the last is always a result."""
-    thread_id, reason = "", "The answer ended without a result."
+    thread_id, reason, code = "", "The answer ended without a result.", "failed"
     try:
         while event := await wait_for(lambda: next(events, None)):
             if isinstance(event, ThreadStarted):
@@ -30,11 +30,13 @@ async def followed(events: Iterator[Event]) -> AsyncIterator[Event]:
             if isinstance(event, Finished):
                 return
     except SourcebookError as error:
-        reason = str(error)
+        reason, code = str(error), error.code
     except Exception:
         log.exception("Following a job failed")
         reason = UNEXPECTED
-    yield Finished(status="failed", mode="extractive", thread_id=thread_id, error=reason)
+    yield Finished(
+        status="failed", mode="extractive", thread_id=thread_id, error=reason, error_code=code
+    )
 
 
 async def _lines(events: Iterator[Event]) -> AsyncIterator[str]:

@@ -4,6 +4,7 @@ import re
 import selectors
 import threading
 import time
+import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -37,6 +38,14 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 def storable(text: str) -> str:
     """`text` without NUL and lone surrogates, which Postgres cannot hold."""
     return _UNSTORABLE.sub(lambda found: " " if found[0] == "\x00" else "\ufffd", text)
+
+
+def as_uuid(text: str) -> uuid.UUID | None:
+    """None matches no row, where Postgres would refuse a malformed id with an error."""
+    try:
+        return uuid.UUID(text)
+    except ValueError:
+        return None
 
 
 def storable_json(value: Any) -> Any:

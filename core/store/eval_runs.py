@@ -1,6 +1,5 @@
 """Evaluation runs, and the result of each case."""
 
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from psycopg.types.json import Json, Jsonb
 
 from core.errors import NotFound
-from core.store.database import Connection, Database, storable, storable_json
+from core.store.database import Connection, Database, as_uuid, storable, storable_json
 from core.types.evaluation import CaseRow, Run, RunState, Transcript
 
 _COLUMNS = """record, state, task, done, total, created_at,
@@ -34,10 +33,7 @@ def create(connection: Connection, owner_id: str, run: Run, *, has_job: bool) ->
 
 
 def owned(db: Database, owner_id: str, run_id: str) -> Run:
-    try:
-        key = uuid.UUID(run_id)
-    except ValueError:
-        key = None
+    key = as_uuid(run_id)
     sql = f"select {_COLUMNS} from eval_runs where owner_id = %s and id = %s"
     if row := db.row(sql, owner_id, key):
         return _run(row)

@@ -12,7 +12,7 @@ from psycopg.errors import OperationalError, UniqueViolation
 from psycopg.types.json import Jsonb
 
 from core.errors import Conflict, NotFound
-from core.store.database import Connection, Database, storable_json
+from core.store.database import Connection, Database, as_uuid, storable_json
 from core.types import EVENT, Event, ModelCall
 
 _COLUMNS = (
@@ -61,10 +61,7 @@ def still_answering() -> Conflict:
 
 
 def owned(db: Database, owner_id: str, job_id: str) -> Job:
-    try:
-        key = uuid.UUID(job_id)
-    except ValueError:
-        key = None
+    key = as_uuid(job_id)
     row = db.row(f"select {_COLUMNS} from jobs where owner_id = %s and id = %s", owner_id, key)
     if row is None:
         raise NotFound("There is no such job. Ended jobs are kept for a day.")

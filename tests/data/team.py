@@ -1,9 +1,7 @@
 """A fictional team's installation, made through the facade with a model that copies its sources."""
 
-import io
 import re
 import threading
-import zipfile
 
 from core.types import Question, ResearchQuestion
 from core.types.digests import DigestRequest
@@ -44,13 +42,6 @@ def answer(app, user, question):
 def upload(app, user, files, collection="default"):
     report = app.library.wait(user, app.library.upload(user, files, collection))
     assert not report.skipped, report
-
-
-def zipped(name, text):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(name, text)
-    return buffer.getvalue()
 
 
 def settle_in(app, model):

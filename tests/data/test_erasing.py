@@ -17,6 +17,7 @@ from tests.conftest import CACHE
 from tests.data import team
 from tests.data.reading import every_row, traces
 from tests.data.team import CANARIES, LIGHTHOUSE, LIT, SECRET
+from tests.documents.making import zipped
 from tests.library import BRIDGE, ask, found, stock
 from tests.servers.models import ModelServer
 from tests.servers.storage import error
@@ -178,7 +179,7 @@ def test_a_job_in_mid_answer_saves_nothing_afterwards(open_app, model, storage, 
     app.start_worker()
     owner = app.accounts.owner()
     ada = app.people.add(owner, "ada", team.PASSWORDS["ada"])
-    team.upload(app, ada, [("coast.zip", team.zipped(SECRET, LIGHTHOUSE))])
+    team.upload(app, ada, [("coast.zip", zipped({SECRET: LIGHTHOUSE}))])
     job, release = team.held_midway(app, model, ada, Question(text=LIT, thread_id="t"))
     assert "storage" in tables(traces(app, CANARIES, storage))
 
