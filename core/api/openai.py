@@ -23,7 +23,7 @@ from core.api.openai_protocol import (
 )
 from core.api.streams import followed, unbuffered
 from core.app.completions import GrowingMessage, as_message
-from core.errors import NotFound
+from core.errors import BudgetHeld, BudgetSpent, NotFound
 from core.types import Answer, Event, Finished
 
 router = APIRouter(tags=["openai"])
@@ -67,6 +67,10 @@ async def complete(body: CompletionRequest, app: Sourcebook, user: Caller) -> Co
         lines = kept_alive(_server_sent(events, Chunk(id=reply_id, created=created), counted))
         return StreamingResponse(lines, media_type=SERVER_SENT, headers=unbuffered(job_id))
     (answer,) = [_answer(event) async for event in events if isinstance(event, Finished)]
+    if answer.error_code == BudgetSpent.code:
+        # This raises the refusal that lasts until midnight. Any other is soon over.
+        await wait_for(lambda: app.usage.require_budget(user))
+        raise BudgetHeld(answer.error)
     if answer.status == "failed":
         # The provider was already tried again.
         return error_response(_failure_code(answer), answer.error or "", DO_NOT_RETRY)
@@ -80,6 +84,8 @@ async def complete(body: CompletionRequest, app: Sourcebook, user: Caller) -> Co
 
 
 def _failure_code(answer: Answer) -> str:
+    if answer.error_code == BudgetSpent.code:
+        return BudgetSpent.code
     search = next((each for each in answer.searches if each.error == answer.error), None)
     if search is None:
         return "model_failed"

@@ -87,6 +87,7 @@ class Runs:
             if jobs.database_was_away(error):
                 raise
             news = _failure(str(error))
+            news.answer.error_code = error.code
         news.answer.usage = total_usage(jobs.calls_of(self._db, run_id))
         news.answer.seconds = time.monotonic() - began
         return news

@@ -177,7 +177,8 @@ class Library(Uploads):
             return []
         from core.retrieval.relevance import search_as_set
 
-        return search_as_set(self._core.retriever, self._core.settings(), found, query, k, ids)
+        retriever = self._core.retriever.for_user(user.id)
+        return search_as_set(retriever, self._core.settings(), found, query, k, ids)
 
     def _complete(self, collection: Collection, report: AddReport, progress: Progress) -> None:
         """The documents are stored by now, so a failing embedder must not cost their report."""

@@ -150,6 +150,7 @@ class Answer(BaseModel):
     notices: list[str] = []
     usage: Usage = Usage()
     error: str | None = None
+    error_code: str | None = Field(None, description="The failure's code as in errors, if known.")
     model: str | None = None
     documents: list[str] = Field([], description="The documents that the question was limited to.")
     searches: list[Search] = []

@@ -9,7 +9,7 @@ from core.engine.claims import claims_in
 from core.engine.ledger import Ledger, cited_passages_only
 from core.engine.replies import clean_reply
 from core.engine.second_opinion import with_second_opinions
-from core.errors import ModelFailed
+from core.errors import BudgetSpent, ModelFailed
 from core.llm import Model
 from core.retrieval.relevance import relevance, rerank
 from core.retrieval.terms import language_of, query_terms, terms
@@ -46,6 +46,7 @@ class Visit(Metered):
     source: Source | None = None
     claims: list[Claim] = Field(default_factory=list)
     error: str | None = None
+    over_budget: bool = False
     notices: list[str] = Field(default_factory=list)
 
 
@@ -60,7 +61,7 @@ def visit(document_id: int, request: TableRequest, tools: Tools) -> Visit:
         else:
             claims = [claim_quoting(quote, ledger) for quote in _quoted(request, hits, tools)]
     except ModelFailed as error:
-        return Visit(error=str(error))
+        return Visit(error=str(error), over_budget=isinstance(error, BudgetSpent))
     source = cited_passages_only(ledger.sources, claims)[0] if claims else None
     return Visit(made=True, source=source, claims=claims, notices=notices)
 

@@ -8,6 +8,7 @@ from core.engine.caps import Meter
 from core.engine.citations import literal
 from core.engine.ledger import Ledger, hits_of
 from core.engine.steps import AT_ONCE
+from core.errors import BudgetSpent, ModelFailed
 from core.types import Claim, Event, Row, SourcesFound, Status, Step, StepTaken
 from core.wording import counted
 from core.workflows.ask import Tools
@@ -29,7 +30,7 @@ class Table:
         self.rows: list[Row] = []
         self.steps: list[Step] = []
         self.notices: list[str] = []
-        self.error: str | None = None
+        self.error: ModelFailed | None = None
         self.withheld = self.unread = 0
 
     def fill(self, documents: list[tuple[int, str]]) -> Iterator[Event]:
@@ -85,7 +86,8 @@ class Table:
             claims = [claim for claim in claims if claim.verdict == "supported"]
             self.withheld += len(made.claims) - len(claims)
         self.notices += made.notices
-        self.error = made.error or self.error
+        if made.error:
+            self.error = (BudgetSpent if made.over_budget else ModelFailed)(made.error)
         known = made.made and (claims or not made.claims)
         row = Row(document=name, found=bool(claims) if known else None)
         self.unread += not made.made

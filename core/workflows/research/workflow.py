@@ -222,7 +222,7 @@ class _Run:
         answer.steps, answer.table, answer.withheld = table.steps, table.rows, table.withheld
         yield self._show_sources(table.ledger)
         if table.error and table.unread == len(chosen):
-            raise SourcebookError(table.error)
+            raise table.error
         answer.notices += table.notices + self._cap_notice("The reading")
         answer.notices += [f"Some documents were not read. {table.error}"] if table.error else []
         if self.question.scope == "both":
