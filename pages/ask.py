@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.app import running_app
+from core.ui.collections import way_to_documents
 from core.ui.composer import composer
 from core.ui.conversation import conversation
 from core.ui.session import require_user
@@ -21,3 +22,4 @@ if thread:
 else:
     lead = "Ask your documents, the web or both. Each answer shows the passages it rests on."
     show(empty_state("menu_book", "What would you like to know?", lead))
+    way_to_documents(user)

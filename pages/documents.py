@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.ui.collections import collection_picker
+from core.ui.collections import collection_picker, shared_with
 from core.ui.documents import document_list
 from core.ui.erasing import leftovers
 from core.ui.session import require_user
@@ -18,4 +18,6 @@ if not collection.shared_by:
         upload_box(user, collection.name)
         upload_states(user, collection.name)
 document_list(user, collection.name, changeable=not collection.shared_by)
+if not collection.documents:
+    shared_with(user)
 leftovers(user)

@@ -8,6 +8,7 @@ from core.types import DEFAULT_COLLECTION, Question
 from core.ui import navigation
 from core.ui.answers import render_suggestions
 from core.ui.asking import ask_in_new_thread
+from core.ui.collections import shared_with
 from core.ui.connections import render_connections
 from core.ui.markup import tag
 from core.ui.session import require_user
@@ -34,6 +35,7 @@ for provider in app.setup.found_keys(user):
                 app.setup.use_found_key(user, provider)
                 st.rerun()
 
+shared_with(user)
 sample = st.container()
 
 show(section("What is connected"), render_connections(app.setup.status(user)))

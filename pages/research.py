@@ -5,6 +5,7 @@ import streamlit as st
 from core.app import running_app
 from core.errors import NotFound
 from core.ui.asking import research_draft_id
+from core.ui.collections import way_to_documents
 from core.ui.composer import composer
 from core.ui.conversation import conversation
 from core.ui.research_list import past_reports
@@ -36,4 +37,5 @@ else:
         "checked. You see the plan and its cost first."
     )
     show(empty_state("travel_explore", "What should be researched?", lead))
+    way_to_documents(user)
     past_reports(user)

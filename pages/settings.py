@@ -28,6 +28,7 @@ with tabs["API tokens"]:
     st.caption("Scripts send a token as `Authorization: Bearer TOKEN` and act as you.")
     token_manager(user)
 with tabs["Shared links"]:
+    st.caption("Anyone who has one of these links can read what it shows, without signing in.")
     link_manager(user)
 
 if user.is_owner:

@@ -12,7 +12,7 @@ from core.ui.markup import button, dotted, icon, join, new_tab_link, site_of, ta
 from core.ui.prose import chip, render_prose
 from core.ui.sources import render_cards
 from core.ui.widgets import notice
-from core.wording import tokens_and_cost
+from core.wording import counted, tokens_and_cost
 
 _LONG_QUESTION = 160
 
@@ -43,14 +43,15 @@ def render_evidence(answer_id: str, answer: Answer, *, can_review: bool = True) 
     return render_cards(answer_id, answer.sources, answer.claims, verdicts)
 
 
-def render_actions(answer: Answer, exports: Markup, *, can_redo: bool) -> Markup:
+def render_actions(answer: Answer, exports: Markup, *, can_redo: bool, can_test: bool) -> Markup:
     answered, is_report = answer.status == "answered", answer.kind == "report"
     redo = "Try again" if not answered else "Run again" if is_report else "Regenerate"
     hint = f"Copy the {answer.kind} with its references"
+    as_case = button("sb-tool", icon("science"), "Save as test case", data_action="case")
     onward = (
         exports,
         button("sb-tool", icon("school"), "Explain deeper", data_action="explain"),
-        button("sb-tool", icon("science"), "Save as test case", data_action="case"),
+        as_case if can_test else None,
     )
     return tag(
         "div",
@@ -94,6 +95,10 @@ def expected_spending(estimate: Estimate) -> str:
         return "No model call"
     tokens = int(float(f"{estimate.input_tokens + estimate.output_tokens:.2g}"))
     return f"about {dotted(*tokens_and_cost(tokens, estimate.cost_usd))}"
+
+
+def estimate_line(estimate: Estimate) -> str:
+    return dotted(counted(estimate.calls, "model call"), expected_spending(estimate))
 
 
 def _body(answer_id: str, answer: Answer) -> Markup:

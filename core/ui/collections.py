@@ -1,14 +1,19 @@
 """Choosing, making, sharing and deleting collections."""
 
+from urllib.parse import urlencode
+
 import streamlit as st
+from markupsafe import Markup
 
 from core.app import running_app
 from core.types import DEFAULT_COLLECTION, CollectionInfo, User
 from core.ui import erasing
 from core.ui.indexing import embedding_settings
 from core.ui.markup import tag
+from core.ui.navigation import DOCUMENTS, HOME
 from core.ui.session import require_user
-from core.ui.widgets import confirmed, errors_shown, notice, show
+from core.ui.widgets import clickable, confirmed, errors_shown, notice, section, show
+from core.wording import counted
 
 
 def collection_picker(user: User) -> CollectionInfo:
@@ -38,6 +43,31 @@ def collection_picker(user: User) -> CollectionInfo:
     return current
 
 
+def way_to_documents(user: User) -> None:
+    """For a question page, while there is no document to ask about."""
+    if not any(info.documents for info in running_app().library.collections(user, team=True)):
+        with st.container(horizontal=True, horizontal_alignment="center"):
+            st.page_link(DOCUMENTS, label="Add documents", icon=":material/upload_file:")
+            st.page_link(HOME, label="Start with a sample", icon=":material/library_books:")
+
+
+def shared_with(user: User) -> None:
+    """Links to the collections that others share, if there are any."""
+    found = running_app().library.collections(user, team=True)
+    if rows := [_shared_row(info) for info in found if info.shared_by]:
+        listing = tag("ul", "sb-list", rows, aria_label="Shared with you")
+        head = tag("div", "sb-list-head sb-jobs-head", section("Shared with you"))
+        if click := clickable(head, listing, key="shared-collections"):
+            st.switch_page(DOCUMENTS, query_params={"collection": click.value})
+
+
+def _shared_row(info: CollectionInfo) -> Markup:
+    address = f"/documents?{urlencode({'collection': info.name})}"
+    link = tag("a", "sb-name", info.name, href=address, data_action="open", data_value=info.name)
+    size = tag("span", "sb-muted", counted(info.documents, "document"))
+    return tag("li", "", tag("div", "sb-grow sb-job", link, size))
+
+
 def _owners_tools(collection: CollectionInfo) -> None:
     name = collection.name
     if st.button("Unshare" if collection.shared else "Share", icon=":material/group:"):
@@ -51,8 +81,8 @@ def _owners_tools(collection: CollectionInfo) -> None:
 @st.dialog("Share with the team?")
 def _share(name: str) -> None:
     effect = (
-        ": everyone who can sign in will be able to search it, ask about it and open its files, "
-        "those you add later included. Only you can change it. Your threads stay private."
+        " will be open to everyone who can sign in. They can search it, ask about it and open its "
+        "files, those you add later included. Only you can change it. Your threads stay private."
     )
     _set_shared(name, effect, "Share", shared=True)
 

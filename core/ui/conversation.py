@@ -30,9 +30,12 @@ _POLL_SECONDS = 0.3
 
 def conversation(user: User, thread: Thread, options: Question) -> None:
     turns = _standing_turns(thread)
+    # Only a collection's owner can give it test cases.
+    own = running_app().library.collections(user)
+    can_test = any(thread.collection in (info.name, f"{user.name}/{info.name}") for info in own)
     for position, turn in enumerate(turns, 1):
         with st.container(key=f"turn-{turn.id}"):
-            _turn(user, thread, turn, options, later=len(turns) - position)
+            _turn(user, thread, turn, options, later=len(turns) - position, can_test=can_test)
     if thread.running:
         with st.container(key=f"turn-{thread.running.job_id}"):
             _running_turn(thread.id, thread.running)
@@ -45,7 +48,9 @@ def _standing_turns(thread: Thread) -> list[Turn]:
     return thread.turns[: ids.index(replaced)] if replaced in ids else thread.turns
 
 
-def _turn(user: User, thread: Thread, turn: Turn, options: Question, *, later: int) -> None:
+def _turn(
+    user: User, thread: Thread, turn: Turn, options: Question, *, later: int, can_test: bool
+) -> None:
     answer, busy = turn.answer, thread.running is not None
     is_latest, is_report = not later and not busy, answer.kind == "report"
     show(
@@ -57,7 +62,7 @@ def _turn(user: User, thread: Thread, turn: Turn, options: Question, *, later: i
     show(render_answer(turn.id, answer))
     click = clickable(
         review_relay(turn.id),
-        render_actions(answer, turn_exports(thread, turn), can_redo=not busy),
+        render_actions(answer, turn_exports(thread, turn), can_redo=not busy, can_test=can_test),
         render_cost(answer) if is_report else None,
         render_suggestions("Ask next", answer.suggestions) if is_latest else None,
         key=f"actions-{turn.id}",

@@ -13,7 +13,7 @@ from core.types.digests import DAYS, Digest, DigestRequest
 from core.ui.markup import dotted, icon, tag
 from core.ui.navigation import DIGESTS
 from core.ui.session import require_user
-from core.ui.widgets import clickable, empty_state, errors_shown, show
+from core.ui.widgets import clickable, confirmed, empty_state, errors_shown, show
 
 _SCOPES: tuple[Scope, ...] = ("documents", "web", "both")
 _REPEATS = ("Hourly", "Daily", "Weekdays", "Weekly", "Cron")
@@ -72,18 +72,21 @@ def _row(digest: Digest) -> Markup:
 @st.dialog("New digest", width="medium")
 def _create() -> None:
     user, app = require_user(), running_app()
-    question = st.text_area("Question", placeholder="What should be watched?", height=68)
+    example = "Name the subject, as in: What has changed about ferry fares?"
+    question = st.text_area("Question", placeholder=example, height=68)
     scope: Scope = "documents"
-    names = [info.name for info in app.library.collections(user, team=True)]
+    offered = app.library.collections(user, team=True)
+    names = [info.name for info in offered]
+    # As on Ask: a collection that has something to find.
+    first = next((info.name for info in offered if info.documents), DEFAULT_COLLECTION)
     with st.container(horizontal=True):
         if app.settings().search_provider != "off":
-            usual = _SCOPES.index(app.chat.default_scope(user))
+            usual = _SCOPES.index(app.chat.default_scope(user, first))
             scope = st.selectbox("Search", _SCOPES, usual, format_func=str.capitalize)
-        usual = names.index(DEFAULT_COLLECTION)
-        collection = st.selectbox("Collection", names, usual, disabled=scope == "web")
+        collection = st.selectbox("Collection", names, names.index(first), disabled=scope == "web")
     schedule, zone = _times(st.context.timezone)
     st.caption("It runs once now. Later runs show only what is new since the one before.")
-    if st.button("Create", type="primary"):
+    if confirmed("Create"):
         request = DigestRequest(
             question=question, schedule=schedule, time_zone=zone, scope=scope, collection=collection
         )
@@ -97,7 +100,7 @@ def _create() -> None:
 def reschedule(digest: Digest) -> None:
     show(tag("p", "sb-muted", f"Now: {timetable(digest)}"))
     schedule, zone = _times(digest.time_zone)
-    if st.button("Save", type="primary"):
+    if confirmed("Save"):
         with errors_shown():
             running_app().digests.change(
                 require_user(), digest.id, schedule=schedule, time_zone=zone

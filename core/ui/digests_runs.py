@@ -22,13 +22,17 @@ from core.wording import counted
 
 _POLL_SECONDS, _IDLE_POLL_SECONDS = 0.5, 10
 _PAGE_SIZE = 10
+_NOTHING_YET = (
+    "Nothing has matched this question so far. A question that names its subject finds more than "
+    "“What is new?” does."
+)
 
 
 def show_digest(user: User, digest_id: str) -> None:
     try:
         digest = running_app().digests.history(user, digest_id, origin())
     except NotFound:
-        show(notice("info", "There is no such digest. It may have been deleted."))
+        show(notice("warning", "There is no such digest. It may have been deleted."))
         st.page_link(DIGESTS, label="All digests", icon=":material/arrow_back:")
         return
     if click := clickable(_head(digest), key="digest-head"):
@@ -38,6 +42,8 @@ def show_digest(user: User, digest_id: str) -> None:
     st.fragment(_watch, run_every=every)(digest.id, (digest.running, digest.last_run_at))
     if not digest.runs and not digest.running:
         show(notice("info", "It has not run yet. Its first run shows all that it finds."))
+    elif digest.runs and all(run.outcome == "nothing_new" for run in digest.runs):
+        show(notice("info", _NOTHING_YET))
     listed = f"runs-listed-{digest.id}"
     limit, stretches = st.session_state.get(listed, _PAGE_SIZE), _stretches(digest.runs)
     for runs in stretches[:limit]:
@@ -51,7 +57,7 @@ def _head(digest: Digest) -> Markup:
     def tool(symbol: str, label: str, **more: object) -> Markup:
         return button("sb-tool", icon(symbol), label, data_action=label, **more)
 
-    documents = f"the collection {digest.collection}"
+    documents = f"the collection “{digest.collection}”"
     places = {"documents": documents, "web": "the web", "both": f"{documents} and the web"}
     return join(
         tag("div", "sb-actions", tool("arrow_back", "All digests")),
@@ -137,9 +143,10 @@ def _feed(digest_id: str) -> None:
             st.rerun(scope="fragment")
 
 
-@st.dialog("Delete this digest?")
+@st.dialog("Delete digest?")
 def _delete(digest: Digest) -> None:
-    show(tag("p", "", tag("q", "", digest.question), " will be deleted, with its runs and feed."))
+    effect = " will be deleted for good, with its runs and its feed."
+    show(tag("p", "", tag("q", "", digest.question), effect))
     if confirmed("Delete"):
         with errors_shown():
             running_app().digests.delete(require_user(), digest.id)

@@ -14,13 +14,12 @@ from core.app import running_app
 from core.errors import PasswordNeeded, SourcebookError
 from core.types import Estimate, User
 from core.types.explain import LEVELS, ExplainConfig, Material
-from core.ui.answers import expected_spending
+from core.ui.answers import estimate_line
+from core.ui.connections import model_needed
 from core.ui.explain_job import open_job
-from core.ui.markup import dotted, tag
-from core.ui.navigation import SETTINGS
+from core.ui.markup import tag
 from core.ui.sources import whereabouts
 from core.ui.widgets import errors_shown, notice, show, working
-from core.wording import counted
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +32,7 @@ _beside = ThreadPoolExecutor(4, "explain-form")
 def explain_form(user: User, thread_id: str | None) -> None:
     explaining = running_app().explaining
     if not explaining.has_model():
-        _no_model()
+        model_needed(user, "Explain")
         return
     readers = _thread(user, thread_id) if thread_id else _paste_or_upload()
     listing = st.empty() if thread_id else None
@@ -67,15 +66,6 @@ def explain_form(user: User, thread_id: str | None) -> None:
         elif not preparing:
             lacking = "Choose at least one level." if reading else "Paste a text, or add a file."
             show(notice("error", lacking))
-
-
-def _no_model() -> None:
-    text = (
-        "Choose a provider and a model in Settings, or set LLM_PROVIDER and LLM_MODEL, with "
-        "LLM_API_KEY for a hosted one."
-    )
-    show(notice("info", text, "Explain needs a language model"))
-    st.page_link(SETTINGS, label="Open Settings", icon=":material/tune:")
 
 
 def _thread(user: User, thread_id: str) -> dict[Hashable, Callable[[], Material]]:
@@ -177,7 +167,7 @@ def _wait_for(preparing: Future[Any]) -> None:
 def _expected(estimate: Estimate) -> str:
     if not estimate.calls:
         return "This looks too thin. Explain will say what to add, at no cost."
-    return dotted(f"Expected: {counted(estimate.calls, 'model call')}", expected_spending(estimate))
+    return f"Estimate: {estimate_line(estimate)}"
 
 
 def _thread_sources(material: Material) -> Markup:

@@ -35,8 +35,8 @@ def show_job(user: User, job_id: str) -> None:
     st.session_state.pop("explain-next", None)
     try:
         position, job = explaining.position(user, job_id), explaining.job(user, job_id)
-    except NotFound as error:
-        show(notice("info", str(error)))
+    except NotFound:
+        show(notice("warning", "There is no such explainer. It may have been deleted."))
         st.page_link(EXPLAIN, label="All explainers", icon=":material/arrow_back:")
         return
     back = button("sb-tool", icon("arrow_back"), "All explainers", data_action="back")
@@ -44,7 +44,7 @@ def show_job(user: User, job_id: str) -> None:
     earlier = job.revises and button(
         "sb-tool",
         icon("history"),
-        "The job that this revises",
+        "The explainer that this revises",
         data_action="open",
         data_value=job.revises,
     )
@@ -76,7 +76,7 @@ def _actions(job: Explainer) -> Markup:
     ended = job.state in ENDED
     used = dotted(counted(job.usage.calls, "call") if job.usage.calls else "", spending(job.usage))
     if not ended and job.estimate:
-        expected = f"Expected: {expected_spending(job.estimate)}"
+        expected = f"Estimate: {expected_spending(job.estimate)}"
         used = f"{expected}. So far: {used}" if job.usage.calls else expected
     return tag(
         "div",
@@ -147,8 +147,8 @@ def past_jobs(user: User) -> None:
     if not jobs:
         return
     click = clickable(
-        tag("div", "sb-list-head sb-jobs-head", section("Past jobs")),
-        tag("ul", "sb-list", map(_row, jobs[:limit]), aria_label="Past jobs"),
+        tag("div", "sb-list-head sb-jobs-head", section("Past explainers")),
+        tag("ul", "sb-list", map(_row, jobs[:limit]), aria_label="Past explainers"),
         button("sb-tool", "Show more", data_action="more") if len(jobs) > limit else None,
         key="explain-jobs",
     )
@@ -174,9 +174,10 @@ def _row(job: ExplainerSummary) -> Markup:
     )
 
 
-@st.dialog("Delete this job?")
+@st.dialog("Delete explainer?")
 def _delete(job: ExplainerSummary) -> None:
-    show(tag("p", "", tag("q", "", job.title), " will be deleted, with its copy of the source."))
+    effect = " will be deleted for good, with its link and its copy of the source."
+    show(tag("p", "", tag("q", "", job.title), effect))
     if confirmed("Delete"):
         with errors_shown():
             running_app().explaining.delete(require_user(), job.job_id)

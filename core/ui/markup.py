@@ -5,7 +5,7 @@ text from a user, a source or a model goes through this module and never into a 
 """
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date
 from urllib.parse import urlsplit
 
 from markupsafe import Markup, escape
@@ -78,7 +78,7 @@ def file_size(size: float) -> str:
     return f"{size:.3g} GB"
 
 
-def day(moment: datetime) -> str:
+def day(moment: date) -> str:
     return f"{moment.day} {moment:%b %Y}"
 
 

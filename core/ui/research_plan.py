@@ -14,13 +14,14 @@ from core.errors import SourcebookError
 from core.types import Estimate, Plan, ResearchQuestion, Thread, User
 from core.types.plans import EARLIER_ANSWER, MOST_SUB_QUESTIONS
 from core.ui import asking
-from core.ui.answers import expected_spending, render_question, spending
+from core.ui.answers import estimate_line, render_question, spending
 from core.ui.composer import keep_documents
+from core.ui.connections import how_to_get_a_model
 from core.ui.markup import dotted, join, tag
 from core.ui.navigation import RESEARCH
 from core.ui.session import require_user
 from core.ui.widgets import errors_shown, notice, show, working
-from core.wording import counted
+from core.wording import counted, dollars
 
 _POLL_SECONDS = 0.4
 
@@ -59,7 +60,7 @@ def plan_review(user: User, job_id: str, question: ResearchQuestion, thread: Thr
         _planning(job_id, question)
         return
     with st.container(key="plan"):
-        settled = _editor(job_id, question, plan)
+        settled = _editor(user, job_id, question, plan)
         _outlook(user, settled, plan)
     if thread and thread.turns[-1].id != question.replaces:
         show(notice("warning", "The new report replaces the old one and the questions after it."))
@@ -93,7 +94,7 @@ def _places(question: ResearchQuestion) -> str:
     return f"Searches {places[question.scope or 'documents']}."
 
 
-def _editor(job_id: str, question: ResearchQuestion, plan: Plan) -> ResearchQuestion:
+def _editor(user: User, job_id: str, question: ResearchQuestion, plan: Plan) -> ResearchQuestion:
     """The question as it would be run now."""
     has_model = bool(running_app().chat.models())
     if plan.table:
@@ -106,9 +107,9 @@ def _editor(job_id: str, question: ResearchQuestion, plan: Plan) -> ResearchQues
     if not has_model:
         _explain(
             "Quotations, not a written report",
-            "No language model is set up. Sourcebook will search, follow the names and titles that "
-            "it finds to further searches, and give cited quotations. Add a model in Settings for "
-            "a plan and a written report.",
+            "Sourcebook will search, follow the names and titles that it finds to further "
+            "searches, and give cited quotations. A plan and a written report need a language "
+            f"model. {how_to_get_a_model(user)}",
         )
         return question.model_copy(update={"table": False})
     _explain("The plan", "Each sub-question is researched on its own. Change them as you like.")
@@ -172,7 +173,7 @@ def _cost(estimate: Estimate, plan: Plan) -> Markup:
         None if plan.table else counted(caps.research_max_steps, "step"),
         f"{caps.research_max_seconds:g} s",
         counted(caps.research_max_tokens, "token"),
-        None if estimate.cost_usd is None else f"${caps.research_max_usd:g}",
+        None if estimate.cost_usd is None else dollars(caps.research_max_usd),
     )
     small_print = join(
         f"Caps: {dotted(*limits)}. At a cap, it reports what it has found.",
@@ -182,7 +183,7 @@ def _cost(estimate: Estimate, plan: Plan) -> Markup:
         "div",
         "sb-estimate",
         tag("b", "", "Estimate: "),
-        dotted(expected_spending(estimate), counted(estimate.calls, "model call")),
+        estimate_line(estimate),
         tag("p", "sb-muted", small_print),
     )
 

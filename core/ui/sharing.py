@@ -100,9 +100,7 @@ def _controls(user: User, link: Link | None, words: str, create: Callable[[], ob
 
 def link_manager(user: User) -> None:
     links = running_app().sharing.links(user, origin())
-    listing = tag(
-        "p", "sb-muted", "Nothing is shared. Share stands beside Export, under an answer."
-    )
+    listing = tag("p", "sb-muted", "No links yet. Press Share on an answer, report or explainer.")
     if links:
         listing = tag("ul", "sb-list sb-links", map(_row, links), aria_label="Shared links")
     click = clickable(listing, key="links")

@@ -8,7 +8,7 @@ from core.types import User
 from core.types.usage import GROUPINGS, HEADINGS, Figures, Grouping, UsageReport, duration
 from core.ui.evaluation.figures import table
 from core.ui.evaluation.parts import heading, page_of
-from core.ui.markup import icon, tag
+from core.ui.markup import day, icon, tag
 from core.ui.usage_charts import MEASURES, usage_chart
 from core.ui.widgets import empty_state, notice, show
 from core.wording import counted
@@ -76,7 +76,10 @@ def _tiles(total: Figures) -> Markup:
 def _table(report: UsageReport, by: Grouping) -> None:
     rows = report.rows[::-1] if by == "day" else sorted(report.rows, key=lambda row: -row.tokens)
     place = st.container()
-    cells = ([str(getattr(row, by)), *row.cells] for row in rows[page_of(len(rows), f"usage-{by}")])
+    cells = (
+        [day(row.day) if row.day else str(getattr(row, by)), *row.cells]
+        for row in rows[page_of(len(rows), f"usage-{by}")]
+    )
     with place:
         figures = table(f"Usage by {_NAMES[by].lower()}", [_NAMES[by], *HEADINGS], cells)
         show(tag("section", "sb-eval-card sb-usage-figures", figures))

@@ -42,7 +42,7 @@ def test_an_evaluation_runs_and_a_failed_case_opens(visitor, collection):
     expect(visitor.button("Run the first evaluation")).to_be_visible()
 
     page.get_by_role("link", name="Test cases").click()
-    visitor.choose("Library", collection)
+    visitor.choose("Collection", collection)
     expect(page.get_by_role("heading", name="No test cases yet")).to_be_visible()
     page.get_by_role("button", name="Import").click()
     visitor.drop({"cases.csv": CASES})

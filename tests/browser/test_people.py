@@ -5,7 +5,11 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from core.app import App
+from core.types import Question
+from tests import team
 from tests.browser.driver import Visitor
+from tests.library import stock
 
 
 @pytest.fixture(scope="module")
@@ -43,3 +47,39 @@ def test_a_user_is_added_changes_the_password_and_is_disabled(visitor, browser, 
         submit(member, {"Name": "imogen", "Password": "second password"}, "Sign in")
         expect(member.page.get_by_role("alert")).to_contain_text("This account is disabled.")
         assert member.outside == []
+
+
+@pytest.fixture
+def wren(site, writer, tmp_path):
+    """A member, with a thread about a collection that the owner shares."""
+    with closing(App.open(site.env)) as app:
+        owner, member = app.accounts.owner(), team.add_member(app, "wren")
+        stock(app, tmp_path, collection="harbour")
+        app.people.share_collection(owner, "harbour")
+        writer.answer_calls = []
+        writer.reply("The bridge opened in 1932 [1].")
+        question = Question(text="When did the Aldmoor Bridge open?", collection="owner/harbour")
+        list(app.chat.ask(member, question))
+        yield
+        app.erasing.user(owner, "wren")
+        app.erasing.collection(owner, "harbour")
+
+
+def test_a_member_is_led_to_a_shared_collection_and_offered_what_works(stranger, wren):
+    page = stranger.page
+    page.goto("/")
+    submit(stranger, {"Name": "wren", "Password": team.PASSWORD}, "Sign in")
+    page.get_by_role("list", name="Shared with you").get_by_role("link").click()
+    expect(page.get_by_text("Shared by owner.")).to_be_visible()
+
+    page.get_by_role("link", name="Digests").click()
+    stranger.button("New digest").click()
+    expect(stranger.dialog.get_by_role("combobox", name="Collection")).to_have_value(
+        "owner/harbour"
+    )
+    stranger.button("Cancel").click()
+
+    stranger.threads.get_by_role("link").click()
+    expect(stranger.button("Explain deeper")).to_be_visible()
+    expect(stranger.button("Save as test case")).to_have_count(0)
+    expect(page.get_by_role("button", name="Checks")).to_be_in_viewport(ratio=1)

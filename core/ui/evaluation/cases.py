@@ -21,7 +21,7 @@ from core.wording import counted
 _ORIGINS: dict[CaseOrigin, str | None] = {
     "user": None,
     "imported": "Imported",
-    "chat": "From a chat",
+    "chat": "From an answer",
     "model-written": "Model-written",
 }
 _MOST_REASONS = 10
@@ -29,7 +29,7 @@ _MOST_REASONS = 10
 
 def cases_view(user: User) -> None:
     cases = running_app().evaluation.cases
-    collection = library_picker(user, "Library")
+    collection = library_picker(user)
     with st.container(horizontal=True):
         if st.button("Add a case", icon=":material/add:"):
             _edit(collection, None)

@@ -5,6 +5,7 @@ import streamlit as st
 from core.app import running_app
 from core.types import User
 from core.ui.answers import spending
+from core.ui.connections import model_needed
 from core.ui.evaluation import words
 from core.ui.markup import dotted, tag
 from core.ui.session import require_user
@@ -18,7 +19,7 @@ _JOB = "evaluation-drafting"
 def draft_dialog(collection: str) -> None:
     user, app = require_user(), running_app()
     if not app.chat.models():
-        show(notice("info", "Drafting needs a language model. Choose one in Settings."))
+        model_needed(user, "Drafting")
         return
     text = (
         "The model writes questions from passages of this collection. They are marked "

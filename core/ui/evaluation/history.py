@@ -27,7 +27,7 @@ def history_view(user: User) -> None:
     titles = {run.suite: words.suite_title(run) for run in every}
     with st.container(horizontal=True):
         suite = st.selectbox(
-            "Suite",
+            "What was measured",
             list(titles),
             format_func=titles.__getitem__,
             filter_mode=None,

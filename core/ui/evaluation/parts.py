@@ -41,13 +41,13 @@ def metric_picker(metrics: Sequence[Metric], first: str, key: str) -> Metric:
     return by_name[name]
 
 
-def library_picker(user: User, label: str) -> str | None:
+def library_picker(user: User) -> str | None:
     """A collection's name, or None for the fictional library. The address holds it."""
     names = ["", *(info.name for info in running_app().library.collections(user))]
     current = st.query_params.get("collection", "")
     current = current if current in names else ""
     chosen = st.selectbox(
-        label,
+        "Collection",
         names,
         names.index(current),
         format_func=lambda name: name or words.FICTIONAL,

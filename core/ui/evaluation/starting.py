@@ -7,6 +7,7 @@ import streamlit as st
 from core.app import running_app
 from core.types import User
 from core.types.evaluation import AblationName, RunRequest, SuiteInfo
+from core.ui.connections import model_needed
 from core.ui.evaluation import words
 from core.ui.evaluation.address import go
 from core.ui.evaluation.parts import library_picker
@@ -26,7 +27,7 @@ def first_run_offer(user: User) -> None:
     with st.container(horizontal=True, horizontal_alignment="center"):
         if st.button("Run the first evaluation", type="primary"):
             _start(user, running_app().evaluation.starter())
-        if st.button("Set up another run"):
+        if st.button("Choose what to measure"):
             go(view="new")
 
 
@@ -44,8 +45,11 @@ def new_run_view(user: User) -> None:
     )
     suite = suites[name]
     with right:
-        collection = library_picker(user, "On") if suite.takes_collection else None
+        collection = library_picker(user) if suite.takes_collection else None
     show(tag("p", "sb-muted", suite.summary))
+    if suite.needs_model and not running_app().chat.models():
+        model_needed(user, "This suite")
+        return
     request = _options(user, suite, collection, _ablations(suite))
     forecast = evaluation.estimate(user, request)
     size = dotted(

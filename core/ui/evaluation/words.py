@@ -7,10 +7,10 @@ import streamlit as st
 from core.app import running_app
 from core.types import Estimate
 from core.types.evaluation import Difference, Figure, Metric, Run
-from core.ui.answers import expected_spending
-from core.ui.markup import day, dotted
+from core.ui.answers import estimate_line
+from core.ui.markup import day
 from core.ui.widgets import Tone
-from core.wording import counted
+from core.wording import dollars
 
 FICTIONAL = "The fictional library"
 
@@ -26,7 +26,7 @@ def amount(value: float | None, metric: Metric) -> str:
         case "seconds":
             return duration(value)
         case "usd":
-            return f"${value:.4f}"
+            return dollars(value)
         case "count":
             return f"{value:,.1f}".removesuffix(".0")
 
@@ -67,7 +67,7 @@ def judgement(difference: Difference, metric: Metric) -> tuple[str, Tone]:
 def likely_cost(estimate: Estimate) -> str:
     if not estimate.calls:
         return "No model call, so it costs nothing"
-    return f"Estimate: {dotted(counted(estimate.calls, 'model call'), expected_spending(estimate))}"
+    return f"Estimate: {estimate_line(estimate)}"
 
 
 def moment(when: datetime) -> str:
