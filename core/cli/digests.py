@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _SCHEDULE = "hourly, daily, weekdays or weekly, as in 'weekly fri 17:30', or five cron fields."
 _ZONE = "Such as Europe/Oslo."
+_NONE_YET = "No digests yet. Add one with `sourcebook digest add QUESTION`."
 _id_argument = click.argument("digest_id")
 
 
@@ -35,7 +36,7 @@ def digest() -> None:
 def add(
     options: Options, question: str, schedule: str, time_zone: str, scope: Scope | None
 ) -> None:
-    """Save a question. A server or a worker runs it on time."""
+    """Save a question as a digest. A server or a worker runs it on time."""
     from core.types.digests import DigestRequest
 
     request = DigestRequest(
@@ -57,13 +58,13 @@ def list_digests(options: Options) -> None:
     """List your digests."""
     with open_app() as (app, owner):
         listed = app.digests.listing(owner)
-    readable = "\n\n".join(map(_described, listed)) or "There are no digests."
+    readable = "\n\n".join(map(_described, listed)) or _NONE_YET
     options.report([each.model_dump(mode="json") for each in listed], readable)
 
 
 @digest.command()
 @_id_argument
-@click.option("--runs", type=click.IntRange(0), default=5, show_default=True, help="How many.")
+@click.option("--runs", type=click.IntRange(0), default=5, show_default=True, help="Runs to show.")
 @shared_options
 @pass_options
 def show(options: Options, digest_id: str, runs: int) -> None:
@@ -97,7 +98,7 @@ def run(options: Options, digest_id: str) -> int:
 @shared_options
 @pass_options
 def pause(options: Options, digest_id: str) -> None:
-    """Stop its scheduled runs."""
+    """Stop a digest's scheduled runs."""
     _change(options, digest_id, paused=True)
 
 
@@ -106,7 +107,7 @@ def pause(options: Options, digest_id: str) -> None:
 @shared_options
 @pass_options
 def resume(options: Options, digest_id: str) -> None:
-    """Run it on its schedule again."""
+    """Run a paused digest on its schedule again."""
     _change(options, digest_id, paused=False)
 
 
@@ -117,7 +118,7 @@ def resume(options: Options, digest_id: str) -> None:
 @shared_options
 @pass_options
 def reschedule(options: Options, digest_id: str, schedule: str, time_zone: str | None) -> None:
-    """Give it another schedule, written as for `add`."""
+    """Give a digest another schedule, written as for `add`."""
     _change(options, digest_id, schedule=schedule, time_zone=time_zone)
 
 
@@ -126,7 +127,7 @@ def reschedule(options: Options, digest_id: str, schedule: str, time_zone: str |
 @shared_options
 @pass_options
 def new_feed(options: Options, digest_id: str) -> None:
-    """Replace its feed's address. The old one stops working."""
+    """Replace the address of a digest's feed. The old one stops working."""
     with open_app() as (app, owner):
         app.digests.replace_feed(owner, digest_id)
         _report(options, app.digests.digest(owner, digest_id))
@@ -140,7 +141,7 @@ def delete(options: Options, digest_id: str) -> None:
     """Delete a digest with its runs and its feed."""
     with open_app() as (app, owner):
         app.digests.delete(owner, digest_id)
-    options.report({"deleted": digest_id}, "The digest is deleted.")
+    options.report({"deleted": digest_id}, "Deleted the digest.")
 
 
 def _change(options: Options, digest_id: str, **changes: Any) -> None:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from core.app import App
     from core.types.sharing import Link
 
+_NONE_YET = "No links yet. Make one with `sourcebook share create THREAD_ID`."
+
 
 def note_if_local(app: App) -> None:
     if not app.settings().public_url:
@@ -23,7 +25,7 @@ def note_if_local(app: App) -> None:
 @click.group()
 @shared_options
 def share() -> None:
-    """Make and revoke read-only links."""
+    """Share a thread, a report or an explainer by a read-only link."""
 
 
 @share.command()
@@ -35,7 +37,10 @@ def share() -> None:
 def create(
     options: Options, thread_id: str | None, turn: str | None, explainer: str | None
 ) -> None:
-    """Print a link to a thread, a report or an explainer."""
+    """Print a link to a thread, a report or an explainer.
+
+    THREAD_ID is printed by `ask` and `research`, and is in the address of a thread's page.
+    """
     if (thread_id is None) == (explainer is None) or (turn and explainer):
         raise click.UsageError("Give a thread's id, with or without --turn, or else --explainer.")
     with open_app() as (app, owner):
@@ -56,7 +61,7 @@ def list_links(options: Options) -> None:
     """List your links."""
     with open_app() as (app, owner):
         links = app.sharing.links(owner)
-    readable = "\n\n".join(map(_described, links)) or "Nothing is shared."
+    readable = "\n\n".join(map(_described, links)) or _NONE_YET
     options.report([link.model_dump(mode="json") for link in links], readable)
 
 
@@ -65,7 +70,7 @@ def list_links(options: Options) -> None:
 @shared_options
 @pass_options
 def update(options: Options, link_id: str) -> None:
-    """Let a thread's link show its later turns."""
+    """Let a thread's link show its later answers."""
     with open_app() as (app, owner):
         link = app.sharing.update(owner, link_id)
     options.report(link.model_dump(mode="json"), _described(link))
@@ -79,11 +84,11 @@ def revoke(options: Options, link_id: str) -> None:
     """End a link for good."""
     with open_app() as (app, owner):
         app.sharing.revoke(owner, link_id)
-    options.report({"revoked": link_id}, "The link is revoked.")
+    options.report({"revoked": link_id}, "Revoked the link.")
 
 
 def _later(link: Link) -> str:
-    return counted(link.later_turns, "later turn")
+    return counted(link.later_turns, "later answer")
 
 
 def _described(link: Link) -> str:

@@ -31,7 +31,7 @@ _GROUPINGS = ("day", "user", "model", "kind")
 def usage(
     options: Options, days: int, by: tuple[Grouping, ...], only: str | None, as_csv: bool
 ) -> None:
-    """Show the calls, tokens, cost and latency of all users' model calls."""
+    """Show everyone's model calls, with their tokens, cost and latency."""
     from core.types.usage import GROUPINGS
 
     if as_csv and options.json:
@@ -57,7 +57,12 @@ def usage(
 def budget(
     options: Options, /, default: bool, total: bool, name: str | None, reset: bool, **limits: Any
 ) -> None:
-    """Show today's spending against the daily budgets, or change one."""
+    """Show today's spending against the daily budgets, or change one.
+
+    \b
+    sourcebook budget --default --usd 2 --tokens 500000
+    sourcebook budget --user NAME --reset
+    """
     from core.types.usage import Budget
 
     limits = {unit: value for unit, value in limits.items() if value is not None}
@@ -106,10 +111,10 @@ def _usage_table(report: UsageReport) -> str:
 
 def _budget_table(budgets: Budgets) -> str:
     rows = [
-        [each.user or "All users", f"{each.tokens:,}", each.cost, str(each.budget)]
+        [each.user or "All users together", f"{each.tokens:,}", each.cost, str(each.budget)]
         for each in filter(None, [*budgets.users, budgets.total])
     ]
-    table = columns([["Today", "Tokens", "Cost", "Budget"], *rows])
+    table = columns([["Today", "Tokens", "Cost", "Daily budget"], *rows])
     return f"{table}\n\nDefault for each user: {budgets.default}. Budgets reset at 00:00 UTC."
 
 
