@@ -2,8 +2,10 @@
 
 import pytest
 
+from core.encoders.traffic import Traffic
 from core.errors import BadInput
 from core.types import Question, WebFilters
+from core.workflows.ask.gather import NOT_RERANKED
 from tests.library import ask, stock
 from tests.servers.models import prompt_of
 
@@ -177,3 +179,25 @@ def test_a_rewrite_that_loses_the_subject_is_set_aside(app, model):
         model.reply(reply)
     thread = ask(app, OPENED).thread_id
     assert ask(app, "Who designed it?", thread_id=thread).query == "Who designed Aldmoor Bridge?"
+
+
+@pytest.fixture
+def crowd(monkeypatch):
+    monkeypatch.setattr(Traffic, "crowded", True)
+    monkeypatch.setattr(Traffic, "_patient", False)
+
+
+def test_a_crowd_is_spared_the_reranker_and_told_so(app, model, crowd):
+    model.reply("It opened in 1932 [1].")
+    answer = ask(app, OPENED)
+    assert (answer.notices, answer.sources[0].name) == ([NOT_RERANKED], "bridge.md")
+    assert [claim.verdict for claim in answer.claims] == ["supported"]
+    off_topic = ask(app, "Who painted the Sistine Chapel?")
+    assert (off_topic.status, off_topic.notices, len(model.calls)) == ("declined", [], 1)
+
+
+def test_a_crowd_is_reranked_on_request_and_with_no_model(app, open_app, model, crowd):
+    model.reply("It opened in 1932 [1].")
+    for other in (open_app(**model.env(), RERANK_WHEN_BUSY="true"), open_app()):
+        answer = ask(other, OPENED)
+        assert (answer.status, answer.notices) == ("answered", [])
