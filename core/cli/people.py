@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from core.types import CollectionInfo
     from core.types.people import Account
 
+_PASS_IT_ON = " This is their password, which cannot be shown again:"
+
 
 @click.group()
 @shared_options
@@ -45,7 +47,7 @@ def add_user(
     password = new_password() if chosen is None else chosen
     with open_app() as (app, owner):
         account = app.people.account(owner, app.people.add(owner, name, password, full_name).name)
-    note(f"Added {account.name}.")
+    note(f"Added {account.name}." + _PASS_IT_ON * generate)
     shown = password if generate else None
     options.report(account.model_dump(mode="json") | {"password": shown}, shown or "")
 
@@ -102,7 +104,7 @@ def reset(options: Options, name: str, generate: bool, password_stdin: bool) -> 
     chosen = entered_password(generate, password_stdin)
     with open_app() as (app, owner):
         new = app.people.reset(owner, name, chosen)
-    note(f"The password is changed, and {new.name} is signed out.")
+    note(f"The password is changed, and {new.name} is signed out." + _PASS_IT_ON * generate)
     options.report(new.model_dump(), new.password or "")
 
 

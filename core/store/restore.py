@@ -185,7 +185,8 @@ def _refuse_data(connection: Connection, tables: list[str]) -> None:
         return connection.execute(sql.SQL(query).format(catalogue.named(table))).rowcount > 0
 
     if used := [table.replace("_", " ") for table in tables if holds_data(table)]:
+        named = [table for table in ("documents", "threads") if table in used] or used
         raise Conflict(
-            f"Nothing was restored: the database is not empty (it has {', '.join(used)}). "
+            f"Nothing was restored: the database is not empty (it has {', '.join(named)}). "
             "Restore into a new SOURCEBOOK_HOME, or the DATABASE_URL of an empty database."
         )

@@ -21,7 +21,7 @@ _ANSWERING = ("answers", "research")
 def first_run_offer(user: User) -> None:
     text = (
         "Start with the fictional library: how often does search find the right passage, and "
-        "which settings do best? It needs no key and takes about a minute."
+        "which settings do best? It needs no key and takes a minute or two."
     )
     show(empty_state("monitoring", "Nothing measured yet", text))
     with st.container(horizontal=True, horizontal_alignment="center"):
