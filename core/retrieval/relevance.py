@@ -20,14 +20,21 @@ _RERANKED = 12
 _UNRELATED, _SPAN = -11.0, 20.0
 
 
-def relevance(scorer: PairScorer, query: str, texts: Sequence[str], language: str) -> list[float]:
+def relevance(
+    scorer: PairScorer,
+    query: str,
+    texts: Sequence[str],
+    language: str,
+    before_each: Callable[[], None] | None = None,
+) -> list[float]:
     """A score for each text. Above zero it probably answers; far below, it is about other things.
 
     The default reranker reads only English. For other languages the share of the query's words
     that the text holds is put on the same scale and averaged in.
     """
+    pairs = [(query[:_LONGEST_QUERY], text) for text in texts]
     with traffic.search():
-        logits = scorer.logits([(query[:_LONGEST_QUERY], text) for text in texts])[:, -1].tolist()
+        logits = scorer.logits(pairs, before_each)[:, -1].tolist()
     if language == "en":
         return list(logits)
     wanted = set(query_terms(query, [language]))
@@ -38,7 +45,12 @@ def relevance(scorer: PairScorer, query: str, texts: Sequence[str], language: st
     ]
 
 
-def rerank(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> list[Hit]:
+def rerank(
+    scorer: PairScorer,
+    query: str,
+    hits: Sequence[Hit],
+    before_each: Callable[[], None] | None = None,
+) -> list[Hit]:
     """`hits` with their relevance as score, best first."""
     by_language: dict[str, list[Hit]] = {}
     for hit in hits:
@@ -46,7 +58,7 @@ def rerank(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> list[Hit]:
     scored = []
     for language, group in by_language.items():
         texts = [f"{context_of(hit.title, hit.heading)}\n{hit.text}" for hit in group]
-        scores = relevance(scorer, query, texts, language)
+        scores = relevance(scorer, query, texts, language, before_each)
         scored += [h.model_copy(update={"score": s}) for h, s in zip(group, scores, strict=True)]
     return sorted(scored, key=lambda hit: -hit.score)
 

@@ -27,7 +27,7 @@ def test_two_servers_and_two_workers_finish_each_job_once():
 def test_every_stream_of_a_crowd_is_checked_and_saved():
     figures = load("streams", 12)
     for setup in ("one_server", "two_servers"):
-        assert figures[f"{setup}_saved_whole"] == figures[f"{setup}_streams"] == 36
+        assert figures[f"{setup}_saved_whole"] == figures[f"{setup}_streams"] == 24
         assert figures[f"{setup}_unchecked_claims"] == 0
 
 

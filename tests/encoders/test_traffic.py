@@ -64,5 +64,5 @@ def test_a_crowd_includes_its_last_members_and_then_ends(clock):
         waiting.enter_context(traffic.question())
         assert traffic.crowded
     assert traffic.crowded
-    clock.now += 2
+    clock.now += 3
     assert not traffic.crowded

@@ -1,5 +1,7 @@
 """The scripted model proves the plumbing; it says nothing about the quality of answers."""
 
+import itertools
+
 import pytest
 
 from core.encoders.traffic import Traffic
@@ -194,6 +196,15 @@ def test_a_crowd_is_spared_the_reranker_and_told_so(app, model, crowd):
     assert [claim.verdict for claim in answer.claims] == ["supported"]
     off_topic = ask(app, "Who painted the Sistine Chapel?")
     assert (off_topic.status, off_topic.notices, len(model.calls)) == ("declined", [], 1)
+
+
+def test_a_crowd_that_arrives_in_mid_reranking_ends_it(app, model, monkeypatch):
+    looks = itertools.count()
+    monkeypatch.setattr(Traffic, "crowded", property(lambda _: next(looks) > 0))
+    monkeypatch.setattr(Traffic, "_busy", False)
+    monkeypatch.setattr(Traffic, "_patient", False)
+    model.reply("It opened in 1932 [1].")
+    assert ask(app, OPENED).notices == [NOT_RERANKED]
 
 
 def test_a_crowd_is_reranked_on_request_and_with_no_model(app, open_app, model, crowd):

@@ -1,13 +1,13 @@
 """Searches the chosen scope, and keeps the passages that bear on the question."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel
 
 from core.config import Settings
 from core.documents import Document, split_passages
-from core.encoders.traffic import traffic
+from core.encoders.traffic import Crowded, traffic
 from core.engine.ledger import hits_of
 from core.engine.steps import Working
 from core.errors import SearchFailed
@@ -57,16 +57,20 @@ def gather(
         pages = [hits_of([source]) for source in known]
         if pages:
             found.hits += rank_pages(query, pages, tools.encoder, _ALWAYS_RERANKED)
-    if _spares_the_reranker(tools, found):
+    if not _can_do_without_reranking(tools, found):
+        return most_relevant(query, tools, found)
+    try:
+        # The first of a crowd have begun by the time that it shows, so each passage asks again.
+        return most_relevant(query, tools, found, traffic.refuse_if_crowded)
+    except Crowded:
         found.notices.append(NOT_RERANKED)
         return _in_search_order(found)
-    return most_relevant(query, tools, found)
 
 
-def _spares_the_reranker(tools: Tools, found: Gathered) -> bool:
+def _can_do_without_reranking(tools: Tools, found: Gathered) -> bool:
     """Only where the reranker could not have declined: a passage this alike goes to the model."""
     alike = any((hit.similarity or 0) >= _LEAST_SIMILARITY for hit in found.hits)
-    return bool(tools.may_hurry and tools.writer and tools.reranks and alike and traffic.crowded)
+    return bool(tools.may_hurry and tools.writer and alike)
 
 
 def _in_search_order(found: Gathered) -> Gathered:
@@ -96,11 +100,15 @@ def candidates(
     return hits
 
 
-def most_relevant(query: str, tools: Tools, found: Gathered) -> Gathered:
+def most_relevant(
+    query: str, tools: Tools, found: Gathered, before_each: Callable[[], None] | None = None
+) -> Gathered:
     if not tools.reranks:
         return _in_search_order(found)
     if found.hits:
-        ranked = rerank(tools.reranker, query, without_copies(found.hits))
+        if before_each:
+            before_each()
+        ranked = rerank(tools.reranker, query, without_copies(found.hits), before_each)
         least = max(_LEAST_RELEVANCE, ranked[0].score - _MOST_BEHIND_BEST)
         # A user who picks the documents has said what is relevant.
         trusted = bool(tools.documents and tools.writer)

@@ -18,6 +18,7 @@ from core.evals.loopback import Running, Server
 from core.types import User
 
 LIBRARY = "library"
+SHARED_LIBRARY = f"owner/{LIBRARY}"
 _MOST_DOCUMENTS = 200
 
 Process = TypeVar("Process", bound=Running)

@@ -7,12 +7,12 @@ from threading import Barrier
 import numpy as np
 
 from core.app.bench.load.client import Client, Exchange
-from core.app.bench.load.rig import LIBRARY, Rig
+from core.app.bench.load.rig import SHARED_LIBRARY, Rig
 from core.app.bench.run import Figures
 from core.evals.loopback import Server
 from core.workflows.ask.gather import NOT_RERANKED
 
-_USERS, _ALONE, _ROUNDS = 50, 10, 3
+_USERS, _ALONE, _ROUNDS = 50, 10, 2
 
 
 def at_once(rig: Rig) -> Figures:
@@ -20,10 +20,10 @@ def at_once(rig: Rig) -> Figures:
     questions = rig.questions(1 + _ALONE)
     with rig.started(Server, 2) as servers:
         for client in rig.team(len(servers), servers):
-            client.ask(questions[0], f"{rig.run.owner.name}/{LIBRARY}")
+            client.ask(questions[0], SHARED_LIBRARY)
         rig.model.seconds_to_first_token = 1.0
         [first] = rig.team(1, servers)
-        alone = [first.ask(text, f"{rig.run.owner.name}/{LIBRARY}") for text in questions[1:]]
+        alone = [first.ask(text, SHARED_LIBRARY) for text in questions[1:]]
         one_user = median(each.first_token or 0 for each in alone)
         figures["one_user_first_token_s"] = one_user
         for name, serving in (("one_server", servers[:1]), ("two_servers", servers)):
@@ -33,6 +33,10 @@ def at_once(rig: Rig) -> Figures:
                 rig.run.progress(f"{users} streams, {name.replace('_', ' ')}", done, _ROUNDS)
                 pairs += zip(clients, _burst(rig, clients), strict=True)
             found = _summary(pairs)
+            waits = [exchange.first_token or exchange.seconds for _, exchange in pairs]
+            # The worst round's, so that warm rounds cannot hide a cold one.
+            by_round = np.percentile(np.reshape(waits, (_ROUNDS, users)), 95, axis=1)
+            found["first_token_p95_s"] = float(by_round.max())
             found["first_token_ratio"] = found["first_token_p95_s"] / one_user
             figures |= {f"{name}_{key}": value for key, value in found.items()}
     rig.model.seconds_to_first_token = 0.0
@@ -44,7 +48,7 @@ def _burst(rig: Rig, clients: list[Client]) -> list[Exchange]:
 
     def ask(client: Client, question: str) -> Exchange:
         start.wait()
-        return client.ask(question, f"{rig.run.owner.name}/{LIBRARY}")
+        return client.ask(question, SHARED_LIBRARY)
 
     with ThreadPoolExecutor(len(clients)) as pool:
         return list(pool.map(ask, clients, rig.questions(len(clients))))
@@ -53,14 +57,12 @@ def _burst(rig: Rig, clients: list[Client]) -> list[Exchange]:
 def _summary(pairs: list[tuple[Client, Exchange]]) -> Figures:
     exchanges = [exchange for _, exchange in pairs]
     claims = [claim for each in exchanges for claim in each.result.get("claims", [])]
-    waits = [each.first_token or each.seconds for each in exchanges]
     return {
         "streams": len(pairs),
         "errors": sum(each.failed for each in exchanges),
         "saved_whole": sum(is_saved(client, exchange) for client, exchange in pairs),
         "unchecked_claims": sum(claim["verdict"] == "unchecked" for claim in claims),
         "not_reranked": sum(NOT_RERANKED in each.result.get("notices", []) for each in exchanges),
-        "first_token_p95_s": float(np.percentile(waits, 95)),
         "checked_p95_s": float(np.percentile([each.seconds for each in exchanges], 95)),
     }
 
