@@ -52,10 +52,13 @@ class Chat:
         return configured_models(self._core.settings())
 
     def default_scope(self, user: User, collection: str = DEFAULT_COLLECTION) -> Scope:
+        return self._scope_for(collections.readable(self._db, user.id, storable(collection)))
+
+    def _scope_for(self, collection: collections.Collection | None) -> Scope:
         """Documents, unless there are none and the web can be searched."""
-        found = collections.readable(self._db, user.id, storable(collection))
-        empty = not found or not documents.count(self._db, found.id)
-        return "web" if empty and self._core.settings().search_provider != "off" else "documents"
+        if self._core.settings().search_provider == "off":
+            return "documents"
+        return "documents" if collection and documents.count(self._db, collection.id) else "web"
 
     def ask(self, user: User, question: Question) -> Iterator[Event]:
         """Answer in the caller's thread. Nothing is saved unless it runs to its result."""
@@ -134,15 +137,19 @@ class Chat:
                 f"Configured models: {', '.join(offered) or 'none'}."
             )
         thread_id = question.thread_id or self.new_thread_id()
-        thread = self._open_for_questions(user, thread_id, question.replaces)
+        thread = None
+        if question.thread_id or question.replaces:
+            thread = self._open_for_questions(user, thread_id, question.replaces)
         name = storable(
             question.collection or (thread.collection if thread else DEFAULT_COLLECTION)
         )
-        scope = question.scope or (thread.scope if thread else self.default_scope(user, name))
         collection = collections.readable(self._db, user.id, name)
-        if collection:
+        scope = question.scope or (thread.scope if thread else self._scope_for(collection))
+        if collection and question.documents:
             documents.named(self._db, collection, question.documents)
-        elif question.documents or (name != DEFAULT_COLLECTION and scope != "web"):
+        elif not collection and (
+            question.documents or (name != DEFAULT_COLLECTION and scope != "web")
+        ):
             raise collections.missing(self._db, user.id, name)
         if question.filter and not (
             collection
