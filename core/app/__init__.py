@@ -175,7 +175,7 @@ def _warm_up() -> None:
     from core.llm import warm
 
     warm()
-    # Each full collection would walk litellm's million objects, and stop every stream meanwhile.
+    # Each full collection would walk all that litellm has loaded, and stop every stream meanwhile.
     gc.freeze()
 
 

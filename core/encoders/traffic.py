@@ -1,4 +1,4 @@
-"""Who gets this process's cores: searches first, then claim checks and indexing."""
+"""Who gets this process's cores: searches and first tokens, then claim checks."""
 
 import threading
 import time
@@ -65,16 +65,12 @@ class Traffic:
 
     @contextmanager
     def check(self) -> Iterator[None]:
-        """One for each core at a time, which also bounds the memory that they take."""
+        """Waits until nobody is searching. One for each core, which bounds their memory too."""
         with self._slots:
-            self.give_way()
+            with self._changed:
+                while self._busy and self._patient:
+                    self._changed.wait(_LOOK_AGAIN_SECONDS)
             yield
-
-    def give_way(self) -> None:
-        """Wait until nobody is searching."""
-        with self._changed:
-            while self._busy and self._patient:
-                self._changed.wait(_LOOK_AGAIN_SECONDS)
 
     def pace_token(self) -> None:
         """Reading a stream takes the interpreter from those who have had no first token yet."""

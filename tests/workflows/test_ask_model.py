@@ -183,6 +183,11 @@ def test_a_rewrite_that_loses_the_subject_is_set_aside(app, model):
     assert ask(app, "Who designed it?", thread_id=thread).query == "Who designed Aldmoor Bridge?"
 
 
+def test_a_web_question_says_that_its_chosen_documents_were_not_searched(app):
+    notices = ask(app, OPENED, scope="web", documents=["bridge.md"]).notices
+    assert "The scope is the web, so the chosen documents were not searched." in notices
+
+
 @pytest.fixture
 def crowd(monkeypatch):
     monkeypatch.setattr(Traffic, "crowded", True)
