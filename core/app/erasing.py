@@ -7,7 +7,7 @@ from core.app import erasing_traces as traces
 from core.app.accounts import Accounts, require_owner
 from core.app.context import Context
 from core.errors import BadInput, NotFound
-from core.store import collections, documents, erasing, leftovers
+from core.store import collections, documents, erasing, erasing_jobs, leftovers
 from core.store.collections import Collection
 from core.store.database import storable
 from core.store.leftovers import Holding
@@ -51,7 +51,7 @@ class Erasing:
 
     def thread(self, user: User, thread_id: str, purge: bool = False) -> Erased:
         erasing.erase_thread(self._db, user.id, thread_id)
-        traces.forget_checkpoints(self._core)
+        erasing_jobs.forget_checkpoints(self._db)
         held = leftovers.within_reach(self._db, user.id)
         held = [each for each in held if (each.of, each.name) == ("thread", thread_id)]
         if purge:

@@ -25,10 +25,6 @@ def stop_evaluations(core: Context, collection: Collection) -> None:
     remove_scratch(core)
 
 
-def forget_checkpoints(core: Context) -> None:
-    erasing_jobs.forget_checkpoints(core.db)
-
-
 def clear_jobs(core: Context, *, only_recent: bool = False) -> None:
     """A job that has read an erased document fails if it is running, and else is forgotten."""
     holding = erasing_jobs.holding_erased(core.db, only_recent=only_recent)
@@ -115,7 +111,7 @@ def _purge(
             leftovers.delete_case(core.db, key)
         else:
             leftovers.rewrite_answers(core.db, kind, key, ids, named.get((kind, key), []), purged)
-    forget_checkpoints(core)
+    erasing_jobs.forget_checkpoints(core.db)
 
 
 def finish_erasing(core: Context) -> None:

@@ -11,13 +11,13 @@ from core.app import App
 from core.config import parse_settings
 from core.store import local_postgres
 from core.store.local_postgres import processes
-from core.store.local_postgres.cluster import Cluster
 from tests.conftest import CACHE
 from tests.faults.invariants import assert_nothing_lost
 from tests.faults.provider import Provider
 from tests.faults.traffic import Traffic
 from tests.library import BRIDGE, stock
 from tests.servers.models import ModelServer
+from tests.servers.postgres import postmaster
 from tests.servers.sourcebook import Served, WorkerProcess
 from tests.servers.web import TavilyServer
 
@@ -84,11 +84,6 @@ def own_postgres(stack, home):
     settings = parse_settings({"SOURCEBOOK_HOME": str(home), **CACHE})
     stack.callback(local_postgres.stop, settings)
     return settings, local_postgres.start(settings)
-
-
-def postmaster(settings):
-    cluster = Cluster(settings.sourcebook_home)
-    return processes.postmaster(cluster, cluster.address())
 
 
 def end_postgres(settings, number=signal.SIGINT):

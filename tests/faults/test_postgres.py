@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from core.store import local_postgres
-from tests.faults.site import Site, end_postgres, own_postgres, postmaster
+from tests.faults.site import Site, end_postgres, own_postgres
 from tests.servers.pooler import pooled
+from tests.servers.postgres import postmaster
 from tests.waiting import eventually
 
 pytestmark = pytest.mark.live

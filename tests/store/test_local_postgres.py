@@ -20,6 +20,7 @@ from core.store.local_postgres import account, processes, start, stop
 from core.store.local_postgres.cluster import Cluster
 from tests.conftest import CACHE
 from tests.servers.base import LoopbackServer
+from tests.servers.postgres import postmaster
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sockets and signals")
 as_root = pytest.mark.skipif(not is_root(), reason="applies to root only")
@@ -65,11 +66,6 @@ def command(settings, script=START, more_env=None, **options):
 def value(url, query):
     with psycopg.connect(url) as connection:
         return connection.execute(query).fetchone()[0]
-
-
-def postmaster(settings):
-    cluster = Cluster(settings.sourcebook_home)
-    return processes.postmaster(cluster, cluster.address())
 
 
 def kill_when(process, happened):

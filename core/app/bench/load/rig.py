@@ -15,7 +15,6 @@ from core.app.evaluation.cases import SHIPPED, library_files
 from core.errors import BadInput
 from core.evals.datasets import Row, rows_of
 from core.evals.loopback import Running, Server
-from core.types import User
 
 LIBRARY = "library"
 SHARED_LIBRARY = f"owner/{LIBRARY}"
@@ -29,7 +28,7 @@ class Rig:
     run: Run
     model: StandIn
     database_url: str
-    _team: list[tuple[User, str]] = field(default_factory=list)
+    _tokens: list[str] = field(default_factory=list)
     _asked: int = 0
 
     @cached_property
@@ -70,10 +69,10 @@ class Rig:
     def team(self, size: int, servers: Sequence[Server]) -> list[Client]:
         """Members with accounts of their own, spread evenly over the servers."""
         app = self.run.app
-        while len(self._team) < size:
-            user = app.people.add(self.run.owner, f"load{len(self._team)}", secrets.token_hex())
-            self._team.append((user, app.accounts.create_token(user, "bench")))
-        tokens = [token for _, token in self._team[:size]]
+        while len(self._tokens) < size:
+            user = app.people.add(self.run.owner, f"load{len(self._tokens)}", secrets.token_hex())
+            self._tokens.append(app.accounts.create_token(user, "bench"))
+        tokens = self._tokens[:size]
         return [Client(servers[n % len(servers)].port, token) for n, token in enumerate(tokens)]
 
     def environment(self, home: str) -> dict[str, str]:
