@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, repeat
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from core.tables import Scale, Table, row_line
 
 Kind = Literal["prose", "heading", "code", "row"]
-CELL_BREAK = " | "
 
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
 # Postgres stores neither NUL nor a lone surrogate, and invisible marks split words for search.
@@ -20,16 +20,39 @@ _CJK_LINE_BREAK = re.compile(f"(?<=[{_CJK}])[ \t]*\n\\s*(?=[{_CJK}])")
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """A paragraph, heading, code block or table row. A heading's path ends with itself."""
+    """A paragraph, heading, code block or table row. A heading's path ends with itself.
+
+    The rows of one table share one `table` object, which holds no rows itself. A section row has
+    no `cells`.
+    """
 
     text: str
     page: int | None = None
     heading: tuple[str, ...] = ()
     kind: Kind = "prose"
+    table: Table | None = None
+    cells: tuple[str, ...] = ()
+    section: str = ""
+    scale: Scale | None = None
 
     def __reduce__(self) -> tuple[type["Block"], tuple[object, ...]]:
         # Several times quicker than a dataclass's own pickling, and tables have many rows.
-        return Block, (self.text, self.page, self.heading, self.kind)
+        place = self.page, self.heading
+        return Block, (
+            self.text,
+            *place,
+            self.kind,
+            self.table,
+            self.cells,
+            self.section,
+            self.scale,
+        )
+
+
+class Section(NamedTuple):
+    """A table row that names the rows below it, until the next one. `Section("")` only ends one."""
+
+    name: str
 
 
 @dataclass
@@ -37,6 +60,8 @@ class Document:
     title: str = ""
     author: str = ""
     date: str = ""
+    organisation: str = ""
+    period: str = ""
     media_type: str = "text/plain"
     blocks: list[Block] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
@@ -103,19 +128,44 @@ class Outline:
         self.table([cells], columns, page)
 
     def table(
-        self, rows: Sequence[Sequence[str | None]], columns: Sequence[str], page: int | None = None
+        self,
+        rows: Sequence[Sequence[str | None] | Section],
+        columns: Sequence[str],
+        page: int | None = None,
+        *,
+        header: Sequence[Sequence[str | None]] = (),
+        caption: str = "",
+        notes: Sequence[str] = (),
     ) -> None:
-        """Each row names its columns, so that it makes sense in whichever passage it lands."""
-        labels = [f"{name}: " if name else "" for name in map(one_line, columns)]
-        for cells in rows:
-            named = [
-                label + value
-                for label, cell in zip(chain(labels, repeat("")), cells, strict=False)
-                if cell and (value := one_line(cell))
-            ]
-            self._add(CELL_BREAK.join(named), page, "row")
+        """Add rows. They continue the table right above them, if it has the same columns.
+
+        `header` is the header's rows as printed, where they differ from `columns`. The caption and
+        notes only describe the table: a reader adds them as prose too, where they stand. Left
+        out, they are looked for in the blocks around it.
+        """
         if not rows:
-            self.row(columns, (), page)
+            return self.table([columns], (), page) if any(columns) else None
+        names = tuple(map(one_line, columns)) if any(columns) else ()
+        printed = tuple(tuple(cell and one_line(cell) for cell in row) for row in header)
+        table = Table(
+            names,
+            printed or ((names,) if names else ()),
+            one_line(caption),
+            tuple(map(one_line, notes)),
+        )
+        section, above = "", self.blocks[-1] if self.blocks else Block("")
+        if above.table == table and above.heading == self._path:
+            table, section = above.table, above.section
+        for row in rows:
+            if isinstance(row, Section):
+                text = section = one_line(row.name)
+                cells: tuple[str, ...] = ()
+            else:
+                cells = tuple([one_line(cell) if cell else "" for cell in row])
+                text = row_line(names, cells)
+            if text:
+                self.blocks.append(Block(text, page, self._path, "row", table, cells, section))
+        return None
 
     def include(self, blocks: Sequence[Block]) -> None:
         """Put another document's blocks under the current heading."""

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from core.documents import Block, Document, split_passages
-from core.documents.document import CELL_BREAK, Kind
+from core.documents.document import Kind
+from core.tables import CELL_BREAK
 from core.types import Passage
 
 # Headings with nothing under them join the section that follows.

@@ -4,6 +4,7 @@ Answers are stored and sent as JSON, so fields may be added (with a default) but
 Types that only one job speaks are imported from their own module, such as `core.types.explain`.
 """
 
+from core.tables import Scale, Table, TableRow
 from core.types.answers import (
     Answer,
     CheckReport,
@@ -95,6 +96,7 @@ __all__ = [
     "Reset",
     "Row",
     "RunningTurn",
+    "Scale",
     "Scope",
     "Search",
     "Skipped",
@@ -104,6 +106,8 @@ __all__ = [
     "Step",
     "StepTaken",
     "SyncReport",
+    "Table",
+    "TableRow",
     "Thread",
     "ThreadStarted",
     "ThreadSummary",

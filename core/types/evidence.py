@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from core.tables import Scale, Table
 from core.types.basics import Verdict
 
 
@@ -9,6 +10,8 @@ class Passage(BaseModel):
     text: str
     page: int | None = None
     heading: str = Field("", description="The path of headings above it, joined by ' > '.")
+    tables: tuple[Table, ...] = Field((), description="The tables whose rows are in `text`.")
+    scale: Scale | None = Field(None, description="The stated scale that governs its figures.")
 
 
 class Hit(Passage):

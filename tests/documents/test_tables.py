@@ -80,9 +80,10 @@ def test_a_wide_row_is_cut_between_cells():
     names = [f"column {letter}" for letter in "abcdefghijklmnop"]
     text = ",".join(names) + "\n" + ",".join(["1.50"] * len(names))
     passages = split_passages(read(text.encode(), "a.csv"), 70, 10)
-    cells = [cell for passage in passages for cell in passage.text.split(" | ")]
+    parts = [passage.text.split(" | ") for passage in passages]
     assert len(passages) > 1
-    assert cells == [f"{name}: 1.50" for name in names]
+    assert {part[0] for part in parts} == {"column a: 1.50"}
+    assert [cell for part in parts for cell in part[1:]] == [f"{name}: 1.50" for name in names[1:]]
 
 
 def test_nested_json_keeps_its_keys_and_its_numbers_as_written():

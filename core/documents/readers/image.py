@@ -6,9 +6,10 @@ from PIL import Image, ImageOps
 
 from core.documents import limits
 from core.documents.document import Document
-from core.documents.readers import File, ocr
-from core.documents.readers.pdf_layout import outline_of
-from core.documents.readers.pdf_lines import Page
+from core.documents.readers import File
+from core.documents.readers.pdf import ocr
+from core.documents.readers.pdf.layout import outline_of
+from core.documents.readers.pdf.page import Page
 from core.errors import Unreadable
 
 _PAGE_HEIGHT = 842

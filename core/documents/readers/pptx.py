@@ -6,7 +6,7 @@ from core.documents.document import Document, Outline
 from core.documents.readers import File
 from core.documents.readers.drawings import add_graphics, paragraphs
 from core.documents.readers.package import Element, Package, described, every, find, tag_of
-from core.documents.readers.pdf_lines import listed
+from core.documents.readers.pdf.page import listed
 from core.documents.readers.tables import add_table
 
 _DECK = "ppt/presentation.xml"

@@ -7,77 +7,15 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from statistics import median
 
-MARKER = re.compile(r"[•◦▪●○■–*\-\uf0a7\uf0b7]|\(?(?:\d{1,3}|[a-z])[.)]")
+from core.documents.readers.pdf.page import Line, Page, Word
+
 _MARGIN = 0.12
-_NO_LETTER = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
-
-
-@dataclass
-class Cell:
-    """A run of words with no wide gap in it. Places are in points, upwards from the bottom."""
-
-    text: str
-    left: float
-    right: float
-
-    @property
-    def is_marker(self) -> bool:
-        return MARKER.fullmatch(self.text) is not None
-
-
-@dataclass
-class Line:
-    cells: list[Cell]
-    bottom: float
-    size: float
-    bold: bool
-
-    @property
-    def text(self) -> str:
-        return " ".join(cell.text for cell in self.cells)
-
-    @property
-    def left(self) -> float:
-        return self.cells[0].left
-
-    @property
-    def right(self) -> float:
-        return self.cells[-1].right
-
-    def runs_on_to(self, left: float, bottom: float, top: float) -> bool:
-        is_level = bottom < self.bottom + self.size and top > self.bottom + self.size / 2
-        return is_level and left > self.right - self.size * 1.5
-
-
-@dataclass
-class Page:
-    number: int
-    bottom: float
-    top: float
-    lines: list[Line]
-    is_scan: bool = False
 
 
 @dataclass
 class Table:
     columns: list[str]
     rows: list[list[str]]
-
-
-def listed(numbers: list[int]) -> str:
-    runs: list[list[int]] = []
-    for number in numbers:
-        if runs and runs[-1][-1] == number - 1:
-            runs[-1][1:] = [number]
-        else:
-            runs.append([number])
-    ranges = ", ".join("–".join(map(str, run)) for run in runs)
-    return f"page {ranges}" if len(numbers) == 1 else f"pages {ranges}"
-
-
-def is_garbled(text: str) -> bool:
-    """A font with no map to Unicode gives control codes and private characters."""
-    return len(_NO_LETTER.findall(text)) * 3 > len(text)
 
 
 def drop_running_lines(pages: list[Page], body_size: float) -> None:
@@ -134,7 +72,7 @@ def in_reading_order(lines: list[Line]) -> Iterator[Line | Table]:
             for column in range(len(anchors)):
                 for line in run:
                     if cells := [c for c in line.cells if _column_of(c, anchors) == column]:
-                        yield replace(line, cells=cells)
+                        yield replace(line, words=cells)
         elif (len(run) > 2 and median(len(line.cells) for line in run) > 2) or run[0].bold:
             yield _table(run)
         else:
@@ -150,7 +88,7 @@ def _is_prose(run: list[Line]) -> bool:
     return is_wordy and carried_on * 4 >= len(cells)
 
 
-def _column_of(cell: Cell, anchors: list[Cell]) -> int:
+def _column_of(cell: Word, anchors: list[Word]) -> int:
     overlaps = [min(cell.right, other.right) - max(cell.left, other.left) for other in anchors]
     return overlaps.index(max(overlaps))
 

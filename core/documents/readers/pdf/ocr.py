@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from core.documents import limits
 from core.documents.readers import File
-from core.documents.readers.pdf_lines import Cell, Line, Page, is_garbled, listed
+from core.documents.readers.pdf.page import Line, Page, Word, listed
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 LONGEST_SIDE = 1984
 _MODELS = {"Det": "PP-OCRv6_det_small.onnx", "Rec": "PP-OCRv6_rec_small.onnx"}
+_NO_LETTER = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 _LEAST_SCORE = 0.6
 _SURE_SCORE = 0.88
 # A found box is this much taller than the size of its type.
@@ -33,6 +34,11 @@ class _Box(NamedTuple):
     right: float
     middle: float
     height: float
+
+
+def is_garbled(text: str) -> bool:
+    """A font with no map to Unicode gives control codes and private characters."""
+    return len(_NO_LETTER.findall(text)) * 3 > len(text)
 
 
 def read_scans(pages: list[Page], picture_of: Callable[[int], "Image"], file: File) -> list[str]:
@@ -136,13 +142,13 @@ def _lines(boxes: list[_Box], page: Page) -> list[Line]:
             else:
                 rows.append([box])
         for row in rows:
-            cells: list[Cell] = []
+            cells: list[Word] = []
             for box in sorted(row, key=lambda box: box.left):
                 if cells and (box.left - usual / 2) * scale < cells[-1].right:
                     cells[-1].text += f" {box.text}"
                     cells[-1].right = box.right * scale
                 else:
-                    cells.append(Cell(box.text, box.left * scale, box.right * scale))
+                    cells.append(Word(box.text, box.left * scale, box.right * scale))
             cells[-1].text = re.sub(r"(?<=\w)-$", "\ufffe", cells[-1].text)
             # Boxes vary with the letters in them, so only a much taller one is a heading.
             height = row[0].height if row[0].height > usual * 1.4 else usual

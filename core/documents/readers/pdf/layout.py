@@ -7,14 +7,8 @@ from itertools import pairwise
 from statistics import median_low
 
 from core.documents.document import Outline, one_line
-from core.documents.readers.pdf_lines import (
-    MARKER,
-    Line,
-    Page,
-    Table,
-    drop_running_lines,
-    in_reading_order,
-)
+from core.documents.readers.pdf.lines import Table, drop_running_lines, in_reading_order
+from core.documents.readers.pdf.page import MARKER, Line, Page
 from core.documents.sentences import sentence_spans
 
 _ENDED = re.compile(r"""[.!?:。！？]["'”’)\]]*$""")
@@ -44,7 +38,7 @@ def outline_of(pages: list[Page]) -> Outline:
     parts = [(page.number, _parts(page, compounds)) for page in pages]
     for (_, before), (_, after) in pairwise(parts):
         _carry_sentence_back(before, after, body_size, compounds)
-    for number, page_parts in parts:
+    for page, (number, page_parts) in zip(pages, parts, strict=True):
         for part in page_parts:
             if isinstance(part, Table):
                 rows = [[cell.replace("\ufffe", "-") for cell in row] for row in part.rows]
@@ -57,6 +51,8 @@ def outline_of(pages: list[Page]) -> Outline:
                 outline.heading(text, -round(part.size), number)
             else:
                 outline.prose(text, number)
+        for remark in page.remarks:
+            outline.prose(remark, number)
     return outline
 
 

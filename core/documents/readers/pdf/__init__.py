@@ -1,4 +1,4 @@
-"""PDF through PDFium: words with their places, which `pdf_layout` makes into paragraphs."""
+"""PDF through PDFium: words with their places, which `layout` makes into paragraphs."""
 
 import ctypes
 import math
@@ -14,9 +14,10 @@ import pypdfium2.raw as pdfium_c
 
 from core.documents import limits
 from core.documents.document import Document
-from core.documents.readers import File, ocr
-from core.documents.readers.pdf_layout import outline_of
-from core.documents.readers.pdf_lines import Cell, Line, Page, is_garbled, listed
+from core.documents.readers import File
+from core.documents.readers.pdf import ocr
+from core.documents.readers.pdf.layout import outline_of
+from core.documents.readers.pdf.page import Line, Page, Rule, Word, listed
 from core.errors import PasswordNeeded, Unreadable
 
 if TYPE_CHECKING:
@@ -29,7 +30,6 @@ PDFIUM_LOCK = threading.Lock()
 _WORD = re.compile("[^\\s\ufffe]+\ufffe?")
 _BOLD_FONT = re.compile(rb"bold|black|-medi|cmbx", re.I)
 _PLACEHOLDER = re.compile(r"\(?(untitled|anonymous|unknown)\)?|.*\.(docx?|pdf|dvi|indd|odt)", re.I)
-_CELL_GAP = 1.2
 # Text that runs up the margin counts as small print, however large it is.
 _STAMP_SIZE = 5.0
 _LONGEST_STAMP = 160
@@ -100,7 +100,7 @@ def _page(pdf: pdfium.PdfDocument, number: int) -> Page:
         turn = mode(turns or [0])
         _, bottom, _, top = _upright(page.get_bbox(), turn)
         lines = _lines(text_page, turn)
-        return Page(number, bottom, top, lines, _needs_ocr(page, lines))
+        return Page(number, bottom, top, lines, _needs_ocr(page, lines), _rules(page, turn))
 
 
 def _needs_ocr(page: pdfium.PdfPage, lines: list[Line]) -> bool:
@@ -108,7 +108,7 @@ def _needs_ocr(page: pdfium.PdfPage, lines: list[Line]) -> bool:
     if not text:
         return bool(pdfium_c.FPDFPage_CountObjects(page))
     # A scan often carries a stamp or a page number as its only real text.
-    return is_garbled(text) or (len(text) < _LONGEST_STAMP and _is_covered_by_images(page))
+    return ocr.is_garbled(text) or (len(text) < _LONGEST_STAMP and _is_covered_by_images(page))
 
 
 def _is_covered_by_images(page: pdfium.PdfPage) -> bool:
@@ -155,23 +155,41 @@ def _lines(text_page: pdfium.PdfTextPage, turn: int) -> list[Line]:
         word = match[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         (left, bottom, _, top), (_, _, right, _) = place(start), place(end - 1)
         # PDFium also breaks the line at a superscript.
-        if not lines or (is_broken and not lines[-1].runs_on_to(left, bottom, top)):
+        if not lines or (is_broken and not _runs_on(lines[-1], left, bottom, top)):
             style = _style(handle, start)
             size = style.size if style.turn == turn else _STAMP_SIZE
-            lines.append(Line([Cell(word, left, right)], bottom, size, style.bold))
+            lines.append(Line([Word(word, left, right)], bottom, size, style.bold))
             continue
         line = lines[-1]
-        cell = line.cells[-1]
-        if len(cell.text) < 4 or line.bold:
+        last = line.words[-1]
+        if (len(line.words) < 2 and len(last.text) < 4) or line.bold:
             # A bullet or footnote mark does not set the size; a bold lead-in is not a bold line.
             style = _style(handle, start)
             line.size, line.bold = max(line.size, style.size), line.bold and style.bold
-        if left - cell.right > line.size * _CELL_GAP and not cell.is_marker:
-            line.cells.append(Cell(word, left, right))
+        if is_broken and word[0] in ",.;:)":
+            last.text, last.right = last.text + word, max(last.right, right)
         else:
-            cell.text += word if is_broken and word[0] in ",.;:)" else f" {word}"
-            cell.right = max(cell.right, right)
+            line.words.append(Word(word, left, right))
     return lines
+
+
+def _runs_on(line: Line, left: float, bottom: float, top: float) -> bool:
+    is_level = bottom < line.bottom + line.size and top > line.bottom + line.size / 2
+    return is_level and left > line.right - line.size * 1.5
+
+
+def _rules(page: pdfium.PdfPage, turn: int) -> list[Rule]:
+    rules, edges = [], [ctypes.c_float() for _ in range(4)]
+    for index in range(pdfium_c.FPDFPage_CountObjects(page)):
+        drawn = pdfium_c.FPDFPage_GetObject(page.raw, index)
+        if pdfium_c.FPDFPageObj_GetType(drawn) == pdfium_c.FPDF_PAGEOBJ_PATH:
+            pdfium_c.FPDFPageObj_GetBounds(drawn, *edges)
+            left, bottom, right, top = _upright(
+                (edges[0].value, edges[1].value, edges[2].value, edges[3].value), turn
+            )
+            if top - bottom < 3.5 and right - left > top - bottom:
+                rules.append(Rule(left, right, (top + bottom) / 2))
+    return rules
 
 
 def _upright(box: Box, turn: int) -> Box:
