@@ -1,7 +1,59 @@
 """Characters whose meaning lies in how they are set, written so that plain text keeps it."""
 
+import re
+
 _RAISED = dict(zip("0123456789+-−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾", strict=True))
 _LOWERED = dict(zip("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎", strict=True))
+
+_UNKNOWN = "\ufffd"
+
+_SYMBOL = dict(
+    enumerate(
+        " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"
+        "‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼",
+        start=0x20,
+    )
+) | dict(
+    enumerate(
+        "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓"
+        "◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪\ufffd⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭",
+        start=0xA0,
+    )
+)
+
+
+def _by_code(codes: str, characters: str) -> dict[int, str]:
+    return dict(zip(bytes.fromhex(codes), characters, strict=True))
+
+
+# Of the picture fonts, only what is used as a tick, box, bullet or arrow.
+_SYMBOL_FONTS = {
+    "symbol": _SYMBOL,
+    "wingdings": _by_code("20 22 28 2a 46 4a 4b 4c 6c 6d 6e 6f 70 71 72", " ✂☎✉☞☺😐☹●○■☐☐☐☐")
+    | _by_code("73 74 75 76 77 78 9e 9f a0 a1 a2 a3 a4 a7 a8 ab b2", "◆◆◆❖◆☒·•▪○○○◉▪☐★✧")
+    | _by_code("d8 df e0 e1 e2 e7 e8 e9 ea ef f0 f1 f2 fb fc fd fe", "➢←→↑↓←→↑↓⇦⇨⇧⇩✗✓☒☑"),
+    "wingdings2": _by_code("20 4f 50 51 52 53 54 97 98 99 a2 a3", " ✗✓☒☑☒☒•●○■☐"),
+    "wingdings3": _by_code("20 70 71 72 73 74 75 7d", " ▲▼△▽◀▶▶"),
+    "webdings": _by_code("20 33 34 35 36 61 63 67 6e 72", " ◀▶▲▼✓☐■●✗"),
+}
+# A PDF puts six letters before the name of a font that it holds in part.
+_FONT_NAME = re.compile(
+    r"(?:[a-z]{6}\+)?(symbol|wingdings[23]?|webdings)(?:mt|std|ps)?(?:regular|bold|italic)*"
+)
+_PRIVATE = re.compile("[\uf020-\uf0ff]")
+_CODE = re.compile("[\x20-\xff\uf020-\uf0ff]")
+
+
+def from_symbol_font(text: str, font: str) -> str:
+    """What text set in `font` shows: in Symbol, "m" and U+F06D are both μ.
+
+    A code with no known meaning becomes U+FFFD. In an ordinary font, only U+F0xx are such codes.
+    """
+    name = _FONT_NAME.fullmatch(re.sub("[ ,-]", "", font.lower()))
+    if not name:
+        return _PRIVATE.sub(_UNKNOWN, text)
+    characters = _SYMBOL_FONTS[name[1]]
+    return _CODE.sub(lambda code: characters.get(ord(code[0]) & 0xFF, _UNKNOWN), text)
 
 
 def raised(text: str) -> str:
