@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from core.store import collections
+from core.store import collections, passage_rows
 from core.store.database import Connection, Database
 from core.store.documents import NewDocument
 from core.types import Hit, Passage
@@ -12,16 +12,17 @@ _BATCH = 50
 
 def _after(connection: Connection, collection_id: str, last: int) -> dict[int, NewDocument]:
     rows = connection.execute(
-        """select id, origin, name, sha256, title, author, date, url, media_type, size, language,
-            notices, text, (select json_agg(json_build_object(
-                'text', p.text, 'page', p.page, 'heading', p.heading) order by p.id)
-            from passages p where p.document_id = d.id) as parts
+        f"""select id, origin, name, sha256, title, author, date, organisation, period, url,
+            media_type, charset, size, language, readers_version, notices, text,
+            (select json_agg(part) from (select {passage_rows.COLUMNS} from passages p
+                where p.document_id = d.id order by p.id) part) as parts
         from documents d where collection_id = %s and id > %s order by id limit %s""",
         [collection_id, last, _BATCH],
     )
     batch = {}
     for row in rows:
-        key, parts = row.pop("id"), [Passage(**part) for part in row.pop("parts") or []]
+        key = row.pop("id")
+        parts = [Passage(**passage_rows.fields(part)) for part in row.pop("parts") or []]
         batch[key] = NewDocument(**row, original_id=None, passages=parts)
     return batch
 
@@ -54,18 +55,12 @@ def cut_anew(
     """Replace all passages or none. Documents keep their ids, so old answers still open them."""
     with db.transaction() as connection:
         connection.execute("set local statement_timeout = 0")
-        owned = (collections.begin_change(connection, collection_id).owner_id, collection_id)
+        collection = collections.begin_change(connection, collection_id)
         batch: dict[int, NewDocument] = {}
         while batch := _after(connection, collection_id, max(batch, default=0)):
             parts = {key: cut(document) for key, document in batch.items()}
             connection.execute("delete from passages where document_id = any(%s)", [list(batch)])
-            with connection.cursor().copy(
-                """copy passages (owner_id, collection_id, document_id, page, heading, text)
-                from stdin"""
-            ) as copy:
-                for key, passages in parts.items():
-                    for passage in passages:
-                        copy.write_row((*owned, key, passage.page, passage.heading, passage.text))
+            passage_rows.write(connection, collection, parts.items())
             connection.execute(
                 """update documents d set passages = new.count
                 from unnest(%s::bigint[], %s::integer[]) new (id, count) where d.id = new.id""",
@@ -81,7 +76,7 @@ def cut_anew(
 def random_passages(db: Database, collection_id: str, count: int, shortest: int) -> list[Hit]:
     """Passages from as many documents as can be, short ones last."""
     rows = db.rows(
-        """select p.text, p.page, p.heading, p.document_id, d.name, d.title
+        f"""select {passage_rows.COLUMNS}, p.document_id, d.name, d.title
         from (select *, row_number() over (
                 partition by document_id order by length(text) < %s, random()) as turn
             from passages where collection_id = %s) p
@@ -89,4 +84,4 @@ def random_passages(db: Database, collection_id: str, count: int, shortest: int)
         order by length(p.text) < %s, p.turn, random() limit %s""",
         *(shortest, collection_id, shortest, count),
     )
-    return [Hit(**row) for row in rows]
+    return [Hit(**passage_rows.fields(row)) for row in rows]

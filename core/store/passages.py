@@ -7,23 +7,28 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from core.store import collections
+from core.store import collections, passage_rows
 from core.store.collections import Collection
 from core.store.database import Database
-from core.types import Hit
+from core.types import Hit, Scale
 
-_HIT = "p.text, p.page, p.heading, p.document_id, d.name, d.title, d.url"
+_HIT = f"{passage_rows.COLUMNS}, p.document_id, d.name, d.title, d.url"
 _WITH_DOCUMENT = "passages p join documents d on d.id = p.document_id"
 
 
 @dataclass(frozen=True)
 class StoredPassage:
+    """`captions` are those of its tables, and `section` is that of its first table row."""
+
     id: int
     document_id: int
     title: str
     heading: str
     text: str
     language: str
+    captions: tuple[str, ...] = ()
+    section: str = ""
+    scale: Scale | None = None
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,16 @@ class StoredVectors:
 
 def after(db: Database, collection_id: str, passage_id: int, limit: int) -> list[StoredPassage]:
     rows = db.rows(
-        """select p.id, p.document_id, d.title, p.heading, p.text, d.language
+        """select p.id, p.document_id, d.title, p.heading, p.text, d.language, p.scale,
+            jsonb_path_query_array(p.tables, '$[*].caption') as captions,
+            coalesce(p.tables #>> '{0,rows,0,3}', '') as section
         from (select * from passages where collection_id = %s and id > %s order by id limit %s) p
         join documents d on d.id = p.document_id order by p.id""",
         *(collection_id, passage_id, limit),
     )
+    for row in rows:
+        row["captions"] = tuple(row["captions"] or ())
+        row["scale"] = passage_rows.scale_of(row["scale"])
     return [StoredPassage(**row) for row in rows]
 
 
@@ -64,12 +74,12 @@ def hits(db: Database, collection_id: str, ids: Sequence[int]) -> dict[int, Hit]
         where p.id = any(%s::bigint[]) and d.collection_id = %s""",
         *(list(ids), collection_id),
     )
-    return {row.pop("id"): Hit(**row) for row in rows}
+    return {row.pop("id"): Hit(**passage_rows.fields(row)) for row in rows}
 
 
 def of_document(db: Database, document_id: int) -> list[Hit]:
     sql = f"select {_HIT} from {_WITH_DOCUMENT} where d.id = %s order by p.id"
-    return [Hit(**row) for row in db.rows(sql, document_id)]
+    return [Hit(**passage_rows.fields(row)) for row in db.rows(sql, document_id)]
 
 
 def vectors_after(

@@ -5,6 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+# Raise it when the readers would read a stored file better, and `reread` is offered for the rest.
+READERS_VERSION = 1
+
 
 class CollectionInfo(BaseModel):
     name: str
@@ -29,6 +32,8 @@ class DocumentInfo(BaseModel):
     title: str = ""
     author: str = ""
     date: str = ""
+    organisation: str = ""
+    period: str = Field("", description="The time that it reports on, in its own words.")
     url: str | None = None
     media_type: str = ""
     size: int = 0

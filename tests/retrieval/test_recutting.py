@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.documents import Document, split_passages
-from core.documents.document import Outline
+from core.documents.document import Outline, Section
 from core.retrieval.recutting import recut
+from core.tables import Scale
 
 SENTENCES = st.lists(
     st.sampled_from(["The tide is in.", "Boats wait here.", "大桥通车。"]), min_size=1, max_size=25
 )
-PARTS = st.lists(st.tuples(st.sampled_from("hpprn"), SENTENCES, st.integers(1, 3)), max_size=12)
+PARTS = st.lists(st.tuples(st.sampled_from("hpprnlsm"), SENTENCES, st.integers(1, 3)), max_size=12)
 SIZES = st.sampled_from([(60, 0), (120, 40), (400, 50)])
 
 
@@ -20,8 +23,16 @@ def document_of(parts):
             outline.heading(f"Part {number}", level, page)
         elif kind == "r":
             outline.row([sentences[0], str(number)], ["Note", "Row"], page)
+        elif kind == "l":
+            rows = [["Pier", " ".join(sentences), "", "x" * 40 * level], ["Quay", "a | b"]]
+            outline.table(rows, ["", "Note", "Use", "Code"], page, caption="Works", notes=["Est."])
+        elif kind == "s":
+            outline.table([Section(sentences[0]), ["Dock", "7"]], ["Note", "Row"], page)
         else:
-            outline.prose(" ".join(sentences), page)
+            outline.prose(" ".join(sentences) + " Yes | no." * (level == 3), page)
+        if kind == "m":
+            scale = Scale("In millions", "millions", page=page)
+            outline.blocks[-1] = replace(outline.blocks[-1], scale=scale)
     return Document(blocks=outline.blocks)
 
 

@@ -20,7 +20,7 @@ _ORDERS = {
     "author": "author = '', lower(author), id",
 }
 _INFO = """id, name, passages, title, author, date, url, media_type, size, notices, added_at,
-    original_id is not null as has_original"""
+    organisation, period, original_id is not null as has_original"""
 _PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
 
 

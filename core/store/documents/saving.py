@@ -7,11 +7,12 @@ from pathlib import PurePosixPath
 
 from psycopg.types.json import Jsonb
 
-from core.store import collections
+from core.store import collections, passage_rows
 from core.store.collections import Collection
 from core.store.database import Connection, Database, storable, storable_json
 from core.store.documents.finding import by_origin_in
 from core.types import Added, Passage, Unchanged
+from core.types.library import READERS_VERSION
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class NewDocument:
     notices: list[str]
     text: str
     passages: list[Passage]
+    organisation: str = ""
+    period: str = ""
+    charset: str | None = None
+    readers_version: int = READERS_VERSION
     # The origin of the document to replace, where that is not its own.
     displaces: str | None = None
 
@@ -90,23 +95,22 @@ def _insert(
     )
     ids = [row["id"] for row in reserved]
     owned = (collection.owner_id, collection.id)
-    cursor = connection.cursor()
-    with cursor.copy(
+    with connection.cursor().copy(
         """copy documents (id, owner_id, collection_id, origin, name, sha256, original_id, url,
-        media_type, size, language, notices, passages, title, author, date, text) from stdin"""
+        media_type, size, language, notices, charset, readers_version, passages,
+        title, author, date, organisation, period, text) from stdin"""
     ) as copy:
         for document_id, (name, new) in zip(ids, batch, strict=True):
             identity = new.origin, name, new.sha256, new.original_id, new.url
             facts = new.media_type, new.size, new.language, Jsonb(storable_json(new.notices))
-            texts = map(storable, (new.title, new.author, new.date, new.text))
-            copy.write_row((document_id, *owned, *identity, *facts, len(new.passages), *texts))
-    with cursor.copy(
-        "copy passages (owner_id, collection_id, document_id, page, heading, text) from stdin"
-    ) as copy:
-        for document_id, (_, new) in zip(ids, batch, strict=True):
-            for passage in new.passages:
-                words = storable(passage.heading), storable(passage.text)
-                copy.write_row((*owned, document_id, passage.page, *words))
+            reading = new.charset and storable(new.charset), new.readers_version, len(new.passages)
+            texts = new.title, new.author, new.date, new.organisation, new.period, new.text
+            copy.write_row(
+                (document_id, *owned, *identity, *facts, *reading, *map(storable, texts))
+            )
+    passage_rows.write(
+        connection, collection, zip(ids, (new.passages for _, new in batch), strict=True)
+    )
 
 
 def delete(connection: Connection, collection: Collection, ids: list[int], *, erased: bool) -> None:

@@ -150,6 +150,8 @@ class Intake:
             title=document.title,
             author=document.author,
             date=document.date,
+            organisation=document.organisation,
+            period=document.period,
             url=item.url,
             media_type=document.media_type,
             size=size,
