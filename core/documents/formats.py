@@ -23,6 +23,10 @@ DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 PPTX = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 EPUB = "application/epub+zip"
+DOC = "application/msword"
+XLS = "application/vnd.ms-excel"
+PPT = "application/vnd.ms-powerpoint"
+MSG = "application/vnd.ms-outlook"
 OPEN_DOCUMENTS = [
     f"application/vnd.oasis.opendocument.{kind}" for kind in ("text", "spreadsheet", "presentation")
 ]
@@ -82,7 +86,7 @@ def media_type_of(data: bytes, name: str = "", served_as: str | None = None) -> 
         return _zip_type(data)
     for signature, media_type in _SIGNATURES.items():
         if re.match(signature, data, re.S):
-            return media_type
+            return _ole_type(data) if media_type == _OLE else media_type
     path = PurePosixPath(name.lower())
     if path.suffix == ".pdf" and b"%PDF-" in data[:1024]:
         return PDF
@@ -174,3 +178,9 @@ def _zip_type(data: bytes) -> str:
             return media_type
     found = (kind for name, kind in _ZIP_MEMBERS.items() if re.search(f"(?m)^(?:{name})$", names))
     return next(found, ZIP)
+
+
+def _ole_type(data: bytes) -> str:
+    import anydoc
+
+    return {"doc": DOC, "xlsx": XLS, "ppt": PPT}.get(anydoc.format_from_bytes(data) or "", _OLE)

@@ -23,6 +23,7 @@ READERS = {
     formats.CODE: "source_code",
     formats.ZIP: "enclosed",
     **dict.fromkeys((formats.CSV, formats.TSV), "delimited"),
+    **dict.fromkeys((formats.DOC, formats.XLS, formats.PPT), "older_office"),
     **dict.fromkeys(formats.OPEN_DOCUMENTS, "opendocument"),
     **dict.fromkeys(formats.IMAGES, "image"),
 }
