@@ -50,9 +50,13 @@ class Block:
 
 
 class Section(NamedTuple):
-    """A table row that names the rows below it, until the next one. `Section("")` only ends one."""
+    """A table row that names the rows below it, until the next one. `Section("")` only ends one.
+
+    `within` are the outer sections that are still open.
+    """
 
     name: str
+    within: tuple[str, ...] = ()
 
 
 @dataclass
@@ -158,7 +162,8 @@ class Outline:
             table, section = above.table, above.section
         for row in rows:
             if isinstance(row, Section):
-                text = section = one_line(row.name)
+                text = one_line(row.name)
+                section = " > ".join(filter(None, (*map(one_line, row.within), text)))
                 cells: tuple[str, ...] = ()
             else:
                 cells = tuple([one_line(cell) if cell else "" for cell in row])

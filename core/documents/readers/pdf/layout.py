@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low
 
-from core.documents.document import Outline, one_line
-from core.documents.readers.pdf.lines import Table, drop_running_lines, in_reading_order
+from core.documents.document import Outline, Section, one_line
+from core.documents.readers.pdf.lines import drop_running_lines, in_reading_order
 from core.documents.readers.pdf.page import MARKER, Line, Page
+from core.documents.readers.pdf.tables import Table
 from core.documents.sentences import sentence_spans
 
 _ENDED = re.compile(r"""[.!?:。！？]["'”’)\]]*$""")
@@ -38,11 +39,11 @@ def outline_of(pages: list[Page]) -> Outline:
     parts = [(page.number, _parts(page, compounds)) for page in pages]
     for (_, before), (_, after) in pairwise(parts):
         _carry_sentence_back(before, after, body_size, compounds)
+    _carry_names_on([part for _, page_parts in parts for part in page_parts], body_size)
     for page, (number, page_parts) in zip(pages, parts, strict=True):
         for part in page_parts:
             if isinstance(part, Table):
-                rows = [[cell.replace("\ufffe", "-") for cell in row] for row in part.rows]
-                outline.table(rows, [name.replace("\ufffe", "-") for name in part.columns], number)
+                _add_table(outline, part, number, compounds)
                 continue
             text = part.text.replace("\ufffe", "-")
             is_bolder = part.bold and not body_bold and part.size >= body_size * 0.95
@@ -56,13 +57,45 @@ def outline_of(pages: list[Page]) -> Outline:
     return outline
 
 
+def _add_table(outline: Outline, table: Table, page: int, compounds: set[str]) -> None:
+    def whole(text: str) -> str:
+        return _rejoined(text, compounds).replace("\ufffe", "-") if "\ufffe" in text else text
+
+    for text in table.lead:
+        outline.prose(whole(text), page)
+    rows = [
+        Section(whole(row.name), tuple(map(whole, row.within)))
+        if isinstance(row, Section)
+        else list(map(whole, row))
+        for row in table.rows
+    ]
+    printed = table.header.printed(len(table.columns)) if table.header else []
+    header = [[cell and whole(cell) for cell in row] for row in printed]
+    outline.table(rows, list(map(whole, table.names)), page, header=header)
+
+
+def _carry_names_on(parts: list[_Paragraph | Table], body_size: float) -> None:
+    """A table with no header goes on from the one before, unless text introduces it."""
+    earlier, between = None, 0
+    for part in parts:
+        if isinstance(part, Table):
+            if earlier and part.is_headless:
+                part.go_on_from(earlier)
+            earlier, between = part, 0
+        elif part.text:
+            between += 1
+            is_sentence = len(part.text.split()) > 5 and _ENDED.search(part.text)
+            if between > 3 or is_sentence or part.size > body_size * 1.1:
+                earlier = None
+
+
 def _could_be_heading(text: str) -> bool:
     has_word = re.search(r"[^\W\d]{2}", text) is not None
     return has_word and len(text) <= _LONGEST_HEADING and not text.endswith((".", ",", "。"))
 
 
 def _parts(page: Page, compounds: set[str]) -> list[_Paragraph | Table]:
-    items = list(in_reading_order(page.lines))
+    items = list(in_reading_order(page))
     lines = [item for item in items if isinstance(item, Line)]
     steps = [(a.bottom - b.bottom) / a.size for a, b in pairwise(lines) if a.size]
     spacing = median_low([step for step in steps if 0.8 < step < 2.5] or [1.2])

@@ -1,21 +1,16 @@
-"""The lines of a PDF page: dropping running headers, and telling columns from tables."""
+"""The lines of a PDF page: without running headers, and in reading order."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
-from statistics import median
 
 from core.documents.readers.pdf.page import Line, Page, Word
+from core.documents.readers.pdf.tables import Table, is_prose, with_tables
+from core.documents.scales import is_scale_line
 
 _MARGIN = 0.12
-
-
-@dataclass
-class Table:
-    columns: list[str]
-    rows: list[list[str]]
 
 
 def drop_running_lines(pages: list[Page], body_size: float) -> None:
@@ -44,7 +39,11 @@ def _margin(page: Page, body_size: float) -> list[Line]:
         for line, below in zip(page.lines, page.lines[1:], strict=False)
         if len(line.cells) > 1 and len(below.cells) > 1 and _is_next_row(line, below)
     }
-    return [line for line in lines if line.size <= body_size * 1.1 and id(line) not in names]
+    return [
+        line
+        for line in lines
+        if line.size <= body_size * 1.1 and id(line) not in names and not is_scale_line(line.text)
+    ]
 
 
 def _forms(line: Line, page: Page) -> set[tuple[str, int]]:
@@ -61,48 +60,22 @@ def _is_next_row(line: Line, below: Line) -> bool:
     return 0 < line.bottom - below.bottom < line.size * 3
 
 
-def in_reading_order(lines: list[Line]) -> Iterator[Line | Table]:
-    """The file's own order, except where it draws columns or a table a row at a time."""
-    for is_split, group in groupby(lines, key=lambda line: len(line.cells) > 1):
+def in_reading_order(page: Page) -> Iterator[Line | Table]:
+    """The file's own order, except where it draws columns of prose a row at a time."""
+    items = with_tables(page)
+    for _, group in groupby(items, key=lambda item: isinstance(item, Line) and len(item.cells) > 1):
         run = list(group)
-        if not is_split or len(run) < 2:
+        lines = [item for item in run if isinstance(item, Line) and len(item.cells) > 1]
+        if len(lines) < 2 or not is_prose([[cell.text for cell in line.cells] for line in lines]):
             yield from run
-        elif _is_prose(run):
-            anchors = max(run, key=lambda line: len(line.cells)).cells
-            for column in range(len(anchors)):
-                for line in run:
-                    if cells := [c for c in line.cells if _column_of(c, anchors) == column]:
-                        yield replace(line, words=cells)
-        elif (len(run) > 2 and median(len(line.cells) for line in run) > 2) or run[0].bold:
-            yield _table(run)
-        else:
-            yield Table([], [[cell.text for cell in line.cells] for line in run])
-
-
-def _is_prose(run: list[Line]) -> bool:
-    cells = [cell for line in run for cell in line.cells]
-    carried_on = sum(cell.text[0].islower() for cell in cells)
-    is_wordy = all(
-        median(len(line.cells[side].text.split()) for line in run) >= 4 for side in (0, -1)
-    )
-    return is_wordy and carried_on * 4 >= len(cells)
+            continue
+        anchors = max(lines, key=lambda line: len(line.cells)).cells
+        for column in range(len(anchors)):
+            for line in lines:
+                if cells := [cell for cell in line.cells if _column_of(cell, anchors) == column]:
+                    yield replace(line, words=cells)
 
 
 def _column_of(cell: Word, anchors: list[Word]) -> int:
     overlaps = [min(cell.right, other.right) - max(cell.left, other.left) for other in anchors]
     return overlaps.index(max(overlaps))
-
-
-def _table(run: list[Line]) -> Table:
-    anchors = max(run, key=lambda line: len(line.cells)).cells
-    rows = []
-    for line in run:
-        row = [""] * len(anchors)
-        for cell in line.cells:
-            row[_column_of(cell, anchors)] += f" {cell.text}"
-        rows.append(row)
-    # A row of figures is data: the column names were on an earlier page, or there are none.
-    has_names = run[0].bold or not any(
-        re.fullmatch(r"[\W\d]*[.,]\d+\W*|\W*\d{1,3}\W*", cell) for cell in rows[0]
-    )
-    return Table(rows[0], rows[1:]) if has_names else Table([], rows)
