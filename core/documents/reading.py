@@ -5,6 +5,7 @@ from importlib import import_module
 from core.documents import formats, limits
 from core.documents.document import Document, one_line
 from core.documents.readers import File
+from core.documents.surroundings import with_surroundings
 from core.errors import Unreadable
 
 # Modules of `readers`, imported on first use.
@@ -18,10 +19,13 @@ READERS = {
     formats.XLSX: "xlsx",
     formats.RTF: "rtf",
     formats.EPUB: "epub",
-    formats.EML: "mail",
+    formats.MSG: "outlook",
+    formats.ICS: "calendar",
     formats.JSON: "json_values",
     formats.CODE: "source_code",
     formats.ZIP: "enclosed",
+    **dict.fromkeys((formats.EML, formats.MHTML), "mail"),
+    **dict.fromkeys((formats.VTT, formats.SRT), "subtitles"),
     **dict.fromkeys((formats.CSV, formats.TSV), "delimited"),
     **dict.fromkeys((formats.DOC, formats.XLS, formats.PPT), "older_office"),
     **dict.fromkeys(formats.OPEN_DOCUMENTS, "opendocument"),
@@ -61,6 +65,7 @@ def read_here(file: File) -> Document:
     if not document.blocks:
         raise Unreadable(" ".join(["The file holds no text.", *document.notices]))
     document.media_type = media_type
+    document.blocks = with_surroundings(document.blocks)
     document.title, document.author, document.date = (
         one_line(value) for value in (document.title, document.author, document.date)
     )

@@ -1,84 +1,172 @@
-"""Finds statements such as "In millions, except per share data", and what each one governs."""
+"""Reads statements such as "In millions, except per share data", and applies one to a cell."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import groupby
 from typing import cast
 
-from core.documents.document import Block
 from core.documents.sentences import sentence_spans
 from core.tables import Scale, Table, TableRow, Unit
 
-_SIGN = r"(?:\b[A-Z]{1,3})?[$€£¥₹₩]|\b(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|NZD|SEK|NOK|DKK|INR|ZAR|PLN|BRL|HKD|SGD|Rs)\b\.?"
-_MONEY = r"(?i:(?:(?:U\.? ?S\.?|Canadian|Australian|Hong Kong|Swiss|Swedish|Japanese) )?(?:dollars|euros?|pounds(?: sterling)?|francs|yen|yuan|rupees|kron[eo]r)\b)"
-_CURRENCY = re.compile(rf"{_SIGN}|{_MONEY}")
-# A unit's full word counts after "in" or beside a currency; its short forms only beside a currency.
-_UNITS: dict[Unit, tuple[str, str]] = {
+_CODES = "USD EUR GBP CHF JPY CNY RMB CAD AUD NZD SEK NOK DKK INR ZAR PLN BRL HKD SGD Rs"
+_SIGN = rf"(?:\b[A-Z]{{1,3}})?[$€£¥₹₩]|\b(?:{'|'.join(_CODES.split())})(?![A-Za-z]{{3}})\.?"
+_NAMED = {"dollar": "$", "euro": "€", "pound": "£", "yen": "¥", "rupee": "₹"}
+_MONEY = (
+    r"(?i:\b(?:(?:U\.? ?S\.?|Canadian|Australian|Hong Kong|Swiss|Swedish|Japanese) )?"
+    r"(?:dollars|euros?|pounds(?: sterling)?|francs|yen|yuan|rupees|kron[eo]r)\b)"
+)
+CURRENCY = re.compile(rf"{_SIGN}|{_MONEY}")
+# A unit's words, the short forms that count only beside a currency, and forms that need neither.
+_UNITS: dict[Unit, tuple[str, str, str]] = {
     "thousands": (
-        r"thousands?|tausend|tsd|milliers|miles de|migliaia|['’‘]?000['’]?s|['’‘]000",
+        "thousands?|tausend|tsd|milliers|miles de|migliaia|['’‘]?000['’]?s|['’‘]000",
         "k|000",
+        r"\bT(?:EUR|CHF|USD)\b|\b[Tk][€$£]|[:：] ?(?:人民币)?千[元円]",
     ),
-    "lakhs": (r"lakhs?", "lacs?"),
-    "millions": (r"millions?|millionen|mio|millones|milioni", "m|mm|mn|mill?"),
-    "crores": (r"crores?", "cr"),
-    "billions": (r"billions?|milliarden|mrd|milliards", "b|bn|bln"),
-    "trillions": (r"trillions?", "tn"),
+    "lakhs": ("lakhs?", "lacs?", "(?!)"),
+    "millions": (
+        "millions?|millionen|mio|millones|milioni",
+        "m|mm|mn|mill?",
+        r"\bM(?:SEK|EUR|NOK|DKK|USD)\b|\bM€|[:：] ?(?:人民币)?百万[元円]",
+    ),
+    "crores": ("crores?", "cr", "(?!)"),
+    "billions": ("billions?|milliarden|mrd|milliards", "b|bn|bln", "(?!)"),
+    "trillions": ("trillions?", "tn", "(?!)"),
 }
-_OTHER_FORMS: dict[Unit, str] = {
-    "thousands": r"\bT(?:EUR|CHF|USD|€)|\bk(?:€|\$|£|EUR)|单位[:：] ?(?:人民币)?千元|単位[:：] ?千円",
-    "millions": r"\bM(?:SEK|EUR|NOK|DKK|USD|€)|单位[:：] ?(?:人民币)?百万元|単位[:：] ?百万円",
-}
+_BEFORE_UNIT = rf"(?i:\b(?:in|en)) (?:(?:{_SIGN}) ?)?|(?:{_SIGN}) ?|(?:^|(?<=[(\[]))"
 _UNIT = re.compile(
     "|".join(
-        rf"(?P<{unit}>(?:(?i:\b(?:in|en)) (?:(?:{_SIGN}) ?)?|(?:{_SIGN}) ?|(?:^|\()(?=\S+(?:$|\)|,| of| (?:{_SIGN}))))"
-        rf"(?i:{word})\b|(?:{_SIGN}) ?(?i:{short})\b(?![.,]\d)|{_OTHER_FORMS.get(unit, '(?!)')})"
-        for unit, (word, short) in _UNITS.items()
+        rf"(?P<{unit}>(?:{_BEFORE_UNIT})(?i:{word})\b"
+        rf"|(?:{_SIGN}) ?(?i:{short})\b(?![.,]?\d)|{alone})"
+        for unit, (word, short, alone) in _UNITS.items()
     )
 )
-_HINT = re.compile(
-    r"(?i)illi|thousand|000|lakh|crore|tausend|tsd|mio|mrd|miles|migl|[$€£¥₹単单]|\bin [A-Z]{3}\b|(?-i:[A-Z]{3})|dollars|euro|pounds"
-)
-# "In thousands of stores" counts things. "In thousands of dollars" is a scale.
-_COUNTS_THINGS = re.compile(rf" of (?!{_SIGN}|{_MONEY}|(?i:shares|units|ton|[A-Z]{{3}}\b))")
-_ONLY_CURRENCY = re.compile(rf"(?i:\bin) (?:{_SIGN}|{_MONEY})(?! ?\d)")
+# Far quicker than `_UNIT`, and finds all that it does.
+_MAY_STATE = re.compile(r"illi|ILLI|illo|housand|HOUSAND|000|[$€£¥₹₩千万]|[A-Z]{3}|[Rr]s|akh|rore|"
+                        r"ausend|[Tt]sd|[Mm]io|[Mm]rd|miles|migl|[Ee]uro|ounds|rancs")  # fmt: skip
+# "In thousands of stores" counts things, and so does a sentence that opens "Millions watched".
+_NO_SCALE = re.compile(rf" of (?!{_SIGN}|{_MONEY}|(?i:shares|units|ton)|[A-Z]{{3}}\b)")
+_AFTER_BARE_UNIT = re.compile(rf"$|[)\],;.]| (?:of|except|{_SIGN})", re.I)
+_ONLY_CURRENCY = re.compile(rf"(?i:\bin) (?:{_SIGN}|{_MONEY})(?=\W*$|,? (?:except|unless))")
 _BRACKETED = re.compile(r"[(\[（](?:[^()\[\]（）]|\([^()]{0,40}\)){2,200}[)\]）]")
+_FIGURES = "amounts?|figures|tabular|tables?|dollars|numbers|values|statements|angaben|beträge"
 _ABOUT_FIGURES = re.compile(
-    r"(?i)\b(?:amounts?|figures|tabular|tables?|dollars|numbers|values|statements|stated|expressed|presented|reported)\b"
+    rf"(?i)\b(?:{_FIGURES})\b.{{0,120}}\b(?:are|is|stated|expressed|presented|reported|shown|given)"
+    r"(?: [\w.]+){0,3},? $"
 )
-_STANDING = re.compile(r"(?i)\b(?:tabular|tables|all|unless|except (?:as|where)|statements)\b")
+_LINE_OPENING = re.compile(
+    rf"(?:(?i:{_FIGURES}|all|alle|are|and|shares?|units?|data|unaudited|u\.s\.|单位|単位)|{_SIGN}|[ ,:])*"
+)
 _EXCEPT = re.compile(r"(?i)\b(?:except|excluding|other than|außer|sauf)\b")
-_NOT_AN_AMOUNT = re.compile(
-    r"(?i)%|\b(?:per(?: \w+){0,3} (?:share|unit|ads)|per-share|eps|percent(?:age)?s?|ratio|cents"
-    r"|(?:exercise|share|stock|average|closing|market) price|grant[- ]date fair value|basis points"
-    r"|(?:in|\()\s?(?:years|days|months)|number of (?!(?:\w+ )?shares)|headcount|employees$)"
+_SHARES = re.compile(r"(?i)(?<!per )(?<!per-)(?<!per common )\bshares?\b")
+_COUNTS_SHARES = re.compile(r"(?i)\bshares\b(?<!treasury shares)")
+_NO_AMOUNT = re.compile(
+    r"(?i)(?<![\d.])(?<!\d )%|(?<!\d )(?<!value )\bper[ -](?:[\w-]+ ){0,3}(?:share|unit|ads)\b"
+    r"|\b(?:eps|percent(?:age)?|ratio|cents|basis points|headcount|(?:tax|interest|discount) rate$"
+    r"|(?:exercise|share|stock|average|closing|market) price|grant[- ]date fair value"
+    r"|number of (?!(?:\w+ )?shares))|(?:\bin |\()(?:years|days|months)\)?$"
 )
-_SHARES = re.compile(r"(?i)\bshares\b")
+_AMOUNT = re.compile(
+    rf"[-−–+( ]*(?:{_SIGN})?[-−–+( ]*[\d.][\d.,'’ ]*[)€£]?(?:[^\w%]|[⁰¹²³⁴-⁹]|\^\S+)*"
+)
 _LONGEST_LINE = 160
-# Blocks of other text that may stand between a statement and its table.
-_REACH = 6
-_FIGURE = re.compile(r"[^\w%]{0,4}(?:[A-Z]{1,3}\W{0,3})?\d[\d.,'’ ]*[^%a-zA-Z]{0,8}(?:\^\S+)?")
 
 
-def _units(text: str) -> list[tuple[Unit, re.Match[str]]]:
-    return [
-        (cast(Unit, match.lastgroup), match)
-        for match in _UNIT.finditer(text)
-        if not _COUNTS_THINGS.match(text, match.end())
-        and not text[: match.start()].rstrip()[-1:].isdigit()
-        or match[0][:2].lower() in ("in", "(i", "(m", "(t")
-    ]
+def units_in(text: str) -> list[tuple[Unit, int]]:
+    """Each unit that is stated as a scale, and where. The one in "$5 million" is not."""
+    found = []
+    for match in _UNIT.finditer(text) if _MAY_STATE.search(text) else ():
+        start, end = match.span()
+        is_bare = match[0].isalpha() and match[0][1:].islower()
+        is_figure = match[0].endswith("000") and text[:start][-2:].strip(",. ").isdigit()
+        if is_bare and not _AFTER_BARE_UNIT.match(text, end):
+            continue
+        if not is_figure and not _NO_SCALE.match(text, end):
+            found.append((cast(Unit, match.lastgroup), start))
+    return found
 
 
 def is_scale_line(text: str) -> bool:
     """Whether a cell or line says how figures are stated, and little else."""
-    if len(text) > _LONGEST_LINE or not (units := _units(text)):
+    if len(text) > _LONGEST_LINE or not _MAY_STATE.search(text):
         return False
-    lead = text[: units[0][1].start()]
-    return lead.lstrip()[:1] in "([" or all(
-        _ABOUT_FIGURES.match(word)
-        or _CURRENCY.match(word)
-        or word.lower() in ("all", "are", "u.s.", "unaudited,")
-        for word in lead.split()
-    )
+    places = [at for _, at in units_in(text)] or [m.start() for m in _ONLY_CURRENCY.finditer(text)]
+    if not places:
+        return False
+    is_bracketed = text[0] in "([（" and len(text.split()[0]) > 1 and ")" not in text[: places[0]]
+    return is_bracketed or bool(_LINE_OPENING.fullmatch(text[: places[0]]))
+
+
+def statement_in(text: str) -> str | None:
+    """The last words of a text that state a scale: a line, a bracket or a sentence."""
+    if is_scale_line(text):
+        return text
+    units = units_in(text)
+    if not units:
+        return None
+    found = [m for m in _BRACKETED.finditer(text) if is_scale_line(m[0])]
+    if found:
+        return found[-1][0]
+    for start, end in reversed(sentence_spans(text)):
+        for _, at in units:
+            lead = text[max(start, at - 200) : at]
+            is_short = end - start <= _LONGEST_LINE and re.search(r"[,:–—-] ?$", lead)
+            if start <= at < end and (_ABOUT_FIGURES.search(lead) or is_short):
+                return text[start:end] if end - start < 400 else None
+    return None
+
+
+def scale_of(statement: str, page: int | None = None, heading: str = "") -> Scale:
+    money, shares = _clauses(statement)
+    currency = CURRENCY.search(statement)
+    name = currency[0].rstrip(".") if currency else ""
+    name = _NAMED.get(name.lower().rstrip("s"), name)
+    is_whole = _BRACKETED.fullmatch(statement)
+    return Scale(statement[1:-1] if is_whole else statement, money or shares, name, page, heading)
+
+
+@lru_cache(maxsize=512)
+def _clauses(statement: str) -> tuple[Unit | None, Unit | None]:
+    """The unit of amounts and that of share counts, which is often another or none."""
+    money: Unit | None = None
+    shares: Unit | None = None
+    begin = 0
+    for unit, at in units_in(statement):
+        clause = re.split(_EXCEPT, statement[begin:at])[-1]
+        is_of_shares = bool(_SHARES.search(clause))
+        names_money = CURRENCY.search(clause) or CURRENCY.match(statement, at)
+        if is_of_shares:
+            shares = shares or unit
+        if (not is_of_shares or (names_money and not begin)) and not money:
+            money = unit
+            exceptions = _EXCEPT.split(statement[at:], maxsplit=1)[1:]
+            is_excepted = any(_SHARES.search(part.split(". ")[0]) for part in exceptions)
+            if not is_excepted and not CURRENCY.search(statement) and len(units_in(statement)) == 1:
+                shares = unit
+        begin = at + 4
+    return money, shares
+
+
+def unit_of(scale: Scale | None, table: Table, row: TableRow, column: int) -> Unit | None:
+    """The unit of one cell. None for a percentage, an amount per share or a stated exception."""
+    cell = row.cells[column] if column < len(row.cells) else ""
+    if row.is_section or not _AMOUNT.fullmatch(cell) or re.fullmatch(r"(?:19|20)\d\d", cell):
+        return None
+    name = table.columns[column] if column < len(table.columns) else ""
+    label = row.cells[0] if column else ""
+    is_money = CURRENCY.search(cell)
+    counts_shares = False
+    for text in (name, label, row.section.rpartition(" > ")[2]):
+        # "Shares used in earnings per share" are shares.
+        count, other = _COUNTS_SHARES.search(text), _NO_AMOUNT.search(text)
+        if other and not (count and count.start() < other.start()) and not counts_shares:
+            is_excepted = _EXCEPT.search(text[: other.start()])
+            if not is_excepted:
+                return None
+        counts_shares |= bool(count) and not is_money and not re.search(r"\d", text)
+    for text in (label, name, row.section):
+        if own := units_in(text):
+            return own[0][0]
+    if not scale:
+        return None
+    money, shares = _clauses(scale.statement)
+    return shares if counts_shares else money or (None if is_money else shares)
