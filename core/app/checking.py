@@ -1,8 +1,10 @@
 """Checks any text against sources that the user supplies."""
 
 import re
+import sys
 import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 
 from core.app.context import Context
 from core.engine.citations import fence_after, split_claims
@@ -28,17 +30,16 @@ class Checking:
         self._core = core
 
     def read(self, name: str, data: bytes, password: str | None = None) -> Source:
-        """A file as a source, with a passage for each page. Nothing is added to the library."""
-        from core.documents import read
+        """A file as a source, with a passage for each page and scale. It joins no library."""
+        from core.documents import read, split_passages
 
         try:
             document = read(data, name, password=password)
         except Unreadable as error:
             raise type(error)(f"{name}: {error}") from None
-        pages: dict[int | None, list[str]] = {}
-        for block in document.blocks:
-            pages.setdefault(block.page, []).append(block.text)
-        passages = [Passage(text="\n".join(lines), page=page) for page, lines in pages.items()]
+        # The check slows with the number of passages, so headings do not part them.
+        document.blocks = [replace(block, heading=(), kind="prose") for block in document.blocks]
+        passages = split_passages(document, sys.maxsize, 0)
         return Source(n=0, name=name, title=document.title, passages=passages)
 
     def check(

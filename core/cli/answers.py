@@ -64,7 +64,8 @@ def _show_sources(answer: Answer) -> None:
         for index, passage in enumerate(source.passages):
             if (source.n, index) in cited:
                 page = f" (page {passage.page})" if passage.page else ""
-                quotation = f'"{passage.text}"{page}'
+                scale = f" Scale: {passage.scale}" if passage.scale else ""
+                quotation = f'"{passage.text}"{page}{scale}'
                 say(textwrap.indent(textwrap.fill(quotation, 96), "    "))
 
 

@@ -71,6 +71,7 @@ class _Tools:
         found = await self._calls.run(context, work)
         listed = "\n\n".join(
             f"{rank}. {hit.name}{f', page {hit.page}' if hit.page else ''}\n{hit.text}"
+            + (f"\n(Scale: {hit.scale})" if hit.scale else "")
             for rank, hit in enumerate(found.hits, 1)
         )
         return _result(found, listed or "Nothing found.")

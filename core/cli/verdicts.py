@@ -37,6 +37,7 @@ def _show_claim(claim: Claim, sources: Sequence[Source], *, with_evidence: bool)
         source = by_number[span.n]
         passage = source.passages[span.index]
         page = f", page {passage.page}" if passage.page else ""
-        details.append(f'[{span.n}] {source.name}{page}: "{passage.text[span.start : span.end]}"')
-    for detail in filter(None, details):
+        start, end = passage.widened(span.start, span.end)
+        details.append(f'[{span.n}] {source.name}{page}: "{passage.text[start:end]}"')
+    for detail in filter(None, dict.fromkeys(details)):
         say(textwrap.indent(textwrap.fill(detail, 96), "    "))

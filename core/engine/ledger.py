@@ -1,7 +1,9 @@
 """The ledger alone issues citation numbers. A writer may cite only what is registered here."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+from core.engine.table_context import notes_for
 from core.retrieval.terms import terms
 from core.types import Claim, Hit, Passage, PassageRef, Source
 
@@ -36,7 +38,7 @@ class Ledger:
                 passages=[],
             )
         source = self._sources[key]
-        passage = Passage(text=hit.text, page=hit.page, heading=hit.heading)
+        passage = passage_of(hit)
         if passage not in source.passages:
             source.passages.append(passage)
         return PassageRef(n=source.n, index=source.passages.index(passage))
@@ -50,6 +52,14 @@ class Ledger:
             for n in claim.citations:
                 shared = [len(wanted & passage) for passage in words[n]]
                 claim.passages.append(PassageRef(n=n, index=shared.index(max(shared))))
+
+
+def passage_of(hit: Passage) -> Passage:
+    """Every passage of a table has all its notes, which an answer need not store each time."""
+    tables = tuple(replace(table, notes=notes_for(table)) for table in hit.tables)
+    return Passage(
+        text=hit.text, page=hit.page, heading=hit.heading, tables=tables, scale=hit.scale
+    )
 
 
 def hits_of(sources: Iterable[Source]) -> list[Hit]:

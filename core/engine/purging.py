@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from core.engine.citations import find_markers, literal
 from core.engine.revise import without
 from core.retrieval.terms import terms
-from core.types import Answer, Claim, Source
+from core.types import Answer, Claim, Scale, Source
 from core.wording import counted
 
 NOTHING_LEFT = "This was purged: it rested on a document that has been removed."
@@ -49,7 +49,15 @@ def purged(answer: Answer, question: str, gone: Sequence[Source]) -> Answer:
 def _texts(sources: Iterable[Source]) -> Iterator[str]:
     for source in sources:
         yield from (source.name, source.title, source.author, source.url or "")
-        yield from (f"{passage.heading}\n{passage.text}" for passage in source.passages)
+        for passage in source.passages:
+            yield from (passage.heading, passage.text, *_scale_words(passage.scale))
+            for table in passage.tables:
+                yield from (table.caption, *table.notes, *table.columns)
+                yield from (row.section for row in table.rows)
+
+
+def _scale_words(scale: Scale | None) -> tuple[str, ...]:
+    return (scale.statement, scale.heading) if scale else ()
 
 
 def _words(texts: Iterable[str]) -> set[str]:

@@ -11,7 +11,7 @@ from core.engine.verify import text_before
 from core.errors import ModelFailed
 from core.llm import Model
 from core.prompts import prompt_in
-from core.types import Claim, EvidenceSpan, Passage, PassageRef, Source
+from core.types import Claim, EvidenceSpan, PassageRef, Source
 
 MOST_OPINIONS = 10
 _SHORTEST_QUOTE = 15
@@ -46,8 +46,8 @@ def _reconsidered(text: str, claim: Claim, sources: Sequence[Source], model: Mod
     by_number = {source.n: source for source in sources}
     shown = []
     for span in claim.spans[:3]:
-        whole = by_number[span.n].passages[span.index].text
-        around = Passage(text=whole[max(0, span.start - _REACH) : span.end + _REACH])
+        whole = by_number[span.n].passages[span.index]
+        around = whole.cut(*whole.widened(max(0, span.start - _REACH), span.end + _REACH))
         shown.append(delimited(span.n, by_number[span.n].title, [around]))
     request = [*dict.fromkeys(shown), f"Text before the claim: {text_before(text, claim)[-300:]}"]
     instruction = prompt_in(__file__)("second_opinion")

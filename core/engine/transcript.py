@@ -103,7 +103,7 @@ def _told(result: ToolResult, room: int, model: Model, ledger: Ledger) -> str:
         if (cost := model.count(delimited(n, title, [hit]))) > room:
             spare = room - (cost - model.count(hit.text))
             if not parts and spare >= _LEAST_TOKENS_A_RESULT:
-                cut = hit.model_copy(update={"text": shortened(hit.text, spare, model)})
+                cut = hit.cut(0, len(shortened(hit.text, spare, model)))
                 parts.append(delimited(n, title, [cut]))
             break
         parts.append(delimited(n, title, [hit]))

@@ -28,7 +28,7 @@ class _Draft(BaseModel):
 
 def case_from_passage(hit: Hit, model: Model) -> Case:
     """A fact stays only if the passage has its words and the question does not."""
-    hit = hit.model_copy(update={"text": hit.text[:LONGEST_PASSAGE]})
+    hit = hit.cut(0, LONGEST_PASSAGE)
     draft = model.structured(
         [
             {"role": "system", "content": prompt("draft")},

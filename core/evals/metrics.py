@@ -2,8 +2,9 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Collection, Mapping, Sequence
+
+from core.documents.superscripts import normalised
 
 _PLAIN = str.maketrans("‘’“”‐‑–—", "''\"\"----", "*`\\")
 # Scripts that put spaces between words. In others, a fact may start anywhere.
@@ -33,7 +34,7 @@ def precision(found: Sequence[str], relevant: Collection[str]) -> float:
 
 
 def _normal(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_PLAIN).split())
+    return " ".join(normalised(text).casefold().translate(_PLAIN).split())
 
 
 def holds(text: str, fact: str) -> bool:

@@ -25,7 +25,7 @@ from core.store.database import Database
 logger = logging.getLogger(__name__)
 
 # Raise it when terms or file layouts change, and every cache rebuilds itself.
-_FORMAT = 2
+_FORMAT = 3
 _BATCH = 5000
 
 
@@ -183,7 +183,9 @@ class IndexCache:
     def _new_passages(
         self, collection: Collection, state: _State
     ) -> Iterator[passages.StoredPassage]:
-        while batch := passages.after(self._db, collection.id, state.keywords_through, _BATCH):
+        while batch := passages.after(
+            self._db, collection.id, state.keywords_through, _BATCH, collection.version
+        ):
             state.keywords_through = batch[-1].id
             state.languages.update(passage.language for passage in batch)
             yield from batch

@@ -83,7 +83,7 @@ def keep_for_reuse(db: Database, collection: Collection, check: Callable[[], Non
 
 
 def _input(passage: StoredPassage) -> tuple[str, str]:
-    return context_of(passage.title, passage.heading), passage.text
+    return context_of(passage), passage.text
 
 
 def _digest(collection: Collection, passage: StoredPassage) -> bytes:

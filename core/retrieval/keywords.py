@@ -8,8 +8,17 @@ from tantivy import FieldType, Occur, Query
 
 from core.retrieval.terms import terms
 from core.store.passages import StoredPassage
+from core.types import Hit
 
 _WRITER_MEMORY = 64_000_000
+_LONGEST_NAME = 200
+
+
+def table_names(passage: Hit | StoredPassage) -> list[str]:
+    """The captions of its tables and its first row's section, unless it has those words."""
+    said = passage.title, passage.heading, passage.text
+    names = dict.fromkeys((*passage.captions, passage.section))
+    return [name[:_LONGEST_NAME] for name in names if not any(name in each for each in said)]
 
 
 def _schema() -> tantivy.Schema:
@@ -40,7 +49,8 @@ class KeywordIndex:
                 writer.delete_documents_by_term("document", document_id)
             for passage in passages:
                 # A word in the title counts twice.
-                words = f"{passage.title}\n{passage.title}\n{passage.heading}\n{passage.text}"
+                context = passage.title, passage.title, passage.heading, *table_names(passage)
+                words = "\n".join([*context, passage.text])
                 entry = tantivy.Document()
                 entry.add_integer("passage", passage.id)
                 entry.add_integer("document", passage.document_id)

@@ -57,7 +57,7 @@ def rerank(
         by_language.setdefault(language_of(hit.text), []).append(hit)
     scored = []
     for language, group in by_language.items():
-        texts = [f"{context_of(hit.title, hit.heading)}\n{hit.text}" for hit in group]
+        texts = [f"{context_of(hit)}\n{hit.text}" for hit in group]
         scores = relevance(scorer, query, texts, language, before_each)
         scored += [h.model_copy(update={"score": s}) for h, s in zip(group, scores, strict=True)]
     return sorted(scored, key=lambda hit: -hit.score)

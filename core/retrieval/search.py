@@ -10,11 +10,12 @@ from core.encoders.traffic import traffic
 from core.errors import SourcebookError
 from core.retrieval.cache import IndexCache
 from core.retrieval.fusion import fuse, fuse_ranks, scaled
-from core.retrieval.keywords import KeywordIndex
+from core.retrieval.keywords import KeywordIndex, table_names
 from core.retrieval.terms import language_of, query_terms
 from core.store import passages
 from core.store.collections import Collection
 from core.store.database import Database, storable
+from core.store.passages import StoredPassage
 from core.store.usage_meter import embedding_meter
 from core.types import Hit
 from core.types.evaluation import SearchMethod
@@ -26,9 +27,11 @@ _CANDIDATES = 100
 _WEB_PASSAGES_EMBEDDED = 40
 
 
-def context_of(title: str, heading: str) -> str:
+def context_of(passage: Hit | StoredPassage) -> str:
     """What a passage is about when its own words do not say."""
-    return heading if heading.startswith(title) else " > ".join(filter(None, (title, heading)))
+    title, heading = passage.title, passage.heading
+    place = [heading] if heading.startswith(title) else [title, heading]
+    return " > ".join(filter(None, [*place, *table_names(passage)]))
 
 
 def embedder_of(
@@ -117,9 +120,8 @@ def rank_pages(query: str, pages: Sequence[Sequence[Hit]], encoder: Embedder, k:
         for hit in page:
             words = map(storable, (hit.title, hit.heading, hit.text))
             title, heading, text = words
-            entries.append(
-                passages.StoredPassage(len(hits), number, title, heading, text, language)
-            )
+            table = hit.captions, hit.section
+            entries.append(StoredPassage(len(hits), number, title, heading, text, language, *table))
             hits.append(hit)
     if not hits:
         return []
@@ -129,7 +131,7 @@ def rank_pages(query: str, pages: Sequence[Sequence[Hit]], encoder: Embedder, k:
     likely = dict.fromkeys([*openings, *keyword, *range(len(hits))])
     chosen = [entries[key] for key in islice(likely, _WEB_PASSAGES_EMBEDDED)]
     wanted = encoder.query(query)
-    vectors = encoder.passages([(context_of(e.title, e.heading), e.text) for e in chosen])
+    vectors = encoder.passages([(context_of(e), e.text) for e in chosen])
     cosine = {e.id: float((rows @ wanted).max()) for e, rows in zip(chosen, vectors, strict=True)}
     fused = fuse({key: keyword[key] for key in cosine if key in keyword}, cosine)
     return [

@@ -1,12 +1,13 @@
 """Text to search terms: stems for the text's language, character pairs, and whole identifiers."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from core.documents.superscripts import normalised
 
 STEMMERS = {
     "ar": "arabic", "da": "danish", "de": "german", "el": "greek", "en": "english",
@@ -23,8 +24,9 @@ _QUESTION_WORDS = (
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = rf"[\w&&[^_{_UNSPACED}]]+"
-_JOINED = re.compile(r"(?<![a-z0-9_])[a-z0-9_]+(?:(?:[.\-/]|::)[a-z0-9_]+)*(?:\+\+|#)?")
-_PLAIN = re.compile(r"[a-z0-9]+|[a-z\-/]+")
+_JOINED = re.compile(r"(?<![a-z0-9_μ])[a-z0-9_μ]+(?:(?:[.\-/]|::|\^-?)[a-z0-9_μ]+)*(?:\+\+|#)?")
+_PLAIN = re.compile(r"[a-z0-9μ]+|[a-zμ\-/]+")
+_NEGATIVE = re.compile(r"(?<![^\s(])[-−][$€£¥]?(\d+(?:\.\d+)?)|\([$€£¥]?(\d+\.\d+)%?\)")
 _LONGEST_TERM = 80
 _SURE_LANGUAGE = 0.9
 
@@ -60,13 +62,15 @@ def _analyzer(language: str) -> TextAnalyzer:
 
 
 def terms(text: str, language: str = "en") -> list[str]:
-    text = unicodedata.normalize("NFKC", text).lower()
+    text = normalised(text).lower()
     found = _analyzer(language).analyze(text)
     found += [
         word
         for word in _JOINED.findall(text)
         if not _PLAIN.fullmatch(word) and len(word) < _LONGEST_TERM
     ]
+    # A search for 4.6 finds a negative too, and one for -4.6 prefers it.
+    found += [f"-{signed or bracketed}" for signed, bracketed in _NEGATIVE.findall(text)]
     for run in _UNSPACED_RUN.findall(text):
         found += [*run, *(run[start : start + 2] for start in range(len(run) - 1))]
     return found

@@ -1,9 +1,22 @@
 """Passages, the sources that hold them, and the claims that cite them."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple, Self
+
 from pydantic import BaseModel, Field
 
-from core.tables import Scale, Table
+from core.tables import Scale, Table, TableRow
 from core.types.basics import Verdict
+
+
+class Stretch(NamedTuple):
+    """Characters of a passage: one table row, or the text between rows."""
+
+    start: int
+    end: int
+    table: Table | None = None
+    row: TableRow | None = None
 
 
 class Passage(BaseModel):
@@ -12,6 +25,43 @@ class Passage(BaseModel):
     heading: str = Field("", description="The path of headings above it, joined by ' > '.")
     tables: tuple[Table, ...] = Field((), description="The tables whose rows are in `text`.")
     scale: Scale | None = Field(None, description="The stated scale that governs its figures.")
+
+    def stretches(self) -> Iterator[Stretch]:
+        at = 0
+        for table in self.tables:
+            for row in table.rows:
+                if row.start > at:
+                    yield Stretch(at, row.start - 1)
+                yield Stretch(row.start, end := table.end(row), table, row)
+                at = end + 1
+        if at < len(self.text):
+            yield Stretch(at, len(self.text))
+
+    def widened(self, start: int, end: int) -> tuple[int, int]:
+        """The span, grown to take in the whole of any table row that it touches."""
+        for table in self.tables:
+            for row in table.rows:
+                if row.start < end and start < table.end(row):
+                    start, end = min(start, row.start), max(end, table.end(row))
+        return start, end
+
+    def cut(self, start: int, end: int) -> Self:
+        """An excerpt. A row that it holds only a part of is left as text."""
+        tables = []
+        for table in self.tables:
+            within = (row for row in table.rows if start <= row.start and table.end(row) <= end)
+            if rows := tuple(replace(row, start=row.start - start) for row in within):
+                tables.append(replace(table, rows=rows))
+        return self.model_copy(update={"text": self.text[start:end], "tables": tuple(tables)})
+
+    @property
+    def captions(self) -> tuple[str, ...]:
+        return tuple(table.caption for table in self.tables)
+
+    @property
+    def section(self) -> str:
+        """What its first table row stands under."""
+        return next((row.section for table in self.tables for row in table.rows), "")
 
 
 class Hit(Passage):

@@ -10,7 +10,7 @@ from core.app.context import Context
 from core.documents import Document, read, split_passages
 from core.documents.readers.markdown import from_markdown
 from core.documents.readers.text import from_text
-from core.engine.ledger import Ledger
+from core.engine.ledger import Ledger, passage_of
 from core.errors import BadInput, NotFound, SearchFailed, Unreadable
 from core.store import collections, documents, passages, threads
 from core.types import Hit, Passage, Source, Thread, User
@@ -144,9 +144,9 @@ def _stored(core: Context, user: User, document_id: int) -> list[Passage]:
     whole, position, kept = documents.text(core.db, document_id), 0, []
     for hit in passages.of_document(core.db, document_id):
         start = whole.find(hit.text, max(0, position - len(hit.text) + 1))
-        text = hit.text[max(0, position - start) :] if start >= 0 else hit.text
+        fresh = hit.text[max(0, position - start) :] if start >= 0 else hit.text
         position = start + len(hit.text) if start >= 0 else position
-        kept.append(Passage(text=text.strip(), page=hit.page, heading=hit.heading))
+        kept.append(passage_of(hit.cut(len(hit.text) - len(fresh.lstrip()), len(hit.text))))
     return [passage for passage in kept if passage.text]
 
 
@@ -176,7 +176,7 @@ def _material(name: str, document: Document, title: str) -> Material:
 
 
 def _passages(document: Document) -> list[Passage]:
-    return split_passages(document, _PASSAGE_CHARACTERS, 0)
+    return list(map(passage_of, split_passages(document, _PASSAGE_CHARACTERS, 0)))
 
 
 def _shortened(text: str, length: int) -> str:

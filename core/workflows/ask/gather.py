@@ -123,7 +123,7 @@ def most_relevant(
 
 def page_passages(url: str, title: str, document: Document, settings: Settings) -> list[Hit]:
     split = split_passages(document, settings.chunk_size, settings.chunk_overlap)
-    return [Hit(**passage.model_dump(), name=url, title=title, url=url) for passage in split]
+    return [Hit(**dict(passage), name=url, title=title, url=url) for passage in split]
 
 
 def without_copies(hits: list[Hit]) -> list[Hit]:

@@ -105,7 +105,7 @@ def _marked_answer(reader: SpanReader, query: str, hits: Sequence[Hit]) -> Quote
         return None
     if language_of(hits[0].text) != "en":
         return None
-    leads = [f"{context_of(hit.title, hit.heading)[-200:]}\n" for hit in hits]
+    leads = [f"{context_of(hit)[-200:]}\n" for hit in hits]
     spans = reader.read(query, [lead + hit.text for lead, hit in zip(leads, hits, strict=True)])
     marked = [
         Quote(hit, span.start - len(lead), span.end - len(lead), span.margin)

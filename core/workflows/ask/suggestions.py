@@ -55,10 +55,7 @@ def _topics(hits: Sequence[Hit]) -> Iterator[str]:
 def from_model(query: str, hits: Sequence[Hit], model: Model) -> Working[Suggestions]:
     """The answer is already written, so a failure here only falls back on the topics."""
     yield Status(text="Suggesting follow-ups")
-    excerpts = [
-        delimited(n, hit.title, [hit.model_copy(update={"text": hit.text[:500]})])
-        for n, hit in enumerate(hits[:3], 1)
-    ]
+    excerpts = [delimited(n, hit.title, [hit.cut(0, 500)]) for n, hit in enumerate(hits[:3], 1)]
     request = "\n\n".join([*excerpts, f"Question: {query[:400]}\nThree follow-up questions:"])
     try:
         reply = model.complete(

@@ -112,7 +112,7 @@ class _Run:
         elif found.hits and (
             quotes := quoting.best_quotes(tools.reranker, tools.reader, answer.query, found.hits)
         ):
-            quoted = [quote.hit.model_copy(update={"text": quote.text}) for quote in quotes]
+            quoted = [quote.hit.cut(quote.start, quote.end) for quote in quotes]
             answer.notices += tables.partly_seen(tabled.tables, quoted)
             yield from self._quote(quotes, found.hits)
         else:

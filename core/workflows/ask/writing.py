@@ -48,7 +48,10 @@ def fit(hits: Sequence[Hit], room: int, model: Model) -> list[Hit]:
                     f"The question leaves no room for sources in the window of {model.name}. "
                     "Shorten it, or raise LLM_CONTEXT_WINDOW."
                 )
-            return [hit.model_copy(update={"text": hit.text[: int(len(hit.text) * share)]})]
+            short = hit.cut(0, int(len(hit.text) * share))
+            # A table's caption and notes do not shrink with its rows.
+            fits = cost_of(short, model) <= room
+            return [short if fits else short.model_copy(update={"tables": ()})]
     return kept
 
 

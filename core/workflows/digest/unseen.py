@@ -70,12 +70,17 @@ def gather_unseen(saved: Saved, question: Question, tools: Tools) -> Working[Uns
 def new_stretches(hits: Sequence[Hit], seen: set[str]) -> Iterator[Hit]:
     """Sentences are compared, not passages, since an edit moves every later passage's edges."""
     for hit in hits:
-        spans = [(_key(hit.text[a:b]) in seen, a, b) for a, b in sentence_spans(hit.text)]
+        spans = []
+        for start, end, _, row in hit.stretches():
+            own = [(start + a, start + b) for a, b in sentence_spans(hit.text[start:end])]
+            known = [(_key(hit.text[a:b]) in seen, a, b) for a, b in own]
+            # A table row is new as a whole.
+            spans += [(all(is_old for is_old, _, _ in known), start, end)] if row else known
         for is_old, run in groupby(spans, key=lambda span: span[0]):
             stretch = list(run)
-            text = hit.text[stretch[0][1] : stretch[-1][2]]
-            if not is_old and text not in (hit.title, *hit.heading.split(" > ")):
-                yield hit.model_copy(update={"text": text})
+            new = hit.cut(stretch[0][1], stretch[-1][2])
+            if not is_old and new.text not in (hit.title, *hit.heading.split(" > ")):
+                yield new
 
 
 def _key(sentence: str) -> str:

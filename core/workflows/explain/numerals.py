@@ -1,8 +1,8 @@
 """The figure test that works in any language: numbers written in digits, by their value."""
 
 import re
-import unicodedata
 
+from core.documents.superscripts import normalised
 from core.engine.check.figures import find_figures
 
 _SCALES = {
@@ -34,7 +34,7 @@ def values_in(source: str) -> set[float]:
 
 
 def _numbers(text: str) -> list[tuple[str, set[float]]]:
-    text = unicodedata.normalize("NFKC", text)
+    text = normalised(text)
     found = []
     for number in _NUMBER.finditer(text):
         after = text[number.end() : number.end() + 16].lstrip().lower()

@@ -1,13 +1,13 @@
 """The source, as something to quote from and to cut into parts that fit a model."""
 
 import re
-import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, groupby
 
+from core.documents.superscripts import normalised
 from core.engine.check import Evidence
 from core.engine.check.selection import Sentence, prepared
 from core.engine.check.wording import keys, language, words
@@ -154,7 +154,7 @@ class SourceText:
 
 def flattened(text: str) -> str:
     """Without differences of case, spacing or dashes."""
-    text = unicodedata.normalize("NFKC", text).casefold().translate(str.maketrans("–—−’", "---'"))
+    text = normalised(text).casefold().translate(str.maketrans("–—−’", "---'"))
     return re.sub(r"(?<=\d) (?=%)", "", " ".join(text.split()))
 
 

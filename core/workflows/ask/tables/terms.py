@@ -1,10 +1,10 @@
 """What each phrase of a question means for one table."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from core.documents.superscripts import normalised
 from core.workflows.ask.tables.table import Table
 
 _TOKEN = re.compile(
@@ -33,7 +33,7 @@ _COMPARISONS = {
 
 def words_of(text: str) -> tuple[str, ...]:
     """Lower case, with plurals made singular."""
-    text = unicodedata.normalize("NFKC", text).casefold().replace("−", "-")
+    text = normalised(text).casefold().replace("−", "-")
     return tuple(map(_singular, _TOKEN.findall(re.sub(r"['’]s\b", "", text))))
 
 

@@ -18,7 +18,7 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s,;?!\"â€
 
 
 def whole_text(hit: Hit) -> str:
-    return f"{context_of(hit.title, hit.heading)}\n{hit.text}"
+    return f"{context_of(hit)}\n{hit.text}"
 
 
 def shared_name(names: Iterable[str], hit: Hit) -> str:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from core.documents.superscripts import levelled
 from core.retrieval.terms import terms
 from core.types import Hit
 
@@ -67,6 +68,6 @@ def mentions(text: str, name: str) -> bool:
 @lru_cache(2048)
 def folded(text: str) -> str:
     """Lower-case words without accents, each between spaces."""
-    letters = unicodedata.normalize("NFKD", _UNSPACED.sub(r" \g<0> ", text).casefold())
+    letters = unicodedata.normalize("NFKD", _UNSPACED.sub(r" \g<0> ", levelled(text)).casefold())
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return f" {_SIGNS.sub(' ', plain).strip()} "
