@@ -1,46 +1,52 @@
 """JSON Lines in which each line, `{_id, title, text}`, is a document."""
 
+import codecs
 import io
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from core.documents.document import Block, Document, one_line
-from core.documents.encoding import decode, wide_encoding
-from core.documents.readers.text import from_text
+from core.documents.readers.text import LOST_BYTES, encoding_of, from_text
 from core.errors import Unreadable
+
+_SAMPLE_LINES = 5000
 
 
 def read_record_lines(lines: Iterable[bytes]) -> Iterator[tuple[str, Document | Unreadable]]:
     """Each record under its `_id`. A bad line gives its error and does not stop the rest."""
     seen: dict[str, int] = {}
     is_empty = True
-    for number, line in enumerate(_utf8_lines(iter(lines)), start=1):
-        text, notices = decode(line)
+    lines = iter(lines)
+    sample = b"".join(islice(lines, _SAMPLE_LINES))
+    encoding, guessed = encoding_of(sample)
+    pieces = codecs.iterdecode(chain([sample], lines), encoding, "replace")
+    for number, text in enumerate(_whole_lines(pieces), start=1):
         if not text.strip():
             continue
         is_empty = False
         try:
-            name, document = _record(text)
+            name, document = _record(text.lstrip("\ufeff"))
             if seen.setdefault(name, number) != number:
                 raise Unreadable(f'The _id "{name}" was already used on line {seen[name]}.')
         except Unreadable as error:
             yield f"line {number}", error
         else:
-            document.notices = notices
+            document.notices = [] if text.isascii() else list(guessed)
+            if "\ufffd" in text:
+                document.notices.append(LOST_BYTES.format(encoding))
             yield name, document
     if is_empty:
         yield "line 1", Unreadable("The file is empty.")
 
 
-def _utf8_lines(lines: Iterator[bytes]) -> Iterator[bytes]:
+def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
     """Cut the lines again where "\\n" bytes were the wrong place: UTF-16, or lone returns."""
-    first = next(lines, b"")
-    if wide_encoding(first):
-        yield from io.BytesIO(decode(first + b"".join(lines))[0].encode())
-        return
-    for line in chain([first], lines):
-        yield from line.rstrip(b"\r\n").split(b"\r")
+    line_ends, rest = io.IncrementalNewlineDecoder(None, translate=True), ""
+    for piece in pieces:
+        *whole, rest = (rest + line_ends.decode(piece)).split("\n")
+        yield from whole
+    yield rest
 
 
 def _record(line: str) -> tuple[str, Document]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from pydantic import ValidationError
 
-from core.documents.encoding import decode
+from core.documents.readers.text import decode
 from core.engine.export import csv_bytes
 from core.errors import BadInput
 from core.store.database import storable

@@ -64,7 +64,7 @@ def test_the_content_decides_the_type():
         (b"\xd0\xcf\x11\xe0" + bytes(500), "Save it as DOCX"),
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
         ((FIXTURES / "windmill-history.docx").read_bytes()[:9000], "truncated or damaged"),
-        (b"\x89PNG and no more", "damaged"),
+        (b"\x89PNG\r\n\x1a\n and no more", "damaged"),
     ],
     ids=["older", "encrypted", "cut off", "no picture"],
 )

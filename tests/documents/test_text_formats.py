@@ -22,10 +22,21 @@ def test_encodings_are_detected(text, encodings):
         assert read(text.encode(encoding), "a.txt").text == text, encoding
 
 
-def test_one_bad_byte_does_not_spoil_utf8():
-    document = read("Crème brûlée ".encode() + b"\xff", "a.txt")
-    assert document.text == "Crème brûlée \ufffd"
-    assert "not valid utf-8" in document.notices[0]
+@pytest.mark.parametrize(
+    ("data", "charset", "text", "notice"),
+    [
+        ("Crème brûlée ".encode() + b"\xff", "utf-8", "Crème brûlée \ufffd", "not valid utf-8"),
+        ("Crème brûlée".encode(), "iso-8859-1", "Crème brûlée", None),
+        ("“40 µg” at £3".encode("cp1252"), "iso-8859-1", "“40 µg” at £3", None),
+        ("Да".encode("koi8_r"), "KOI8-R", "Да", None),
+        ("①番".encode("cp932"), "shift_jis", "①番", None),
+        ("Grüße aus Köln.".encode("cp1252"), "no-such", "Grüße aus Köln.", "read as cp1252"),
+    ],
+)
+def test_a_declared_charset_holds_unless_the_text_is_unicode(data, charset, text, notice):
+    document = read(data, "a.txt", charset=charset)
+    assert document.text == text
+    assert notice in document.notices[0] if notice else not document.notices
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
@@ -85,7 +96,7 @@ def test_records(encoding):
 )
 def test_a_bad_record_is_named_and_the_rest_are_read(line, words):
     lines = [b'{"_id": "a", "text": "x"}', line, b'{"_id": "c", "text": "x"}']
-    records = dict(read_record_lines(lines))
+    records = dict(read_record_lines(io.BytesIO(b"\n".join(lines))))
     assert words in str(records.pop("line 2"))
     assert [type(record) for record in records.values()] == [Document, Document]
 

@@ -3,25 +3,25 @@
 import csv
 import io
 import re
-from collections import Counter
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+import clevercsv
+
 from core.documents import limits
 from core.documents.document import Document, Outline
-from core.documents.encoding import decode
 from core.documents.readers import File
 from core.documents.readers.tables import add_sheet
+from core.documents.readers.text import decode
 
 if TYPE_CHECKING:
     from _csv import Reader
 
-# On a tie the earlier wins: commas also turn up in figures and in prose.
 _DELIMITERS = "\t;|,"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
 _NO_DELIMITER = "\x01"
-_SAMPLE = 65_536
+_SAMPLE = 16_384
 
 
 def read(file: File) -> Document:
@@ -31,10 +31,10 @@ def read(file: File) -> Document:
     if declared := _DECLARED.match(text):
         delimiter, text = declared[1], text[declared.end() :]
     else:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text[:_SAMPLE], candidate))
+        delimiter = _delimiter_of(text)
     outline = Outline()
     outline.label(PurePosixPath(file.name).stem, 1)
-    if not declared and _is_one_column(text[:_SAMPLE], delimiter):
+    if not declared and _is_one_column(_rows(text[:_SAMPLE], delimiter, []), delimiter):
         rows = [row for row in _rows(text, _NO_DELIMITER, notices) if any(row)]
         outline.table(rows[1:], rows[0] if rows else [])
     else:
@@ -46,16 +46,15 @@ def _parse(lines: list[str] | io.StringIO, delimiter: str) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter not in " \t")
 
 
-def _fit(sample: str, delimiter: str) -> tuple[int, bool]:
-    """How many of the first rows it cuts into as many cells, and whether it cuts the top one."""
-    widths = [len(row) for row in islice(_parse(io.StringIO(sample), delimiter), 200) if row]
-    counts = Counter(width for width in widths if width > 1)
-    return max(counts.values(), default=0), bool(widths) and widths[0] > 1
+def _delimiter_of(text: str) -> str:
+    sample = text[:_SAMPLE].rpartition("\n")[0] if len(text) > _SAMPLE else text
+    dialect = clevercsv.Detector().detect(sample or text[:_SAMPLE], _DELIMITERS)
+    return (dialect and dialect.delimiter) or _NO_DELIMITER
 
 
-def _is_one_column(sample: str, delimiter: str) -> bool:
-    """Whether its commas, if it has any, are only in the odd sentence or in decimal figures."""
-    rows = [row for row in islice(_parse(io.StringIO(sample), delimiter), 200) if row]
+def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
+    """Under a lone name, commas may be in the odd sentence or in decimal figures."""
+    rows = list(islice(filter(any, rows), 200))
     cut = [delimiter.join(row) for row in rows if len(row) > 1]
     if not rows or len(rows[0]) > 1:
         return False

@@ -46,6 +46,10 @@ def add_enclosed(
         document = read_enclosed(outer, data, name, served_as, charset)
     except Unreadable as error:
         return [f"{name} was not read: {error}"]
+    return add_document(outline, heading, document, name)
+
+
+def add_document(outline: Outline, heading: str, document: Document, name: str) -> list[str]:
     outline.heading(heading, 1)
     outline.include(document.blocks)
     outline.close(1)

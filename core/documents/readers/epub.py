@@ -3,10 +3,10 @@
 import re
 
 from core.documents.document import Document, Outline
-from core.documents.encoding import decode
 from core.documents.readers import File
 from core.documents.readers.html_blocks import outline_of, parse
 from core.documents.readers.package import Package, described, every, find, resolve
+from core.documents.readers.text import decode
 from core.errors import Unreadable
 
 # To an HTML parser, XHTML's <title/> opens an element that swallows the chapter.

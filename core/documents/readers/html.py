@@ -7,10 +7,10 @@ from typing import Any
 from lxml.html import HtmlElement
 
 from core.documents.document import Document
-from core.documents.encoding import decode
 from core.documents.readers import File
 from core.documents.readers.html_blocks import outline_of, parse
 from core.documents.readers.html_content import main_content
+from core.documents.readers.text import decode
 
 _CHARSET = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.I)
 _DATE_FIELDS = ("article:published_time", "datepublished", "date", "dc.date", "citation_date")

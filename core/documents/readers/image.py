@@ -4,7 +4,7 @@ import io
 
 from PIL import Image, ImageOps
 
-from core.documents import limits
+from core.documents import formats, limits
 from core.documents.document import Document
 from core.documents.readers import File
 from core.documents.readers.pdf import ocr
@@ -16,6 +16,10 @@ _PAGE_HEIGHT = 842
 
 
 def read(file: File) -> Document:
+    if formats.media_type_of(file.data) in formats.HEIF:
+        from pi_heif import register_heif_opener
+
+        register_heif_opener()
     try:
         image = Image.open(io.BytesIO(file.data))
     except Image.DecompressionBombError:

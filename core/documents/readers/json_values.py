@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from core.documents.document import Document, Outline
-from core.documents.encoding import decode
 from core.documents.readers import File
 from core.documents.readers.markdown import from_markdown
+from core.documents.readers.text import decode
 
 # Numbers stay as they were written.
 _DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str, parse_constant=str)

@@ -1,4 +1,7 @@
-"""An e-mail message, or an mbox of them: headers, body and attachments, as one document."""
+"""An e-mail message, or an mbox of them: headers, body and attachments, as one document.
+
+A web page saved as one file (MHTML) is such a message too, and is read as the page.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,46 +12,75 @@ from email.utils import parsedate_to_datetime
 from typing import cast
 
 from core.documents.document import Block, Document, Outline
-from core.documents.encoding import decode, wide_encoding
-from core.documents.readers import File
+from core.documents.readers import File, html
 from core.documents.readers.enclosed import add_enclosed
 from core.documents.readers.html_blocks import outline_of, parse
-from core.documents.readers.text import from_text
+from core.documents.readers.text import decode, from_text
 
 _MBOX_BREAK = re.compile(rb"(?m)^From \S+ .*\d\d:\d\d.*\n(?=[\w-]+:)")
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 
 
 def read(file: File) -> Document:
-    data = decode(file.data)[0].encode() if wide_encoding(file.data) else file.data
-    data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    data = file.data.removeprefix(b"\xef\xbb\xbf").lstrip()
     sources = _MBOX_BREAK.split(data) if data.startswith(b"From ") else [data]
     outline, document = Outline(), Document()
     messages = [message_from_bytes(source, policy=policy.default) for source in sources if source]
+    if len(messages) == 1 and (pages := _saved_pages(messages[0])):
+        return _read_saved_page(pages)
     for message in messages:
-        outline.close(0)
-        outline.heading(_header(message, "Subject"), 0)
-        names = ("From", "To", "Cc", "Date")
-        outline.prose("; ".join(f"{n}: {value}" for n in names if (value := _header(message, n))))
+        fields = {name: _header(message, name) for name in ("From", "To", "Cc", "Date")}
+        open_message(outline, _header(message, "Subject"), fields)
         attachments: list[Message] = []
-        outline.include(_body(message, attachments))
+        outline.include(_body(message, attachments, document.notices))
         for part in attachments:
             document.notices += _add_attachment(outline, part, file)
     document.blocks = outline.blocks
     if len(messages) == 1:
         document.title = _header(messages[0], "Subject")
-        document.author = re.sub(r"(?<=\S)\s*<.*>", "", _header(messages[0], "From")).strip('"')
+        document.author = name_in(_header(messages[0], "From"))
         with suppress(ValueError):
             document.date = parsedate_to_datetime(_header(messages[0], "Date")).date().isoformat()
     return document
 
 
+def open_message(outline: Outline, subject: str, fields: dict[str, str]) -> None:
+    outline.close(0)
+    outline.heading(subject, 0)
+    outline.prose("; ".join(f"{name}: {value}" for name, value in fields.items() if value))
+
+
+def name_in(sender: str) -> str:
+    return re.sub(r"(?<=\S)\s*<.*>", "", sender).strip('"')
+
+
+def plain_body(text: str) -> list[Block]:
+    # Quotation marks at the start of each line would land inside the rejoined sentences.
+    return from_text(re.sub(r"(?m)^(?:> ?)+", "", text)).blocks
+
+
+def _saved_pages(message: Message) -> list[Message]:
+    """A saved page and its frames: HTML with an address, in a message that is for no one."""
+    if any(name in message for name in ("To", "Cc", "Received")):
+        return []
+    pages = [part for part in message.walk() if part.get_content_type() == "text/html"]
+    return pages if pages and "Content-Location" in pages[0] else []
+
+
+def _read_saved_page(pages: list[Message]) -> Document:
+    files = [File(_content(page), charset=page.get_content_charset()) for page in pages]
+    document = html.read(files[0])
+    # An ordinary page's frames are advertisements, but a frameset has nothing else.
+    if b"<frameset" in files[0].data.lower():
+        document.blocks = [block for frame in files[1:] for block in html.read(frame).blocks]
+    return document
+
+
 def _header(message: Message, name: str) -> str:
     try:
-        value = str(message.get(name, ""))
+        return str(message.get(name, ""))
     except Exception:  # The parser of addresses fails in many ways on malformed ones.
-        value = next(raw for key, raw in message.raw_items() if key.lower() == name.lower())
-    return decode(value.encode("utf-8", "surrogateescape"))[0]
+        return next(raw for key, raw in message.raw_items() if key.lower() == name.lower())
 
 
 def _parts(part: Message) -> list[Message]:
@@ -61,27 +93,27 @@ def _content(part: Message) -> bytes:
     return cast(bytes, part.get_payload(decode=True) or b"")
 
 
-def _body(part: Message, attachments: list[Message]) -> list[Block]:
+def _body(part: Message, attachments: list[Message], notices: list[str]) -> list[Block]:
     kind = part.get_content_type()
     if kind.startswith("multipart/") and part.is_multipart():
-        bodies = [_body(inner, attachments) for inner in _parts(part)]
-        chosen = _distinct(bodies) if kind == "multipart/alternative" else bodies
+        bodies = [_body(inner, attachments, notices) for inner in _parts(part)]
+        chosen = distinct(bodies) if kind == "multipart/alternative" else bodies
         return [block for body in chosen for block in body]
     is_text = kind in ("text/plain", "text/html") or kind.startswith("multipart/")
     if not is_text or part.get_filename() or part.get_content_disposition() == "attachment":
         attachments.append(part)
         return []
-    text = decode(_content(part), part.get_content_charset())[0]
+    text, doubts = decode(_content(part), part.get_content_charset())
+    notices += [doubt for doubt in doubts if doubt not in notices]
     if kind == "text/html":
         return outline_of(parse(text)).blocks
     if str(part.get_param("format")).lower() == "flowed":
         joint = "" if str(part.get_param("delsp")).lower() == "yes" else " "
         text = re.sub(r"(?<!--) \n(?:>+ ?)?(?=.)", joint, text)
-    # Quotation marks at the start of each line would land inside the rejoined sentences.
-    return from_text(re.sub(r"(?m)^(?:> ?)+", "", text)).blocks
+    return plain_body(text)
 
 
-def _distinct(bodies: list[list[Block]]) -> Iterator[list[Block]]:
+def distinct(bodies: list[list[Block]]) -> Iterator[list[Block]]:
     """The richest alternative comes last. Another is kept only if it says something else."""
     seen: set[str] = set()
     for body in reversed(bodies):

@@ -8,9 +8,9 @@ from lxml.html.defs import tags as html_tags
 from markdown_it import MarkdownIt
 
 from core.documents.document import Document, clean
-from core.documents.encoding import decode
 from core.documents.readers import File
 from core.documents.readers.html_blocks import outline_of, parse
+from core.documents.readers.text import decode
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", re.S)
 _TAG = re.compile(r"</?([A-Za-z][\w-]*)[^<>]*>")

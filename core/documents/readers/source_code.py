@@ -3,8 +3,8 @@
 import re
 
 from core.documents.document import Document, Outline
-from core.documents.encoding import decode
 from core.documents.readers import File
+from core.documents.readers.text import decode
 
 _DEFINITION = re.compile(
     r"^(?:(?:export|default|public|private|static|final|abstract|async|pub(?:\(\w+\))?) )*"

@@ -2,14 +2,52 @@
 
 import re
 
+import chardet
+import webencodings
+from chardet.registry import lookup_encoding
+
 from core.documents.document import Document, Outline, clean
-from core.documents.encoding import decode
 from core.documents.readers import File
+
+LOST_BYTES = "Some bytes are not valid {} and are shown as \ufffd."
 
 _UNDERLINE = re.compile(r"""([-=~^*#+"])\1{2,}""")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]|>>>)\s|[A-Z][\w ]{0,20}: |\d{4}-\d\d-\d\d[ T:]")
 _NARROWEST_WRAP = 38
 _WIDEST_WRAP = 135
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
+# Leaving out the rare code pages keeps them from winning on short texts.
+_USUAL = [
+    *("ascii", "utf-16-le", "utf-16-be", "iso2022_jp_2", "euc_jis_2004", "cp932", "cp949"),
+    *("gb18030", "big5hkscs", "cp874", "cp866", "koi8-r", "koi8-u", "iso8859-2", "mac-roman"),
+    *(f"cp{page}" for page in range(1250, 1259)),
+]
+
+
+def encoding_of(data: bytes, declared: str | None = None) -> tuple[str, list[str]]:
+    """With a notice if it is a guess. `declared` is the charset that a server or a mail names."""
+    label = webencodings.lookup(declared or "")
+    named = label and lookup_encoding(label.codec_info.name)
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        compat_names=False,
+        include_encodings=_UNICODE + ([named] if named else _USUAL),
+        no_match_encoding=named or "utf-8",
+    )
+    encoding = found["encoding"] or named or "utf-8"
+    if named or encoding.startswith(("utf", "ascii", "iso2022")):
+        return encoding.replace("ascii", "utf-8"), []
+    return encoding, [f"The text is not UTF-8 and was read as {encoding}."]
+
+
+def decode(data: bytes, declared: str | None = None) -> tuple[str, list[str]]:
+    """The text, with line ends as "\\n", and a notice if any of it had to be guessed or lost."""
+    encoding, notices = encoding_of(data, declared)
+    text = data.decode(encoding, "replace")
+    if "\ufffd" in text:
+        notices.append(LOST_BYTES.format(encoding))
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), notices
 
 
 def read(file: File) -> Document:

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from core.documents import read
-from core.documents.encoding import decode
+from core.documents.readers.text import decode
 from core.documents.reading import check_size
 from core.errors import Unreadable
 from core.types import Skipped
