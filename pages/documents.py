@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.ui.collections import collection_picker, shared_with
-from core.ui.documents import document_list
+from core.ui.documents import document_list, older_readers
 from core.ui.erasing import leftovers
 from core.ui.session import require_user
 from core.ui.uploads import upload_box, upload_states
@@ -17,6 +17,7 @@ if not collection.shared_by:
     with st.container():
         upload_box(user, collection.name)
         upload_states(user, collection.name)
+older_readers(user, collection)
 document_list(user, collection.name, changeable=not collection.shared_by)
 if not collection.documents:
     shared_with(user)

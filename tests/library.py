@@ -38,3 +38,11 @@ def ask(app, text, **more):
 
 def found(app, query, collection="default", k=10):
     return [hit.name for hit in app.library.search(app.accounts.owner(), query, collection, k)]
+
+
+def misread(app):
+    """Make every document look as if older readers had read it, with "zeppelin" for "ferry"."""
+    db = app.context.db
+    db.run("update passages set text = replace(text, 'ferry', 'zeppelin')")
+    db.run("update documents set text = replace(text, 'ferry', 'zeppelin'), readers_version = 0")
+    db.run("update collections set epoch = gen_random_uuid()")

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from core.api.common import Body, Caller, Sourcebook, wait_for
 from core.types import DEFAULT_COLLECTION, AddReport, CitedPages, DocumentFilter, DocumentInfo, Hit
 from core.types.erasing import RemovedDocuments
+from core.types.library import CORRECTABLE, RereadReport
 
 router = APIRouter(tags=["library"])
 
@@ -33,6 +34,28 @@ class PageRequest(Body):
     password: str | None = None
 
 
+class RereadRequest(Body):
+    collection: str | None = None
+    documents: list[str] = Field([], description="Names of the only documents to read again.")
+    older: bool = Field(False, description="Only those that older readers read.")
+    password: str | None = None
+    wait: bool = True
+
+
+class Correction(Body):
+    """A field that is left out stays as it is, and null brings back what was read."""
+
+    name: str
+    collection: str | None = None
+    title: str | None = None
+    organisation: str | None = None
+    period: str | None = None
+
+
+class Stopped(BaseModel):
+    stopped: int = Field(description="Documents that were still to be read again.")
+
+
 class SearchReply(BaseModel):
     hits: list[Hit]
     ms: float
@@ -54,6 +77,26 @@ async def ingest(
         lambda: app.library.upload(user, files, collection, replace=replace, password=password)
     )
     return await wait_for(lambda: app.library.wait(user, job_id)) if wait else AddReport()
+
+
+@router.post("/reread")
+async def reread(body: RereadRequest, app: Sourcebook, user: Caller) -> RereadReport:
+    """Read stored originals again, and reply when they are indexed; without `wait`, once queued."""
+    collection = body.collection or DEFAULT_COLLECTION
+    job_id, begun = await wait_for(
+        lambda: app.library.start_reread(
+            user, body.documents, collection, older=body.older, password=body.password
+        )
+    )
+    if not body.wait:
+        return begun
+    return await wait_for(lambda: app.library.finished_reread(user, job_id, begun))
+
+
+@router.delete("/reread")
+def stop_reread(app: Sourcebook, user: Caller, collection: str = DEFAULT_COLLECTION) -> Stopped:
+    """Leave the documents that have not been read again yet as they are."""
+    return Stopped(stopped=app.library.stop_reread(user, collection))
 
 
 @router.post("/search")
@@ -84,6 +127,13 @@ def list_documents(
     return app.library.documents(
         user, collection, search=search, order=order, limit=limit, offset=offset, only=only
     )
+
+
+@router.patch("/documents")
+def correct_document(body: Correction, app: Sourcebook, user: Caller) -> DocumentInfo:
+    """Correct a document's title, organisation or period."""
+    wanted = {name: getattr(body, name) for name in CORRECTABLE if name in body.model_fields_set}
+    return app.library.correct(user, body.name, wanted, body.collection or DEFAULT_COLLECTION)
 
 
 @router.delete("/documents")

@@ -4,10 +4,9 @@ import time
 from collections.abc import Iterator, Sequence
 
 from core.app.erasing import Erasing
-from core.app.library_uploads import Uploads
-from core.errors import BadInput, NotFound, SourcebookError
-from core.store import collections, documents
-from core.store.collections import Collection
+from core.app.library_rereading import Rereads
+from core.errors import BadInput, NotFound
+from core.store import collections, documents, passages
 from core.types import (
     DEFAULT_COLLECTION,
     AddReport,
@@ -21,12 +20,13 @@ from core.types import (
     no_progress,
 )
 from core.types.erasing import Erased
+from core.types.library import DocumentAsRead
 
 MOST_HITS = 1000
 _LONGEST_QUERY = 8000
 
 
-class Library(Uploads):
+class Library(Rereads):
     def add(
         self,
         user: User,
@@ -46,7 +46,7 @@ class Library(Uploads):
         report = Intake(self._db, self._core.originals, into, password).add(
             inputs, records, progress
         )
-        self._complete(into, report, progress)
+        report.embedding_error = self._complete(into, progress)
         return report
 
     def sync(
@@ -65,11 +65,11 @@ class Library(Uploads):
         from core.workflows.ingest.sync import FolderSync
 
         into = self._made(user, collection)
-        intake = Intake(self._db, self._core.originals, into, password)
+        intake = Intake(self._db, self._core.originals, into, password, reads_older_again=False)
         follower = FolderSync(intake, self._core.fetcher.for_user(user.id), folder, prune)
         while True:
             report = follower.run(progress)
-            self._complete(into, report, progress)
+            report.embedding_error = self._complete(into, progress)
             yield report
             if every is None:
                 return
@@ -113,6 +113,17 @@ class Library(Uploads):
     def text(self, user: User, name: str, collection: str = DEFAULT_COLLECTION) -> str:
         [document] = documents.named(self._db, self.readable(user, collection), [name])
         return documents.text(self._db, document.id)
+
+    def as_read(
+        self, user: User, name: str, collection: str = DEFAULT_COLLECTION
+    ) -> DocumentAsRead:
+        from core.retrieval.structure import scales_of, tables_of
+
+        info = self.document(user, name, collection)
+        text, parts = documents.text(self._db, info.id), passages.of_document(self._db, info.id)
+        return DocumentAsRead(
+            **dict(info), text=text, tables=tables_of(text, parts), scales=scales_of(parts)
+        )
 
     def original(self, user: User, document_id: int) -> tuple[str, str, bytes]:
         """The file's name, media type and bytes."""
@@ -179,14 +190,3 @@ class Library(Uploads):
 
         retriever = self._core.retriever.for_user(user.id)
         return search_as_set(retriever, self._core.settings(), found, query, k, ids)
-
-    def _complete(self, collection: Collection, report: AddReport, progress: Progress) -> None:
-        """The documents are stored by now, so a failing embedder must not cost their report."""
-        from core.retrieval.embedding import embed_pending
-
-        try:
-            embed_pending(self._db, collection.id, self._core.settings(), progress)
-        except SourcebookError as error:
-            report.embedding_error = str(error)
-        self._core.cache.indexes(collections.current(self._db, collection.id))
-        self._core.sweep_originals()

@@ -20,10 +20,11 @@ from core.cli.base import (
 from core.cli.batch import batch_option, require_one, run_batch
 from core.cli.erasing import purge_option, told
 from core.cli.output import note, progress_bars
+from core.errors import SourcebookError
 from core.wording import counted
 
 if TYPE_CHECKING:
-    from core.types import AddReport, DocumentFilter, DocumentInfo
+    from core.types import Added, AddReport, DocumentFilter, DocumentInfo, Skipped
 
 _MOST_NAMES_LISTED = 50
 
@@ -54,15 +55,8 @@ def add(options: Options, targets: tuple[str, ...], password: str | None, record
 
 def tell(report: AddReport, removed: list[str] | None = None) -> str:
     """Note what went wrong, and return the readable result."""
-    for added in report.added:
-        for notice in added.notices:
-            note(f"{added.name}: {notice}")
-    for skipped in report.skipped:
-        note(f"Skipped {skipped.name}: {skipped.reason}")
-    if report.embedding_error:
-        note(f"Embedding failed. {report.embedding_error}")
-    listed = report.added if len(report.added) <= _MOST_NAMES_LISTED else []
-    lines = [f"Added {added.name} ({counted(added.passages, 'passage')})" for added in listed]
+    _note_troubles(report.added, report.skipped, report.embedding_error)
+    lines = _counted_passages("Added", report.added)
     lines += [f"Removed {name}" for name in removed or []]
     gone = "" if removed is None else f"{len(removed):,} removed, "
     lines.append(
@@ -70,6 +64,21 @@ def tell(report: AddReport, removed: list[str] | None = None) -> str:
         f"{len(report.skipped):,} skipped."
     )
     return "\n".join(lines)
+
+
+def _note_troubles(read: list[Added], skipped: list[Skipped], embedding_error: str | None) -> None:
+    for document in read:
+        for notice in document.notices:
+            note(f"{document.name}: {notice}")
+    for file in skipped:
+        note(f"Skipped {file.name}: {file.reason}")
+    if embedding_error:
+        note(f"Embedding failed. {embedding_error}")
+
+
+def _counted_passages(verb: str, read: list[Added]) -> list[str]:
+    listed = read if len(read) <= _MOST_NAMES_LISTED else []
+    return [f"{verb} {each.name} ({counted(each.passages, 'passage')})" for each in listed]
 
 
 @click.command("list")
@@ -84,6 +93,11 @@ def list_documents(options: Options, only: DocumentFilter) -> None:
         note("No document matches.")
     elif not documents:
         note("No documents yet. Add some with `sourcebook add PATH`.")
+    elif older := sum(document.read_by_older_readers for document in documents):
+        note(
+            f"Note: older readers read {counted(older, 'document')}. "
+            "`sourcebook reread --older` reads them again."
+        )
     options.report(
         [document.model_dump(mode="json") for document in documents],
         "\n".join(map(_listed, documents)),
@@ -92,8 +106,57 @@ def list_documents(options: Options, only: DocumentFilter) -> None:
 
 def _listed(document: DocumentInfo) -> str:
     title = "" if document.title == document.name else document.title
-    facts = ", ".join(filter(None, (title, document.author, document.date)))
-    return f"{document.name}  ({counted(document.passages, 'passage')})  {facts}".rstrip()
+    facts = ", ".join(filter(None, (title, *document.beyond_title(), document.date)))
+    size = (
+        counted(document.passages, "passage") + ", older readers" * document.read_by_older_readers
+    )
+    return f"{document.name}  ({size})  {facts}".rstrip()
+
+
+@click.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--older", is_flag=True, help="Only those that older readers read.")
+@click.option("--password", help="For encrypted files.")
+@shared_options
+@pass_options
+def reread(options: Options, names: tuple[str, ...], older: bool, password: str | None) -> int:
+    """Read stored originals again with today's readers: all, or those named."""
+    collection = options.collection_or_default
+    with open_app() as (app, owner), progress_bars() as progress:
+        report = app.library.reread(
+            owner, names, collection, older=older, password=password, progress=progress
+        )
+    _note_troubles(report.reread, report.skipped, report.embedding_error)
+    if report.without_original:
+        note(f"Left out {counted(report.without_original, 'document')} with no original file.")
+    lines = _counted_passages("Read again", report.reread)
+    lines.append(f"{len(report.reread):,} read again, {len(report.skipped):,} left as they were.")
+    options.report(report.model_dump(mode="json"), "\n".join(lines))
+    return FAILED if report.skipped or report.embedding_error else 0
+
+
+@click.command()
+@click.argument("name")
+@click.option("--title", help="Its title.")
+@click.option("--organisation", "--organization", help="Whose document it is.")
+@click.option("--period", help="The time that it reports on.")
+@click.option("--reset", is_flag=True, help="Bring back what was read, for the others.")
+@shared_options
+@pass_options
+def correct(options: Options, name: str, reset: bool, **given: str | None) -> None:
+    """Correct a document's title, organisation or period."""
+    from core.types.library import CORRECTABLE
+
+    wanted = {field: given[field] for field in CORRECTABLE if reset or given[field] is not None}
+    if not wanted:
+        raise click.UsageError("Give --title, --organisation, --period or --reset.")
+    with open_app() as (app, owner), progress_bars() as progress:
+        document = app.library.correct(owner, name, wanted, options.collection_or_default)
+        try:
+            app.indexing.finish(owner, options.collection_or_default, progress)
+        except SourcebookError as error:
+            note(f"Embedding failed. {error}")
+    options.report(document.model_dump(mode="json"), _listed(document))
 
 
 @click.command()
@@ -117,8 +180,11 @@ def remove(options: Options, names: tuple[str, ...], purge: bool) -> None:
 def show(options: Options, name: str) -> None:
     """Print a document's text as it was read."""
     with open_app() as (app, owner):
-        text = app.library.text(owner, name, options.collection_or_default)
-    options.report({"name": name, "text": text}, text)
+        collection = options.collection_or_default
+        if options.json:
+            options.report(app.library.as_read(owner, name, collection).model_dump(mode="json"), "")
+        else:
+            options.report(None, app.library.text(owner, name, collection))
 
 
 @click.command()
@@ -166,4 +232,4 @@ def _readable(rank: int, hit: dict[str, Any]) -> str:
     return f"{rank}. {hit['name']}{page}  (score {hit['score']:.2f})\n{text}"
 
 
-COMMANDS = (add, list_documents, remove, show, search)
+COMMANDS = (add, list_documents, reread, correct, remove, show, search)

@@ -5,7 +5,17 @@ import click
 SECTIONS = {
     "Start here": ("serve", "add", "ask", "doctor"),
     "Answers": ("search", "research", "explain", "check", "digest", "export", "share", "profile"),
-    "Documents": ("list", "show", "sync", "remove", "purge", "embed", "collection"),
+    "Documents": (
+        "list",
+        "show",
+        "correct",
+        "reread",
+        "sync",
+        "remove",
+        "purge",
+        "embed",
+        "collection",
+    ),
     "People and spending": ("user", "password", "token", "usage", "budget"),
     "Running an installation": ("worker", "mcp", "backup", "restore", "migrate", "stop"),
     "Measuring": ("eval", "bench", "smoke"),

@@ -139,6 +139,8 @@ def list_collections(options: Options) -> None:
 
 def _collection_line(info: CollectionInfo) -> str:
     state = ", read only" if info.shared_by else ", shared with the team" * info.shared
+    if info.read_by_older_readers:
+        state += f", {info.read_by_older_readers:,} read by older readers"
     return f"{info.name}  ({counted(info.documents, 'document')}{state})"
 
 

@@ -43,16 +43,19 @@ class _Row:
 
 
 def recut(text: str, passages: Sequence[Passage], size: int, overlap: int) -> list[Passage]:
+    return split_passages(Document(blocks=blocks_of(text, passages)), size, overlap)
+
+
+def blocks_of(text: str, passages: Sequence[Passage]) -> list[Block]:
     starts, rows = _locate(text, passages)
     runs = groupby(zip(starts, passages, strict=True), lambda pair: _place(pair[1]))
     sections = [next(run) for _, run in runs]
     edges = [0, *(start for start, _ in sections[1:]), len(text)]
-    blocks = [
+    return [
         block
         for (_, first), (start, end) in zip(sections, pairwise(edges), strict=False)
         for block in _blocks(_pieces(text, start, end, rows), first, rows)
     ]
-    return split_passages(Document(blocks=blocks), size, overlap)
 
 
 def _place(passage: Passage) -> tuple[object, ...]:

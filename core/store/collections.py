@@ -7,11 +7,14 @@ from core.errors import NotFound
 from core.store.database import Connection, Database, storable
 from core.types import CollectionInfo
 from core.types.evaluation import SearchMethod
+from core.types.library import READERS_VERSION
 
 _COLUMNS = """id::text, owner_id::text, name, embedding_model, dimension, chunk_size,
     chunk_overlap, embedded_through, version, epoch::text, model_setting, embedding_error,
     search_method, rerank_searches, rerank_answers, repair_citations,
     eval_run is not null as is_scratch"""
+# Of a row of `documents`. Without its original, nothing could be done about it.
+READ_BY_OLDER_READERS = f"readers_version < {READERS_VERSION} and original_id is not null"
 
 
 @dataclass(frozen=True)
@@ -200,14 +203,15 @@ def delete(db: Database, collection_id: str) -> None:
 def describe(db: Database, user_id: str) -> list[CollectionInfo]:
     """The user's own collections, then those that others share."""
     rows = db.rows(
-        """select case when u.id = %s then '' else u.name || '/' end || c.name as name,
+        f"""select case when u.id = %s then '' else u.name || '/' end || c.name as name,
             case when u.id <> %s then u.name end as shared_by, c.shared,
             c.embedding_model, c.chunk_size, c.chunk_overlap, d.documents, d.passages,
             c.search_method, c.rerank_searches, c.rerank_answers, c.repair_citations,
-            d.passages - (select count(*) from passages p
+            d.read_by_older_readers, d.passages - (select count(*) from passages p
                 where p.collection_id = c.id and p.id > c.embedded_through) as embedded
         from collections c join users u on u.id = c.owner_id, lateral (
-            select count(*) as documents, coalesce(sum(passages), 0) as passages
+            select count(*) as documents, coalesce(sum(passages), 0) as passages,
+                count(*) filter (where {READ_BY_OLDER_READERS}) as read_by_older_readers
             from documents where collection_id = c.id) d
         where (u.id = %s or c.shared) and c.listed order by u.id <> %s, u.name, c.name""",
         *[user_id] * 4,

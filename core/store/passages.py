@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,15 +39,23 @@ class StoredVectors:
     vectors: NDArray[np.float32]
 
 
-def after(db: Database, collection_id: str, passage_id: int, limit: int) -> list[StoredPassage]:
+def after(
+    db: Database, collection_id: str, passage_id: int, limit: int, version: int | None = None
+) -> list[StoredPassage]:
+    """With `version`, they stop at the first that a later version has rewritten.
+
+    A cache that took those in early would drop them when it heard of the rewriting.
+    """
     rows = db.rows(
         """select p.id, p.document_id, d.title, p.heading, p.text, d.language, p.scale,
+            d.rewritten_at > %s as is_early,
             jsonb_path_query_array(p.tables, '$[*].caption') as captions,
             coalesce(p.tables #>> '{0,rows,0,3}', '') as section
         from (select * from passages where collection_id = %s and id > %s order by id limit %s) p
         join documents d on d.id = p.document_id order by p.id""",
-        *(collection_id, passage_id, limit),
+        *(version, collection_id, passage_id, limit),
     )
+    rows = list(takewhile(lambda row: not row.pop("is_early"), rows))
     for row in rows:
         row["captions"] = tuple(row["captions"] or ())
         row["scale"] = passage_rows.scale_of(row["scale"])
@@ -59,10 +68,14 @@ def count_after(db: Database, collection_id: str, passage_id: int) -> int:
 
 
 def removed_since(db: Database, collection: Collection, version: int) -> list[int]:
+    """The documents whose passages of that version are gone. A rewritten one has new ones."""
+    span = collection.id, version, collection.version
     rows = db.rows(
         """select document_id from removed_documents
-        where collection_id = %s and version > %s and version <= %s""",
-        *(collection.id, version, collection.version),
+        where collection_id = %s and version > %s and version <= %s
+        union all select id from documents
+        where collection_id = %s and rewritten_at > %s and rewritten_at <= %s""",
+        *span * 2,
     )
     return [row["document_id"] for row in rows]
 

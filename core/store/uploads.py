@@ -22,6 +22,8 @@ class Waiting:
     name: str
     original_id: int
     replace: bool
+    # Set when it is a stored document that is read again.
+    document_id: int | None
 
 
 def queue(
@@ -63,7 +65,7 @@ def queue_again(connection: Connection, upload_ids: list[int], job_id: str) -> N
 
 def waiting(db: Database, job_id: str) -> list[Waiting]:
     rows = db.rows(
-        """select id, name, original_id, replace from uploads
+        """select id, name, original_id, replace, document_id from uploads
         where job_id = %s and state in ('waiting', 'reading') order by id""",
         job_id,
     )
@@ -71,7 +73,9 @@ def waiting(db: Database, job_id: str) -> list[Waiting]:
 
 
 def start_reading(db: Database, upload_id: int) -> None:
-    db.run("update uploads set state = 'reading', started_at = now() where id = %s", upload_id)
+    sql = "update uploads set state = 'reading', started_at = now() where id = %s"
+    if not db.run(sql, upload_id):
+        raise NotFound("It is no longer wanted.")
 
 
 def settle(
@@ -101,7 +105,8 @@ def report(db: Database, job_id: str) -> AddReport:
 def listing(db: Database, collection_id: str) -> list[Upload]:
     """Newest first: all that are under way or failed, and the latest of the rest."""
     rows = db.rows(
-        """select id, name, size, state, reason, needs_password, job_id, started_at, ended_at, now()
+        """select id, name, size, state, reason, needs_password, job_id, started_at, ended_at,
+            now(), document_id is not null as reread
         from (select *, row_number() over (order by id desc) as place,
                 bool_or(state in ('waiting', 'reading')) over (partition by job_id) as under_way
             from uploads where collection_id = %s) u

@@ -1,12 +1,19 @@
 """Collections, documents and the reports of adding them."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, Field
 
+from core.tables import Scale, Unit
+
 # Raise it when the readers would read a stored file better, and `reread` is offered for the rest.
 READERS_VERSION = 1
+
+Correctable = Literal["title", "organisation", "period"]
+CORRECTABLE: tuple[Correctable, ...] = get_args(Correctable)
+LONGEST_CORRECTION = 300
 
 
 class CollectionInfo(BaseModel):
@@ -23,6 +30,7 @@ class CollectionInfo(BaseModel):
     repair_citations: bool = True
     shared: bool = Field(False, description="Everyone who can sign in may read it.")
     shared_by: str | None = Field(None, description="Its owner, if that is another user.")
+    read_by_older_readers: int = Field(0, description="Documents that `reread` may improve.")
 
 
 class DocumentInfo(BaseModel):
@@ -40,6 +48,56 @@ class DocumentInfo(BaseModel):
     has_original: bool = False
     notices: list[str] = []
     added_at: datetime
+    corrected: list[Correctable] = Field([], description="The fields that the user has set.")
+    read_by_older_readers: bool = Field(False, description="`reread` may improve it.")
+
+    def beyond_title(self) -> list[str]:
+        """Its organisation, period and author, but for what is said already."""
+        said, more = self.title, []
+        for fact in (self.organisation, self.period, self.author):
+            if fact.casefold() not in said.casefold():
+                said += f" {fact}"
+                more.append(fact)
+        return more
+
+
+@dataclass(frozen=True, slots=True)
+class WholeRow:
+    cells: tuple[str, ...]
+    page: int | None
+    section: str
+    is_section: bool
+
+
+class WholeTable(BaseModel):
+    """A table with all of its rows. `page`, `heading` and `scale` are those of the first."""
+
+    number: int
+    page: int | None
+    heading: str
+    caption: str
+    header: tuple[tuple[str | None, ...], ...]
+    columns: tuple[str, ...]
+    rows: list[WholeRow] = []
+    notes: tuple[str, ...]
+    scale: Scale | None
+
+
+class StatedScale(BaseModel):
+    """`page` and `heading` are where it is stated, and `pages` those that it governs."""
+
+    statement: str
+    unit: Unit | None
+    currency: str
+    page: int | None
+    heading: str
+    pages: list[int]
+
+
+class DocumentAsRead(DocumentInfo):
+    text: str
+    tables: list[WholeTable]
+    scales: list[StatedScale]
 
 
 class Added(BaseModel):
@@ -64,8 +122,15 @@ class AddReport(BaseModel):
     embedding_error: str | None = Field(None, description="Why some passages have no vectors yet.")
 
 
+class RereadReport(BaseModel):
+    reread: list[Added] = []
+    skipped: list[Skipped] = Field([], description="Documents that stay as they were, and why.")
+    without_original: int = Field(0, description="Documents left out as no file of theirs is kept.")
+    embedding_error: str | None = Field(None, description="Why some passages have no vectors yet.")
+
+
 class Upload(BaseModel):
-    """An uploaded file on its way into a collection."""
+    """An uploaded file on its way into a collection, or with `reread` a stored one."""
 
     id: int
     name: str
@@ -73,6 +138,7 @@ class Upload(BaseModel):
     state: Literal["waiting", "reading", "added", "unchanged", "failed"]
     reason: str = ""
     needs_password: bool = False
+    reread: bool = False
     seconds_left: float | None = Field(None, description="An estimate, until it has been read.")
 
 

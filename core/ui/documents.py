@@ -1,4 +1,4 @@
-"""The documents of a collection: search, paging, the text as read, the original, removal."""
+"""The documents of a collection: search, paging, the text as read, the original, changes."""
 
 import math
 from typing import Literal
@@ -7,9 +7,10 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.app import running_app
-from core.types import DocumentFilter, DocumentInfo, User
+from core.types import CollectionInfo, DocumentFilter, DocumentInfo, User
 from core.ui import erasing
 from core.ui.composer import ask_about
+from core.ui.documents_correcting import correct
 from core.ui.markup import (
     button,
     day,
@@ -23,7 +24,7 @@ from core.ui.markup import (
     tag,
 )
 from core.ui.session import require_user
-from core.ui.widgets import clickable, empty_state, errors_shown, show
+from core.ui.widgets import clickable, empty_state, errors_shown, notice, show
 from core.wording import counted
 
 _PAGE_SIZE = 25
@@ -38,6 +39,26 @@ _ORDERS: dict[_Order, str] = {
 }
 
 
+def older_readers(user: User, collection: CollectionInfo) -> None:
+    """Says so if they read any of the documents, unless those are being read again."""
+    if not (count := collection.read_by_older_readers):
+        return
+    title = f"Older readers read {counted(count, 'document')} here"
+    gain = "Today's are better at tables, figures and titles."
+    if collection.shared_by:
+        show(notice("info", f"{gain} {collection.shared_by} can have them read again.", title))
+        return
+    uploads = running_app().library.uploads(user, collection.name)
+    if any(each.reread and each.state in ("waiting", "reading") for each in uploads):
+        return
+    again = button("sb-tool sb-outlined", icon("refresh"), "Read again", data_action="older")
+    words = tag("p", "", f"{gain} Your answers and corrections stay."), again
+    if clickable(notice("info", words, title), key="older-readers"):
+        with errors_shown():
+            running_app().library.start_reread(user, (), collection.name, older=True)
+            st.rerun()
+
+
 def document_list(user: User, collection: str, *, changeable: bool) -> None:
     library = running_app().library
     if not library.count(user, collection):
@@ -49,7 +70,7 @@ def document_list(user: User, collection: str, *, changeable: bool) -> None:
         search = st.text_input(
             "Search documents",
             type="search",
-            placeholder="Search by name, title or author",
+            placeholder="Search by name, title, organisation or author",
             label_visibility="collapsed",
             live=True,
         )
@@ -101,10 +122,24 @@ def _matches(
         _read(click.value, collection)
     elif click.action == "ask":
         ask_about(collection, click.ticked)
+    elif click.action == "correct":
+        correct(click.value, collection)
+    elif click.action == "reread-all":
+        _reread([], collection)
+    elif click.action == "reread":
+        if names := [click.value] if click.value else click.ticked:
+            _reread(names, collection)
     elif click.action == "remove-all":
         _remove(library.names(user, collection, search, only), collection)
     elif names := [click.value] if click.value else click.ticked:
         _remove(names, collection)
+
+
+def _reread(names: list[str], collection: str) -> None:
+    _, begun = running_app().library.start_reread(require_user(), names, collection)
+    if len(begun.skipped) < len(names) or not names:
+        st.rerun()
+    show(notice("info", begun.skipped[0].reason))
 
 
 def _offset(total: int, page_size: int, key: str) -> int:
@@ -114,18 +149,22 @@ def _offset(total: int, page_size: int, key: str) -> int:
 
 def _head(total: int, changeable: bool) -> Markup:
     every = tag("input", type="checkbox", data_tick_all=True, aria_label="Select all on this page")
-    removal = (
+    changes = (
+        button("sb-tool sb-if-ticked", icon("refresh"), "Read again", data_action="reread"),
         button("sb-tool sb-if-ticked", icon("delete"), "Remove selected", data_action="remove"),
         button("sb-tool sb-if-all-ticked", f"Remove all {total:,}", data_action="remove-all")
         if total > _PAGE_SIZE
         else None,
+        button(
+            "sb-tool sb-unless-ticked", icon("refresh"), "Read all again", data_action="reread-all"
+        ),
     )
     return tag(
         "div",
         "sb-list-head",
         tag("h2", "sb-label", every, counted(total, "document")),
         button("sb-tool sb-if-ticked", icon("add_comment"), "Ask these", data_action="ask"),
-        removal if changeable else None,
+        changes if changeable else None,
     )
 
 
@@ -135,9 +174,11 @@ def _row(document: DocumentInfo, changeable: bool) -> Markup:
         counted(document.passages, "passage"),
         file_size(document.size) if document.size else None,
         f"added {day(document.added_at)}",
+        "read by older readers" if document.read_by_older_readers else None,
+        "corrected" if document.corrected else None,
     )
     about = dotted(
-        document.title if document.title != name else None, document.author, document.date
+        document.title if document.title != name else None, *document.beyond_title(), document.date
     )
     return tag(
         "li",
@@ -152,10 +193,22 @@ def _row(document: DocumentInfo, changeable: bool) -> Markup:
             (tag("span", "sb-state sb-warning", icon("warning"), n) for n in document.notices),
         ),
         _original(document),
-        icon_button("delete", f"Remove {name}", data_action="remove", data_value=name)
-        if changeable
-        else None,
+        _changes(document) if changeable else None,
     )
+
+
+def _changes(document: DocumentInfo) -> list[Markup]:
+    name = document.name
+    tools = (
+        ("edit", f"Correct the title, organisation or period of {name}", "correct"),
+        ("refresh", f"Read {name} again", "reread"),
+        ("delete", f"Remove {name}", "remove"),
+    )
+    return [
+        icon_button(symbol, label, data_action=action, data_value=name)
+        for symbol, label, action in tools
+        if action != "reread" or document.has_original
+    ]
 
 
 def _original(document: DocumentInfo) -> Markup | None:

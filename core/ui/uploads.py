@@ -21,6 +21,7 @@ _STATES = {
     "unchanged": ("Already here", "check_circle", "info"),
     "failed": ("Not added", "error", "error"),
 }
+_REREAD_WORDS = {"added": "Read again", "failed": "Left as it was"}
 
 
 def upload_box(user: User, collection: str) -> None:
@@ -109,11 +110,15 @@ def _list(user: User, collection: str, uploads: list[Upload]) -> None:
     if len(ordered) > _MOST_ROWS:
         rows.append(tag("li", "sb-muted", f"and {len(ordered) - _MOST_ROWS:,} more"))
     left = max((u.seconds_left for u in active if u.seconds_left is not None), default=None)
+    name = "Reading again" if all(upload.reread for upload in active or uploads) else "Uploads"
+    kept = sum(upload.reread for upload in failed)
     title = dotted(
-        f"Uploads: {counted(len(active), 'file')} to go" if active else "Uploads",
+        f"{name}: {counted(len(active), 'file')} to go" if active else name,
         time_left(left),
-        f"{len(failed):,} not added" if failed else None,
+        f"{len(failed) - kept:,} not added" if len(failed) > kept else None,
+        f"{kept:,} not read again" if kept else None,
     )
+    stop = button("sb-tool", icon("stop_circle"), "Stop reading again", data_action="stop")
     retry = button("sb-tool", icon("refresh"), "Retry all", data_action="retry-all")
     clear = button(
         "sb-tool", "Clear finished", data_action="clear", disabled=len(active) == len(uploads)
@@ -123,6 +128,7 @@ def _list(user: User, collection: str, uploads: list[Upload]) -> None:
             "div",
             "sb-list-head",
             tag("h2", "sb-label", title),
+            stop if any(upload.reread for upload in active) else None,
             retry if failed[1:] else None,
             clear,
         ),
@@ -138,6 +144,8 @@ def _list(user: User, collection: str, uploads: list[Upload]) -> None:
             return
         if click.action == "clear":
             library.clear_uploads(user, collection)
+        elif click.action == "stop":
+            library.stop_reread(user, collection)
         elif click.action == "retry-all":
             library.retry_failed(user, collection)
         else:
@@ -147,6 +155,7 @@ def _list(user: User, collection: str, uploads: list[Upload]) -> None:
 
 def _row(upload: Upload, *, busy: bool) -> Markup:
     words, symbol, tone = _STATES[upload.state]
+    words = _REREAD_WORDS.get(upload.state, words) if upload.reread else words
     action, label = ("password", "Enter password") if upload.needs_password else ("retry", "Retry")
     return tag(
         "li",

@@ -81,6 +81,12 @@ ROUTES = [
     held("POST /api/documents/{document_id}/page", other=200, path=TEAMS_PDF, json={"page": 1}),
     own("POST /api/ingest", files=FILE, data={"collection": "{private_name}"}),
     held("POST /api/ingest", other=403, files=FILE, data=TEAMS),
+    held("POST /api/reread", json=PRIVATE),
+    held("POST /api/reread", other=403, json=TEAMS),
+    held("DELETE /api/reread", params=PRIVATE),
+    held("DELETE /api/reread", other=403, params=TEAMS),
+    held("PATCH /api/documents", json=PRIVATE | {"name": "ferry.txt", "period": "2024"}),
+    held("PATCH /api/documents", other=403, json=TEAMS | {"name": "ferry.pdf", "period": "2024"}),
     # Threads and their jobs
     own("GET /api/threads", shows=True),
     held("GET /api/threads/{thread_id}", shows=True),

@@ -9,12 +9,15 @@ from core.store.documents.finding import (
     chosen,
     count,
     files_under,
+    info,
     listing,
     named,
     names,
     original_of,
+    reading_of,
     text,
 )
+from core.store.documents.rewriting import correct, reread
 from core.store.documents.saving import NewDocument, delete, remove, save
 
 __all__ = [
@@ -25,14 +28,18 @@ __all__ = [
     "by_name",
     "by_origin",
     "chosen",
+    "correct",
     "count",
     "delete",
     "files_under",
+    "info",
     "listing",
     "named",
     "names",
     "original_of",
+    "reading_of",
     "remove",
+    "reread",
     "save",
     "text",
 ]

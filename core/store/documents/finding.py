@@ -7,9 +7,10 @@ from datetime import date
 from typing import Any, Literal
 
 from core.errors import BadInput, NotFound
-from core.store.collections import Collection
+from core.store.collections import READ_BY_OLDER_READERS, Collection
 from core.store.database import Connection, Database, storable
 from core.types import DocumentFilter, DocumentInfo
+from core.types.library import READERS_VERSION
 
 Order = Literal["name", "newest", "size", "date", "author"]
 _ORDERS = {
@@ -19,8 +20,13 @@ _ORDERS = {
     "date": 'date collate "C" desc, id',
     "author": "author = '', lower(author), id",
 }
-_INFO = """id, name, passages, title, author, date, url, media_type, size, notices, added_at,
-    organisation, period, original_id is not null as has_original"""
+_INFO = f"""id, name, passages, title, author, date, url, media_type, size, notices, added_at,
+    organisation, period, original_id is not null as has_original,
+    array(select jsonb_object_keys(as_read)) as corrected,
+    {READ_BY_OLDER_READERS} as read_by_older_readers"""
+_STORED = f"""id, origin, name, sha256,
+    readers_version < {READERS_VERSION} or original_id is null as is_due"""
+GONE = "The document was removed or replaced."
 _PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
 
 
@@ -30,13 +36,27 @@ class Stored:
     origin: str
     name: str
     sha256: str
+    # Its own bytes, added again, would be read: older readers read it, or its original is lost.
+    is_due: bool
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What it takes to read a document again."""
+
+    origin: str
+    name: str
+    url: str | None
+    media_type: str
+    charset: str | None
+    original_id: int
 
 
 def by_origin_in(
     connection: Connection, collection_id: str, origins: list[str]
 ) -> dict[str, Stored]:
     rows = connection.execute(
-        """select id, origin, name, sha256 from documents where collection_id = %s
+        f"""select {_STORED} from documents where collection_id = %s
         and md5(origin) = any(array(select md5(o) from unnest(%s::text[]) o))""",
         [collection_id, origins],
     )
@@ -50,7 +70,7 @@ def by_origin(db: Database, collection_id: str, origins: list[str]) -> dict[str,
 
 def by_name(db: Database, collection_id: str, names: Sequence[str]) -> dict[str, Stored]:
     rows = db.rows(
-        """select id, origin, name, sha256 from documents
+        f"""select {_STORED} from documents
         where collection_id = %s and name = any(%s)""",
         *(collection_id, [storable(name) for name in names]),
     )
@@ -73,7 +93,7 @@ def _matching(
     only = only or DocumentFilter()
     clauses, values = ["collection_id = %s"], [collection_id]
     contained = {
-        "name || ' ' || title || ' ' || author": search,
+        "name || ' ' || title || ' ' || author || ' ' || organisation || ' ' || period": search,
         "title": only.title,
         "author": only.author,
     }
@@ -153,10 +173,23 @@ def by_id(db: Database, ids: Sequence[int]) -> dict[int, DocumentInfo]:
     return {row["id"]: DocumentInfo(**row) for row in rows}
 
 
+def info(db: Database, document_id: int) -> DocumentInfo:
+    if found := by_id(db, [document_id]):
+        return found[document_id]
+    raise NotFound(GONE)
+
+
+def reading_of(db: Database, document_id: int) -> Reading:
+    sql = "select origin, name, url, media_type, charset, original_id from documents where id = %s"
+    if row := db.row(sql, document_id):
+        return Reading(**row)
+    raise NotFound(GONE)
+
+
 def files_under(db: Database, collection_id: str, prefix: str) -> list[Stored]:
     """The documents read from files whose origin starts with `prefix`. Records are not files."""
     rows = db.rows(
-        """select id, origin, name, sha256 from documents where collection_id = %s
+        f"""select {_STORED} from documents where collection_id = %s
         and starts_with(origin, %s) and original_id is not null order by id""",
         *(collection_id, prefix),
     )

@@ -1,9 +1,10 @@
 """Adds, replaces and removes documents. One is stored with all of its passages, or not at all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import count as counting
 from pathlib import PurePosixPath
+from typing import Any
 
 from psycopg.types.json import Jsonb
 
@@ -11,8 +12,11 @@ from core.store import collections, passage_rows
 from core.store.collections import Collection
 from core.store.database import Connection, Database, storable, storable_json
 from core.store.documents.finding import by_origin_in
+from core.store.documents.rewriting import corrections_of, rewrite
 from core.types import Added, Passage, Unchanged
-from core.types.library import READERS_VERSION
+from core.types.library import READERS_VERSION, Correctable
+
+_READ_AGAIN = "It was here already, and has been read again."
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class NewDocument:
     readers_version: int = READERS_VERSION
     # The origin of the document to replace, where that is not its own.
     displaces: str | None = None
+    # What the readers found, for each field that holds the user's correction.
+    as_read: dict[Correctable, str] = field(default_factory=dict)
 
 
 def save(db: Database, collection_id: str, batch: Sequence[NewDocument]) -> list[Added | Unchanged]:
@@ -47,20 +53,42 @@ def save(db: Database, collection_id: str, batch: Sequence[NewDocument]) -> list
             connection, collection_id, [new.displaces or new.origin for new in batch]
         )
         free = _FreeNames(connection, collection_id, [new.name for new in batch])
+        corrections = corrections_of(connection, [old.id for old in older.values()])
         outcomes: list[Added | Unchanged] = []
         fresh, replaced = [], []
         for new in batch:
             old = older.get(new.displaces or new.origin)
             if old and old.sha256 == new.sha256:
-                outcomes.append(Unchanged(name=old.name))
+                if old.is_due and new.original_id:
+                    again = rewrite(connection, collection, old.id, new)
+                    again.notices = [_READ_AGAIN, *again.notices]
+                    outcomes.append(again)
+                else:
+                    outcomes.append(Unchanged(name=old.name))
                 continue
+            new, lapsed = _corrected(new, corrections.get(old.id, {}) if old else {})
             name = old.name if old else free.take(new.name)
             replaced += [old.id] if old else []
             fresh.append((name, new))
-            outcomes.append(Added(name=name, passages=len(new.passages), notices=new.notices))
+            notices = new.notices + lapsed
+            outcomes.append(Added(name=name, passages=len(new.passages), notices=notices))
         delete(connection, collection, replaced, erased=False)
         _insert(connection, collection, fresh)
     return outcomes
+
+
+def _corrected(
+    new: NewDocument, corrections: dict[Correctable, tuple[str, str]]
+) -> tuple[NewDocument, list[str]]:
+    """A correction passes to a new version that was misread alike: next year's report is not."""
+    lapsed = []
+    for name, (read, shown) in corrections.items():
+        if getattr(new, name) == read:
+            changes: dict[str, Any] = {name: shown, "as_read": new.as_read | {name: read}}
+            new = replace(new, **changes)
+        else:
+            lapsed.append(f"This version states another {name}, which replaces your “{shown}”.")
+    return new, lapsed
 
 
 class _FreeNames:
@@ -97,7 +125,7 @@ def _insert(
     owned = (collection.owner_id, collection.id)
     with connection.cursor().copy(
         """copy documents (id, owner_id, collection_id, origin, name, sha256, original_id, url,
-        media_type, size, language, notices, charset, readers_version, passages,
+        media_type, size, language, notices, charset, readers_version, passages, as_read,
         title, author, date, organisation, period, text) from stdin"""
     ) as copy:
         for document_id, (name, new) in zip(ids, batch, strict=True):
@@ -105,8 +133,9 @@ def _insert(
             facts = new.media_type, new.size, new.language, Jsonb(storable_json(new.notices))
             reading = new.charset and storable(new.charset), new.readers_version, len(new.passages)
             texts = new.title, new.author, new.date, new.organisation, new.period, new.text
+            as_read = Jsonb(storable_json(new.as_read))
             copy.write_row(
-                (document_id, *owned, *identity, *facts, *reading, *map(storable, texts))
+                (document_id, *owned, *identity, *facts, *reading, as_read, *map(storable, texts))
             )
     passage_rows.write(
         connection, collection, zip(ids, (new.passages for _, new in batch), strict=True)

@@ -6,7 +6,7 @@ import io
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.documents import Document, read, read_record_lines, split_passages
 from core.documents.formats import is_archive
@@ -55,6 +55,8 @@ class Intake:
     originals: Originals
     collection: Collection
     password: str | None = None
+    # Whether the same bytes are read again if older readers read them.
+    reads_older_again: bool = True
 
     def add(self, inputs: list[Input | Skipped], records: bool, progress: Progress) -> AddReport:
         report = AddReport()
@@ -104,11 +106,14 @@ class Intake:
 
     def prepare(self, item: Input, content: Content) -> NewDocument | Unchanged:
         """Read one file and keep its original. Safe to call from several threads."""
-        data = content.data
-        sha256 = digest(data)
         old = documents.by_origin(self.db, self.collection.id, [item.origin]).get(item.origin)
-        if old and old.sha256 == sha256:
+        is_due = old and old.is_due and self.reads_older_again
+        if old and not is_due and old.sha256 == digest(content.data):
             return Unchanged(name=old.name)
+        return self.read(item, content)
+
+    def read(self, item: Input, content: Content, original: int | None = None) -> NewDocument:
+        data = content.data
         document = read(
             data,
             item.name,
@@ -116,8 +121,10 @@ class Intake:
             served_as=content.served_as,
             charset=content.charset,
         )
-        original = self.originals.put(self.collection.owner_id, data, document.media_type)
-        return self._new(item, document, sha256, len(data), original)
+        kept = original or self.originals.put(self.collection.owner_id, data, document.media_type)
+        new = self._new(item, document, digest(data), len(data), kept)
+        # Empty is a server that named none, and None that it is not known.
+        return replace(new, charset=(content.charset or "") if content.served_as else None)
 
     def _prepare_records(self, file: Input) -> Iterator[NewDocument | Skipped]:
         data = file.load().data

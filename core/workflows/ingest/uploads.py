@@ -13,7 +13,7 @@ from core.engine.worker import DurableSteps
 from core.errors import NotFound, PasswordNeeded, SourcebookError, disk_was_full
 from core.retrieval.cache import IndexCache
 from core.retrieval.embedding import embed_pending
-from core.store import collections, documents, jobs, uploads
+from core.store import collections, documents, jobs, rereads, uploads
 from core.store.database import Database
 from core.store.documents import NewDocument
 from core.store.jobs import Job
@@ -22,6 +22,7 @@ from core.store.unpacked import replace_upload
 from core.types import AddReport, Skipped, Unchanged
 from core.workflows.ingest.inputs import Content, Input, members_of
 from core.workflows.ingest.intake import Intake, digest
+from core.workflows.ingest.rereading import Rereading
 from core.workflows.ingest.side_by_side import reason_for, side_by_side
 
 KIND = "index"
@@ -61,11 +62,12 @@ class UploadJobs:
         try:
             collection = collections.current(self.db, job.input["collection_id"])
             intake = Intake(self.db, self.originals, collection, self.passwords.pop(job.id, None))
+            again = Rereading(intake, self.settings())
             # An archive's files join the queue.
             while waiting := uploads.waiting(self.db, job.id):
-                for upload, result in side_by_side(partial(self._read, intake), waiting):
+                for upload, result in side_by_side(partial(self._read, again), waiting):
                     steps.log.check()
-                    self._settle(job, upload, result, intake)
+                    self._settle(job, upload, result, again)
                     steps.log.progressed()
             self._index(collection.id)
         except NotFound:
@@ -91,8 +93,11 @@ class UploadJobs:
             uploads.settle(self.db, upload.id, Skipped(name=upload.name, reason=reason))
         self._end(job)
 
-    def _read(self, intake: Intake, upload: uploads.Waiting) -> _Read:
+    def _read(self, again: Rereading, upload: uploads.Waiting) -> _Read:
         uploads.start_reading(self.db, upload.id)
+        if upload.document_id is not None:
+            return again.read(upload.document_id)
+        intake = again.intake
         content = Content(self.originals.get(intake.collection.owner_id, upload.original_id))
         origin = self._origin(upload, digest(content.data), intake.collection.id)
         item = Input(origin, upload.name, lambda: content)
@@ -111,8 +116,9 @@ class UploadJobs:
         return unpacked
 
     def _settle(
-        self, job: Job, upload: uploads.Waiting, result: _Read | Exception, intake: Intake
+        self, job: Job, upload: uploads.Waiting, result: _Read | Exception, again: Rereading
     ) -> None:
+        intake = again.intake
         if isinstance(result, Exception):
             skipped = Skipped(name=upload.name, reason=reason_for(result))
             uploads.settle(self.db, upload.id, skipped, isinstance(result, PasswordNeeded))
@@ -125,6 +131,9 @@ class UploadJobs:
                 )
                 skipped = Skipped(name=upload.name, reason=" ".join(faults[:_LISTED_FAULTS] + more))
                 uploads.settle(self.db, upload.id, skipped, PASSWORD_FAULT in skipped.reason)
+        elif isinstance(result, NewDocument) and upload.document_id is not None:
+            is_wanted = partial(rereads.is_wanted, self.db, upload.id)
+            uploads.settle(self.db, upload.id, again.store(upload.document_id, result, is_wanted))
         else:
             if isinstance(result, NewDocument):
                 # Its namesake may have been stored while it was being read.

@@ -1,0 +1,33 @@
+"""Correcting what a document was taken for."""
+
+import streamlit as st
+
+from core.app import running_app
+from core.types.library import CORRECTABLE, LONGEST_CORRECTION, Correctable
+from core.ui.markup import tag
+from core.ui.session import require_user
+from core.ui.widgets import errors_shown, show
+
+
+@st.dialog("What is this document?")
+def correct(name: str, collection: str) -> None:
+    user, library = require_user(), running_app().library
+    with errors_shown():
+        document = library.document(user, name, collection)
+        show(tag("p", "", tag("q", "", name)))
+        with st.form(f"correct-{document.id}", border=False):
+            typed = {
+                field: st.text_input(
+                    field.capitalize(), getattr(document, field), max_chars=LONGEST_CORRECTION
+                )
+                for field in CORRECTABLE
+            }
+            with st.container(horizontal=True):
+                saved = st.form_submit_button("Save", type="primary")
+                reset = bool(document.corrected) and st.form_submit_button("Use what was read")
+        if saved or reset:
+            wanted: dict[Correctable, str | None] = {
+                field: None if reset else value for field, value in typed.items()
+            }
+            library.correct(user, name, wanted, collection)
+            st.rerun()
