@@ -13,14 +13,15 @@ from core.cli.output import progress_bars
 @click.argument(
     "suite",
     type=click.Choice(
-        ["search", "retrieval", "keywords", "scale", "pdfs", "answers", "claims", "load"]
+        ["search", "retrieval", "keywords", "scale", "pdfs", "reading", "answers", "claims", "load"]
     ),
     default="search",
 )
 @click.option(
     "--data",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A BEIR folder, one with corpus.jsonl and questions.jsonl, or one of claim sets. "
+    help="A BEIR folder, one with corpus.jsonl and questions.jsonl, one of claim sets, or "
+    "one with library/*.pdf. "
     "Without it, `load` uses the shipped fictional library.",
 )
 @click.option(
@@ -35,17 +36,27 @@ from core.cli.output import progress_bars
     type=click.Choice(["jobs", "streams", "memory", "indexing"]),
     help="Run only this part of `load`. May be repeated.",
 )
+@click.option(
+    "--against",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Another checkout of Sourcebook, as the peer of `reading`.",
+)
 @shared_options
 @pass_options
 def bench(
-    options: Options, suite: str, data: Path | None, size: int | None, parts: tuple[str, ...]
+    options: Options,
+    suite: str,
+    data: Path | None,
+    size: int | None,
+    parts: tuple[str, ...],
+    against: Path | None,
 ) -> None:
     """Measure speed or quality on a scratch database. `search` runs beside LlamaIndex."""
     from core.app import bench as benchmarks
     from core.config import read_environment
 
     with progress_bars() as progress:
-        metrics = benchmarks.bench(suite, data, size, read_environment(), progress, parts)
+        metrics = benchmarks.bench(suite, data, size, read_environment(), progress, parts, against)
     table = "\n".join(f"{name:36} {value:g}" for name, value in metrics.items())
     options.report({"run_id": str(uuid.uuid4()), "metrics": metrics}, table)
 

@@ -10,7 +10,7 @@ from core.app.bench import answers, load, scale, search
 from core.app.bench.run import Figures, Run
 from core.app.evaluation.cases import SHIPPED
 from core.errors import BadInput
-from core.evals import keyword_engines
+from core.evals import keyword_engines, reading
 from core.evals.claims_speed import measure_speed
 from core.types import Progress
 
@@ -36,12 +36,17 @@ def bench(
     environment: Mapping[str, str],
     progress: Progress,
     parts: Sequence[str] = (),
+    against: Path | None = None,
 ) -> Figures:
     """The user's own library, database and language model are never touched."""
     if suite != "load" and data is None:
         raise BadInput(f"`bench {suite}` needs a test set: give --data.")
     if suite != "load" and parts:
         raise BadInput("Only `bench load` has parts.")
+    if suite != "reading" and against:
+        raise BadInput("Only `bench reading` runs against another checkout.")
+    if suite == "reading" and data:
+        return _rounded(reading.measure(data, against, progress))
     with tempfile.TemporaryDirectory(prefix="sourcebook-bench-") as folder:
         scratch = {k: v for k, v in environment.items() if k.startswith(_KEPT_SETTINGS)}
         scratch["SOURCEBOOK_HOME"] = folder
@@ -52,4 +57,8 @@ def bench(
                 figures = SUITES[suite](run)
         finally:
             App.stop_database(scratch)
+    return _rounded(figures)
+
+
+def _rounded(figures: Figures) -> Figures:
     return {name: round(value, 4) for name, value in figures.items()}
