@@ -40,13 +40,15 @@ _UNIT = re.compile(
         for unit, (word, short, alone) in _UNITS.items()
     )
 )
-# Far quicker than `_UNIT`, and finds all that it does.
-_MAY_STATE = re.compile(r"illi|ILLI|illo|housand|HOUSAND|000|[$€£¥₹₩千万]|[A-Z]{3}|[Rr]s|akh|rore|"
-                        r"ausend|[Tt]sd|[Mm]io|[Mm]rd|miles|migl|[Ee]uro|ounds|rancs")  # fmt: skip
+# Far quicker than `_UNIT`, which is tried only where this finds something. For lower-case text.
+_MAY_STATE = re.compile(
+    r"illi(?<!\d .illi)|thousand|000(?<![\d,.]000)|lakh|lac|crore|tausend|tsd|mio|mrd|millones"
+    r"|miles de|migliaia|milioni|[千万]|[$€£¥₹₩] ?(?:[a-z]|$|\))|eur|usd|gbp|chf|[snd]ek|nok|dkk"
+)
 # "In thousands of stores" counts things, and so does a sentence that opens "Millions watched".
 _NO_SCALE = re.compile(rf" of (?!{_SIGN}|{_MONEY}|(?i:shares|units|ton)|[A-Z]{{3}}\b)")
 _AFTER_BARE_UNIT = re.compile(rf"$|[)\],;.]| (?:of|except|{_SIGN})", re.I)
-_ONLY_CURRENCY = re.compile(rf"(?i:\bin) (?:{_SIGN}|{_MONEY})(?=\W*$|,? (?:except|unless))")
+_ONLY_CURRENCY = re.compile(rf"\b[Ii][Nn] (?:{_SIGN}|{_MONEY})(?=\W*$|,? (?:except|unless))")
 _BRACKETED = re.compile(r"[(\[（](?:[^()\[\]（）]|\([^()]{0,40}\)){2,200}[)\]）]")
 _FIGURES = "amounts?|figures|tabular|tables?|dollars|numbers|values|statements|angaben|beträge"
 _ABOUT_FIGURES = re.compile(
@@ -73,21 +75,22 @@ _LONGEST_LINE = 160
 
 def units_in(text: str) -> list[tuple[Unit, int]]:
     """Each unit that is stated as a scale, and where. The one in "$5 million" is not."""
-    found = []
-    for match in _UNIT.finditer(text) if _MAY_STATE.search(text) else ():
+    found: list[tuple[Unit, int]] = []
+    end = 0
+    for hint in _MAY_STATE.finditer(text.replace("İ", "I").lower()):
+        match = _UNIT.search(text, max(end, hint.start() - 14), hint.start() + 24)
+        if not match or match.start() > hint.end():
+            continue
         start, end = match.span()
         is_bare = match[0].isalpha() and match[0][1:].islower()
-        is_figure = match[0].endswith("000") and text[:start][-2:].strip(",. ").isdigit()
-        if is_bare and not _AFTER_BARE_UNIT.match(text, end):
-            continue
-        if not is_figure and not _NO_SCALE.match(text, end):
+        if (not is_bare or _AFTER_BARE_UNIT.match(text, end)) and not _NO_SCALE.match(text, end):
             found.append((cast(Unit, match.lastgroup), start))
     return found
 
 
 def is_scale_line(text: str) -> bool:
     """Whether a cell or line says how figures are stated, and little else."""
-    if len(text) > _LONGEST_LINE or not _MAY_STATE.search(text):
+    if len(text) > _LONGEST_LINE:
         return False
     places = [at for _, at in units_in(text)] or [m.start() for m in _ONLY_CURRENCY.finditer(text)]
     if not places:

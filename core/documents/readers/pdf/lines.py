@@ -32,6 +32,8 @@ def _margin(page: Page, body_size: float) -> list[Line]:
     depth = (page.top - page.bottom) * _MARGIN
     ordered = sorted(page.lines, key=lambda line: line.bottom)
     lines = [line for line in ordered[:2] if line.bottom < page.bottom + depth]
+    # A page printed from a browser has its number right below its text, at any height.
+    lines += [line for line in ordered[:1] if not lines and line.text.isdecimal()]
     lines += [line for line in ordered[-2:] if line.bottom > page.top - depth]
     # A table's column names also repeat at the top of each page, and its rows need them.
     names = {
@@ -53,6 +55,8 @@ def _forms(line: Line, page: Page) -> set[tuple[str, int]]:
         f"{text[: number.start()]}<{int(number[0]) - page.number}>{text[number.end() :]}"
         for number in re.finditer(r"(?<!\d)\d{1,5}(?!\d)", text)
     }
+    if text.isdecimal():
+        return {(form, round(line.bottom / 6) if form == text else 0) for form in texts}
     return {(form, round(line.bottom / 6)) for form in texts}
 
 

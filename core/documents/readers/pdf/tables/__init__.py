@@ -17,9 +17,10 @@ from core.documents.scales import is_scale_line
 # In ems.
 _WIDEST_ROW_GAP = 4.5
 _WIDEST_HEADER_GAP = 2.6
-_MOST_HEADER_LINES = 10
+_MOST_HEADER_LINES = 14
 _MOST_LABEL_LINES = 6
 _PROSE_LINES = 8
+_MARK = re.compile(r"\(\d\)")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
@@ -38,6 +39,16 @@ class Table:
     @property
     def names(self) -> list[str]:
         return self.header.names(len(self.columns)) if self.header else []
+
+    def unlabelled(self) -> "Table":
+        """Without its first column, which is empty."""
+        for row in self.rows:
+            if not isinstance(row, Section) and not row[0]:
+                del row[0]
+        for name in (name for tier in self.header.tiers for name in tier) if self.header else ():
+            name.first, name.last = name.first - 1, name.last - 1
+        del self.columns[0]
+        return self
 
     def go_on_from(self, earlier: "Table") -> None:
         """Take the names of the table that a page break or a long section row parted it from."""
@@ -111,7 +122,7 @@ class _Finder:
         self._floor = 0
 
     def tables(self) -> Iterator[Table]:
-        at, earlier = 0, None
+        at = 0
         while at < len(self._rows):
             if not self._rows[at].is_split:
                 at += 1
@@ -130,11 +141,29 @@ class _Finder:
                 return at
             if row.is_split:
                 last = at
-            elif _crosses(row, rows[last]) or (
-                at - last > _MOST_LABEL_LINES and row.right < rows[last].pieces[1].left
-            ):
+            elif _crosses(row, rows[last]) and not self._is_long_section(at, first, last):
+                return at
+            elif at - last > _MOST_LABEL_LINES and row.right < rows[last].pieces[1].left:
                 return at
         return len(rows)
+
+    def _is_long_section(self, at: int, first: int, last: int) -> bool:
+        """A section's name may run on over the columns, between rows that line up."""
+        row = self._rows[at]
+        below = next(
+            (i for i in range(at + 1, min(at + 4, len(self._rows))) if self._rows[i].is_split), 0
+        )
+        if not below or not (self._has_figures(last) and self._has_figures(below)) or at - last > 2:
+            return False
+        if row.text.endswith((".", "follows:")) or len(row.text.split()) > 18:
+            return False
+        edges = [
+            piece.right for other in self._rows[first : last + 1][-20:] for piece in other.pieces
+        ]
+        return all(
+            any(abs(piece.right - edge) < row.size for edge in edges)
+            for piece in self._rows[below].pieces[1:]
+        )
 
     def _figure_tables(self, start: int, stop: int) -> Iterator[Table]:
         rows = self._rows
@@ -164,52 +193,80 @@ class _Finder:
 
     def _has_figures(self, at: int) -> bool:
         row = self._rows[at]
-        if not row.is_split:
-            # Alone on its line, a figure is a cell only in line with the one above or below.
-            near = self._rows[max(at - 2, 0) : at + 3]
-            return row.pieces[0].is_figure and any(
-                piece.is_figure and abs(piece.right - row.right) < row.size
-                for other in near
-                if other.is_split
-                for piece in other.pieces[1:]
-            )
-        figures = [piece for piece in row.pieces[1:] if piece.is_figure]
-        return bool(figures) and not all(re.fullmatch(r"\(\d\)", p.text) for p in row.pieces)
+        if row.is_split:
+            figures = [piece for piece in row.pieces[1:] if piece.is_figure]
+            is_worded = len(figures) * 2 < len(row.pieces) or _MARK.fullmatch(row.pieces[0].text)
+            is_worded = is_worded or row.bold and len(figures) < len(row.pieces) - 1
+            # "(1)" ends a column's name more often than it is a loss beside words.
+            return any(not (is_worded and _MARK.fullmatch(piece.text)) for piece in figures)
+        # Alone on its line, a figure is a cell only in line with the one above or below.
+        near = self._rows[max(at - 2, 0) : at + (0 if _MARK.fullmatch(row.text) else 3)]
+        return row.pieces[0].is_figure and any(
+            piece.is_figure and abs(piece.right - row.right) < row.size
+            for other in near
+            for piece in other.pieces[1:]
+        )
 
     def _is_new_header(self, at: int, above: Sequence[Row]) -> bool:
-        row = self._rows[at]
+        row, size = self._rows[at], self._rows[at].size
         figures = [piece for other in above[-8:] for piece in other.pieces[1:] if piece.is_figure]
+        margin = min(other.left for other in above[-20:]) + size * 4
         over = [
             piece
             for piece in row.pieces
-            if any(
-                piece.left < f.right + row.size and f.left - row.size * 3 < piece.right
-                for f in figures
-            )
+            if piece.left > margin
+            and any(piece.left < f.right and f.left - size * 3 < piece.right for f in figures)
         ]
-        labelled = min(other.left for other in above) + row.size * 4
-        over = [piece for piece in over if piece.left > labelled]
-        if not over:
+        if not over or self._is_in_a_row(at) or self._is_centred_section(at, above[-20:]):
             return False
-        if row.left > labelled:
-            return not row.text.lstrip("(")[:1].islower() or self._rows[at - 1].drop_to(row) > 1.7
-        is_dated = all(_YEAR.search(piece.text) for piece in over)
-        return (row.bold and not above[-1].bold) or (
-            len(over) > 1 and (is_dated or row.bold or len({p.text for p in over}) > 1)
-        )
+        if row.left > margin:
+            is_close = self._rows[at - 1].drop_to(row) < 1.7
+            return not (is_close and row.text.lstrip("(")[:1].islower())
+        if all(_YEAR.search(piece.text) for piece in over):
+            return len(over) > 1 or row.bold
+        if all(piece.text.lstrip("$€£(<>~")[:1].isdigit() for piece in over) and not row.bold:
+            return False
+        is_varied = len({piece.text for piece in over}) > 1
+        return (row.bold and not above[-1].bold) or (len(over) > 1 and (row.bold or is_varied))
+
+    def _is_in_a_row(self, at: int) -> bool:
+        """Whether it is a line of a wrapped cell, beside figures on another line."""
+        row = self._rows[at]
+        for other in range(max(at - 3, 0), min(at + 4, len(self._rows))):
+            upper, lower = (self._rows[i] for i in sorted((at, other)))
+            if other != at and lower.is_drawn_within([upper]) and self._has_figures(other):
+                return abs(min(row.drawn) - min(self._rows[other].drawn)) < 12
+        return False
+
+    def _is_centred_section(self, at: int, rows: Sequence[Row]) -> bool:
+        """As "ASSETS" is, in the middle of a balance sheet and with no column names below it."""
+        row = self._rows[at]
+        left, right = min(other.left for other in rows), max(other.right for other in rows)
+        values = [piece.left for other in rows for piece in other.pieces[1:] if piece.is_figure]
+        if row.is_split or row.left > min(values, default=right) - row.size * 4:
+            return False
+        if abs(row.whole.middle - (left + right) / 2) > (right - left) * 0.3 or is_scale_line(
+            row.text
+        ):
+            return False
+        below = range(at + 1, min(at + 5, len(self._rows)))
+        ends = (i for i in below if self._rows[i].is_split or self._rows[i].left > row.left)
+        return self._has_figures(next(ends, at))
 
     def _figure_table(self, first: int, last: int, stop: int) -> Table | None:
         rows = self._rows
-        columns, _ = columns_of([row for row in rows[first : last + 1] if row.is_split])
-        values = next((c for c in columns[1:] if c.holds_figures), columns[-1] if columns else None)
-        if values is None or len(columns) < 2:
+        # A label may stand a little higher than its figures.
+        is_raised = first > self._floor and rows[first - 1].drop_to(rows[first]) < 0.85
+        columns, _ = columns_of(rows[first - is_raised : last + 1])
+        if len(columns) < 2:
             return None
+        if self._names_with_numbers(first, last, columns):
+            return self._table(min(self._header_start(first, columns), first), first + 1, stop)
         start = first
         # Sections and the first lines of wrapped cells stand between the header and the figures.
-        while (
-            start > self._floor
-            and first - start < _MOST_LABEL_LINES
-            and self._is_body_line(start - 1, columns, values)
+        while start > max(self._floor, first - _MOST_LABEL_LINES) and (
+            self._is_body_line(start - 1, columns)
+            or self._is_centred_section(start - 1, rows[first : last + 1][:20])
         ):
             start -= 1
         top = self._header_start(start, columns)
@@ -218,36 +275,39 @@ class _Finder:
             while start > self._floor and self._completes(start - 1, columns):
                 start -= 1
             top = start
-            if self._names_with_numbers(first, last, columns):
-                top, start = self._header_start(first, columns), first + 1
         return self._table(top, start, stop)
 
-    def _is_body_line(self, at: int, columns: list[Column], values: Column) -> bool:
+    def _is_body_line(self, at: int, columns: list[Column]) -> bool:
         row, below = self._rows[at], self._rows[at + 1]
         if row.drop_to(below) > _WIDEST_ROW_GAP * 0.8:
             return False
-        if not row.is_split and row.left < columns[0].middle:
-            return row.right < values.right or (
-                len(row.pieces[0].words) < 14 and row.right < columns[-1].left
-            )
-        return (
-            row.right < values.left - row.size
-            and _interleaves(row, self._rows[at + 1 : at + 4])
-            and not row.bold
-        )
+        if row.is_split or row.left > columns[0].right:
+            return self._is_in_a_row(at) and not row.bold
+        values = next((column for column in columns[1:] if column.holds_figures), columns[-1])
+        is_name = len(row.text.split()) <= 18 and not row.text.endswith((".", "follows:"))
+        return row.right < values.left or (is_name and row.left < columns[0].middle)
 
     def _completes(self, at: int, columns: list[Column]) -> bool:
-        """With no header above, a label is part of the table only if its row goes on from it."""
+        """With no header above, a line is part of the table only if a row goes on from it."""
         row, below = self._rows[at], self._rows[at + 1]
         is_label = row.right < columns[1].left and row.drop_to(below) < 1.5
-        return is_label and (below.text[0].islower() or below.left > columns[0].right)
+        goes_on = below.text[0].islower() or below.left > columns[0].right
+        return (is_label and goes_on) or self._is_in_a_row(at)
 
     def _names_with_numbers(self, first: int, last: int, columns: list[Column]) -> bool:
-        """Sizes or quantities can name columns, if they are set apart from the figures below."""
+        """Sizes, quantities or rates can name columns, if they are set apart from the figures."""
         row, body = self._rows[first], self._rows[first + 1 : last + 1]
-        is_whole = all(piece.text.isdecimal() or not piece.is_figure for piece in row.pieces)
-        is_apart = row not in columns[0].cells or (row.bold and not any(r.bold for r in body))
-        return len(body) > 1 and is_whole and is_apart and len(row.pieces) > 2
+        if not body or len(row.pieces) < 3 or any(sign in row.text for sign in "$€£"):
+            return False
+        label = columns[0].cells.get(row)
+        if label and is_scale_line(label.text):
+            return True
+        if not label and (not columns[0].cells or self._completes(first - 1, columns)):
+            return False
+        is_apart = not label or (row.bold and not any(other.bold for other in body))
+        numbers = [piece.text.replace(",", "") for piece in row.pieces if piece.is_figure]
+        is_series = all(map(str.isdecimal, numbers)) and numbers == sorted(numbers, key=int)
+        return is_apart and is_series and len(set(numbers)) == len(numbers) > 1
 
     def _header_start(self, start: int, columns: list[Column]) -> int:
         rows, top = self._rows, start
@@ -259,7 +319,7 @@ class _Finder:
             ):
                 break
             if row.is_split:
-                if self._has_figures(at) and not row.pieces[-1].text.isdecimal():
+                if sum(piece.is_figure for piece in row.pieces) > 1 and self._has_figures(at):
                     break
                 if max(len(piece.words) for piece in row.pieces[1:]) > 16:
                     break
@@ -341,7 +401,7 @@ class _Finder:
         """The header runs from `top` to `start`, and the body from there."""
         head, rows = self._rows[top:start], self._rows[start:stop]
         last = max((at for at, row in enumerate(rows) if row.is_split), default=-1)
-        columns, misfits = columns_of([row for row in rows if row.is_split])
+        columns, misfits = columns_of(rows[: last + 1])
         if len(columns) < 2:
             return None
         rows = rows[: last + 1] + _tail(rows[last:], columns)
@@ -365,7 +425,10 @@ class _Finder:
         used = [*head, *(row for group in body.groups for row in group)]
         self._floor = top + len(used)
         drawn = {index for row in used for index in row.drawn}
-        return Table(cells, columns, header, lead, drawn, is_headless=not names)
+        table = Table(cells, columns, header, lead, drawn, is_headless=not names)
+        return (
+            table if columns[0].cells or table.names[:1] not in ([], [""]) else table.unlabelled()
+        )
 
 
 def _crosses(row: Row, split: Row) -> bool:
@@ -379,26 +442,19 @@ def _crosses(row: Row, split: Row) -> bool:
     return row.right > second.middle and len(row.text.split()) > 3
 
 
-def _interleaves(row: Row, below: Sequence[Row]) -> bool:
-    return any(min(other.drawn) < max(row.drawn) for other in below)
-
-
 def _tail(rows: Sequence[Row], columns: list[Column]) -> list[Row]:
     """The lines after the last split row that may still belong to its cells."""
     tail = []
     for above, row in pairwise(rows):
-        under = sum(
-            column.overlap(Piece([w for p in row.pieces for w in p.words], False)) > 0
-            for column in columns
-        )
-        if under != 1 or above.drop_to(row) > 1.7:
+        under = sum(column.overlap(row.whole) > 0 for column in columns)
+        if under != 1 or above.drop_to(row) > 1.7 or not row.text.strip("_ "):
             break
         tail.append(row)
     return tail
 
 
 def _place(row: Row, columns: list[Column]) -> None:
-    piece = Piece([word for piece in row.pieces for word in piece.words], row.bold)
+    piece = row.whole
     under = [column for column in columns if column.overlap(piece) > 0]
     column = under[0] if len(under) == 1 else columns[0]
     if not under and piece.is_figure:

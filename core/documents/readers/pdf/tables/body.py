@@ -34,6 +34,12 @@ class Column:
     def holds_figures(self) -> bool:
         return sum(piece.is_figure for piece in self.cells.values()) * 2 > len(self.cells)
 
+    @property
+    def holds_shares(self) -> bool:
+        """The sign is often printed in the first row only."""
+        top = max(self.cells, key=lambda row: row.bottom, default=None)
+        return top is not None and "%" in self.cells[top].text
+
     def overlap(self, other: "Piece | Column") -> float:
         return min(self.right, other.right) - max(self.left, other.left)
 
@@ -42,18 +48,20 @@ class Column:
             self.left, self.right = min(self.left, piece.left), max(self.right, piece.right)
         if other := self.cells.get(row):
             words = sorted(other.words + piece.words, key=lambda word: word.left)
-            piece = Piece(words, piece.bold and other.bold)
+            piece = Piece(words, piece.bold and other.bold, other.line)
         self.cells[row] = piece
 
 
 def columns_of(rows: Sequence[Row]) -> tuple[list[Column], int]:
-    """The columns, and in how many rows two figures fell into one or a cell lay across two.
+    """The columns of the split rows, and in how many rows a cell did not fit them.
 
-    The fullest rows set the columns, so that a cell which spans two does not join them.
+    The fullest rows set the columns, so that a cell which spans two does not join them. The first
+    column is for labels, and is empty if every row opens with a figure.
     """
     columns: list[Column] = []
     misfits = set()
-    for row in sorted(rows, key=lambda row: (-len(row.pieces), _ink(row))):
+    split = [row for row in rows if row.is_split]
+    for row in sorted(split, key=lambda row: (-len(row.pieces), _ink(row))):
         for whole in row.pieces:
             spans = sum(column.overlap(whole) > 0 for column in columns) > 1
             for piece in whole.split(row.size * NARROW_GAP) if spans else [whole]:
@@ -63,12 +71,15 @@ def columns_of(rows: Sequence[Row]) -> tuple[list[Column], int]:
                     insort(columns, under[0], key=lambda column: column.left)
                 free = [column for column in under if row not in column.cells] or under
                 column = free[-1] if piece.is_figure else free[0]
-                is_label = column is columns[0] and not piece.is_figure
-                if len(under) > 1 and not (is_label and len(row.pieces) == 1):
-                    misfits.add(row)
-                if row in column.cells and piece.is_figure and column.cells[row].is_figure:
+                is_doubled = row in column.cells and piece.is_figure and column.cells[row].is_figure
+                if is_doubled or (len(under) > 1 and column is not columns[0]):
                     misfits.add(row)
                 column.take(row, piece, widen=len(under) == 1)
+    if len(columns) > 1 and columns[0].holds_figures and columns[1].holds_figures:
+        edge = columns[0].left - split[0].size * 3
+        labels = [row for row in rows if row.right < columns[0].left]
+        left = min((row.left for row in labels), default=edge)
+        columns.insert(0, Column(left, max((row.right for row in labels), default=edge)))
     return columns, len(misfits)
 
 
@@ -88,6 +99,7 @@ def join_strays(columns: list[Column], names: Sequence[Piece]) -> None:
             for a, b in pairwise(columns)
             if a.cells.keys().isdisjoint(b.cells)
             and a.holds_figures == b.holds_figures
+            and a.cells
             and (len({name_of(a), name_of(b)} - {None}) < 2 or a is columns[0])
             and not (a is columns[0] and name_of(b))
         ]
@@ -109,7 +121,7 @@ class Body:
         whole = [row for row in rows if row.is_split]
         steps = [(a, b) for a, b in pairwise(rows) if self._figures(a) & self._figures(b)]
         self._pitch = median([a.drop_to(b) for a, b in steps] or [0])
-        self._by_columns = sum(_interleaved([a], b) for a, b in steps) * 2 > len(steps)
+        self._by_columns = sum(b.is_drawn_within([a]) for a, b in steps) * 2 > len(steps)
         self._capitals = sum(
             row.text[0].islower() for row in whole if 0 in self._cells[row]
         ) * 2 <= len(whole)
@@ -167,8 +179,11 @@ class Body:
         figures = {at for line in group for at in self._figures(line)}
         if figures & self._figures(row):
             return False
-        if not self._by_columns and _interleaved(group, row):
+        if not self._by_columns and row.is_drawn_within(group):
             return True
+        opens_next = following and not self._by_columns and following.is_drawn_within([row])
+        if opens_next and not self._is_label(group):
+            return False
         drop = last.drop_to(row)
         shared = [at for at in cells if at in above]
         if drop < _OVERLAP:
@@ -176,7 +191,7 @@ class Body:
         if drop > _MOST_LEADING or (figures and self._figures(row)):
             return False
         if not shared:
-            return self._is_label(group) or (self._is_label([row]) and self._leads_on(row, None))
+            return self._is_label(group) or (self._is_label([row]) and row.text[0].islower())
         if any(self._is_ruled(*above[at], row) for at in shared):
             return False
         if self._is_label(group) and above[0][1].text.endswith(":"):
@@ -193,9 +208,6 @@ class Body:
         if 0 not in cells and not self._figures(row):
             return min(signs) > 0 or len(cells) * 2 <= len(above)
         return min(signs) > 0 and (max(signs) == 2 or len(cells) != len(above))
-
-    def _leads_on(self, row: Row, _: None) -> bool:
-        return row.text[0].islower()
 
     def _is_ruled(self, upper: Row, piece: Piece, row: Row) -> bool:
         return self._rules.under(piece, upper, row) is not None
@@ -214,8 +226,3 @@ class Body:
         is_full = upper.right + size * 0.3 + word.right - word.left > edge
         is_long = len(upper.words) > 2 or at > 0
         return int(is_full and is_long and (upper.bold == lower.bold or not upper.bold))
-
-
-def _interleaved(group: list[Row], row: Row) -> bool:
-    """Files draw a cell whole before the next, so they go back up only within one table row."""
-    return min(row.drawn) < max(index for line in group for index in line.drawn)

@@ -10,6 +10,7 @@ from core.documents.readers.pdf.tables.body import Column
 from core.documents.readers.pdf.tables.rows import NARROW_GAP, Piece, Row, Rules
 
 _PERIOD = re.compile(r"(?i)\b(?:(?:19|20)\d\d|ended|ending|as (?:of|at)|years?|quarters?)\b")
+_UNFINISHED = re.compile(r"(?i)\b(?:vs|versus|of|to|and|from|over)\W*$")
 
 
 @dataclass(eq=False)
@@ -21,7 +22,7 @@ class Name:
     last: int
     left: float
     right: float
-    is_ruled: bool = False
+    line: int
 
 
 @dataclass
@@ -86,6 +87,7 @@ class _Tier:
     ) -> None:
         self._row, self._columns = row, columns
         self._lower = [name for tier in lower.tiers for name in tier]
+        self._next = lower.tiers[0] if lower.tiers else []
         self._lower_names = lower.names(len(columns))
         # A column is as wide as its figures and its own name together.
         self._extents = [Column(column.left, column.right) for column in columns]
@@ -99,21 +101,66 @@ class _Tier:
 
     def names(self) -> list[Name]:
         names = [
-            Name(piece.text, *self._touched(piece), piece.left, piece.right)
+            Name(piece.text, *self._touched(piece), piece.left, piece.right, piece.line)
             for piece in self._pieces
         ]
         for a, b in pairwise(names):
             self._share_out(a, b)
         loose = []
         for name, rule in zip(names, self._rules, strict=True):
-            if name.first and not self._follow_rule(name, rule, names):
+            if (
+                name.first
+                and not self._wraps(name, names)
+                and not self._follow_rule(name, rule, names)
+            ):
                 loose.append(name)
+        if not self._lower and self._take_percentages(names):
+            return names
         if loose and not self._follow_repeats([name for name in names if name.first], loose):
             for name in loose:
                 self._centre(name, names)
         for name in names:
             self._cover_groups(name, names)
         return names
+
+    def _wraps(self, name: Name, names: list[Name]) -> bool:
+        """A line that is drawn right before a name further along the next line is its start."""
+        if any(other.line == name.line and other.left > name.left for other in names):
+            return False
+        for before, lower in pairwise([None, *self._next]):
+            is_next = lower.line == name.line + 1 and not (before and before.line == lower.line)
+            is_within = before is not None or names[-1] is not name
+            is_under = lower.left < name.right and name.left < lower.right
+            if (
+                is_next
+                and is_within
+                and is_under
+                and self._is_free(lower.first, lower.last, name, names)
+            ):
+                if (
+                    name.last - name.first > lower.last - lower.first
+                    and before
+                    and not before.first
+                ):
+                    return False
+                name.first, name.last = lower.first, lower.last
+                return True
+        return False
+
+    def _take_percentages(self, names: list[Name]) -> bool:
+        """A share with no name often follows each amount, under the amount's name."""
+        named = [name for name in names if name.first]
+        count = len(self._columns) - 1
+        is_paired = count == 2 * len(named) and all(
+            2 * at < name.first <= name.last <= 2 * at + 2
+            and self._columns[2 * at + 2].holds_shares
+            for at, name in enumerate(named)
+        )
+        if not is_paired or any(column.holds_shares for column in self._columns[1::2]):
+            return False
+        for at, name in enumerate(named):
+            name.first, name.last = 2 * at + 1, 2 * at + 2
+        return True
 
     def _parted(self, piece: Piece) -> list[Piece]:
         """Names of close columns stand hardly further apart than words do."""
@@ -162,7 +209,7 @@ class _Tier:
         off = abs((name.left + name.right - rule.left - rule.right) / 2)
         if len(under) > name.last - name.first + 1 and off > span * 0.2 and len(names) > 2:
             return False
-        name.first, name.last, name.is_ruled = under[0], under[-1], True
+        name.first, name.last = under[0], under[-1]
         return True
 
     def _is_free(self, first: int, last: int, name: Name, names: list[Name]) -> bool:
@@ -198,7 +245,12 @@ class _Tier:
         edges = (name.left - own.left, name.right - own.right, middle - own.middle)
         is_lined_up = name.first == name.last and min(map(abs, edges)) < size * 0.6
         is_alone = sum(other.first > 0 for other in names) == 1
-        if is_lined_up and not (is_alone and self._lower and _PERIOD.search(name.text)):
+        is_period = _PERIOD.search(name.text) and not _UNFINISHED.search(name.text)
+        heads_years = all(_PERIOD.search(lower.text) for lower in self._next if lower.first)
+        is_group = (
+            is_alone and self._lower and (is_period or (heads_years and name.text[-1] == ","))
+        )
+        if is_lined_up and not is_group:
             return
         if (
             name.first == name.last

@@ -11,7 +11,7 @@ from statistics import median
 from core.documents.readers.pdf.page import MARKER, Line, Rule, Word
 
 _CURRENCY = r"(?:[A-Z]{0,3}[$€£¥₹₩]|CHF|EUR|USD|GBP)"
-_NOTES = r"(?: ?(?:[⁰¹²³⁴-⁹⁽⁾⁻,*†‡]+|\^\S+|\([a-z]\)))*"
+_NOTES = r"(?: ?(?:[⁰¹²³⁴-⁹⁽⁾⁻*†‡]|,[¹²³⁴-⁹]|\^\S+|\([a-z]\)))*"
 _SUFFIX = r"(?:[%€£¢x×]|pts?\.?|bps?|pp|[kKmM]|bn|mm)"
 _NUMBER = r"(?:\d+(?:[.,'’]\d+| \d{3})*|[.,]\d+)"
 _AMOUNT = rf"[-−–+(<>~≤≥± ]*{_CURRENCY}?[-−–+( ]*{_NUMBER} ?{_SUFFIX}?\)?{_SUFFIX}?-?"
@@ -19,6 +19,8 @@ _BLANK = rf"{_CURRENCY}?\(?(?:[-−–—―]+|(?i:n[/.]?[am]\.?)|\*+)\)?%?"
 _FIGURE = re.compile(rf"(?:{_AMOUNT}(?: ?± ?{_NUMBER}%?)?|{_BLANK}){_NOTES}")
 _YEAR = re.compile(rf"(?:19|20)\d\d(?: ?\(\d\))?{_NOTES}|\d\d?\.\d\d?\.(?:\d\d){{1,2}}")
 _OPENS_FIGURE = re.compile(rf"\(?{_CURRENCY}\(?|\(")
+_OPENS_CELL = re.compile(rf"\(|{_CURRENCY}")
+_DASH = re.compile("[-–—]")
 _CLOSES_FIGURE = re.compile(r"\)?(?:%|pts?\.?|bps?)\)?|\)")
 _CLAUSE = re.compile(
     r"\(?(?:\d{1,2}(?:\.\d{1,2})+\.?|[A-Za-z][.)]|[ivxIVX]{1,5}[.)])|\^\S+|\W{1,3}|[⁽⁾⁰¹²³⁴-⁹]+|o"
@@ -36,8 +38,11 @@ def is_figure(text: str) -> bool:
 
 @dataclass(eq=False)
 class Piece:
+    """Words with no gap between them. `line` is the place of their line in the drawing order."""
+
     words: list[Word]
     bold: bool
+    line: int
 
     @property
     def left(self) -> float:
@@ -60,10 +65,10 @@ class Piece:
         return is_figure(self.text)
 
     def split(self, gap: float) -> list["Piece"]:
-        parts = [Piece(self.words[:1], self.bold)]
+        parts = [Piece(self.words[:1], self.bold, self.line)]
         for before, word in pairwise(self.words):
             if word.left - before.right > gap:
-                parts.append(Piece([], self.bold))
+                parts.append(Piece([], self.bold, self.line))
             parts[-1].words.append(word)
         return parts
 
@@ -101,6 +106,18 @@ class Row:
         first = self.pieces[0].text
         return not (MARKER.fullmatch(first) or _CLAUSE.fullmatch(first))
 
+    @property
+    def whole(self) -> Piece:
+        words = [word for piece in self.pieces for word in piece.words]
+        return Piece(words, self.bold, self.pieces[0].line)
+
+    def is_drawn_within(self, rows: Iterable["Row"]) -> bool:
+        """Whether it is drawn before the last line of `rows` above it.
+
+        Files draw a cell whole before the next, so they go back up only within one table row.
+        """
+        return any(min(self.drawn) < max(row.drawn) for row in rows)
+
     def drop_to(self, below: "Row") -> float:
         """The distance between the baselines, in ems."""
         return (self.bottom - below.bottom) / max(self.size, below.size, 1)
@@ -131,7 +148,7 @@ def _row(group: list[tuple[int, Line]], narrow: float) -> Row:
     main = max((line for _, line in group), key=lambda line: len(line.words))
     size = main.size
     parts = sorted(
-        (part for _, line in group for part in _parts(line, narrow)), key=lambda part: part.left
+        (part for entry in group for part in _parts(*entry, narrow)), key=lambda part: part.left
     )
     pieces: list[Piece] = []
     for part in parts:
@@ -141,24 +158,24 @@ def _row(group: list[tuple[int, Line]], narrow: float) -> Row:
             pieces[-1].bold &= part.bold
         else:
             pieces.append(part)
-    if len(pieces) > 1 or len(pieces[0].words if pieces else ()) < 16:
+    if len(pieces) > 1 or (pieces and is_figure(pieces[0].words[-1].text)):
         pieces = _with_figures_whole(pieces, size * narrow)
     return Row(pieces, main.bottom, size, [index for index, _ in group])
 
 
-def _parts(line: Line, narrow: float) -> list[Piece]:
+def _parts(index: int, line: Line, narrow: float) -> list[Piece]:
     words = line.words
     if ".." in line.text or ". ." in line.text or "…" in line.text:
         words = list(_without_leaders(words))
     gaps = [word.left - before.right for before, word in pairwise(words)]
     wide = line.size * max(_WIDE_GAP, narrow * 1.25)
     if not words or max(gaps, default=0) <= wide:
-        return [Piece(list(words), line.bold)] if words else []
+        return [Piece(list(words), line.bold, index)] if words else []
     # Justified text stretches all of its spaces alike.
     if len(gaps) > 2 and max(gaps) < min(min(gaps) * 1.25, line.size * 2.5):
         is_text = sum(word.text[0].islower() for word in words) * 2 >= len(words)
         wide = max(gaps) if is_text else wide
-    return Piece(words, line.bold).split(wide)
+    return Piece(words, line.bold, index).split(wide)
 
 
 def _without_leaders(words: list[Word]) -> Iterable[Word]:
@@ -179,40 +196,59 @@ def _without_leaders(words: list[Word]) -> Iterable[Word]:
 
 def _with_figures_whole(pieces: list[Piece], narrow: float) -> list[Piece]:
     """Join a figure to the signs that are set apart from it, and part it from its neighbours."""
-    flat = [(word, piece) for piece in pieces for word in piece.words]
-    joined: list[tuple[Word, Piece, bool]] = []
-    sign: Word | None = None
-    for index, (word, piece) in enumerate(flat):
-        last = joined[-1][0] if joined else None
-        ahead = flat[index + 1][0].text if index + 1 < len(flat) else ""
-        is_near = last is not None and word.left - last.right < narrow
-        if sign:
-            space = " " * sign.text[-1].isalpha()
-            word = Word(sign.text + space + word.text, sign.left, word.right)
-            sign = None
-        if last and is_figure(last.text) and (
-            (_CLOSES_FIGURE.fullmatch(word.text) and word.left - last.right < narrow * 6)
-            or (is_near and word.text in "€£")
-        ):  # fmt: skip
-            space = " " * word.text[0].isalpha()
-            joined[-1] = Word(last.text + space + word.text, last.left, word.right), *joined[-1][1:]
-        elif _OPENS_FIGURE.fullmatch(word.text) and (
-            _FIGURE.fullmatch(ahead) or _FIGURE.fullmatch(f"{ahead})") or ahead == "("
-        ):
-            sign = word
-        else:
-            follows = bool(joined) and joined[-1][1] is piece
-            joined.append((word, piece, follows))
-    figures = [is_figure(word.text) for word, _, _ in joined] + [False]
+    words = _with_signs_joined(
+        [(part, piece) for piece in pieces for word in piece.words for part in _unglued(word)],
+        narrow,
+    )
+    figures = [is_figure(word.text) for word, _ in words] + [False]
     result: list[Piece] = []
-    for index, (word, piece, follows) in enumerate(joined):
-        if follows and word.left - joined[index - 1][0].right > narrow and figures[index]:
-            follows = not (figures[index - 1] or figures[index + 1])
+    for at, (word, piece) in enumerate(words):
+        follows = at > 0 and words[at - 1][1] is piece
+        if follows and figures[at]:
+            before = words[at - 1][0]
+            if word.left - before.right > narrow:
+                follows = not (figures[at - 1] or figures[at + 1])
+            elif figures[at - 1] and len(pieces) > 1 and piece is not pieces[0]:
+                # Only the groups of "1 250" and the ends of "15 - 44" stand this close in a cell.
+                follows = not _OPENS_CELL.match(word.text) and not before.text.endswith((")", "%"))
+                follows |= bool(
+                    _DASH.fullmatch(before.text) and at > 1 and words[at - 2][1] is piece
+                )
         if follows:
             result[-1].words.append(word)
         else:
-            result.append(Piece([word], piece.bold))
+            result.append(Piece([word], piece.bold, piece.line))
     return result
+
+
+def _unglued(word: Word) -> list[Word]:
+    """The next column's dollar sign can touch a figure."""
+    if len(word.text) < 2 or word.text[-1] != "$" or not is_figure(word.text[:-1]):
+        return [word]
+    cut = word.right - (word.right - word.left) / len(word.text)
+    return [Word(word.text[:-1], word.left, cut), Word("$", cut, word.right)]
+
+
+def _with_signs_joined(words: list[tuple[Word, Piece]], narrow: float) -> list[tuple[Word, Piece]]:
+    joined: list[tuple[Word, Piece]] = []
+    for word, piece in words:
+        last, home = joined[-1] if joined else (Word("", 0, 0), piece)
+        gap = word.left - last.right
+        closes = (gap < narrow * 6 and _CLOSES_FIGURE.fullmatch(word.text)) or (
+            gap < narrow and word.text in ("€", "£")
+        )
+        if _OPENS_FIGURE.fullmatch(last.text) and (
+            word.text == "(" or _FIGURE.fullmatch(word.text)
+        ):
+            # A sign belongs to its figure's cell, however close it is to the cell before.
+            text = last.text + " " * last.text[-1].isalpha() + word.text
+            joined[-1] = Word(text, last.left, word.right), piece
+        elif closes and _FIGURE.fullmatch(last.text):
+            text = last.text + " " * word.text[0].isalpha() + word.text
+            joined[-1] = Word(text, last.left, word.right), home
+        else:
+            joined.append((word, piece))
+    return joined
 
 
 class Rules:
