@@ -55,6 +55,18 @@ def read_scans(pages: list[Page], picture_of: Callable[[int], "Image"], file: Fi
     return [outcome.replace("{}", listed(numbers)) for outcome, numbers in outcomes.items()]
 
 
+def read_line(picture: "Image") -> tuple[str, float]:
+    """The text in a picture of one line or less, and how sure it is, from 0 to 1."""
+    from PIL import ImageOps
+
+    try:
+        padded = ImageOps.expand(picture, (picture.height // 4, 0), picture.getpixel((0, 0)))
+        result = _engine()(padded, use_det=False)
+        return result.txts[0], result.scores[0]
+    except Exception:  # The caller then shows the text as unknown, and says so.
+        return "", 0.0
+
+
 def _read_scan(page: Page, picture_of: Callable[[int], "Image"]) -> str:
     own = "".join(line.text for line in page.lines)
     if is_garbled(own):
@@ -115,7 +127,7 @@ def _upright_boxes(picture: "Image") -> list[_Box]:
 
 
 def _boxes(picture: "Image") -> list[_Box]:
-    result = _engine()(picture)
+    result = _engine()(picture, use_det=True)
     if not getattr(result, "txts", None):
         return []
     corners = (result.boxes / picture.height).tolist()

@@ -1,0 +1,235 @@
+"""Sets a page's spans of words into lines, each with its raised and lowered marks."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from core.documents import glyphs
+from core.documents.readers.pdf.page import Line, Word
+from core.documents.readers.pdf.spans import SPACED_GAP, WORD_GAP, Span
+
+# How far a line's bottom lies below its baseline, in ems.
+DESCENT = 0.2
+# Text that runs up the margin counts as small print, however large it is.
+_STAMP_SIZE = 5.0
+_LONGEST_MARK = 24
+_FOOTNOTE_MARKS = re.compile(
+    r"(?:\(?(?:\d{1,3}(?!\d)|(?:[ivx]{2,4}|[a-zA-Z])(?![a-zA-Z])|[*†‡§])\)?[,–-]?)+"
+)
+
+
+def lines_of(spans: list[Span], is_bold: Callable[[int], bool]) -> list[Line]:
+    rows: list[list[Span]] = []
+    for span in _without_marks(_drawn_once(spans)):
+        if rows and _is_initial(rows[-1][-1], span):
+            initial = rows[-1][-1]
+            initial.baseline, initial.size = span.baseline, span.size
+            initial.right = initial.words[-1].right = span.left
+        if rows and _runs_on(rows[-1][-1], span):
+            rows[-1].append(span)
+        else:
+            rows.append([span])
+    return [_line(row, is_bold) for row in rows]
+
+
+def _text(span: Span) -> str:
+    return "".join([word.text for word in span.words])
+
+
+def _drawn_once(spans: list[Span]) -> Iterator[Span]:
+    """Without the words that are drawn again on top of themselves, for bold or a shadow."""
+    bands: dict[int, list[Span]] = defaultdict(list)
+    for span in spans:
+        band, reach = int(span.baseline // 4), span.size * 0.15
+        for near in (band - 1, band, band + 1):
+            for other in bands.get(near, ())[-60:]:
+                if (
+                    other.left < span.right - reach
+                    and span.left < other.right - reach
+                    and abs(other.baseline - span.baseline) < reach
+                    and not span.aslant
+                ):
+                    _drop_repeats(span, other, reach)
+        if span.words:
+            bands[band].append(span)
+            yield span
+
+
+def _drop_repeats(span: Span, other: Span, reach: float) -> None:
+    lefts, kept = [word.left for word in other.words], []
+    for word, start in zip(span.words, span.starts, strict=True):
+        at = bisect_left(lefts, word.left - reach)
+        twin = other.words[at] if at < len(lefts) and lefts[at] < word.left + reach else None
+        if not twin or twin.text != word.text:
+            kept.append((word, start))
+    if len(kept) < len(span.words):
+        span.words, span.starts = [word for word, _ in kept], [start for _, start in kept]
+        if kept:
+            span.left, span.right, span.spaced = span.words[0].left, span.words[-1].right, True
+
+
+def _without_marks(found: Iterator[Span]) -> list[Span]:
+    """Hand each mark to the span that it stands beside. Browsers may draw them after all else."""
+    spans = list(found)
+    levels: dict[tuple[float, float], list[Span]] = defaultdict(list)
+    for span in spans:
+        if not span.aslant:
+            levels[round(span.baseline, 1), span.size].append(span)
+    keys = sorted(levels)
+    marks = set()
+    for (baseline, size), level in levels.items():
+        first = bisect_left(keys, (baseline - size * 1.3,))
+        hosts = [
+            host
+            for key in keys[first : bisect_right(keys, (baseline + size * 0.8,))][:40]
+            if _is_offset(baseline - key[0], size, key[1])
+            for host in levels[key][:200]
+        ]
+        if not hosts:
+            continue
+        stands_alone = all(_FOOTNOTE_MARKS.fullmatch(_text(span)) for span in level)
+        for span in level:
+            if host := _host(span, hosts, stands_alone):
+                host.marks.append(span)
+                marks.add(id(span))
+    return [span for span in spans if id(span) not in marks]
+
+
+def _is_offset(rise: float, size: float, host_size: float) -> bool:
+    if 0.4 < size / host_size < 0.9:
+        return 0.15 < rise / host_size < 0.68 or -0.45 < rise / host_size < -0.07
+    return size == host_size and 0.25 < rise / host_size < 0.55
+
+
+def _host(span: Span, hosts: list[Span], stands_alone: bool) -> Span | None:
+    text = _text(span)
+    if len(text) > _LONGEST_MARK:
+        return None
+    best, least = None, 9.0
+    for host in hosts:
+        after, before = (span.left - host.right) / host.size, (host.left - span.right) / host.size
+        gap = max(after, before)
+        if gap >= least:
+            continue
+        if span.size == host.size:
+            fits = -0.2 < after < WORD_GAP and len(text) < 4 and text[-1].isdigit()
+        elif gap < -0.35:
+            # In a space that was left for it.
+            fits = not any(w.left + 1 < span.right and span.left < w.right - 1 for w in host.words)
+        elif span.baseline < host.baseline:
+            fits = gap < WORD_GAP
+        elif stands_alone and span.size < host.size * 0.82:
+            fits = gap < (2.5 if after > before else 1.2)
+        else:
+            fits = gap < (0.5 if _FOOTNOTE_MARKS.fullmatch(text) else 0.25)
+        if fits:
+            best, least = host, gap
+    return best
+
+
+def _is_initial(span: Span, following: Span) -> bool:
+    """A capital that is dropped beside the first lines of its paragraph."""
+    return (
+        span.size > following.size * 1.9
+        and following.size * 0.8 < following.baseline - span.baseline < span.size * 0.8
+        and -0.3 < (following.left - span.right) / following.size < 0.8
+        and len(_text(span)) == 1
+        and _text(span).isupper()
+    )
+
+
+def _runs_on(last: Span, span: Span) -> bool:
+    size = max(last.size, span.size)
+    gap, shift = (span.left - last.right) / size, abs(span.baseline - last.baseline) / size
+    is_level = shift < (0.5 if gap < 0.5 else 0.3)
+    return is_level and gap > -0.6 and span.left >= last.left and not (last.aslant or span.aslant)
+
+
+def _line(row: list[Span], is_bold: Callable[[int], bool]) -> Line:
+    main = row[0]
+    if any(span.size != main.size or span.baseline != main.baseline for span in row):
+        widths: Counter[float] = Counter()
+        for span in row:
+            widths[span.size] += len(_text(span))
+        size = max(widths, key=lambda size: widths[size] * size**2)
+        main = max((s for s in row if s.size == size), key=lambda span: span.right - span.left)
+    words = _words(row)
+    for word in words:
+        if "\ufffe" in word.text:
+            # Only the hyphen that ends the line may have broken a word.
+            kept = 1 if word is words[-1] and len(word.text) > 1 else 0
+            cut = len(word.text) - kept
+            word.text = word.text[:cut].replace("\ufffe", "-") + word.text[cut:]
+    size = _STAMP_SIZE if main.aslant else main.size
+    bold = all(is_bold(start) for span in row for start in span.starts)
+    return Line(words, main.baseline - size * DESCENT, size, bold)
+
+
+def _marks(span: Span) -> Iterator[Span]:
+    for mark in span.marks:
+        yield mark
+        yield from _marks(mark)
+
+
+def _words(row: list[Span]) -> list[Word]:
+    if any(span.marks or span.struck for span in row):
+        row = _with_marks(row)
+    words = row[0].words
+    for last, span in pairwise(row):
+        first = span.words[0]
+        gap = (first.left - words[-1].right) / max(last.size, span.size)
+        if gap < (SPACED_GAP if span.spaced else WORD_GAP) and not (last.struck or span.struck):
+            words[-1].text += first.text
+            words[-1].right = max(words[-1].right, first.right)
+            words += span.words[1:]
+        else:
+            words += span.words
+    return words
+
+
+def _with_marks(row: list[Span]) -> list[Span]:
+    """A span for each word, from left to right, with the marks written into them."""
+    pieces: list[tuple[Span, int]] = []
+    for span in row:
+        for number, word in enumerate(span.words):
+            pieces.append((_alone(word, span, span.spaced or number > 0), 0))
+        for mark in _marks(span):
+            word = Word(_text(mark), mark.left, mark.right)
+            side = 1 if mark.baseline > span.baseline else -1
+            pieces.append((_alone(word, span, mark.spaced, mark.struck), side))
+    pieces.sort(key=lambda piece: piece[0].left)
+    runs: list[tuple[Span, int]] = []
+    for span, side in pieces:
+        last, last_side = runs[-1] if runs else (span, None)
+        is_same = side == last_side and span.struck == last.struck
+        if is_same and (side or span.struck) and span.left - last.right < span.size:
+            last.words[0].text += ("" if side else " ") + span.words[0].text
+            last.right = last.words[0].right = span.right
+        else:
+            runs.append((span, side))
+    written: list[Span] = []
+    for number, (span, side) in enumerate(runs):
+        word = span.words[0]
+        if side:
+            word.text = word.text.replace("TM", "™")
+            word.text = (glyphs.raised if side > 0 else glyphs.lowered)(word.text)
+        if span.struck:
+            word.text = glyphs.struck(word.text)
+        before = span.left - written[-1].right if written else span.size * 9
+        after = runs[number + 1][0].left - span.right if number + 1 < len(runs) else span.size * 9
+        if side and before < span.size * 2.5 and before < max(after, span.size * WORD_GAP) + 0.5:
+            host = written[-1]
+            host.words[0].text += word.text
+            # A mark in a cell of its own must not move its figure out of the column.
+            if before < span.size * 0.6:
+                host.right = host.words[0].right = max(host.right, span.right)
+        else:
+            written.append(span)
+    return written
+
+
+def _alone(word: Word, span: Span, spaced: bool, struck: bool = False) -> Span:
+    place = word.left, word.right, span.baseline, span.size
+    return Span([word], [], *place, spaced, span.struck or struck, False)

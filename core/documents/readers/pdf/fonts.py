@@ -1,0 +1,65 @@
+"""The font, size and direction of a page's characters."""
+
+import ctypes
+import io
+import math
+import re
+from typing import Any, NamedTuple
+
+import pypdfium2.raw as pdfium_c
+
+_BOLD = re.compile(r"bold|black|-medi|cmbx", re.I)
+# As "Microsoft Print to PDF" and other printer drivers name every font.
+_NUMBERED = re.compile(r"(\w+\+)?(F\d+|TT\w+)")
+
+
+class Style(NamedTuple):
+    font: str
+    size: float
+    angle: float  # in quarter turns anticlockwise
+
+
+class Fonts:
+    def __init__(self, text_page: Any) -> None:
+        self._text_page = text_page
+        self._names: dict[bytes, str] = {}
+        self._name = ctypes.create_string_buffer(128)
+        self._matrix = pdfium_c.FS_MATRIX()
+
+    def name(self, index: int) -> str:
+        self._name.value = b""
+        pdfium_c.FPDFText_GetFontInfo(self._text_page, index, self._name, len(self._name), None)
+        given = self._name.value
+        if given not in self._names:
+            name = given.decode("latin-1")
+            self._names[given] = (_NUMBERED.fullmatch(name) and self._own_name(index)) or name
+        return self._names[given]
+
+    def is_bold(self, index: int) -> bool:
+        return bool(_BOLD.search(self.name(index)))
+
+    def style(self, index: int) -> Style:
+        pdfium_c.FPDFText_GetMatrix(self._text_page, index, self._matrix)
+        a, b, c, d = self._matrix.a, self._matrix.b, self._matrix.c, self._matrix.d
+        nominal = pdfium_c.FPDFText_GetFontSize(self._text_page, index)
+        # The height across the baseline, which slanting does not change.
+        size = abs(nominal * (a * d - b * c)) / (math.hypot(a, b) or 1)
+        angle = math.atan2(b * nominal, a * nominal) / (math.pi / 2)
+        is_sound = math.isfinite(size + angle)
+        return Style(self.name(index), *((round(size, 1), angle) if is_sound else (0, 0)))
+
+    def _own_name(self, index: int) -> str:
+        """The name inside the embedded font."""
+        from PIL import ImageFont
+
+        drawn = pdfium_c.FPDFText_GetTextObject(self._text_page, index)
+        font, length = pdfium_c.FPDFTextObj_GetFont(drawn), ctypes.c_size_t()
+        if not pdfium_c.FPDFFont_GetIsEmbedded(font):
+            return ""
+        pdfium_c.FPDFFont_GetFontData(font, None, 0, length)
+        data = (ctypes.c_uint8 * length.value)()
+        pdfium_c.FPDFFont_GetFontData(font, data, len(data), length)
+        try:
+            return "-".join(filter(None, ImageFont.truetype(io.BytesIO(data)).getname()))
+        except OSError:
+            return ""
