@@ -31,6 +31,12 @@ class PageRequest(Body):
     quotes: list[str] = Field(
         [], max_length=100, description="Sentences of it to mark more boldly."
     )
+    rows: list[Annotated[list[str], Field(max_length=200)]] = Field(
+        [], max_length=500, description="Its table rows, each as its cells. Leave them out of it."
+    )
+    cells: list[tuple[int, int]] = Field(
+        [], max_length=5000, description="The row and column, from 0, of each cell to mark boldly."
+    )
     password: str | None = None
 
 
@@ -173,5 +179,12 @@ def cited_pages(
 ) -> CitedPages:
     """A page of a PDF as a picture, with the place of a passage on it."""
     return app.library.cited_pages(
-        user, document_id, body.page, body.passage, body.quotes, body.password
+        user,
+        document_id,
+        body.page,
+        body.passage,
+        body.quotes,
+        body.password,
+        body.rows,
+        body.cells,
     )

@@ -140,6 +140,8 @@ class Library(Rereads):
         passage: str,
         quotes: Sequence[str] = (),
         password: str | None = None,
+        rows: Sequence[Sequence[str]] = (),
+        cells: Sequence[tuple[int, int]] = (),
     ) -> CitedPages:
         """Pictures of the PDF's page, and of the next if the passage runs on, with its place."""
         from core.documents.pdf_page import cited_pages
@@ -152,7 +154,7 @@ class Library(Rereads):
             ) from None
         if media_type != "application/pdf":
             raise BadInput("Only the pages of a PDF can be shown.")
-        return cited_pages(data, page, passage, list(quotes), password)
+        return cited_pages(data, page, passage, list(quotes), password, rows, cells)
 
     def remove(
         self,

@@ -1,15 +1,23 @@
-"""The engine's way of reading a model's Markdown, which pages share with exports."""
+"""How the engine reads a model's Markdown and draws a table, which pages share with exports."""
 
 from core.engine.export.reading import inline_text
+from core.engine.grids import Grid, GridCell, GridRow, drawn
 from core.engine.placeholders import CLOSE, OPEN, PLACEHOLDER, ProseParser, with_placeholders
 from core.engine.references import answer_label
+from core.engine.table_context import quoted_row, scale_of_claim
 
 __all__ = [
     "CLOSE",
     "OPEN",
     "PLACEHOLDER",
+    "Grid",
+    "GridCell",
+    "GridRow",
     "ProseParser",
     "answer_label",
+    "drawn",
     "inline_text",
+    "quoted_row",
+    "scale_of_claim",
     "with_placeholders",
 ]

@@ -4,6 +4,7 @@ import base64
 import ctypes
 import faulthandler
 import io
+import math
 import pickle
 import subprocess
 import sys
@@ -16,11 +17,14 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
 from core.documents.aligning import align, comparable_words, folded, letters_of
+from core.documents.pdf_cells import Box, Character, locate_cells
 from core.documents.pool import child_environment
 from core.errors import NotFound, PasswordNeeded, SourcebookError, Unreadable
 from core.types import CitedPages, PageImage
 
-Box = tuple[float, float, float, float]
+# A table's rows as their cells, and a cell by its row and column.
+Rows = Sequence[Sequence[str]]
+Cells = Sequence[tuple[int, int]]
 
 _SECONDS = 30
 _AT_ONCE = threading.Semaphore(2)
@@ -34,8 +38,20 @@ class _Letter(NamedTuple):
     place: int
 
 
+class _Found(NamedTuple):
+    passage: set[_Letter]
+    quoted: set[_Letter]
+    notice: str | None
+
+
 def cited_pages(
-    data: bytes, number: int, passage: str, quotes: Sequence[str], password: str | None = None
+    data: bytes,
+    number: int,
+    passage: str,
+    quotes: Sequence[str],
+    password: str | None = None,
+    rows: Rows = (),
+    cells: Cells = (),
 ) -> CitedPages:
     """The page, and the next one if the passage runs on to it.
 
@@ -45,7 +61,7 @@ def cited_pages(
         with _AT_ONCE:
             child = subprocess.run(
                 [sys.executable, "-P", "-m", __name__],
-                input=pickle.dumps((data, number, passage, list(quotes), password)),
+                input=pickle.dumps((data, number, passage, list(quotes), password, rows, cells)),
                 env=child_environment(),
                 capture_output=True,
                 timeout=_SECONDS,
@@ -71,7 +87,13 @@ def _answer_parent() -> None:
 
 
 def draw_cited_pages(
-    data: bytes, number: int, passage: str, quotes: Sequence[str], password: str | None
+    data: bytes,
+    number: int,
+    passage: str,
+    quotes: Sequence[str],
+    password: str | None,
+    rows: Rows = (),
+    cells: Cells = (),
 ) -> CitedPages:
     with ExitStack() as stack:
         pdf = stack.enter_context(closing(_open(data, password)))
@@ -80,7 +102,7 @@ def draw_cited_pages(
         try:
             pages = [stack.enter_context(closing(p)) for p in _page_and_next(pdf, number)]
             texts = [stack.enter_context(closing(page.get_textpage())) for page in pages]
-            return _drawn(pages, texts, number, passage, quotes)
+            return _drawn(pages, texts, number, _find(texts, passage, quotes, rows, cells))
         except pdfium.PdfiumError:
             raise Unreadable(f"Page {number} of the PDF is damaged.") from None
 
@@ -105,50 +127,80 @@ def _page_and_next(pdf: pdfium.PdfDocument, number: int) -> list[pdfium.PdfPage]
         return pages
 
 
-def _drawn(
-    pages: list[pdfium.PdfPage],
-    texts: list[pdfium.PdfTextPage],
-    number: int,
-    passage: str,
-    quotes: Sequence[str],
-) -> CitedPages:
+def _find(
+    texts: list[pdfium.PdfTextPage], passage: str, quotes: Sequence[str], rows: Rows, cells: Cells
+) -> _Found:
+    prose, quoted = _find_prose(texts, passage, quotes)
+    located = locate_cells(rows, _characters(texts[0])) if rows else {}
+    in_cells = {cell: {_Letter(0, place) for place in places} for cell, places in located.items()}
+    lit = prose.union(*in_cells.values())
+    notice = None
+    if not lit and (rows or letters_of(passage)):
+        # A scan often carries a stamp or a page number as its only real text.
+        notice = (
+            "This page is a scan, so nothing could be highlighted."
+            if len(letters_of(texts[0].get_text_range())) < 40
+            else "The passage could not be located on this page, so nothing is highlighted."
+        )
+    elif cells and in_cells.keys().isdisjoint(cells):
+        notice = "The cited cell could not be located on this page."
+    return _Found(lit, quoted.union(*(in_cells.get(cell, ()) for cell in cells)), notice)
+
+
+def _character(text: pdfium.PdfTextPage, place: int) -> str:
+    return chr(min(pdfium_c.FPDFText_GetUnicode(text, place), 0x10FFFF))
+
+
+def _characters(text: pdfium.PdfTextPage) -> list[Character]:
+    """A wide table is often printed on its side."""
+    characters = []
+    for place in range(text.count_chars()):
+        left, bottom, right, top = text.get_charbox(place, loose=True)
+        for _ in range(round(pdfium_c.FPDFText_GetCharAngle(text, place) / (math.pi / 2)) % 4):
+            left, bottom, right, top = -top, left, -bottom, right
+        characters.append(Character(_character(text, place), (left, bottom, right, top)))
+    return characters
+
+
+def _find_prose(
+    texts: list[pdfium.PdfTextPage], passage: str, quotes: Sequence[str]
+) -> tuple[set[_Letter], set[_Letter]]:
     letters, printed = [], []
     for page, text in enumerate(texts):
         for place in range(text.count_chars()):
-            for letter in folded(chr(min(pdfium_c.FPDFText_GetUnicode(text, place), 0x10FFFF))):
+            for letter in folded(_character(text, place)):
                 letters.append(_Letter(page, place))
                 printed.append(letter)
     words = comparable_words(passage)
     wanted = "".join(words)
     found = {at: letters[to] for at, to in align(words, "".join(printed)).items()}
-    notice = None
     if len(found) < _LEAST_FOUND * len(wanted) or all(page for page, _ in found.values()):
-        found = {}
-        # A scan often carries a stamp or a page number as its only real text.
-        notice = (
-            "This page is a scan, so nothing could be highlighted."
-            if sum(letter.page == 0 for letter in letters) < 40
-            else "The passage could not be located on this page, so nothing is highlighted."
-        )
+        return set(), set()
     quoted = {
         at
         for quote in map(letters_of, quotes)
         if (start := wanted.find(quote)) >= 0
         for at in range(start, start + len(quote))
     }
+    return set(found.values()), {found[at] for at in quoted & found.keys()}
+
+
+def _drawn(
+    pages: list[pdfium.PdfPage], texts: list[pdfium.PdfTextPage], number: int, found: _Found
+) -> CitedPages:
     images = []
     for index, (page, text) in enumerate(zip(pages, texts, strict=True)):
-        here = {at: letter.place for at, letter in found.items() if letter.page == index}
-        if here or not index:
+        lit, quoted = ({at for on, at in each if on == index} for each in found[:2])
+        if lit or not index:
             images.append(
                 PageImage(
                     number=number + index,
                     image=_picture(page),
-                    passage=_boxes(page, text, set(here.values())),
-                    quotes=_boxes(page, text, {here[at] for at in quoted & here.keys()}),
+                    passage=_boxes(page, text, lit),
+                    quotes=_boxes(page, text, quoted),
                 )
             )
-    return CitedPages(pages=images, notice=notice if wanted else None)
+    return CitedPages(pages=images, notice=found.notice)
 
 
 def _boxes(page: pdfium.PdfPage, text: pdfium.PdfTextPage, places: set[int]) -> list[Box]:

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
-from core.types import Passage, Scale, Table
+from core.types import Claim, Passage, Scale, Source, Table
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _SIGNS = "*†‡§"
@@ -35,6 +36,33 @@ def notes_for(table: Table) -> tuple[str, ...]:
         for note in table.notes
         if not (mark := _OPENING_MARK.match(note)) or borne.intersection(_names(mark))
     )
+
+
+def quoted_row(
+    claim: Claim, sources: Sequence[Source]
+) -> tuple[Passage, list[tuple[int, int]]] | None:
+    """If the claim quotes a table's row whole: that row alone, and the cells singled out in it."""
+    for source in sources:
+        for span in claim.spans[:1]:
+            if source.n == span.n and span.index < len(source.passages):
+                passage = source.passages[span.index]
+                start, end = passage.widened(span.start, span.end)
+                row = passage.cut(start, end)
+                if row.tables and row.text == claim.text:
+                    cells = {(each.start - start, each.end - start) for each in claim.spans}
+                    return row, sorted(cells - {(0, end - start)})
+    return None
+
+
+def scale_of_claim(claim: Claim, sources: Sequence[Source]) -> Scale | None:
+    """The scale of its evidence, if that has just one."""
+    scales = {
+        scale_of_quotation(source.passages[span.index], span.start, span.end)
+        for span in claim.spans
+        for source in sources
+        if source.n == span.n and span.index < len(source.passages)
+    } - {None}
+    return scales.pop() if len(scales) == 1 else None
 
 
 def scale_of_quotation(passage: Passage, start: int, end: int) -> Scale | None:

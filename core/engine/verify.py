@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from core.encoders.runtime import on_all_cores
 from core.engine.check import Checker, Evidence, Judgement
 from core.engine.citations import without_markers
-from core.types import Claim, EvidenceSpan, PassageRef, Source
+from core.types import Claim, EvidenceSpan, Passage, PassageRef, Source
 
 # A doubtful pass keeps its citation unless another source is this much surer.
 _CLEARLY_BETTER = 0.15
@@ -38,10 +38,7 @@ class Verifier:
         self._checker, self._repair = checker, repair
         self._numbers = [source.n for source in sources]
         self._passages = [
-            (
-                PassageRef(n=source.n, index=index),
-                Evidence(passage.text, " > ".join(filter(None, (source.title, passage.heading)))),
-            )
+            (PassageRef(n=source.n, index=index), _evidence(source, passage))
             for source in sources
             for index, passage in enumerate(source.passages)
         ]
@@ -95,6 +92,12 @@ class Verifier:
         chosen = [pair for pair in self._passages if pair[0].n in numbers]
         judgement = self._checker.judge(claim.text, [evidence for _, evidence in chosen], before)
         return _citing(judged(claim, judgement, [ref for ref, _ in chosen]), claim.citations)
+
+
+def _evidence(source: Source, passage: Passage) -> Evidence:
+    captions = (caption for caption in passage.captions if caption not in passage.text)
+    names = dict.fromkeys((source.title, passage.heading, *captions))
+    return Evidence.of([passage], " > ".join(filter(None, names)))
 
 
 def judged(claim: Claim, judgement: Judgement, refs: Sequence[PassageRef]) -> Claim:

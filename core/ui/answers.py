@@ -1,16 +1,19 @@
 """A question and its answer as HTML."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from markupsafe import Markup
 
 from core.app import checked_claims, with_references
-from core.app.prose import answer_label
-from core.types import Answer, Estimate, Image, Usage
+from core.app.prose import Grid, answer_label, drawn, quoted_row, scale_of_claim
+from core.types import Answer, Claim, Estimate, Image, Usage
+from core.ui.evidence import Highlight
 from core.ui.marks import render_tally, render_verdicts
 from core.ui.markup import button, dotted, icon, join, new_tab_link, site_of, tag
 from core.ui.prose import chip, render_prose
 from core.ui.sources import render_cards
+from core.ui.tables import render_grid, render_scale
 from core.ui.widgets import notice
 from core.wording import counted, tokens_and_cost
 
@@ -122,18 +125,30 @@ def _quotations(answer_id: str, answer: Answer) -> Markup:
         tag(
             "blockquote",
             "sb-quotation",
-            tag("span", "sb-claim", claim.text, data_answer=answer_id, data_claim=index),
+            tag(
+                "span", "sb-claim", _quoted(claim, answer), data_answer=answer_id, data_claim=index
+            ),
             (
                 chip(answer_id, source, claim, index)
                 for source in answer.sources
                 if source.n in claim.citations
             ),
+            render_scale(scale_of_claim(claim, answer.sources)),
             dir="auto",
         )
         for index, claim in enumerate(answer.claims)
     )
     symbol = icon("calculate" if answer.computed else "format_quote")
     return tag("div", "", tag("h3", "sb-label", symbol, answer_label(answer)), quotations)
+
+
+def _quoted(claim: Claim, answer: Answer) -> str:
+    if not (quoted := quoted_row(claim, answer.sources)):
+        return claim.text
+    row, cells = quoted
+    marks = [Highlight(start, end, 0) for start, end in cells]
+    grids = (part for part in drawn(row) if isinstance(part, Grid))
+    return join(render_grid(replace(grid, extent=""), marks) for grid in grids)
 
 
 def _images(images: Sequence[Image]) -> Markup:

@@ -12,7 +12,7 @@ from core.ui.widgets import asset, show
 _LOGO = asset("logo.svg")
 # Later sheets build on base.css.
 _SHEETS = (
-    *("base", "answer", "marks", "lists", "research", "explain", "profile", "evaluation"),
+    *("base", "answer", "tables", "marks", "lists", "research", "explain", "profile", "evaluation"),
     *("digests", "usage", "people"),
 )
 _STYLES = "".join(asset(f"{name}.css") for name in _SHEETS)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from core.types import Claim, Passage, Search, Source
-from core.ui.evidence import highlighted, highlights_in
+from core.ui.evidence import highlights_in
 from core.ui.markup import button, dotted, icon, join, new_tab_link, original_url, site_of, tag
+from core.ui.tables import render_passage
 from core.wording import counted
 
 _TILES = 4
@@ -132,7 +133,6 @@ def _passage(
     source: Source, index: int, cited: bool, claims: Sequence[Claim], shorten: bool
 ) -> Markup:
     passage = source.passages[index]
-    text = highlighted(passage.text, highlights_in(source, index, claims), shorten=shorten)
     heading = passage.heading.replace(" > ", " › ")
     place = dotted(f"Page {passage.page}" if passage.page else None, heading)
     return tag(
@@ -140,6 +140,6 @@ def _passage(
         "sb-passage sb-cited" if cited else "sb-passage",
         tag("figcaption", "", tag("b", "", "Cited passage"), place),
         _pdf_page(source, passage),
-        tag("blockquote", "", text, dir="auto"),
+        render_passage(passage, highlights_in(source, index, claims), shorten=shorten),
         data_passage=index,
     )

@@ -1,9 +1,13 @@
 import csv
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
 from core.config import ROOT
+from core.documents.document import Block, Outline, Section
+from core.documents.older_rows import with_tables
+from core.documents.scales import scale_of
 from core.types import DocumentInfo
 from core.workflows.ask.tables.compute import compute
 from core.workflows.ask.tables.plan import plan_for
@@ -23,16 +27,19 @@ TREES = "tree,species,girth_cm\n" + "".join(
 )
 
 
-def worked_out(question, text=ORDERS, name="orders.csv"):
-    lines = [
-        " | ".join(f"{column}: {value}" for column, value in row.items() if value)
-        for row in csv.DictReader(text.splitlines())
-    ]
+def worked_out(question, text=ORDERS, name="orders.csv", *, as_released=False, scale=None):
+    columns, *rows = csv.reader(text.splitlines())
+    outline = Outline()
+    outline.table([row if len(row) > 1 else Section(row[0]) for row in rows], columns)
+    blocks = [replace(block, scale=scale and scale_of(scale, 2)) for block in outline.blocks]
+    if as_released:
+        blocks = list(with_tables([Block(block.text) for block in blocks], "text/csv"))
     now = datetime.now(UTC)
     document = DocumentInfo(id=1, name=name, passages=1, media_type="text/csv", added_at=now)
-    [table] = tables_in(document, "\n".join(lines))
+    [table] = tables_in(document, blocks)
     plan = plan_for(question, table)
-    return plan and table.is_whole and compute(table, plan)[0]
+    outcome = plan and table.is_whole and compute(table, plan)
+    return outcome and outcome[0]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +67,7 @@ def worked_out(question, text=ORDERS, name="orders.csv"):
 )
 def test_what_is_understood_is_computed(question, says):
     assert says in worked_out(question)
+    assert says in worked_out(question, as_released=True)
 
 
 @pytest.mark.parametrize(
@@ -99,12 +107,39 @@ def test_what_is_in_any_doubt_is_not(question):
         ("a,$3\nb,€4", None),
         ("a,3\nb,about 4", None),
         ("a,1\nb,2\nTotal for spring,3\nc,9", None),
-        ("a | b,1\nc,2", None),
+        ("a | b,1\nc,2", "3"),
+        ("a,(4.6)\nb,10\nc,−1", "4.4"),
+        ("a,412¹\nb,8", "420"),
+        ("a,10⁶\nb,8", None),
     ],
 )
 def test_numbers_and_totals_as_people_write_them(rows, total):
     said = worked_out("What is the total cost?", f"item,cost\n{rows}")
     assert f"is {total}, over" in said if total else not said
+
+
+def test_a_released_row_that_may_have_been_parted_wrongly_is_not_added_up():
+    assert not worked_out("What is the total cost?", "item,cost\na | b,1\nc,2", as_released=True)
+
+
+def test_a_computed_figure_states_its_scale_and_never_mixes_two():
+    sales, scale = "shop,sales\nCoast\nQuay,3\nPier,4\nInland\nMill,5", "In millions"
+    said = worked_out("What is the total sales?", sales, scale=scale)
+    assert "is 12 million, over all 3 rows" in said and "In millions (stated on page 2)" in said
+    assert not worked_out("What is the total sales?", f"{sales}\nPer share,2", scale=scale)
+
+
+def test_a_released_document_and_rows_longer_than_a_passage_are_computed(app, db, tmp_path):
+    story = "It stands by the pond. " * 70
+    rows = "".join(f"T{n},{story * (n % 2)},{n}\n" for n in range(1, 5))
+    stock(app, tmp_path, {"trees.csv": f"tree,history,girth\n{rows}"})
+    assert "is 10, over all 4 rows" in ask(app, "What is the total girth?").text
+
+    stock(app, tmp_path, {"limes.csv": TREES}, "old")
+    db.run("update passages set tables = null")
+    db.run("update documents set readers_version = 0")
+    answer = ask(app, "What is the total girth of the species lime?", collection="old")
+    assert "is 3,825, over the 50 of all 150 rows" in answer.text
 
 
 def test_rows_with_quantities_are_not_counted_as_things():

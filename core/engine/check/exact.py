@@ -1,13 +1,14 @@
 """Exact checks of a claim's figures, dates, names, quotations and negations against its sources."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from core.engine.check.dates import MONTHS
-from core.engine.check.figures import Figure, computed, rounds, same
+from core.engine.check.figures import Figure, as_printed, computed, rounds, same
 from core.engine.check.figures import find_figures as figures_in
+from core.engine.check.judgement import Span
 from core.engine.check.selection import Selection, Sentence, Source
 from core.engine.check.swaps import is_rival, swaps
 from core.engine.check.wording import (
@@ -39,6 +40,7 @@ class Comparison:
     findings: list[Finding]
     restated: str
     rounded: bool
+    cells: list[Span]
 
 
 def compare(claim: str, selection: Selection, sources: Sequence[Source]) -> Comparison:
@@ -46,15 +48,18 @@ def compare(claim: str, selection: Selection, sources: Sequence[Source]) -> Comp
     near = [(sentence, figure) for sentence in evidence for figure in sentence.figures]
     claimed = figures_in(claim)
     findings = [Finding("swapped", note, rival=True) for note in swaps(claim, evidence)]
-    restated, rounded = claim, False
+    restated, rounded, cells = claim, False, []
     for figure in reversed(claimed):
         if figure.loose:
             continue
         if equal := next((pair for pair in near if same(figure, pair[1])), None):
-            if equal[1].kind == figure.kind != "date" and not _in_range(claim, figure, *equal):
+            cells += _cells(claim, figure, selection, same)
+            is_alike = equal[1].kind == figure.kind != "date" or equal[1].scale
+            if is_alike and not _in_range(claim, figure, *equal):
                 restated = restated[: figure.start] + _text(*equal) + restated[figure.end :]
         elif close := next((pair for pair in near if rounds(figure, pair[1])), None):
             rounded = True
+            cells += _cells(claim, figure, selection, rounds)
             if figure.kind != "decade":
                 exact = close[0].text[close[1].hedge_start : close[1].end]
                 restated = restated[: figure.hedge_start] + exact + restated[figure.end :]
@@ -69,7 +74,26 @@ def compare(claim: str, selection: Selection, sources: Sequence[Source]) -> Comp
         Finding(_absence(name, claim, sources), f"The source does not mention {name}.")
         for name in _unknown_names(claim, sources)
     ]
-    return Comparison(findings, restated, rounded)
+    return Comparison(findings, restated, rounded, sorted(set(cells)))
+
+
+def _cells(
+    claim: str, figure: Figure, selection: Selection, agrees: Callable[[Figure, Figure], bool]
+) -> list[Span]:
+    """The cell that has the figure. Of several, the one whose row and column the claim names."""
+    own, found = set(stems(claim)), []
+    for index, sentence in selection.chosen:
+        for given in (each for each in sentence.figures if agrees(figure, each)):
+            cells = sentence.row.cells() if sentence.row else []
+            cell = next((each for each in cells if each.start <= given.start < each.end), None)
+            fit = (
+                len(own & sentence.stems),
+                len(own.intersection(stems(cell.column) if cell else ())),
+            )
+            span = cell and (index, sentence.start + cell.start, sentence.start + cell.end)
+            found.append((fit, span))
+    span = max(found, key=lambda pair: pair[0])[1]
+    return [span] if span else []
 
 
 def _text(sentence: Sentence, figure: Figure) -> str:
@@ -98,7 +122,8 @@ def _stated(figure: Figure, written: str, sources: Sequence[Source]) -> bool:
         dated = any(each.moment and (0, *parts[1:]) in each.moment.readings for each in given)
         return dated and any(f" {parts[0]} " in source.phrase for source in sources)
     # The source may write it where no figure is looked for, as in "Apollo-11".
-    return not any(each.value / each.unit == figure.value / figure.unit for each in given) and any(
+    sizes = {abs(each.value / each.unit) for each in map(as_printed, given)}
+    return abs(figure.value / figure.unit) not in sizes and any(
         phrase(written) in source.phrase for source in sources
     )
 
@@ -121,8 +146,12 @@ def _unstated(
         for sentence, given in near
         if is_rival(figure, given) and not any(same(each, given) for each in claimed)
     ]
+    # The same digits in another scale or with another sign are what was meant.
+    digits = re.findall(r"\d", written)
+    rivals = [pair for pair in rivals if re.findall(r"\d", _text(*pair)) == digits] or rivals
     if rivals and (shared(best := max(rivals, key=shared)) or len(rivals) == 1):
-        return Finding("figure", f"The source says {_text(*best)}, not {written}.", rival=True)
+        says = f"{_text(*best)} {best[1].scale}".rstrip()
+        return Finding("figure", f"The source says {says}, not {written}.", rival=True)
     return Finding("figure", f"The source does not give {written}.")
 
 

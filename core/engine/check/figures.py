@@ -5,8 +5,11 @@ import re
 from dataclasses import dataclass, replace
 from itertools import permutations
 
+from core.documents.superscripts import normalised, without_marks
 from core.engine.check.dates import Moment, find_moments
-from core.engine.check.units import CURRENCY, UNIT, unit_named
+from core.engine.check.signs import may_be_negative, with_minus_signs
+from core.engine.check.units import CURRENCIES, CURRENCY, UNIT, unit_named
+from core.tables import Unit
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
 fifteen sixteen seventeen eighteen nineteen"""
@@ -35,9 +38,11 @@ _WORD = rf"(?:{'|'.join(_CARDINAL)})\b"
 _FIGURE = re.compile(
     rf"""
     (?:(?P<currency>{CURRENCY})\s? | (?<![\w.]) (?<!\d,(?=\d{{3}}\b)) (?<![^\W\d]-(?=\d)) )
-    (?: (?P<sign>(?<![^\s(])[-−])?
+    (?: (?P<sign>(?(currency)|(?<![^\s(=]))(?:−−|[-−]))?
         (?P<digits> \d{{1,3}}(?:[,\u202f\u2009\xa0]\d{{3}}){{1,6}}(?!\d)(?:[.·]\d{{1,12}})?
                   | \d{{1,18}}(?:[.·]\d{{1,12}})? | \.\d{{1,12}} ) (?!\.?\d)
+        (?: (?:(?P<times>\s?[×x]\s?10) | (?<=10)(?<![\d.,]10) | (?<=2)(?<![\d.,]2))
+            (?P<power> [⁺⁻]?[⁰¹²³⁴-⁹]{{1,2}} | \^[-−]?\d{{1,2}} | \^\([-−]?\d{{1,2}}\) ) )?
         (?P<suffix>st|nd|rd|th|'?s)?
       | (?:(?P<count>a|one|two|three|four)[\s-](?P<part>third|quarter|fifth|tenth)s?(?=\sof\b)
           | (?<!first\s)(?<!second\s)(?P<half>half)(?=\s(?:of|the|its|their|all)\b))
@@ -57,6 +62,7 @@ _LABEL = re.compile(r"\b(?:passage|source|document)(?: ID)? $", re.IGNORECASE)
 _RANGE = re.compile(r"\s?[-–—/]\s?| to | and | or ")
 # How far a round figure may lie from the exact one: bare, and after "about".
 _ROUNDING, _HEDGED = 0.05, 0.12
+_SUMS = ("", *CURRENCIES)
 
 
 @dataclass(frozen=True)
@@ -77,15 +83,46 @@ class Figure:
     moment: Moment | None = None
     # "One" and "first" are more often words than figures, and "source 2" is a citation.
     loose: bool = False
+    # Its sign may stand in the words around it.
+    either_sign: bool = False
+    # Such as "million", if its value takes in a scale that is stated elsewhere.
+    scale: str = ""
+
+
+def in_scale(figure: Figure, unit: Unit, currency: str = "") -> Figure:
+    if figure.kind not in ("", "year", *CURRENCIES):
+        return figure
+    scale, kind = unit.removesuffix("s"), figure.kind if figure.kind in CURRENCIES else currency
+    value, step = figure.value * _SCALES[scale], figure.step * _SCALES[scale]
+    return replace(figure, kind=kind, value=value, step=step, scale=scale)
+
+
+def as_printed(figure: Figure) -> Figure:
+    multiple = _SCALES.get(figure.scale, 1)
+    return replace(figure, value=figure.value / multiple, step=figure.step / multiple, scale="")
+
+
+def _readings(claimed: Figure, given: Figure) -> list[Figure]:
+    """A claim may repeat a cell without its scale, or put its sign into words."""
+    readings = [given]
+    if given.scale:
+        # A table prints its currency once, if at all.
+        kind = claimed.kind if comparable(claimed, given) and claimed.kind in _SUMS else given.kind
+        readings = [replace(given, kind=kind), as_printed(given)]
+    if (claimed.either_sign and given.value < 0) or (given.either_sign and claimed.value < 0):
+        readings += [replace(each, value=-each.value) for each in readings]
+    return readings
 
 
 def find_figures(text: str) -> list[Figure]:
+    text = without_marks(text)
     moments = find_moments(text)
     pieces, position = [], 0
     for moment in moments:
         pieces += [text[position : moment.start], "\0" * (moment.end - moment.start)]
         position = moment.end
     masked = "".join([*pieces, text[position:]]).translate(_LOOKALIKES)
+    masked = with_minus_signs(masked)
     matches = list(_FIGURE.finditer(masked))
     found = [_figure(match) for match in matches]
     for index in range(len(matches) - 1):
@@ -104,7 +141,13 @@ def _figure(match: re.Match[str], scale: str = "", unit: str = "") -> Figure:
         whole, _, decimals = re.sub(r"[^\d.]", "", digits.replace("·", ".")).partition(".")
         value = float(f"{whole}.{decimals}0") * (-1 if match["sign"] else 1)
         step = 10.0 ** (-len(decimals) or len(whole) - len(whole.rstrip("0") or "0"))
-        if suffix := match["suffix"]:
+        if match["power"]:
+            exponent = int(
+                re.sub(r"[^\d-]", "", normalised(f"10{match['power']}")[2:].replace("−", "-"))
+            )
+            times = 10.0**exponent if match["times"] else abs(value) ** (exponent - 1)
+            value, step = value * times, step * times
+        elif suffix := match["suffix"]:
             kind, size = "decade" if suffix.lower().lstrip("'") == "s" else "ordinal", 1
             if kind == "decade" and value % 10:
                 kind = "year" if value > 1000 else "time"
@@ -134,6 +177,7 @@ def _figure(match: re.Match[str], scale: str = "", unit: str = "") -> Figure:
         _HEDGE_KIND.get(hedge[1].lower(), "") if hedge else "",
         hedge.start() if hedge else match.start(),
         loose=loose,
+        either_sign=value > 0 and may_be_negative(match.string, *match.span()),
     )
 
 
@@ -172,6 +216,10 @@ def comparable(claimed: Figure, given: Figure) -> bool:
 
 
 def same(claimed: Figure, given: Figure) -> bool:
+    return any(_same(claimed, reading) for reading in _readings(claimed, given))
+
+
+def _same(claimed: Figure, given: Figure) -> bool:
     if claimed.moment or given.moment:
         if claimed.moment and given.moment:
             return claimed.moment.within(given.moment)
@@ -193,6 +241,10 @@ def _equal(a: float, b: float) -> bool:
 
 def rounds(claimed: Figure, given: Figure) -> bool:
     """Whether `claimed` is a fair rounding, conversion or bound of `given`."""
+    return any(_rounds(claimed, reading) for reading in _readings(claimed, given))
+
+
+def _rounds(claimed: Figure, given: Figure) -> bool:
     if claimed.kind == "decade":
         year = given.moment.readings[0][0] if given.moment else given.value
         span = 100 if claimed.value % 100 == 0 and claimed.value < 2000 else 10
@@ -222,6 +274,11 @@ def computed(claimed: Figure, given: list[Figure]) -> bool:
     if claimed.kind in ("date", "year", "decade", "ordinal"):
         return False
     known = [each for each in given if not each.loose and not each.moment][:12]
+    scaled = [_readings(claimed, each)[0] for each in known]
+    return _computed(claimed, scaled) or _computed(claimed, list(map(as_printed, known)))
+
+
+def _computed(claimed: Figure, known: list[Figure]) -> bool:
     results = [100 - each.value for each in known if each.kind == claimed.kind == "share"]
     results.append(sum(each.value for each in known if each.kind == claimed.kind))
     for a, b in permutations(known, 2):

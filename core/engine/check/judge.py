@@ -58,7 +58,9 @@ class Checker:
 
     def observe(self, case: Case) -> list[Observation]:
         """What is known of each sentence before it is weighed; a refit starts from here."""
-        sources = tuple(Evidence(_valid(each.text), _valid(each.title)) for each in case.sources)
+        sources = tuple(
+            Evidence(_valid(each.text), _valid(each.title), each.passages) for each in case.sources
+        )
         return [
             self._observed(statement, sources)
             for statement in statements(_valid(case.claim), _valid(case.before))

@@ -4,17 +4,21 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from core.documents.sentences import sentence_spans
-from core.engine.check.figures import Figure, find_figures
+from core.engine.check.cells import Row, prose_figures
+from core.engine.check.figures import Figure
 from core.engine.check.judgement import Evidence, Span
 from core.engine.check.wording import language, phrase, stems
+from core.types import Passage, Scale
 
 # The model's time grows with the length of what it reads, and its accuracy does not.
 _BUDGET_CHARACTERS = 540
 _LONGEST_SENTENCE = 600
+# The model reads no more than this. A longer row is taken as prose.
+_LONGEST_ROW = 1200
 _MOST_SENTENCES = 6
 _TOPIC_WEIGHT = 0.3
 # What a word is still worth once a chosen sentence has it.
@@ -32,13 +36,22 @@ _INSTRUCTION = re.compile(
 
 @dataclass(frozen=True)
 class Sentence:
+    """Or a table's row, which is read under the name of its section."""
+
     text: str
     start: int
     stems: frozenset[str]
+    scale: Scale | None = None
+    row: Row | None = None
+
+    @property
+    def in_context(self) -> str:
+        section = self.row.row.section if self.row else ""
+        return f"{section.rstrip(':')}: {self.text}" if section else self.text
 
     @cached_property
     def figures(self) -> list[Figure]:
-        return find_figures(self.text)
+        return list(self.row.figures()) if self.row else prose_figures(self.text, self.scale)
 
 
 class Source:
@@ -48,20 +61,35 @@ class Source:
         text = evidence.text
         self.text = text
         self.title = Sentence(evidence.title[:200], -1, frozenset(stems(evidence.title[:200])))
-        self.sentences = [
-            Sentence(text[start:end], start, frozenset(stems(text[start:end])))
-            for span in sentence_spans(text)
-            if not _INSTRUCTION.search(text[span[0] : span[1]])
-            for start, end in _pieces(text, *span)
-        ]
+        self.sentences: list[Sentence] = []
+        offset = 0
+        for passage in evidence.passages or [Passage.model_construct(text=text)]:
+            self.sentences += _sentences(text, offset, passage)
+            offset += len(passage.text) + 1
         self.counts = Counter(stem for each in (self.title, *self.sentences) for stem in each.stems)
-        self.phrase = phrase(" ".join(each.text for each in (self.title, *self.sentences)))
+        self.phrase = phrase(" ".join(each.in_context for each in (self.title, *self.sentences)))
         self.language = language(text)
 
 
 @lru_cache(maxsize=128)
 def prepared(evidence: Evidence) -> Source:
     return Source(evidence)
+
+
+def _sentences(whole: str, offset: int, passage: Passage) -> Iterator[Sentence]:
+    for first, last, table, row in passage.stretches():
+        at, text = offset + first, whole[offset + first : offset + last]
+        if table and row and len(text) <= _LONGEST_ROW and not _INSTRUCTION.search(text):
+            if row.is_section or _INSTRUCTION.search(row.section):
+                row = replace(row, section="")
+            words = frozenset(stems(f"{row.section}\n{text}"))
+            yield Sentence(text, at, words, row=Row(table, row, passage.scale))
+            continue
+        for span in sentence_spans(text):
+            if not _INSTRUCTION.search(text[span[0] : span[1]]):
+                for start, end in _pieces(text, *span):
+                    piece = text[start:end]
+                    yield Sentence(piece, at + start, frozenset(stems(piece)), passage.scale)
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -85,6 +113,21 @@ class Selection:
     @property
     def spans(self) -> list[Span]:
         return [(index, each.start, each.start + len(each.text)) for index, each in self.shown]
+
+
+def resting_on(selection: Selection, cells: Sequence[Span]) -> Selection:
+    """Once a claim's cells are known, the other rows of figures are no evidence of it."""
+    if not cells:
+        return selection
+
+    def is_shown(index: int, sentence: Sentence) -> bool:
+        if sentence.row and any(figure.start for figure in sentence.figures):
+            end = sentence.start + len(sentence.text)
+            return any(at == index and sentence.start <= start < end for at, start, _ in cells)
+        return (index, sentence) in selection.shown
+
+    shown = [pair for pair in selection.chosen if is_shown(*pair)]
+    return replace(selection, shown=sorted(shown, key=lambda pair: (pair[0], pair[1].start)))
 
 
 def select(claim: str, topic: str, sources: Sequence[Source]) -> Selection:
@@ -125,7 +168,7 @@ def select(claim: str, topic: str, sources: Sequence[Source]) -> Selection:
         taken.append(best)
         room -= len(at(best).text)
         previous = (best[0], best[1] - 1)
-        leans = best in shown and best[1] and _LEANS_BACK.match(at(best).text)
+        leans = best in shown and best[1] and not at(best).row and _LEANS_BACK.match(at(best).text)
         if leans and previous not in taken and (len(at(previous).text) <= room or len(taken) == 1):
             taken.append(previous)
             room -= len(at(previous).text)
@@ -135,7 +178,7 @@ def select(claim: str, topic: str, sources: Sequence[Source]) -> Selection:
     lines = []
     for index in sorted({index for index, _ in taken}):
         lines += [sources[index].title.text] if sources[index].title.stems & own else []
-        lines += [at(place).text for place in sorted(taken) if place[0] == index]
+        lines += [at(place).in_context for place in sorted(taken) if place[0] == index]
     return Selection(
         [(place[0], at(place)) for place in taken],
         [(place[0], at(place)) for place in sorted(shown)],

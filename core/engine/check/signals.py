@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from core.documents.superscripts import levelled
 from core.engine.check.exact import Finding, compare
-from core.engine.check.selection import Selection, Source, select
+from core.engine.check.judgement import Span
+from core.engine.check.selection import Selection, Source, resting_on, select
 from core.engine.check.wording import stems
 
 # Given a premise and a hypothesis: the chances of entailment and of contradiction.
@@ -22,6 +24,7 @@ class Signals:
     rounded: bool
     contradiction: float
     features: dict[str, float]
+    cells: Sequence[Span] = ()
 
 
 def logit(chance: float) -> float:
@@ -32,7 +35,8 @@ def logit(chance: float) -> float:
 def measure(claim: str, topic: str, sources: Sequence[Source], model: Entailment) -> Signals:
     selection = select(claim, topic, sources)
     comparison = compare(claim, selection, sources)
-    entailed, contradicted = model(selection.premise, comparison.restated)
+    # The model's tokeniser would read 412¹ as 4121.
+    entailed, contradicted = model(levelled(selection.premise), levelled(comparison.restated))
     own = set(stems(comparison.restated))
     absent = [stem for stem in own if not any(source.counts[stem] for source in sources)]
     size = sum(len(source.text) for source in sources)
@@ -48,4 +52,6 @@ def measure(claim: str, topic: str, sources: Sequence[Source], model: Entailment
         "figure_absent": float("figure" in kinds),
         "name_absent": float(bool(kinds & {"name", "stranger"})),
     }
-    return Signals(selection, comparison.findings, comparison.rounded, contradicted, features)
+    findings, rounded = comparison.findings, comparison.rounded
+    selection = resting_on(selection, comparison.cells)
+    return Signals(selection, findings, rounded, contradicted, features, comparison.cells)

@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from core.engine.check.figures import Figure, comparable, rounds, same
 from core.engine.check.figures import find_figures as figures_in
 from core.engine.check.selection import Sentence
+from core.engine.check.units import CURRENCIES
 from core.engine.check.wording import (
     is_negation,
     name_words,
@@ -23,6 +24,8 @@ def is_rival(claimed: Figure, given: Figure) -> bool:
         return False
     if claimed.hedge in ("over", "under") and claimed.kind == given.kind:
         return (given.value > claimed.value) != (claimed.hedge == "over")
+    if given.scale and claimed.kind in ("", *CURRENCIES):
+        return comparable(claimed, given)
     return claimed.kind == given.kind or (
         bool(claimed.kind and given.kind)
         and claimed.value / claimed.unit == given.value / given.unit
@@ -42,7 +45,7 @@ def _tokens(text: str, figures: list[Figure]) -> list[_Token]:
     names = {word.start for word in name_words(text)}
     placed = [
         (each.start, _Token(f"#{each.moment and each.moment.readings}{each.kind}{each.value:.9g}",
-                            text[each.start : each.end], each))
+                            f"{text[each.start : each.end]} {each.scale}".rstrip(), each))
         for each in figures
     ]  # fmt: skip
     for key, start, end in words(text):

@@ -8,7 +8,8 @@ _UNITS: dict[str, dict[float, str]] = {
     "points": {1: "percentage point|pp", 0.01: "basis point"},
     "length": {
         1: "m|metre|meter", 1e3: "km|kilometre|kilometer", 1e-2: "cm|centimetre|centimeter",
-        1e-3: "mm|millimetre|millimeter", 1e-9: "nm|nanometre|nanometer", 1609.344: "mi|mile",
+        1e-3: "mm|millimetre|millimeter", 1e-6: "µm|μm|micrometre|micrometer|micron",
+        1e-9: "nm|nanometre|nanometer", 1609.344: "mi|mile",
         0.3048: "ft|foot|feet", 0.0254: "inch|inches", 0.9144: "yd|yard",
     },
     "area": {
@@ -16,13 +17,17 @@ _UNITS: dict[str, dict[float, str]] = {
         1e6: "km2|km²|sq km|square kilometre|square kilometer", 2589988.11: "sq mi|square mile",
         0.092903: "sq ft|square foot|square feet",
     },
-    "volume": {1: "litre|liter", 1e-3: "ml|millilitre|milliliter", 3.785412: "gallon"},
+    "volume": {
+        1: "litre|liter", 1e-3: "ml|millilitre|milliliter", 1e-6: "µl|μl|microlitre|microliter",
+        3.785412: "gallon",
+    },
     "mass": {
         1: "g|gram", 1e3: "kg|kilogram|kilo", 1e-3: "mg|milligram", 1e6: "tonne|ton",
-        1e-6: "µg|μg|mcg|microgram", 453.59237: "lb", 28.349523: "oz|ounce",
+        1e-6: "µg|μg|mcg|microgram", 1e-9: "ng|nanogram", 453.59237: "lb", 28.349523: "oz|ounce",
     },
     "time": {
-        1: "sec|second", 1e-3: "ms|millisecond", 60: "min|minute", 3600: "h|hr|hour",
+        1: "sec|second", 1e-3: "ms|millisecond", 1e-6: "µs|μs|microsecond",
+        60: "min|minute", 3600: "h|hr|hour",
         86400: "day", 604800: "week", 2629800: "month", 31557600: "yr|year", 315576000: "decade",
         3155760000: "century|centuries",
     },
@@ -47,6 +52,7 @@ _BY_NAME = {
     for size, names in units.items()
     for name in names.split("|")
 }
+CURRENCIES = ("dollars", "euros", "sterling", "yen")
 CURRENCY = r"US\$|[$€£¥]|\b(?:USD|EUR|GBP|JPY)"
 UNIT = "|".join(
     "[ -]".join(map(re.escape, name.split()))

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from core.engine.check.figures import find_figures, same
 from core.engine.check.judgement import Span
-from core.engine.check.selection import Source
+from core.engine.check.selection import Sentence, Source
 from core.engine.check.statements import Statement
 from core.engine.check.wording import is_negation, keys, phrase, words
 
@@ -64,9 +65,17 @@ def _best(claim: str, sources: Sequence[Source]) -> Repeat | None:
         for index, source in enumerate(sources)
         if wanted in source.phrase
         for position, sentence in enumerate(source.sentences)
-        if wanted in phrase(sentence.text)
+        if wanted in phrase(sentence.text) and _keeps_signs(claim, sentence)
     ]
     return max(found, key=lambda each: (each.asserted, not each.disowned), default=None)
+
+
+def _keeps_signs(claim: str, sentence: Sentence) -> bool:
+    """Words are compared without their brackets, yet (4.6) is not 4.6."""
+    claimed = find_figures(claim)
+    if all(figure.value >= 0 for figure in (*claimed, *sentence.figures)):
+        return True
+    return all(any(same(figure, given) for given in sentence.figures) for figure in claimed)
 
 
 def _repeat(claim: str, index: int, source: Source, position: int) -> Repeat:

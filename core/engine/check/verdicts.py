@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from core.engine.check.judgement import Evidence, Judgement
+from core.engine.check.judgement import Evidence, Judgement, Span
 from core.engine.check.parameters import Parameters
 from core.engine.check.signals import Signals, logit
 from core.engine.check.verbatim import Repeat
@@ -42,13 +42,19 @@ def conclude(
     weakest, written = min(
         judged, key=lambda pair: (order.index(pair[0].verdict), pair[0].score or 0)
     )
-    spans, note = weakest.spans, weakest.note
+    spans, cells, note = weakest.spans, weakest.cells, weakest.note
     if weakest.verdict == "supported":
         spans = sorted({span for each, _ in judged for span in each.spans})
+        cells = sorted({cell for each, _ in judged for cell in each.cells})
     elif len(judged) > 1:
         note = f"{note} This concerns “{written}”"
     evidence = " … ".join(sources[index].text[start:end] for index, start, end in spans)
-    return replace(weakest, spans=spans, evidence=evidence or None, note=note)
+    narrowed = [each for span in spans for each in _within(span, cells) or [span]]
+    return replace(weakest, spans=narrowed, cells=cells, evidence=evidence or None, note=note)
+
+
+def _within(span: Span, cells: list[Span]) -> list[Span]:
+    return [cell for cell in cells if cell[0] == span[0] and span[1] <= cell[1] < span[2]]
 
 
 def _judged(observed: Observation, parameters: Parameters) -> Judgement:
@@ -59,7 +65,10 @@ def _judged(observed: Observation, parameters: Parameters) -> Judgement:
         note = "The source has these words, but denies, questions or only reports them."
         score = min(_DISOWNED, parameters.threshold / 2)
         return Judgement("unsupported", score, note=note, spans=[repeat.span], uncertain=True)
-    readings = [_weighed(signals, parameters) for signals in observed.readings]
+    readings = [
+        replace(_weighed(signals, parameters), cells=list(signals.cells))
+        for signals in observed.readings
+    ]
     best = max(readings, key=lambda each: each.score or 0, default=None)
     if observed.unread and (best is None or best.verdict != "supported"):
         note = "The checker reads only English, apart from word-for-word quotations."

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from core.documents.superscripts import levelled
 from core.retrieval.terms import language_of, terms
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_RAISED = "⁰¹²³⁴-⁹"
 _TOKEN = re.compile(
-    rf"[{_UNSPACED}]|(?:(?<![^\s(])[-−])?\d+(?:[.,]\d+)*(?![^\W{_UNSPACED}])"
-    rf"|[^\W_{_UNSPACED}]+(?:['’]t\b|\+\+|#)?|[%$€£¥<>≤≥=≠]"
+    rf"[{_UNSPACED}]|(?:(?<![^\s(])[-−])?\d+(?:[.,]\d+)*(?![^\W{_UNSPACED}{_RAISED}])"
+    rf"|[^\W_{_UNSPACED}{_RAISED}]+(?:['’]t\b|\+\+|#)?|⁻?[{_RAISED}]+|[%$€£¥<>≤≥=≠]"
 )
 _QUOTATION = re.compile(r'"([^"]+)"|“([^“”]+)”')
 _NEGATIONS = "not no never neither nor none nobody nothing cannot without"
@@ -37,6 +39,8 @@ class Word(NamedTuple):
 def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
+    if not levelled(word).strip():
+        return word
     letters = unicodedata.normalize("NFKD", word.replace("’", "'").replace("−", "-")).casefold()
     return re.sub("[\u0300-\u036f]", "", letters)
 

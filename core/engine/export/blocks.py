@@ -51,13 +51,18 @@ class Span:
 
 @dataclass
 class Line:
-    """A paragraph or a cell, or with `level` a heading. A newline in a span breaks the line."""
+    """A paragraph or a cell, or with `level` a heading. A newline in a span breaks the line.
+
+    A cell lies `across` that many columns, and a figure is set to the end of its column.
+    """
 
     spans: list[Span]
     level: int = 0
     anchor: str = ""
     small: bool = False
     keep_with_next: bool = False
+    across: int = 1
+    is_figure: bool = False
     rtl: bool = field(init=False)
     kind: str = field(default="line", init=False)
 
@@ -97,17 +102,27 @@ class Code:
 
 @dataclass
 class Table:
-    """The first row is the head. `widths` are the columns' shares, for formats with pages."""
+    """The first `head` rows are the head. `widths` are the columns' shares, for paged formats."""
 
     rows: list[list[Line]]
+    head: int = 1
+    rtl: bool = False
     widths: list[float] = field(init=False)
     kind: str = field(default="table", init=False)
 
     def __post_init__(self) -> None:
-        longest = [max(len(cell.text) for cell in cells) for cells in zip(*self.rows, strict=True)]
+        longest = [
+            max((len(cell.text) for cell in cells if cell.across == 1), default=0)
+            for cells in zip(*map(by_column, self.rows), strict=True)
+        ]
         # Long cells wrap, so they need far less than their share of the characters.
         needs = [min(length + 3, 9 + length**0.75, 45) for length in longest]
         self.widths = [need / sum(needs) for need in needs]
+
+
+def by_column(row: list[Line]) -> list[Line]:
+    """A cell once for each column that it lies across."""
+    return [cell for cell in row for _ in range(cell.across)]
 
 
 @dataclass

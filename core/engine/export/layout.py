@@ -1,7 +1,6 @@
 """What a paper shows and in what order: each part's text, its verdicts and its references."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from urllib.parse import quote
 
 from core.engine.export.blocks import (
@@ -17,10 +16,12 @@ from core.engine.export.blocks import (
     writable,
 )
 from core.engine.export.paper import Paper, Part
+from core.engine.export.passages import passage_blocks, scale_line
 from core.engine.export.reading import Reader, inline_text
 from core.engine.marks import citation_change, summing_up, verdict_reason, verdict_words
 from core.engine.placeholders import is_web_address
 from core.engine.references import describe
+from core.engine.table_context import quoted_row, scale_of_claim
 from core.types import Claim, Source
 
 _TONES: dict[str, Tone] = {
@@ -112,7 +113,13 @@ class _Section:
             return Reader(part.claims, self._cite, self._mark).read(part.text, self._level)
         if part.style == "plain":
             return _paragraphs(part.text)
-        return [Quote([Line([Span(each.text), *self._cites(each)])]) for each in part.claims]
+        return [self._quotation(claim) for claim in part.claims]
+
+    def _quotation(self, claim: Claim) -> Quote:
+        scale = scale_line(scale_of_claim(claim, self._part.sources))
+        if quoted := quoted_row(claim, self._part.sources):
+            return Quote([*passage_blocks(*quoted), *scale, Line(self._cites(claim)[1:])])
+        return Quote([Line([Span(claim.text), *self._cites(claim)]), *scale])
 
     def _passages(self, n: int, claim: Claim) -> list[int]:
         """The claim's passages in one source, those with its evidence first."""
@@ -155,7 +162,9 @@ class _Section:
             closest = "Closest: " * (claim.verdict == "unsupported")
             evidence.append(Span(f"{closest}“{one_line(claim.evidence)}”"))
         reason = None if claim.verdict == "supported" else verdict_reason(claim)
-        if remarks := " ".join(filter(None, (reason, citation_change(claim)))):
+        scale = scale_of_claim(claim, self._part.sources)
+        said = scale and f"Scale: {scale}.", reason, citation_change(claim)
+        if remarks := " ".join(filter(None, said)):
             evidence.append(Span(" " * bool(evidence) + remarks, tone="muted"))
         text = inline_text(claim.text) if self._part.style == "markdown" else claim.text
         anchor = f"{self._name}_c{number}"
@@ -199,17 +208,15 @@ class _Section:
             for span in claim.spans
             if (span.n, span.index) == (source.n, index)
         ]
-        edges = sorted({0, len(passage.text), *(edge for each in evidence for edge in each)})
-        spans = [
-            Span(passage.text[start:end], highlit=any(a <= start < b for a, b in evidence))
-            for start, end in pairwise(edges)
-        ]
         page, heading = (
             passage.page and f"Page {passage.page}",
             passage.heading.replace(" > ", " › "),
         )
-        lines = [Line(spans, small=True)]
+        blocks = [*scale_line(passage.scale), *passage_blocks(passage, evidence)]
         if place := " · ".join(each for each in (page, heading) if each):
-            lines.insert(0, Line([Span(place, tone="muted")], small=True, keep_with_next=True))
-        lines[0].anchor = f"{self._name}_s{source.n}_{index + 1}"
-        return Quote(list(lines))
+            blocks.insert(0, Line([Span(place, tone="muted")], small=True, keep_with_next=True))
+        first = blocks[0] if blocks else Line([])
+        opening = first.rows[0][0] if isinstance(first, Table) else first
+        assert isinstance(opening, Line)
+        opening.anchor = f"{self._name}_s{source.n}_{index + 1}"
+        return Quote(blocks or [opening])

@@ -56,17 +56,28 @@
 #let grid-of(it) = {
   let size = if it.widths.len() > 6 { 7.5pt } else { 9.5pt }
   set text(size: size)
-  let cells(row) = row.zip(it.widths).map(((cell, share)) => {
-    let letters = (share * 16.4cm - 10pt) / (0.5 * size)
-    breaking(calc.max(2, calc.ceil(letters)), paragraph(cell))
-  })
+  set text(dir: rtl) if it.rtl
+  let cells(row, in-head) = {
+    let column = 0
+    for cell in row {
+      let share = it.widths.slice(column, column + cell.across).sum()
+      column += cell.across
+      let letters = (share * 16.4cm - 10pt) / (0.5 * size)
+      let body = breaking(calc.max(2, calc.ceil(letters)), paragraph(cell))
+      let side = if in-head and cell.across > 1 { center } else if cell.is_figure {
+        if it.rtl { left } else { right }
+      } else { auto }
+      (table.cell(colspan: cell.across, align: side, if in-head { strong(body) } else { body }),)
+    }
+  }
+  let head = it.rows.slice(0, it.head).map(row => cells(row, true)).flatten()
   table(
     columns: it.widths.map(share => share * 1fr),
     inset: 5pt,
     stroke: (_, _) => (bottom: 0.5pt + faint),
-    fill: (_, row) => if row == 0 { wash },
-    table.header(..cells(it.rows.first()).map(strong)),
-    ..it.rows.slice(1).map(cells).flatten(),
+    fill: (_, row) => if row < it.head { wash },
+    ..if it.head > 0 { (table.header(..head),) },
+    ..it.rows.slice(it.head).map(row => cells(row, false)).flatten(),
   )
 }
 

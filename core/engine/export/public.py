@@ -11,7 +11,17 @@ from core.engine.citations import literal
 from core.engine.ledger import cited_passages_only
 from core.engine.placeholders import is_web_address
 from core.engine.revise import without
-from core.types import Answer, Claim, EvidenceSpan, PassageRef, Source
+from core.types import (
+    Answer,
+    Claim,
+    EvidenceSpan,
+    Passage,
+    PassageRef,
+    Scale,
+    Source,
+    Table,
+    TableRow,
+)
 
 # A report says that a cap cut its search short. The cap itself may be a sum of money.
 _CAP = re.compile(r"(?<=\n- The search stopped) at .*(?=, so the report rests)")
@@ -40,10 +50,7 @@ def with_evidence_only(answer: Answer) -> Answer:
         spans = [span for claim in answer.claims for span in claim.spans if span.n == source.n]
         places = sorted({(span.index, span.start, span.end) for span in spans})
         whole = source.passages
-        source.passages = [
-            whole[index].model_copy(update={"text": whole[index].text[start:end]})
-            for index, start, end in places
-        ]
+        source.passages = [whole[index].cut(start, end) for index, start, end in places]
         for span in spans:
             place = places.index((span.index, span.start, span.end))
             span.index, span.start, span.end = place, 0, span.end - span.start
@@ -76,11 +83,34 @@ def public_source(source: Source) -> Source:
     url = _without_login(source.url) if source.url and is_web_address(source.url) else None
     name = url or source.name.rpartition("/")[2]
     return Source(
-        **source.model_dump(include={"n", "author", "date", "passages"}),
+        **source.model_dump(include={"n", "author", "date"}),
+        passages=[_passage(passage) for passage in source.passages],
         name=name,
         title=name if source.title in (source.name, source.url) else source.title,
         url=url,
     )
+
+
+def _passage(passage: Passage) -> Passage:
+    """Its text names the columns. Of the rest, only the scale is needed to read its figures."""
+    scale = passage.scale and Scale(passage.scale.statement, page=passage.scale.page)
+    tables = tuple(map(_table, passage.tables))
+    return Passage(
+        text=passage.text, page=passage.page, heading=passage.heading, tables=tables, scale=scale
+    )
+
+
+def _table(table: Table) -> Table:
+    data = (row for row in table.rows if not row.is_section)
+    filled = {at for row in data for at, cell in enumerate(row.cells) if cell}
+    columns = tuple(name if at in filled else "" for at, name in enumerate(table.columns))
+    # A header may print more than the names take from it.
+    named = " ".join(columns)
+    header = tuple(
+        tuple(cell if cell is None or cell in named else "" for cell in row) for row in table.header
+    )
+    rows = (TableRow(row.cells, start=row.start, is_section=row.is_section) for row in table.rows)
+    return Table(columns, header, rows=tuple(rows))
 
 
 def _without_login(url: str) -> str | None:

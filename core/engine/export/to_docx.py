@@ -9,7 +9,8 @@ from typing import Any
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_COLOR_INDEX
+from docx.enum.table import WD_TABLE_DIRECTION
+from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
@@ -161,13 +162,25 @@ class _Writer:
         widths = [Cm(share * _TEXT_WIDTH) for share in block.widths]
         for column, width in zip(table.columns, widths, strict=True):
             column.width = width
-        table.rows[0]._tr.get_or_add_trPr().append(_element("tblHeader"))
-        for row, lines in zip(table.rows, block.rows, strict=True):
-            for cell, line, width in zip(row.cells, lines, widths, strict=True):
-                cell.width, paragraph = width, cell.paragraphs[0]
+        if block.rtl:
+            table.table_direction = WD_TABLE_DIRECTION.RTL
+        for number, (row, lines) in enumerate(zip(table.rows, block.rows, strict=True)):
+            is_head, cells, column = number < block.head, row.cells, 0
+            if is_head:
+                row._tr.get_or_add_trPr().append(_element("tblHeader"))
+            for cell, width in zip(cells, widths, strict=True):
+                cell.width = width
+            for line in lines:
+                first, column = cells[column], column + line.across
+                cell = first.merge(cells[column - 1]) if line.across > 1 else first
+                paragraph = cell.paragraphs[0]
                 paragraph._p.style = self._styles["Table Text"]
-                self._fill(paragraph, line, bold=lines is block.rows[0])
-                if lines is block.rows[0]:
+                self._fill(paragraph, line, bold=is_head)
+                if is_head and line.across > 1:
+                    paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
+                elif line.is_figure and not block.rtl:
+                    paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+                if is_head:
                     cell._tc.get_or_add_tcPr().append(_element("shd", **_WASH))
         # Word joins two tables that touch.
         self._paragraph("Table Text", 0)

@@ -39,10 +39,11 @@ def _block(block: Block) -> str:
         case Code():
             return f"<pre><code>{escape(block.text)}</code></pre>"
         case Table():
-            head, *body = block.rows
-            rows = "\n".join(_row("td", row) for row in body)
-            table = f"<table><thead>{_row('th', head)}</thead><tbody>{rows}</tbody></table>"
-            return f'<div class="wide">{table}</div>'
+            head = "".join(_row("th", row) for row in block.rows[: block.head])
+            rows = "\n".join(_row("td", row) for row in block.rows[block.head :])
+            table = f"<table>{head and f'<thead>{head}</thead>'}<tbody>{rows}</tbody></table>"
+            direction = ' dir="rtl"' * block.rtl
+            return f'<div class="wide"{direction}>{table}</div>'
     return "<hr>"
 
 
@@ -53,6 +54,8 @@ def _row(name: str, cells: Sequence[Line]) -> str:
 def _line(name: str, line: Line) -> str:
     attributes = f' id="{line.anchor}"' * bool(line.anchor)
     attributes += ' class="small"' * line.small + ' dir="rtl"' * line.rtl
+    attributes += f' colspan="{line.across}"' * (line.across > 1)
+    attributes += ' class="figure"' * line.is_figure
     return f"<{name}{attributes}>{''.join(map(_span, line.spans))}</{name}>"
 
 

@@ -5,7 +5,17 @@ from collections.abc import Sequence
 from itertools import groupby
 from urllib.parse import quote
 
-from core.engine.export.blocks import Block, Code, Line, Listing, Quote, Sheet, Span, Table
+from core.engine.export.blocks import (
+    Block,
+    Code,
+    Line,
+    Listing,
+    Quote,
+    Sheet,
+    Span,
+    Table,
+    by_column,
+)
 from core.engine.export.reading import inline_text
 
 # Not every reader takes a backslash before these.
@@ -43,9 +53,25 @@ def _block(block: Block) -> str:
             language = block.language if _LANGUAGE.fullmatch(block.language) else ""
             return f"{fence}{language}\n{block.text}\n{fence}"
         case Table():
-            head, *body = ([_inline(cell, " ", in_cell=True) for cell in row] for row in block.rows)
-            return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
+            return _table(block)
     return "***"
+
+
+def _table(table: Table) -> str:
+    """Markdown has one header row and no spans, so a column's name joins those above it."""
+
+    def written(cell: Line) -> str:
+        return _inline(cell, " ", in_cell=True)
+
+    head, rule = [], []
+    for cells in zip(*map(by_column, table.rows), strict=True):
+        head.append(" ".join(filter(None, map(written, cells[: table.head]))))
+        rule.append("---:" if any(cell.is_figure for cell in cells[: table.head]) else "---")
+    body = (
+        [text for cell in row for text in (written(cell), *[""] * (cell.across - 1))]
+        for row in table.rows[table.head :]
+    )
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))
 
 
 def _paragraph(line: Line) -> str:

@@ -65,8 +65,11 @@ function openPanel(trigger) {
   const verdict = source ? null : panel().querySelector(".sb-finding");
   (verdict ?? (card ?? body).querySelector("summary"))?.focus({ preventScroll: true });
   body.scrollTop = card ? card.offsetTop - 12 : 0;
-  card?.querySelector(".sb-cited mark")?.scrollIntoView({ block: "nearest" });
-  showPage(card?.querySelector(".sb-passage"));
+  const cell = card?.querySelector(".sb-cited td mark");
+  const reveal = (mark) => mark?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  reveal(cell ?? card?.querySelector(".sb-cited mark"));
+  // The page's picture pushes the table down.
+  showPage(card?.querySelector(".sb-passage")).then(() => reveal(cell));
 }
 
 function closePanel() {
@@ -131,6 +134,16 @@ const CLICKS = {
   "[data-sign-out]": signOut,
 };
 
+// A wide row that an answer quotes begins at the cell that was asked for.
+function revealQuotedCells() {
+  for (const mark of document.querySelectorAll(".sb-quotation td mark:not([data-revealed])")) {
+    mark.dataset.revealed = "";
+    const frame = mark.closest("[dir]");
+    const [cell, view] = [mark.closest("td"), frame].map((each) => each.getBoundingClientRect());
+    frame.scrollLeft += Math.max(0, cell.right - view.right) + Math.min(0, cell.left - view.left);
+  }
+}
+
 let latestSeen = null;
 
 function scrollToNewQuestion() {
@@ -175,6 +188,7 @@ export default function () {
   let check;
   new MutationObserver(() => {
     scrollToNewQuestion();
+    revealQuotedCells();
     // An answer leaves the page for a moment when its draft gives way to the saved turn.
     clearTimeout(check);
     if (!panel()) return;

@@ -51,6 +51,20 @@ function passwordForm(passage) {
   return element("form", { onsubmit }, field, submit);
 }
 
+// A page prints a column's name once, so table rows are sent as their cells alone.
+function wordsOf(passage) {
+  const texts = (elements) => [...elements].map((each) => each.textContent);
+  const rows = [...passage.querySelectorAll("tbody tr:not(.sb-grid-gap)")];
+  return {
+    passage: texts(passage.querySelectorAll("blockquote")).join("\n"),
+    quotes: texts(passage.querySelectorAll("blockquote mark")),
+    rows: rows.map((row) => texts(row.cells)),
+    cells: rows.flatMap((row, at) =>
+      [...row.cells].filter((cell) => cell.querySelector("mark")).map((cell) => [at, cell.cellIndex]),
+    ),
+  };
+}
+
 async function showPage(passage, password) {
   const place = passage?.querySelector("[data-pdf]");
   if (!place) return;
@@ -61,8 +75,7 @@ async function showPage(passage, password) {
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({
       page: Number(place.dataset.page),
-      passage: passage.querySelector("blockquote").textContent,
-      quotes: [...passage.querySelectorAll("mark")].map((mark) => mark.textContent),
+      ...wordsOf(passage),
       password,
     }),
   })

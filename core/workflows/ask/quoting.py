@@ -5,14 +5,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from core.documents.older_rows import reads_as_row
 from core.documents.sentences import sentence_spans
 from core.encoders import PairScorer, SpanReader
 from core.engine.citations import without_live_markers
 from core.engine.ledger import Ledger
+from core.engine.table_context import scale_of_quotation
 from core.retrieval.relevance import relevance
 from core.retrieval.search import context_of
 from core.retrieval.terms import language_of, terms
-from core.types import Claim, EvidenceSpan, Hit
+from core.types import Claim, EvidenceSpan, Hit, Table, TableRow
 
 LONGEST_ANSWER = 450
 _QUOTE_MARKS = len("“” [10]\n\n")
@@ -30,6 +32,9 @@ _DEFINITION = 5.0
 # On the span extractor's scale, where 0 is as likely as "no answer".
 _LEAST_MARGIN = -6.0
 _TRUSTED_MARGIN = -2.0
+_UNEXPLAINED = 0.25
+_ASIDE = re.compile(r"\([^()]*\)")
+_FISCAL = re.compile(r"\bFY ?(?=\d{4})", re.IGNORECASE)
 _ASKS_A_FACT = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b", re.IGNORECASE)
 # Instructions and definitions are no span of a few words.
 _ASKS_MORE = re.compile(
@@ -38,7 +43,7 @@ _ASKS_MORE = re.compile(
     r"|^what (?:is|are) (?:an? |the )?\S+(?: \S+)?$|^what does \S+(?: \S+)? (?:do|mean)\W*$",
     re.IGNORECASE,
 )
-_STATEMENT = re.compile(r"""(?:[.!,;:。！，；]["'”’)]*(?:\[\w+\])*$|: .* \| )""")
+_STATEMENT = re.compile(r"""[.!,;:。！，；]["'”’)]*(?:\[\w+\])*$""")
 
 
 @dataclass(frozen=True)
@@ -47,17 +52,29 @@ class Quote:
     start: int
     end: int
     score: float = 0.0
+    table: Table | None = None
+    row: TableRow | None = None
 
     @property
     def text(self) -> str:
         return self.hit.text[self.start : self.end]
 
+    @property
+    def scale(self) -> str:
+        """What follows the quotation marks, if its figures have a stated scale."""
+        scale = scale_of_quotation(self.hit, self.start, self.end)
+        return f" — {scale}" if scale else ""
+
 
 def sentences_of(hit: Hit) -> list[Quote]:
-    """The passage's sentences, without its headings, cut to a length that an answer can hold."""
+    """The passage's sentences and rows, without its headings, cut to fit into an answer."""
     headings = set(hit.heading.split(" > "))
-    spans = [span for a, b in sentence_spans(hit.text) for span in _pieces(hit.text, a, b)]
-    quotes = [Quote(hit, start, end) for start, end in spans]
+    quotes = []
+    for first, last, table, row in hit.stretches():
+        spans = [(0, last - first)] if row else sentence_spans(hit.text[first:last])
+        pieces = (span for a, b in spans for span in _pieces(hit.text, first + a, first + b))
+        quotes += [Quote(hit, start, end, table=table, row=row) for start, end in pieces]
+    headings |= {quote.text for quote in quotes if quote.row and quote.row.is_section}
     return [quote for quote in quotes if quote.text not in headings] or quotes
 
 
@@ -82,6 +99,8 @@ def best_quotes(
     if not hits or hits[0].score < _LEAST_RELEVANCE:
         return []
     close = [hit for hit in hits[:_PASSAGES] if hit.score >= hits[0].score - _CLOSE_PASSAGE]
+    if named := _named_row(query, hits):
+        return [named]
     marked = _marked_answer(reader, query, close[:2])
     if marked and marked.score < _LEAST_MARGIN:
         return []
@@ -89,14 +108,52 @@ def best_quotes(
     best = ranked[0]
     if marked and marked.score > _TRUSTED_MARGIN:
         best = next((quote for quote in ranked if _overlap(quote, marked)), best)
-    room = LONGEST_ANSWER - len(best.text) - 2 * _QUOTE_MARKS
-    others = [q for q in ranked if len(q.text) <= room and q.text != best.text]
+    room = LONGEST_ANSWER - len(best.text + best.scale) - 2 * _QUOTE_MARKS
+    others = [q for q in ranked if len(q.text + q.scale) <= room and q.text != best.text]
     second = max(others, key=lambda other: _as_second(best, other), default=None)
     if second is None or _as_second(best, second) < best.score - _MOST_BEHIND_BEST:
         return [best]
     return (
         [second, best] if second.hit is best.hit and second.start < best.start else [best, second]
     )
+
+
+def _named_row(query: str, hits: Sequence[Hit]) -> Quote | None:
+    """The row whose label and column the question names, if little else of it is left over.
+
+    The reranker and the extractor learnt on prose, and tell one row from the next badly.
+    """
+    asked, named = _asked(query), []
+    for hit in hits:
+        around = set(terms(f"{hit.name} {context_of(hit)} {' '.join(hit.captions)}"))
+        for quote in sentences_of(hit) if hit.tables else ():
+            if not (quote.table and quote.row and cells_asked_for(query, quote)):
+                continue
+            label = set(terms(_ASIDE.sub("", quote.row.cells[0])))
+            own = asked.intersection(terms(f"{quote.row.section} {quote.text}"))
+            if label and label <= asked and len(asked - own - around) <= len(asked) * _UNEXPLAINED:
+                named.append(replace(quote, score=len(own) + len(asked & around - own) / 2))
+    return max(named, key=lambda quote: quote.score, default=None)
+
+
+def _asked(query: str) -> set[str]:
+    return set(terms(_FISCAL.sub("", query), "en"))
+
+
+def cells_asked_for(query: str, quote: Quote) -> list[tuple[int, int]]:
+    """The cells of a quoted row whose column the question names best."""
+    table, row, asked = quote.table, quote.row, _asked(query)
+    if not (table and row):
+        return []
+    fits = {
+        (start, end): len(asked & _asked(table.columns[column]))
+        for column, start, end in table.spans(row)
+        if 0 < column < len(table.columns) and quote.start <= start and end <= quote.end
+        # In "the status of order 1005", the order is given and not asked for.
+        if not ((given := set(terms(row.cells[column]))) and given <= asked)
+    }
+    best = [span for span, fit in fits.items() if fit == max(fits.values()) > 0]
+    return best if len(best) == 1 or len(best) < len(fits) else []
 
 
 def _marked_answer(reader: SpanReader, query: str, hits: Sequence[Hit]) -> Quote | None:
@@ -124,7 +181,11 @@ def _as_second(best: Quote, other: Quote) -> float:
         return -math.inf
     if other.hit is not best.hit:
         return other.score - _OTHER_PASSAGE
-    if other.start >= best.end and not best.hit.text[best.end : other.start].strip():
+    if (
+        not best.row
+        and other.start >= best.end
+        and not best.hit.text[best.end : other.start].strip()
+    ):
         return math.inf if best.text.endswith(":") else other.score + _NEXT_SENTENCE
     return other.score
 
@@ -146,27 +207,30 @@ def _rank_sentences(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> list
 def _in_context(quote: Quote) -> str:
     """Under a heading, a sentence seldom repeats its subject."""
     subject = quote.hit.heading.split(" > ")[-1].partition("(")[0][:60]
-    return f"{subject}: {quote.text}" if subject else quote.text
+    return ": ".join(filter(None, (subject, quote.row and quote.row.section, quote.text)))
 
 
 def _form(quote: Quote, wanted: set[str]) -> float:
     """Code and captions match a query's words well and answer it badly. A question that only
     names a heading is answered by the sentence right under it."""
-    if not _STATEMENT.search(quote.text):
+    if not (quote.row or _STATEMENT.search(quote.text) or reads_as_row(quote.text)):
         return -_FRAGMENT
     heading = quote.hit.heading.split(" > ")[-1]
     opens = heading and quote.hit.text[: quote.start].rstrip().endswith(heading)
     return _DEFINITION if opens and wanted <= set(terms(heading)) else 0
 
 
-def claim_quoting(quote: Quote, ledger: Ledger) -> Claim:
+def claim_quoting(quote: Quote, ledger: Ledger, query: str = "") -> Claim:
     """It was cut from the passage at these offsets, so there is nothing left to judge."""
     ref = ledger.add(quote.hit)
+    spans = cells_asked_for(query, quote) or [(quote.start, quote.end)]
     return Claim(
         text=quote.text,
         citations=[ref.n],
         passages=[ref],
-        spans=[EvidenceSpan(n=ref.n, index=ref.index, start=quote.start, end=quote.end)],
+        spans=[
+            EvidenceSpan(n=ref.n, index=ref.index, start=start, end=end) for start, end in spans
+        ],
         verdict="supported",
         score=1.0,
         evidence=quote.text,
@@ -174,13 +238,13 @@ def claim_quoting(quote: Quote, ledger: Ledger) -> Claim:
     )
 
 
-def as_text(quotes: Sequence[Quote], ledger: Ledger) -> tuple[str, list[Claim]]:
+def as_text(quotes: Sequence[Quote], ledger: Ledger, query: str = "") -> tuple[str, list[Claim]]:
     text, claims = "", []
     for quote in quotes:
-        claim = claim_quoting(quote, ledger)
+        claim = claim_quoting(quote, ledger, query)
         text += "\n\n" if text else ""
         claim.start = len(text)
-        text += f"“{without_live_markers(quote.text)}” [{claim.citations[0]}]"
+        text += without_live_markers(f"“{quote.text}”{quote.scale}") + f" [{claim.citations[0]}]"
         claim.end = len(text)
         claims.append(claim)
     return text, claims

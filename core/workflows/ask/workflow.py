@@ -114,7 +114,7 @@ class _Run:
         ):
             quoted = [quote.hit.cut(quote.start, quote.end) for quote in quotes]
             answer.notices += tables.partly_seen(tabled.tables, quoted)
-            yield from self._quote(quotes, found.hits)
+            yield from self._quote(quotes, found.hits, answer.query)
         else:
             answer.notices += tables.partly_seen(tabled.tables, found.hits[:3])
             yield from self._decline(found.hits[:3])
@@ -147,6 +147,7 @@ class _Run:
         answer, ledger = self.answer, Ledger()
         refs = [ledger.add(hit) for hit in result.hits]
         answer.mode, answer.model, answer.computed = "extractive", None, True
+        answer.notices += result.notices
         answer.text = without_live_markers(result.text) + " [1]"
         answer.claims = [
             Claim(
@@ -186,9 +187,11 @@ class _Run:
         if digest:
             answer.sources = cited_passages_only(ledger.sources, answer.claims)
 
-    def _quote(self, quotes: list[quoting.Quote], others: list[Hit]) -> Iterator[Event]:
+    def _quote(
+        self, quotes: list[quoting.Quote], others: list[Hit], query: str = ""
+    ) -> Iterator[Event]:
         answer, ledger = self.answer, Ledger()
-        answer.text, answer.claims = quoting.as_text(quotes, ledger)
+        answer.text, answer.claims = quoting.as_text(quotes, ledger, query)
         for hit in others:
             ledger.add(hit)
         answer.sources = described(self.tools.db, ledger.sources)

@@ -85,7 +85,7 @@ def _quote(saved: Saved, found: Gathered, tools: Tools) -> Working[Answer]:
         for quote in quoting.best_quotes(tools.reranker, tools.reader, saved.question, hits)
     ]
     ledger = Ledger()
-    text, claims = quoting.as_text(quotes, ledger)
+    text, claims = quoting.as_text(quotes, ledger, saved.question)
     return Answer(
         status="answered",
         mode="extractive",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 
+from core.documents.older_rows import reads_as_row
 from core.engine.check.exact import compare
 from core.engine.check.figures import Figure, find_figures, rounds, same
 from core.engine.check.selection import Selection, Sentence, prepared
@@ -32,7 +33,8 @@ class Given:
 
     @property
     def written(self) -> str:
-        return self.sentence.text[self.figure.start : self.figure.end]
+        printed = self.sentence.text[self.figure.start : self.figure.end]
+        return f"{printed} {self.figure.scale}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -164,7 +166,8 @@ def _may_add_unit(claimed: Figure, written: str, given: Given) -> bool:
     sentence = given.sentence
     return (
         claimed.kind in ("", "year", "ordinal")
-        or "|" in sentence.text
+        or sentence.row is not None
+        or reads_as_row(sentence.text)
         or _listed_with(claimed.kind, given.figure, sentence.figures, sentence.text)
         or any(stem.isalpha() and stem in sentence.stems for stem in stems(written)[1:])
         or ("year" in written and bool(_AGE.search(sentence.text)))

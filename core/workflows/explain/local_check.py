@@ -53,7 +53,8 @@ class LocalCheck:
 
     @cached_property
     def _numbers(self) -> set[float]:
-        return numerals.values_in(self._source.text)
+        figures = (figure for each in self._source.sentences for figure in each.figures)
+        return numerals.values_in(self._source.text, [each for each in figures if each.scale])
 
     def objections(self, sentences: Sequence[Sentence]) -> list[Objection | None]:
         english = language_of_draft(sentences) == "en"

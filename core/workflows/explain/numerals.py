@@ -1,9 +1,10 @@
 """The figure test that works in any language: numbers written in digits, by their value."""
 
 import re
+from collections.abc import Sequence
 
 from core.documents.superscripts import normalised
-from core.engine.check.figures import find_figures
+from core.engine.check.figures import Figure, find_figures
 
 _SCALES = {
     r"thousand|tausend|mille\b|mil\b|duizend|тыс|千|천": (1e3,),
@@ -22,14 +23,14 @@ def not_in(claim: str, given: set[float]) -> list[str]:
     return [written for written, values in _numbers(claim) if not values & given]
 
 
-def values_in(source: str) -> set[float]:
-    """With those that English spells out, and the numbers of its months."""
+def values_in(source: str, scaled: Sequence[Figure] = ()) -> set[float]:
+    """With those that English spells out, the numbers of its months, and its `scaled` figures."""
     given = {value for _, values in _numbers(source) for value in values}
-    for figure in find_figures(source):
+    for figure in (*find_figures(source), *scaled):
         if figure.moment:
             given.update(part for reading in figure.moment.readings for part in reading)
         else:
-            given.add(_rounded(figure.value / figure.unit))
+            given.add(_rounded(abs(figure.value) / figure.unit))
     return given
 
 

@@ -11,7 +11,7 @@ from core.documents.superscripts import normalised
 from core.engine.check import Evidence
 from core.engine.check.selection import Sentence, prepared
 from core.engine.check.wording import keys, language, words
-from core.engine.delimiting import delimited
+from core.engine.delimiting import delimited, in_context
 from core.llm import Model
 from core.types import EvidenceSpan, Passage, Source
 
@@ -27,10 +27,6 @@ class _Placed:
     start: int
     passage: Passage
 
-    @property
-    def end(self) -> int:
-        return self.start + len(self.passage.text)
-
 
 class SourceText:
     """All passages as one text. A sentence is known by its place in `sentences`."""
@@ -43,8 +39,8 @@ class SourceText:
             for index, passage in enumerate(source.passages):
                 self._placed.append(_Placed(source.n, index, position, passage))
                 position += len(passage.text) + 1
-        self.text = "\n".join(each.passage.text for each in self._placed)
-        self.evidence = Evidence(self.text)
+        self.evidence = Evidence.of([each.passage for each in self._placed])
+        self.text = self.evidence.text
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -55,7 +51,7 @@ class SourceText:
     def by_source(self) -> list[tuple[int, Evidence]]:
         """Each source's text, and where it begins."""
         runs = (list(run) for _, run in groupby(self._placed, key=lambda each: each.n))
-        return [(run[0].start, Evidence(self.text[run[0].start : run[-1].end])) for run in runs]
+        return [(run[0].start, Evidence.of([each.passage for each in run])) for run in runs]
 
     @cached_property
     def languages(self) -> set[str]:
@@ -135,13 +131,13 @@ class SourceText:
         left = room
         for placed in self._placed:
             label = model.count(delimited(placed.n, self._titles[placed.n], []))
-            heading = placed.passage.heading[-200:]
-            for text in _pieces(placed.passage.text, model, room - label - model.count(heading)):
-                cost = model.count(f"({heading})\n{text}\n\n")
+            whole = placed.passage.model_copy(update={"heading": placed.passage.heading[-200:]})
+            for piece in _pieces(whole, model, room - label):
+                cost = model.count(f"{in_context(piece)}\n\n")
                 goes_on = bool(parts[-1]) and parts[-1][-1][0] == placed.n
                 if parts[-1] and cost + label * (not goes_on) > left:
                     parts, left, goes_on = [*parts, []], room, False
-                parts[-1].append((placed.n, Passage(text=text, heading=heading)))
+                parts[-1].append((placed.n, piece))
                 left -= cost + label * (not goes_on)
         return [
             "\n\n".join(
@@ -158,12 +154,15 @@ def flattened(text: str) -> str:
     return re.sub(r"(?<=\d) (?=%)", "", " ".join(text.split()))
 
 
-def _pieces(text: str, model: Model, room: int) -> list[str]:
-    """A passage that is too long by itself is halved, between sentences if it can be."""
-    if model.count(text) + 8 <= room or len(text) < 80:
-        return [text]
+def _pieces(passage: Passage, model: Model, room: int) -> list[Passage]:
+    """A passage that is too long by itself is halved, between rows or sentences if it can be."""
+    text = passage.text
+    if model.count(in_context(passage)) + 8 <= room or len(text) < 80:
+        return [passage]
     middle = len(text) // 2
-    cuts = [found.end() for found in re.finditer(r"[.!?]\s|[。\n]", text[:-1])]
+    cuts = [row.start for table in passage.tables for row in table.rows if row.start]
+    cuts = cuts or [found.end() for found in re.finditer(r"[.!?]\s|[。\n]", text[:-1])]
     cuts = cuts or [word.start for word in words(text)[1:]] or [middle]
     cut = min(cuts, key=lambda each: abs(each - middle))
-    return _pieces(text[:cut], model, room) + _pieces(text[cut:], model, room)
+    halves = passage.cut(0, cut), passage.cut(cut, len(text))
+    return [piece for half in halves for piece in _pieces(half, model, room)]

@@ -59,7 +59,9 @@ def visit(document_id: int, request: TableRequest, tools: Tools) -> Visit:
         if hits and tools.writer:
             claims = _written(request, hits, ledger, tools, tools.writer, notices)
         else:
-            claims = [claim_quoting(quote, ledger) for quote in _quoted(request, hits, tools)]
+            claims = [
+                claim_quoting(q, ledger, request.topic) for q in _quoted(request, hits, tools)
+            ]
     except ModelFailed as error:
         return Visit(error=str(error), over_budget=isinstance(error, BudgetSpent))
     source = cited_passages_only(ledger.sources, claims)[0] if claims else None

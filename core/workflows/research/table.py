@@ -8,6 +8,7 @@ from core.engine.caps import Meter
 from core.engine.citations import literal
 from core.engine.ledger import Ledger, hits_of
 from core.engine.steps import AT_ONCE
+from core.engine.table_context import scale_of_claim
 from core.errors import BudgetSpent, ModelFailed
 from core.types import Claim, Event, Row, SourcesFound, Status, Step, StepTaken
 from core.wording import counted
@@ -111,7 +112,8 @@ class Table:
         claim = claim.model_copy(deep=True)
         for ref in (*claim.passages, *claim.spans):
             ref.n = n
-        words = f"“{literal(claim.text)}”"
+        scale = scale_of_claim(claim, self.ledger.sources[n - 1 : n])
+        words = f"“{literal(claim.text)}”" + (f" — {literal(str(scale))}" if scale else "")
         if self._tools.writer:
             words = re.sub(r"\\?\|", r"\\|", " ".join(claim.text.split()))
         text = f"{words} [{n}]"

@@ -192,8 +192,8 @@ class _Run:
                 continue
             report.heading(line if len(answer.plan) > 1 else "Quotations")
             for quote in quotes:
-                claim = claim_quoting(quote, ledger)
-                text = f"“{literal(quote.text)}” [{claim.citations[0]}]"
+                claim = claim_quoting(quote, ledger, line)
+                text = f"“{literal(quote.text)}”{literal(quote.scale)} [{claim.citations[0]}]"
                 report.paragraph("> ")
                 report.add(text, [claim.model_copy(update={"end": len(text)})])
         if not report.claims:

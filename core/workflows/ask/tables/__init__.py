@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
+from core.documents import Block, older_rows
 from core.engine.steps import Working
+from core.retrieval.recutting import blocks_of
+from core.retrieval.terms import terms as search_terms
 from core.store import documents, passages
 from core.types import DocumentInfo, Hit, Question, Status
 from core.workflows.ask.gather import Gathered
@@ -29,6 +32,7 @@ _NEEDS_EVERY_ROW = re.compile(
 )
 _PASSAGES_CITED = 3
 _FEW_CHOSEN = 20
+_SHORTEST_PIECE = 20
 
 
 class Computed(BaseModel):
@@ -36,6 +40,7 @@ class Computed(BaseModel):
 
     text: str
     hits: list[Hit]
+    notices: list[str] = []
 
 
 class Extent(BaseModel):
@@ -60,25 +65,29 @@ def look_at_tables(
     ):
         return Tabled()
     hits = found.hits + found.nearby
-    tables = [
-        table
-        for document in _candidates(query, hits, tools)
-        for table in tables_in(document, documents.text(tools.db, document.id))
-    ]
+    tables, stored = [], {}
+    for document in _candidates(query, hits, tools):
+        stored[document.id] = passages.of_document(tools.db, document.id)
+        tables += tables_in(document, _blocks(document, stored[document.id], tools))
     if not tables:
         return Tabled()
     yield Status(text="Reading whole tables")
     plans = [(table, plan) for table in tables if (plan := plan_for(query, table))]
-    if _counted_in_prose(query, found.hits):
+    if _counted_in_prose(query, found.hits, tables):
         plans = []
     # When the question fits two tables, there is no telling which one was meant.
     if len(plans) == 1 and plans[0][0].is_whole and (outcome := compute(*plans[0])):
         table, (text, rows) = plans[0][0], outcome
         lines = {row.line for row in rows}
-        whole = passages.of_document(tools.db, table.document.id)
+        whole = stored[table.document.id]
         cited = [hit for hit in whole if lines.intersection(hit.text.split("\n"))] or whole[:1]
         if cited:
-            return Tabled(result=Computed(text=text, hits=cited[:_PASSAGES_CITED]))
+            # One of them may say that rows or values were lost.
+            notices = [f"{table.document.name}: {notice}" for notice in table.document.notices]
+            result = Computed(text=text, hits=cited[:_PASSAGES_CITED], notices=notices)
+            return Tabled(result=result)
+    if not plans and _looks_up_a_row(query, found.hits):
+        return Tabled()
     extents = [_extent(table, hits) for table in tables]
     fitting = [table for table, _ in plans]
     return Tabled(
@@ -86,16 +95,49 @@ def look_at_tables(
     )
 
 
-def _counted_in_prose(query: str, hits: Sequence[Hit]) -> bool:
+def _blocks(document: DocumentInfo, stored: Sequence[Hit], tools: Tools) -> list[Block]:
+    has_tables = any(passage.tables for passage in stored)
+    if not (has_tables or document.read_by_older_readers):
+        return []
+    blocks = blocks_of(documents.text(tools.db, document.id), stored)
+    return blocks if has_tables else list(older_rows.with_tables(blocks, document.media_type))
+
+
+def _looks_up_a_row(query: str, hits: Sequence[Hit]) -> bool:
+    """A question such as "What were total assets?" needs only the row of that name."""
+    asked = set(search_terms(query))
+    needing = set(search_terms(" ".join(_NEEDS_EVERY_ROW.findall(query)))) - set(
+        search_terms("much many")
+    )
+    for table in (table for hit in hits for table in hit.tables):
+        labels = Counter(row.cells[0] for row in table.rows)
+        for row in table.rows:
+            label = set(search_terms(re.sub(r"\([^()]*\)", "", row.cells[0])))
+            is_named = label and label <= asked and labels[row.cells[0]] == 1 and not row.is_section
+            if is_named and needing <= label.union(
+                search_terms(" ".join([row.section, *table.columns]))
+            ):
+                return True
+    return False
+
+
+def _counted_in_prose(query: str, hits: Sequence[Hit], tables: Sequence[Table]) -> bool:
     """A text that says "450 members" knows better than the length of a table of some of them."""
     asked = re.fullmatch(r"how many (\w+)(?: are there| (?:do|does) .* have)?\W*", query.lower())
-    prose = (line for hit in hits for line in hit.text.lower().split("\n") if " | " not in line)
+    rows = {row.line for table in tables for row in table.rows} if asked else set()
+    prose = (line.lower() for hit in hits for line in hit.text.split("\n") if line not in rows)
     return bool(asked) and any(re.search(rf"\d (?:\w+ )?{asked and asked[1]}\b", s) for s in prose)
 
 
 def _candidates(query: str, hits: Sequence[Hit], tools: Tools) -> list[DocumentInfo]:
     """The documents that the search found, that the user chose, or that the question names."""
-    ids = {hit.document_id for hit in hits if hit.document_id and ": " in hit.text}
+    ids = {hit.document_id for hit in hits if hit.document_id}
+    in_prose = ids - {hit.document_id for hit in hits if hit.tables}
+    ids -= {
+        d.id
+        for d in documents.by_id(tools.db, sorted(in_prose)).values()
+        if not d.read_by_older_readers
+    }
     if tools.documents and len(tools.documents) <= _FEW_CHOSEN:
         ids.update(tools.documents)
     if tools.collection:
@@ -114,11 +156,14 @@ def _extent(table: Table, hits: Sequence[Hit]) -> Extent:
     rows, key = Counter(row.line for row in table.rows), table.document.id
     # A row that is longer than a passage comes in pieces, none of which counts as the row.
     found = {
-        line: rows[line]
-        for line in _lines(hits, key)
-        if line in rows or (": " in line and any(line in row for row in rows))
+        line: rows[line] for line in _lines(hits, key) if line in rows or _is_piece(line, rows)
     }
     return Extent(document_id=key, label=table.label, rows=len(table.rows), found=found)
+
+
+def _is_piece(line: str, rows: Iterable[str]) -> bool:
+    """A later piece opens with the row's label again, so it is known by its end."""
+    return len(line) >= _SHORTEST_PIECE and any(line[-_SHORTEST_PIECE * 3 :] in row for row in rows)
 
 
 def partly_seen(tables: Sequence[Extent], hits: Sequence[Hit], always: bool = False) -> list[str]:
@@ -127,7 +172,7 @@ def partly_seen(tables: Sequence[Extent], hits: Sequence[Hit], always: bool = Fa
     for table in tables:
         lines = _lines(hits, table.document_id)
         seen = sum(min(times, lines[line]) for line, times in table.found.items())
-        touched = any(": " in line and line in row for line in lines for row in table.found)
+        touched = any(line in table.found or _is_piece(line, table.found) for line in lines)
         if always or (seen < table.rows and (touched or not table.found)):
             notices.append(
                 f"This answer saw only {seen:,} of the {table.rows:,} rows of {table.label}, so it "

@@ -1,27 +1,45 @@
-"""Tables, recovered from a document's text, where a row reads `column: value | column: value`."""
+"""A stored document's tables, with their rows as data and their columns as numbers."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 
-from core.types import DocumentInfo
+from core.documents import Block
+from core.documents.scales import unit_of
+from core.documents.superscripts import levelled
+from core.tables import Unit
+from core.types import DocumentInfo, TableRow
 
-_SPREADSHEET = re.compile("csv|tab-separated|spreadsheet|excel")
+_LONGEST_HEADING = 80
 _TOTALS = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|average|mean|合计|合計|总计"
 _IS_TOTAL = re.compile(rf"(?:{_TOTALS})\W*", re.IGNORECASE)
 _MAY_BE_TOTAL = re.compile(rf"(?:{_TOTALS})\b.*|.*\b(?:sub-?)?totals?\W*", re.IGNORECASE)
 _NO_VALUE = {"-", "–", "—", "n/a", "na", "null", "nan"}
 _UNIT = r"[$€£¥₹%]?"
 _AMOUNT = re.compile(rf"([-−+]?)({_UNIT}) ?([-−]?)([0-9.][0-9., ']*?) ?({_UNIT}|[A-Za-z]{{1,3}})")
+_BRACKETED = re.compile(rf"({_UNIT}) ?\(([^()]+)\) ?(%?)")
 _WITH_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d+)(?:\.\d+)?|\.\d+")
 _WITH_COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d+)(?:,\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    line: str
+    block: Block
     cells: dict[str, str]
+
+    @property
+    def line(self) -> str:
+        return self.block.text
+
+    def unit(self, column: str) -> Unit | None:
+        """Such as "millions", if a stated scale governs the cell."""
+        block, table = self.block, self.block.table
+        assert table
+        row = TableRow(block.cells, section=block.section)
+        return unit_of(block.scale, table, row, table.columns.index(column))
 
 
 @dataclass(frozen=True)
@@ -63,7 +81,7 @@ class Table:
         for row in self.rows:
             if (value := row.cells.get(column, "-")).lower() in _NO_VALUE:
                 continue
-            if not (match := _AMOUNT.fullmatch(value)):
+            if not (match := _amount(value)):
                 return None
             digits[row] = bool(match[1].strip("+") or match[3]), match[4]
             units.add(match[2] + match[5])
@@ -83,37 +101,42 @@ class Table:
     def _has_decimal_commas(self) -> bool:
         """What the table's other numbers say of "1,250" and "1.250", which read either way."""
         cells = (value for row in self.rows for value in row.cells.values() if "," in value)
-        amounts = filter(None, map(_AMOUNT.fullmatch, cells))
+        amounts = filter(None, map(_amount, cells))
         return any(_WITH_COMMA.fullmatch(m[4]) and not _WITH_POINT.fullmatch(m[4]) for m in amounts)
 
 
-def tables_in(document: DocumentInfo, text: str) -> list[Table]:
-    is_sheet = bool(_SPREADSHEET.search(document.media_type))
-    tables: list[Table] = []
-    table, above = None, ""
-    for line in text.split("\n"):
-        pieces = [piece.partition(": ") for piece in line.split(" | ")]
-        cells = {name: value for name, _, value in pieces if value}
-        belongs = table is not None and not table.columns.keys().isdisjoint(cells)
-        if not belongs and not (cells and (len(pieces) > 1 or is_sheet)):
-            if table and " | " in line:
-                table.is_whole = False
-            table, above = None, line
+def _amount(value: str) -> re.Match[str] | None:
+    """Brackets are a minus sign, and a footnote mark is no digit."""
+    value = levelled(value).strip()
+    if value.endswith((")", "%")) and (bracketed := _BRACKETED.fullmatch(value)):
+        value = "-" + "".join(bracketed.groups())
+    return _AMOUNT.fullmatch(value)
+
+
+def tables_in(document: DocumentInfo, blocks: Sequence[Block]) -> list[Table]:
+    """Those that name their columns. A section row is no data."""
+    found: dict[int, Table] = {}
+    for block in blocks:
+        if not (block.table and block.table.columns and block.cells):
             continue
-        if table is None or not belongs:
-            table = Table(document, above if len(above) <= 80 and " | " not in above else "")
-            tables.append(table)
-        table.rows.append(Row(line, cells))
+        if id(block.table) not in found:
+            names = block.table.caption, *block.heading[-1:]
+            heading = next((name for name in names if 0 < len(name) <= _LONGEST_HEADING), "")
+            found[id(block.table)] = Table(document, heading)
+        table, named = found[id(block.table)], zip(block.table.columns, block.cells, strict=False)
+        cells = {name: value for name, value in named if name and value}
+        table.rows.append(Row(block, cells))
         table.columns.update(dict.fromkeys(cells))
-        # A cell without a column, or two under one name, may have been parted wrongly.
-        table.is_whole &= len(cells) == len(pieces)
-    has_gaps = any("is not UTF-8" not in notice for notice in document.notices)
-    is_workbook = "spreadsheet" in document.media_type
+        # A cell without a column, or two under one name, cannot be asked for.
+        table.is_whole &= len(cells) == sum(map(bool, block.cells))
+    tables = list(found.values())
+    alike = Counter(frozenset(table.columns) for table in tables)
+    is_workbook = "spreadsheet" in document.media_type or "excel" in document.media_type
+    # On a page or in a picture, a table's rows and ends are guessed from the layout.
+    is_guessed = document.media_type.startswith(("application/pdf", "image/"))
     for table in tables:
         _set_totals_aside(table)
-        # A PDF's tables are guessed from its layout, and a notice may mean that rows were lost.
-        is_split = sum(other.columns == table.columns for other in tables) > 1 and not is_workbook
-        if document.media_type == "application/pdf" or has_gaps or is_split:
+        if is_guessed or (alike[frozenset(table.columns)] > 1 and not is_workbook):
             table.is_whole = False
     return [table for table in tables if len(table.rows) > 1]
 
@@ -143,7 +166,7 @@ def _set_totals_aside(table: Table) -> None:
 
 
 def _words_in(row: Row) -> int:
-    return sum(not _AMOUNT.fullmatch(value) for value in row.cells.values())
+    return sum(not _amount(value) for value in row.cells.values())
 
 
 def _adds_up(table: Table, row: Row) -> bool:

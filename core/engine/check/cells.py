@@ -1,0 +1,61 @@
+"""A table row's figures, each read within its own cell and in the scale that governs it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from core.documents.scales import unit_of
+from core.engine.check.figures import Figure, find_figures, in_scale
+from core.engine.check.units import CURRENCIES, unit_named
+from core.tables import Scale, Table, TableRow
+
+
+class Cell(NamedTuple):
+    start: int
+    end: int
+    column: str
+
+
+class Row(NamedTuple):
+    table: Table
+    row: TableRow
+    scale: Scale | None
+
+    def cells(self) -> list[Cell]:
+        """Those after the row's label. Like `figures`, they are placed within the row's line."""
+        names, origin = self.table.columns, self.row.start
+        return [
+            Cell(start - origin, end - origin, names[column] if column < len(names) else "")
+            for column, start, end in self.table.spans(self.row)
+            if column
+        ]
+
+    def figures(self) -> Iterator[Figure]:
+        line, origin, done = self.table.line(self.row), self.row.start, 0
+        currency = unit_named(self.scale.currency)[0] if self.scale else ""
+        for column, start, end in self.table.spans(self.row):
+            yield from _figures_at(line, done, start - origin)
+            unit, done = unit_of(self.scale, self.table, self.row, column), end - origin
+            for figure in _figures_at(line, start - origin, done):
+                yield in_scale(figure, unit, currency) if unit else figure
+
+
+def prose_figures(text: str, scale: Scale | None) -> list[Figure]:
+    """Outside a table, a scale governs only sums of money: "12 stores" are not millions."""
+    figures = find_figures(text)
+    if not (scale and scale.unit):
+        return figures
+    return [
+        in_scale(figure, scale.unit)
+        if figure.kind in CURRENCIES
+        and not text[figure.end - 1].isalpha()
+        and not text.startswith((" per ", " a share", " each"), figure.end)
+        else figure
+        for figure in figures
+    ]
+
+
+def _figures_at(line: str, start: int, end: int) -> Iterator[Figure]:
+    for figure in find_figures(line[start:end]):
+        places = {name: getattr(figure, name) + start for name in ("start", "end", "hedge_start")}
+        yield replace(figure, **places)
