@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Sequence
 
-from core.engine.table_context import notes_for
+from core.engine.table_context import caption_beyond, notes_for
 from core.types import Passage
 
 _TAG = re.compile(r"<(?=\s*/?\s*source)", re.IGNORECASE)
@@ -27,8 +27,8 @@ def in_context(passage: Passage) -> str:
         lines.append(f"(Scale: {_short(str(passage.scale))})")
     for start, end, table, row in passage.stretches():
         if table and row is table.rows[0]:
-            if table.caption not in text:
-                lines.append(f"(Table: {_short(table.caption)})")
+            if caption := caption_beyond(table, text):
+                lines.append(f"(Table: {_short(caption)})")
             if row.section and not row.is_section:
                 lines.append(f"(Section: {_short(row.section)})")
         lines.append(text[start:end])

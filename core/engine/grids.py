@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from core.engine.table_context import notes_for
+from core.engine.table_context import caption_beyond, notes_for
 from core.types import Passage, Table, TableRow
 
 _FIGURE = re.compile(r"[\W\d⁰¹²³⁴-⁹]{1,24}(?:\^\S{1,5})?")
@@ -68,7 +68,7 @@ def _grid(table: Table, columns: list[int], text: str, *, is_first: bool, is_las
     return Grid(
         header=[row for row in header if any(cell.text for cell in row)],
         rows=rows,
-        caption=table.caption if is_first and table.caption not in text else "",
+        caption=caption_beyond(table, text) if is_first else "",
         notes=[note for note in notes_for(table) if is_last and note not in text],
         extent=_extent(table) if is_last else "",
         rtl=next((each for each in directions if each in ("L", "R", "AL")), "L") != "L",

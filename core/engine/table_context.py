@@ -24,6 +24,11 @@ def _names(mark: re.Match[str]) -> list[str]:
     return written.lower().replace(" ", "").split(",")
 
 
+def caption_beyond(table: Table, text: str) -> str:
+    """The lines of its caption that `text` lacks."""
+    return " · ".join(line for line in table.caption.split(" · ") if line not in text)
+
+
 def notes_for(table: Table) -> tuple[str, ...]:
     """The notes whose marks the header or these rows bear, and those that have no mark."""
     if not table.notes:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from core.encoders.runtime import on_all_cores
 from core.engine.check import Checker, Evidence, Judgement
 from core.engine.citations import without_markers
+from core.engine.table_context import caption_beyond
 from core.types import Claim, EvidenceSpan, Passage, PassageRef, Source
 
 # A doubtful pass keeps its citation unless another source is this much surer.
@@ -95,7 +96,7 @@ class Verifier:
 
 
 def _evidence(source: Source, passage: Passage) -> Evidence:
-    captions = (caption for caption in passage.captions if caption not in passage.text)
+    captions = (caption_beyond(table, passage.text) for table in passage.tables)
     names = dict.fromkeys((source.title, passage.heading, *captions))
     return Evidence.of([passage], " > ".join(filter(None, names)))
 

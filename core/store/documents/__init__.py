@@ -16,6 +16,7 @@ from core.store.documents.finding import (
     original_of,
     reading_of,
     text,
+    without_structure,
 )
 from core.store.documents.rewriting import correct, reread
 from core.store.documents.saving import NewDocument, delete, remove, save
@@ -42,4 +43,5 @@ __all__ = [
     "reread",
     "save",
     "text",
+    "without_structure",
 ]

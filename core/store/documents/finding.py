@@ -173,6 +173,12 @@ def by_id(db: Database, ids: Sequence[int]) -> dict[int, DocumentInfo]:
     return {row["id"]: DocumentInfo(**row) for row in rows}
 
 
+def without_structure(db: Database, ids: Sequence[int]) -> set[int]:
+    """Those whose readers kept a table only as text, whether or not they can be read again."""
+    sql = "select id from documents where id = any(%s::bigint[]) and readers_version = 0"
+    return {row["id"] for row in db.rows(sql, list(ids))}
+
+
 def info(db: Database, document_id: int) -> DocumentInfo:
     if found := by_id(db, [document_id]):
         return found[document_id]

@@ -97,7 +97,7 @@ def look_at_tables(
 
 def _blocks(document: DocumentInfo, stored: Sequence[Hit], tools: Tools) -> list[Block]:
     has_tables = any(passage.tables for passage in stored)
-    if not (has_tables or document.read_by_older_readers):
+    if not (has_tables or documents.without_structure(tools.db, [document.id])):
         return []
     blocks = blocks_of(documents.text(tools.db, document.id), stored)
     return blocks if has_tables else list(older_rows.with_tables(blocks, document.media_type))
@@ -131,13 +131,9 @@ def _counted_in_prose(query: str, hits: Sequence[Hit], tables: Sequence[Table]) 
 
 def _candidates(query: str, hits: Sequence[Hit], tools: Tools) -> list[DocumentInfo]:
     """The documents that the search found, that the user chose, or that the question names."""
-    ids = {hit.document_id for hit in hits if hit.document_id}
-    in_prose = ids - {hit.document_id for hit in hits if hit.tables}
-    ids -= {
-        d.id
-        for d in documents.by_id(tools.db, sorted(in_prose)).values()
-        if not d.read_by_older_readers
-    }
+    found = {hit.document_id for hit in hits if hit.document_id}
+    ids = {hit.document_id for hit in hits if hit.document_id and hit.tables}
+    ids |= documents.without_structure(tools.db, list(found - ids))
     if tools.documents and len(tools.documents) <= _FEW_CHOSEN:
         ids.update(tools.documents)
     if tools.collection:
