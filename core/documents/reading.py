@@ -4,6 +4,7 @@ from importlib import import_module
 
 from core.documents import formats, limits
 from core.documents.document import Document, one_line
+from core.documents.identity import identify
 from core.documents.readers import File
 from core.documents.surroundings import with_surroundings
 from core.errors import Unreadable
@@ -69,5 +70,6 @@ def read_here(file: File) -> Document:
     document.title, document.author, document.date = (
         one_line(value) for value in (document.title, document.author, document.date)
     )
+    identify(document, file.name)
     document.notices = [one_line(notice) for notice in document.notices]
     return document
