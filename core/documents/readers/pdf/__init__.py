@@ -115,8 +115,9 @@ def _page(pdf: pdfium.PdfDocument, number: int, undecoded: Undecoded) -> tuple[P
         if characters.undecoded.any():
             undecoded.settle(characters, view, fonts, number)
         rules, added = rules_of(page, turn), annotations_of(text_page, turn)
-        if is_mixed := right_to_left.is_present(characters):
-            characters = right_to_left.as_seen(characters)
+        is_declared = right_to_left.is_declared(pdf)
+        if is_mixed := is_declared or right_to_left.is_present(characters):
+            characters = right_to_left.as_seen(characters, view, is_declared)
         spans = spans_of(characters, partial(struck_out, rules, added.strikes, view))
         lines = lines_of(spans, fonts.is_bold)
         if is_mixed:

@@ -154,7 +154,10 @@ def _line(row: list[Span], is_bold: Callable[[int], bool]) -> Line:
         for span in row:
             widths[span.size] += len(_text(span))
         size = max(widths, key=lambda size: widths[size] * size**2)
-        main = max((s for s in row if s.size == size), key=lambda span: span.right - span.left)
+        # Small capitals are as large as the full one that they begin with.
+        is_capital = len(_text(main)) == 1 and _text(main).isupper() and not row[1].spaced
+        if not (is_capital and size < main.size < size * 1.6):
+            main = max((s for s in row if s.size == size), key=lambda span: span.right - span.left)
     words = _words(row)
     for word in words:
         if "\ufffe" in word.text:
@@ -227,6 +230,9 @@ def _with_marks(row: list[Span]) -> list[Span]:
                 host.right = host.words[0].right = max(host.right, span.right)
         else:
             written.append(span)
+    # The mark that opens a footnote is no part of its first word, as an isotope's number is.
+    if runs[0][1] > 0 and len(written) > 1 and len(written[1].words[0].text.strip(",.")) > 2:
+        written[0].words[0].right = min(written[0].right, written[1].left - written[1].size * 0.2)
     return written
 
 

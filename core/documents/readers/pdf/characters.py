@@ -13,12 +13,13 @@ from core.documents import glyphs
 from core.documents.readers.pdf import native
 from core.documents.readers.pdf.fonts import Fonts
 from core.documents.readers.pdf.native import Flags, Floats, Indexes
+from core.documents.readers.pdf.view import View
 
 UNKNOWN = "\ufffd"
 _SPACES = np.array([code for code in range(0x3001) if chr(code).isspace()])
 _UNSEEN = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _NO_LETTER = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff\U000f0000-\U0010ffff]")
-_SURROGATES = re.compile("[\ud800-\udbff][\udc00-\udfff]")
+_SURROGATES = re.compile("[\ud800-\udfff]{2}")
 
 
 @dataclass
@@ -86,6 +87,7 @@ def characters_of(text_page: pdfium.PdfTextPage, fonts: Fonts) -> tuple[Characte
     for style, first, length in zip(styles, changes.tolist(), lengths.tolist(), strict=True):
         if glyphs.is_symbol_font(style.font):
             _decode_symbols(found, range(first, first + length), fonts)
+    _shift_small_figures(found, codes[index], View(text_page, turn))
     if not visible.isascii():
         _tidy(found, visible)
     return _with_columns_turned(found, codes[index], turn)
@@ -129,11 +131,38 @@ def _decode_symbols(found: Characters, places: range, fonts: Fonts) -> None:
                 found.letters[place], found.undecoded[place] = shown, shown == UNKNOWN
 
 
+def _shift_small_figures(found: Characters, codes: np.ndarray, view: View) -> None:
+    """A font may have raised and lowered glyphs of its own, which a PDF calls plain digits."""
+    is_narrow = (found.right - found.left < found.size * 0.43) & ~(found.aslant | found.undecoded)
+    is_digit = (codes >= ord("0")) & (codes <= ord("9"))
+    is_bracketed = np.roll(codes == ord("("), 1) & np.roll(codes == ord(")"), -1)
+    for place in np.flatnonzero(is_narrow & (is_digit | is_bracketed)).tolist():
+        baseline, size = found.baseline[place], found.size[place]
+        _, bottom, _, top = view.box_of(int(found.index[place]))
+        low, high = (bottom - baseline) / size, (top - baseline) / size
+        if not (0.2 < low < high < 1 or (low < -0.04 and 0.1 < high < 0.38)):
+            continue
+        shifted = [place]
+        for side in (-1, 1):
+            at = place + side
+            while 0 <= at < len(found) and found.letters[at] in "()+-−–," and low > 0:
+                if view.box_of(int(found.index[at]))[1] < baseline + size * 0.12:
+                    break
+                shifted.append(at)
+                at += side
+        shifted = [at for at in shifted if found.size[at] == size]
+        found.baseline[shifted] = baseline + size * (0.35 if low > 0 else -0.15)
+        found.size[shifted] = round(size * 0.65, 1)
+
+
 def _tidy(found: Characters, visible: str) -> None:
     for match in _UNSEEN.finditer(visible):
         found.letters[match.start()] = ""
+    # In a document that runs from right to left, PDFium swaps the halves of a pair.
     for match in _SURROGATES.finditer(visible):
-        whole = match[0].encode("utf-16", "surrogatepass").decode("utf-16")
+        whole = (
+            "".join(sorted(match[0])).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        )
         found.letters[match.start() : match.end()] = whole, ""
     # Many fonts map their hyphen to the soft one, which would be cleaned away with its minus.
     for match in re.finditer("\xad", visible):

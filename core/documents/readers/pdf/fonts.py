@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium_c
 
+from core.documents.readers.pdf.glyph_names import letters_by_code
+
 _BOLD = re.compile(r"bold|black|-medi|cmbx", re.I)
 # As "Microsoft Print to PDF" and other printer drivers name every font.
 _NUMBERED = re.compile(r"(\w+\+)?(F\d+|TT\w+)")
@@ -23,6 +25,7 @@ class Fonts:
     def __init__(self, text_page: Any) -> None:
         self._text_page = text_page
         self._names: dict[bytes, str] = {}
+        self._letters: dict[str, dict[int, str]] = {}
         self._name = ctypes.create_string_buffer(128)
         self._matrix = pdfium_c.FS_MATRIX()
 
@@ -48,18 +51,28 @@ class Fonts:
         is_sound = math.isfinite(size + angle)
         return Style(self.name(index), *((round(size, 1), angle) if is_sound else (0, 0)))
 
+    def letter_named(self, index: int, code: int) -> str:
+        """What the font's own name for the glyph says that it is, if anything."""
+        name = self.name(index)
+        if name not in self._letters:
+            self._letters[name] = letters_by_code(self._embedded(index))
+        return self._letters[name].get(code, "")
+
     def _own_name(self, index: int) -> str:
-        """The name inside the embedded font."""
         from PIL import ImageFont
 
+        try:
+            font = ImageFont.truetype(io.BytesIO(self._embedded(index)))
+        except OSError:
+            return ""
+        return "-".join(filter(None, font.getname()))
+
+    def _embedded(self, index: int) -> bytes:
         drawn = pdfium_c.FPDFText_GetTextObject(self._text_page, index)
         font, length = pdfium_c.FPDFTextObj_GetFont(drawn), ctypes.c_size_t()
-        if not pdfium_c.FPDFFont_GetIsEmbedded(font):
-            return ""
+        if pdfium_c.FPDFFont_GetIsEmbedded(font) != 1:
+            return b""
         pdfium_c.FPDFFont_GetFontData(font, None, 0, length)
         data = (ctypes.c_uint8 * length.value)()
         pdfium_c.FPDFFont_GetFontData(font, data, len(data), length)
-        try:
-            return "-".join(filter(None, ImageFont.truetype(io.BytesIO(data)).getname()))
-        except OSError:
-            return ""
+        return bytes(data)

@@ -23,8 +23,8 @@ SPACED_GAP = 0.03
 _WIDEST_TRACKING = 0.65
 _ACCENTS = dict(
     zip(
-        "´`¨ˆ˜¸˚ˇ˘˙¯˝",
-        "\u0301\u0300\u0308\u0302\u0303\u0327\u030a\u030c\u0306\u0307\u0304\u030b",
+        "´`¨ˆ˜¸˚ˇ˘˙¯˝\u0338",
+        "\u0301\u0300\u0308\u0302\u0303\u0327\u030a\u030c\u0306\u0307\u0304\u030b\u0338",
         strict=True,
     )
 )
@@ -106,7 +106,7 @@ def _with_accents_on(found: Characters) -> Characters:
         for base in (place + 1, place - 1):
             if (
                 0 <= base < len(letters)
-                and letters[base].isalpha()
+                and (letters[base].isalpha() or letters[place] == "\u0338")
                 and found.left[base] < middle < found.right[base]
                 and abs(found.baseline[base] - found.baseline[place]) < found.size[base] / 2
             ):
@@ -147,14 +147,29 @@ def _close_letter_spacing(
             continue
         gaps, text = gap[first:end], "".join(found.letters[first : end + 1])
         tracking = np.sort(gaps)[(len(gaps) - 1) // 2]
-        letters = sum(map(str.isalpha, text))
-        is_wording = (
-            letters * 2 > len(text)
-            and sum(map(str.isalnum, text)) * 4 >= len(text) * 3
-            and len(set(text)) > 2
-            and text.lower() not in "abcdefghijklmnopqrstuvwxyz"
-            and (len(text) > 4 or text.isupper())
-        )
-        if tracking < (_WIDEST_TRACKING if is_wording else 0.2) and not found.aslant[first]:
-            is_new_word[first:end] = gaps > tracking + WORD_GAP
+        if found.aslant[first]:
+            continue
+        if tracking < _WIDEST_TRACKING and _is_wording(text):
             is_new_span[first:end] = gaps > tracking * 2 + 1
+            is_new_word[first:end] = gaps > tracking + WORD_GAP
+            # Its words lie as far apart as a table's cells would, so they stay one run.
+            for place in first + np.flatnonzero(is_new_word[first:end] & ~is_new_span[first:end]):
+                if tracking > 0.25:
+                    found.letters[place] += " "
+                    is_new_word[place] = False
+        elif tracking < 0.2 and not found.spaced[first + 1 : end + 1].all():
+            is_new_word[first:end] = (gaps > tracking + WORD_GAP) | (
+                found.spaced[first + 1 : end + 1] & (gaps > tracking + SPACED_GAP)
+            )
+
+
+def _is_wording(text: str) -> bool:
+    """Rather than single letters: a row of Y and N, the options A to D, or a formula."""
+    return bool(
+        re.search(r"[^\W\d_]{4}", text)
+        and (re.search("[aeiou]", text, re.I) or not text.isascii())
+        and sum(map(str.isalnum, text)) * 4 >= len(text) * 3
+        and len(set(text)) > 2
+        and not re.search("abc|bcd", text, re.I)
+        and (len(text) > 4 or text.isupper())
+    )

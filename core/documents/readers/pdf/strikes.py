@@ -22,7 +22,9 @@ def struck_out(rules: list[Rule], strikes: list[Rule], view: View, found: Charac
         middle = (found.left[near] + found.right[near]) / 2
         rise = (line.height - found.baseline[near]) / found.size[near]
         near = near[(line.left < middle) & (middle < line.right) & (rise > 0.14) & (rise < 0.5)]
-        if len(near) and (number >= len(rules) or (_fits(line, found, near) and view.shows(line))):
+        if len(near) and (
+            number >= len(rules) or (_fits(line, found, near) and view.shows_strike(line))
+        ):
             struck[near] = True
     return struck & ~found.aslant
 

@@ -20,6 +20,9 @@ _SECONDS_A_LOOK = 30.0
 _NEIGHBOURS = 12
 _PIXELS_AN_EM = 40
 _SURE_SCORE = 0.85
+_SURE_SCORE_ALONE = 0.95
+# Adobe's private characters for the parts of tall brackets.
+_BRACKET_PIECES = dict(enumerate("⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪⎮⎞⎟⎠⎤⎥⎦⎫⎬⎭", start=0xF8EB))
 
 
 class Undecoded:
@@ -57,6 +60,11 @@ class Undecoded:
             )
             if not glyph[2] or not glyph[3]:
                 self._letters[glyph] = ""
+            elif letter := _named(found.letters[place], index, fonts):
+                self._letters[glyph] = letter
+            # TeX's large signs hang from their origin, and are centred on the line's minus signs.
+            if top - found.baseline[place] < found.size[place] * 0.15 < (top - bottom) / 6:
+                found.baseline[place] = (top + bottom) / 2 - found.size[place] * 0.25
         # Where the codes of a whole page mean nothing, OCR of the page does better.
         is_lost = len(glyphs) * 3 > len(found) > 100 and not self._codes_are_ascii(found, view)
         for place, glyph in glyphs.items():
@@ -68,7 +76,7 @@ class Undecoded:
             self._pages_by_ocr.append(number)
 
     def _codes_are_ascii(self, found: Characters, view: View) -> bool:
-        if self._codes_hold[True] > max(20, self._codes_hold[False] * 4):
+        if self._codes_mostly_hold():
             return True
         places = np.flatnonzero(found.undecoded).tolist()
         for place in places[len(places) // 6 :: len(places) // 3]:
@@ -97,18 +105,23 @@ class Undecoded:
             if letters and at in glyphs and glyphs[at] not in self._letters:
                 # OCR takes l for I and c for C, where a code that is among right ones does not.
                 is_slip = is_alike and _is_plain(guess) and _is_plain(letters)
-                self._learn(glyphs[at], _plain_shape(found, at, view) or letters, is_slip)
+                if is_slip or letters == guess or _could_be(letters, found, at, view):
+                    shown = guess if is_slip else _plain_shape(found, at, view) or letters
+                    self._learn(glyphs[at], shown)
         if glyph not in self._letters:
-            code = _as_ascii(glyph[1])
-            if alone := self._read(view, found, [place]) if seen else "":
-                self._learn(glyph, alone if len(alone) == 1 else UNKNOWN, False)
+            alone, code = self._read(view, found, [place]), _as_ascii(glyph[1])
+            if len(alone) == 1 and _could_be(alone, found, place, view):
+                self._learn(glyph, alone)
             else:
-                is_trusted = self._codes_hold[True] > self._codes_hold[False] * 4
-                self._letters[glyph] = code if is_trusted and _is_plain(code) else UNKNOWN
+                is_trusted = not seen and self._codes_mostly_hold() and _is_plain(code)
+                self._letters[glyph] = code if is_trusted else UNKNOWN
 
-    def _learn(self, glyph: _Glyph, letters: str, is_slip: bool) -> None:
+    def _codes_mostly_hold(self) -> bool:
+        return self._codes_hold[True] > max(20, self._codes_hold[False] * 4)
+
+    def _learn(self, glyph: _Glyph, letters: str) -> None:
         code = _as_ascii(glyph[1])
-        self._letters[glyph] = letters = code if is_slip else letters
+        self._letters[glyph] = letters
         if _is_plain(code):
             self._codes_hold[letters == code] += 1
         if letters not in (code, UNKNOWN):
@@ -122,7 +135,14 @@ class Undecoded:
         left, right = found.left[places].min(), found.right[places].max()
         box = left, baseline - size * 0.28, right, baseline + size * 0.92
         text, score = ocr.read_line(view.picture(box, _PIXELS_AN_EM / size))
-        return "".join(text.split()) if score >= _SURE_SCORE else ""
+        is_sure = score >= (_SURE_SCORE if len(places) > 1 else _SURE_SCORE_ALONE)
+        return "".join(text.split()) if is_sure else ""
+
+
+def _named(code: str, index: int, fonts: Fonts) -> str:
+    if len(code) != 1:
+        return ""
+    return _BRACKET_PIECES.get(ord(code)) or fonts.letter_named(index, ord(code))
 
 
 def _as_ascii(code: str) -> str:
@@ -169,6 +189,15 @@ def _aligned(guesses: list[str], seen: str) -> list[str]:
         elif end - first == 1 and seen[start:stop] in ("ff", "fi", "fl", "ffi", "ffl", "ft", "ti"):
             letters[owners[first]] = seen[start:stop]
     return letters
+
+
+def _could_be(letters: str, found: Characters, place: int, view: View) -> bool:
+    """OCR has an answer for anything: a tall bracket or a prime is a 1 to it."""
+    _, bottom, _, top = view.box_of(int(found.index[place]))
+    low, high = ((edge - found.baseline[place]) / found.size[place] for edge in (bottom, top))
+    if letters.isdecimal():
+        return bool(-0.3 < low < 0.04 and 0.4 < high < 1)
+    return bool(-0.4 < low < (0.1 if letters.isalpha() else 1) and high < 1.1)
 
 
 def _plain_shape(found: Characters, place: int, view: View) -> str:

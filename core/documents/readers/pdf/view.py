@@ -52,7 +52,8 @@ class View:
         shades = np.asarray(picture.convert("L"), np.int16)
         return np.asarray(np.abs(shades - np.median(shades[[0, -1]])) > 50)[3:-3]
 
-    def shows(self, rule: Rule) -> bool:
-        """A line may be in the paper's colour, or lie under a shaded box."""
-        ink = self.ink((rule.left, rule.height - 2, rule.right, rule.height + 2), 4)
-        return bool(ink.size and ink.mean(axis=1).max() > 0.9)
+    def shows_strike(self, rule: Rule) -> bool:
+        """Whether the line is seen, with text under it. Either may be hidden by a shaded box."""
+        ink = self.ink((rule.left + 0.5, rule.height - 6, rule.right - 0.5, rule.height + 6), 4)
+        through, under = ink[21:27], ink[28:34]
+        return bool(under.any() and through.mean(axis=1).max() > 0.9)
