@@ -1,6 +1,10 @@
 """Characters whose meaning lies in how they are set, written so that plain text keeps it."""
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
 
 _RAISED = dict(zip("0123456789+-−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾", strict=True))
 _LOWERED = dict(zip("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎", strict=True))
@@ -49,11 +53,19 @@ def from_symbol_font(text: str, font: str) -> str:
 
     A code with no known meaning becomes U+FFFD. In an ordinary font, only U+F0xx are such codes.
     """
-    name = _FONT_NAME.fullmatch(re.sub("[ ,-]", "", font.lower()))
-    if not name:
+    if not (characters := _characters(font)):
         return _PRIVATE.sub(_UNKNOWN, text)
-    characters = _SYMBOL_FONTS[name[1]]
     return _CODE.sub(lambda code: characters.get(ord(code[0]) & 0xFF, _UNKNOWN), text)
+
+
+def is_symbol_font(font: str) -> bool:
+    return bool(_characters(font))
+
+
+@lru_cache(maxsize=256)
+def _characters(font: str) -> dict[int, str]:
+    name = _FONT_NAME.fullmatch(re.sub("[ ,-]", "", font.lower()))
+    return _SYMBOL_FONTS[name[1]] if name else {}
 
 
 def raised(text: str) -> str:
@@ -65,6 +77,44 @@ def raised(text: str) -> str:
 
 def lowered(text: str) -> str:
     return _set_off(text, _LOWERED, "_") if any(map(str.isalnum, text)) else text
+
+
+def struck(text: str) -> str:
+    """Text with a line through it is still there to see, but no longer stands."""
+    core = text.strip()
+    return text.replace(core, f"[struck out: {core}]") if core else text
+
+
+def ticked(is_ticked: bool) -> str:
+    return "☒" if is_ticked else "☐"
+
+
+def symbol_field(instruction: str) -> str:
+    """What a Word field such as `SYMBOL 177 \\f "Symbol"` shows. Nothing for any other field."""
+    if not (field := re.match(r"\s*SYMBOL +(\d{1,5})\b", instruction)):
+        return ""
+    font = re.search(r'\\f +"([^"]*)"', instruction)
+    return from_symbol_font(chr(int(field[1])), font[1] if font else "")
+
+
+class Look(NamedTuple):
+    """How a run of text is set. `shift` is above zero when it is raised, below when lowered."""
+
+    shift: int = 0
+    is_struck: bool = False
+    font: str = ""
+
+
+def as_set(runs: Iterable[tuple[str, Look]]) -> str:
+    """A paragraph's text. Editors cut runs anywhere, so neighbours that look alike are joined."""
+    parts = []
+    for is_struck, stretch in groupby((run for run in runs if run[0]), lambda r: r[1].is_struck):
+        pieces = []
+        for shift, alike in groupby(stretch, lambda run: run[1].shift):
+            text = "".join([from_symbol_font(text, look.font) for text, look in alike])
+            pieces.append(raised(text) if shift > 0 else lowered(text) if shift else text)
+        parts.append(struck("".join(pieces)) if is_struck else "".join(pieces))
+    return "".join(parts)
 
 
 def _set_off(text: str, forms: dict[str, str], sign: str) -> str:

@@ -3,14 +3,29 @@
 python-docx sees no footnotes, text boxes or tracked insertions, so this walks the XML.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
 
 from core.documents.document import Document, Outline
+from core.documents.glyphs import Look, as_set, symbol_field, ticked
 from core.documents.readers import File
-from core.documents.readers.docx_styles import Styles
+from core.documents.readers.docx_styles import Styles, is_on
 from core.documents.readers.drawings import add_graphics
 from core.documents.readers.enclosed import read_enclosed
+from core.documents.readers.equations import UNREAD, UNREAD_NOTICE, beside, linear
+from core.documents.readers.flow import (
+    Cell,
+    Grid,
+    Included,
+    Paragraph,
+    Part,
+    add_flow,
+    flat,
+    margin_lines,
+)
 from core.documents.readers.package import (
     Element,
     Package,
@@ -21,29 +36,26 @@ from core.documents.readers.package import (
     number,
     tag_of,
 )
-from core.documents.readers.tables import add_table
 from core.errors import Unreadable
 
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNSEEN = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
 _NOTES = ("footnote", "endnote", "comment")
-_ASIDES = {"txbxContent", "chart", "relIds", *(f"{kind}Reference" for kind in _NOTES)}
-_WIDEST = 64
+_REFERENCES = {f"{kind}Reference": kind for kind in _NOTES}
+_SHIFTS = {"superscript": 1, "subscript": -1}
+_CODE_STYLES = ("code", "source code", "html preformatted")
 
 
 def read(file: File) -> Document:
-    package = Package(file.data)
+    package, outline = Package(file.data), Outline()
     part = next(iter(package.links("", "officeDocument").values()), "word/document.xml")
     walker = _Walker(file, package, part)
-    walker.add_blocks(find(package.xml(part), "body"))
-    walker.add_margins()
-    document = described(package.xml("docProps/core.xml"), walker.outline)
-    document.notices = walker.notices
+    add_flow(outline, walker.parts(find(package.xml(part), "body")))
+    outline.close(0)
+    add_flow(outline, walker.margins())
+    document = described(package.xml("docProps/core.xml"), outline)
+    document.notices = list(dict.fromkeys(walker.notices))
     return document
-
-
-def _is_on(switch: Element | None) -> bool:
-    return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
 
 
 def _children(parent: Element | None, *names: str) -> Iterator[Element]:
@@ -55,33 +67,43 @@ def _children(parent: Element | None, *names: str) -> Iterator[Element]:
             yield from _children(child, *names)
 
 
-def _text(element: Element, asides: list[Element]) -> str:
-    """A paragraph's own text. The notes and boxes that hang from it go to `asides`."""
-    pieces = []
-    for child in element:
-        tag = tag_of(child)
-        if tag == "t":
-            pieces.append(child.text or "")
-        elif tag in _CHARACTERS:
-            pieces.append(_CHARACTERS[tag])
-        elif tag in _ASIDES:
-            asides.append(child)
-        elif tag not in _UNSEEN and not (tag == "r" and _is_on(find(child, "rPr/vanish"))):
-            text = _text(child, asides)
-            is_raised = attribute(find(child, "rPr/vertAlign"), "val") == "superscript"
-            is_power = is_raised and text.isdigit() and "".join(pieces)[-1:].isdigit()
-            pieces.append(f"^{text}" if is_power else text)
-    return "".join(pieces)
+def _look(settings: dict[str, Element]) -> Look:
+    fonts = settings.get("rFonts")
+    return Look(
+        _SHIFTS.get(attribute(settings.get("vertAlign"), "val"), 0),
+        is_on(settings.get("strike")) or is_on(settings.get("dstrike")),
+        attribute(fonts, "ascii") or attribute(fonts, "hAnsi"),
+    )
 
 
-def _is_bold(element: Element) -> bool:
-    runs = [run for run in every(element, "r") if find(run, "t") is not None]
-    return bool(runs) and all(_is_on(find(run, "rPr/b")) for run in runs)
+def _form_value(data: Element) -> str:
+    """A classic form field keeps its tick or its choice in its settings, and not as text."""
+    if (box := find(data, "checkBox")) is not None:
+        state = find(box, "checked")
+        return ticked(is_on(find(box, "default") if state is None else state))
+    choices = find(data, "ddList")
+    entries = [attribute(entry, "val") for entry in every(choices, "listEntry")]
+    chosen = number(find(choices, "result"), "val", number(find(choices, "default"), "val"))
+    return "".join(entries[chosen : chosen + 1])
+
+
+def _is_unfilled(control: Element) -> bool:
+    return is_on(find(control, "sdtPr/showingPlcHdr"))
+
+
+def _as_prompt(text: str) -> str:
+    return f"[not filled in: {text.strip()}]" if text.strip() else text
+
+
+@dataclass
+class _Line:
+    runs: list[tuple[str, Look]] = field(default_factory=list)
+    asides: list[Part] = field(default_factory=list)
+    weights: set[bool] = field(default_factory=set)
 
 
 class _Walker:
     def __init__(self, file: File, package: Package, part: str) -> None:
-        self.outline = Outline()
         self.notices: list[str] = []
         self._file, self._package, self._part = file, package, part
         self._styles = Styles(package.linked(part, "styles"), package.linked(part, "numbering"))
@@ -92,98 +114,127 @@ class _Walker:
         }
         self._counts: Counter[str] = Counter()
 
-    def add_blocks(self, parent: Element | None) -> None:
-        for block in _children(parent, "p", "tbl", "altChunk"):
-            asides: list[Element] = []
-            if tag_of(block) == "p":
-                self._paragraph(block, asides)
-            elif tag_of(block) == "tbl":
-                self._table(block, asides)
-            else:
-                self._imported(block)
-            for aside in asides:
-                self._aside(aside)
+    def parts(self, parent: Element | None) -> list[Part]:
+        readers = {"p": self._paragraph, "tbl": self._table, "altChunk": self._imported}
+        return [readers[tag_of(block)](block) for block in _children(parent, *readers)]
 
-    def add_margins(self) -> None:
-        """A letterhead may hold the only address, so headers and footers are kept, once."""
-        self.outline.close(0)
-        texts = (
-            _text(paragraph, []).strip()
-            for kind in ("header", "footer")
-            for part in self._package.links(self._part, kind).values()
-            for paragraph in every(self._package.xml(part), "p")
+    def margins(self) -> list[Part]:
+        return margin_lines(
+            [
+                flat([self._paragraph(paragraph)])
+                for kind in ("header", "footer")
+                for part in self._package.links(self._part, kind).values()
+                for paragraph in every(self._package.xml(part), "p")
+            ]
         )
-        for text in dict.fromkeys(texts):
-            if any(word.isalpha() and word not in ("page", "of") for word in text.lower().split()):
-                self.outline.prose(text)
 
-    def _numbered(self, paragraph: Element, asides: list[Element]) -> str:
-        text = _text(paragraph, asides).strip()
-        return self._styles.next_number(paragraph) + text if text else ""
+    def _paragraph(self, paragraph: Element) -> Part:
+        line, style = _Line(), self._styles.name(paragraph)
+        if style.startswith("toc "):
+            return Paragraph("")
+        self._gather(paragraph, self._styles.of_paragraph(paragraph), line)
+        text = as_set(line.runs).rstrip()
+        if any(map(_is_unfilled, paragraph.iterancestors("{*}sdt"))):
+            text = _as_prompt(text)
+        # An empty item takes a number too, unless it is deleted, hidden or only ends a section.
+        gone = ("rPr/del", "rPr/moveFrom", "rPr/vanish", "sectPr")
+        if text or all(find(paragraph, f"pPr/{path}") is None for path in gone):
+            label = self._styles.next_number(paragraph)
+            text = label + text.lstrip() if label and text else text
+        return Paragraph(
+            text,
+            self._styles.heading_level(paragraph),
+            "code" if style in _CODE_STYLES else "caption" if style.endswith("caption") else "",
+            line.weights == {True},
+            line.asides,
+        )
 
-    def _paragraph(self, paragraph: Element, asides: list[Element]) -> None:
-        text, style = self._numbered(paragraph, asides), self._styles.name(paragraph)
-        if not text or style.startswith("toc "):
-            return
-        level = self._styles.heading_level(paragraph)
-        if level is not None and len(text) <= 200:
-            self.outline.heading(text, level)
-        elif style in ("code", "source code", "html preformatted"):
-            self.outline.code(text)
+    def _gather(self, element: Element, settings: dict[str, Element], line: _Line) -> None:
+        for child in element:
+            tag = tag_of(child)
+            if tag == "r":
+                own = self._styles.of_run(child, settings)
+                if not is_on(own.get("vanish")):
+                    self._gather(child, own, line)
+            elif tag == "t":
+                line.runs.append((child.text or "", _look(settings)))
+                if (child.text or "").strip():
+                    line.weights.add(is_on(settings.get("b")))
+            elif tag in _CHARACTERS:
+                line.runs.append((_CHARACTERS[tag], Look()))
+            elif tag == "sdt" and _is_unfilled(child):
+                prompt = _Line()
+                self._gather(child, settings, prompt)
+                line.runs.append((_as_prompt(as_set(prompt.runs)), Look()))
+            elif tag not in _UNSEEN and not self._special(child, tag, settings, line):
+                self._gather(child, settings, line)
+
+    def _special(self, child: Element, tag: str, settings: dict[str, Element], line: _Line) -> bool:
+        """Add what is not kept as a run of text. False if `child` is no such thing."""
+        if tag == "sym":
+            code = attribute(child, "char")
+            character = chr(int(code, 16)) if re.fullmatch(r"[\da-fA-F]{1,4}", code) else "\ufffd"
+            line.runs.append((character, _look(settings)._replace(font=attribute(child, "font"))))
+        elif tag == "instrText" or (tag == "fldSimple" and not len(child)):
+            line.runs.append((symbol_field(child.text or attribute(child, "instr")), Look()))
+        elif tag == "ffData":
+            line.runs.append((_form_value(child), Look()))
+        elif tag in ("oMath", "oMathPara"):
+            line.runs.append((beside(line.runs[-1][0] if line.runs else "", linear(child)), Look()))
+        elif tag == "OLEObject" and attribute(child, "ProgID").startswith("Equation"):
+            line.runs.append((UNREAD, Look()))
+            self.notices.append(UNREAD_NOTICE)
+        elif tag == "txbxContent":
+            line.asides += self.parts(child)
+        elif tag in ("chart", "relIds"):
+            drawn = Outline()
+            add_graphics(drawn, self._package, self._part, child)
+            line.asides.append(Included(drawn.blocks))
+        elif tag in _REFERENCES:
+            self._note(child, _REFERENCES[tag], line)
         else:
-            self.outline.prose(text)
+            return False
+        return True
 
-    def _flat(self, parent: Element, asides: list[Element]) -> str:
-        return "\n".join(filter(None, (self._numbered(p, asides) for p in _children(parent, "p"))))
-
-    def _table(self, table: Element, asides: list[Element]) -> None:
-        rows = [row for row in _children(table, "tr") if find(row, "trPr/del") is None]
-        cells = [list(_children(row, "tc")) for row in rows]
-        if all(len(row) < 2 for row in cells) or any(
-            find(cell, "tbl") is not None for row in cells for cell in row
-        ):
-            # The table only lays out the page.
-            for row in cells:
-                for cell in row:
-                    self.add_blocks(cell)
+    def _note(self, reference: Element, kind: str, line: _Line) -> None:
+        if (note := self._notes.pop((kind, attribute(reference, "id")), None)) is None:
             return
-        grid: list[list[str | None]] = []
-        for row, row_cells in zip(rows, cells, strict=True):
-            line: list[str | None] = [""] * min(
-                number(find(row, "trPr/gridBefore"), "val"), _WIDEST
-            )
-            for cell in row_cells:
-                text, merge = self._flat(cell, asides), find(cell, "tcPr/vMerge")
-                continues = merge is not None and attribute(merge, "val") != "restart"
-                if continues and not text and grid and len(line) < len(grid[-1]):
-                    text = grid[-1][len(line)] or ""
-                span = min(number(find(cell, "tcPr/gridSpan"), "val", 1), _WIDEST)
-                line += [text, *[None] * (span - 1)]
-            grid.append(line)
-        has_names = None
-        if _is_on(find(rows[0], "trPr/tblHeader")):
-            has_names = True
-        elif len(cells[0]) == 2 and _is_bold(cells[0][0]) and not _is_bold(cells[0][1]):
-            has_names = False
-        add_table(self.outline, grid, has_names=has_names)
-
-    def _aside(self, aside: Element) -> None:
-        kind = tag_of(aside).removesuffix("Reference")
-        if kind == "txbxContent":
-            self.add_blocks(aside)
-        elif kind not in _NOTES:
-            add_graphics(self.outline, self._package, self._part, aside)
-        elif (note := self._notes.pop((kind, attribute(aside, "id")), None)) is not None:
+        label = f"by {author}" if (author := attribute(note, "author")) else ""
+        # A note with a mark of its own, such as *, takes no number.
+        if not label and attribute(reference, "customMarkFollows") not in ("1", "true"):
             self._counts[kind] += 1
-            author = attribute(note, "author")
-            label = f"by {author}" if author else self._counts[kind]
-            if text := self._flat(note, []):
-                self.outline.prose(f"{kind.title()} {label}: {text}")
+            label = str(self._counts[kind])
+            if kind != "comment":
+                follows_mark = bool(line.runs) and line.runs[-1][1].shift > 0
+                is_touching = follows_mark and line.runs[-1][0][-1:].isdigit()
+                line.runs.append(("," * is_touching + label, Look(1)))
+        if text := flat(self.parts(note)):
+            line.asides.append(Paragraph(f"{f'{kind.title()} {label}'.strip()}: {text}"))
 
-    def _imported(self, chunk: Element) -> None:
+    def _table(self, table: Element) -> Part:
+        rows = [row for row in _children(table, "tr") if find(row, "trPr/del") is None]
+        grid = []
+        for row in rows:
+            skipped = number(find(row, "trPr/gridBefore"), "val")
+            cells = [Cell(span=skipped)] if skipped else []
+            for cell in _children(row, "tc"):
+                merge, span = find(cell, "tcPr/vMerge"), find(cell, "tcPr/gridSpan")
+                across = find(cell, "tcPr/hMerge")
+                if cells and across is not None and attribute(across, "val") != "restart":
+                    cells[-1].span += 1
+                    cells[-1].parts += self.parts(cell)
+                    continue
+                continues = merge is not None and attribute(merge, "val") != "restart"
+                cells.append(Cell(self.parts(cell), number(span, "val", 1), continues))
+            grid.append(cells)
+        header = list(takewhile(lambda row: is_on(find(row, "trPr/tblHeader")), rows))
+        return Grid(grid, len(header), attribute(find(table, "tblPr/tblCaption"), "val"))
+
+    def _imported(self, chunk: Element) -> Part:
         """Some exporters wrap a whole web page or RTF file, for Word to convert on opening."""
         part = self._package.links(self._part).get(attribute(chunk, "id"), "")
         try:
-            self.outline.include(read_enclosed(self._file, self._package.data(part), part).blocks)
+            return Included(read_enclosed(self._file, self._package.data(part), part).blocks)
         except Unreadable as error:
             self.notices.append(f"An embedded part was not read: {error}")
+            return Included([])

@@ -44,6 +44,11 @@ def every(element: Element | None, *names: str) -> Iterator[Element]:
     return iter(()) if element is None else element.iter(*(f"{{*}}{name}" for name in names))
 
 
+def titled(title: str, outline: Outline) -> str:
+    is_placeholder = re.fullmatch(r"(?i)untitled|powerpoint presentation|word document", title)
+    return title if title and not is_placeholder else outline.first_heading()
+
+
 def described(metadata: Element | None, outline: Outline) -> Document:
     """A document of the outline's blocks, with its Dublin Core title, author and date."""
 
@@ -51,11 +56,9 @@ def described(metadata: Element | None, outline: Outline) -> Document:
         texts = (element.text or "" for name in names for element in every(metadata, name))
         return next((text.strip() for text in texts if text.strip()), "")
 
-    title = first("title")
-    is_placeholder = re.fullmatch(r"(?i)untitled|powerpoint presentation|word document", title)
     day = re.match(r"\d{4}(?:-\d\d){0,2}", first("created", "creation-date", "date"))
     return Document(
-        title=title if title and not is_placeholder else outline.first_heading(),
+        title=titled(first("title"), outline),
         author=first("initial-creator", "creator"),
         date=day[0] if day else "",
         blocks=outline.blocks,

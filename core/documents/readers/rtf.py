@@ -1,109 +1,266 @@
-"""RTF through striprtf. It gives bare text, so the structure is marked in the source first."""
+"""RTF, as it reads with every tracked change accepted.
+
+The libraries that we tried run deleted text and superscripts into the figures beside them.
+"""
 
 import codecs
 import re
-from itertools import groupby
+from dataclasses import dataclass, replace
 
-from striprtf.striprtf import rtf_to_text
+from lxml import etree
 
 from core.documents.document import Document, Outline
+from core.documents.glyphs import Look, is_symbol_font, symbol_field, ticked
 from core.documents.readers import File
-from core.documents.readers.tables import add_table
+from core.documents.readers.equations import UNREAD, UNREAD_NOTICE, beside, linear
+from core.documents.readers.flow import Paragraph, add_flow, flat, margin_lines
+from core.documents.readers.package import Element
+from core.documents.readers.rtf_groups import Group, Word, parse
+from core.documents.readers.rtf_story import RowFormat, Story
 
-# Private characters, which pass through striprtf unchanged.
-_CELL, _ROW, _IN_TABLE, _HEADING = "\ue000", "\ue001", "\ue002", "\ue003"
-_MARKS = {
-    "cell": _CELL,
-    "nestcell": _CELL,
-    "row": rf"{_ROW}\par ",
-    "intbl": _IN_TABLE,
-    # Makes the rest of its group one to ignore.
-    "deleted": r"\*",
-    "deleted1": r"\*",
-    # Hides a link's address, which would land in the middle of its sentence.
-    "fldinst": r"\*",
+_CHARACTERS = {
+    **{"tab": "\t", "line": "\n", "~": "\xa0", "_": "-", "emdash": "—", "endash": "–"},
+    **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "bullet": "•"},
+    **dict.fromkeys(("emspace", "enspace", "qmspace", "page", "column"), " "),
 }
-_WORD = re.compile(r"\\\\|\\([a-z]+\d*) ?")
-_BRACE = re.compile(r"\\.|[{}]", re.S)
-_ASIDE = re.compile(r"\{(?:\\\*)?\\(footnote|shptxt)(?![a-z])")
+_UNSEEN = {
+    *("fonttbl", "colortbl", "stylesheet", "info", "pict", "nonesttables", "shprslt", "sp"),
+    *("listtable", "listoverridetable", "revtbl", "xe", "tc", "template", "pn", "mmathPr"),
+}
+# Marked as safe to skip, but they hold text or what makes sense of it.
+_STARRED = {"shpinst", "nesttableprops", "do", "ud"}
+_MARGIN = re.compile(r"(?:header|footer)[lrf]?")
+_CODE_PAGES = {77: 10000, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254}
+_CODE_PAGES |= {163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
+_SHIFTS = {"super": 1, "sub": -1, "nosupersub": 0}
+# A form field with this result shows its default.
+_UNSET = 25
+
+
+@dataclass(slots=True)
+class _State:
+    """What a group inherits, and gives up at its closing brace."""
+
+    font: int | None = None
+    shift: int = 0
+    is_struck: bool = False
+    is_bold: bool = False
+    is_hidden: bool = False
+    is_deleted: bool = False
+    fallback_length: int = 1
+    depth: int = 0
+    style: int | None = None
+    level: int | None = None
 
 
 def read(file: File) -> Document:
-    encoding = _code_page(file.data)
-    source = file.data.decode(encoding, "replace").lstrip()
-    source = source[source.index("{") :]
-
-    def field(name: str) -> str:
-        found = re.search(rf"\{{\\{name} ([^{{}}]*)\}}", source)
-        return _plain(f"{{{found[1]}}}", encoding) if found else ""
-
-    outline = Outline()
-    _add_text(outline, _plain(_WORD.sub(_marked, _with_asides_last(source)), encoding))
-    day = re.search(r"\\creatim\\yr(\d{4})\\mo(\d+)\\dy(\d+)", source)
+    root, outline = parse(file.data), Outline()
+    walker = _Walker(root)
+    add_flow(outline, walker.story(root).finished())
+    outline.close(0)
+    add_flow(outline, margin_lines(walker.margins))
+    info = next(root.groups("info"), Group())
+    title, author = (walker.text(next(info.groups(key), Group())) for key in ("title", "author"))
+    made = next(info.groups("creatim"), Group()).words()
+    year, month, day = (made.get(key) for key in ("yr", "mo", "dy"))
     return Document(
-        title=field("title") or outline.first_heading(),
-        author=field("author"),
-        date=f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}" if day else "",
+        title=title or outline.first_heading(),
+        author=author,
+        date=f"{year}-{month:02}-{day:02}" if year and month and day else "",
         blocks=outline.blocks,
+        notices=list(walker.notices),
     )
 
 
-def _code_page(data: bytes) -> str:
-    declared = re.search(rb"\\ansicpg(\d+)", data[:4096])
+def _codec(page: int | None, default: str) -> str:
     try:
-        return codecs.lookup(f"cp{int(declared[1]) if declared else 1252}").name
+        return codecs.lookup("mac-roman" if page == 10000 else f"cp{page}").name
     except LookupError:
-        return "cp1252"
+        return default
 
 
-def _plain(source: str, encoding: str) -> str:
-    text: str = rtf_to_text(source, encoding, errors="replace")  # type: ignore[no-untyped-call]
-    # Characters beyond the first plane come as pairs of surrogates.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+class _Walker:
+    def __init__(self, root: Group) -> None:
+        self.margins: list[str] = []
+        self.notices: set[str] = set()
+        settings = Group(root[:30]).words()
+        self._codec = _codec(
+            settings.get("ansicpg", 10000 if "mac" in settings else None), "cp1252"
+        )
+        self._default_font = settings.get("deff")
+        self._fonts: dict[int | None, tuple[str, str]] = {}
+        table = next(root.groups("fonttbl"), Group())
+        for font in (font for font in [table, *table.groups()] if "f" in font.words()):
+            name, words = font.own_bytes().decode("latin-1").strip("; "), font.words()
+            codec = _codec(_CODE_PAGES.get(words.get("fcharset") or 0), self._codec)
+            self._fonts[words["f"]] = name, "latin-1" if is_symbol_font(name) else codec
+        self._styles = {
+            style.words()["s"]: style.own_bytes().decode("latin-1").strip("; ").lower()
+            for style in next(root.groups("stylesheet"), Group()).groups("s")
+        }
+        self._row, self._notes, self._to_skip = RowFormat(), 0, 0
 
+    def story(self, group: Group) -> Story:
+        story = Story()
+        self._walk(group, state := _State(), story)
+        if story.runs:
+            self._end_paragraph(state, story, 0)
+        return story
 
-def _marked(word: re.Match[str]) -> str:
-    if level := re.fullmatch(r"outlinelevel([0-8])", word[1] or ""):
-        return f"{{{_HEADING}{level[1]}}}"
-    mark = _MARKS.get(word[1])
-    return word[0] if mark is None else mark if mark == r"\*" else f"{{{mark}}}"
+    def text(self, group: Group) -> str:
+        return flat(self.story(group).finished())
 
-
-def _with_asides_last(source: str) -> str:
-    """striprtf drops footnotes and text boxes, so they become paragraphs at the end."""
-    asides = []
-    for opening in _ASIDE.finditer(source):
-        depth = 1
-        for brace in _BRACE.finditer(source, opening.end()):
-            depth += {"{": 1, "}": -1}.get(brace[0], 0)
-            if not depth:
-                label = "Footnote: " if opening[1] == "footnote" else ""
-                asides.append(rf"\par {label}{{{source[opening.end() : brace.end()]}")
-                break
-    body, brace_at_end, _ = source.rpartition("}")
-    return body + "".join(asides) + brace_at_end if asides else source
-
-
-def _add_text(outline: Outline, text: str) -> None:
-    lines: list[str] = []
-    for line in text.split("\n"):
-        # A cell may hold several paragraphs.
-        is_open = lines and _ROW not in lines[-1] and re.search(f"[{_CELL}{_IN_TABLE}]", lines[-1])
-        if is_open and re.search(f"[{_CELL}{_ROW}{_IN_TABLE}]", line):
-            lines[-1] += f" {line}"
-        else:
-            lines.append(line)
-    for is_table, group in groupby(lines, key=lambda line: _CELL in line):
-        if is_table:
-            rows = [_unmarked(line).removesuffix(_CELL).split(_CELL) for line in group]
-            add_table(outline, [[cell.strip() for cell in row] for row in rows])
-            continue
-        for line in group:
-            if level := re.search(rf"{_HEADING}(\d)", line):
-                outline.heading(_unmarked(line), int(level[1]))
+    def _walk(self, group: Group, state: _State, story: Story) -> None:
+        for item in group:
+            if isinstance(item, Word):
+                self._word(item, state, story)
+            elif isinstance(item, Group):
+                self._to_skip = 0
+                self._group(item, replace(state), story)
+                self._to_skip = 0
             else:
-                outline.prose(_unmarked(line))
+                # A Unicode character is followed by its stand-in for older programs.
+                data, self._to_skip = item[self._to_skip :], 0
+                self._add(data.decode(self._font(state)[1], "replace"), state, story)
 
+    def _font(self, state: _State) -> tuple[str, str]:
+        key = self._default_font if state.font is None else state.font
+        return self._fonts.get(key, ("", self._codec))
 
-def _unmarked(line: str) -> str:
-    return re.sub(rf"{_HEADING}\d|[{_ROW}{_IN_TABLE}]", "", line).strip()
+    def _add(self, text: str, state: _State, story: Story, font: str | None = None) -> None:
+        if text and not state.is_hidden and not state.is_deleted:
+            font = self._font(state)[0] if font is None else font
+            story.runs.append((text, Look(state.shift, state.is_struck, font)))
+            if text.strip():
+                story.weights.add(state.is_bold)
+
+    def _word(self, word: Word, state: _State, story: Story) -> None:
+        name, value = word
+        match name:
+            case "u" if value is not None:
+                character = chr(value % 0x10000)
+                self._add(character, state, story, None if character >= "\uf000" else "")
+                self._to_skip = state.fallback_length
+            case _ if name in _CHARACTERS:
+                self._add(_CHARACTERS[name], state, story, "")
+            case _ if name in _SHIFTS:
+                state.shift = _SHIFTS[name]
+            case "uc":
+                state.fallback_length = max(value or 0, 0)
+            case "f":
+                state.font = value
+            case "b":
+                state.is_bold = value != 0
+            case "strike" | "striked":
+                state.is_struck = value != 0
+            case "v":
+                state.is_hidden = value != 0
+            case "deleted":
+                state.is_deleted = value != 0
+            case "plain":
+                state.font, state.shift = None, 0
+                state.is_struck = state.is_bold = state.is_hidden = state.is_deleted = False
+            case _:
+                self._layout_word(name, value or 0, state, story)
+
+    def _layout_word(self, name: str, value: int, state: _State, story: Story) -> None:
+        match name:
+            case "pard":
+                state.depth, state.style, state.level = 0, None, None
+            case "s":
+                state.style = value
+            case "outlinelevel":
+                state.level = value + 1 if value < 9 else None
+            case "intbl":
+                state.depth = max(state.depth, 1)
+            case "itap":
+                state.depth = max(value, 0)
+            case "par" | "sect" if not state.is_deleted:
+                self._end_paragraph(state, story, state.depth)
+            case "cell" | "nestcell":
+                depth = 1 if name == "cell" else max(state.depth, 2)
+                self._end_paragraph(state, story, depth)
+                story.end_cell(depth)
+            case "row" | "nestrow":
+                story.end_row(1 if name == "row" else max(state.depth, 2), self._row)
+            case "trowd":
+                self._row = RowFormat()
+            case "trhdr":
+                self._row.is_header = True
+            case "clmrg" | "clvmrg":
+                self._row.merges.add(name)
+            case "cellx":
+                self._row.edges.append((value, self._row.merges))
+                self._row.merges = set()
+
+    def _end_paragraph(self, state: _State, story: Story, depth: int) -> None:
+        style = self._styles.get(state.style, "")
+        heading = re.fullmatch(r"title|heading ?(\d)", style)
+        if style.startswith("toc "):
+            story.runs = []
+        story.end_paragraph(
+            depth, int(heading[1] or 0) if heading else state.level, style == "caption"
+        )
+
+    def _group(self, group: Group, state: _State, story: Story) -> None:
+        name = group.name
+        if name in ("footnote", "annotation"):
+            self._note(group, state, story)
+        elif name in ("shptxt", "dptxbxtext"):
+            story.asides += self.story(group).finished()
+        elif name in ("listtext", "pntext"):
+            label = self.text(group)
+            is_number = any(map(str.isalnum, label)) and label != "o"
+            self._add(f"{label} " * is_number, replace(state, shift=0), story, "")
+        elif name == "fldinst":
+            self._add(self._field(group), state, story, "")
+        elif name == "mmath":
+            equation = linear(self._as_element(group))
+            self._add(beside(story.runs[-1][0] if story.runs else "", equation), state, story, "")
+        elif name == "objclass" and group.own_bytes().startswith(b"Equation"):
+            self._add(UNREAD, state, story, "")
+            self.notices.add(UNREAD_NOTICE)
+        elif name == "upr":
+            self._walk(next(group.groups("ud"), group), state, story)
+        elif _MARGIN.fullmatch(name):
+            self.margins += self.text(group).split("\n")
+        elif name == "nesttableprops":
+            outer = self._row
+            self._walk(group, state, story)
+            self._row = outer
+        elif name not in _UNSEEN and (group[:1] != [Word("*")] or name in _STARRED):
+            self._walk(group, state, story)
+
+    def _note(self, group: Group, state: _State, story: Story) -> None:
+        if state.is_deleted or not (text := self.text(group)):
+            return
+        label = "Comment" if group.name == "annotation" else "Footnote"
+        if any("chftn" in inner.words() for inner in [group, *group.groups()]):
+            self._notes += 1
+            label += f" {self._notes}"
+            story.runs.append((str(self._notes), Look(1)))
+        story.asides.append(Paragraph(f"{label}: {text}"))
+
+    def _field(self, instruction: Group) -> str:
+        """What a field shows that has no result of its own: a symbol, a tick or a choice."""
+        if (form := next(instruction.groups("formfield"), None)) is None:
+            return symbol_field(self.text(instruction))
+        words = {k: v for inner in [form, *form.groups()] for k, v in inner.words().items()}
+        result = words.get("ffres")
+        chosen = (words.get("ffdefres") if result in (None, _UNSET) else result) or 0
+        if words.get("fftype") == 1:
+            return ticked(bool(chosen))
+        return "".join([self.text(entry) for entry in form.groups("ffl")][chosen : chosen + 1])
+
+    def _as_element(self, group: Group) -> Element:
+        """An equation's groups are Office's math elements, each with an "m" before its name."""
+        name = group.name[1:] if group.name.startswith("m") and group.name[1:] else "group"
+        is_run = name == "r" or (name == "group" and "mr" in group.words())
+        element = etree.Element("t" if is_run else name)
+        if is_run:
+            element.text = " ".join(self.text(group).split())
+            return element
+        if name in ("chr", "begChr", "endChr", "sepChr", "type"):
+            element.set("val", self.text(group))
+        element.extend(self._as_element(item) for item in group if isinstance(item, Group))
+        return element

@@ -1,0 +1,174 @@
+"""Word, Excel and PowerPoint 97-2003.
+
+office-oxide reads DOC and PPT: it alone of the libraries that we tried leaves out tracked
+deletions and keeps superscripts and slide numbers.
+"""
+
+import re
+from collections import Counter, deque
+from typing import Any, Literal
+
+import office_oxide
+import xlrd
+
+from core.documents import formats
+from core.documents.document import Document, Outline
+from core.documents.glyphs import Look, as_set, from_symbol_font
+from core.documents.readers import File, xls
+from core.documents.readers.doc_structure import Structure
+from core.documents.readers.flow import Cell, Grid, Paragraph, Part, add_flow, flat, margin_lines
+from core.documents.readers.package import titled
+from core.documents.readers.pptx import empty_slides
+from core.errors import Unreadable
+
+Node = dict[str, Any]
+
+_SYMBOLS = re.compile("[\uf020-\uf0ff]")
+_SHIFTS = {"superscript": 1, "subscript": -1}
+_ENCRYPTED = "This Office file is encrypted. Save a copy without the password and add that."
+_DOC_NOTICE = (
+    "In a DOC file, equations, tick boxes and drop-down fields are not read, and a letter typed in "
+    "the Symbol font is read as the key that typed it (µ as m). If it has any, save it as DOCX and "
+    "add that."
+)
+_PPT_NOTICE = (
+    "In a PPT file, text boxes are read in the order they were made, a table may be read cell by "
+    "cell, and charts and equations are not read. If that matters, save it as PPTX and add that."
+)
+
+
+def read(file: File) -> Document:
+    media_type = formats.media_type_of(file.data, file.name)
+    try:
+        if media_type == formats.XLS:
+            return xls.read(file)
+        return _slides(file) if media_type == formats.PPT else _text(file)
+    except (office_oxide.OfficeOxideError, xlrd.XLRDError) as error:
+        if "encrypt" in str(error).lower() or "password" in str(error).lower():
+            raise Unreadable(_ENCRYPTED) from error
+        raise
+
+
+def _model(file: File, kind: Literal["doc", "ppt"]) -> Node:
+    with office_oxide.Document.from_bytes(file.data, kind) as document:
+        return document.to_ir()
+
+
+def _described(model: Node, outline: Outline, notices: list[str]) -> Document:
+    about = model["metadata"]
+    return Document(
+        title=titled(about.get("title") or "", outline),
+        author=about.get("author") or "",
+        date=(about.get("created") or "")[:10],
+        blocks=outline.blocks,
+        notices=notices,
+    )
+
+
+def _text(file: File) -> Document:
+    model, outline = _model(file, "doc"), Outline()
+    # The library names no fonts here, so a symbol is known only if one font could have set it.
+    has_pictures = any(font.encode("utf-16-le") in file.data for font in ("Wingdings", "Webdings"))
+    walker = _Walker(Structure(file.data), "" if has_pictures else "Symbol")
+    margins = []
+    for section in model["sections"]:
+        add_flow(outline, walker.parts(section.get("elements")))
+        for key, margin in section.items():
+            if key.endswith(("header", "footer")) and isinstance(margin, dict):
+                margins += flat(walker.parts(margin.get("content"))).split("\n")
+    outline.close(0)
+    add_flow(outline, margin_lines(margins))
+    return _described(model, outline, [_DOC_NOTICE])
+
+
+def _slides(file: File) -> Document:
+    model, outline, walker = _model(file, "ppt"), Outline(), _Walker(Structure())
+    for page, slide in enumerate(model["sections"], start=1):
+        outline.close(1)
+        add_flow(outline, walker.parts(slide.get("elements")), page)
+        if notes := flat(walker.parts(slide.get("speaker_notes"))):
+            outline.prose(f"Speaker notes: {notes}", page)
+    return _described(model, outline, [*empty_slides(outline, len(model["sections"])), _PPT_NOTICE])
+
+
+class _Walker:
+    def __init__(self, structure: Structure, symbol_font: str = "") -> None:
+        self._structure, self._symbol_font = structure, symbol_font
+        self._notes: Counter[str] = Counter()
+
+    def parts(self, nodes: list[Node] | None) -> list[Part]:
+        return [part for node in nodes or () for part in self._of(node)]
+
+    def _of(self, node: Node) -> list[Part]:
+        match kind := node.get("type"):
+            case "paragraph" | "heading":
+                return [self._paragraph(node)]
+            case "table":
+                return self._table(node)
+            case "list":
+                return self._list(node)
+            case "code_block":
+                return [Paragraph(node.get("content", ""), role="code")]
+            case "footnote" | "endnote":
+                kind = "comment" if node.get("marker") == "comment" else kind
+                self._notes[kind] += 1
+                text = flat(self.parts(node.get("content")))
+                return [Paragraph(text and f"{kind.title()} {self._notes[kind]}: {text}")]
+        return self.parts(node.get("content"))
+
+    def _paragraph(self, node: Node) -> Paragraph:
+        spans = node.get("content") or []
+        runs = [
+            (
+                "\n" if span["type"] == "line_break" else self._text(span),
+                Look(
+                    _SHIFTS.get(span.get("vertical_align"), 0),
+                    bool(span.get("strikethrough")),
+                    span.get("font_name") or "",
+                ),
+            )
+            for span in spans
+        ]
+        text = as_set(runs).rstrip()
+        if text and (
+            label := self._structure.next_number("".join(s.get("text", "") for s in spans))
+        ):
+            text = label + text.lstrip()
+        weights = {bool(span.get("bold")) for span in spans if span.get("text", "").strip()}
+        return Paragraph(text, node.get("level"), is_bold=weights == {True})
+
+    def _text(self, span: Node) -> str:
+        text: str = span.get("text", "")
+        if span.get("font_name"):
+            return text
+        return _SYMBOLS.sub(lambda code: from_symbol_font(code[0], self._symbol_font), text)
+
+    def _list(self, node: Node) -> list[Part]:
+        parts = []
+        for item in node.get("items") or ():
+            parts += self.parts(item.get("content")) + self._list(item.get("nested") or {})
+        return parts
+
+    def _table(self, node: Node) -> list[Part]:
+        """A row lists only its own cells, and not those that reach down into it."""
+        listed = [row.get("cells") or [] for row in node.get("rows") or ()]
+        spans = self._structure.next_spans(list(map(len, listed))) or [
+            [(cell.get("col_span") or 1, cell.get("row_span") or 1) for cell in row]
+            for row in listed
+        ]
+        rows: list[list[Cell]] = []
+        reaching: dict[int, tuple[int, int]] = {}
+        for number, own in enumerate(zip(listed, spans, strict=True)):
+            cells, column, waiting = [], 0, deque(zip(*own, strict=True))
+            while (is_covered := reaching.get(column, (0, 0))[0] > number) or waiting:
+                if is_covered:
+                    cells.append(Cell(span=reaching[column][1], continues=True))
+                else:
+                    cell, (across, down) = waiting.popleft()
+                    cells.append(Cell(self.parts(cell.get("content")), across))
+                    reaching[column] = number + down, across
+                column += cells[-1].span
+            rows.append(cells)
+        # Ragged rows have lost a merge or gained an inner table's, so no name can be trusted.
+        is_ragged = len({sum(cell.span for cell in row) for row in rows if len(row) > 1}) > 1
+        return [Grid(rows, has_names=False if is_ragged else None)]

@@ -1,0 +1,214 @@
+"""Tells which of a table's first rows name its columns, and which are details above it."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from core.documents.readers.tables.cells import (
+    SAMPLE,
+    Bold,
+    Row,
+    cell_at,
+    figure_columns,
+    figures,
+    filled,
+    is_bold,
+    is_dated,
+    is_lone,
+    is_period,
+    is_scale,
+    is_word,
+    periods,
+)
+
+_MOST_NAME_ROWS = 6
+_MOST_DETAIL_ROWS = 15
+_LONGEST_NAME = 200
+_DETAIL = re.compile(
+    r"(?i).*:|(?:\w+ )?(?:date|no\.?|number|ref(?:erence)?\.?|name|address|by|to|terms)"
+    r"|account|author|client|company|contact|currency|customer|department|e-?mail|from|invoice"
+    r"|order|period|phone|project|status|subject|supplier|title|vendor|version"
+)
+_NUMBER = re.compile(r"\d{1,9}(?:\.\d+)?")
+_MEASURE = re.compile(r"(?i)\b(?:amount|balance|cost|count|hours|price|qty|quantity|total|value)\b")
+
+
+def header_height(rows: Sequence[Row]) -> int:
+    """How many of the first rows name the columns. None of `rows` may be blank."""
+    if len(rows) < 2 or not names_columns(rows):
+        return 0
+    return extended(rows, 1)
+
+
+def extended(rows: Sequence[Row], height: int) -> int:
+    """The height of a header that is known to have at least `height` rows."""
+    while height < min(len(rows) - 1, _MOST_NAME_ROWS) and _goes_on(rows, height):
+        height += 1
+    return height
+
+
+def names_columns(rows: Sequence[Row]) -> bool:
+    """Whether the first row could be names for those below it, and is not one of them."""
+    row, cells, below = rows[0], filled(rows[0]), rows[1:SAMPLE]
+    if not below or max(map(len, cells)) > _LONGEST_NAME:
+        return False
+    if _opens_with_detail(row) or are_details(rows):
+        return False
+    if not (found := figures(row)):
+        return True
+    others = [other for other in below if figures(other) - {0}] or below
+    first = next((other for other in others if figures(other) - periods(other)), others[0])
+    if found <= periods(row) - periods(first):
+        return True
+    if is_bold(row) and len(cells) > 1 and not any(map(is_bold, others[:2])):
+        return not any(re.search(r"[$€£]|\d[.,]\d{3}", cell) for cell in cells)
+    if 0 in found:
+        return False
+    is_years = found <= periods(row)
+    like_it = sum(_is_series(other, is_years) for other in others)
+    return _is_series(row, is_years) and like_it * 2 < len(others) + (len(others) < 2)
+
+
+def _is_series(row: Row, is_years: bool) -> bool:
+    """Years, weeks, sizes or print runs: numbers that go up in even or round steps."""
+    cells = [re.sub(r"[,%]", "", cell_at(row, column)) for column in sorted(figures(row))]
+    if len(cells) < (2 if is_years else 3) or not all(map(_NUMBER.fullmatch, cells)):
+        return False
+    numbers = list(map(float, cells))
+    steps = {after - before for before, after in pairwise(numbers)}
+    if is_years or steps == {1}:
+        return steps in ({1}, {-1})
+    if min(steps) <= 0:
+        return False
+    is_round = all(number % (5 if number > 3 else 0.25) == 0 for number in numbers)
+    are_multiples = numbers[0] > 1 and all(number % numbers[0] == 0 for number in numbers)
+    return is_round or are_multiples or (len(steps) == 1 and len(numbers) > 3)
+
+
+def _goes_on(rows: Sequence[Row], index: int) -> bool:
+    """Whether the row at `index` is one more row of the header above it."""
+    above, row, below = rows[index - 1], rows[index], rows[index + 1 : index + SAMPLE]
+    if is_lone(row):
+        return False
+    label, corner = cell_at(row, 0), cell_at(above, 0)
+    has_label = bool(label) and label != corner and not is_scale(label)
+    has_corner = bool(corner) and not is_scale(corner)
+    names = [cell for cell in row[1:] if cell]
+    # Only a header has the same names twice over, or a period in every column.
+    is_patterned = len(names) > 1 and (
+        len(set(names)) * 2 <= len(names) > 2 or all(map(is_dated, names))
+    )
+    unnamed = {
+        column
+        for column in range(1, len(row))
+        if row[column] and not any(cell_at(upper, column) for upper in rows[:index])
+    }
+    is_split = any(cell is None and cell_at(row, column) for column, cell in enumerate(above))
+    has_groups = is_split or any(any(above[column:]) for column in unnamed)
+    if has_label and has_corner and not (unnamed or is_split or is_bold(row)):
+        return False
+    if not names_columns(rows[index : index + SAMPLE]):
+        return False
+    values = [cell_at(row, column) for column in figure_columns(below)]
+    if values and not any(is_word(cell) or is_period(cell) for cell in values):
+        return bool(figures(row)) and bool(unnamed or is_split)
+    first = next((other for other in below if not is_lone(other)), below[0])
+    if is_bold(above) and not is_bold(first) and (has_label or not values):
+        return is_bold(row) or (not has_label and has_groups)
+    if not has_label:
+        return bool(values) or has_groups or (bool(unnamed) and not label and not has_corner)
+    if has_corner:
+        is_wrapped = label[0].islower() and corner[0].isupper()
+        return (is_patterned or is_wrapped) and (has_groups or bool(values and unnamed))
+    if unnamed or is_split:
+        return bool(values) or has_groups or is_patterned
+    # Under a full row of names, "Rye, closed, closed" is a row like any other.
+    return len(set(values)) > 1 and all(is_word(cell) or is_period(cell) for cell in values)
+
+
+def is_group_name(rows: Sequence[Row]) -> bool:
+    """Whether the one filled cell of the first row names columns, and is not the table's title."""
+    row = rows[0]
+    if row[0] or len(rows) < 3 or not _goes_on(rows, 1):
+        return False
+    below = next((other for other in rows[1:] if len(filled(other)) > 1), rows[1])
+    is_over_periods = any(is_dated(cell) for cell in below[1:] if cell)
+    return None in row or is_dated(filled(row)[0]) or is_over_periods or not below[0]
+
+
+def _opens_with_detail(row: Row) -> bool:
+    cells = filled(row)
+    if len(cells) not in (2, 4):
+        return False
+    labels, values = cells[::2], cells[1::2]
+    if all(label.endswith(":") for label in labels):
+        return not any(value.endswith(":") for value in values)
+    in_bold = [isinstance(cell, Bold) for cell in cells]
+    return bool(row[0]) and in_bold == [True, False] * len(labels)
+
+
+def are_details(rows: Sequence[Row]) -> bool:
+    """Labels with their values beside them, such as an order's number, date and supplier."""
+    if len(rows) > _MOST_DETAIL_ROWS:
+        return False
+    pairs = [cells for row in rows if len(cells := filled(row)) > 1]
+    if any(len(cells) % 2 for cells in pairs) or not pairs or is_bold(rows[0]):
+        return False
+    labels = [label for cells in pairs for label in cells[::2]]
+    values = [value for cells in pairs for value in cells[1::2]]
+    known = sum(bool(_DETAIL.fullmatch(label)) for label in labels)
+    is_named = any(_DETAIL.fullmatch(value) or _MEASURE.search(value) for value in pairs[0][1::2])
+    return len(values) > 1 and known * 2 > len(labels) and not is_named
+
+
+def details_height(rows: Sequence[Row]) -> int:
+    """How many rows of details stand right above the table's header, with no gap."""
+    rows = rows[: _MOST_DETAIL_ROWS + SAMPLE]
+    for index in range(1, min(len(rows) - 1, _MOST_DETAIL_ROWS + 1)):
+        cells = filled(rows[index - 1])
+        if len(cells) > 6 or (len(cells) > 1 and len(cells) % 2) or not rows[index - 1][0]:
+            break
+        if not all(map(is_word, cells[::2])):
+            break
+        if _is_header_under_details(rows[:index], rows[index:]) and header_height(rows) <= index:
+            return index
+    return 0
+
+
+def _is_header_under_details(above: Sequence[Row], rows: Sequence[Row]) -> bool:
+    height = header_height(rows)
+    if not height or is_lone(rows[0]) or (is_bold(above[0]) and len(filled(above[0])) > 2):
+        return False
+    body = [row for row in rows[height:] if not is_lone(row)]
+    if not body or are_details(rows[:2]) or _opens_with_detail(rows[height]):
+        return False
+    width, names = max(len(filled(row)) for row in body), rows[height - 1]
+    if len(filled(names)) < max(width - 1, 2) or (height > 1 and not figures(body[0])):
+        return False
+    is_narrower = all(len(filled(row)) < len(filled(names)) for row in above)
+    is_plain = are_details(above) or all(_opens_with_detail(row) for row in above)
+    if is_bold(names) and not is_bold(body[0]) and not any(map(is_bold, above)):
+        return is_plain or is_narrower or len(filled(names)) > 2
+    columns = figure_columns(body)
+    values = [cell_at(names, column) for column in columns]
+    if not values:
+        return is_plain and is_narrower
+    if not all(is_word(cell) or is_period(cell) for cell in values) or not figures(body[0]):
+        return False
+    if any(columns <= figures(row) for row in above) and not (is_plain or is_narrower):
+        return False
+    if is_plain:
+        return True
+    # The table's own first rows may have words for figures: "absent", "on request".
+    recurs = any(
+        cell and cell == cell_at(row, at)
+        for at, cell in enumerate(names)
+        for row in [*above, *body]
+    )
+    is_cased_alike = len({cell[0].islower() for cell in filled(names)}) == 1
+    is_named_above = any(_MEASURE.search(cell_at(above[0], column)) for column in columns)
+    is_firm = (any(map(_MEASURE.search, values)) or len(set(values)) > 1) and is_cased_alike
+    has_digits = any(re.search(r"\d", cell) for row in above for cell in filled(row)[1::2])
+    has_hole = any(not cell_at(above[0], at) and any(above[0][at:]) for at in range(len(names)))
+    is_set_apart = len(above) > 1 or has_digits or has_hole
+    return is_set_apart and (is_narrower or (is_firm and not recurs and not is_named_above))

@@ -1,0 +1,253 @@
+"""Finds the tables in a sheet, above and beside one another, and the titles between them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice, pairwise, takewhile
+
+from core.documents.document import Outline
+from core.documents.readers.tables.body import LONGEST_STATEMENT
+from core.documents.readers.tables.cells import (
+    SAMPLE,
+    Row,
+    cell_at,
+    figure_columns,
+    figures,
+    filled,
+    is_bold,
+    is_lone,
+    is_period,
+    is_scale,
+    is_word,
+)
+from core.documents.readers.tables.columns import filled_columns, without_margin
+from core.documents.readers.tables.header import (
+    are_details,
+    details_height,
+    header_height,
+    is_group_name,
+    names_columns,
+)
+from core.documents.readers.tables.table import add_table, as_line
+
+_LONGEST_TITLE = 120
+
+
+def add_sheet(outline: Outline, rows: Sequence[Row]) -> None:
+    """A sheet may hold titles, notes and several tables. Its cells must have been stripped."""
+    rows = _stacked(without_margin(rows))
+    index, level = 0, 2
+    while index < len(rows):
+        first = _first_table_row(rows, index)
+        titles = list(filter(any, rows[index:first]))
+        if titles and first < len(rows) and _is_heading(filled(titles[0])):
+            outline.heading(as_line(titles.pop(0)), level)
+            # The sheet's first title stays above all of its tables.
+            level = 3
+        elif index:
+            outline.close(3)
+        for title in titles:
+            outline.prose(as_line(title))
+        index = _table_end(rows, first)
+        add_table(outline, rows[first:index])
+
+
+def _is_heading(cells: list[str]) -> bool:
+    return len(cells) == 1 and len(cells[0]) <= _LONGEST_TITLE and not is_scale(cells[0])
+
+
+class _Break(list[str | None]):
+    """A blank row that no table goes on across."""
+
+
+def _stacked(rows: Sequence[Row]) -> Sequence[Row]:
+    """The same sheet, with tables that stood side by side put one under the other."""
+    stacked: list[Row] = []
+    bands = _bands(rows)
+    done = 0
+    for number, (start, end) in enumerate(bands):
+        if start < done or not (gap := _gap(rows[start:end])):
+            continue
+        # Titles or a header may stand above a blank row, and a total below one.
+        if number and bands[number - 1][0] >= done:
+            above = rows[bands[number - 1][0] : start]
+            if _is_clear(above, gap) and any(any(row[gap:]) for row in above):
+                start = bands[number - 1][0]
+        for below, stop in islice(bands, number + 1, None):
+            if not _is_clear(rows[below:stop], gap) or header_height(rows[below:stop]):
+                break
+            end = stop
+        left = [row[:gap] for row in rows[start:end]]
+        right = _stacked(without_margin([row[gap + 1 :] for row in rows[start:end]]))
+        stacked += [*rows[done:start], _Break(), *left, _Break(), *right, _Break()]
+        done = end
+    return [*stacked, *rows[done:]] if done else rows
+
+
+def _bands(rows: Sequence[Row]) -> list[tuple[int, int]]:
+    """Where each run of rows with no blank one starts and ends."""
+    bands, start = [], 0
+    for is_filled, run in groupby(map(any, rows)):
+        end = start + len(list(run))
+        bands += [(start, end)] if is_filled else []
+        start = end
+    return bands
+
+
+def _is_clear(rows: Sequence[Row], column: int) -> bool:
+    return not any(cell_at(row, column) for row in rows)
+
+
+def _gap(rows: Sequence[Row]) -> int:
+    """An empty column that has a table on each side, or 0. Most only space out one table."""
+    columns = filled_columns(rows) if len(rows) > 1 else []
+    gaps = [left + 1 for left, right in pairwise(columns) if right > left + 1]
+    for gap, stop in pairwise([*gaps, None]):
+        left = [row[:gap] for row in rows]
+        right = without_margin([row[gap:stop] for row in rows])
+        if _is_table(left) and _is_table(right) and _are_apart(left, right):
+            return gap
+    return 0
+
+
+def _is_table(rows: Sequence[Row]) -> bool:
+    """Whether it has names of its own above it, and labels of its own down its first column."""
+    wide = without_margin(list(islice((row for row in rows if len(filled(row)) > 1), SAMPLE)))
+    labels = [cell_at(row, 0) for row in wide[1:]]
+    has_labels = sum(is_word(label) or is_period(label) for label in labels) * 2 > len(labels)
+    return has_labels and (
+        are_details(wide) or names_columns(wide) or wide[0][0] != "" and len(filled(wide[0])) == 2
+    )
+
+
+def _are_apart(left: Sequence[Row], right: Sequence[Row]) -> bool:
+    held = [[at for at, row in enumerate(side) if len(filled(row)) > 1] for side in (left, right)]
+    tops = [filled(side[at[0]]) for side, at in zip((left, right), held, strict=True)]
+    if tops[0] == tops[1] or held[0][0] != held[1][0]:
+        return True
+    # A table has no holes, and columns that are only filled now and then do.
+    if any(at[-1] - at[0] >= len(at) + 1 for at in held) or len(left) > LONGEST_STATEMENT:
+        return False
+    has_figures = bool(figure_columns(without_margin(left)) and figure_columns(right))
+    labels = [cell_at(right[at], 0) for at in held[1]]
+    return held[0][-1] != held[1][-1] or (has_figures and len(set(labels)) == len(labels))
+
+
+def _ahead(rows: Sequence[Row], index: int) -> Iterator[int]:
+    """The rows from `index` on that are not blank, as far as the next break."""
+    for at in range(index, len(rows)):
+        if any(rows[at]):
+            yield at
+        elif isinstance(rows[at], _Break):
+            return
+
+
+def _window(rows: Sequence[Row], index: int) -> Sequence[Row]:
+    return without_margin([rows[at] for at in islice(_ahead(rows, index), SAMPLE)])
+
+
+def _next_filled(rows: Sequence[Row], index: int) -> int:
+    return next((at for at in range(index, len(rows)) if any(rows[at])), len(rows))
+
+
+def _next_block(rows: Sequence[Row], index: int) -> list[Row]:
+    """The first few of the next rows that have no blank one between them."""
+    index = _next_filled(rows, index)
+    return list(takewhile(any, rows[index : index + SAMPLE]))
+
+
+def _first_table_row(rows: Sequence[Row], index: int) -> int:
+    """The first row that is not a title or a note: those are narrower than the table below."""
+    while (index := _next_filled(rows, index)) < len(rows):
+        row, cells = rows[index], filled(rows[index])
+        if len(cells) == 1:
+            is_attached = any(map(any, rows[index + 1 : index + 2]))
+            if is_attached and not row[0] and is_group_name(_window(rows, index)):
+                return index
+        else:
+            block = _next_block(rows, index)
+            if _are_details_above(rows, index, block):
+                index += len(block)
+                continue
+            below = _next_block(rows, index + 1)
+            width = max((len(filled(other)) for other in below), default=0)
+            is_note = len(cells) == 2 and cells[0].endswith(":") and width != 2
+            is_group = not row[0] or header_height(_window(rows, index)) > 1
+            if not is_note and below and (len(cells) >= width * 0.6 or is_group):
+                return index + details_height(without_margin(block))
+        index += 1
+    return index
+
+
+def _are_details_above(rows: Sequence[Row], index: int, block: list[Row]) -> bool:
+    """A few pairs, with no column of figures, over a table that has one."""
+    after = index + len(block)
+    if after == len(rows) or are_details(block):
+        return after < len(rows)
+    are_pairs = len(block) < 5 and all(len(filled(row)) in (2, 4) for row in block)
+    if (
+        not are_pairs
+        or is_bold(block[0])
+        or any(len(filled(rows[at])) > 1 for at in range(max(index - SAMPLE, 0), index))
+    ):
+        return False
+    below = _window(rows, after)
+    has_table = not any(map(is_lone, below[:1])) and header_height(below) and figure_columns(below)
+    return (
+        bool(has_table)
+        and not any(map(figures, block[1:]))
+        and header_height(_window(rows, index)) < 2
+    )
+
+
+def _table_end(rows: Sequence[Row], first: int) -> int:
+    """Blank rows are common inside a table, so one ends it only if new column names follow."""
+    height = header_height(_window(rows, first))
+    body = list(islice(_ahead(rows, first), height, SAMPLE))
+    if not body:
+        return min(first + max(height, 1), len(rows))
+    sample = _next_block(rows, next((at for at in body if len(filled(rows[at])) > 1), body[0]))
+    width = max(len(filled(row)) for row in sample)
+    numeric = {column for row in sample for column in figures(row)}
+    index = body[0]
+    while index < len(rows):
+        if any(rows[index]):
+            index += 1
+            continue
+        gap = index
+        index = after = _next_filled(rows, index)
+        while index < len(rows) and _is_title(rows[index], width):
+            index = _next_filled(rows, index + 1)
+        if index == len(rows) or any(isinstance(row, _Break) for row in rows[gap:index]):
+            return gap
+        if _opens_table(rows, index, sample, numeric, has_title=index > after):
+            return gap
+    return len(rows)
+
+
+def _is_title(row: Row, width: int) -> bool:
+    count = len(filled(row))
+    return count < 2 or (count * 4 <= width and not figures(row))
+
+
+def _opens_table(
+    rows: Sequence[Row], index: int, above: list[Row], numeric: set[int], has_title: bool
+) -> bool:
+    row = rows[index]
+    if any(not is_period(cell_at(row, column)) for column in figures(row) & numeric):
+        # Most rows after a gap are more figures, and are told at once.
+        if not (has_title or is_bold(row)) or is_word(cell_at(row, max(numeric))):
+            return False
+    window = _window(rows, index)
+    if not (height := header_height(window)):
+        return False
+    heads_figures = any(map(figures, window[height : height + 2]))
+    if numeric:
+        has_names_there = any(
+            is_word(cell := cell_at(row, column)) or is_period(cell) for column in numeric
+        )
+        is_elsewhere = not any(cell_at(row, column) for column in numeric) and (
+            len(row) <= min(numeric) or height > 1 or not row[0]
+        )
+        is_series = has_title and bool(figures(row))
+        return (has_names_there or is_elsewhere or is_series) and (heads_figures or has_title)
+    is_set_off = is_bold(row) and not is_bold(above[-1])
+    return heads_figures or is_set_off or len(filled(row)) > max(map(len, above))
