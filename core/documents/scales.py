@@ -95,7 +95,8 @@ def is_scale_line(text: str) -> bool:
     places = [at for _, at in units_in(text)] or [m.start() for m in _ONLY_CURRENCY.finditer(text)]
     if not places:
         return False
-    is_bracketed = text[0] in "([（" and len(text.split()[0]) > 1 and ")" not in text[: places[0]]
+    is_bracketed = text[0] in "([（" and ")" not in text[: places[0]]
+    is_bracketed &= text.rstrip(" :.")[-1] in ")]）" or ")" not in text
     return is_bracketed or bool(_LINE_OPENING.fullmatch(text[: places[0]]))
 
 

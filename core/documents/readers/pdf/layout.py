@@ -79,7 +79,7 @@ def _carry_names_on(parts: list[_Paragraph | Table], body_size: float) -> None:
     earlier, between = None, 0
     for part in parts:
         if isinstance(part, Table):
-            if earlier and part.is_headless:
+            if earlier:
                 part.go_on_from(earlier)
             earlier, between = part, 0
         elif part.text:

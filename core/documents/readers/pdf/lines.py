@@ -39,7 +39,7 @@ def _margin(page: Page, body_size: float) -> list[Line]:
     names = {
         id(line)
         for line, below in zip(page.lines, page.lines[1:], strict=False)
-        if len(line.cells) > 1 and len(below.cells) > 1 and _is_next_row(line, below)
+        if len(below.cells) > 1 and _is_next_row(line, below) and _may_name_columns(line)
     }
     return [
         line
@@ -58,6 +58,12 @@ def _forms(line: Line, page: Page) -> set[tuple[str, int]]:
     if text.isdecimal():
         return {(form, round(line.bottom / 6) if form == text else 0) for form in texts}
     return {(form, round(line.bottom / 6)) for form in texts}
+
+
+def _may_name_columns(line: Line) -> bool:
+    """A running title with the page's number beside it does not."""
+    is_numbered = any(cell.text.isdecimal() and len(cell.text) < 4 for cell in line.cells)
+    return len(line.cells) > (2 if is_numbered else 1)
 
 
 def _is_next_row(line: Line, below: Line) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median
+from typing import Protocol
 
 from core.documents.document import Section
 from core.documents.readers.pdf.tables.rows import NARROW_GAP, Piece, Row, Rules
@@ -18,6 +19,13 @@ _TOTAL = re.compile(r"(?i)(?:sub-?)?totals?\b|net cash\b")
 # In ems: rows closer than this overlap, as a figure does that is centred on two lines of label.
 _OVERLAP = 0.85
 _MOST_LEADING = 1.7
+
+
+class Span(Protocol):
+    @property
+    def left(self) -> float: ...
+    @property
+    def right(self) -> float: ...
 
 
 @dataclass(eq=False)
@@ -40,7 +48,7 @@ class Column:
         top = max(self.cells, key=lambda row: row.bottom, default=None)
         return top is not None and "%" in self.cells[top].text
 
-    def overlap(self, other: "Piece | Column") -> float:
+    def overlap(self, other: Span) -> float:
         return min(self.right, other.right) - max(self.left, other.left)
 
     def take(self, row: Row, piece: Piece, *, widen: bool = True) -> None:
@@ -61,7 +69,7 @@ def columns_of(rows: Sequence[Row]) -> tuple[list[Column], int]:
     columns: list[Column] = []
     misfits = set()
     split = [row for row in rows if row.is_split]
-    for row in sorted(split, key=lambda row: (-len(row.pieces), _ink(row))):
+    for row in sorted(split, key=lambda row: (-len(row.pieces), -_ink(row))):
         for whole in row.pieces:
             spans = sum(column.overlap(whole) > 0 for column in columns) > 1
             for piece in whole.split(row.size * NARROW_GAP) if spans else [whole]:
@@ -83,14 +91,28 @@ def columns_of(rows: Sequence[Row]) -> tuple[list[Column], int]:
     return columns, len(misfits)
 
 
+def place(row: Row, columns: list[Column]) -> None:
+    """Put a line of one piece in its column. One that fits none is a label."""
+    piece = row.whole
+    under = [column for column in columns if column.overlap(piece) > 0]
+    column = under[0] if len(under) == 1 else columns[0]
+    if not under and piece.is_figure:
+        column = max(columns, key=lambda column: column.overlap(piece))
+    elif not under:
+        column = next((c for c in reversed(columns) if c.left < piece.left), columns[0])
+    if column.holds_figures and not piece.is_figure and piece.text[0].isupper():
+        column = columns[0]
+    column.take(row, piece, widen=under == [column])
+
+
 def _ink(row: Row) -> float:
     return sum(piece.right - piece.left for piece in row.pieces)
 
 
-def join_strays(columns: list[Column], names: Sequence[Piece]) -> None:
+def join_strays(columns: list[Column], names: Sequence[Span]) -> None:
     """An indented label or a centred dash is in its neighbour's column, unless it has a name."""
 
-    def name_of(column: Column) -> Piece | None:
+    def name_of(column: Column) -> Span | None:
         return next((piece for piece in names if column.overlap(piece) > 0), None)
 
     while True:

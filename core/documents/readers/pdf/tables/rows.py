@@ -23,7 +23,7 @@ _OPENS_CELL = re.compile(rf"\(|{_CURRENCY}")
 _DASH = re.compile("[-–—]")
 _CLOSES_FIGURE = re.compile(r"\)?(?:%|pts?\.?|bps?)\)?|\)")
 _CLAUSE = re.compile(
-    r"\(?(?:\d{1,2}(?:\.\d{1,2})+\.?|[A-Za-z][.)]|[ivxIVX]{1,5}[.)])|\^\S+|\W{1,3}|[⁽⁾⁰¹²³⁴-⁹]+|o"
+    r"\(?(?:\d{1,2}(?:\.\d{1,2})+[.)]?|[A-Za-z][.)]|[ivxIVX]{1,5}[.)])|\^\S+|\W{1,3}|[⁽⁾⁰¹²³⁴-⁹]+|o"
 )
 _LEADER = re.compile(r"(?: ?[.·…]){4,}")
 # In ems. Between words a wide gap always parts two cells, and a narrow one may.
@@ -123,8 +123,17 @@ class Row:
         return (self.bottom - below.bottom) / max(self.size, below.size, 1)
 
 
-def rows_of(lines: Iterable[tuple[int, Line]]) -> list[Row]:
+def rows_of(lines: list[tuple[int, Line]]) -> list[Row]:
     """From the top down, whatever the order of drawing."""
+    justified = {
+        index
+        for (a, upper), (b, lower) in pairwise(lines)
+        if abs(upper.right - lower.right) < 1
+        and abs(upper.left - lower.left) < upper.size * 2
+        and min(len(upper.words), len(lower.words)) > 2
+        and max(_gaps(upper.words) + _gaps(lower.words)) < upper.size * 2.5
+        for index in (a, b)
+    }
     groups: list[list[tuple[int, Line]]] = []
     for entry in sorted(lines, key=lambda entry: -entry[1].bottom):
         top = groups[-1][0][1] if groups else None
@@ -140,15 +149,16 @@ def rows_of(lines: Iterable[tuple[int, Line]]) -> list[Row]:
     ]
     # A typewriter's space is as wide as other types' narrow gap.
     is_typed = 0.55 < median([space for space in spaces if space < 0.7] or [0])
-    rows = [_row(group, 0.8 if is_typed else NARROW_GAP) for group in groups]
+    rows = [_row(group, 0.8 if is_typed else NARROW_GAP, justified) for group in groups]
     return [row for row in rows if row.pieces]
 
 
-def _row(group: list[tuple[int, Line]], narrow: float) -> Row:
+def _row(group: list[tuple[int, Line]], narrow: float, justified: set[int]) -> Row:
     main = max((line for _, line in group), key=lambda line: len(line.words))
     size = main.size
     parts = sorted(
-        (part for entry in group for part in _parts(*entry, narrow)), key=lambda part: part.left
+        (part for entry in group for part in _parts(*entry, narrow, entry[0] in justified)),
+        key=lambda part: part.left,
     )
     pieces: list[Piece] = []
     for part in parts:
@@ -163,19 +173,23 @@ def _row(group: list[tuple[int, Line]], narrow: float) -> Row:
     return Row(pieces, main.bottom, size, [index for index, _ in group])
 
 
-def _parts(index: int, line: Line, narrow: float) -> list[Piece]:
+def _parts(index: int, line: Line, narrow: float, is_flush: bool) -> list[Piece]:
     words = line.words
     if ".." in line.text or ". ." in line.text or "…" in line.text:
         words = list(_without_leaders(words))
-    gaps = [word.left - before.right for before, word in pairwise(words)]
+    gaps = _gaps(words)
     wide = line.size * max(_WIDE_GAP, narrow * 1.25)
     if not words or max(gaps, default=0) <= wide:
         return [Piece(list(words), line.bold, index)] if words else []
     # Justified text stretches all of its spaces alike.
-    if len(gaps) > 2 and max(gaps) < min(min(gaps) * 1.25, line.size * 2.5):
+    if is_flush and len(gaps) > 1 and max(gaps) < min(gaps) * 1.25:
         is_text = sum(word.text[0].islower() for word in words) * 2 >= len(words)
         wide = max(gaps) if is_text else wide
     return Piece(words, line.bold, index).split(wide)
+
+
+def _gaps(words: list[Word]) -> list[float]:
+    return [word.left - before.right for before, word in pairwise(words)]
 
 
 def _without_leaders(words: list[Word]) -> Iterable[Word]:
