@@ -94,7 +94,10 @@ def _rows(table: Table, columns: list[int]) -> Iterator[GridRow]:
             yield GridRow([GridCell(row.cells[0], row.start, len(columns))], is_section=True)
         else:
             if row.section and row.section != section:
-                yield GridRow([GridCell(row.section, across=len(columns))], is_section=True)
+                yield GridRow(
+                    [GridCell(row.section.replace(" > ", " › "), across=len(columns))],
+                    is_section=True,
+                )
             yield _data_row(table, row, columns)
         section = row.section
 

@@ -276,3 +276,18 @@ def test_a_found_key_is_used_only_after_a_click(visitor):
     # While the page reruns, the stale list stands beside the new one.
     expect(connections.filter(has_text="(anthropic)")).to_be_visible()
     assert FOUND_KEY not in visitor.page.content()
+
+
+def test_a_figure_is_asked_for_and_opened_at_its_cell(visitor, served_app):
+    statement = ROOT / "fixtures/misreads/bakery-cash-flows.pdf"
+    served_app.library.add(served_app.accounts.owner(), [str(statement)])
+    visitor.open("/ask")
+    answer = visitor.ask("What were purchases of ovens in 2024?")
+    expect(answer.locator("td mark")).to_have_text("(1,640)")
+    expect(answer).to_contain_text("in thousands (stated on page 1)")
+
+    card = visitor.open_citation(answer)
+    expect(card.get_by_role("columnheader", name="2024")).to_be_visible()
+    expect(card.locator(".sb-quoted")).to_have_count(1)
+    expect(card.locator("mark")).to_have_text("(1,640)")
+    expect(card.locator("mark")).to_be_in_viewport()

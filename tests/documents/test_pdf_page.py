@@ -103,3 +103,25 @@ def test_a_missing_page_a_damaged_file_and_a_stuck_drawing(monkeypatch):
     monkeypatch.setattr(pdf_page, "_SECONDS", 0)
     with pytest.raises(Unreadable, match="could not be drawn"):
         cited_pages(pdf([]), 1, "", [])
+
+
+@pytest.mark.parametrize("by_column", [False, True])
+@pytest.mark.parametrize(("cell", "x", "y"), [((1, 2), 400, 380), ((2, 1), 300, 360)])
+def test_the_cited_cell_is_marked_and_no_other_with_its_figure(cell, x, y, by_column):
+    rows = [["Oats", "1,412", "9"], ["Rye", "412", "412"], ["Total", "412", "5"]]
+    printed = [
+        (across, down, text)
+        for down, row in zip((500, 400, 380, 360), [rows[2], *rows], strict=True)
+        for across, text in zip((50, 300, 400), row, strict=True)
+    ]
+    data = pdf([(50, 550, "Rye rose by 412"), *(sorted(printed) if by_column else printed)])
+    drawn = draw_cited_pages(data, 1, "", [], None, rows, [cell])
+    [(left, top, _, height)] = drawn.pages[0].quotes
+    assert (left * 800, 600 - (top + height) * 600) == pytest.approx((x, y), abs=4)
+    assert len(drawn.pages[0].passage) == 9 and not drawn.notice
+
+
+def test_a_cell_that_the_page_lacks_is_not_guessed():
+    data = pdf([(50, 500, "Rye"), (300, 500, "7"), (400, 300, "412")])
+    drawn = draw_cited_pages(data, 1, "", [], None, [["Rye", "7", "412"]], [(0, 2)])
+    assert not drawn.pages[0].quotes and "cell could not be located" in drawn.notice

@@ -66,7 +66,7 @@ function openPanel(trigger) {
   (verdict ?? (card ?? body).querySelector("summary"))?.focus({ preventScroll: true });
   body.scrollTop = card ? card.offsetTop - 12 : 0;
   const cell = card?.querySelector(".sb-cited td mark");
-  const reveal = (mark) => mark?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  const reveal = (mark) => mark?.scrollIntoView({ block: "nearest", inline: "center" });
   reveal(cell ?? card?.querySelector(".sb-cited mark"));
   // The page's picture pushes the table down.
   showPage(card?.querySelector(".sb-passage")).then(() => reveal(cell));

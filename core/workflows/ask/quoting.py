@@ -15,6 +15,7 @@ from core.retrieval.relevance import relevance
 from core.retrieval.search import context_of
 from core.retrieval.terms import language_of, terms
 from core.types import Claim, EvidenceSpan, Hit, Table, TableRow
+from core.workflows.ask.named_cells import cells_asked_for, row_fit
 
 LONGEST_ANSWER = 450
 _QUOTE_MARKS = len("“” [10]\n\n")
@@ -32,9 +33,6 @@ _DEFINITION = 5.0
 # On the span extractor's scale, where 0 is as likely as "no answer".
 _LEAST_MARGIN = -6.0
 _TRUSTED_MARGIN = -2.0
-_UNEXPLAINED = 0.25
-_ASIDE = re.compile(r"\([^()]*\)")
-_FISCAL = re.compile(r"\bFY ?(?=\d{4})", re.IGNORECASE)
 _ASKS_A_FACT = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b", re.IGNORECASE)
 # Instructions and definitions are no span of a few words.
 _ASKS_MORE = re.compile(
@@ -96,11 +94,11 @@ def best_quotes(
     scorer: PairScorer, reader: SpanReader, query: str, hits: Sequence[Hit]
 ) -> list[Quote]:
     """Nothing, when the best passages are about something else or only come near the answer."""
+    if named := _named_rows(query, hits):
+        return named
     if not hits or hits[0].score < _LEAST_RELEVANCE:
         return []
     close = [hit for hit in hits[:_PASSAGES] if hit.score >= hits[0].score - _CLOSE_PASSAGE]
-    if named := _named_row(query, hits):
-        return [named]
     marked = _marked_answer(reader, query, close[:2])
     if marked and marked.score < _LEAST_MARGIN:
         return []
@@ -118,42 +116,31 @@ def best_quotes(
     )
 
 
-def _named_row(query: str, hits: Sequence[Hit]) -> Quote | None:
-    """The row whose label and column the question names, if little else of it is left over.
+def _named_rows(query: str, hits: Sequence[Hit]) -> list[Quote]:
+    """The row that the question names, and the best of another table if two could be meant.
 
     The reranker and the extractor learnt on prose, and tell one row from the next badly.
     """
-    asked, named = _asked(query), []
-    for hit in hits:
-        around = set(terms(f"{hit.name} {context_of(hit)} {' '.join(hit.captions)}"))
-        for quote in sentences_of(hit) if hit.tables else ():
-            if not (quote.table and quote.row and cells_asked_for(query, quote)):
-                continue
-            label = set(terms(_ASIDE.sub("", quote.row.cells[0])))
-            own = asked.intersection(terms(f"{quote.row.section} {quote.text}"))
-            if label and label <= asked and len(asked - own - around) <= len(asked) * _UNEXPLAINED:
-                named.append(replace(quote, score=len(own) + len(asked & around - own) / 2))
-    return max(named, key=lambda quote: quote.score, default=None)
+    rows = (quote for hit in hits if hit.tables for quote in sentences_of(hit))
+    fits = [
+        replace(quote, score=fit)
+        for quote in rows
+        if quote.table
+        and quote.row
+        and _cells(query, quote)
+        and (fit := row_fit(query, quote.hit, quote.table, quote.row)) is not None
+    ]
+    best: dict[object, Quote] = {}
+    for quote in sorted(fits, key=lambda quote: -quote.score):
+        best.setdefault((quote.hit.name, quote.table and quote.table.number), quote)
+    quotes = list(best.values())[:2]
+    length = sum(len(quote.text + quote.scale) + _QUOTE_MARKS for quote in quotes)
+    return quotes if length <= LONGEST_ANSWER else quotes[:1]
 
 
-def _asked(query: str) -> set[str]:
-    return set(terms(_FISCAL.sub("", query), "en"))
-
-
-def cells_asked_for(query: str, quote: Quote) -> list[tuple[int, int]]:
-    """The cells of a quoted row whose column the question names best."""
-    table, row, asked = quote.table, quote.row, _asked(query)
-    if not (table and row):
-        return []
-    fits = {
-        (start, end): len(asked & _asked(table.columns[column]))
-        for column, start, end in table.spans(row)
-        if 0 < column < len(table.columns) and quote.start <= start and end <= quote.end
-        # In "the status of order 1005", the order is given and not asked for.
-        if not ((given := set(terms(row.cells[column]))) and given <= asked)
-    }
-    best = [span for span, fit in fits.items() if fit == max(fits.values()) > 0]
-    return best if len(best) == 1 or len(best) < len(fits) else []
+def _cells(query: str, quote: Quote) -> list[tuple[int, int]]:
+    spans = cells_asked_for(query, quote.table, quote.row) if quote.table and quote.row else {}
+    return [(start, end) for start, end in spans if quote.start <= start and end <= quote.end]
 
 
 def _marked_answer(reader: SpanReader, query: str, hits: Sequence[Hit]) -> Quote | None:
@@ -223,7 +210,7 @@ def _form(quote: Quote, wanted: set[str]) -> float:
 def claim_quoting(quote: Quote, ledger: Ledger, query: str = "") -> Claim:
     """It was cut from the passage at these offsets, so there is nothing left to judge."""
     ref = ledger.add(quote.hit)
-    spans = cells_asked_for(query, quote) or [(quote.start, quote.end)]
+    spans = _cells(query, quote) or [(quote.start, quote.end)]
     return Claim(
         text=quote.text,
         citations=[ref.n],

@@ -13,6 +13,7 @@ from core.retrieval.terms import terms as search_terms
 from core.store import documents, passages
 from core.types import DocumentInfo, Hit, Question, Status
 from core.workflows.ask.gather import Gathered
+from core.workflows.ask.named_cells import label_of
 from core.workflows.ask.tables.compute import compute
 from core.workflows.ask.tables.plan import plan_for
 from core.workflows.ask.tables.table import Table, tables_in
@@ -112,7 +113,7 @@ def _looks_up_a_row(query: str, hits: Sequence[Hit]) -> bool:
     for table in (table for hit in hits for table in hit.tables):
         labels = Counter(row.cells[0] for row in table.rows)
         for row in table.rows:
-            label = set(search_terms(re.sub(r"\([^()]*\)", "", row.cells[0])))
+            label = label_of(row)
             is_named = label and label <= asked and labels[row.cells[0]] == 1 and not row.is_section
             if is_named and needing <= label.union(
                 search_terms(" ".join([row.section, *table.columns]))
