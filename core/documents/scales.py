@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from typing import cast
+from unicodedata import normalize
 
 from core.documents.sentences import sentence_spans
 from core.tables import Scale, Table, TableRow, Unit
@@ -63,13 +64,14 @@ _SHARES = re.compile(r"(?i)(?<!per )(?<!per-)(?<!per common )\bshares?\b")
 _COUNTS_SHARES = re.compile(r"(?i)\bshares\b(?<!treasury shares)")
 _NO_AMOUNT = re.compile(
     r"(?i)(?<![\d.])(?<!\d )%|(?<!\d )(?<!value )\bper[ -](?:[\w-]+ ){0,3}(?:share|unit|ads)\b"
-    r"|\b(?:eps|percent(?:age)?|ratio|cents|basis points|headcount|(?:tax|interest|discount) rate$"
+    r"|\b(?:(?<!and )eps|percent(?:age)?|ratio|cents|basis points|headcount|(?:tax|interest|discount) rate$"
     r"|(?:exercise|share|stock|average|closing|market) price|grant[- ]date fair value"
     r"|number of (?!(?:\w+ )?shares))|(?:\bin |\()(?:years|days|months)\)?$"
 )
 _AMOUNT = re.compile(
     rf"[-−–+( ]*(?:{_SIGN})?[-−–+( ]*[\d.][\d.,'’ ]*[)€£]?(?:[^\w%]|[⁰¹²³⁴-⁹]|\^\S+)*"
 )
+_NOTE_MARK = re.compile(r"\(\w\)")
 _LONGEST_LINE = 160
 
 
@@ -121,7 +123,7 @@ def statement_in(text: str) -> str | None:
 
 def scale_of(statement: str, page: int | None = None, heading: str = "") -> Scale:
     money, shares = _clauses(statement)
-    currency = CURRENCY.search(statement)
+    currency = CURRENCY.search(re.sub(r"\b[TM](?=[A-Z]{3}\b)", "", statement))
     name = currency[0].rstrip(".") if currency else ""
     name = _NAMED.get(name.lower().rstrip("s"), name)
     is_whole = _BRACKETED.fullmatch(statement)
@@ -150,6 +152,16 @@ def _clauses(statement: str) -> tuple[Unit | None, Unit | None]:
     return money, shares
 
 
+def _stated_in_notes(text: str, table: Table) -> str:
+    """What a note says of scale, if the text carries its mark."""
+    marks = _NOTE_MARK.findall(normalize("NFKC", text)) if table.notes else []
+    for note in table.notes:
+        mark, _, words = normalize("NFKC", note).lstrip("^").partition(" ")
+        if mark in marks and (statement := statement_in(words.split(". ")[0])):
+            return statement
+    return ""
+
+
 def unit_of(scale: Scale | None, table: Table, row: TableRow, column: int) -> Unit | None:
     """The unit of one cell. None for a percentage, an amount per share or a stated exception."""
     cell = row.cells[column] if column < len(row.cells) else ""
@@ -168,7 +180,7 @@ def unit_of(scale: Scale | None, table: Table, row: TableRow, column: int) -> Un
                 return None
         counts_shares |= bool(count) and not is_money and not re.search(r"\d", text)
     for text in (label, name, row.section):
-        if own := units_in(text):
+        if own := units_in(text) or units_in(_stated_in_notes(text, table)):
             return own[0][0]
     if not scale:
         return None

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.documents import Block, Document, split_passages
+from core.documents.document import Outline
 from core.documents.sentences import split_sentences
 
 
@@ -88,3 +89,25 @@ def test_no_text_is_lost_and_limits_and_pages_hold(document, size, share):
     assert list(seen) == list(owners)
     if not overlap:
         assert "".join("".join(p.text for p in passages).split()) == "".join(document.text.split())
+
+
+CELLS = st.lists(st.sampled_from(["", "7", "a: b | c", "Two. Words here. " * 9]), max_size=4)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.lists(CELLS.filter(any), min_size=1, max_size=6), st.integers(40, 400))
+def test_every_cell_is_found_at_its_place_under_its_name(rows, size):
+    outline, names = Outline(), ["Plot", "Crop", "", "Remark"]
+    outline.prose("Before the table.")
+    outline.table(rows, names)
+    found = [["" for _ in row] for row in rows]
+    for passage in split_passages(Document(blocks=outline.blocks), size, 20):
+        assert len(passage.text) <= size
+        for table in passage.tables:
+            for row in table.rows:
+                for column, start, end in list(table.spans(row))[row.repeats_label :]:
+                    assert passage.text[:start].endswith(names[column] and f"{names[column]}: ")
+                    found[row.number][column] += f" {passage.text[start:end]}"
+    assert [[cell.split() for cell in row] for row in found] == [
+        [cell.split() for cell in row] for row in rows
+    ]

@@ -9,10 +9,10 @@ from statistics import median
 from typing import Protocol
 
 from core.documents.document import Section
-from core.documents.readers.pdf.tables.rows import NARROW_GAP, Piece, Row, Rules
+from core.documents.readers.pdf.tables.rows import NARROW_GAP, Piece, Row, Rules, is_figure
 
 _OPEN_END = re.compile(
-    r"(?:[,&/\ufffe]|\w-|\b(?:and|or|of|to|for|in|on|from|by|with|the|at|as|per|before|including"
+    r"(?i)(?:[,&/\ufffe]|\w-|\b(?:and|or|of|to|for|in|on|from|by|with|the|at|as|per|before|including"
     r"|excluding))$"
 )
 _TOTAL = re.compile(r"(?i)(?:sub-?)?totals?\b|net cash\b")
@@ -72,7 +72,10 @@ def columns_of(rows: Sequence[Row]) -> tuple[list[Column], int]:
     for row in sorted(split, key=lambda row: (-len(row.pieces), -_ink(row))):
         for whole in row.pieces:
             spans = sum(column.overlap(whole) > 0 for column in columns) > 1
-            for piece in whole.split(row.size * NARROW_GAP) if spans else [whole]:
+            is_figures = spans and all(is_figure(word.text) for word in whole.words)
+            for piece in (
+                whole.split(0 if is_figures else row.size * NARROW_GAP) if spans else [whole]
+            ):
                 under = [column for column in columns if column.overlap(piece) > 0]
                 if not under:
                     under = [Column(piece.left, piece.right)]

@@ -17,6 +17,7 @@ _WIDEST_HEADER_GAP = 2.6
 _MOST_HEADER_LINES = 14
 _MOST_LABEL_LINES = 6
 _MARK = re.compile(r"\(\d\)")
+_CLAUSE = re.compile(r"(?i)(?:section|article|item|clause|§)? ?\(?[a-z]?\.?\d[\d.]*[a-z]?\W{0,2}")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
@@ -46,9 +47,7 @@ class Finder:
                 return at
             if row.is_split:
                 last = at
-            elif _crosses(row, rows[last]) and not self._is_long_section(at, first, last):
-                return at
-            elif at - last > _MOST_LABEL_LINES and row.right < rows[last].pieces[1].left:
+            elif (_crosses(row, rows[last]) and not self._is_long_section(at, first, last)) or (at - last > _MOST_LABEL_LINES and row.right < rows[last].pieces[1].left):
                 return at
         return len(rows)
 
@@ -101,7 +100,7 @@ class Finder:
         if row.is_split:
             figures = [piece for piece in row.pieces[1:] if piece.is_figure]
             is_worded = len(figures) * 2 < len(row.pieces) or _MARK.fullmatch(row.pieces[0].text)
-            is_worded = is_worded or row.bold and len(figures) < len(row.pieces) - 1
+            is_worded = is_worded or (row.bold and len(figures) < len(row.pieces) - 1)
             # "(1)" ends a column's name more often than it is a loss beside words.
             return any(not (is_worded and _MARK.fullmatch(piece.text)) for piece in figures)
         # Alone on its line, a figure is a cell only in line with the one above or below.
@@ -219,11 +218,15 @@ class Finder:
 
     def _header_start(self, start: int, columns: list[Column]) -> int:
         rows, top = self._rows, start
-        largest = max(row.size for row in rows[start : start + 4]) * 1.4
+        body = rows[start : start + 8]
+        # Where rows stand far apart, so do the lines of the header.
+        pitch = max([a.drop_to(b) for a, b in pairwise(body)][:3] or [0])
+        usual = min(max(_WIDEST_HEADER_GAP, pitch * 1.1), _WIDEST_ROW_GAP)
+        largest = max(row.size for row in body) * 1.4
         for at in reversed(range(max(self._floor, start - _MOST_HEADER_LINES), start)):
             row, below = rows[at], rows[at + 1]
             is_within = any(lower.is_drawn_within([row]) for lower in rows[at + 1 : start])
-            gap = _WIDEST_ROW_GAP if at + 1 == start else _WIDEST_HEADER_GAP
+            gap = _WIDEST_ROW_GAP if at + 1 == start else usual
             if (row.drop_to(below) > gap and not is_within) or row.size > largest:
                 break
             is_labelled = row.left < columns[0].middle or (
@@ -263,20 +266,18 @@ class Finder:
 
     def _past_worded_rows(self, top: int, start: int, columns: list[Column]) -> int:
         """Rows of words above the first figures are data, if the header is set apart from them."""
-        rows = self._rows
         for at in range(top + 1, start):
-            above, rest = rows[at - 1], rows[at:start]
-            if len(above.pieces) < len(columns) * 0.6 or not above.is_split:
+            above, row = self._rows[at - 1], self._rows[at]
+            is_labelled = row.left < columns[0].middle and not is_scale_line(row.pieces[0].text)
+            if not (is_labelled and row.is_split) or row.bold or row.is_drawn_within([above]):
                 continue
-            is_data = rest[0].left < columns[0].middle and not any(
-                row.bold or _YEAR.search(row.pieces[-1].text) or is_scale_line(row.pieces[0].text)
-                for row in rest[:1]
-            )
-            if (
-                is_data
-                and rest[0].is_split
-                and not rest[0].is_drawn_within([above])
-                and (above.bold or self._is_ruled_off(at - 1, columns))
+            if _YEAR.search(row.pieces[-1].text) or len(above.pieces) < len(row.pieces) - 1:
+                continue
+            is_apart = above.is_split and (above.bold or self._is_ruled_off(at - 1, columns))
+            # Such as "7 years" under a year.
+            is_counted = all(piece.text[0].isdigit() for piece in row.pieces[1:])
+            if (is_apart and len(above.pieces) >= len(columns) * 0.6) or (
+                is_counted and _YEAR.search(above.text)
             ):
                 return at
         return start
@@ -297,7 +298,7 @@ class Finder:
         is_centred = abs(piece.middle - (left + right) / 2) < (right - left) * 0.04
         is_over = piece.middle > columns[1].left - row.size * 4
         is_clear = piece.left > columns[0].right - row.size * 2
-        return row.drop_to(below) < 2.2 and not is_centred and is_over and is_clear
+        return not is_centred and is_over and is_clear
 
     def _word_table(self, start: int, stop: int) -> list[Table]:
         start = max(start, self._floor)
@@ -309,7 +310,11 @@ class Finder:
         if len(columns) < 2 or misfits * 4 > len(split):
             return []
         body = start + self._name_lines(start, stop, columns)
-        if body == start and is_prose([[piece.text for piece in row.pieces] for row in split]):
+        is_clauses = all(
+            len(row.pieces) == 2 and _CLAUSE.fullmatch(row.pieces[0].text) for row in split
+        )
+        texts = [[piece.text for piece in row.pieces] for row in split]
+        if is_clauses or (body == start and is_prose(texts)):
             return []
         top = min(start, self._header_start(body, columns)) if body > start else start
         table = table_of(self._rows[top:body], self._rows[body:stop], self._rules)

@@ -1,15 +1,19 @@
 """Puts the lines above a table's body over the columns that they name."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from core.documents.readers.pdf.page import Rule
 from core.documents.readers.pdf.tables.body import Column
 from core.documents.readers.pdf.tables.rows import NARROW_GAP, Piece, Row, Rules
 
 _PERIOD = re.compile(r"(?i)\b(?:(?:19|20)\d\d|ended|ending|as (?:of|at)|years?|quarters?)\b")
+_DATE = re.compile(r"(?:\d{0,2}\s?[A-Za-z.]+\s\d{0,2},?\s?)?(?:19|20)\d\d")
+_OPENS_DATE = re.compile(r"(?i)(?:\b(?:ended|ending|as\s(?:of|at)|fiscal|year)|\s\d\d?,?)$")
+_TWO_YEARS = re.compile(r"^(?:19|20)\d\d (?:[$€£]\w? ?)?(?:19|20)\d\d")
 _UNFINISHED = re.compile(r"(?i)\b(?:vs|versus|of|to|and|from|over)\W*$")
 
 
@@ -97,10 +101,14 @@ def tiers_of(
                 name.foot, name.drawn, name.rule = row, piece.line, rule
             else:
                 names.append(Name(piece.text, piece.left, piece.right, row, row, piece.line, rule))
+    # A rule under several names says nothing of any one's columns.
+    shared = [rule for rule, count in Counter(name.rule for name in names).items() if count > 1]
     tiers: list[list[Name]] = []
     for name in sorted(names, key=lambda name: name.foot.bottom):
+        name.rule = None if name.rule in shared else name.rule
         tier = tiers[0] if tiers else []
-        is_level = any(name.foot.drop_to(other.top) < 0.7 for other in tier)
+        beside = min(tier, key=lambda other: abs(other.middle - name.middle), default=None)
+        is_level = beside and name.foot.drop_to(beside.top) < 0.7
         if is_level and all(name.right < other.left or other.right < name.left for other in tier):
             tier.append(name)
         else:
@@ -115,21 +123,16 @@ def _overlaps(piece: Piece, others: list[Piece]) -> bool:
 def _parted(piece: Piece, size: float, columns: list[Column]) -> list[Piece]:
     """Names of close columns stand hardly further apart than words do."""
     under = [column for column in columns if column.overlap(piece) > 0]
-    if len(under) < 2:
-        return [piece]
-    for gap in (size * NARROW_GAP, 0):
+    for gap in (size * NARROW_GAP, 0) if len(under) > 1 else ():
         parts = piece.split(gap)
-        owners = [[column for column in under if column.overlap(part) > 0] for part in parts]
-        is_each_own = all(a and b and a[-1].left < b[0].left for a, b in pairwise(owners))
-        # A mere space parts only names that each end where their column does.
-        if (
-            is_each_own
-            and len(parts) > 1
-            and (
-                gap
-                or all(abs(p.right - o[0].right) < 1 for p, o in zip(parts, owners, strict=True))
-            )
+        owners = [[column for column in under if column.overlap(part) > 1] for part in parts]
+        if len(parts) < 2 or not all(
+            a and b and a[-1].left < b[0].left for a, b in pairwise(owners)
         ):
+            continue
+        # A mere space parts only years and the like, or names that end where their columns do.
+        is_flush = all(abs(p.right - o[0].right) < 1 for p, o in zip(parts, owners, strict=True))
+        if gap or is_flush or all(part.text[-1].isdigit() for part in parts):
             return parts
     return [piece]
 
@@ -143,11 +146,11 @@ def _wrapped_from(piece: Piece, row: Row, names: list[Name], rows: Sequence[Row]
     edges = (name.left - piece.left, name.right - piece.right, name.middle - piece.middle)
     if name.foot.drop_to(row) > 1.7 or min(map(abs, edges)) > row.size * 0.7:
         return None
-    higher = [other for other in rows if other.bottom > row.bottom]
-    is_cell_by_cell = any(
-        max(other.drawn) > piece.line if other in higher else min(other.drawn) < piece.line
-        for other in rows
-    ) or any(min(other.drawn) < name.drawn for other in higher if other.bottom < name.top.bottom)
+    # Drawn a line at a time, the last name of one line comes right before the first of the next.
+    is_cell_by_cell = len(row.pieces) < len(name.foot.pieces) or any(
+        lower.is_drawn_within([upper]) for upper, lower in combinations(rows, 2)
+    )
+    is_cell_by_cell |= len(row.pieces) == 1 and not piece.text[0].isupper() and len(piece.text) < 4
     others = [p for p in row.pieces if p.left < name.right and name.left < p.right]
     return name if is_cell_by_cell and len(others) == 1 else None
 
@@ -164,11 +167,12 @@ def add_empty_columns(names: list[Name], columns: list[Column]) -> None:
 
 
 def header_of(tiers: list[list[Name]], columns: list[Column]) -> Header | None:
-    """None if two names of one tier claim one column: then no name can be trusted."""
+    """None if two names claim one column or have run together: then no name can be trusted."""
     header = Header([])
     for tier in reversed(tiers):
         _Tier(tier, columns, header).place()
-        if any(a.last >= b.first for a, b in pairwise(tier)):
+        is_run_together = any(_TWO_YEARS.search(name.text) for name in tier)
+        if is_run_together or any(a.last >= b.first for a, b in pairwise(tier)):
             return None
         header.tiers.insert(0, tier)
     return header
@@ -202,7 +206,8 @@ class _Tier:
         loose = [name for name in named if not self._follow_rule(name)]
         if loose:
             for name in self._follow_repeats(named, loose):
-                self._centre(name, is_alone=len(named) == 1)
+                if len(named) > 1 or not self._take_dates(name):
+                    self._centre(name, is_alone=len(named) == 1)
         for name in named:
             self._cover_groups(name)
 
@@ -264,9 +269,7 @@ class _Tier:
         if not rule or rule.left < self._columns[0].middle:
             return False
         under = [at for at, c in enumerate(self._columns) if rule.left < c.middle < rule.right]
-        if not under or sum(other.rule == rule for other in self._names) > 1:
-            return False
-        return self._spread(name, under[0], under[-1])
+        return bool(under) and self._spread(name, under[0], under[-1])
 
     def _spread(self, name: Name, first: int, last: int) -> bool:
         """Give a name those columns, unless another of its tier has one of them."""
@@ -298,6 +301,16 @@ class _Tier:
                 return [name for name in named[len(placed) :] if name in loose]
         return loose
 
+    def _take_dates(self, name: Name) -> bool:
+        """The like of "Year ended June 30," goes with all the dates below, wherever it stands."""
+        dated = [at for at, text in enumerate(self._lower_texts) if at and _DATE.fullmatch(text)]
+        is_opening = _OPENS_DATE.search(name.text) and name.first in dated
+        is_run = dated and len(dated) == dated[-1] - dated[0] + 1
+        is_each_once = len({self._lower_texts[at] for at in dated}) == len(dated)
+        return bool(is_opening and is_run and is_each_once) and self._spread(
+            name, dated[0], dated[-1]
+        )
+
     def _centre(self, name: Name, *, is_alone: bool) -> None:
         """Spread a group's name over the most columns that it stands in the middle of."""
         extents, size = self._extents, self._size
@@ -328,10 +341,8 @@ class _Tier:
             name.first, name.last = min(fits)[2:]
 
     def _is_period_of_all(self, name: Name) -> bool:
-        """Such as "Year ended", which a narrow table centres over its middle column."""
-        heads_years = all(_PERIOD.search(text) for text in self._lower_texts[1:])
-        is_period = _PERIOD.search(name.text) and not _UNFINISHED.search(name.text)
-        return bool(self._lower and (is_period or (heads_years and name.text[-1] == ",")))
+        """A year, say, which a narrow table centres over its middle column."""
+        return bool(self._lower and _PERIOD.search(name.text) and not _UNFINISHED.search(name.text))
 
     def _may_span(self, name: Name, first: int, last: int) -> bool:
         """Not part of a group below it, nor a name that reaches up beside it."""

@@ -17,10 +17,11 @@ _NUMBER = r"(?:\d+(?:[.,'’]\d+| \d{3})*|[.,]\d+)"
 _AMOUNT = rf"[-−–+(<>~≤≥± ]*{_CURRENCY}?[-−–+( ]*{_NUMBER} ?{_SUFFIX}?\)?{_SUFFIX}?-?"
 _BLANK = rf"{_CURRENCY}?\(?(?:[-−–—―]+|(?i:n[/.]?[am]\.?)|\*+)\)?%?"
 _FIGURE = re.compile(rf"(?:{_AMOUNT}(?: ?± ?{_NUMBER}%?)?|{_BLANK}){_NOTES}")
-_YEAR = re.compile(rf"(?:19|20)\d\d(?: ?\(\d\))?{_NOTES}|\d\d?\.\d\d?\.(?:\d\d){{1,2}}")
+_YEAR = re.compile(
+    rf"(?:19|20)\d\d(?: ?\(\d\)| ?[%€£]m?)?{_NOTES}|\(?{_CURRENCY} ?000\)?|\d\d?\.\d\d?\.(?:\d\d){{1,2}}"
+)
 _OPENS_FIGURE = re.compile(rf"\(?{_CURRENCY}\(?|\(")
-_OPENS_CELL = re.compile(rf"\(|{_CURRENCY}")
-_DASH = re.compile("[-–—]")
+_ONE_CELL = re.compile(r"(?<![\d,.])\d{1,3} \d{3}(?![\d]|,\d{3})|^[-–] |[\d%] [-–]$")
 _CLOSES_FIGURE = re.compile(r"\)?(?:%|pts?\.?|bps?)\)?|\)")
 _CLAUSE = re.compile(
     r"\(?(?:\d{1,2}(?:\.\d{1,2})+[.)]?|[A-Za-z][.)]|[ivxIVX]{1,5}[.)])|\^\S+|\W{1,3}|[⁽⁾⁰¹²³⁴-⁹]+|o"
@@ -148,7 +149,7 @@ def rows_of(lines: list[tuple[int, Line]]) -> list[Row]:
         if len(line.words) > 3
     ]
     # A typewriter's space is as wide as other types' narrow gap.
-    is_typed = 0.55 < median([space for space in spaces if space < 0.7] or [0])
+    is_typed = median([space for space in spaces if space < 0.7] or [0]) > 0.55
     rows = [_row(group, 0.8 if is_typed else NARROW_GAP, justified) for group in groups]
     return [row for row in rows if row.pieces]
 
@@ -163,9 +164,11 @@ def _row(group: list[tuple[int, Line]], narrow: float, justified: set[int]) -> R
     pieces: list[Piece] = []
     for part in parts:
         # Files draw the words of one cell apart, too.
-        if pieces and part.left - pieces[-1].right < size * narrow * 0.8:
+        is_next = pieces and abs(part.line - pieces[-1].line) <= 1
+        if is_next and part.left - pieces[-1].right < size * narrow * 0.8:
             pieces[-1].words += part.words
             pieces[-1].bold &= part.bold
+            pieces[-1].line = part.line
         else:
             pieces.append(part)
     if len(pieces) > 1 or (pieces and is_figure(pieces[0].words[-1].text)):
@@ -222,12 +225,9 @@ def _with_figures_whole(pieces: list[Piece], narrow: float) -> list[Piece]:
             before = words[at - 1][0]
             if word.left - before.right > narrow:
                 follows = not (figures[at - 1] or figures[at + 1])
-            elif figures[at - 1] and len(pieces) > 1 and piece is not pieces[0]:
+            elif figures[at - 1] and piece is not pieces[0]:
                 # Only the groups of "1 250" and the ends of "15 - 44" stand this close in a cell.
-                follows = not _OPENS_CELL.match(word.text) and not before.text.endswith((")", "%"))
-                follows |= bool(
-                    _DASH.fullmatch(before.text) and at > 1 and words[at - 2][1] is piece
-                )
+                follows = bool(_ONE_CELL.search(f"{before.text} {word.text}"))
         if follows:
             result[-1].words.append(word)
         else:
@@ -240,7 +240,7 @@ def _unglued(word: Word) -> list[Word]:
     if len(word.text) < 2 or word.text[-1] != "$" or not is_figure(word.text[:-1]):
         return [word]
     cut = word.right - (word.right - word.left) / len(word.text)
-    return [Word(word.text[:-1], word.left, cut), Word("$", cut, word.right)]
+    return [Word(word.text[:-1], word.left, cut), Word("$", word.right, word.right)]
 
 
 def _with_signs_joined(words: list[tuple[Word, Piece]], narrow: float) -> list[tuple[Word, Piece]]:

@@ -34,9 +34,7 @@ class Table:
     def go_on_from(self, earlier: "Table") -> None:
         """Take the names of the table that a page break or a new period's title parted it from."""
         titles = [name for tier in self.header.tiers for name in tier] if self.header else []
-        is_retitled = (
-            len(titles) == 1 and titles[0].last - titles[0].first >= len(self.columns) - 2 > 0
-        )
+        is_retitled = len(titles) == 1 and len(self.columns) > 2
         if not earlier.header or not (self.is_headless or is_retitled):
             return
         if not (places := self._places_in(earlier)):
@@ -45,9 +43,8 @@ class Table:
         tiers = earlier.header.tiers
         if is_retitled:
             titles[0].first, titles[0].last = 1, width - 1
-            # The new title takes the place of the old, which spans all columns too.
-            kept = [[n for n in tier if (n.first, n.last) != (1, width - 1)] for tier in tiers]
-            tiers = [titles, *kept]
+            # The new title takes the place of the old, which was alone in its tier too.
+            tiers = [titles, *(tier for tier in tiers if sum(n.first > 0 for n in tier) != 1)]
         for index, row in enumerate(self.rows):
             if not isinstance(row, Section):
                 cells = dict(zip(places, row, strict=True))
