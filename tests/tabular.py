@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from core.documents import Document, split_passages
 from core.documents.document import Outline, Section
-from core.documents.scales import scale_of
 from core.engine.ledger import Ledger
+from core.text.scales import scale_of
 from core.types import Answer, Hit
 from core.workflows.ask.quoting import as_text, sentences_of
 

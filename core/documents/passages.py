@@ -10,9 +10,9 @@ from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from core.documents.document import Block, Document
-from core.documents.sentences import sentence_spans
 from core.errors import BadInput
 from core.tables import CELL_BREAK, Table, TableRow, row_line
+from core.text.sentences import sentence_spans
 
 if TYPE_CHECKING:
     from core.types import Passage

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from core.documents.document import Block
-from core.documents.scales import CURRENCY, is_scale_line, scale_of, statement_in
-from core.documents.sentences import sentence_spans
 from core.tables import Scale, Table
+from core.text.scales import CURRENCY, is_scale_line, scale_of, statement_in
+from core.text.sentences import sentence_spans
 
 _NUMBERED = re.compile(
     r"(?i)(?:table|tab\.|tabelle|tableau|tabla|exhibit|表) ?[A-Z]?\d[\d.-]*(?!\d)(?! [a-z])"
@@ -162,7 +162,7 @@ class _Scales:
         self.of_prose: dict[int, Scale] = {}
         self._standing: Scale | None = None
         self._section: tuple[str, ...] | None = None
-        self._depth = self._last_used = 0
+        self._last_used = 0
         self._previous: tuple[_Run, Scale, bool] | None = None
 
     def read(
@@ -192,7 +192,7 @@ class _Scales:
         self._end_standing(run.rows[0])
         scale = _in_table(run.rows) or own or _in_notes(notes)
         if not scale and self._previous and self._goes_on(run, free):
-            _, scale, is_plural = self._previous
+            scale, is_plural = self._previous[1:]
         self._previous = (run, scale, is_plural) if scale else None
         signs = run.signs
         if not scale and self._standing and (signs or not self._is_of_money(self._standing)):

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from core.documents.sentences import sentence_spans
+from core.text.sentences import sentence_spans
 from core.types import Claim
 
 UNKNOWN_MARKER = "[?]"

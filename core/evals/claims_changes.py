@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.config import ROOT
-from core.documents.sentences import split_sentences
 from core.engine.check import Case, Checker, Evidence
 from core.evals.datasets import rows_of
+from core.text.sentences import split_sentences
 
 _MONTHS = list(calendar.month_name[1:])
 _MONTH = re.compile(rf"\b(?:{'|'.join(_MONTHS)})\b")

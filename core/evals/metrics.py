@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from core.documents.superscripts import normalised
+from core.text.superscripts import normalised
 
 _PLAIN = str.maketrans("‘’“”‐‑–—", "''\"\"----", "*`\\")
 # Scripts that put spaces between words. In others, a fact may start anywhere.

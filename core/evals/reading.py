@@ -13,9 +13,9 @@ import pypdfium2 as pdfium
 
 from core.config import ROOT
 from core.documents import read, split_passages
-from core.documents.scales import unit_of
 from core.errors import BadInput
 from core.evals.datasets import Row, rows_of
+from core.text.scales import unit_of
 from core.types import Passage, Progress
 
 # Each runs in a process of its own, on the file that it is given.

@@ -7,7 +7,7 @@ from collections import Counter
 from difflib import SequenceMatcher
 
 from core.config import ROOT
-from core.documents.sentences import split_sentences
+from core.text.sentences import split_sentences
 from core.workflows.explain.tools import prompt
 from tests.servers.models import Scripted, prompt_of
 

@@ -8,8 +8,8 @@ import pytest
 
 from core.app.explaining.runs import Runs
 from core.config import ROOT
-from core.documents.sentences import split_sentences
 from core.engine.steps import DirectSteps
+from core.text.sentences import split_sentences
 from core.types.explain import ExplainConfig
 from core.workflows.explain.sentences import sentences_of
 from core.workflows.explain.shapes import Dossier, Draft

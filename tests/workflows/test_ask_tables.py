@@ -7,7 +7,7 @@ import pytest
 from core.config import ROOT
 from core.documents.document import Block, Outline, Section
 from core.documents.older_rows import with_tables
-from core.documents.scales import scale_of
+from core.text.scales import scale_of
 from core.types import DocumentInfo
 from core.workflows.ask.tables.compute import compute
 from core.workflows.ask.tables.plan import plan_for

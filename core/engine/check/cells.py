@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
-from core.documents.scales import unit_of
 from core.engine.check.figures import Figure, find_figures, in_scale
 from core.engine.check.units import CURRENCIES, unit_named
 from core.tables import Scale, Table, TableRow
+from core.text.scales import unit_of
+
+# Every row repeats the names of its columns.
+_figures_in = lru_cache(2048)(find_figures)
 
 
 class Cell(NamedTuple):
@@ -56,6 +60,6 @@ def prose_figures(text: str, scale: Scale | None) -> list[Figure]:
 
 
 def _figures_at(line: str, start: int, end: int) -> Iterator[Figure]:
-    for figure in find_figures(line[start:end]):
+    for figure in _figures_in(line[start:end]):
         places = {name: getattr(figure, name) + start for name in ("start", "end", "hedge_start")}
         yield replace(figure, **places)

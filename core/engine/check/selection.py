@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from core.documents.sentences import sentence_spans
 from core.engine.check.cells import Row, prose_figures
 from core.engine.check.figures import Figure
 from core.engine.check.judgement import Evidence, Span
 from core.engine.check.wording import language, phrase, stems
+from core.text.sentences import sentence_spans
 from core.types import Passage, Scale
 
 # The model's time grows with the length of what it reads, and its accuracy does not.

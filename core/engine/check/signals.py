@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from core.documents.superscripts import levelled
 from core.engine.check.exact import Finding, compare
 from core.engine.check.judgement import Span
 from core.engine.check.selection import Selection, Source, resting_on, select
 from core.engine.check.wording import stems
+from core.text.superscripts import levelled
 
 # Given a premise and a hypothesis: the chances of entailment and of contradiction.
 Entailment = Callable[[str, str], tuple[float, float]]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
-from core.documents.sentences import split_sentences
 from core.engine.check.wording import keys, name_words
+from core.text.sentences import split_sentences
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
 _LINE_START = re.compile(r"^[ \t>]*(?:#{1,6} )?(?:[-*+•] |\d{1,2}[.)] )?", re.MULTILINE)

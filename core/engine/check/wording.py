@@ -4,8 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from core.documents.superscripts import levelled
 from core.retrieval.terms import language_of, terms
+from core.text.superscripts import levelled
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _RAISED = "⁰¹²³⁴-⁹"

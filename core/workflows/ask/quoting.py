@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from core.documents.older_rows import reads_as_row
-from core.documents.sentences import sentence_spans
 from core.encoders import PairScorer, SpanReader
 from core.engine.citations import without_live_markers
 from core.engine.ledger import Ledger
@@ -14,6 +13,7 @@ from core.engine.table_context import scale_of_quotation
 from core.retrieval.relevance import relevance
 from core.retrieval.search import context_of
 from core.retrieval.terms import language_of, terms
+from core.text.sentences import sentence_spans
 from core.types import Claim, EvidenceSpan, Hit, Table, TableRow
 from core.workflows.ask.named_cells import cells_asked_for, row_fit
 

@@ -7,12 +7,12 @@ from itertools import groupby
 
 from pydantic import Field
 
-from core.documents.sentences import sentence_spans
 from core.engine.hashing import digest
 from core.engine.steps import Working
 from core.errors import SearchFailed
 from core.store import collections, digests, passages
 from core.store.digests import Saved
+from core.text.sentences import sentence_spans
 from core.types import Hit, Question, Status
 from core.workflows.ask import Tools
 from core.workflows.ask.gather import Gathered, candidates, most_relevant

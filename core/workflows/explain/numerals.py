@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from core.documents.superscripts import normalised
 from core.engine.check.figures import Figure, find_figures
+from core.text.superscripts import normalised
 
 _SCALES = {
     r"thousand|tausend|mille\b|mil\b|duizend|тыс|千|천": (1e3,),

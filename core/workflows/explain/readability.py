@@ -2,8 +2,8 @@
 
 import re
 
-from core.documents.sentences import split_sentences
 from core.engine.check.wording import keys
+from core.text.sentences import split_sentences
 from core.types.explain import Readability
 
 _VOWELS = re.compile(r"[aeiouy]+")

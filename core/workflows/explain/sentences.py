@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from core.documents.sentences import split_sentences
 from core.engine.check.statements import plain
 from core.engine.citations import literal
+from core.text.sentences import split_sentences
 from core.types.explain import CheckedClaim, Explanation, Place, Section
 from core.workflows.explain.readability import readability
 from core.workflows.explain.shapes import Draft

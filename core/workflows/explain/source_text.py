@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, groupby
 
-from core.documents.superscripts import normalised
 from core.engine.check import Evidence
 from core.engine.check.selection import Sentence, prepared
 from core.engine.check.wording import keys, language, words
 from core.engine.delimiting import delimited, in_context
 from core.llm import Model
+from core.text.superscripts import normalised
 from core.types import EvidenceSpan, Passage, Source
 
 _ELLIPSIS = re.compile(r"\.{3,}|…|\[[^\]]{0,40}\]")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from core.documents.sentences import sentence_spans
+from core.text.sentences import sentence_spans
 from core.types import Hit
 from core.workflows.profile.facts import Facts, Part
 from core.workflows.profile.topics import Topic

@@ -8,9 +8,9 @@ from decimal import Decimal
 from functools import cached_property
 
 from core.documents import Block
-from core.documents.scales import unit_of
-from core.documents.superscripts import levelled
 from core.tables import Unit
+from core.text.scales import unit_of
+from core.text.superscripts import levelled
 from core.types import DocumentInfo, TableRow
 
 _LONGEST_HEADING = 80

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from core.documents.superscripts import normalised
+from core.text.superscripts import normalised
 from core.workflows.ask.tables.table import Table
 
 _TOKEN = re.compile(

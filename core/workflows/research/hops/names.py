@@ -4,8 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from core.documents.superscripts import levelled
 from core.retrieval.terms import terms
+from core.text.superscripts import levelled
 from core.types import Hit
 
 _LONGEST_NAME = 80

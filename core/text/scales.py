@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import cast
 from unicodedata import normalize
 
-from core.documents.sentences import sentence_spans
 from core.tables import Scale, Table, TableRow, Unit
+from core.text.sentences import sentence_spans
 
 _CODES = "USD EUR GBP CHF JPY CNY RMB CAD AUD NZD SEK NOK DKK INR ZAR PLN BRL HKD SGD Rs"
 _SIGN = rf"(?:\b[A-Z]{{1,3}})?[$€£¥₹₩]|\b(?:{'|'.join(_CODES.split())})(?![A-Za-z]{{3}})\.?"
@@ -57,14 +57,16 @@ _ABOUT_FIGURES = re.compile(
     r"(?: [\w.]+){0,3},? $"
 )
 _LINE_OPENING = re.compile(
-    rf"(?:(?i:{_FIGURES}|all|alle|are|and|shares?|units?|data|unaudited|u\.s\.|单位|単位)|{_SIGN}|[ ,:])*"
+    rf"(?:(?i:{_FIGURES}|all|alle|are|and|shares?|units?|data|unaudited|u\.s\.|单位|単位)"
+    rf"|{_SIGN}|[ ,:])*"
 )
 _EXCEPT = re.compile(r"(?i)\b(?:except|excluding|other than|außer|sauf)\b")
 _SHARES = re.compile(r"(?i)(?<!per )(?<!per-)(?<!per common )\bshares?\b")
 _COUNTS_SHARES = re.compile(r"(?i)\bshares\b(?<!treasury shares)")
 _NO_AMOUNT = re.compile(
     r"(?i)(?<![\d.])(?<!\d )%|(?<!\d )(?<!value )\bper[ -](?:[\w-]+ ){0,3}(?:share|unit|ads)\b"
-    r"|\b(?:(?<!and )eps|percent(?:age)?|ratio|cents|basis points|headcount|(?:tax|interest|discount) rate$"
+    r"|\b(?:(?<!and )eps|percent(?:age)?|ratio|cents|basis points|headcount"
+    r"|(?:tax|interest|discount) rate$"
     r"|(?:exercise|share|stock|average|closing|market) price|grant[- ]date fair value"
     r"|number of (?!(?:\w+ )?shares))|(?:\bin |\()(?:years|days|months)\)?$"
 )

@@ -1,0 +1,1 @@
+"""Pure functions of text: sentences, raised figures and stated scales."""
