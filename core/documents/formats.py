@@ -76,6 +76,8 @@ _SUFFIXES = {
 }
 _SAMPLE = 16_384
 _DECLARES_HTML = re.compile(r"\s*<(?:!doctype\s+html|html)[\s>]", re.I)
+# A memo opens as a message does, and would lose the lines that are not a message's.
+_MACHINE_HEADER = re.compile(r"(?im)^(?:mime-version|message-id|received|content-type):")
 # Loading Magika takes half a second, which a .txt that opens with plain words is spared.
 _MAY_BE_STRUCTURED = re.compile(r"\s*+[^\n]*[<{\[:;,|\t\\%]")
 
@@ -150,11 +152,12 @@ def _text_type(text: str, suffix: str) -> str:
         return TEXT
     # Magika looks at both ends, so the sample must not stop in the middle of a line.
     found = _magika().identify_bytes((text.rpartition("\n")[0] or text).encode()).output
-    if media_type := (_TEXTS | {"pdf": PDF, "rtf": RTF}).get(found.label):
-        return media_type
-    if found.label == "markdown" and not suffix:
-        return MARKDOWN
-    return CODE if found.group == "code" and suffix != ".txt" else TEXT
+    media_type = (_TEXTS | {"pdf": PDF, "rtf": RTF}).get(found.label, TEXT)
+    if media_type in (EML, MHTML) and not _MACHINE_HEADER.search(text):
+        return TEXT
+    if suffix != ".txt" and found.label in ("xml", "shell", "python", "php"):
+        return CODE
+    return MARKDOWN if found.label == "markdown" and not suffix else media_type
 
 
 @cache

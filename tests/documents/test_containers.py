@@ -4,6 +4,7 @@ from email.message import EmailMessage
 
 import pytest
 
+from core.config import ROOT
 from core.documents import archive, limits, read
 from core.errors import Unreadable
 from tests.documents.making import lines, zipped
@@ -36,6 +37,46 @@ def test_a_mailbox_with_raw_headers():
     one = "From a@example.org Mon Mar  9 10:12:00 2026\nFrom: a\nSubject: {}\n\nText.\n\n"
     document = read((one.format("Café") + one.format("Two")).encode(), "a.mbox")
     assert [block.text for block in document.blocks if block.kind == "heading"] == ["Café", "Two"]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda data: data.replace(b"\n", b"\r"),
+        lambda data: data.replace(b"=\n", b"= \n").replace(b"printable", b"printable "),
+        lambda data: data.decode().encode("utf-16"),
+    ],
+    ids=["returns", "trailing spaces", "UTF-16"],
+)
+def test_a_message_reads_the_same_however_it_was_saved(saved):
+    mail, text = message("Kiln", ""), " ".join(["Crème brûlée at £4."] * 9)
+    mail.set_content(text, charset="cp1252", cte="quoted-printable")
+    assert lines(read(saved(mail.as_bytes()), "a.eml"))[-1] == text
+
+
+def test_an_outlook_message_gives_its_people_its_table_and_its_attachments():
+    document = read((ROOT / "fixtures/documents/slate-order.msg").read_bytes(), "saved")
+    assert (document.title, document.author) == ("Slate order", "Zoë Roe")
+    assert lines(document)[1:] == [
+        "From: Zoë Roe; To: Tom Lea <tom@example.org>; Cc: yard@example.org; "
+        "Date: Mon, 09 Mar 2026 10:12:00 +0000",
+        *("Prices:", "Slate: Blue | Each: £4", "Slate: Grey | Each: £3"),
+        *("Attachment: stock.csv", "slate: Blue | left: 40"),
+        *("Attachment: Earlier", "Roof", "The roof leaks."),
+    ]
+    [notice] = document.notices
+    assert notice.startswith("plan.docx was not read")
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [("<p>Tides.<iframe src=b></iframe>", "Tides."), ("<frameset><frame src=b>", "Framed.")],
+)
+def test_a_saved_page_is_read_as_a_page(page, text):
+    saved = EmailMessage()
+    for address, html in (("a", page), ("b", "<p>Framed.")):
+        saved.add_related(html, subtype="html", headers=[f"Content-Location: {address}"])
+    assert read(saved.as_bytes(), "a.mht").text == text
 
 
 def test_a_book_follows_its_spine():

@@ -1,21 +1,41 @@
 import datetime as dt
+import gzip
 
 import docx
 import openpyxl
 import pptx
+import pytest
 from docx.oxml import parse_xml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
+from core.config import ROOT
 from core.documents import read
+from core.documents.glyphs import from_symbol_font
+from core.documents.readers import File, rtf
+from core.errors import Unreadable
 from tests.documents.making import lines, saved, zipped
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 MC = 'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"'
 
 
-def run(text):
-    return f"<w:r><w:t>{text}</w:t></w:r>"
+M = 'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
+OLDER = ROOT / "fixtures/office"
+
+
+def run(text, look=""):
+    return f"<w:r><w:rPr>{look}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+def math(markup):
+    """Each text in braces becomes a run of an equation."""
+    runs = markup.replace("{", "<r><t>").replace("}", "</t></r>")
+    return f"<oMath {M.replace(':m', '')}>{runs}</oMath>"
 
 
 def test_word_headings_numbers_and_margins():
@@ -61,7 +81,7 @@ def test_an_endnote_follows_its_paragraph():
             "word/e": f'<w:e {W}><w:endnote w:id="7"><w:p>{run("Ibid.")}</w:p></w:endnote></w:e>',
         }
     )
-    assert lines(read(data, "a.docx")) == ["First.", "Endnote 1: Ibid.", "Second."]
+    assert lines(read(data, "a.docx")) == ["First.¹", "Endnote 1: Ibid.", "Second."]
 
 
 def test_merged_cells_in_word():
@@ -118,11 +138,13 @@ def test_workbook_values_keep_their_units():
     assert "no saved result (1)" in document.notices[0]
 
 
-def open_document(kind, body):
+def open_document(kind, body, styles="", **parts):
     return zipped(
         {
             "mimetype": f"application/vnd.oasis.opendocument.{kind}",
-            "content.xml": f"<content><body><{kind}>{body}</{kind}></body></content>",
+            "content.xml": f"<content><automatic-styles>{styles}</automatic-styles>"
+            f"<body><{kind}>{body}</{kind}></body></content>",
+            **{f"{name}/content.xml": part for name, part in parts.items()},
         }
     )
 
@@ -135,7 +157,7 @@ def test_open_document_text():
     )
     assert lines(read(open_document("text", body), "a")) == [
         "Mill",
-        "It turns.",
+        "It turns¹.",
         "Footnote 1: In wind.",
     ]
 
@@ -162,8 +184,198 @@ def test_rtf():
     assert lines(document) == [
         "Мир",
         "Rent is 9, see terms 😀",
+        "Footnote: Net of tax.",
         "Room: Big hall | Size: 40",
         "End",
-        "Footnote: Net of tax.",
+        "Running",
     ]
     assert (document.title, document.author) == ("Мир", "Ines")
+
+
+@pytest.mark.parametrize(
+    ("text", "font", "shown"),
+    [
+        ("m\uf0b1-", "ABCDEF+SymbolMT", "μ±−"),
+        ("\uf0fe\uf0a8!", "Wingdings", "☑☐\ufffd"),
+        ("m\uf06d", "Segoe UI Symbol", "m\ufffd"),
+    ],
+)
+def test_symbol_fonts(text, font, shown):
+    assert from_symbol_font(text, font) == shown
+
+
+UP = '<w:vertAlign w:val="superscript"/>'
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (run("10") + run("-", UP) + run("3", UP), "10⁻³"),
+        (run("10") + run("6", '<w:rStyle w:val="Up"/>'), "10⁶"),
+        (run("CO") + run("2", '<w:vertAlign w:val="subscript"/>'), "CO₂"),
+        (run("8", "<w:strike/>") + run("5", "<w:dstrike/>") + run("92"), "[struck out: 85]92"),
+        (run("85", '<w:strike w:val="0"/>'), "85"),
+        (run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"), "μg"),
+        ('<w:r><w:instrText>SYMBOL 177 \\f "Symbol"</w:instrText></w:r>' + run("2"), "±2"),
+        (run("2") + math("<f><num>{1}</num><den>{2}</den></f>"), "2 1/2"),
+        (math("<f><num>{a+b}</num><den><rad><deg/><e>{2}</e></rad></den></f>"), "(a+b)/(√2)"),
+        (math("<sSup><e><d><e>{1+r}</e></d></e><sup>{n}</sup></sSup>"), "(1+r)^n"),
+        (math("<rad><deg>{3}</deg><e>{27}</e></rad>"), "³√27"),
+        ('<w:r><w:object><OLEObject ProgID="Equation.3"/></w:object></w:r>', "[equation not read]"),
+        (
+            "<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr>"
+            f"<w:sdtContent>{run('Approved')}</w:sdtContent></w:sdt>",
+            "[not filled in: Approved]",
+        ),
+    ],
+)
+def test_word_text_keeps_the_meaning_of_how_it_is_set(content, text):
+    word = docx.Document()
+    word.styles.add_style("Up", docx.enum.style.WD_STYLE_TYPE.CHARACTER).font.superscript = True
+    word.element.body.insert(0, parse_xml(f"<w:p {W}>{content}</w:p>"))
+    assert lines(read(saved(word), "a.docx")) == [text]
+
+
+def test_a_word_table_keeps_its_caption_and_a_table_in_a_cell():
+    word = docx.Document()
+    word.add_paragraph("Table 1: Rooms", "Caption")
+    table = word.add_table(3, 2)
+    for cell, text in zip(table._cells, ["Room", "Rates", "Hall", "", "Loft", "Free"], strict=True):
+        cell.text = text
+    inner = table.cell(1, 1).add_table(2, 2)
+    for cell, text in zip(inner._cells, ["Time", "Fee", "Day", "40"], strict=True):
+        cell.text = text
+    caption, hall, _ = read(saved(word), "a.docx").blocks
+    assert hall.text == "Room: Hall | Rates: Time: Day, Fee: 40"
+    assert hall.table.caption == caption.text == "Table 1: Rooms"
+
+
+@pytest.mark.parametrize(
+    ("places", "order"),
+    [
+        (
+            {"b2": (5, 2), "a1": (0, 1), "c2": (9, 2), "a2": (0, 2), "c1": (9, 1), "b1": (5, 1)},
+            "cards",
+        ),
+        (
+            {"c2": (9, 3), "a1": (0, 1), "b2": (9, 2), "b1": (0, 2), "a2": (9, 1), "c1": (0, 3)},
+            "list",
+        ),
+    ],
+)
+def test_a_slides_boxes_are_read_as_they_are_seen(places, order):
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    shapes.add_textbox(0, 900, 1200, 90).text = "z"
+    for text, (left, top) in places.items():
+        shapes.add_textbox(left * 100, top * 100, 300, 90).text = text
+    assert lines(read(saved(deck), "a.pptx")) == [*sorted(places), "z"], order
+
+
+def test_rich_text_in_a_workbook():
+    book = openpyxl.Workbook()
+    book.active["A1"] = CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "6"))
+    book.active["A2"], book.active["A2"].font = 85, openpyxl.styles.Font(strike=True)
+    assert lines(read(saved(book), "a.xlsx"))[1:] == ["10⁶", "[struck out: 85]"]
+
+
+def test_open_document_looks_numbers_and_equations():
+    styles = (
+        "<style name='up'><text-properties text-position='super 58%'/></style>"
+        "<style name='out'><text-properties text-line-through-style='solid'/></style>"
+        "<list-style name='L'><l level='1' num-format='1' num-suffix='.'/>"
+        "<l level='2' num-format='a' display-levels='2'/></list-style>"
+    )
+    body = (
+        "<list style-name='L'><list-item><p>10<span style-name='up'>6</span></p><list><list-item>"
+        "<p><span style-name='out'>Old</span> new</p></list-item></list></list-item></list>"
+        "<list style-name='L' continue-numbering='true'><list-item>"
+        "<p>Add <frame><object href='./sum'/></frame></p></list-item></list>"
+    )
+    data = open_document(
+        "text", body, styles, sum="<math><mfrac><mn>3</mn><mn>4</mn></mfrac></math>"
+    )
+    assert lines(read(data, "a")) == ["1. 10⁶", "1.a [struck out: Old] new", "2. Add 3/4"]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (r"10{\super -3} {\f1 m}g {\strike old} {\v hidden}\'a3", ["10⁻³ μg [struck out: old] £"]),
+        (r"{\f2\'93\'fa\'96\{}\uc2\u233\'65\'27t", ["日本ét"]),
+        (r"{\listtext 2.1\tab}Pay\par{\listtext\f1\'b7\tab}Go", ["2.1 Pay", "Go"]),
+        (r"Net{\super\chftn{\*\footnote\chftn{} Of tax.}}", ["Net¹", "Footnote 1: Of tax."]),
+        (r"{\field{\*\fldinst{\*\formfield{\fftype1\ffres25\ffdefres1}}}} Yes", ["☒ Yes"]),
+        (r"{\mmath{\*\moMath{\mf{\mnum{\mr 3}}{\mden{\mr 4}}}}{\mmathPict{\pict 00}}}", ["3/4"]),
+        (r"A{\pict\bin3 }}{}B{\shp{\*\shpinst{\shptxt Box}}{\shprslt Box}}", ["AB", "Box"]),
+        (
+            r"\trowd\cellx100\cellx300\intbl\cell Fee\cell\row\trowd\cellx100\cellx200\cellx300"
+            r"\cell Day\cell Night\cell\row Hall\cell 5\cell 6\cell\row",
+            ["Hall | Fee Day: 5 | Fee Night: 6"],
+        ),
+    ],
+)
+def test_rtf_keeps_the_meaning_of_how_it_is_set(source, expected):
+    fonts = r"{\fonttbl{\f0 Arial;}{\f1\fcharset2 Symbol;}{\f2\fcharset128 Mincho;}}"
+    assert lines(read(rf"{{\rtf1\ansi\deff0{fonts}{source}}}".encode(), "a.rtf")) == expected
+
+
+RTF_WORDS = "cell row nestcell nestrow trowd intbl itap3 cellx9 clmrg pard par footnote mmath u-1 *"
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(["{", "}", "x", *(rf"\{word} " for word in RTF_WORDS.split())])))
+def test_rtf_in_any_order_keeps_the_text_before_it(pieces):
+    source = r"{\rtf1 Kept.\par " + "".join(pieces)
+    assert rtf.read(File(source.encode())).blocks[0].text == "Kept."
+
+
+def test_an_older_word_file():
+    document = read((OLDER / "field-licence.doc").read_bytes(), "a")
+    assert lines(document)[5:] == [
+        "2.1 Either side may give six weeks of notice.",
+        "2.2 The flock must leave within ten days of the end date.",
+        "3. Payment",
+        "The field is 10⁴ square metres, let for 92 ± 2 pounds.",
+        "Field: East | Rent Summer: 5 | Rent Winter: 6",
+        "Field: East | Rent Summer: 7 | Rent Winter: 8",
+    ]
+    assert "save it as DOCX" in document.notices[0]
+
+
+def test_an_older_workbook():
+    assert lines(read((OLDER / "formats.xls").read_bytes(), "a")) == [
+        "Q1",
+        "Site: North | Share: 7.123% | Cost: €1234.567 | Code: 00042 | When: 2026-03-04 09:30 | "
+        "Big: 1234.567 | Neg: (81) | Rich: 10⁶ 40 μg [struck out: old] | Sum: 2 | Flag: TRUE",
+        "Site: North | Share: 100% | Cost: 5 SEK | Code: 000-0007 | When: 2026-03-05 | Big: 2.5m | "
+        "Neg: ($3) | Rich: [struck out: gone] | Sum: #DIV/0! | Flag: 09:30",
+        "Comment on A2: Check this",
+        "Hidden",
+        "a: x | b: 1",
+    ]
+
+
+def test_older_slides_keep_their_numbers():
+    document = read(gzip.decompress((OLDER / "pond-survey.ppt.gz").read_bytes()), "a")
+    assert [(block.page, block.text) for block in document.blocks] == [
+        (1, "Pond survey"),
+        (3, "About 10⁶ cells"),
+        (3, "Speaker notes: Counted twice."),
+    ]
+    assert document.notices[0] == "No text was found on slide 2."
+
+
+@pytest.mark.parametrize(
+    ("path", "start", "offset", "flag"),
+    [
+        ("office/field-licence.doc", b"\xec\xa5", 11, b"\x13"),
+        ("office/formats.xls", b"\x09\x08\x10\x00", 20, b"\x2f\x00"),
+        ("misreads/fire-drill-briefing.ppt", b"\x5f\xc0\x91\xe3", 0, b"\xdf\xc4\xd1\xf3"),
+    ],
+)
+def test_an_older_file_marked_as_encrypted_is_refused(path, start, offset, flag):
+    data = (ROOT / "fixtures" / path).read_bytes()
+    at = data.index(start) + offset
+    with pytest.raises(Unreadable, match="is encrypted"):
+        read(data[:at] + flag + data[at + len(flag) :], "a")

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from core.documents import Block, Document, split_passages
 from core.documents.document import Outline
-from core.documents.sentences import split_sentences
+from core.text.sentences import split_sentences
 
 
 def sentences(number):

@@ -125,3 +125,13 @@ def test_a_cell_that_the_page_lacks_is_not_guessed():
     data = pdf([(50, 500, "Rye"), (300, 500, "7"), (400, 300, "412")])
     drawn = draw_cited_pages(data, 1, "", [], None, [["Rye", "7", "412"]], [(0, 2)])
     assert not drawn.pages[0].quotes and "cell could not be located" in drawn.notice
+
+
+@pytest.mark.parametrize("turn", ["0 1 -1 0 700 0", "0 -1 1 0 0 600"])
+def test_cells_are_found_in_a_table_printed_on_its_side(turn):
+    rows = [["Oats", "7", "7"], ["Rye", "7", "7"]]
+    printed = [(50 + 99 * x, 500 - 20 * y, rows[y][x]) for y in range(2) for x in range(3)]
+    upright = pdf(printed)
+    turned = upright.replace(b"stream\nBT", f"stream\n{turn} cm BT".encode())
+    [page] = draw_cited_pages(turned, 1, "", [], None, rows, [(1, 2)]).pages
+    assert len(page.passage) == 6 and page.quotes == page.passage[-1:]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from core.config import ROOT
 from core.documents import media_type_of, read, split_passages
 from core.errors import Unreadable
+from tests.documents.making import zipped
 
 FIXTURES = ROOT / "fixtures/documents"
 
@@ -59,6 +60,22 @@ def test_the_content_decides_the_type():
 
 
 @pytest.mark.parametrize(
+    ("data", "name", "media_type"),
+    [
+        (b"BMW;Audi;Seat\n1;2;3\n4;5;6\n", "sales.txt", "text/csv"),
+        (b"From: Ann\nTo: Tom\nRe: Keys\n\nBring them.", "memo.txt", "text/plain"),
+        (b"The ferry leaves at nine.\n" + bytes(3000), "padded.txt", "text/plain"),
+        (zipped({"word/list.txt": "a"}), "a.docx", "application/zip"),
+        (zipped({"Index/Document.iwa": "a"}), "a.pages", "application/octet-stream"),
+        (bytes(range(256)) * 9, "a.txt", "application/octet-stream"),
+    ],
+    ids=["table", "memo", "padded", "archive", "package", "binary"],
+)
+def test_a_name_or_an_opening_does_not_mislead(data, name, media_type):
+    assert media_type_of(data, name) == media_type
+
+
+@pytest.mark.parametrize(
     ("data", "words"),
     [
         (b"\xd0\xcf\x11\xe0" + bytes(500), "Save it as DOCX"),
@@ -77,6 +94,8 @@ MARKUP = [
     *(f"<{tag}>" for tag in ("p", "h2", "dl", "dt id=a", "dd", "ol", "li", "pre", "sup", "nav")),
     *(f"<{tag}>" for tag in ("table", "thead", "tr", "th colspan=2", "td rowspan=3", "button")),
     *("<div class=menu>", "<main>", "</div>", "</table>", "</html>", "<!--", "&#0;", "&#1;"),
+    *("<s>", "<math>", "<mfrac>", "<sub>", "<caption>", "<td>", "<b>", "<v A>", "~~", "\t"),
+    *("00:01.000 --> 00:02.000\n", "BEGIN:VEVENT\n", "END:VEVENT\n", "RRULE:", "DTEND:"),
     *("word ", "2", "\n", "\n\n", "# ", "---\n", "a: b", "```", "|", "\x00", "\f", "é", ",", '"'),
 ]
 
@@ -85,7 +104,9 @@ MARKUP = [
 @given(
     st.binary(max_size=60)
     | st.lists(st.sampled_from(MARKUP), max_size=30).map("".join).map(str.encode),
-    st.sampled_from(["a.txt", "a.md", "a.html", "a.csv", "a.json", "a.py"]),
+    st.sampled_from(
+        ["a.txt", "a.md", "a.html", "a.csv", "a.json", "a.py", "a.vtt", "a.ics", "a.eml"]
+    ),
 )
 def test_any_bytes_give_storable_text_or_a_reason(data, name):
     try:

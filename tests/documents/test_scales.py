@@ -4,8 +4,8 @@ from core.documents import split_passages
 from core.documents.document import Document, Outline
 from core.documents.readers import File
 from core.documents.reading import read_here
-from core.documents.scales import scale_of, statement_in, unit_of
 from core.documents.surroundings import with_surroundings
+from core.text.scales import scale_of, statement_in, unit_of
 from core.types import Table, TableRow
 
 

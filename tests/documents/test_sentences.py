@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.documents.sentences import sentence_spans, split_sentences
+from core.text.sentences import sentence_spans, split_sentences
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import Any
 
 import icalendar
 
-from core.documents.document import Document, Outline
+from core.documents.document import Document, Outline, clean
 from core.documents.readers import File
 from core.documents.readers.html_blocks import outline_of, parse
 from core.documents.readers.text import decode, from_text
@@ -40,6 +40,7 @@ _DAYS = {
 def read(file: File) -> Document:
     # Lines are folded by bytes, even within a character.
     text, notices = decode(re.sub(rb"\r?\n[ \t](?!\x00)", b"", file.data), file.charset)
+    text = re.sub(r"(?<! ) ++(?=\n(?![ \t])|\Z)", "", clean(text))
     try:
         calendars = icalendar.Calendar.from_ical(text.encode(), multiple=True)
     except ValueError:

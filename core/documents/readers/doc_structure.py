@@ -27,6 +27,9 @@ class Structure:
         label = numbers.popleft() if numbers else ""
         return f"{label} " if label and not text.lstrip().startswith(f"{label} ") else ""
 
+    def has_table(self, cells_by_row: list[int]) -> bool:
+        return bool(self._spans.get(tuple(cells_by_row)))
+
     def next_spans(self, cells_by_row: list[int]) -> Spans | None:
         spans = self._spans.get(tuple(cells_by_row))
         return spans.popleft() if spans else None

@@ -2,23 +2,25 @@
 
 import json
 import re
+from itertools import chain
 from typing import Any
 
 from lxml.html import HtmlElement
 
-from core.documents.document import Document
+from core.documents.document import Document, one_line
 from core.documents.readers import File
 from core.documents.readers.html_blocks import outline_of, parse
 from core.documents.readers.html_content import main_content
+from core.documents.readers.html_looks import is_bold
 from core.documents.readers.text import decode
+from core.text.scales import is_scale_line
 
-_CHARSET = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.I)
+_BOLD_HEADING = re.compile(r"(?=.*[^\W\d]{3})\w.{1,118}[^.,;:!]")
 _DATE_FIELDS = ("article:published_time", "datepublished", "date", "dc.date", "citation_date")
 
 
 def read(file: File) -> Document:
-    declared = _CHARSET.search(file.data[:4096])
-    text, notices = decode(file.data, file.charset or (declared[1].decode() if declared else None))
+    text, notices = decode(file.data, file.charset)
     page = parse(text)
     meta = {
         (tag.get("property") or tag.get("name") or tag.get("itemprop") or "").lower(): content
@@ -36,6 +38,7 @@ def read(file: File) -> Document:
     days = (re.match(r"\d{4}[-/]\d\d[-/]\d\d", str(date)) for date in dates)
     content = main_content(page)
     _promote_title(content, title)
+    _promote_bold_lines(content)
     outline = outline_of(content)
     if not outline.blocks:
         # Everything looked like navigation, as on a page of links.
@@ -54,6 +57,19 @@ def _promote_title(content: HtmlElement, title: str) -> None:
     first = next(content.iter("h1", "h2", "h3"), None)
     if first is not None and first.text_content().split() == title.split():
         first.tag = "h1"
+
+
+def _promote_bold_lines(content: HtmlElement) -> None:
+    """Filings and pages saved by word processors mark no headings, and set them in bold."""
+    if len(list(content.iter("h1", "h2", "h3", "h4", "h5", "h6"))) > 1:
+        return
+    for line in list(content.iterdescendants("p", "div")):
+        inner = line.iterdescendants("p", "div", "table", "ul", "ol")
+        if next(chain(inner, line.iterancestors("td", "th", "li")), None) is not None:
+            continue
+        text = one_line(line.text_content())
+        if _BOLD_HEADING.fullmatch(text) and not is_scale_line(text) and is_bold(line):
+            line.tag = "h2" if text.isupper() else "h3"
 
 
 def _linked_article(page: HtmlElement) -> dict[str, Any]:

@@ -6,27 +6,33 @@ from lxml import etree
 from lxml.html import HtmlElement, HTMLParser, document_fromstring
 
 from core.documents.document import Outline, one_line
+from core.documents.readers import html_tables
+from core.documents.readers.html_looks import BLOCKS, apply_classes, show_formulas, write_looks
+from core.documents.readers.numbering import spelled
+from core.documents.readers.tables import add_table
 from core.errors import Unreadable
+from core.tables import CELL_BREAK
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = {
-    *("p", "div", "section", "article", "main", "aside", "header", "footer", "nav", "blockquote"),
-    *("ul", "ol", "li", "dl", "dt", "dd", "figure", "figcaption", "details", "summary", "address"),
-    *("table", "tr", "td", "th", "caption", "form", "fieldset", "center", "pre", "hr", "br"),
-    *_HEADINGS,
-}
-_SKIPPED = {"head", "title", "script", "style", "template", "svg", "annotation", "rt", "rp"}
+_SKIPPED = {"head", "title", "script", "style", "template", "svg", "rt", "rp"}
 _HEAD_TAGS = {"title", "meta", "link", "base", "script", "style", "noscript", "template"}
 _ADMONITIONS = {"note", "tip", "warning", "caution", "important", "admonition"}
 _TERM_LEVEL = 7
-_MAX_SPAN = 100
+# lxml parses these, but refuses to move text that holds one.
+_CONTROL = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_REFERENCE = re.compile(r"(?i)&#(?:0*(\d{1,5})(?!\d)|x0*([\da-f]{1,4})(?![\da-f]));?")
+_NUMERALS = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
+_NUMERALS |= {"lower-latin": "a", "upper-latin": "A"}
+_LIST_STYLE = re.compile(rf"list-style[\w-]*\s*:\s*({'|'.join(_NUMERALS)})")
+_STRAYS = "(. | tbody)/node()[self::text() or (self::p or self::div) and not(.//tr)]"
 
 
 def parse(html: str) -> HtmlElement:
     parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # Browsers show what follows a stray closing tag; the parser would drop it.
     html = re.sub(r"(?i)</(?:body|html)\s*>|\x00", " ", html)
-    html = re.sub("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", html)
+    html = _REFERENCE.sub(lambda found: found[0] if _is_storable(found) else " ", html)
+    html = _CONTROL.sub(" ", html)
     try:
         page = document_fromstring(html.encode("utf-8", "replace"), parser=parser)
     except etree.ParserError:
@@ -38,14 +44,19 @@ def parse(html: str) -> HtmlElement:
             body = etree.SubElement(page, "body")
         strays[-1].tail, body.text = (strays[-1].tail or "") + (body.text or ""), None
         body[:0] = strays
+    apply_classes(page)
+    show_formulas(page)
     return page
 
 
+def _is_storable(reference: re.Match[str]) -> bool:
+    return not _CONTROL.match(chr(int(reference[1]) if reference[1] else int(reference[2], 16)))
+
+
 def outline_of(root: HtmlElement, carry_on: Outline | None = None) -> Outline:
-    # Old pages leave these open by the hundred, each nested in the last.
-    etree.strip_tags(root, "font", "span", "a", "i")
     walker = _Walker(carry_on or Outline())
     try:
+        write_looks(root)
         walker.visit_children(root)
     except RecursionError:
         raise Unreadable("The page's markup is nested too deeply to read.") from None
@@ -60,44 +71,21 @@ def _text_of(element: HtmlElement) -> str:
     inner = (element.text or "") + "".join(
         _text_of(child) + (child.tail or "") for child in element
     )
-    return f" {inner} " if element.tag in _BLOCKS else _raised(element, inner)
+    return f" {inner} " if element.tag in BLOCKS else inner
 
 
-def _raised(element: HtmlElement, text: str) -> str:
-    """Keep 2<sup>31</sup> from reading as 231."""
-    if element.tag == "sup" and re.fullmatch(r"[-−+]?\d+", text):
-        previous = element.getprevious()
-        before = element.getparent().text if previous is None else previous.tail
-        if before and before[-1].isdigit():
-            return f"^{text}"
-    return text
+def _whole(value: str | None, otherwise: int) -> int:
+    return int(value) if value and value.isdecimal() and len(value) < 9 else otherwise
 
 
-def _span(cell: HtmlElement, name: str) -> int:
-    value = cell.get(name, "").strip()
-    return max(1, min(int(value), _MAX_SPAN)) if value.isdecimal() and len(value) < 9 else 1
-
-
-def _grid(rows: list[HtmlElement]) -> list[list[HtmlElement | None]]:
-    """The cell at each position, a merged cell standing in all that it covers."""
-    grid: list[dict[int, HtmlElement]] = [{} for _ in rows]
-    for index, row in enumerate(rows):
-        column = 0
-        for cell in row.iterchildren("td", "th"):
-            while column in grid[index]:
-                column += 1
-            covered = range(column, column + _span(cell, "colspan"))
-            for line in grid[index : index + _span(cell, "rowspan")]:
-                line.update(dict.fromkeys(covered, cell))
-    return [[line.get(column) for column in range(max(line, default=-1) + 1)] for line in grid]
-
-
-def _is_header(row: HtmlElement) -> bool:
-    cells = [cell for cell in row.iterchildren("td", "th") if cell.text_content().strip()]
-    return row.getparent().tag == "thead" or all(
-        cell.tag == "th" or cell.xpath("normalize-space(.//b | .//strong) = normalize-space()")
-        for cell in cells
-    )
+def _cell_text(cell: HtmlElement) -> str:
+    """A table inside a cell keeps its own names, a row after each semicolon."""
+    if cell.find(".//table") is None:
+        return _text_of(cell)
+    walker = _Walker(Outline())
+    walker.visit_children(cell)
+    walker.flush()
+    return "; ".join(block.text.replace(CELL_BREAK, ", ") for block in walker.outline.blocks)
 
 
 class _Walker:
@@ -130,9 +118,7 @@ class _Walker:
         tag = element.tag
         if tag in _SKIPPED:
             return
-        if tag in ("sup", "math"):
-            self._pieces.append(_text_of(element))
-        elif tag not in _BLOCKS:
+        if tag not in BLOCKS:
             self.visit_children(element)
         else:
             self.flush()
@@ -162,13 +148,16 @@ class _Walker:
             self.visit_children(element)
 
     def _numbered(self, element: HtmlElement) -> None:
-        start = element.get("start", "")
-        number = int(start) if start.isdecimal() and len(start) < 9 else 1
+        named = _LIST_STYLE.search(element.get("style", ""))
+        sample = _NUMERALS[named[1]] if named else element.get("type", "1")
+        number = _whole(element.get("start"), 1)
         self._pieces.append(element.text or "")
         for child in element:
-            if child.tag == "li" and child.text_content().strip():
-                self.flush()
-                self._lead += f"{number}. "
+            if child.tag == "li":
+                number = _whole(child.get("value"), number)
+                if child.text_content().strip():
+                    self.flush()
+                    self._lead += f"{spelled(number, sample)}. "
                 number += 1
             self._visit(child)
             self._pieces.append(child.tail or "")
@@ -202,33 +191,24 @@ class _Walker:
             self._lead = f"{text} " if text[-1] in ":.?!" else f"{text}: "
 
     def _table(self, table: HtmlElement) -> None:
-        rows = table.xpath("tr | thead/tr | tbody/tr | tfoot/tr")
-        grid = _grid(rows)
-        width = max(map(len, grid), default=0)
-        headers = next((index for index, row in enumerate(rows) if not _is_header(row)), 1)
-        is_layout = table.xpath("boolean(.//table | .//h1 | .//h2 | .//h3 | form | div)")
-        if width < 2 or table.get("role") == "presentation" or (is_layout and not headers):
-            self._single_column(table, rows[headers:] if width == 1 else [])
+        rows = html_tables.rows_of(table)
+        marked = html_tables.header_rows(rows)
+        if html_tables.is_layout(table, rows):
+            is_narrow = all(len(html_tables.cells_of(row)) < 2 for row in rows)
+            self._single_column(table, rows[marked:] if is_narrow else [])
             return
         self._flush_lead()
-        for caption in table.iterchildren("caption"):
-            self.outline.prose(_text_of(caption))
-        names: list[dict[str, None]] = [{} for _ in range(width)]
-        for line in grid[:headers]:
-            if len(line) > 1 and line[0] is not None and all(cell is line[0] for cell in line):
-                self.outline.prose(_text_of(line[0]))
-                continue
-            for column, cell in enumerate(line):
-                if cell is not None:
-                    names[column][one_line(_text_of(cell))] = None
-        body = [
-            [
-                "" if cell is None or (column and cell is line[column - 1]) else _text_of(cell)
-                for column, cell in enumerate(line)
-            ]
-            for line in grid[headers:]
-        ]
-        self.outline.table(body, [" ".join(parts) for parts in names])
+        caption = " ".join(map(_text_of, table.iterchildren("caption")))
+        self.outline.prose(caption)
+        # Browsers show text that strays between the rows above the table.
+        for stray in table.xpath(_STRAYS):
+            self.outline.prose(stray if isinstance(stray, str) else _text_of(stray))
+        grid = html_tables.grid_of(rows, _cell_text)
+        if not marked and (items := html_tables.list_items(grid)):
+            for item in items:
+                self.outline.prose(item)
+        else:
+            add_table(self.outline, grid, header_rows=marked, caption=caption)
 
     def _single_column(self, table: HtmlElement, body: list[HtmlElement]) -> None:
         """In a table of one column, a row of paragraphs is one entry: signature, then meaning."""

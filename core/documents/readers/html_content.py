@@ -5,18 +5,33 @@ tables of reference pages. Here, what is in doubt stays.
 """
 
 import re
+from collections import Counter, defaultdict
 
 from lxml.html import HtmlElement
 
 _NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "select", "dialog", "nav")
 _ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu"}
 _CONTAINERS = {"div", "section", "aside", "ul", "ol", "table", "form", "header", "footer", "p"}
+# Names that are enough by themselves, and words that may as well be a page's subject.
 _FURNITURE = re.compile(
-    r"(?:^|[\s_-])(?:nav|navbar|navbox|navigation|navheader|navfooter|menu|breadcrumbs?|footer"
-    r"|masthead|cookies?|consent|newsletter|subscribe|share|sharing|social|related|promo|ads?"
-    r"|advert|advertisement|comments|popup|pagination|pager|toc|toctree|indextable|catlinks"
-    r"|indexdiv|printfooter|noprint)(?:$|[\s_-])"
+    r"(?:^|[\s_-])(?:navbar|navbox|navheader|navfooter|breadcrumbs?|masthead|advert|pagination"
+    r"|pager|toc|toctree|indextable|catlinks|indexdiv|printfooter|noprint"
+    r"|(?:cookies?|consent)[_-]+(?:banner|bar|notice|popup|modal|consent))(?:$|[\s_-])"
+    r"|(?:^|\s)(?:(?:site|page|post|article|user)[_-]+)?(?:comments|footer)(?:$|[\s_-])"
 )
+_SUSPECT = re.compile(
+    r"(?:^|[\s_-])(?:nav|navigation|menu|footer|cookies?|consent|newsletter|subscribe|share"
+    r"|sharing|social|related|promo|ads?|advertisement|comments|popup)(?:$|[\s_-])"
+)
+_ASKING = re.compile(r"(?i)cookie|consent|newsletter|subscribe|popup")
+_FIGURE = re.compile(r"[$€£¥] ?\d|\d[.,]\d|\d ?[%€]")
+_SENTENCE = 50
+_LONGEST_TEASER = 250
+_LINKED_HEADLINE = (
+    "(a[h2 or h3 or h4] | (h2 | h3 | h4)/a[normalize-space() = normalize-space(..)])"
+    "[contains(@href, '/')][not(contains(@href, '#'))]"
+)
+_SHORTEST_STORY = 500
 _ARTICLE = re.compile(r"(?:post|entry|article|story)[_-]+(?:body|content|text)")
 _MARKS = {"headerlink", "anchor", "hash-link", "mw-editsection", "mw-jump-link", "skip-link"}
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
@@ -42,6 +57,8 @@ def main_content(page: HtmlElement) -> HtmlElement:
         # A wrapper may be named after what stands beside the content: "page has-nav".
         if is_furniture and _length(element, links=False) <= total / 2:
             element.drop_tree()
+    _drop_links_around_text(root)
+    _drop_repeated_jumps(root)
     return root
 
 
@@ -73,13 +90,88 @@ def _is_furniture(element: HtmlElement, *, outside_main: bool) -> bool:
     if tag not in _CONTAINERS:
         return False
     # A section's id is usually made from its heading, which may well be "Cookies".
-    is_section = tag == "section" or "section" in classes.split()
-    names = classes if is_section else f"{classes} {element.get('id', '')}"
-    if _FURNITURE.search(names):
+    names = classes if _is_section(element) else f"{classes} {element.get('id', '')}"
+    if _FURNITURE.search(names) or (tag == "aside" and outside_main):
         return True
-    if tag == "aside":
-        return not re.search("note|admonition|topic|sidebar|callout", classes) or outside_main
+    if tag == "aside" and re.search("note|admonition|topic|sidebar|callout", classes):
+        return False
+    if _ASKING.search(names) and element.xpath(".//button or .//input"):
+        return True
+    if tag == "aside" or _SUSPECT.search(names):
+        return not _says_something(element)
+    if tag == "form" and element.find(".//textarea") is not None:
+        return not element.xpath("normalize-space(.//textarea)")
     return outside_main and _is_site_chrome(element, names) and not _is_in_article(element)
+
+
+def _is_section(element: HtmlElement) -> bool:
+    return element.tag == "section" or bool(
+        re.search(r"sect(?:ion|\d)\b", element.get("class", ""))
+    )
+
+
+def _says_something(element: HtmlElement) -> bool:
+    """A lunch menu or a note on share capital has words of its own."""
+    own = _length(element, links=False) - sum(map(_length, element.iter("button", "label")))
+    if own * 2 <= _length(element):
+        return False
+    headed = sum(map(_length, element.iter("h1", "h2", "h3", "h4", "h5", "h6")))
+    return (
+        own >= _SENTENCE
+        or (own * 2 >= _SENTENCE and element.text_content().rstrip().endswith("."))
+        or 0 < headed < own
+        or element.xpath("descendant-or-self::table or .//dl")
+        or bool(_FIGURE.search(element.text_content()))
+    )
+
+
+def _drop_links_around_text(root: HtmlElement) -> None:
+    """Where one element holds the prose, lists of links outside it lead to other pages."""
+    prose: Counter[HtmlElement] = Counter()
+    for paragraph in root.iter("p", "pre", "td", "dd"):
+        if (length := _length(paragraph, links=False)) >= _SENTENCE:
+            prose.update(dict.fromkeys(paragraph.iterancestors(), length))
+    if prose[root] < _SHORTEST_STORY:
+        return
+    text = root
+    while inner := [child for child in text if prose[child] >= prose[root] * 0.7]:
+        text = inner[0]
+    while text is not root:
+        # Beside a section stand the document's other sections, such as its references.
+        is_section = _is_section(text) and bool(
+            text.xpath("h2 | h3 | h4 | div[@class='titlepage']")
+        )
+        for beside in [*text.itersiblings(), *text.itersiblings(preceding=True)]:
+            if not (is_section and _is_section(beside)):
+                _drop_links(beside)
+        text = text.getparent()
+
+
+def _drop_links(element: HtmlElement) -> None:
+    if element.tag in ("table", "p", "dl", "pre"):
+        return
+    is_list = len(element.findall(".//a[@href]")) >= 3 and not element.xpath(".//h1 or .//table")
+    own = _length(element, links=False)
+    longest = max((_length(part, links=False) for part in element.iter("p", "li")), default=own)
+    is_list = is_list and own < _length(element) * 0.35 and longest < _SENTENCE
+    is_teaser = own < _LONGEST_TEASER and element.xpath(_LINKED_HEADLINE)
+    if is_list or is_teaser:
+        element.drop_tree()
+    else:
+        for child in list(element):
+            _drop_links(child)
+
+
+def _drop_repeated_jumps(root: HtmlElement) -> None:
+    """A filing has "Table of Contents" on a line of its own at the top of every page."""
+    jumps = defaultdict(list)
+    for link in root.xpath(".//a[starts-with(@href, '#')][not(ancestor::td)]"):
+        line = next(link.iterancestors("p", "div", "h5", "h6"), None)
+        if line is not None and len(line) == 1 and _length(line) == _length(link):
+            jumps[link.get("href"), link.text_content()].append(line)
+    for lines in jumps.values():
+        for line in lines if len(lines) > 2 else ():
+            line.drop_tree()
 
 
 def _is_site_chrome(element: HtmlElement, names: str) -> bool:

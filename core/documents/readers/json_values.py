@@ -1,8 +1,10 @@
-"""JSON, JSON Lines and notebooks. Each record is a row that names its fields."""
+"""JSON, JSON Lines and notebooks. A list of records is a table."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -18,6 +20,7 @@ _STRING = r'("(?:[^"\\\n]|\\.)*+")'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.S)
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 _LONGEST_ROW = 1000
+_MOST_COLUMNS = 200
 
 
 def read(file: File) -> Document:
@@ -56,11 +59,9 @@ def _add_lines(outline: Outline, text: str) -> str:
     if len(bad) > sum(map(bool, parsed)):
         outline.code(text)
         return "The file is not valid JSON, so it was read as plain text."
-    for line, values in zip(lines, parsed, strict=True):
-        if values:
-            _add(outline, values, 1)
-        else:
-            outline.prose(line)
+    _add(outline, [value for values in parsed for value in values or []], 1)
+    for index in bad:
+        outline.prose(lines[index])
     return f"Line {bad[0] + 1} is not valid JSON. Such lines ({len(bad)}) were read as plain text."
 
 
@@ -82,37 +83,63 @@ def _fields(value: object, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, value if isinstance(value, str) else json.dumps(value)
 
 
-def _add_row(outline: Outline, value: object) -> None:
-    fields = list(_fields(value))
-    outline.row([text for _, text in fields], [path for path, _ in fields])
+def _add_rows(outline: Outline, records: Iterable[object]) -> None:
+    """One table, with a column for every key, until a record has nothing in common with it."""
+    columns: dict[tuple[str, int], None] = {}
+    rows: list[list[str]] = []
+    for record in records:
+        # A list inside a record repeats its keys.
+        seen: Counter[str] = Counter()
+        cells = {}
+        for path, text in _fields(record):
+            seen[path] += 1
+            cells[path, seen[path]] = text
+        new = [key for key in cells if key not in columns]
+        if rows and new and (len(new) == len(cells) or len(columns) + len(new) > _MOST_COLUMNS):
+            outline.table(rows, [path for path, _ in columns])
+            columns, rows, new = {}, [], list(cells)
+        columns.update(dict.fromkeys(new))
+        rows.append([cells.get(key, "") for key in columns])
+    if rows:
+        outline.table(rows, [path for path, _ in columns])
+
+
+def _is_long_record(item: object) -> bool:
+    """Too long for a row, and with lists that can be tables of their own."""
+    if not isinstance(item, dict) or all(map(_is_field, item.values())):
+        return False
+    return sum(len(path) + len(text) for path, text in _fields(item)) > _LONGEST_ROW
+
+
+def _is_field(value: object) -> bool:
+    return not _is_nested(value) or (isinstance(value, dict) and _is_flat(value))
 
 
 def _add(outline: Outline, value: object, level: int) -> None:
     if isinstance(value, list):
-        for item in value:
-            is_long = sum(len(path) + len(text) for path, text in _fields(item)) > _LONGEST_ROW
-            if is_long and isinstance(item, dict):
-                _add_object(outline, item, level, is_record=True)
+        for is_long, items in groupby(value, _is_long_record):
+            if is_long:
+                for item in items:
+                    _add_object(outline, item, level, is_record=True)
             else:
-                _add_row(outline, item)
+                _add_rows(outline, items)
     elif isinstance(value, dict):
         _add_object(outline, value, level, is_record=False)
     else:
-        _add_row(outline, value)
+        _add_rows(outline, [value])
 
 
 def _add_object(outline: Outline, value: dict[str, Any], level: int, is_record: bool) -> None:
     """Its plain fields make a row; its lists of records follow, under their keys."""
     nested = {key: item for key, item in value.items() if _is_nested(item)}
-    small = {key for key, item in nested.items() if isinstance(item, dict) and _is_flat(item)}
+    small = {key for key, item in nested.items() if _is_field(item)}
     own = {key: item for key, item in value.items() if key not in nested or key in small}
     if len(small) > 3 and not is_record:
         # A table whose records are keyed by name.
-        _add_row(outline, {key: item for key, item in own.items() if key not in small})
-        for key in filter(small.__contains__, value):
-            _add_row(outline, [key, value[key]])
+        _add_rows(outline, [{key: item for key, item in own.items() if key not in small}])
+        _add_rows(outline, ([key, value[key]] for key in value if key in small))
     else:
-        _add_row(outline, own)
+        _add_rows(outline, [own])
     names = (value.get(key) for key in ("title", "name", "id"))
     name = next((f"{n[:80]}: " for n in names if is_record and isinstance(n, str)), "")
     for key, item in nested.items():

@@ -3,6 +3,7 @@
 A web page saved as one file (MHTML) is such a message too, and is read as the page.
 """
 
+import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,11 +19,15 @@ from core.documents.readers.html_blocks import outline_of, parse
 from core.documents.readers.text import decode, from_text
 
 _MBOX_BREAK = re.compile(rb"(?m)^From \S+ .*\d\d:\d\d.*\n(?=[\w-]+:)")
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_TRANSFER = "Content-Transfer-Encoding"
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 
 
 def read(file: File) -> Document:
-    data = file.data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    # An editor that saves a message puts its byte order mark and line ends on all of it.
+    data = decode(file.data)[0].encode() if file.data.startswith(_BYTE_ORDER_MARKS) else file.data
+    data = (data if b"\n" in data else data.replace(b"\r", b"\n")).lstrip()
     sources = _MBOX_BREAK.split(data) if data.startswith(b"From ") else [data]
     outline, document = Outline(), Document()
     messages = [message_from_bytes(source, policy=policy.default) for source in sources if source]
@@ -90,6 +95,11 @@ def _parts(part: Message) -> list[Message]:
 def _content(part: Message) -> bytes:
     if part.is_multipart():
         return b"".join(inner.as_bytes() for inner in _parts(part))
+    # Spaces that a mail server added would hide the encoding's name, and the "=" that joins lines.
+    if encoding := str(part.get(_TRANSFER, "")).strip().lower():
+        part.replace_header(_TRANSFER, encoding.split()[0])
+    if encoding == "quoted-printable" and (raw := str(part.get_payload())).isascii():
+        part.set_payload(re.sub(r"=[ \t]+(?=\r?\n)", "=", raw))
     return cast(bytes, part.get_payload(decode=True) or b"")
 
 

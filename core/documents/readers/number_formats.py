@@ -93,8 +93,9 @@ def _parsed(tokens: list[str]) -> _Section:
     found = next(filter(None, map(_CONDITION.fullmatch, tokens)), None)
     condition = (found[1], float(found[2])) if found else None
     places = [at for at, token in enumerate(tokens) if token.lower() in (*_DIGITS, "general", "@")]
-    if not places:
-        return _Section(_literal(tokens), has_digits=False, condition=condition)
+    # Accountants show zero as a dash, padded by "??".
+    if not places or (set(tokens[places[0] : places[-1] + 1]) == {"?"} and "-" in _literal(tokens)):
+        return _Section(_literal(tokens).replace("?", ""), has_digits=False, condition=condition)
     lead, middle, tail = (
         tokens[: places[0]],
         tokens[places[0] : places[-1] + 1],

@@ -6,6 +6,7 @@ deletions and keeps superscripts and slide numbers.
 
 import re
 from collections import Counter, deque
+from itertools import groupby
 from typing import Any, Literal
 
 import office_oxide
@@ -24,6 +25,7 @@ from core.errors import Unreadable
 Node = dict[str, Any]
 
 _SYMBOLS = re.compile("[\uf020-\uf0ff]")
+_MOST_PIECES = 200
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _ENCRYPTED = "This Office file is encrypted. Save a copy without the password and add that."
 _DOC_NOTICE = (
@@ -50,8 +52,7 @@ def read(file: File) -> Document:
 
 
 def _model(file: File, kind: Literal["doc", "ppt"]) -> Node:
-    with office_oxide.Document.from_bytes(file.data, kind) as document:
-        return document.to_ir()
+    return office_oxide.Document.from_bytes(file.data, kind).to_ir()
 
 
 def _described(model: Node, outline: Outline, notices: list[str]) -> Document:
@@ -97,14 +98,16 @@ class _Walker:
         self._notes: Counter[str] = Counter()
 
     def parts(self, nodes: list[Node] | None) -> list[Part]:
-        return [part for node in nodes or () for part in self._of(node)]
+        parts = []
+        for is_table, run in groupby(nodes or (), key=lambda node: node.get("type") == "table"):
+            alike = list(run)
+            parts += self._tables(alike) if is_table else [p for n in alike for p in self._of(n)]
+        return parts
 
     def _of(self, node: Node) -> list[Part]:
         match kind := node.get("type"):
             case "paragraph" | "heading":
                 return [self._paragraph(node)]
-            case "table":
-                return self._table(node)
             case "list":
                 return self._list(node)
             case "code_block":
@@ -149,9 +152,23 @@ class _Walker:
             parts += self.parts(item.get("content")) + self._list(item.get("nested") or {})
         return parts
 
-    def _table(self, node: Node) -> list[Part]:
+    def _tables(self, nodes: list[Node]) -> list[Part]:
+        """The library cuts a table in pieces where its cells change width, so they are rejoined."""
+        pieces = [[row.get("cells") or [] for row in node.get("rows") or ()] for node in nodes]
+        parts: list[Part] = []
+        start = 0
+        while start < len(pieces):
+            end = start + 1
+            shape: list[int] = []
+            for index in range(start, min(start + _MOST_PIECES, len(pieces))):
+                shape += map(len, pieces[index])
+                end = index + 1 if self._structure.has_table(shape) else end
+            parts.append(self._table([row for piece in pieces[start:end] for row in piece]))
+            start = end
+        return parts
+
+    def _table(self, listed: list[list[Node]]) -> Grid:
         """A row lists only its own cells, and not those that reach down into it."""
-        listed = [row.get("cells") or [] for row in node.get("rows") or ()]
         spans = self._structure.next_spans(list(map(len, listed))) or [
             [(cell.get("col_span") or 1, cell.get("row_span") or 1) for cell in row]
             for row in listed
@@ -171,4 +188,4 @@ class _Walker:
             rows.append(cells)
         # Ragged rows have lost a merge or gained an inner table's, so no name can be trusted.
         is_ragged = len({sum(cell.span for cell in row) for row in rows if len(row) > 1}) > 1
-        return [Grid(rows, has_names=False if is_ragged else None)]
+        return Grid(rows, has_names=False if is_ragged else None)

@@ -213,6 +213,9 @@ class _Walker:
             self._counts[key] = self._counts[f"id {attribute(block, 'id')}"] = counts
         parts: list[Part] = []
         for item in block:
+            if tag_of(item) not in ("list-item", "list-header"):
+                parts += self._of(item, settings)
+                continue
             for index, child in enumerate(each for each in item if tag_of(each) not in _UNSEEN):
                 if tag_of(child) == "list":
                     parts += self._list(child, settings, scheme, depth + 1, key)

@@ -31,7 +31,8 @@ class Styles:
         for root in roots:
             self._styles |= {attribute(style, "name"): style for style in every(root, "style")}
             self._lists |= {attribute(style, "name"): style for style in every(root, "list-style")}
-            self._lists |= {OUTLINE: style for style in every(root, "outline-style")}
+            for style in every(root, "outline-style"):
+                self._lists[OUTLINE] = style
             for font in every(root, "font-face"):
                 self._fonts[attribute(font, "name")] = attribute(font, "font-family")
         self._settings: dict[str, Settings] = {}

@@ -1,13 +1,12 @@
-"""Plain text: paragraphs with their hard wraps undone, and underlined headings."""
+"""Plain text: its characters, its paragraphs with hard wraps undone, its headings and tables."""
 
 import re
-
-import chardet
-import webencodings
-from chardet.registry import lookup_encoding
+from collections.abc import Sequence
+from itertools import groupby
 
 from core.documents.document import Document, Outline, clean
 from core.documents.readers import File
+from core.documents.readers.tables import add_table, stretches
 
 LOST_BYTES = "Some bytes are not valid {} and are shown as \ufffd."
 
@@ -26,6 +25,10 @@ _USUAL = [
 
 def encoding_of(data: bytes, declared: str | None = None) -> tuple[str, list[str]]:
     """With a notice if it is a guess. `declared` is the charset that a server or a mail names."""
+    import chardet
+    import webencodings
+    from chardet.registry import lookup_encoding
+
     label = webencodings.lookup(declared or "")
     named = label and lookup_encoding(label.codec_info.name)
     found = chardet.detect(
@@ -36,7 +39,9 @@ def encoding_of(data: bytes, declared: str | None = None) -> tuple[str, list[str
         no_match_encoding=named or "utf-8",
     )
     encoding = found["encoding"] or named or "utf-8"
-    if named or encoding.startswith(("utf", "ascii", "iso2022")):
+    # chardet gives another type than plain text where the markup names its own encoding.
+    is_declared = named or found["mime_type"] != "text/plain"
+    if is_declared or encoding.startswith("utf") or data.isascii():
         return encoding.replace("ascii", "utf-8"), []
     return encoding, [f"The text is not UTF-8 and was read as {encoding}."]
 
@@ -60,8 +65,18 @@ def read(file: File) -> Document:
 def from_text(text: str) -> Document:
     outline = Outline()
     underlines: list[str] = []
-    for paragraph in re.split(r"\n\s*\n|\f", text):
-        lines = [line.rstrip() for line in clean(paragraph).split("\n") if line.strip()]
+    for stretch in stretches(clean(text.replace("\f", "\n\n")).split("\n")):
+        if stretch.rows:
+            add_table(outline, stretch.rows, has_names=stretch.has_names)
+        else:
+            _add_paragraphs(outline, stretch.lines, underlines)
+    return Document(title=outline.first_heading(), blocks=outline.blocks)
+
+
+def _add_paragraphs(outline: Outline, text: Sequence[str], underlines: list[str]) -> None:
+    """`underlines` gathers the characters that underline headings, the highest level's first."""
+    for _, paragraph in groupby(map(str.rstrip, text), bool):
+        lines = list(filter(None, paragraph))
         if len(lines) > 2 and lines[0] == lines[2] and _UNDERLINE.fullmatch(lines[0]):
             del lines[0]
         if len(lines) > 1 and len(lines[0]) <= 120 and _UNDERLINE.fullmatch(lines[1]):
@@ -71,7 +86,6 @@ def from_text(text: str) -> Document:
             del lines[:2]
         for run in _unwrap(lines):
             outline.prose("\n".join(run))
-    return Document(title=outline.first_heading(), blocks=outline.blocks)
 
 
 def _unwrap(lines: list[str]) -> list[list[str]]:

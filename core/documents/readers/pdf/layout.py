@@ -10,7 +10,7 @@ from core.documents.document import Outline, Section, one_line
 from core.documents.readers.pdf.lines import drop_running_lines, in_reading_order
 from core.documents.readers.pdf.page import MARKER, Line, Page
 from core.documents.readers.pdf.tables import Table
-from core.documents.sentences import sentence_spans
+from core.text.sentences import sentence_spans
 
 _ENDED = re.compile(r"""[.!?:。！？]["'”’)\]]*$""")
 _BROKEN_WORD = re.compile("(?<!\\w)(\\w*+)\ufffe\\s*(\\w*)")

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from core.documents.readers.pdf.page import Line, Page, Word
 from core.documents.readers.pdf.tables import Table, is_prose, with_tables
-from core.documents.scales import is_scale_line
+from core.text.scales import is_scale_line
 
 _MARGIN = 0.12
 

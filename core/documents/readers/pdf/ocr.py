@@ -5,13 +5,15 @@ import os
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise, repeat
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from core.documents import limits
 from core.documents.readers import File
-from core.documents.readers.pdf.page import Line, Page, Word, listed
+from core.documents.readers.pdf import ink
+from core.documents.readers.pdf.page import Line, Page, Rule, Word, listed
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -34,6 +36,13 @@ class _Box(NamedTuple):
     right: float
     middle: float
     height: float
+    words: list[Word]
+
+
+class _Reading(NamedTuple):
+    boxes: list[_Box]
+    grey: "Image"
+    skew: float = 0
 
 
 def is_garbled(text: str) -> bool:
@@ -61,7 +70,7 @@ def read_line(picture: "Image") -> tuple[str, float]:
 
     try:
         padded = ImageOps.expand(picture, (picture.height // 4, 0), picture.getpixel((0, 0)))
-        result = _engine()(padded, use_det=False)
+        result = _engine()(padded, use_det=False, return_word_box=False)
         return result.txts[0], result.scores[0]
     except Exception:  # The caller then shows the text as unknown, and says so.
         return "", 0.0
@@ -72,7 +81,7 @@ def _read_scan(page: Page, picture_of: Callable[[int], "Image"]) -> str:
     if is_garbled(own):
         own, page.lines = "", []
     try:
-        boxes = _upright_boxes(picture_of(page.number))
+        boxes, grey, skew = _upright(picture_of(page.number))
     except Exception as error:  # One bad page must not cost the others.
         cause = str(error) if isinstance(error, ImportError) else type(error).__name__
         return f"OCR failed on {{}} ({cause})."
@@ -81,6 +90,11 @@ def _read_scan(page: Page, picture_of: Callable[[int], "Image"]) -> str:
     if _length(sure) <= len(own) * 1.2:
         return ""
     page.lines = _lines(sure, page)
+    scale = (page.top - page.bottom) / grey.height
+    page.rules = [
+        Rule(left * scale, right * scale, page.top - y * scale)
+        for left, right, y in ink.rules_in(grey, skew)
+    ]
     if _mean_score(boxes) < _SURE_SCORE or _length(sure) < _length(boxes) * 0.9:
         return "OCR could read only part of {}, and may have misread it."
     return "OCR was used for {}, so check figures against the original."
@@ -112,39 +126,54 @@ def _mean_score(boxes: list[_Box]) -> float:
     return sum(box.score * len(box.text) for box in boxes) / max(_length(boxes), 1)
 
 
-def _upright_boxes(picture: "Image") -> list[_Box]:
+def _upright(picture: "Image") -> _Reading:
     """Pages get scanned sideways and upside down; the right way up reads best."""
     darkest, lightest = picture.convert("L").getextrema()
     if darkest == lightest:
-        return []
-    boxes = _boxes(picture)
-    if _length([box for box in boxes if box.height > box.right - box.left]) * 2 > _length(boxes):
+        return _Reading([], picture)
+    reading = _read(picture)
+    tall = [box for box in reading.boxes if box.height > box.right - box.left]
+    if _length(tall) * 2 > _length(reading.boxes):
         picture = picture.rotate(90, expand=True)
-        boxes = _boxes(picture)
-    if boxes and _mean_score(boxes) < _SURE_SCORE:
-        return max(boxes, _boxes(picture.rotate(180)), key=_mean_score)
-    return boxes
+        reading = _read(picture)
+    if reading.boxes and _mean_score(reading.boxes) < _SURE_SCORE:
+        return max(reading, _read(picture.rotate(180)), key=lambda each: _mean_score(each.boxes))
+    return reading
 
 
-def _boxes(picture: "Image") -> list[_Box]:
-    result = _engine()(picture, use_det=True)
+def _read(picture: "Image") -> _Reading:
+    result = _engine()(picture, use_det=True, return_word_box=True, return_single_char_box=True)
+    grey, unit = picture.convert("L"), picture.height
     if not getattr(result, "txts", None):
-        return []
-    corners = (result.boxes / picture.height).tolist()
-    slopes = [(b[1] - a[1]) / (b[0] - a[0]) for a, b, _, _ in corners if b[0] - a[0] > 0.15]
+        return _Reading([], grey)
+    corners = result.boxes.tolist()
+    slopes = [(b[1] - a[1]) / (b[0] - a[0]) for a, b, _, _ in corners if b[0] - a[0] > unit * 0.15]
     skew = median(slopes or [0])
+    placed = result.word_results if len(result.word_results) == len(corners) else repeat(())
     boxes = []
-    for text, score, (a, b, c, d) in zip(result.txts, result.scores, corners, strict=True):
-        x, y = (a[0] + c[0]) / 2, (a[1] + c[1]) / 2
-        half, centre = math.dist(a, b) / 2, x + skew * y
-        box = _Box(text.strip(), score, centre - half, centre + half, y - skew * x, math.dist(a, d))
+    for text, score, quad, letters in zip(
+        result.txts, result.scores, corners, placed, strict=False
+    ):
+        a, b, c, d = ([x / unit, y / unit] for x, y in quad)
+        x, y, width = (a[0] + c[0]) / 2, (a[1] + c[1]) / 2, math.dist(a, b)
+        left = x + skew * y - width / 2
+        centres = [
+            [(p[0][0] + p[2][0]) / 2, (p[0][1] + p[2][1]) / 2] for *_, p in letters or () if p
+        ]
+        words = [
+            Word(word.text, left + word.left / unit, left + word.right / unit)
+            for word in ink.words_in(grey, quad, text.strip(), centres)
+        ]
+        box = _Box(text.strip(), score, left, left + width, y - skew * x, math.dist(a, d), words)
         boxes += [box] if box.text else []
-    return boxes
+    return _Reading(boxes, grey, skew)
 
 
 def _lines(boxes: list[_Box], page: Page) -> list[Line]:
     scale = page.top - page.bottom
     usual = median(box.height for box in boxes)
+    # A dollar sign that stands apart from its figure is often read as S.
+    has_dollars = any(word.text == "$" for box in boxes for word in box.words)
     lines = []
     for column in _columns(sorted(boxes, key=lambda box: box.middle)):
         rows: list[list[_Box]] = []
@@ -154,29 +183,33 @@ def _lines(boxes: list[_Box], page: Page) -> list[Line]:
             else:
                 rows.append([box])
         for row in rows:
-            cells: list[Word] = []
-            for box in sorted(row, key=lambda box: box.left):
-                if cells and (box.left - usual / 2) * scale < cells[-1].right:
-                    cells[-1].text += f" {box.text}"
-                    cells[-1].right = box.right * scale
-                else:
-                    cells.append(Word(box.text, box.left * scale, box.right * scale))
-            cells[-1].text = re.sub(r"(?<=\w)-$", "\ufffe", cells[-1].text)
+            words = [
+                Word(word.text, word.left * scale, word.right * scale)
+                for box in sorted(row, key=lambda box: box.left)
+                for word in box.words
+            ]
+            words[-1].text = re.sub(r"(?<=\w)-$", "\ufffe", words[-1].text)
+            for word, following in pairwise(words):
+                if has_dollars and word.text == "S" and re.match(r"\(?\d", following.text):
+                    word.text = "$"
             # Boxes vary with the letters in them, so only a much taller one is a heading.
             height = row[0].height if row[0].height > usual * 1.4 else usual
             size = round(height * scale / _BOX_HEIGHT)
-            lines.append(Line(cells, page.top - row[0].middle * scale, max(size, 1), False))
+            bottom = page.top - median(box.middle for box in row) * scale - size / 2
+            lines.append(Line(words, bottom, max(size, 1), False))
     return lines
 
 
 def _columns(boxes: list[_Box]) -> list[list[_Box]]:
     """Runs to read one after another: split where a gutter has running text on both sides."""
-    wordy = [box for box in boxes if len(box.text.split()) >= 4]
+    wordy = [box for box in boxes if _wording(box) >= 4]
     for gutter in sorted(box.left + box.height / 2 for box in wordy):
         left = [box for box in boxes if box.right <= gutter]
         right = [box for box in boxes if box.right > gutter and box.left + box.height >= gutter]
         is_prose = all(
-            len(side) >= 3 and median(len(box.text.split()) for box in side) >= 4
+            len(side) >= 3
+            and median(map(_wording, side)) >= 4
+            and any(re.search(r"[^\W\d][.,!?](?: |$)", box.text) for box in side)
             for side in (left, right)
         )
         carried_on = sum(box.text[0].islower() for box in left + right)
@@ -189,3 +222,8 @@ def _columns(boxes: list[_Box]) -> list[list[_Box]]:
                     runs += [[box], [], []]
             return [column for run in runs if run for column in _columns(run)]
     return [boxes]
+
+
+def _wording(box: _Box) -> int:
+    """How many words it has, figures apart."""
+    return sum(any(map(str.isalpha, word.text)) for word in box.words)

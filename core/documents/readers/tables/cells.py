@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from core.documents.scales import is_scale_line
+from core.text.scales import is_scale_line
 
 # None stands for a cell that is merged into the one on its left.
 Row = Sequence[str | None]
@@ -18,7 +18,8 @@ CURRENCY = (
 MARK = r"[*†‡]+|[⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾][⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾,]*|\^\S{1,8}|\((?:\d|[a-z])\)"
 
 _FIGURE = re.compile(
-    rf"(?:[-+−–(<>≤≥~] ?)?(?:(?:{CURRENCY})\s?[-−(]?\s?(?!000))?\.?\d[\d.,'’\s/:T-]*+(?:[eE][-+]?\d+)?"
+    rf"(?:[-+−–(<>≤≥~] ?)?"
+    rf"(?:(?:{CURRENCY})\s?[-−(]?\s?(?!000))?\.?\d[\d.,'’\s/:T-]*+(?:[eE][-+]?\d+)?"
     rf"\)?\s?(?:%|{CURRENCY}|[kmx]|bn|bps|pts?)?\s?\)?(?: ?(?:{MARK}))?"
 )
 _YEAR = r"(?:19|20)\d\d"

@@ -113,11 +113,20 @@ def _goes_on(rows: Sequence[Row], index: int) -> bool:
     if values and not any(is_word(cell) or is_period(cell) for cell in values):
         return bool(figures(row)) and bool(unnamed or is_split)
     first = next((other for other in below if not is_lone(other)), below[0])
-    if is_bold(above) and not is_bold(first) and (has_label or not values):
-        return is_bold(row) or (not has_label and has_groups)
+    if is_bold(above) and not is_bold(first):
+        if is_bold(row):
+            return True
+        if has_label and not (values or has_corner):
+            return False
     if not has_label:
         return bool(values) or has_groups or (bool(unnamed) and not label and not has_corner)
     if has_corner:
+        # One name merged over two columns of words is no sign that a second row of names follows.
+        merged = sum(bool(cell) and after is None for cell, after in pairwise(above))
+        if is_split and (
+            1 < merged == len(filled(above)) or (values and not _DETAIL.fullmatch(corner))
+        ):
+            return True
         is_wrapped = label[0].islower() and corner[0].isupper()
         return (is_patterned or is_wrapped) and (has_groups or bool(values and unnamed))
     if unnamed or is_split:

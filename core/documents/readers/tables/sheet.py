@@ -13,6 +13,7 @@ from core.documents.readers.tables.cells import (
     figures,
     filled,
     is_bold,
+    is_figure,
     is_lone,
     is_period,
     is_scale,
@@ -71,7 +72,7 @@ def _stacked(rows: Sequence[Row]) -> Sequence[Row]:
             above = rows[bands[number - 1][0] : start]
             if _is_clear(above, gap) and any(any(row[gap:]) for row in above):
                 start = bands[number - 1][0]
-        for below, stop in islice(bands, number + 1, None):
+        for below, stop in map(bands.__getitem__, range(number + 1, len(bands))):
             if not _is_clear(rows[below:stop], gap) or header_height(rows[below:stop]):
                 break
             end = stop
@@ -100,7 +101,7 @@ def _gap(rows: Sequence[Row]) -> int:
     """An empty column that has a table on each side, or 0. Most only space out one table."""
     columns = filled_columns(rows) if len(rows) > 1 else []
     gaps = [left + 1 for left, right in pairwise(columns) if right > left + 1]
-    for gap, stop in pairwise([*gaps, None]):
+    for gap, stop in pairwise([*gaps, max(map(len, rows))] if gaps else []):
         left = [row[:gap] for row in rows]
         right = without_margin([row[gap:stop] for row in rows])
         if _is_table(left) and _is_table(right) and _are_apart(left, right):
@@ -113,9 +114,8 @@ def _is_table(rows: Sequence[Row]) -> bool:
     wide = without_margin(list(islice((row for row in rows if len(filled(row)) > 1), SAMPLE)))
     labels = [cell_at(row, 0) for row in wide[1:]]
     has_labels = sum(is_word(label) or is_period(label) for label in labels) * 2 > len(labels)
-    return has_labels and (
-        are_details(wide) or names_columns(wide) or wide[0][0] != "" and len(filled(wide[0])) == 2
-    )
+    is_pairs = has_labels and bool(wide[0][0]) and len(filled(wide[0])) == 2
+    return is_pairs or (has_labels and names_columns(wide))
 
 
 def _are_apart(left: Sequence[Row], right: Sequence[Row]) -> bool:
@@ -159,8 +159,9 @@ def _first_table_row(rows: Sequence[Row], index: int) -> int:
     while (index := _next_filled(rows, index)) < len(rows):
         row, cells = rows[index], filled(rows[index])
         if len(cells) == 1:
-            is_attached = any(map(any, rows[index + 1 : index + 2]))
-            if is_attached and not row[0] and is_group_name(_window(rows, index)):
+            under = [] if row[0] else takewhile(any, rows[index + 1 : index + 4])
+            is_attached = any(len(filled(other)) > 1 for other in under)
+            if is_attached and is_group_name(_window(rows, index)):
                 return index
         else:
             block = _next_block(rows, index)
@@ -231,23 +232,17 @@ def _is_title(row: Row, width: int) -> bool:
 def _opens_table(
     rows: Sequence[Row], index: int, above: list[Row], numeric: set[int], has_title: bool
 ) -> bool:
-    row = rows[index]
-    if any(not is_period(cell_at(row, column)) for column in figures(row) & numeric):
-        # Most rows after a gap are more figures, and are told at once.
-        if not (has_title or is_bold(row)) or is_word(cell_at(row, max(numeric))):
-            return False
-    window = _window(rows, index)
-    if not (height := header_height(window)):
-        return False
-    heads_figures = any(map(figures, window[height : height + 2]))
-    if numeric:
-        has_names_there = any(
-            is_word(cell := cell_at(row, column)) or is_period(cell) for column in numeric
-        )
-        is_elsewhere = not any(cell_at(row, column) for column in numeric) and (
-            len(row) <= min(numeric) or height > 1 or not row[0]
-        )
-        is_series = has_title and bool(figures(row))
-        return (has_names_there or is_elsewhere or is_series) and (heads_figures or has_title)
+    """Most rows after a gap are only more data, so the quick signs are looked at first."""
+    row, below = rows[index], [rows[at] for at in islice(_ahead(rows, index), 1, 4)]
     is_set_off = is_bold(row) and not is_bold(above[-1])
-    return heads_figures or is_set_off or len(filled(row)) > max(map(len, above))
+    if numeric:
+        cells = [cell_at(row, column) for column in numeric]
+        has_amounts = any(is_figure(cell) and not is_period(cell) for cell in cells)
+        has_names = any(is_word(cell) or is_period(cell) for cell in cells)
+        is_elsewhere = not any(cells) and (len(row) <= min(numeric) or not row[0])
+        is_new = has_title or is_set_off if has_amounts else has_names or is_elsewhere
+        is_new = is_new and (has_title or any(map(figures, below)))
+    else:
+        is_wider = len(filled(row)) > max(map(len, above))
+        is_new = is_set_off or is_wider or any(map(figures, below[:2]))
+    return is_new and bool(header_height(_window(rows, index)))

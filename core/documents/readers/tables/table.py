@@ -94,12 +94,16 @@ def _titles(rows: Sequence[Row], has_names: bool | None) -> list[str]:
             heads_figures = height and figure_columns(below[height:]) and not figures(row)
             if not heads_figures and not is_scale(cells[0]) and (has_names or row[0] or not height):
                 break
-        elif below and len(filled(below[0])) > 1 and figures(below[0]) and not header_height(below):
-            # Right above figures it names a section, unless it is the only one.
-            if any(map(is_lone, below[:-1])) and not has_names:
-                break
+        elif not has_names and _opens_sections(below):
+            break
         titles.append(cells[0])
     return titles
+
+
+def _opens_sections(below: Sequence[Row]) -> bool:
+    """A line right above figures names a section, unless there is no other."""
+    has_others = any(map(is_lone, below[1:-1]))
+    return has_others and bool(figures(below[0]) - {0}) and not header_height(below)
 
 
 def _parts(header: Sequence[Row], rows: Sequence[Row]) -> list[tuple[Sequence[Row], list[Row]]]:

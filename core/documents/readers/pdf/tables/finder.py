@@ -9,7 +9,7 @@ from core.documents.document import Section
 from core.documents.readers.pdf.tables.body import Column, columns_of
 from core.documents.readers.pdf.tables.rows import Row, Rules
 from core.documents.readers.pdf.tables.table import Table, table_of
-from core.documents.scales import is_scale_line
+from core.text.scales import is_scale_line
 
 # In ems.
 _WIDEST_ROW_GAP = 4.5
@@ -47,7 +47,10 @@ class Finder:
                 return at
             if row.is_split:
                 last = at
-            elif (_crosses(row, rows[last]) and not self._is_long_section(at, first, last)) or (at - last > _MOST_LABEL_LINES and row.right < rows[last].pieces[1].left):
+                continue
+            is_prose = _crosses(row, rows[last]) and not self._is_long_section(at, first, last)
+            is_list = at - last > _MOST_LABEL_LINES and row.right < rows[last].pieces[1].left
+            if is_prose or is_list:
                 return at
         return len(rows)
 
@@ -99,7 +102,8 @@ class Finder:
         row = self._rows[at]
         if row.is_split:
             figures = [piece for piece in row.pieces[1:] if piece.is_figure]
-            is_worded = len(figures) * 2 < len(row.pieces) or _MARK.fullmatch(row.pieces[0].text)
+            is_marked = bool(_MARK.fullmatch(row.pieces[0].text))
+            is_worded = is_marked or len(figures) * 2 < len(row.pieces)
             is_worded = is_worded or (row.bold and len(figures) < len(row.pieces) - 1)
             # "(1)" ends a column's name more often than it is a loss beside words.
             return any(not (is_worded and _MARK.fullmatch(piece.text)) for piece in figures)

@@ -18,7 +18,8 @@ _AMOUNT = rf"[-−–+(<>~≤≥± ]*{_CURRENCY}?[-−–+( ]*{_NUMBER} ?{_SUFFI
 _BLANK = rf"{_CURRENCY}?\(?(?:[-−–—―]+|(?i:n[/.]?[am]\.?)|\*+)\)?%?"
 _FIGURE = re.compile(rf"(?:{_AMOUNT}(?: ?± ?{_NUMBER}%?)?|{_BLANK}){_NOTES}")
 _YEAR = re.compile(
-    rf"(?:19|20)\d\d(?: ?\(\d\)| ?[%€£]m?)?{_NOTES}|\(?{_CURRENCY} ?000\)?|\d\d?\.\d\d?\.(?:\d\d){{1,2}}"
+    rf"(?:19|20)\d\d(?: ?\(\d\)| ?[%€£]m?)?{_NOTES}|\(?{_CURRENCY} ?000\)?"
+    r"|\d\d?\.\d\d?\.(?:\d\d){{1,2}}"
 )
 _OPENS_FIGURE = re.compile(rf"\(?{_CURRENCY}\(?|\(")
 _ONE_CELL = re.compile(r"(?<![\d,.])\d{1,3} \d{3}(?![\d]|,\d{3})|^[-–] |[\d%] [-–]$")

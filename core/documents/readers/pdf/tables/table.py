@@ -8,7 +8,7 @@ from core.documents.document import Section
 from core.documents.readers.pdf.tables.body import Body, Column, columns_of, join_strays, place
 from core.documents.readers.pdf.tables.header import Header, add_empty_columns, header_of, tiers_of
 from core.documents.readers.pdf.tables.rows import Piece, Row, Rules
-from core.documents.scales import is_scale_line
+from core.text.scales import is_scale_line
 
 
 @dataclass
