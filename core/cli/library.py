@@ -95,7 +95,7 @@ def list_documents(options: Options, only: DocumentFilter) -> None:
         note("No documents yet. Add some with `sourcebook add PATH`.")
     elif older := sum(document.read_by_older_readers for document in documents):
         note(
-            f"Note: older readers read {counted(older, 'document')}. "
+            f"Note: {counted(older, 'document')} read by older readers. "
             "`sourcebook reread --older` reads them again."
         )
     options.report(

@@ -10,7 +10,7 @@ from core.app import running_app
 from core.types import CollectionInfo, DocumentFilter, DocumentInfo, User
 from core.ui import erasing
 from core.ui.composer import ask_about
-from core.ui.documents_correcting import correct
+from core.ui.documents_correcting import begin_correction, correction_dialog
 from core.ui.markup import (
     button,
     day,
@@ -43,10 +43,12 @@ def older_readers(user: User, collection: CollectionInfo) -> None:
     """Says so if they read any of the documents, unless those are being read again."""
     if not (count := collection.read_by_older_readers):
         return
-    title = f"Older readers read {counted(count, 'document')} here"
+    title = (
+        f"{counted(count, 'document')} here {'was' if count == 1 else 'were'} read by older readers"
+    )
     gain = "Today's are better at tables, figures and titles."
     if collection.shared_by:
-        show(notice("info", f"{gain} {collection.shared_by} can have them read again.", title))
+        show(notice("info", f"{gain} Only its owner can have them read again.", title))
         return
     uploads = running_app().library.uploads(user, collection.name)
     if any(each.reread and each.state in ("waiting", "reading") for each in uploads):
@@ -117,13 +119,13 @@ def _matches(
         listing = tag("ul", "sb-list", (_row(document, changeable) for document in documents))
         click = clickable(_head(total, changeable), listing, key="documents")
     if click is None:
-        return
-    if click.action == "read":
+        correction_dialog(collection)
+    elif click.action == "read":
         _read(click.value, collection)
     elif click.action == "ask":
         ask_about(collection, click.ticked)
     elif click.action == "correct":
-        correct(click.value, collection)
+        begin_correction(click.value, collection)
     elif click.action == "reread-all":
         _reread([], collection)
     elif click.action == "reread":
@@ -136,10 +138,13 @@ def _matches(
 
 
 def _reread(names: list[str], collection: str) -> None:
-    _, begun = running_app().library.start_reread(require_user(), names, collection)
-    if len(begun.skipped) < len(names) or not names:
+    user, library = require_user(), running_app().library
+    _, begun = library.start_reread(user, names, collection)
+    if len(begun.skipped) + begun.without_original < (
+        len(names) or library.count(user, collection)
+    ):
         st.rerun()
-    show(notice("info", begun.skipped[0].reason))
+    st.toast(begun.skipped[0].reason if begun.skipped else "No original files are kept of these.")
 
 
 def _offset(total: int, page_size: int, key: str) -> int:
@@ -192,8 +197,7 @@ def _row(document: DocumentInfo, changeable: bool) -> Markup:
             tag("span", "sb-muted", facts),
             (tag("span", "sb-state sb-warning", icon("warning"), n) for n in document.notices),
         ),
-        _original(document),
-        _changes(document) if changeable else None,
+        tag("div", "sb-row-tools", _original(document), _changes(document) if changeable else None),
     )
 
 

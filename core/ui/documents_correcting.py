@@ -8,9 +8,27 @@ from core.ui.markup import tag
 from core.ui.session import require_user
 from core.ui.widgets import errors_shown, show
 
+_OPEN = "correcting"
 
-@st.dialog("What is this document?")
-def correct(name: str, collection: str) -> None:
+
+def begin_correction(name: str, collection: str) -> None:
+    st.session_state[_OPEN] = name, collection
+    st.rerun()
+
+
+def correction_dialog(collection: str) -> None:
+    """The page runs again when embedding ends, which must not close the dialog as one types."""
+    name, its_collection = st.session_state.get(_OPEN, ("", None))
+    if its_collection == collection:
+        _correct(name, collection)
+
+
+def _close() -> None:
+    st.session_state.pop(_OPEN, None)
+
+
+@st.dialog("What is this document?", on_dismiss=_close)
+def _correct(name: str, collection: str) -> None:
     user, library = require_user(), running_app().library
     with errors_shown():
         document = library.document(user, name, collection)
@@ -27,7 +45,10 @@ def correct(name: str, collection: str) -> None:
                 reset = bool(document.corrected) and st.form_submit_button("Use what was read")
         if saved or reset:
             wanted: dict[Correctable, str | None] = {
-                field: None if reset else value for field, value in typed.items()
+                field: None if reset else value
+                for field, value in typed.items()
+                if reset or value != getattr(document, field)
             }
             library.correct(user, name, wanted, collection)
+            _close()
             st.rerun()

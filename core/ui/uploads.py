@@ -21,7 +21,7 @@ _STATES = {
     "unchanged": ("Already here", "check_circle", "info"),
     "failed": ("Not added", "error", "error"),
 }
-_REREAD_WORDS = {"added": "Read again", "failed": "Left as it was"}
+_REREAD_WORDS = {"added": "Done", "failed": "Left as it was"}
 
 
 def upload_box(user: User, collection: str) -> None:

@@ -32,3 +32,17 @@ def test_chosen_documents_filters_and_the_cited_page(client, stranger, api_model
     assert client.post(f"/api/documents/{text['id']}/page", json=cited).status_code == 400
     client.delete("/api/documents", params=IN | {"name": PDF.name})
     assert "removed" in client.post(route, json=cited).json()["error"]["message"]
+
+
+def test_correcting_and_reading_again(client):
+    where = {"collection": "reread"}
+    client.post("/api/ingest", files={"file": ("a.md", b"# Tides\n\nLow at six.")}, data=where)
+    named = where | {"name": "a.md"}
+    client.patch("/api/documents", json=named | {"title": "Ebb", "period": "May"})
+    report = client.post("/api/reread", json=where).json()
+    assert [each["name"] for each in report["reread"]] == ["a.md"]
+    [hit] = client.post("/api/search", json=where | {"query": "ebb"}).json()["hits"]
+    assert hit["title"] == "Ebb"
+    document = client.patch("/api/documents", json=named | {"title": None}).json()
+    assert (document["title"], document["corrected"]) == ("Tides", ["period"])
+    assert client.post("/api/reread", json=where | {"documents": ["b.md"]}).status_code == 404

@@ -1,11 +1,13 @@
 """A folder from the drop to a highlighted page, on the Documents and Ask pages."""
 
 import shutil
+from contextlib import closing
 
 from playwright.sync_api import expect
 
+from core.app import App
 from core.config import ROOT
-from tests.library import FERRY, write
+from tests.library import FERRY, misread, stock, write
 
 
 def drop_folder(page, folder):
@@ -55,3 +57,22 @@ def test_folders_chosen_documents_and_a_cited_page(visitor, tmp_path):
     expect(card.locator(".sb-quoted").first).to_be_visible()
     visitor.button("Enlarge the page").click()
     expect(visitor.dialog.locator(".sb-quoted").first).to_be_in_viewport()
+
+
+def test_an_older_document_is_corrected_and_read_again(visitor, site, tmp_path):
+    with closing(App.open(site.env)) as app:
+        stock(app, tmp_path, {"ferry.md": FERRY}, "older")
+        misread(app)
+    page = visitor.page
+    visitor.open("/documents?collection=older")
+    expect(page.get_by_text("1 document here was read by older readers")).to_be_visible()
+    visitor.button("Correct the title, organisation or period of ferry.md").click()
+    visitor.dialog.get_by_role("textbox", name="Title").fill("<b>Crossings</b>")
+    visitor.button("Save").click()
+    expect(visitor.dialog).to_have_count(0)
+    visitor.button("Read again").click()
+    expect(page.locator(".sb-uploads li")).to_contain_text("Done")
+    expect(page.get_by_text("older readers")).to_have_count(0)
+    expect(page.get_by_text("<b>Crossings</b>")).to_be_visible()
+    visitor.button("ferry.md").click()
+    expect(visitor.dialog).to_contain_text("The Skerrow ferry leaves")

@@ -291,3 +291,26 @@ def test_a_collection_is_shared_and_unshared(command):
     assert command("collection", "list", "--json").json[0]["shared"]
     assert not command("collection", "unshare", "default", "--json").json["shared"]
     assert command("collection", "share", "none").status == 1
+
+
+def test_an_older_document_is_corrected_read_again_and_shown_with_its_tables(
+    command, app, tmp_path
+):
+    rows = "".join(f"| Route {n} | {n} |\n" for n in range(90))
+    (tmp_path / "a.md").write_text(f"# Fares\n\n(In millions)\n\n| Line | Sum |\n|-|-|\n{rows}")
+    command("add", tmp_path / "a.md")
+    app.context.db.run("update documents set readers_version = 0")
+    assert "older readers" in command("list").out
+    assert "1 read by older readers" in command("collection", "list").out
+    assert command("correct", "a.md").status == 2
+    assert "Skerrow Ltd" in command("correct", "a.md", "--organisation", "Skerrow Ltd").out
+    assert command("reread", "b.md").status == 1
+    assert command("reread", "--older", "--json").json["reread"][0]["passages"] > 1
+
+    shown = command("show", "a.md", "--json").json
+    assert (shown["organisation"], shown["read_by_older_readers"]) == ("Skerrow Ltd", False)
+    assert shown["text"] + "\n" == command("show", "a.md").out
+    [table], [scale] = shown["tables"], shown["scales"]
+    assert [row["cells"] for row in table["rows"]] == [[f"Route {n}", str(n)] for n in range(90)]
+    assert (table["columns"], table["scale"]["unit"]) == (["Line", "Sum"], "millions")
+    assert scale["statement"] == table["scale"]["statement"]
