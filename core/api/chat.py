@@ -11,6 +11,7 @@ from core.api.common import Body, Caller, Sourcebook
 from core.api.documenting import EVENT_STREAM
 from core.api.streams import stream
 from core.types import (
+    Depth,
     DocumentFilter,
     Question,
     Scope,
@@ -23,7 +24,7 @@ from core.types.erasing import DeletedThread
 router = APIRouter(tags=["chat"])
 
 
-class ChatRequest(Body):
+class QuestionRequest(Body):
     question: str
     thread_id: str | None = None
     scope: Scope | None = None
@@ -35,6 +36,10 @@ class ChatRequest(Body):
     strict: bool | None = Field(None, description="Withhold claims that do not pass the check.")
     second_opinion: bool | None = Field(None, description="Ask the strong tier about doubts.")
     replaces: str | None = Field(None, description="The turn to redo; later turns go with it.")
+
+
+class ChatRequest(QuestionRequest):
+    depth: Depth = Field("thorough", description="`quick` is one search and few passages.")
 
 
 class Rename(Body):

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from core.api.chat import ChatRequest
+from core.api.chat import QuestionRequest
 from core.api.common import Caller, Sourcebook, wait_for
 from core.api.documenting import EVENT_STREAM
 from core.api.streams import stream
@@ -13,7 +13,7 @@ from core.types import Plan, ResearchQuestion
 router = APIRouter(tags=["research"])
 
 
-class ResearchRequest(ChatRequest):
+class ResearchRequest(QuestionRequest):
     plan: list[str] | None = Field(None, description="Sub-questions to use; unset, it plans.")
     table: bool | None = Field(None, description="A row for each document; unset, by the wording.")
 

@@ -26,7 +26,7 @@ from core.errors import NotFound
 from core.wording import counted
 
 if TYPE_CHECKING:
-    from core.types import Answer, Event, Question, Scope
+    from core.types import Answer, Depth, Event, Question, Scope
 
 _EXIT_STATUS = {"answered": 0, "declined": DECLINED, "failed": FAILED}
 
@@ -120,8 +120,16 @@ def answer_all(
 
 
 @click.command()
+@click.option(
+    "--depth",
+    type=click.Choice(["quick", "thorough"]),
+    default="thorough",
+    help="With a model, quick makes one search and reads few passages. Default: thorough.",
+)
 @question_options
-def ask(options: Options, question: str | None, asked: Question, batch: BinaryIO | None) -> int:
+def ask(
+    options: Options, question: str | None, asked: Question, batch: BinaryIO | None, depth: Depth
+) -> int:
     """Answer a question with citations. A batch's lines are {_id, question}."""
     require_one(question, batch, "QUESTION")
     with open_app() as (app, owner):
@@ -130,7 +138,9 @@ def ask(options: Options, question: str | None, asked: Question, batch: BinaryIO
             options,
             question,
             batch,
-            lambda text: app.chat.ask(owner, asked.model_copy(update={"text": text})),
+            lambda text: app.chat.ask(
+                owner, asked.model_copy(update={"text": text, "depth": depth})
+            ),
         )
 
 

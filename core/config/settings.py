@@ -90,6 +90,7 @@ class Settings(BaseModel):
     chunk_size: int = Field(1200, ge=200, le=20_000)
     chunk_overlap: int = Field(100, ge=0)
 
+    answer_context_tokens: int = Field(20_000, ge=500, le=2_000_000)
     research_max_steps: int = Field(30, ge=1, le=500)
     research_max_seconds: float = Field(600, gt=0)
     research_max_usd: float = Field(1, gt=0)

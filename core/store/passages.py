@@ -13,7 +13,7 @@ from core.store.collections import Collection
 from core.store.database import Database
 from core.types import Hit, Scale
 
-_HIT = f"{passage_rows.COLUMNS}, p.document_id, d.name, d.title, d.url"
+_HIT = f"{passage_rows.COLUMNS}, p.id as place, p.document_id, d.name, d.title, d.url"
 _WITH_DOCUMENT = "passages p join documents d on d.id = p.document_id"
 
 

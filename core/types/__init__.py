@@ -27,6 +27,7 @@ from core.types.answers import (
 )
 from core.types.basics import (
     DEFAULT_COLLECTION,
+    Depth,
     Progress,
     Recency,
     Scope,
@@ -74,6 +75,7 @@ __all__ = [
     "Claim",
     "ClaimChecked",
     "CollectionInfo",
+    "Depth",
     "DocumentFilter",
     "DocumentInfo",
     "Draft",

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from core.types.basics import Recency, Scope
+from core.types.basics import Depth, Recency, Scope
 from core.types.evidence import Claim, Source
 
 
@@ -112,6 +112,7 @@ class Question(BaseModel):
     filter: DocumentFilter = DocumentFilter()
     attachments: str | None = Field(None, description="An upload job, whose files are asked about.")
     model: str | None = None
+    depth: Depth = Field("thorough", description="`quick` is one search and few passages.")
     web: WebFilters = WebFilters()
     strict: bool | None = Field(None, description="Withhold claims that do not pass the check.")
     second_opinion: bool | None = Field(None, description="Ask the strong tier about doubts.")

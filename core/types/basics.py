@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Scope = Literal["documents", "web", "both"]
+Depth = Literal["quick", "thorough"]
 Recency = Literal["day", "week", "month", "year"]
 Tier = Literal["small", "mid", "strong"]
 Verdict = Literal["supported", "unsupported", "contradicted", "unchecked"]

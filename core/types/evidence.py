@@ -71,6 +71,7 @@ class Hit(Passage):
     title: str = ""
     url: str | None = None
     document_id: int | None = None
+    place: int | None = Field(None, description="Orders the passages of a document or page.")
     score: float = 0.0
     similarity: float | None = Field(None, description="Its cosine with the query, if embedded.")
 
@@ -86,6 +87,8 @@ class Source(BaseModel):
     passages: list[Passage]
     author: str = ""
     date: str = ""
+    organisation: str = ""
+    period: str = ""
     media_type: str = ""
 
 

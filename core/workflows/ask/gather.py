@@ -39,6 +39,8 @@ class Gathered(BaseModel):
     searches: list[Search] = []
     images: list[Image] = []
     notices: list[str] = []
+    # Whether the model that planned the searches thinks that every row of a table is needed.
+    needs_every_row: bool | None = None
 
 
 def gather(
@@ -123,7 +125,10 @@ def most_relevant(
 
 def page_passages(url: str, title: str, document: Document, settings: Settings) -> list[Hit]:
     split = split_passages(document, settings.chunk_size, settings.chunk_overlap)
-    return [Hit(**dict(passage), name=url, title=title, url=url) for passage in split]
+    return [
+        Hit(**dict(passage), name=url, title=title, url=url, place=place)
+        for place, passage in enumerate(split)
+    ]
 
 
 def without_copies(hits: list[Hit]) -> list[Hit]:

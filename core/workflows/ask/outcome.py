@@ -1,6 +1,6 @@
 """Fills in an outcome. Ask, Research and digests share these."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from core.engine.citations import split_claims
 from core.engine.claims import claims_in
@@ -9,11 +9,7 @@ from core.errors import SourcebookError
 from core.store import documents
 from core.store.database import Database
 from core.store.jobs import database_was_away
-from core.types import (
-    Answer,
-    Search,
-    Source,
-)
+from core.types import Answer, Event, Hit, Scope, Search, Source, SourcesFound, Token
 from core.wording import SEARCH_NAMES
 
 
@@ -34,13 +30,35 @@ def link_claims(answer: Answer, ledger: Ledger) -> None:
 
 
 def described(db: Database, sources: list[Source]) -> list[Source]:
-    """Give the sources that are documents their author, date and type."""
+    """Give the sources that are documents their author, date, period and type."""
     found = documents.by_id(db, [source.document_id for source in sources if source.document_id])
     for source in sources:
         if document := found.get(source.document_id or 0):
             source.author, source.date = document.author, document.date
+            source.organisation, source.period = document.organisation, document.period
             source.media_type = document.media_type
     return sources
+
+
+def decline(
+    answer: Answer, nearest: list[Hit], scope: Scope | None, db: Database
+) -> Iterator[Event]:
+    answer.sources = described(db, Ledger(nearest).sources)
+    yield SourcesFound(sources=answer.sources, searches=answer.searches)
+    # With a search missing, "the sources do not say" would claim more than is known.
+    if failed := next((search.error for search in answer.searches if search.error), None):
+        answer.notices.remove(failed)
+        raise SourcebookError(failed)
+    answer.status = "declined"
+    finding = (
+        "The nearest passages are listed, but no sentence in them gives the answer."
+        if nearest
+        else "The sources do not hold the answer."
+    )
+    answer.text = f"{finding} I searched {places_searched(answer.searches)} for “{answer.query}”."
+    if scope == "documents" and not any(search.results for search in answer.searches):
+        answer.notices.append("Nothing matched. Add documents, or search the web as well.")
+    yield Token(text=answer.text)
 
 
 def places_searched(searches: Sequence[Search]) -> str:

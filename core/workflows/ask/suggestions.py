@@ -12,9 +12,9 @@ from core.engine.steps import Working
 from core.errors import ModelFailed
 from core.llm import Model
 from core.retrieval.terms import terms
-from core.types import Hit, Status
+from core.types import Answer, Hit, Status
 from core.workflows.ask.conversation import REWRITE_TOKENS
-from core.workflows.ask.tools import prompt
+from core.workflows.ask.tools import Tools, prompt
 
 _WANTED = 3
 _NAME = re.compile(r"(?<=[a-z,;] )[A-Z][^\W\d]+(?: (?:of )?[A-Z][^\W\d]+){0,3}")
@@ -25,6 +25,10 @@ _NO_TOPIC = re.compile(r"examples?|notes?|see also|references|introduction|conte
 
 class Suggestions(BaseModel):
     questions: list[str]
+
+
+def without_model(answer: Answer, hits: Sequence[Hit], tools: Tools) -> list[str]:
+    return from_topics(answer.query, hits)
 
 
 def from_topics(query: str, hits: Sequence[Hit]) -> list[str]:

@@ -20,11 +20,24 @@ from core.types import (
     Token,
     Turn,
 )
-from core.workflows.ask import checking, condensing, quoting, suggestions, summary, tables, writing
+from core.workflows.ask import (
+    checking,
+    condensing,
+    extractive,
+    suggestions,
+    summary,
+    tables,
+    writing,
+)
 from core.workflows.ask.central import central_quotes
 from core.workflows.ask.conversation import Query, searched_turns, standalone_query
 from core.workflows.ask.gather import Gathered, gather
-from core.workflows.ask.outcome import described, link_claims, note_failure, places_searched
+from core.workflows.ask.outcome import (
+    decline,
+    described,
+    link_claims,
+    note_failure,
+)
 from core.workflows.ask.retold import as_put_to_the_writer, retold_turns
 from core.workflows.ask.small_talk import small_talk_reply
 from core.workflows.ask.tools import Tools
@@ -87,7 +100,9 @@ class _Run:
         answer.query = query.text
         reports = [turn.answer for turn in self.turns if turn.answer.kind == "report"]
         pages = [s for report in reports[-1:] for s in report.sources if not s.document_id]
-        search = partial(gather, query.text, self.question, tools, pages)
+        search = partial(
+            gather if tools.writer else extractive.search, query.text, self.question, tools, pages
+        )
         found = yield from tools.steps.run("gather", Gathered, search)
         answer.notices += query.notices
         return found
@@ -109,15 +124,10 @@ class _Run:
             partial_views = tables.partly_seen(tabled.tables, hits)
             answer.notices += partial_views
             yield from self._write(tables.warned(text, partial_views), Ledger(hits), tools.writer)
-        elif found.hits and (
-            quotes := quoting.best_quotes(tools.reranker, tools.reader, answer.query, found.hits)
-        ):
-            quoted = [quote.hit.cut(quote.start, quote.end) for quote in quotes]
-            answer.notices += tables.partly_seen(tabled.tables, quoted)
-            yield from self._quote(quotes, found.hits, answer.query)
+        elif tools.writer:
+            yield from decline(answer, [], self.question.scope, tools.db)
         else:
-            answer.notices += tables.partly_seen(tabled.tables, found.hits[:3])
-            yield from self._decline(found.hits[:3])
+            yield from extractive.answer_from(answer, self.question, found, tabled, tools)
         if answer.status == "answered":
             yield from self._suggest(found.hits + found.nearby)
 
@@ -137,7 +147,7 @@ class _Run:
         if model is None:
             each = max(2, 5 // len(covered))
             quotes = [quote for d in covered for quote in central_quotes(d, each)]
-            yield from self._quote(quotes, [])
+            yield from extractive.quote(answer, quotes, [], self.tools)
         else:
             shown = yield from condensing.condense(hits, room, model, self.tools.steps)
             yield from self._write(text, Ledger(hits), model, Ledger(shown))
@@ -187,37 +197,6 @@ class _Run:
         if digest:
             answer.sources = cited_passages_only(ledger.sources, answer.claims)
 
-    def _quote(
-        self, quotes: list[quoting.Quote], others: list[Hit], query: str = ""
-    ) -> Iterator[Event]:
-        answer, ledger = self.answer, Ledger()
-        answer.text, answer.claims = quoting.as_text(quotes, ledger, query)
-        for hit in others:
-            ledger.add(hit)
-        answer.sources = described(self.tools.db, ledger.sources)
-        yield SourcesFound(sources=answer.sources, searches=answer.searches)
-        yield Token(text=answer.text)
-
-    def _decline(self, nearest: list[Hit]) -> Iterator[Event]:
-        answer = self.answer
-        answer.sources = described(self.tools.db, Ledger(nearest).sources)
-        yield SourcesFound(sources=answer.sources, searches=answer.searches)
-        # With a search missing, "the sources do not say" would claim more than is known.
-        if failed := next((search.error for search in answer.searches if search.error), None):
-            answer.notices.remove(failed)
-            raise SourcebookError(failed)
-        answer.status = "declined"
-        places = places_searched(answer.searches)
-        finding = (
-            "The nearest passages are listed, but no sentence in them gives the answer."
-            if nearest
-            else "The sources do not hold the answer."
-        )
-        answer.text = f"{finding} I searched {places} for “{answer.query}”."
-        if self.question.scope == "documents" and not answer.searches[0].results:
-            answer.notices.append("Nothing matched. Add documents, or search the web as well.")
-        yield Token(text=answer.text)
-
     def _suggest(self, hits: list[Hit]) -> Iterator[Event]:
         answer, model = self.answer, self.tools.small
         if model and self.question.suggest:
@@ -225,4 +204,4 @@ class _Run:
             found = yield from self.tools.steps.run("suggest", suggestions.Suggestions, work)
             answer.suggestions = found.questions
         else:
-            answer.suggestions = suggestions.from_topics(answer.query, hits)
+            answer.suggestions = suggestions.without_model(answer, hits, self.tools)
