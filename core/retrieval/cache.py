@@ -16,6 +16,7 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from core.retrieval.keywords import KeywordIndex
+from core.retrieval.naming import Catalogue
 from core.retrieval.plain_keywords import PlainKeywords
 from core.retrieval.vectors import VectorIndex
 from core.store import collections, disk, passages
@@ -58,6 +59,7 @@ class IndexCache:
         self._db, self._folder = db, folder
         self._open: dict[str, Indexes] = {}
         self._plain: dict[str, tuple[int, PlainKeywords]] = {}
+        self._catalogues: dict[str, tuple[tuple[str, int], Catalogue]] = {}
         self._locks: dict[str, threading.Lock] = {}
 
     def indexes(self, collection: Collection) -> Indexes:
@@ -80,7 +82,15 @@ class IndexCache:
             known = self._plain[collection.id] = (collection.version, PlainKeywords(every))
         return known[1]
 
+    def catalogue(self, collection: Collection) -> Catalogue:
+        known, now = self._catalogues.get(collection.id), (collection.epoch, collection.version)
+        if known is None or known[0] != now:
+            catalogue = Catalogue.of(passages.cards(self._db, collection.id))
+            known = self._catalogues[collection.id] = (now, catalogue)
+        return known[1]
+
     def forget(self, collection_id: str) -> None:
+        self._catalogues.pop(collection_id, None)
         self._open.pop(collection_id, None)
         self._plain.pop(collection_id, None)
         shutil.rmtree(self._folder / collection_id, ignore_errors=True)

@@ -64,6 +64,20 @@ class KeywordIndex:
     def reload(self) -> None:
         self._index.reload()
 
+    def share_outside(self, words: Sequence[str], documents: Sequence[int]) -> float:
+        """Of the passages of other documents, the share that hold all of the words."""
+        searcher = self._index.searcher()
+        others = [
+            (Occur.Must, Query.all_query()),
+            (Occur.MustNot, Query.term_set_query(self._schema, "document", documents)),
+        ]
+        holding = [(Occur.Must, Query.term_query(self._schema, "terms", w, "freq")) for w in words]
+        some, every = (
+            searcher.search(Query.boolean_query(clauses), 1).count or 0
+            for clauses in (holding + others, others)
+        )
+        return some / max(every, 1)
+
     def search(
         self, words: Sequence[str], limit: int, documents: Sequence[int] | None = None
     ) -> dict[int, float]:

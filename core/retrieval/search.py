@@ -11,11 +11,12 @@ from core.errors import SourcebookError
 from core.retrieval.cache import IndexCache
 from core.retrieval.fusion import fuse, fuse_ranks, scaled
 from core.retrieval.keywords import KeywordIndex, table_names
-from core.retrieval.terms import language_of, query_terms
+from core.retrieval.naming import Group
+from core.retrieval.terms import language_of, query_terms, terms
 from core.store import passages
 from core.store.collections import Collection
 from core.store.database import Database, storable
-from core.store.passages import StoredPassage
+from core.store.passages import Card, StoredPassage
 from core.store.usage_meter import embedding_meter
 from core.types import Hit
 from core.types.evaluation import SearchMethod
@@ -59,6 +60,20 @@ class Retriever:
     def for_user(self, user_id: str) -> "Retriever":
         """Whoever searches a shared collection pays for embedding the query."""
         return Retriever(self._db, self._cache, self._settings, user_id)
+
+    def cards(self, collection: Collection) -> dict[int, Card]:
+        return self._cache.catalogue(collection).cards
+
+    def named(
+        self, collection: Collection, query: str, documents: Sequence[int] | None = None
+    ) -> list[Group]:
+        """The documents that the query names, among the given ones, best match first."""
+        keywords = self._cache.indexes(collection).keywords
+        return self._cache.catalogue(collection).named(
+            storable(query),
+            documents,
+            lambda words, own: keywords.share_outside(terms(words), list(own)),
+        )
 
     @traffic.search()
     def search(

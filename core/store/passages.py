@@ -32,6 +32,18 @@ class StoredPassage:
     scale: Scale | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Card:
+    """What a document goes by, and how many passages it has."""
+
+    id: int
+    name: str
+    title: str
+    organisation: str
+    period: str
+    passages: int
+
+
 @dataclass(frozen=True)
 class StoredVectors:
     passage_ids: NDArray[np.int64]
@@ -93,6 +105,37 @@ def hits(db: Database, collection_id: str, ids: Sequence[int]) -> dict[int, Hit]
 def of_document(db: Database, document_id: int) -> list[Hit]:
     sql = f"select {_HIT} from {_WITH_DOCUMENT} where d.id = %s order by p.id"
     return [Hit(**passage_rows.fields(row)) for row in db.rows(sql, document_id)]
+
+
+def cards(db: Database, collection_id: str) -> list[Card]:
+    sql = """select id, name, title, organisation, period, passages from documents
+    where collection_id = %s order by id"""
+    return [Card(**row) for row in db.rows(sql, collection_id)]
+
+
+def on_pages(db: Database, document_id: int, first: int, last: int) -> list[Hit]:
+    rows = db.rows(
+        f"""select {_HIT} from {_WITH_DOCUMENT}
+        where d.id = %s and p.page between %s::numeric and %s::numeric order by p.id""",
+        *(document_id, first, last),
+    )
+    return [Hit(**passage_rows.fields(row)) for row in rows]
+
+
+def around(db: Database, found: Sequence[Hit], reach: int) -> list[Hit]:
+    """Stored passages with up to `reach` more on each side, in their documents' order."""
+    rows = db.rows(
+        f"""select {_HIT} from {_WITH_DOCUMENT} where p.id in (
+            select near.id from unnest(%s::bigint[], %s::bigint[]) hit (document_id, id), lateral (
+                (select id from passages where document_id = hit.document_id and id < hit.id
+                    order by id desc limit %s)
+                union all
+                (select id from passages where document_id = hit.document_id and id >= hit.id
+                    order by id limit %s)) near)
+        order by p.document_id, p.id""",
+        *([hit.document_id for hit in found], [hit.place for hit in found], reach, reach + 1),
+    )
+    return [Hit(**passage_rows.fields(row)) for row in rows]
 
 
 def vectors_after(
