@@ -38,6 +38,10 @@ class NotFound(SourcebookError):
     code = "not_found"
 
 
+class LimitGone(NotFound):
+    """The documents that a thread is limited to are no longer there."""
+
+
 class Forbidden(SourcebookError):
     code = "forbidden"
 

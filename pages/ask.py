@@ -15,7 +15,7 @@ if not st.query_params.get("thread"):
     st.query_params["thread"] = running_app().chat.new_thread_id()
 thread_id = st.query_params["thread"]
 thread = find_thread(user, thread_id)
-options = composer(user, thread_id, thread)
+options = composer(user, thread_id, begun=thread is not None)
 
 if thread:
     conversation(user, thread, options)

@@ -8,6 +8,7 @@ from core.types import DEFAULT_COLLECTION, Question
 from core.ui import navigation
 from core.ui.answers import render_suggestions
 from core.ui.asking import ask_in_new_thread
+from core.ui.choices import collection_box, usual_collection
 from core.ui.collections import shared_with
 from core.ui.connections import render_connections
 from core.ui.markup import tag
@@ -23,8 +24,16 @@ show(
     )
 )
 with st.container(key="home-question"):
-    if text := st.chat_input("Ask a question"):
-        ask_in_new_thread(user, Question(text=text, collection=app.library.team_fallback(user)))
+    text, offered = st.chat_input("Ask a question"), app.library.collections(user, team=True)
+    collection = usual_collection(offered)
+    if offered[1:]:
+        with st.container(horizontal=True, key="options"):
+            first = [info.name for info in offered].index(collection)
+            collection = collection_box(
+                offered, index=first, key="home-collection", persist_state="session"
+            )
+    if text:
+        ask_in_new_thread(user, Question(text=text, collection=collection))
 
 for provider in app.setup.found_keys(user):
     with st.container(horizontal=True, vertical_alignment="center", border=True):

@@ -27,11 +27,11 @@ thread = find_thread(user, thread_id) if thread_id else None
 if planned and not was_run(planned, thread):
     plan_review(user, job_id, planned, thread)
 elif thread:
-    conversation(user, thread, composer(user, thread.id, thread))
+    conversation(user, thread, composer(user, thread.id, begun=True))
 else:
     if thread_id:
         show(notice("warning", "There is no such report. It may have been deleted."))
-    composer(user, research_draft_id(user), None, research=True)
+    composer(user, research_draft_id(user), begun=False, research=True)
     lead = (
         "Sourcebook plans, reads your documents and the web, and writes a report with every claim "
         "checked. You see the plan and its cost first."

@@ -1,6 +1,6 @@
 """Questions, the jobs that answer them, and threads."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Query
@@ -30,12 +30,18 @@ class QuestionRequest(Body):
     scope: Scope | None = None
     collection: str | None = None
     model: str | None = None
-    documents: list[str] = Field([], description="Names of the only documents to search.")
+    documents: list[str] = Field(
+        [], description="The only documents to search. Unset: the thread's. Empty: all."
+    )
     filter: DocumentFilter = DocumentFilter()
-    web: WebFilters = WebFilters()
+    web: WebFilters = Field(WebFilters(), description="Unset: the thread's. Empty: no filter.")
     strict: bool | None = Field(None, description="Withhold claims that do not pass the check.")
     second_opinion: bool | None = Field(None, description="Ask the strong tier about doubts.")
     replaces: str | None = Field(None, description="The turn to redo; later turns go with it.")
+
+    def given(self) -> dict[str, Any]:
+        """Only what the client set: a limit that is left out is not one that is lifted."""
+        return {"text": self.question} | self.model_dump(exclude={"question"}, exclude_unset=True)
 
 
 class ChatRequest(QuestionRequest):
@@ -49,7 +55,7 @@ class Rename(Body):
 @router.post("/chat", response_class=StreamingResponse, responses=EVENT_STREAM)
 def chat(body: ChatRequest, app: Sourcebook, user: Caller) -> StreamingResponse:
     """Ask a question. The answer is finished and saved even if the client goes away."""
-    question = Question(text=body.question, **body.model_dump(exclude={"question"}))
+    question = Question(**body.given())
     app.usage.require_budget(user)
     job_id = app.chat.start(user, question)
     return stream(job_id, app.chat.follow(user, job_id))

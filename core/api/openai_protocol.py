@@ -7,12 +7,13 @@ from pydantic import BaseModel, Field
 from core.api.common import Body
 from core.app.completions import answer_in
 from core.errors import BadInput
-from core.types import Answer, Question, Scope, Usage
+from core.types import Answer, Question, Scope, Usage, WebFilters
 from core.types.answers import Exchange
 
 MODEL = "sourcebook"
 LONGEST_STYLE = 2000
 _MOST_EXCHANGES = 20
+_PASSED_ON = {"scope", "collection", "documents", "web", "strict", "thread_id"}
 _LONGEST_EARLIER_TEXT = 8000
 
 
@@ -51,6 +52,8 @@ class CompletionRequest(Body):
     response_format: ResponseFormat | None = Field(None, alias="response_format")
     scope: Scope | None = None
     collection: str | None = None
+    documents: list[str] | None = Field(None, description="Unset: the thread's. Empty: all.")
+    web: WebFilters | None = Field(None, description="Unset: the thread's. Empty: no filter.")
     strict: bool | None = Field(None, description="Withhold claims that do not pass the check.")
     thread_id: str | None = Field(
         None, description="Save to this thread. Once it has turns, they are the conversation."
@@ -66,7 +69,7 @@ class CompletionRequest(Body):
             text=spoken[-1].text,
             earlier=_exchanges(spoken[:-1])[-_MOST_EXCHANGES:],
             style=self._system_text()[:LONGEST_STYLE],
-            **self.model_dump(include={"scope", "collection", "strict", "thread_id"}),
+            **self.model_dump(include=_PASSED_ON, exclude_none=True),
         )
 
     def unread(self) -> list[str]:

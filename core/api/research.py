@@ -18,7 +18,7 @@ class ResearchRequest(QuestionRequest):
     table: bool | None = Field(None, description="A row for each document; unset, by the wording.")
 
     def asked(self) -> ResearchQuestion:
-        return ResearchQuestion(text=self.question, **self.model_dump(exclude={"question"}))
+        return ResearchQuestion(**self.given())
 
 
 @router.post("/plan")

@@ -3,23 +3,23 @@
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import takewhile
 from typing import Literal
 
-from core.app.chat import Asked, job_kind
+from core.app.chat import job_kind
 from core.app.context import Context
+from core.app.limits import note_limits, with_attachments
 from core.engine import events
-from core.engine.ledger import Ledger, hits_of
+from core.engine.ledger import Ledger, as_kept, hits_of
 from core.engine.revise import with_mended_citations
 from core.engine.steps import DirectSteps, Steps
 from core.engine.worker import DurableSteps
 from core.errors import Unreadable
 from core.llm import Meter, Model, configured_models, total_usage
 from core.store import collections, documents, jobs, threads
-from core.store.database import Connection, Database
+from core.store.database import Connection
 from core.store.jobs import Job
 from core.types import (
     Claim,
@@ -33,7 +33,6 @@ from core.types import (
 )
 from core.workflows.ask import Tools, ask
 from core.workflows.ask.outcome import link_claims
-from core.workflows.ingest.uploads import finished_report
 from core.workflows.research.workflow import research
 
 
@@ -43,17 +42,6 @@ def stopped_notice(kind: str) -> str:
 
 def question_of(job: Job) -> Question:
     return Question(**job.input) if job.kind == "ask" else ResearchQuestion(**job.input)
-
-
-def with_attachments(db: Database, owner_id: str, question: Asked) -> Asked:
-    """Wait for the attached files, and limit the question to them."""
-    if not question.attachments:
-        return question
-    report = finished_report(db, owner_id, question.attachments)
-    if report.skipped:
-        raise Unreadable("\n".join(f"{file.name}: {file.reason}" for file in report.skipped))
-    names = [file.name for file in report.added] + [file.name for file in report.unchanged]
-    return question.model_copy(update={"documents": names})
 
 
 def tools_for(
@@ -119,10 +107,16 @@ class Answering:
         for event in self._events(owner_id, turn_id, question, DirectSteps()):
             if isinstance(event, Finished):
                 event.usage, event.seconds = self._usage(turn_id), time.monotonic() - began
+                note_limits(self._db, event, question)
                 with self._db.transaction() as connection:
                     open_thread(connection)
                     threads.add_turn(
-                        connection, owner_id, turn_id, question.text, event, question.replaces
+                        connection,
+                        owner_id,
+                        turn_id,
+                        question.text,
+                        as_kept(event),
+                        question.replaces,
                     )
             yield event
 
@@ -174,8 +168,7 @@ class Answering:
         if isinstance(question, ResearchQuestion):
             yield from research(question, list(earlier), tools, partial(self._usage, turn_id))
         else:
-            may_hurry = not tools.settings.rerank_when_busy
-            yield from ask(question, list(earlier), replace(tools, may_hurry=may_hurry))
+            yield from ask(question, list(earlier), tools)
 
     def _blank(self, question: Question, status: Literal["answered", "failed"]) -> Finished:
         models = configured_models(self._core.settings())
@@ -200,12 +193,18 @@ class Answering:
 
     def _finish(self, job: Job, answer: Finished) -> None:
         question = question_of(job)
+        note_limits(self._db, answer, question)
         answer.usage = self._usage(job.id)
         answer.seconds = max(0.0, (datetime.now(UTC) - job.created_at).total_seconds())
         with self._db.transaction() as connection:
             if threads.hold(connection, answer.thread_id) and jobs.end(connection, job.id, answer):
                 threads.add_turn(
-                    connection, job.owner_id, job.id, question.text, answer, question.replaces
+                    connection,
+                    job.owner_id,
+                    job.id,
+                    question.text,
+                    as_kept(answer),
+                    question.replaces,
                 )
         events.announce(job.id)
 

@@ -4,10 +4,12 @@ import re
 import textwrap
 import uuid
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
+from core.app import limits
 from core.app.context import Context
 from core.app.erasing import Erasing
+from core.app.limits import Asked
 from core.engine import events
 from core.errors import BadInput, NotFound
 from core.llm import configured_models
@@ -25,6 +27,7 @@ from core.types import (
     User,
 )
 from core.types.erasing import Erased
+from core.types.limits import Choices, Limits
 
 if TYPE_CHECKING:
     from core.app.answering import Answering
@@ -34,11 +37,14 @@ _TITLE_LENGTH = 60
 _LONGEST_TITLE = 200
 _THREAD_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
-Asked = TypeVar("Asked", bound=Question)
-
 
 def job_kind(question: Question) -> str:
     return "research" if isinstance(question, ResearchQuestion) else "ask"
+
+
+def _check_id(thread_id: str) -> None:
+    if not _THREAD_ID.fullmatch(thread_id):
+        raise BadInput("A thread's id is up to 100 letters, digits, dots, dashes or underscores.")
 
 
 class Chat:
@@ -62,15 +68,16 @@ class Chat:
 
     def ask(self, user: User, question: Question) -> Iterator[Event]:
         """Answer in the caller's thread. Nothing is saved unless it runs to its result."""
-        question = self.settled(user, question)
-        return self._answering().directly(user.id, question, self._opener(user, question))
+        question, chosen = self.settled_with_choices(user, question)
+        return self._answering().directly(user.id, question, self._opener(user, question, chosen))
 
     def start(self, user: User, question: Question) -> str:
         """Begin a job that outlives the caller, and return its id."""
-        worker, question = self._core.running_worker(), self.settled(user, question)
-        kind = job_kind(question)
+        worker = self._core.running_worker()
+        question, chosen = self.settled_with_choices(user, question)
+        kind, open_thread = job_kind(question), self._opener(user, question, chosen)
         with self._db.transaction() as connection:
-            self._opener(user, question)(connection)
+            open_thread(connection)
             given = question.model_dump(mode="json")
             job_id = jobs.create(connection, user.id, kind, given, worker.id, question.thread_id)
         # An answer must not wait behind reports.
@@ -110,8 +117,21 @@ class Chat:
         """Note that the user has looked into a claim, given by its place in the answer's list."""
         threads.set_reviewed(self._db, user.id, turn_id, claim, reviewed)
 
-    def set_scope(self, user: User, thread_id: str, scope: Scope) -> None:
-        threads.set_scope(self._db, user.id, thread_id, scope)
+    def choices(self, user: User, thread_id: str) -> Choices | None:
+        """None until something is chosen or asked there."""
+        return limits.choices_of(self._db, user.id, thread_id)
+
+    def choose(self, user: User, thread_id: str, chosen: Choices) -> None:
+        """Keep these for the thread's next question, which may be its first."""
+        _check_id(thread_id)
+        threads.forget_old_drafts(self._db, user.id)
+        collection_id = self._id_of(user, chosen.collection)
+        with self._db.transaction() as connection:
+            threads.choose(connection, user.id, thread_id, chosen, collection_id)
+
+    def removed_documents(self, user: User, chosen: Choices) -> list[str]:
+        collection = collections.readable(self._db, user.id, chosen.collection)
+        return limits.gone(self._db, collection, chosen.limits.documents)
 
     def delete(self, user: User, thread_id: str, purge: bool = False) -> Erased:
         return Erasing(self._core).thread(user, thread_id, purge)
@@ -122,7 +142,11 @@ class Chat:
         return Answering(self._core)
 
     def settled(self, user: User, question: Asked) -> Asked:
-        """The question checked, with its thread, collection and scope filled in."""
+        """The question checked, with its thread, collection, scope and limits filled in."""
+        return self.settled_with_choices(user, question)[0]
+
+    def settled_with_choices(self, user: User, question: Asked) -> tuple[Asked, Choices]:
+        """And what its thread is to keep, which includes documents that a web search passes by."""
         text = storable(question.text).strip()
         if not text:
             raise BadInput("The question is empty.")
@@ -137,38 +161,43 @@ class Chat:
                 f"Configured models: {', '.join(offered) or 'none'}."
             )
         thread_id = question.thread_id or self.new_thread_id()
-        thread = None
+        kept = None
         if question.thread_id or question.replaces:
-            thread = self._open_for_questions(user, thread_id, question.replaces)
-        name = storable(
-            question.collection or (thread.collection if thread else DEFAULT_COLLECTION)
-        )
+            self._require_open(user, thread_id, question.replaces)
+            kept = self.choices(user, thread_id)
+        name = storable(question.collection or (kept.collection if kept else DEFAULT_COLLECTION))
         collection = collections.readable(self._db, user.id, name)
-        scope = question.scope or (thread.scope if thread else self._scope_for(collection))
-        if collection and question.documents:
-            documents.named(self._db, collection, question.documents)
-        elif not collection and (
-            question.documents or (name != DEFAULT_COLLECTION and scope != "web")
+        scope = question.scope or (kept.scope if kept else self._scope_for(collection))
+        before = kept.limits if kept else Limits()
+        same = kept is not None and (
+            kept.collection == name
+            or (collection is not None and collection.id == self._id_of(user, kept.collection))
+        )
+        lasting = applied = limits.after(question, before, same_collection=same)
+        if scope == "web" and (lasting.documents, lasting.filter) == (
+            before.documents,
+            before.filter,
+        ):
+            applied = lasting.within("web")
+        if not collection and (
+            applied.documents or (name != DEFAULT_COLLECTION and scope != "web")
         ):
             raise collections.missing(self._db, user.id, name)
-        if question.filter and not (
-            collection
-            and documents.chosen(self._db, collection.id, question.documents, question.filter)
-        ):
-            raise NotFound("No document matches the title, author and dates that were given.")
+        limits.require_met(self._db, collection, applied, before)
         known = {"text": text, "thread_id": thread_id, "collection": name, "scope": scope}
-        settled = question.model_copy(update=known)
+        settled = question.model_copy(update=known | dict(applied))
         if isinstance(settled, ResearchQuestion):
             from core.workflows.research.outset import checked_request
 
             checked_request(settled)
-        return settled
+        return settled, Choices(scope=scope, collection=name, limits=lasting)
 
-    def _open_for_questions(self, user: User, thread_id: str, redo: str | None) -> Thread | None:
-        if not _THREAD_ID.fullmatch(thread_id):
-            raise BadInput(
-                "A thread's id is up to 100 letters, digits, dots, dashes or underscores."
-            )
+    def _id_of(self, user: User, name: str) -> str | None:
+        collection = collections.readable(self._db, user.id, name)
+        return collection.id if collection else None
+
+    def _require_open(self, user: User, thread_id: str, redo: str | None) -> None:
+        _check_id(thread_id)
         thread = threads.find(self._db, user.id, thread_id)
         if thread is None and threads.belongs_to_another(self._db, user.id, thread_id):
             raise threads.missing(thread_id)
@@ -176,14 +205,15 @@ class Chat:
             raise jobs.still_answering()
         if redo and not (thread and any(turn.id == redo for turn in thread.turns)):
             raise NotFound("The turn to redo is no longer in this thread.")
-        return thread
 
-    def _opener(self, user: User, question: Question) -> Callable[[Connection], None]:
+    def _opener(
+        self, user: User, question: Question, chosen: Choices
+    ) -> Callable[[Connection], None]:
         words = " ".join(question.text.split())
         title = textwrap.shorten(words, _TITLE_LENGTH, placeholder="…")
         if len(words) > _TITLE_LENGTH and len(title) < _TITLE_LENGTH // 2:
             title = words[: _TITLE_LENGTH - 1] + "…"
-        place = (question.scope or "documents", question.collection or DEFAULT_COLLECTION)
+        place = (chosen, self._id_of(user, chosen.collection))
         kind = "chat" if job_kind(question) == "ask" else "research"
         return lambda connection: threads.open_thread(
             connection, user.id, question.thread_id or "", title, *place, kind

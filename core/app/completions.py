@@ -18,16 +18,17 @@ _IMAGE_OR_TAG = re.compile(r"(?<=!)\[(?!\d+\](?![(\[]))|<(?=[A-Za-z])")
 
 def as_message(answer: Answer | CheckReport) -> str:
     """The text, then under a rule its verdicts, references and notices."""
-    text, label, checked = answer.text, "", answer.claims
+    text, label, checked, notices = answer.text, "", answer.claims, answer.notices
     if isinstance(answer, Answer):
         label, checked = answer_label(answer), checked_claims(answer)
+        notices = [*filter(None, [answer.limited_to()]), *notices]
         # What a model writes has been cleaned, and its code must stay as it is.
         text = text if answer.mode == "model" else _inert(text)
     footer = [
         *([f"{label}."] if label else []),
         *verdict_lines(checked),
         *cited(answer),
-        *(f"Note: {notice}" for notice in answer.notices),
+        *(f"Note: {notice}" for notice in notices),
     ]
     return text + (_RULE + _inert("\n\n".join(footer)) if footer else "")
 

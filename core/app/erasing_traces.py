@@ -91,7 +91,13 @@ def purge(core: Context, user_id: str, held: Sequence[Holding], names: Sequence[
     leftovers.note_purged(core.db, user_id, ids)
     names = list({*names, *(each.name for each in held if each.of == "document")})
     naming = leftovers.threads_naming(core.db, user_id, names) if names else []
-    _purge(core, held, {("thread", key): names for key in naming})
+    named: dict[tuple[PlaceKind, str], list[str]] = {("thread", key): [*names] for key in naming}
+    for each in held:
+        # With no id, it is a name among the thread's limits.
+        if (each.of, each.kind, each.document_id) == ("document", "thread", None):
+            named.setdefault(("thread", each.key), []).append(each.name)
+            leftovers.purge_limits(core.db, each.key, each.name)
+    _purge(core, held, named)
 
 
 def _purge(

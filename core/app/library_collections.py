@@ -31,11 +31,6 @@ class Collections:
                 return info
         raise collections.missing(self._db, user.id, storable(name))
 
-    def team_fallback(self, user: User) -> str | None:
-        """For a user with no documents of their own, the first shared collection that has some."""
-        filled = [info for info in self.collections(user, team=True) if info.documents]
-        return filled[0].name if filled and filled[0].shared_by else None
-
     def create_collection(self, user: User, name: str) -> None:
         if not self._create(user, name):
             raise Conflict(f"There is already a collection named '{name}'.")

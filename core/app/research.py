@@ -42,7 +42,10 @@ class Research:
     def start_plan(self, user: User, question: ResearchQuestion) -> str:
         """Plan as a job, for a page that may be refreshed meanwhile."""
         worker = self._core.running_worker()
-        given = self._chat.settled(user, question).model_dump(mode="json")
+        question, chosen = self._chat.settled_with_choices(user, question)
+        # So that they are there for one who goes back from the plan.
+        self._chat.choose(user, question.thread_id or "", chosen)
+        given = question.model_dump(mode="json")
         with self._core.db.transaction() as connection:
             job_id = jobs.create(connection, user.id, "plan", given, worker.id)
         worker.start(job_id)

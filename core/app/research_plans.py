@@ -3,8 +3,9 @@
 import uuid
 from collections.abc import Callable
 
-from core.app.answering import tools_for, with_attachments
+from core.app.answering import tools_for
 from core.app.context import Context
+from core.app.limits import with_attachments
 from core.engine import events
 from core.engine.steps import DirectSteps, Steps
 from core.engine.worker import DurableSteps

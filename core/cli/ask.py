@@ -22,7 +22,7 @@ from core.cli.base import (
 )
 from core.cli.batch import batch_option, require_one, run_batch
 from core.cli.output import note, print_json
-from core.errors import NotFound
+from core.errors import LimitGone, NotFound
 from core.wording import counted
 
 if TYPE_CHECKING:
@@ -41,10 +41,13 @@ def _deliver(options: Options, events: Iterator[Event]) -> Answer:
     from core.cli.answers import result_of, show_answer, show_notices
 
     if not options.json:
-        return show_answer(events)
-    answer = result_of(events)
-    show_notices(answer)
-    print_json(answer.model_dump(mode="json"))
+        answer = show_answer(events)
+    else:
+        answer = result_of(events)
+        show_notices(answer)
+        print_json(answer.model_dump(mode="json"))
+    if limited := answer.limited_to():
+        note(limited)
     return answer
 
 
@@ -59,16 +62,23 @@ def question_options(command: Callable[..., Any]) -> Callable[..., Any]:
             text="",
             thread_id=given.pop("thread"),
             collection=options.collection,
-            documents=list(given.pop("document")),
-            filter=given.pop("only"),
-            web=WebFilters(
-                domains=list(given.pop("domain")),
-                exclude_domains=list(given.pop("exclude_domain")),
-                recency=given.pop("recency"),
-            ),
             **{name: given.pop(name) for name in ("scope", "model", "strict", "second_opinion")},
         )
-        return command(options, asked=asked, **given)
+        names, only, anew = list(given.pop("document")), given.pop("only"), given.pop("no_limits")
+        web = WebFilters(
+            domains=list(given.pop("domain")),
+            exclude_domains=list(given.pop("exclude_domain")),
+            recency=given.pop("recency"),
+        )
+        # What is left unset is the thread's.
+        if anew or names or only:
+            asked.documents, asked.filter = names, only
+        if anew or web != WebFilters():
+            asked.web = web
+        try:
+            return command(options, asked=asked, **given)
+        except LimitGone as error:
+            raise LimitGone(f"{error} Give --document NAME, or --no-limits.") from None
 
     decorators: list[Callable[[Any], Any]] = [
         click.argument("question", required=False),
@@ -83,6 +93,11 @@ def question_options(command: Callable[..., Any]) -> Callable[..., Any]:
             "--recency",
             type=click.Choice(["day", "week", "month", "year"]),
             help="Only pages this new.",
+        ),
+        click.option(
+            "--no-limits",
+            is_flag=True,
+            help="Drop the documents and filters that the thread keeps.",
         ),
         click.option(
             "--strict/--no-strict",
@@ -116,6 +131,8 @@ def answer_all(
     answer = _deliver(options, events(question or ""))
     if not options.json:
         note(f"\nTo follow up: sourcebook ask --thread {answer.thread_id} QUESTION")
+        if answer.limited_to():
+            note("A follow-up keeps these limits, unless it has --no-limits.")
     return _EXIT_STATUS[answer.status]
 
 

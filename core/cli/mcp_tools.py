@@ -15,6 +15,7 @@ from core.types import (
     DEFAULT_COLLECTION,
     Answer,
     CheckReport,
+    Depth,
     Event,
     Hit,
     PlanMade,
@@ -38,6 +39,11 @@ _SAVES_A_THREAD = ToolAnnotations(read_only_hint=False, destructive_hint=False)
 
 Collection = Annotated[str | None, Field(description="Unset: the usual collection.")]
 Documents = Annotated[list[str] | None, Field(description="Names of the only documents to use.")]
+ThreadDocuments = Annotated[
+    list[str] | None,
+    Field(description="Names of the only documents to use. Unset: the thread's. Empty: all."),
+]
+HowDeep = Annotated[Depth, Field(description="`quick` is one search and few passages.")]
 Where = Annotated[Scope | None, Field(description="Unset: documents if there are any, else web.")]
 ThreadId = Annotated[str | None, Field(description="An earlier result's, to follow up on it.")]
 Strict = Annotated[bool | None, Field(description="Withhold claims that do not pass the check.")]
@@ -83,8 +89,9 @@ class _Tools:
         scope: Where = None,
         thread_id: ThreadId = None,
         collection: Collection = None,
-        documents: Documents = None,
+        documents: ThreadDocuments = None,
         strict: Strict = None,
+        depth: HowDeep = "thorough",
     ) -> Annotated[CallToolResult, Answer]:
         """Answer with citations and a verdict on each claim, or decline if no source says."""
         asked = Question(
@@ -92,9 +99,11 @@ class _Tools:
             scope=scope,
             thread_id=thread_id,
             collection=collection or self._collection,
-            documents=documents or [],
             strict=strict,
+            depth=depth,
         )
+        if documents is not None:
+            asked.documents = documents
         return await self._answer(context, asked)
 
     async def research(

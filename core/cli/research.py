@@ -42,7 +42,7 @@ def research(
     from core.types import ResearchQuestion
 
     def request(text: str) -> ResearchQuestion:
-        given = dict(asked) | {"text": text}
+        given = asked.model_dump(exclude_unset=True) | {"text": text}
         return ResearchQuestion(**given, plan=list(sub_question) or None, table=table)
 
     with open_app() as (app, owner):

@@ -11,6 +11,7 @@ from core.store.database import Connection, Database, storable_json
 from core.store.erasing import RUNS_ON_COLLECTION
 from core.types import Answer, Source
 from core.types.erasing import PlaceKind
+from core.types.limits import PURGED
 
 # Given an answer, its question, and what its thread holds of the removed documents.
 Rewrite = Callable[[Answer, str, Sequence[Source]], Answer]
@@ -60,6 +61,13 @@ _OF_THE_REST = """
     from eval_cases c, unnest(documents) name
     where c.owner_id = %(user)s and c.collection_id is not null and not exists (
         select from documents d where d.collection_id = c.collection_id and d.name = name.name)
+    union all select 'document', value, false, null, t.collection_id::text, false,
+        'thread', t.id, t.id, t.title, t.owner_id::text
+    from threads t, jsonb_array_elements_text(limits -> 'documents')
+    where value <> %(purged)s and not exists (
+        select from documents d where d.collection_id = t.collection_id and d.name = value)
+    and (t.owner_id = %(user)s or t.collection_id in (
+        select collection_id from removed_documents where owner_id = %(user)s))
     union all select 'thread', thread_id, false, null, null, false,
         kind, key, id, title, owner_id::text
     from (select 'explainer' as kind, id::text as key, job_id as id, title, owner_id, thread_id
@@ -75,7 +83,8 @@ def within_reach(db: Database, user_id: str) -> list[Holding]:
     of_documents = _OF_DOCUMENTS.format("h.owner_id = %(user)s or r.owner_id = %(user)s")
     with db.connection() as connection:
         rows = connection.execute(
-            f"{of_documents} union all {_OF_THE_REST} order by 1, 2, 3, 7, 10, 9", {"user": user_id}
+            f"{of_documents} union all {_OF_THE_REST} order by 1, 2, 3, 7, 10, 9",
+            {"user": user_id, "purged": PURGED},
         )
         return [Holding(**row) for row in rows]
 
@@ -112,6 +121,24 @@ def threads_naming(db: Database, owner_id: str, names: Sequence[str]) -> list[st
         *(owner_id, list(names), owner_id),
     )
     return [row["thread_id"] for row in rows]
+
+
+def purge_limits(db: Database, thread_id: str, name: str) -> None:
+    """The thread stays limited, to nothing in that name's place. Ended jobs that name it go."""
+    given = {"id": thread_id, "name": name, "purged": PURGED}
+    with db.transaction() as connection:
+        connection.execute(
+            """update threads set limits = jsonb_set(limits, '{documents}',
+                ((limits -> 'documents') - %(name)s::text - %(purged)s::text)
+                || to_jsonb(%(purged)s::text))
+            where id = %(id)s and limits -> 'documents' ? %(name)s""",
+            given,
+        )
+        connection.execute(
+            """delete from jobs where not running
+            and input ->> 'thread_id' = %(id)s and input -> 'documents' ? %(name)s""",
+            given,
+        )
 
 
 _ANSWERS = {

@@ -24,6 +24,7 @@ _MADE_BY_ITSELF = {
     "users": "is_owner",
     "settings": "name <> upper(name)",
     "collections": "name in ('default', ' profile')",
+    "threads": "kind = 'draft'",
     "model_calls": "job_kind = 'setup'",
     "calls_under_way": "true",
     "sessions": "true",

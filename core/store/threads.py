@@ -4,7 +4,8 @@ from psycopg.types.json import Jsonb
 
 from core.errors import NotFound
 from core.store.database import Connection, Database, storable, storable_json
-from core.types import Answer, RunningTurn, Scope, Thread, ThreadSummary, Turn, Usage
+from core.types import Answer, RunningTurn, Thread, ThreadSummary, Turn, Usage
+from core.types.limits import Choices
 
 _SUMMARY = "id, title, scope, collection, updated_at, kind"
 
@@ -18,21 +19,65 @@ def open_thread(
     owner_id: str,
     thread_id: str,
     title: str,
-    scope: Scope,
-    collection: str,
+    chosen: Choices,
+    collection_id: str | None,
     kind: str = "chat",
 ) -> None:
-    """Make the thread, or note its latest scope and collection. Locks it until the commit."""
+    """Make the thread, or note its latest choices. Locks it until the commit."""
+    choose(connection, owner_id, thread_id, chosen, collection_id)
+    connection.execute(
+        """update threads set updated_at = now(),
+            title = case when kind = 'draft' then %(title)s else title end,
+            kind = case when kind = 'research' then kind else %(kind)s end
+        where id = %(id)s""",
+        {"id": thread_id, "title": title, "kind": kind},
+    )
+
+
+def choose(
+    connection: Connection,
+    owner_id: str,
+    thread_id: str,
+    chosen: Choices,
+    collection_id: str | None,
+) -> None:
+    """Before the first question this makes a draft, which only `choices` finds."""
+    limits = Jsonb(storable_json(chosen.limits.model_dump(mode="json")))
     changed = connection.execute(
-        """insert into threads (id, owner_id, title, scope, collection, kind)
-        values (%s, %s, %s, %s, %s, %s) on conflict (id) do update
-        set scope = excluded.scope, collection = excluded.collection, updated_at = now(),
-            kind = case when excluded.kind = 'chat' then threads.kind else excluded.kind end
+        """insert into threads (id, owner_id, title, kind, scope, collection, collection_id, limits)
+        values (%s, %s, 'A question not yet asked', 'draft', %s, %s, %s, %s)
+        on conflict (id) do update
+        set scope = excluded.scope, collection = excluded.collection, limits = excluded.limits,
+            collection_id = coalesce(excluded.collection_id, threads.collection_id)
         where threads.owner_id = excluded.owner_id""",
-        [thread_id, owner_id, title, scope, collection, kind],
+        [thread_id, owner_id, chosen.scope, chosen.collection, collection_id, limits],
     )
     if not changed.rowcount:
         raise missing(thread_id)
+
+
+def choices(db: Database, owner_id: str, thread_id: str) -> Choices | None:
+    sql = "select scope, collection, limits from threads where owner_id = %s and id = %s"
+    row = db.row(sql, owner_id, storable(thread_id))
+    return Choices(**row) if row else None
+
+
+def attach(db: Database, owner_id: str, thread_id: str, job_id: str, names: list[str]) -> None:
+    """Put an upload's files in its place among the limits, unless those have changed since."""
+    db.run(
+        """update threads set limits = limits || jsonb_build_object('attachments', null,
+            'documents', ((limits -> 'documents') - %s::text[]) || to_jsonb(%s::text[]))
+        where owner_id = %s and id = %s and limits ->> 'attachments' = %s""",
+        *(names, names, owner_id, thread_id, job_id),
+    )
+
+
+def forget_old_drafts(db: Database, owner_id: str) -> None:
+    db.run(
+        """delete from threads
+        where owner_id = %s and kind = 'draft' and updated_at < now() - interval '30 days'""",
+        owner_id,
+    )
 
 
 def hold(connection: Connection, thread_id: str) -> bool:
@@ -84,11 +129,11 @@ def set_reviewed(db: Database, owner_id: str, turn_id: str, claim: int, reviewed
 def find(db: Database, owner_id: str, thread_id: str) -> Thread | None:
     # One statement, so that a turn is never seen as both running and saved, or as neither.
     row = db.row(
-        f"""select {_SUMMARY},
+        f"""select {_SUMMARY}, limits,
             (select coalesce(jsonb_agg(to_jsonb(u) order by position), '[]')
                 from turns u where thread_id = t.id) as turns,
             (select to_jsonb(j) from jobs j where thread_id = t.id and running) as job
-        from threads t where owner_id = %s and id = %s""",
+        from threads t where owner_id = %s and id = %s and kind <> 'draft'""",
         *(owner_id, storable(thread_id)),
     )
     if row is None:
@@ -115,7 +160,7 @@ def recent(
     words = storable(search).strip()
     rows = db.rows(
         f"""select {_SUMMARY} from threads t where owner_id = %s and kind = coalesce(%s, kind)
-        and (strpos(lower(title), lower(%s)) > 0 or exists (
+        and kind <> 'draft' and (strpos(lower(title), lower(%s)) > 0 or exists (
             select from turns where thread_id = t.id
             and strpos(lower(question || ' ' || (answer ->> 'text')), lower(%s)) > 0))
         order by updated_at desc limit %s""",
@@ -125,12 +170,6 @@ def recent(
 
 
 def rename(db: Database, owner_id: str, thread_id: str, title: str) -> None:
-    sql = "update threads set title = %s where owner_id = %s and id = %s"
+    sql = "update threads set title = %s where owner_id = %s and id = %s and kind <> 'draft'"
     if not db.run(sql, storable(title), owner_id, storable(thread_id)):
-        raise missing(thread_id)
-
-
-def set_scope(db: Database, owner_id: str, thread_id: str, scope: Scope) -> None:
-    sql = "update threads set scope = %s where owner_id = %s and id = %s"
-    if not db.run(sql, scope, owner_id, storable(thread_id)):
         raise missing(thread_id)

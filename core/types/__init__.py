@@ -8,7 +8,6 @@ from core.tables import Scale, Table, TableRow
 from core.types.answers import (
     Answer,
     CheckReport,
-    DocumentFilter,
     Estimate,
     Image,
     ModelCall,
@@ -23,7 +22,6 @@ from core.types.answers import (
     ThreadSummary,
     Turn,
     Usage,
-    WebFilters,
 )
 from core.types.basics import (
     DEFAULT_COLLECTION,
@@ -63,6 +61,7 @@ from core.types.library import (
     Unchanged,
     Upload,
 )
+from core.types.limits import DocumentFilter, WebFilters
 
 __all__ = [
     "DEFAULT_COLLECTION",

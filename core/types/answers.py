@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from core.types.basics import Depth, Recency, Scope
+from core.types.basics import Depth, Scope
 from core.types.evidence import Claim, Source
+from core.types.limits import DocumentFilter, Limits, WebFilters
 
 
 class ModelCall(BaseModel):
@@ -75,25 +76,6 @@ class Image(BaseModel):
     description: str = ""
 
 
-class WebFilters(BaseModel):
-    domains: list[str] = []
-    exclude_domains: list[str] = []
-    recency: Recency | None = None
-    images: bool = False
-
-
-class DocumentFilter(BaseModel):
-    """Narrows a collection by what its documents say of themselves. Blank parts match all."""
-
-    title: str = Field("", description="Part of the title, in any case.")
-    author: str = Field("", description="Part of the author's name, in any case.")
-    since: str = Field("", description="The first date: YYYY, YYYY-MM or YYYY-MM-DD.")
-    until: str = Field("", description="The last date, in the same forms.")
-
-    def __bool__(self) -> bool:
-        return any((self.title, self.author, self.since, self.until))
-
-
 class Exchange(BaseModel):
     """A turn of a conversation that the client keeps, not a thread."""
 
@@ -101,19 +83,18 @@ class Exchange(BaseModel):
     answer: str = ""
 
 
-class Question(BaseModel):
-    """What a user asks. An unset scope or collection is the thread's, else the default."""
+class Question(Limits):
+    """What a user asks. An unset scope, collection or limit is the thread's, else the default.
+
+    A limit that is set replaces the thread's, so an empty one lifts it.
+    """
 
     text: str
     thread_id: str | None = None
     scope: Scope | None = None
     collection: str | None = None
-    documents: list[str] = Field([], description="Names of the only documents to search.")
-    filter: DocumentFilter = DocumentFilter()
-    attachments: str | None = Field(None, description="An upload job, whose files are asked about.")
     model: str | None = None
     depth: Depth = Field("thorough", description="`quick` is one search and few passages.")
-    web: WebFilters = WebFilters()
     strict: bool | None = Field(None, description="Withhold claims that do not pass the check.")
     second_opinion: bool | None = Field(None, description="Ask the strong tier about doubts.")
     suggest: bool = Field(False, description="Let the model word the follow-ups: one more call.")
@@ -154,6 +135,8 @@ class Answer(BaseModel):
     error_code: str | None = Field(None, description="The failure's code as in errors, if known.")
     model: str | None = None
     documents: list[str] = Field([], description="The documents that the question was limited to.")
+    filter: DocumentFilter = Field(DocumentFilter(), description="What narrowed the documents.")
+    web: WebFilters = Field(WebFilters(), description="What narrowed the web.")
     searches: list[Search] = []
     suggestions: list[str] = []
     images: list[Image] = []
@@ -165,6 +148,12 @@ class Answer(BaseModel):
     steps: list[Step] = []
     table: list[Row] | None = Field(None, description="A report's rows, one for each document.")
     estimate: Estimate | None = Field(None, description="What was expected before the run.")
+
+    def limited_to(self) -> str:
+        """A sentence, or nothing if the question had no limits."""
+        limits = Limits(documents=self.documents, filter=self.filter, web=self.web)
+        web_only = self.searches and all(each.where != "documents" for each in self.searches)
+        return limits.within("web" if web_only else "both").sentence()
 
 
 class CheckReport(BaseModel):
@@ -204,4 +193,5 @@ class RunningTurn(BaseModel):
 
 class Thread(ThreadSummary):
     turns: list[Turn]
+    limits: Limits = Field(Limits(), description="What a follow-up keeps unless it names others.")
     running: RunningTurn | None = None

@@ -1,12 +1,14 @@
 """Sending a question, with any attached files."""
 
 from dataclasses import dataclass
+from typing import NoReturn
 
 import streamlit as st
 
 from core.app import running_app
 from core.errors import SourcebookError
 from core.types import DEFAULT_COLLECTION, Question, ResearchQuestion, User
+from core.types.limits import Choices
 from core.ui.navigation import RESEARCH, open_thread
 from core.ui.threads import find_thread
 from core.ui.widgets import notice, show
@@ -42,16 +44,22 @@ def send(user: User, question: Question, files: list[tuple[str, bytes]] | None =
 
 def research_draft_id(user: User) -> str:
     """The thread that the next research question would begin."""
+    chat, draft = running_app().chat, st.query_params.get("draft") or st.session_state.get(_DRAFT)
     # A plan that was taken back can still be run from the browser's history.
-    if _DRAFT not in st.session_state or find_thread(user, st.session_state[_DRAFT]):
-        st.session_state[_DRAFT] = running_app().chat.new_thread_id()
-    return str(st.session_state[_DRAFT])
+    if not draft or find_thread(user, draft):
+        draft = chat.new_thread_id()
+        st.query_params.pop("draft", None)
+    # Once something is chosen, the address holds the draft, so that a reload finds it.
+    if "draft" not in st.query_params and chat.choices(user, draft):
+        st.query_params["draft"] = draft
+    st.session_state[_DRAFT] = draft
+    return draft
 
 
-def take_back(question: ResearchQuestion) -> None:
-    """Return a planned question to the box, with the choices that went with it."""
-    st.session_state[_DRAFT] = question.thread_id
+def take_back(question: ResearchQuestion) -> NoReturn:
+    """Return a planned question to the box. Its draft has the choices that went with it."""
     st.session_state[f"refusal-{question.thread_id}"] = Refusal(question.text, "")
+    st.switch_page(RESEARCH, query_params={"draft": question.thread_id or ""})
 
 
 def ask_in_new_thread(user: User, question: Question) -> None:
@@ -62,6 +70,9 @@ def ask_in_new_thread(user: User, question: Question) -> None:
         chat.start(user, question)
     except SourcebookError as error:
         refuse(question, error)
+        if question.collection:
+            scope = question.scope or chat.default_scope(user, question.collection)
+            chat.choose(user, thread_id, Choices(scope=scope, collection=question.collection))
     open_thread(thread_id)
 
 

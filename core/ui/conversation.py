@@ -1,6 +1,7 @@
 """A thread's turns, and the answer that is being written. Jobs do the work; this only watches."""
 
 import streamlit as st
+from markupsafe import Markup
 
 from core.app import running_app
 from core.types import Question, ResearchQuestion, RunningTurn, Thread, Turn, User
@@ -14,7 +15,7 @@ from core.ui.answers import (
 from core.ui.asking import send
 from core.ui.exports import turn_exports
 from core.ui.marks import asked_review, render_verdicts, review_relay
-from core.ui.markup import tag
+from core.ui.markup import icon, tag
 from core.ui.navigation import EXPLAIN
 from core.ui.prose import render_prose
 from core.ui.research_trail import render_cost, render_trail
@@ -55,6 +56,7 @@ def _turn(
     is_latest, is_report = not later and not busy, answer.kind == "report"
     show(
         render_question(turn.question, latest=turn.id if is_latest else None),
+        _limited(answer.limited_to()),
         render_trail(answer.plan, answer.steps) if is_report else render_searches(answer.searches),
         render_tiles(turn.id, answer.sources, answer.claims),
         render_evidence(turn.id, answer),
@@ -87,10 +89,15 @@ def _turn(
             _ask_again(_again(turn, options, same_plan=False), later)
 
 
+def _limited(sentence: str) -> Markup | None:
+    if not sentence:
+        return None
+    return tag("p", "sb-limits", icon("filter_list"), tag("span", "", sentence))
+
+
 def _again(turn: Turn, options: Question, *, same_plan: bool) -> Question:
     answer = turn.answer
-    redo = {"text": turn.question, "replaces": turn.id, "documents": answer.documents}
-    question = options.model_copy(update=redo)
+    question = options.model_copy(update={"text": turn.question, "replaces": turn.id})
     if answer.kind != "report":
         return question
     again = ResearchQuestion(**dict(question) | {"suggest": False})
@@ -113,6 +120,8 @@ def _ask_again(question: Question, later: int) -> None:
     user = require_user()
     with st.form("ask-again", border=False):
         text = st.text_area("Question", question.text)
+        if limited := question.within(question.scope).sentence():
+            show(_limited(limited))
         if later:
             following = "the question" if later == 1 else f"the {later} questions"
             st.caption(f"The new answer replaces this one and {following} after it.")

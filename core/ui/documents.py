@@ -123,7 +123,7 @@ def _matches(
     elif click.action == "read":
         _read(click.value, collection)
     elif click.action == "ask":
-        ask_about(collection, click.ticked)
+        ask_about(user, collection, click.ticked)
     elif click.action == "correct":
         begin_correction(click.value, collection)
     elif click.action == "reread-all":

@@ -15,7 +15,6 @@ from core.types import Estimate, Plan, ResearchQuestion, Thread, User
 from core.types.plans import EARLIER_ANSWER, MOST_SUB_QUESTIONS
 from core.ui import asking
 from core.ui.answers import estimate_line, render_question, spending
-from core.ui.composer import keep_documents
 from core.ui.connections import how_to_get_a_model
 from core.ui.markup import dotted, join, tag
 from core.ui.navigation import RESEARCH
@@ -86,12 +85,9 @@ def _planning(job_id: str, question: ResearchQuestion) -> None:
 
 def _places(question: ResearchQuestion) -> str:
     documents = f"the collection “{question.collection}”"
-    if question.attachments:
-        documents = "the attached files"
-    elif question.documents:
-        documents = counted(len(question.documents), "chosen document")
     places = {"documents": documents, "web": "the web", "both": f"{documents} and the web"}
-    return f"Searches {places[question.scope or 'documents']}."
+    limited = question.within(question.scope).sentence()
+    return f"Searches {places[question.scope or 'documents']}. {limited}".strip()
 
 
 def _editor(user: User, job_id: str, question: ResearchQuestion, plan: Plan) -> ResearchQuestion:
@@ -195,7 +191,6 @@ def _start(user: User, question: ResearchQuestion) -> None:
     except SourcebookError as error:
         asking.refuse(question, error)
         st.rerun()
-    keep_documents(thread_id, question.collection or "", question.documents)
     st.switch_page(RESEARCH, query_params={"thread": thread_id})
 
 
@@ -213,4 +208,3 @@ def _way_back(question: ResearchQuestion) -> None:
     if question.replaces:
         st.switch_page(RESEARCH, query_params={"thread": question.thread_id or ""})
     asking.take_back(question)
-    st.switch_page(RESEARCH)

@@ -164,3 +164,17 @@ def test_unstorable_text_is_never_a_server_error(client):
             assert reply.status_code < 500, (path, body)
     for path in ("/api/threads", "/api/documents"):
         assert client.get(path, params={"search": "\x00"}).status_code == 200
+
+
+def test_a_follow_up_keeps_the_threads_limits_until_they_are_set_empty(client):
+    def limited(**given):
+        body = {"question": "hello", "threadId": "limited", "scope": "both"} | given
+        result = events_of(client.post("/api/chat", json=body))[-1]
+        return result["documents"], result["web"]["domains"]
+
+    both = limited(documents=["bridge.txt"], web={"domains": ["a.example"]})
+    assert both == limited() == (["bridge.txt"], ["a.example"])
+    assert client.get("/api/threads/limited").json()["limits"]["documents"] == ["bridge.txt"]
+    assert limited(documents=[]) == ([], ["a.example"])
+    assert limited(web={}) == ([], [])
+    client.delete("/api/threads/limited")

@@ -119,7 +119,7 @@ def test_a_shared_collection_is_read_by_all_until_it_is_unshared(app, owner, ada
     app.people.share_collection(ada, "default")
     listed = [(each.name, each.shared_by) for each in library.collections(owner, team=True)]
     assert listed == [("default", None), (name, "ada")]
-    assert library.documents(owner) == [] and library.team_fallback(owner) == name
+    assert library.documents(owner) == []
     [document] = library.documents(owner, name)
     assert library.original(owner, document.id)[2] == FERRY.encode()
     *_, answer = app.chat.ask(owner, Question(text="When does the ferry leave?", collection=name))

@@ -82,4 +82,4 @@ def test_a_member_is_led_to_a_shared_collection_and_offered_what_works(stranger,
     stranger.threads.get_by_role("link").click()
     expect(stranger.button("Explain deeper")).to_be_visible()
     expect(stranger.button("Save as test case")).to_have_count(0)
-    expect(page.get_by_role("button", name="Checks")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("button", name="Options")).to_be_in_viewport(ratio=1)

@@ -79,7 +79,7 @@ def test_marks_follow_the_stream_and_open_their_evidence(visitor, writer, hold):
     visitor.button("Reviewed · Undo").click()
     expect(mark).to_have_text("Could not confirm")
 
-    page.get_by_role("button", name="Checks").click()
+    page.get_by_role("button", name="Options").click()
     page.get_by_text("Strict mode").click()
     page.get_by_role("button", name="Strict").click()
     writer.reply(f"{first}steer it [1].")

@@ -314,3 +314,16 @@ def test_an_older_document_is_corrected_read_again_and_shown_with_its_tables(
     assert [row["cells"] for row in table["rows"]] == [[f"Route {n}", str(n)] for n in range(90)]
     assert (table["columns"], table["scale"]["unit"]) == (["Line", "Sum"], "millions")
     assert scale["statement"] == table["scale"]["statement"]
+
+
+def test_a_thread_keeps_its_limits_and_says_how_to_lift_them(command, bridge):
+    follow_up = ("hello", "--thread", "t")
+    command("ask", *follow_up, "--document", "bridge.txt")
+    assert "Limited to bridge.txt." in command("ask", *follow_up).err
+    command("remove", "bridge.txt")
+    for name in ("ask", "research"):
+        refused = command(name, *follow_up)
+        assert refused.status == 1
+        assert "bridge.txt, which has been removed" in refused.err and "--no-limits" in refused.err
+    assert command("ask", *follow_up, "--no-limits", "--json").json["documents"] == []
+    assert "Limited" not in command("ask", *follow_up).err

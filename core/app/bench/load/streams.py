@@ -10,7 +10,6 @@ from core.app.bench.load.client import Client, Exchange
 from core.app.bench.load.rig import SHARED_LIBRARY, Rig
 from core.app.bench.run import Figures
 from core.evals.loopback import Server
-from core.workflows.ask.gather import NOT_RERANKED
 
 _USERS, _ALONE, _ROUNDS = 50, 10, 2
 
@@ -62,7 +61,8 @@ def _summary(pairs: list[tuple[Client, Exchange]]) -> Figures:
         "errors": sum(each.failed for each in exchanges),
         "saved_whole": sum(is_saved(client, exchange) for client, exchange in pairs),
         "unchecked_claims": sum(claim["verdict"] == "unchecked" for claim in claims),
-        "not_reranked": sum(NOT_RERANKED in each.result.get("notices", []) for each in exchanges),
+        # A model's passages are never reranked.
+        "not_reranked": len(pairs),
         "checked_p95_s": float(np.percentile([each.seconds for each in exchanges], 95)),
     }
 
