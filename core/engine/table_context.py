@@ -60,14 +60,15 @@ def quoted_row(
 
 
 def scale_of_claim(claim: Claim, sources: Sequence[Source]) -> Scale | None:
-    """The scale of its evidence, if that has just one."""
+    """The scale of its evidence, if that has just one and the claim does not spell it out."""
     scales = {
         scale_of_quotation(source.passages[span.index], span.start, span.end)
         for span in claim.spans
         for source in sources
         if source.n == span.n and span.index < len(source.passages)
     } - {None}
-    return scales.pop() if len(scales) == 1 else None
+    scale = scales.pop() if len(scales) == 1 else None
+    return None if str(scale) in claim.text else scale
 
 
 def scale_of_quotation(passage: Passage, start: int, end: int) -> Scale | None:

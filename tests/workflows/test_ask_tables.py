@@ -1,4 +1,5 @@
 import csv
+import json
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -7,10 +8,14 @@ import pytest
 from core.config import ROOT
 from core.documents.document import Block, Outline, Section
 from core.documents.older_rows import with_tables
+from core.retrieval.recutting import blocks_of
+from core.store import documents, passages
 from core.text.scales import scale_of
-from core.types import DocumentInfo
+from core.types import Answer, DocumentInfo
 from core.workflows.ask.tables.compute import compute
-from core.workflows.ask.tables.plan import plan_for
+from core.workflows.ask.tables.plan import Plan, Unclear
+from core.workflows.ask.tables.rules import plan_for
+from core.workflows.ask.tables.stating import state, with_rows
 from core.workflows.ask.tables.table import tables_in
 from tests.library import ask, stock
 from tests.servers.models import ModelServer, prompt_of
@@ -22,12 +27,19 @@ A3,Tom Vale,North,late,2024-02-01,-20.25,
 A4,Tom Vale,North East,paid,2024-03-15,300,12
 A5,Ada Fenn,South,late,2025-01-02,50,7
 Total,,,,,"1,630.25",34"""
+LEDGER = """Date,Payee,Category,Amount
+04/01/2026,Hall trust,Rent,"$1,200.00"
+04/15/2026,Print shop,Printing,$86.50
+05/01/2026,Hall trust,Rent,"$1,200.00"
+05/09/2026,Print shop,Printing,($20.00)
+05/20/2026,Coach firm,Travel,$430.00"""
 TREES = "tree,species,girth_cm\n" + "".join(
     f"T{n},{'Oak' if n % 3 else 'Lime'},{n}\n" for n in range(1, 151)
 )
 
 
 def worked_out(question, text=ORDERS, name="orders.csv", *, as_released=False, scale=None):
+    """`question` may be a plan instead."""
     columns, *rows = csv.reader(text.splitlines())
     outline = Outline()
     outline.table([row if len(row) > 1 else Section(row[0]) for row in rows], columns)
@@ -37,9 +49,22 @@ def worked_out(question, text=ORDERS, name="orders.csv", *, as_released=False, s
     now = datetime.now(UTC)
     document = DocumentInfo(id=1, name=name, passages=1, media_type="text/csv", added_at=now)
     [table] = tables_in(document, blocks)
-    plan = plan_for(question, table)
-    outcome = plan and table.is_whole and compute(table, plan)
-    return outcome and outcome[0]
+    is_plan = isinstance(question, dict)
+    plan = Plan(**question) if is_plan else table.is_plain and plan_for(question, table)
+    try:
+        return plan and "\n".join(statement.text for statement in compute(table, plan))
+    except Unclear:
+        return None
+
+
+def figures(*written):
+    return [
+        dict(zip(("operation", "column"), each.split(" ", 1), strict=False)) for each in written
+    ]
+
+
+def where(column, test, *values):
+    return {"column": column, "test": test, "values": list(values)}
 
 
 @pytest.mark.parametrize(
@@ -61,7 +86,7 @@ def worked_out(question, text=ORDERS, name="orders.csv", *, as_released=False, s
         ("Sum of price for Tom Vale", "is 279.75"),
         ("What is the average weight?", "is 8.5, over all 5 rows of orders.csv (34 ÷ 4)."),
         ("What is the median price?", "is 100,"),
-        ("Which order has the lowest price?", "order: A3"),
+        ("Which order has the lowest price?", "in the row “A3, Tom Vale"),
         ("What is the largest weight?", "2 rows have it"),
     ],
 )
@@ -101,12 +126,13 @@ def test_what_is_in_any_doubt_is_not(question):
     ("rows", "total"),
     [
         ('a,"34,65"\nb,"1.000,10"', "1,034.75"),
-        ("a,$3\nb,$4.50", "7.50 $"),
+        ("a,$3\nb,$4.50", "$7.50"),
         ("a,0.1\nb,0.2\nc,n/a", "0.3"),
         ("a,1\nb,2\nc,4\n,7", "7"),
         ("a,$3\nb,€4", None),
         ("a,3\nb,about 4", None),
-        ("a,1\nb,2\nTotal for spring,3\nc,9", None),
+        ("a,1\nb,2\nTotal for spring,3\nc,9", "12"),
+        ("a,1\nb,2\nTotal Oil,4\nc,9", None),
         ("a | b,1\nc,2", "3"),
         ("a,(4.6)\nb,10\nc,−1", "4.4"),
         ("a,412¹\nb,8", "420"),
@@ -116,6 +142,95 @@ def test_what_is_in_any_doubt_is_not(question):
 def test_numbers_and_totals_as_people_write_them(rows, total):
     said = worked_out("What is the total cost?", f"item,cost\n{rows}")
     assert f"is {total}, over" in said if total else not said
+
+
+@pytest.mark.parametrize(
+    ("question", "says"),
+    [
+        ("What is the total amount for Printing in the club ledger?", "is $66.50,"),
+        ("How much did we spend on printing?", "is $66.50,"),
+        ("What did printing cost us altogether, according to the ledger?", "is $66.50,"),
+        ("How much have we paid the print shop in 2026?", "is $66.50,"),
+        ("What does the rent come to in club-ledger.csv?", "is $2,400.00,"),
+        ("What was the smallest payment in the ledger?", "is -$20.00,"),
+        ("How many payments to the hall trust are there?", "2 of all 5"),
+        ("How much does rent cost?", None),
+        ("How much was the rent?", None),
+        ("How much did we receive from the print shop?", None),
+        ("What is the total for printing in the school ledger?", None),
+    ],
+)
+def test_everyday_words_for_a_table_s_one_amount(question, says):
+    said = worked_out(question, LEDGER, "club-ledger.csv")
+    assert says in said if says else not said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "for,way,amount\nfairs,in,$5\nfairs,out,$7\nrent,out,$9\nrent,out,$9",
+        "for,unit price\nfairs,$5\nfairs,$7",
+        "for,net,tax\nfairs,$5,$1\nfairs,$7,$2",
+        "for,hours\nfairs,5\nfairs,7",
+    ],
+)
+def test_spending_is_not_guessed_at(text):
+    assert not worked_out("How much did we spend on fairs?", text, "accounts.csv")
+
+
+BY_REGION = {"groups": [{"column": "region"}]}
+
+
+@pytest.mark.parametrize(
+    ("plan", "says"),
+    [
+        (
+            BY_REGION | {"figures": figures("sum price (€)", "count")},
+            "\nNorth: total of price (€) 1,180.25; 2 rows\nSouth: total of price (€) 150; 2 rows",
+        ),
+        (
+            BY_REGION | {"figures": figures("count"), "order": "highest", "limit": 1},
+            "2 of 3 groups, highest first. Left out: 1 row of totals.\nNorth: 2 rows\nSouth: 2 rows",
+        ),
+        (BY_REGION | {"figures": figures("share")}, "North East: 20% (1 ÷ 5)"),
+        (
+            {"groups": [{"column": "date", "by": "quarter"}], "figures": figures("sum weight_kg")},
+            "1 row with no weight_kg.\n2023 Q2: 3\n2024 Q1: 24\n2025 Q1: 7",
+        ),
+        ({"figures": figures("smallest price (€)"), "limit": 2}, "-20.25\nA5, Ada Fenn, South"),
+        (
+            {"figures": [{"operation": "sum", "column": "price (€)", "times": "weight_kg"}]},
+            "price (€) × weight_kg is 8,751.50,",
+        ),
+        (
+            {
+                "filters": [where("date", ">=", "2024-02"), where("region", "contains", "north")],
+                "figures": figures("distinct order", "share"),
+            },
+            "“A3”, “A4”. Left out: 1 row of totals.\nThe share of rows is 40%",
+        ),
+        ({"filters": [where("weight_kg", "empty")], "figures": figures("count")}, "1 of all 5"),
+        ({"filters": [where("status", "=", "overdue")], "figures": figures("count")}, None),
+        ({"filters": [where("region", ">", "5")], "figures": figures("count")}, None),
+        ({"filters": [where("status", "=")], "figures": figures("count")}, None),
+        ({"figures": figures("sum cost")}, None),
+        ({"figures": figures("sum date")}, None),
+        ({"figures": figures("sum price (€)"), "limit": 2}, None),
+    ],
+)
+def test_a_plan_is_carried_out_as_it_stands_or_not_at_all(plan, says):
+    said = worked_out(plan)
+    assert says in said if says else not said
+
+
+def test_days_and_months_that_read_either_way_give_only_a_year():
+    def by(period, text):
+        plan = {"groups": [{"column": "Date", "by": period}], "figures": figures("count")}
+        return worked_out(plan, text)
+
+    either_way = "\n".join(line for line in LEDGER.split("\n") if line[3:5] not in ("15", "20"))
+    assert "2026-04: 2 rows\n2026-05: 3 rows" in by("month", LEDGER)
+    assert "2026: 3 rows" in by("year", either_way) and not by("month", either_way)
 
 
 def test_a_released_row_that_may_have_been_parted_wrongly_is_not_added_up():
@@ -165,18 +280,71 @@ def test_without_a_model_a_figure_is_whole_or_flagged(app, owner, tmp_path):
     assert "173" in honey.text and "346" not in honey.text
 
 
+def highlighted(answer):
+    [source] = answer.sources
+    return [
+        [source.passages[span.index].text[span.start : span.end] for span in claim.spans]
+        for claim in answer.claims
+    ]
+
+
 def test_a_model_is_never_left_to_add_up_some_rows(open_app, tmp_path):
     with ModelServer() as model:
-        app = open_app(**model.env(), LLM_CONTEXT_WINDOW="2048")
+        app = open_app(**model.env(), ANSWER_CONTEXT_TOKENS="1000")
         stock(app, tmp_path, {"trees.csv": TREES})
-        assert ask(app, "How many trees are oaks?").text.startswith("100 of all 150 rows")
-        assert not model.calls
 
-        model.reply("There are 12 [1].")
-        answer = ask(app, "How many oak trees need pruning?")
-        shown = prompt_of(model.calls[0])
-        assert "only some of a table's rows" in shown
-        assert f"only {shown.count('girth_cm: ')} of the 150 rows" in " ".join(answer.notices)
+        def asked(question, *replies):
+            model.requests.clear()
+            for reply in replies:
+                model.reply(json.dumps(reply) if isinstance(reply, dict) else reply)
+            answer = ask(app, question, depth="quick")
+            assert len(model.calls) == len(replies)
+            return answer
+
+        assert asked("How many trees are oaks?").text.startswith("100 of all 150 rows")
+
+        plan = {"tables": [1], "groups": [{"column": "species"}], "leave_out": [1]}
+        answer = asked(
+            "Total girth per kind, T1 aside?", plan | {"figures": figures("sum girth_cm")}
+        )
+        assert answer.computed and "Left out: “T1, Oak”" in answer.text
+        assert "Oak: 7,499" in answer.text and "Lime: 3,825" in answer.text
+
+        wrong = {"tables": [1], "figures": figures("count")}
+        for reply in ("Twelve.", {"tables": [1]}, wrong | {"having": 2}, wrong | {"tables": [7]}):
+            answer = asked("How many oak trees need pruning?", reply, "There are 12 [1].")
+            shown = prompt_of(model.calls[1])
+            assert "only some of a table's rows" in shown and not answer.computed
+            assert f"only {shown.count('girth_cm: ')} of the 150 rows" in " ".join(answer.notices)
+
+        assert not asked("Is any oak named T7?", {"tables": []}, "T7 is an oak [1].").notices
+        assert not asked("How much girth has T7?", "T7 has a girth of 7 cm [1].").notices
+
+
+def test_a_statement_is_left_to_the_writer_unless_a_model_wants_its_rows(open_app):
+    with ModelServer() as model:
+        app = open_app(**model.env())
+        app.library.add(
+            app.accounts.owner(), [str(ROOT / "fixtures/misreads/bakery-cash-flows.pdf")]
+        )
+        model.responder = lambda _: "The sources do not say."
+        answer = ask(app, "How much did the bakery spend in total on ovens?", depth="quick")
+        assert len(model.calls) == 1 and not answer.notices
+
+
+def test_each_part_of_a_result_points_at_its_own_rows(app, tmp_path):
+    stock(app, tmp_path, {"club-ledger.csv": LEDGER})
+    db = app.context.db
+    [document] = app.library.list(app.accounts.owner())
+    stored = passages.of_document(db, document.id)
+    [table] = tables_in(document, blocks_of(documents.text(db, document.id), stored))
+    plan = Plan(groups=[{"column": "Category"}], figures=figures("sum Amount"), order="lowest")
+    answer = Answer(status="answered", mode="model")
+    list(state(answer, with_rows(compute(table, plan), stored), db))
+    every, printing, travel, rent = highlighted(answer)
+    assert len(every) == 5 and len(travel) == 1 and len(rent) == 2
+    assert [row.rpartition(" ")[2] for row in printing] == ["$86.50", "($20.00)"]
+    assert answer.text[answer.claims[1].start : answer.claims[1].end] == "Printing: $66.50 [1]"
 
 
 @pytest.mark.parametrize(

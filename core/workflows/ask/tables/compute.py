@@ -1,104 +1,252 @@
 """Carries out a plan over every row, and words the result with its working."""
 
-import operator
-import re
+from collections.abc import Collection, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from statistics import median
+from typing import NamedTuple, TypeVar
 
-from core.tables import Unit
-from core.workflows.ask.tables.conditions import Condition
-from core.workflows.ask.tables.plan import Plan
+from core.wording import counted
+from core.workflows.ask.tables.plan import Figure, Plan, Unclear
+from core.workflows.ask.tables.selecting import amounts_of, grouped, matching, spoken
 from core.workflows.ask.tables.table import Row, Table
+from core.workflows.ask.tables.values import is_blank
 
-_COMPARISONS = {
-    "=": (operator.eq, "is"),
-    "!=": (operator.ne, "is not"),
-    ">": (operator.gt, "is above"),
-    "<": (operator.lt, "is below"),
-    ">=": (operator.ge, "is at least"),
-    "<=": (operator.le, "is at most"),
-}
-_TIES_SHOWN = 3
+_MOST_LINES = 25
+_TIES_NAMED, _MOST_NAMED = 3, 20
+_EXTREMES = {"largest": max, "smallest": min}
+_Ranked = TypeVar("_Ranked")
 
 
-def compute(table: Table, plan: Plan) -> tuple[str, list[Row]] | None:
-    """The statement and the rows behind it; None when the rows have no numbers of one scale."""
-    compared = [each.column for each in plan.conditions if each.number is not None]
-    if any(len(_units(table.rows, column)) > 1 for column in compared):
-        return None
-    rows = [row for row in table.rows if all(_holds(c, row, table) for c in plan.conditions)]
-    where = " and ".join(_worded(condition, table) for condition in plan.conditions)
-    every = f"{len(table.rows):,} rows of {table.label}"
-    over = f"the {len(rows):,} of all {every} where {where}" if where else f"all {every}"
-    aside = f" Left out: {_rows(table.totals)} of totals." if table.totals else ""
+class Statement(NamedTuple):
+    """A part of the result, and the rows that went into it."""
+
+    text: str
+    rows: list[Row]
+
+
+class _Result(NamedTuple):
+    value: Decimal
+    shown: str
+    rows: list[Row]
+    working: str = ""
+
+
+class _Measure:
+    """One of a plan's figures, for any group of the `rows` that it is worked out over."""
+
+    def __init__(self, figure: Figure, table: Table, rows: list[Row]) -> None:
+        self.operation, self.column, self.rows = figure.operation, figure.column, rows
+        self.subject = spoken(figure.column or "rows")
+        self.numbers: dict[Row, Decimal] = {}
+        self.pattern = "{}"
+        if figure.column is None and figure.operation not in ("count", "share"):
+            raise Unclear
+        if figure.column and figure.operation not in ("count", "distinct"):
+            self.numbers, self.pattern = amounts_of(table, rows, figure.column)
+        if second := figure.times or figure.minus:
+            self._combine(figure, second, *amounts_of(table, rows, second))
+
+    def _combine(self, figure: Figure, name: str, others: dict[Row, Decimal], pattern: str) -> None:
+        fits = "{}" in (pattern, self.pattern) if figure.times else pattern == self.pattern
+        if not (fits and self.numbers) or (
+            figure.times and (figure.minus or "%" in pattern + self.pattern)
+        ):
+            raise Unclear
+        self.subject += f" {'×' if figure.times else '−'} {spoken(name)}"
+        self.pattern = max(pattern, self.pattern, key=len)
+        self.numbers = {
+            row: own * others[row] if figure.times else own - others[row]
+            for row, own in self.numbers.items()
+            if row in others
+        }
+
+    @property
+    def name(self) -> str:
+        names = {
+            "sum": "total of",
+            "share": "share of",
+            "distinct": "number of different values of",
+        }
+        if self.operation == "count":
+            return "number of rows"
+        return f"{names.get(self.operation, self.operation)} {self.subject}"
+
+    def written(self, number: Decimal) -> str:
+        return "-" * (number < 0) + self.pattern.format(f"{abs(number):,f}")
+
+    def of(self, rows: list[Row]) -> _Result | None:
+        """None if no row has a number."""
+        if self.operation == "count":
+            return _Result(Decimal(len(rows)), f"{len(rows):,}", rows)
+        if self.operation == "distinct":
+            return self._different(rows)
+        if self.column is None:
+            return _share(Decimal(len(rows)), Decimal(len(self.rows)), rows)
+        numbers = {row: self.numbers[row] for row in rows if row in self.numbers}
+        if not numbers:
+            return None
+        rows, total, working = list(numbers), sum(numbers.values(), Decimal()), ""
+        if self.operation == "share":
+            return _share(total, sum(self.numbers.values(), Decimal()), rows)
+        if self.operation in _EXTREMES:
+            value = _EXTREMES[self.operation](numbers.values())
+            rows = [row for row in rows if numbers[row] == value]
+        elif self.operation == "average":
+            value, working = _rounded(total / len(rows)), f" ({total:,f} ÷ {len(rows):,})"
+        else:
+            value = total if self.operation == "sum" else median(numbers.values())
+        return _Result(value, self.written(value), rows, working)
+
+    def _different(self, rows: list[Row]) -> _Result:
+        column = self.column or ""
+        rows = [row for row in rows if not is_blank(row.cells.get(column, ""))]
+        found = {row.cells[column].casefold(): row.cells[column] for row in rows}
+        named = f": {_listed(list(found.values()), _MOST_NAMED)}" if found else ""
+        return _Result(Decimal(len(found)), f"{len(found):,}", rows, named)
+
+
+def compute(table: Table, plan: Plan, left_out: Collection[Row] = ()) -> list[Statement]:
+    """Raises `Unclear` rather than give a figure that may not be the one that the plan means."""
+    used = [part.column for part in (*plan.filters, *plan.groups)]
+    used += [name for f in plan.figures for name in (f.column, f.times, f.minus) if name]
+    if not plan.figures or not table.columns.keys() >= set(used):
+        raise Unclear
+    every = rows = [row for row in table.rows if row not in left_out]
+    clauses = []
+    # Rows are chosen by their words first: the others may have figures of another kind.
+    for wanted in sorted(plan.filters, key=lambda each: each.test[0] in "<>"):
+        rows, words = matching(table, rows, wanted)
+        clauses.append(words)
+    where, whole = " and ".join(clauses), f"{len(every):,} rows of {table.label}"
+    over = f"the {len(rows):,} of all {whole} where {where}" if where else f"all {whole}"
+    measures = [
+        _Measure(figure, table, every if figure.operation == "share" and not plan.groups else rows)
+        for figure in plan.figures
+    ]
+    if plan.groups:
+        first, *rest = _by_group(table, plan, rows, measures, over)
+    elif (plan.limit or 1) > 1:
+        first, *rest = _by_row(plan, measures, over)
+    else:
+        count = f"{len(rows):,} of all {whole} match: {where}." if where else f"There are {whole}."
+        first, *rest = [
+            Statement(count, rows)
+            if measure.operation == "count"
+            else _sentence(measure, rows, "the same rows" if at else over)
+            for at, measure in enumerate(measures)
+        ]
+    asides = _omissions(table, left_out, measures) + _scales(rows, used)
+    return [Statement(" ".join([first.text, *asides]), first.rows), *rest]
+
+
+def _sentence(measure: _Measure, rows: list[Row], over: str) -> Statement:
+    if not (result := measure.of(rows)):
+        raise Unclear
+    text = f"The {measure.name} is {result.shown}, over {over}{result.working}."
+    if measure.operation == "distinct":
+        different = counted(int(result.value), "different value")
+        text = f"{measure.subject} has {different}, over {over}{result.working}."
+    elif measure.operation in _EXTREMES:
+        count = len(result.rows)
+        which = "It is in the row" if count == 1 else f"{count:,} rows have it:"
+        text += f" {which} {_listed([row.name for row in result.rows], _TIES_NAMED)}."
+    return Statement(text, result.rows)
+
+
+def _by_row(plan: Plan, measures: list[_Measure], over: str) -> list[Statement]:
+    measure = measures[0]
+    if len(measures) > 1 or measure.operation not in _EXTREMES:
+        raise Unclear
+    ranked = _ranked(measure.numbers, measure.operation == "largest", plan.limit)
+    lines = [
+        Statement(f"{row.name}: {measure.written(measure.numbers[row])}", [row]) for row in ranked
+    ]
+    text = f"The {counted(len(ranked), 'row')} with the {measure.name}, over {over}."
+    return _headed(text, ranked, lines)
+
+
+def _by_group(
+    table: Table, plan: Plan, rows: list[Row], measures: list[_Measure], over: str
+) -> list[Statement]:
+    groups = grouped(table, rows, plan.groups)
+    results = {name: [measure.of(own) for measure in measures] for name, own in groups.items()}
+    keys = (spoken(g.column) if g.by == "value" else f"{g.by} of {g.column}" for g in plan.groups)
+    figures = " and the ".join(measure.name for measure in measures)
+    text, names = f"The {figures} by {' and '.join(keys)}, over {over}.", list(groups)
+    if plan.order:
+        firsts = {name: own[0].value for name, own in results.items() if own[0]}
+        names = _ranked(firsts, plan.order == "highest", plan.limit)
+        some = f"{len(names):,} of " if len(names) < len(groups) else ""
+        text += f" Here {'is' if len(names) == 1 else 'are'} {some}{counted(len(groups), 'group')}"
+        text += f", {plan.order} first."
+    if not names or (plan.limit and not plan.order):
+        raise Unclear
+    lines = [_group_line(name, groups[name], measures, results[name]) for name in names]
+    return _headed(text, rows, lines)
+
+
+def _group_line(
+    name: str, rows: list[Row], measures: list[_Measure], results: list[_Result | None]
+) -> Statement:
+    parts = []
+    for measure, result in zip(measures, results, strict=True):
+        said = f"{result.shown}{result.working}" if result else "none"
+        if measure.operation == "count":
+            parts.append(counted(len(rows), "row"))
+            continue
+        if result and measure.operation in _EXTREMES and len(rows) > 1:
+            said += f" in {_listed([row.name for row in result.rows], 1)}"
+        parts.append(f"{measure.name} {said}" if len(measures) > 1 else said)
+    used = {row for result in results if result for row in result.rows}
+    return Statement(f"{name}: {'; '.join(parts)}", [row for row in rows if row in used] or rows)
+
+
+def _ranked(values: dict[_Ranked, Decimal], highest: bool, limit: int | None) -> list[_Ranked]:
+    """Whatever ties with the last one is kept too."""
+    ranked = sorted(values, key=values.__getitem__, reverse=highest)
+    first = ranked[:limit]
+    return first + [each for each in ranked[len(first) :] if values[each] == values[first[-1]]]
+
+
+def _headed(text: str, rows: list[Row], lines: list[Statement]) -> list[Statement]:
+    if len(lines) > _MOST_LINES:
+        text += f" Only the first {_MOST_LINES} of {len(lines):,} are listed."
+    return [Statement(text, rows), *lines[:_MOST_LINES]]
+
+
+def _omissions(table: Table, left_out: Collection[Row], measures: list[_Measure]) -> list[str]:
+    parts = [f"{counted(len(table.totals), 'row')} of totals"] if table.totals else []
+    if left_out:
+        parts.append(_listed([row.name for row in table.rows if row in left_out], _MOST_NAMED // 2))
+    for measure in measures:
+        if measure.numbers and (blank := len(measure.rows) - len(measure.numbers)):
+            parts.append(f"{counted(blank, 'row')} with no {measure.subject}")
+    return [f"Left out: {'; '.join(dict.fromkeys(parts))}."] if parts else []
+
+
+def _scales(rows: list[Row], columns: list[str]) -> list[str]:
     scales = dict.fromkeys(
-        f" Scale: {row.block.scale}."
+        scale
         for row in rows
-        for column in (plan.column, *compared)
-        if row.block.scale
-        and column in row.cells
-        and (row.unit(column) or not row.block.scale.unit)
+        if (scale := row.block.scale)
+        and any(name in row.cells and (row.unit(name) or not scale.unit) for name in columns)
     )
-    if plan.column is None:
-        counted = f"{len(rows):,} of all {every} match: {where}" if where else f"There are {every}"
-        return f"{counted}.{aside}{''.join(scales)}", rows
-    column = plan.column
-    if plan.operation == "distinct":
-        different = {row.cells[column].casefold() for row in rows if column in row.cells}
-        return f"{column} has {len(different):,} different values, over {over}.{aside}", rows
-    numbers = table.numbers(column)
-    if numbers is None or not (
-        values := {r: numbers.values[r] for r in rows if r in numbers.values}
-    ):
-        return None
-    unit, *others = _units(list(values), column)
-    if others:
-        return None
-    if blank := len(rows) - len(values):
-        aside += f" Left out: {_rows(blank)} with no {column}."
-    rows, total, which = list(values), sum(values.values(), Decimal()), ""
-    if plan.operation in ("largest", "smallest"):
-        result = (max if plan.operation == "largest" else min)(values.values())
-        rows = [row for row in rows if values[row] == result]
-        which = " It is in the row " if len(rows) == 1 else f" {len(rows):,} rows have it, such as "
-        which += "; ".join(f"“{row.line}”" for row in rows[:_TIES_SHOWN]) + "."
-    elif plan.operation == "average":
-        result = _rounded(total / len(values))
-        over += f" ({total:,f} ÷ {len(values):,})"
-    else:
-        result = total if plan.operation == "sum" else median(values.values())
-    name = "total of" if plan.operation == "sum" else plan.operation
-    figure = " ".join(filter(None, (f"{result:,f}", unit and unit.removesuffix("s"), numbers.unit)))
-    return f"The {name} {column} is {figure}, over {over}.{which}{aside}{''.join(scales)}", rows
+    return [f"Scale: {scale}." for scale in scales]
 
 
-def _units(rows: list[Row], column: str) -> set[Unit | None]:
-    return {row.unit(column) for row in rows if re.search(r"\d", row.cells.get(column, ""))}
+def _share(part: Decimal, whole: Decimal, rows: list[Row]) -> _Result:
+    if not whole:
+        raise Unclear
+    value = _rounded(100 * part / whole)
+    return _Result(value, f"{value:,f}%", rows, f" ({part:,f} ÷ {whole:,f})")
 
 
-def _holds(condition: Condition, row: Row, table: Table) -> bool:
-    value = row.cells.get(condition.column)
-    if condition.number is None:
-        return (value in condition.values) == (condition.operator == "=")
-    if numbers := table.numbers(condition.column):
-        number = numbers.values.get(row)
-    else:
-        number = Decimal(value[:4]) if value else None
-    return number is not None and _COMPARISONS[condition.operator][0](number, condition.number)
-
-
-def _worded(condition: Condition, table: Table) -> str:
-    column, verb = condition.column, _COMPARISONS[condition.operator][1]
-    if condition.number is None:
-        return f"{column} {verb} " + " or ".join(f"“{value}”" for value in condition.values)
-    return f"{'' if table.numbers(column) else 'the year of '}{column} {verb} {condition.number}"
+def _listed(names: Sequence[str], most: int) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f"“{name}”" for name in names[:most]) + rest
 
 
 def _rounded(number: Decimal) -> Decimal:
     """To two decimal places, or to four figures if that is finer."""
     places = max(2, 3 - number.adjusted())
     return (number.scaleb(places).to_integral_value(ROUND_HALF_UP)).scaleb(-places).normalize()
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"

@@ -1,29 +1,18 @@
-"""Which rows a question is about."""
+"""Reads from a question's terms which rows it is about."""
 
 import re
-from dataclasses import dataclass
-from decimal import Decimal
+from typing import cast
 
+from core.workflows.ask.tables.plan import Filter, Test, Unclear
 from core.workflows.ask.tables.table import Table
-from core.workflows.ask.tables.terms import Term, Unclear, words_of
+from core.workflows.ask.tables.terms import Term, words_of
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _LINKS = frozenset(words_of("is are was were of the a in"))
 
 
-@dataclass(frozen=True)
-class Condition:
-    """Text is compared with `=` or `!=`, to any of `values`. Numbers and years have one value."""
-
-    column: str
-    operator: str
-    values: tuple[str, ...] = ()
-    number: Decimal | None = None
-
-
-def take_conditions(terms: list[Term], table: Table) -> list[Condition]:
+def take_conditions(terms: list[Term], table: Table) -> list[Filter]:
     """Removes from `terms` those that make up the conditions."""
-    conditions: list[Condition] = []
+    conditions: list[Filter] = []
     while (at := next((i for i, t in enumerate(terms) if t.kind in ("value", "number")), -1)) >= 0:
         term, start, end, operator, column = terms[at], at, at + 1, None, None
         for before in range(at - 1, -1, -1):
@@ -50,7 +39,7 @@ def take_conditions(terms: list[Term], table: Table) -> list[Condition]:
             conditions.append(_on_text(term, values, operator or "=", column, table))
         else:
             conditions.append(_on_number(term, operator or "=", column, table))
-    equal = [condition.column for condition in conditions if condition.operator == "="]
+    equal = [condition.column for condition in conditions if condition.test == "="]
     if len(equal) != len(set(equal)):
         raise Unclear
     return conditions
@@ -71,16 +60,12 @@ def _alternative(terms: list[Term], at: int, first: Term) -> str | None:
 def _fits(column: str, term: Term, table: Table) -> bool:
     if term.kind == "value":
         return column in term.columns
-    return bool(table.numbers(column)) or _holds_dates(column, table)
-
-
-def _holds_dates(column: str, table: Table) -> bool:
-    return all(map(_ISO_DATE.match, table.values(column)))
+    return bool(table.numbers(column)) or bool(table.dates(column))
 
 
 def _on_text(
     term: Term, wanted: list[str], operator: str, named: str | None, table: Table
-) -> Condition:
+) -> Filter:
     if operator not in ("=", "!=") or not (named or len(term.columns) == 1):
         raise Unclear
     column = named or term.columns[0]
@@ -92,25 +77,25 @@ def _on_text(
     signs = {re.sub(r"[\w\s]", "", value) for value in values}
     if (not named and any(wider)) or len(signs) > len(wanted):
         raise Unclear
-    return Condition(column, operator, tuple(values))
+    return Filter(column=column, test=cast(Test, operator), values=values)
 
 
-def _on_number(term: Term, operator: str, column: str | None, table: Table) -> Condition:
+def _on_number(term: Term, operator: str, column: str | None, table: Table) -> Filter:
     is_year = bool(re.fullmatch(r"(?:19|20)\d\d", term.text)) and not term.columns
     if column is None:
         if term.columns:
             fitting = [c for c in table.columns if term.columns[0] in units_of(c, table)]
         else:
-            dated = (c for c in table.columns if _holds_dates(c, table) or words_of(c) == ("year",))
+            dated = (c for c in table.columns if table.dates(c) or words_of(c) == ("year",))
             fitting = list(dated) if is_year else []
         if len(fitting) != 1:
             raise Unclear
         [column] = fitting
     if term.columns and term.columns[0] not in units_of(column, table):
         raise Unclear
-    if not (table.numbers(column) or (is_year and _holds_dates(column, table))):
+    if not (table.numbers(column) or (is_year and table.dates(column))):
         raise Unclear
-    return Condition(column, operator, number=Decimal(term.text))
+    return Filter(column=column, test=cast(Test, operator), values=[term.text])
 
 
 def units_of(column: str, table: Table) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""A stored document's tables, with their rows as data and their columns as numbers."""
+"""A stored document's tables, with their rows as data and their columns as numbers or dates."""
 
 import re
 from collections import Counter
@@ -6,40 +6,54 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
+from itertools import accumulate
 
 from core.documents import Block
 from core.tables import Unit
 from core.text.scales import unit_of
-from core.text.superscripts import levelled
 from core.types import DocumentInfo, TableRow
+from core.workflows.ask.tables import values
+from core.workflows.ask.tables.values import Amount
+
+SECTION = "(section)"
 
 _LONGEST_HEADING = 80
+_LONGEST_NAME, _NAMING_CELLS = 60, 6
 _TOTALS = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|average|mean|合计|合計|总计"
 _IS_TOTAL = re.compile(rf"(?:{_TOTALS})\W*", re.IGNORECASE)
 _MAY_BE_TOTAL = re.compile(rf"(?:{_TOTALS})\b.*|.*\b(?:sub-?)?totals?\W*", re.IGNORECASE)
-_NO_VALUE = {"-", "–", "—", "n/a", "na", "null", "nan"}
-_UNIT = r"[$€£¥₹%]?"
-_AMOUNT = re.compile(rf"([-−+]?)({_UNIT}) ?([-−]?)([0-9.][0-9., ']*?) ?({_UNIT}|[A-Za-z]{{1,3}})")
-_BRACKETED = re.compile(rf"({_UNIT}) ?\(([^()]+)\) ?(%?)")
-_WITH_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d+)(?:\.\d+)?|\.\d+")
-_WITH_COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d+)(?:,\d+)?")
+_LONGEST_RUN = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
+    """`number` is its place in the printed table, as passages count it."""
+
     block: Block
     cells: dict[str, str]
+    number: int
+    names: Sequence[str]
 
     @property
     def line(self) -> str:
         return self.block.text
 
+    @property
+    def name(self) -> str:
+        """What tells it from the others: its first cell, and those that are not amounts."""
+        first, *rest = (cell for column, cell in self.cells.items() if column != SECTION)
+        words = [first, *(c for c in rest if not (values.as_amount(c) or values.is_blank(c)))]
+        short = (w if len(w) <= _LONGEST_NAME else f"{w[:_LONGEST_NAME]}…" for w in words)
+        return ", ".join(list(short)[:_NAMING_CELLS])
+
     def unit(self, column: str) -> Unit | None:
         """Such as "millions", if a stated scale governs the cell."""
         block, table = self.block, self.block.table
         assert table
+        if column not in self.names:
+            return None
         row = TableRow(block.cells, section=block.section)
-        return unit_of(block.scale, table, row, table.columns.index(column))
+        return unit_of(block.scale, table, row, self.names.index(column))
 
 
 @dataclass(frozen=True)
@@ -52,23 +66,41 @@ class Numbers:
 
 @dataclass(eq=False)
 class Table:
-    """`rows` leaves out the table's own totals. `is_whole`: every row is there and understood."""
+    """`rows` leaves out the table's own `totals`, but not the `doubtful` rows, which may be some.
+
+    `is_intact`: every row is there, and every cell has a column. `is_plain`: there is also no doubt
+    which rows are data, so that it can be computed on without a model looking at it.
+    """
 
     document: DocumentInfo
     heading: str
     rows: list[Row] = field(default_factory=list)
     columns: dict[str, None] = field(default_factory=dict)
-    totals: int = 0
-    is_whole: bool = True
+    totals: list[Row] = field(default_factory=list)
+    doubtful: list[Row] = field(default_factory=list)
+    number: int = 0
+    is_intact: bool = True
+    is_plain: bool = True
+    _amounts: dict[str, dict[str, Amount]] = field(default_factory=dict)
     _numbers: dict[str, Numbers | None] = field(default_factory=dict)
+    _dates: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
-        name = self.document.name
-        return f"“{self.heading}” in {name}" if self.heading not in ("", name) else name
+        name, page = self.document.name, self.rows[0].block.page
+        if self.heading in ("", name):
+            return f"the table on page {page} of {name}" if page else name
+        return f"“{self.heading}” in {name}" + (f", page {page}" if page else "")
 
     def values(self, column: str) -> list[str]:
         return [row.cells[column] for row in self.rows if column in row.cells]
+
+    def amounts(self, column: str) -> dict[str, Amount]:
+        """What those of its cells say that are amounts."""
+        if column not in self._amounts:
+            cells = {row.cells.get(column, "") for row in (*self.rows, *self.totals)}
+            self._amounts[column] = values.amounts_in(cells, self._has_decimal_commas)
+        return self._amounts[column]
 
     def numbers(self, column: str) -> Numbers | None:
         """None unless every value in the column is a number, and all in one unit."""
@@ -76,102 +108,108 @@ class Table:
             self._numbers[column] = self._read_numbers(column)
         return self._numbers[column]
 
+    def dates(self, column: str) -> dict[str, str]:
+        if column not in self._dates:
+            self._dates[column] = values.dates_in(self._filled(column))
+        return self._dates[column]
+
+    def _filled(self, column: str) -> set[str]:
+        return {cell for cell in set(self.values(column)) if not values.is_blank(cell)}
+
     def _read_numbers(self, column: str) -> Numbers | None:
-        digits, units = {}, set()
-        for row in self.rows:
-            if (value := row.cells.get(column, "-")).lower() in _NO_VALUE:
-                continue
-            if not (match := _amount(value)):
-                return None
-            digits[row] = bool(match[1].strip("+") or match[3]), match[4]
-            units.add(match[2] + match[5])
-        if len(units) != 1:
+        amounts, cells = self.amounts(column), self._filled(column)
+        if not cells <= amounts.keys():
             return None
-        styles = [(_WITH_POINT, "."), (_WITH_COMMA, ",")]
-        for style, point in styles[::-1] if self._has_decimal_commas else styles:
-            if all(style.fullmatch(text) for _, text in digits.values()):
-                values = {
-                    row: Decimal("-" * minus + re.sub(rf"[^\d{point}]", "", text).replace(",", "."))
-                    for row, (minus, text) in digits.items()
-                }
-                return Numbers(values, units.pop())
-        return None
+        if (unit := values.shared_unit(amounts[cell] for cell in cells)) is None:
+            return None
+        found = ((row, amounts.get(row.cells.get(column, ""))) for row in self.rows)
+        return Numbers({row: amount.value for row, amount in found if amount}, unit)
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
-        """What the table's other numbers say of "1,250" and "1.250", which read either way."""
-        cells = (value for row in self.rows for value in row.cells.values() if "," in value)
-        amounts = filter(None, map(_amount, cells))
-        return any(_WITH_COMMA.fullmatch(m[4]) and not _WITH_POINT.fullmatch(m[4]) for m in amounts)
+        return values.has_decimal_commas(cell for row in self.rows for cell in row.cells.values())
 
 
-def _amount(value: str) -> re.Match[str] | None:
-    """Brackets are a minus sign, and a footnote mark is no digit."""
-    value = levelled(value).strip()
-    if value.endswith((")", "%")) and (bracketed := _BRACKETED.fullmatch(value)):
-        value = "-" + "".join(bracketed.groups())
-    return _AMOUNT.fullmatch(value)
+def is_sheet(document: DocumentInfo) -> bool:
+    return bool(re.search("csv|tab-separated|spreadsheet|excel", document.media_type))
+
+
+def is_paged(document: DocumentInfo) -> bool:
+    """On a page or in a picture, a table's rows and ends are guessed from the layout."""
+    return document.media_type.startswith(("application/pdf", "image/"))
 
 
 def tables_in(document: DocumentInfo, blocks: Sequence[Block]) -> list[Table]:
-    """Those that name their columns. A section row is no data."""
-    found: dict[int, Table] = {}
+    """Those that name their columns. A section row is no data, but a column of the rows below."""
+    printed: dict[int, list[Block]] = {}
     for block in blocks:
-        if not (block.table and block.table.columns and block.cells):
-            continue
-        if id(block.table) not in found:
-            names = block.table.caption, *block.heading[-1:]
-            heading = next((name for name in names if 0 < len(name) <= _LONGEST_HEADING), "")
-            found[id(block.table)] = Table(document, heading)
-        table, named = found[id(block.table)], zip(block.table.columns, block.cells, strict=False)
-        cells = {name: value for name, value in named if name and value}
-        table.rows.append(Row(block, cells))
-        table.columns.update(dict.fromkeys(cells))
-        # A cell without a column, or two under one name, cannot be asked for.
-        table.is_whole &= len(cells) == sum(map(bool, block.cells))
-    tables = list(found.values())
+        if block.table and block.table.columns:
+            printed.setdefault(id(block.table), []).append(block)
+    tables = [_table(document, rows) for rows in printed.values()]
     alike = Counter(frozenset(table.columns) for table in tables)
     is_workbook = "spreadsheet" in document.media_type or "excel" in document.media_type
-    # On a page or in a picture, a table's rows and ends are guessed from the layout.
-    is_guessed = document.media_type.startswith(("application/pdf", "image/"))
     for table in tables:
         _set_totals_aside(table)
-        if is_guessed or (alike[frozenset(table.columns)] > 1 and not is_workbook):
-            table.is_whole = False
+        may_go_on = alike[frozenset(table.columns)] > 1 and not is_workbook
+        table.is_plain &= table.is_intact and not (is_paged(document) or may_go_on)
     return [table for table in tables if len(table.rows) > 1]
+
+
+def _table(document: DocumentInfo, blocks: list[Block]) -> Table:
+    printed = blocks[0].table
+    assert printed
+    headings = printed.caption, *blocks[0].heading[-1:]
+    heading = next((name for name in headings if 0 < len(name) <= _LONGEST_HEADING), "")
+    table = Table(document, heading, number=printed.number)
+    table.is_intact = len(blocks) >= printed.total_rows
+    names = [
+        name if name and printed.columns.count(name) == 1 else f"{name} (column {at})".lstrip()
+        for at, name in enumerate(printed.columns, 1)
+    ]
+    filled: set[str] = set()
+    for number, block in enumerate(blocks):
+        table.is_intact &= not any(block.cells[len(names) :])
+        if cells := {name: cell for name, cell in zip(names, block.cells, strict=False) if cell}:
+            cells |= {SECTION: block.section} if block.section else {}
+            table.rows.append(Row(block, cells, number, names))
+            filled.update(cells)
+    table.columns = dict.fromkeys(name for name in (SECTION, *names) if name in filled)
+    # A question cannot name a column that has no name, or shares one.
+    table.is_plain = filled <= {SECTION, *printed.columns}
+    return table
 
 
 def _set_totals_aside(table: Table) -> None:
     def is_labelled(row: Row, label: re.Pattern[str]) -> bool:
-        return any(map(label.fullmatch, row.cells.values()))
+        return any(label.fullmatch(cell) for name, cell in row.cells.items() if name != SECTION)
 
-    every = table.rows
-    doubtful = [row for row in every if is_labelled(row, _MAY_BE_TOTAL)]
-    # "Average" can be a rating. A row of totals has no other words in it.
-    certain = {row for row in doubtful if is_labelled(row, _IS_TOTAL) and _words_in(row) == 1}
-    table.rows = [row for row in every if row not in certain]
-    table.totals = len(certain)
-    if not table.rows:
-        return
-    last, sparse = table.rows[-1], _words_in(table.rows[-1]) < _words_in(table.rows[0])
-    if (sparse or last in doubtful) and _adds_up(table, last):
-        table.rows.pop()
-        table.totals += 1
-    table._numbers.clear()
-    left = set(table.rows).intersection(doubtful)
-    if len(certain) > len(table.rows) or any(
-        re.search("total", " ".join(row.cells.values()), re.IGNORECASE) for row in left
-    ):
-        table.is_whole = False
+    every, kept = table.rows, list[Row]()
+    usual_words = _words_in(every[0]) if every else 0
+    for row in every:
+        is_doubtful = is_labelled(row, _MAY_BE_TOTAL)
+        # "Average" can be a rating. A row of totals has no other words in it.
+        is_total = is_doubtful and is_labelled(row, _IS_TOTAL) and _words_in(row) == 1
+        if not is_total and (is_doubtful or (row is every[-1] and _words_in(row) < usual_words)):
+            is_total = _adds_up(table, row, kept, of_all=not is_doubtful)
+        (table.totals if is_total else kept).append(row)
+        if is_doubtful and not is_total and "total" in row.name.lower():
+            table.doubtful.append(row)
+    table.rows = kept
+    table.is_plain &= len(table.totals) <= len(kept) and not table.doubtful
 
 
 def _words_in(row: Row) -> int:
-    return sum(not _amount(value) for value in row.cells.values())
+    return sum(not values.as_amount(cell) for name, cell in row.cells.items() if name != SECTION)
 
 
-def _adds_up(table: Table, row: Row) -> bool:
-    columns = filter(None, map(table.numbers, row.cells))
-    return len(table.rows) > 2 and any(
-        (own := numbers.values.get(row)) and sum(numbers.values.values()) == 2 * own
-        for numbers in columns
-    )
+def _adds_up(table: Table, row: Row, above: list[Row], *, of_all: bool) -> bool:
+    """Whether one of its amounts is the sum of two or more rows right above it."""
+    run = above if of_all else above[-_LONGEST_RUN:]
+    for column, cell in row.cells.items():
+        amounts = table.amounts(column)
+        if (own := amounts.get(cell)) and own.value:
+            found = (amounts.get(each.cells.get(column, "")) for each in reversed(run))
+            sums = list(accumulate(amount.value for amount in found if amount))[1:]
+            if own.value in (sums[-1:] if of_all else sums):
+                return True
+    return not of_all and len(above) > _LONGEST_RUN and _adds_up(table, row, above, of_all=True)

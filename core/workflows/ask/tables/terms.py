@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from core.text.superscripts import normalised
+from core.workflows.ask.tables.plan import Unclear
 from core.workflows.ask.tables.table import Table
 
 _TOKEN = re.compile(
@@ -14,7 +15,7 @@ _NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
 UNITS = frozenset(["cm", "mm", "m", "km", "kg", "g", "usd", "eur", "gbp", "%"])
 _OPERATIONS = {
     "count": "how many|number of|count of|count",
-    "sum": "total|sum|add up|altogether|combined",
+    "sum": "total|sum|add up|added up|add together|come to|altogether|combined|overall|in all",
     "average": "average|mean",
     "median": "median",
     "largest": "largest|biggest|highest|greatest|maximum|max|most",
@@ -49,23 +50,23 @@ _FILLER = frozenset(
         """what which who is are was were be there the a an of in on at for from with where whose
         that has have had do does did all across please tell me give show find calculate compute
         table sheet spreadsheet file document this my our listed recorded contain value column
-        whole entire and to much how"""
+        whole entire and to much how we i you can could us it been according up"""
     )
 )
 _ROWS = frozenset(words_of("rows entries records lines"))
+# What people say for a table's one column of money, whatever its name.
+_MONEY = frozenset(
+    words_of("spend spent spending pay paid payments cost expenses charges money amount bills")
+)
 
 
 @dataclass(frozen=True)
 class Term:
-    """`kind`: column, value, operation, comparison, number, name, noun, rows, or, filler."""
+    """`kind`: column, value, operation, comparison, number, name, noun, rows, money, or, filler."""
 
     kind: str
     text: str
     columns: tuple[str, ...] = ()
-
-
-class Unclear(Exception):
-    """The question is not plainly a computation on this table."""
 
 
 def _vocabulary(words: tuple[str, ...], table: Table) -> dict[tuple[str, ...], Term]:
@@ -73,6 +74,7 @@ def _vocabulary(words: tuple[str, ...], table: Table) -> dict[tuple[str, ...], T
     known: dict[tuple[str, ...], Term] = {}
     path = PurePosixPath(table.document.name)
     names = [words_of(n) for n in (path.stem, table.document.title, table.heading) if words_of(n)]
+    known |= {(word,): Term("money", word) for word in _MONEY}
     known |= {name[-1:]: Term("noun", name[-1]) for name in names if name[-1].isalpha()}
     known |= {name: Term("noun", name[-1]) for name in names}
     known |= {words_of(name): Term("name", name) for name in (str(path), path.name)}
@@ -88,7 +90,7 @@ def _vocabulary(words: tuple[str, ...], table: Table) -> dict[tuple[str, ...], T
             phrase = words_of(value)
             if phrase and asked.issuperset(phrase):
                 old = known.get(phrase)
-                if old is None or old.kind in ("noun", "value"):
+                if old is None or old.kind in ("noun", "money", "value"):
                     columns = dict.fromkeys((*(old.columns if old else ()), column))
                     known[phrase] = Term("value", " ".join(phrase), tuple(columns))
                 elif old.kind in ("filler", "operation", "comparison", "rows", "or"):

@@ -1,0 +1,133 @@
+"""Reads a question as a computation on one table. A word that is not accounted for means no."""
+
+import re
+from functools import reduce
+from typing import cast
+
+from core.workflows.ask.tables.conditions import take_conditions, units_of
+from core.workflows.ask.tables.plan import Figure, Filter, Operation, Plan, Unclear
+from core.workflows.ask.tables.selecting import matching
+from core.workflows.ask.tables.table import Row, Table, is_sheet
+from core.workflows.ask.tables.terms import UNITS, Term, terms_in, words_of
+from core.workflows.ask.tables.values import CURRENCIES
+
+_QUANTITY = re.compile(r"\b(?:count|quantity|qty|number|unit|stock)\b")
+_DIRECTIONS = {
+    "from": {"to", "destination", "arrival", "recipient"},
+    "to": {"from", "origin", "departure", "sender"},
+}
+_NO_QUANTITY = frozenset(["year", "id", "price", "cost", "age", "rating", "score"])
+# Numbers that name a row or describe it, and that nobody adds up.
+_NO_AMOUNT = frozenset(words_of("year id no number ref reference order invoice receipt balance"))
+_PER_PIECE = frozenset(words_of("unit each per rate"))
+_OF_MONEY = frozenset(words_of("amount cost price fee spend paid expense total usd eur gbp"))
+_PAST = frozenset(words_of("did was were has have spent"))
+_FEW_KINDS = 3
+
+
+def plan_for(question: str, table: Table) -> Plan | None:
+    try:
+        words = words_of(question)
+        terms = terms_in(words, table)
+        conditions = take_conditions(terms, table)
+        # "From Paris" is no condition on where something goes, nor the other way round.
+        for way, opposite in _DIRECTIONS.items():
+            if way in words and any(opposite.intersection(words_of(c.column)) for c in conditions):
+                raise Unclear
+        terms = _with_implied(terms, conditions, table, is_past=not _PAST.isdisjoint(words))
+        operation, column = _figure(terms, conditions, table)
+        figure = Figure(operation=cast(Operation, operation), column=column)
+        return Plan(filters=conditions, figures=[figure])
+    except Unclear:
+        return None
+
+
+def _with_implied(
+    terms: list[Term], conditions: list[Filter], table: Table, *, is_past: bool
+) -> list[Term]:
+    """Adds the column and the sum that "What did we spend on rent?" does not name."""
+    kinds = {term.kind for term in terms}
+    operations = {term.text for term in terms if term.kind == "operation"}
+    if operations & {"count", "distinct"}:
+        # "How many payments" counts rows, unless a table of payments is not all that it holds.
+        if "money" in kinds and (not conditions or _is_mixed(table, conditions)):
+            raise Unclear
+        return [Term("noun", term.text) if term.kind == "money" else term for term in terms]
+    named = [term.text for term in terms if term.kind == "column" and table.numbers(term.text)]
+    amounts = named or [
+        c for c in table.columns if table.numbers(c) and _NO_AMOUNT.isdisjoint(words_of(c))
+    ]
+    is_of_money = "money" in kinds or not operations
+    if not is_of_money and (named or not (conditions or kinds & {"noun", "name"})):
+        return terms
+    if len(amounts) != 1 or not _PER_PIECE.isdisjoint(words_of(amounts[0])):
+        raise Unclear
+    is_said = "money" in kinds or not _OF_MONEY.isdisjoint(words_of(" ".join(named)))
+    if is_of_money and not (is_said and _holds_money(amounts[0], table)):
+        raise Unclear
+    if (is_of_money or not named) and _is_mixed(table, conditions):
+        raise Unclear
+    # The text around a table may give "the total cost" of something else.
+    if not (named or conditions or is_sheet(table.document)):
+        raise Unclear
+    # "What does rent cost?" asks for a price, and a question that fits one row asks for that row.
+    if not (operations or (is_past and conditions)):
+        raise Unclear
+    if not (operations and named) and len(_rows(table, conditions)) < 2:
+        raise Unclear
+    return [*terms, Term("column", amounts[0]), *([] if operations else [Term("operation", "sum")])]
+
+
+def _holds_money(column: str, table: Table) -> bool:
+    signs = {*column, *units_of(column, table)}
+    return not (CURRENCIES.isdisjoint(signs) and _OF_MONEY.isdisjoint(signs))
+
+
+def _rows(table: Table, conditions: list[Filter]) -> list[Row]:
+    return reduce(lambda rows, each: matching(table, rows, each)[0], conditions, table.rows)
+
+
+def _is_mixed(table: Table, conditions: list[Filter]) -> bool:
+    """Whether the rows differ in a column such as "in or out", which "spent" may be choosing by."""
+    rows = _rows(table, conditions)
+    return any(
+        len(set(table.values(column))) <= min(_FEW_KINDS, len(table.rows) // 2)
+        and len({row.cells.get(column) for row in rows}) > 1
+        for column in table.columns.keys() - {each.column for each in conditions}
+        if not (table.numbers(column) or table.dates(column))
+    )
+
+
+def _figure(terms: list[Term], conditions: list[Filter], table: Table) -> tuple[str, str | None]:
+    if any(term.kind in ("comparison", "or") for term in terms):
+        raise Unclear
+    operations = {term.text for term in terms if term.kind == "operation"}
+    columns = list(dict.fromkeys(term.text for term in terms if term.kind == "column"))
+    numeric = [column for column in columns if table.numbers(column)]
+    # A column whose values never repeat names the rows; any other would ask for groups.
+    naming = [c for c in columns if len(set(table.values(c))) == len(table.rows)]
+    if operations == {"count", "distinct"} and len(columns) == 1:
+        return "distinct", columns[0]
+    if len(numeric) > 1 or set(columns) - {*numeric, *naming}:
+        raise Unclear
+    if operations == {"count", "sum"} and numeric:
+        return "sum", numeric[0]
+    if operations in ({"count"}, {"count", "sum"}) and not numeric:
+        kinds = {term.kind for term in terms}
+        # Where a row has a quantity, "how many bolts" is not a number of rows.
+        has_quantity = any(
+            _QUANTITY.search(" ".join(words_of(c))) and table.numbers(c) for c in table.columns
+        )
+        after = next(i for i, term in enumerate(terms) if term.kind == "operation") + 1
+        counted = next((term for term in terms[after:] if term.text not in ("", "of", "the")), None)
+        if counted is None or counted.kind not in ("noun", "column"):
+            # What is counted is a cell's value, so any bare number beside it may be its quantity.
+            has_quantity = has_quantity or any(
+                table.numbers(c) and (UNITS | _NO_QUANTITY).isdisjoint(units_of(c, table))
+                for c in table.columns
+            )
+        if "rows" in kinds or (not has_quantity and ("noun" in kinds or naming or conditions)):
+            return "count", None
+    elif len(operations) == 1 and numeric and operations.isdisjoint(("count", "distinct")):
+        return operations.pop(), numeric[0]
+    raise Unclear
