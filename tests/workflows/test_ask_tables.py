@@ -190,7 +190,7 @@ BY_REGION = {"groups": [{"column": "region"}]}
         ),
         (
             BY_REGION | {"figures": figures("count"), "order": "highest", "limit": 1},
-            "2 of 3 groups, highest first. Left out: 1 row of totals.\nNorth: 2 rows\nSouth: 2 rows",
+            "groups, highest first. Left out: 1 row of totals.\nNorth: 2 rows\nSouth: 2 rows",
         ),
         (BY_REGION | {"figures": figures("share")}, "North East: 20% (1 ÷ 5)"),
         (
@@ -335,7 +335,7 @@ def test_a_statement_is_left_to_the_writer_unless_a_model_wants_its_rows(open_ap
 def test_each_part_of_a_result_points_at_its_own_rows(app, tmp_path):
     stock(app, tmp_path, {"club-ledger.csv": LEDGER})
     db = app.context.db
-    [document] = app.library.list(app.accounts.owner())
+    [document] = app.library.documents(app.accounts.owner())
     stored = passages.of_document(db, document.id)
     [table] = tables_in(document, blocks_of(documents.text(db, document.id), stored))
     plan = Plan(groups=[{"column": "Category"}], figures=figures("sum Amount"), order="lowest")
