@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -29,17 +29,9 @@ class PairScorer:
         self.vocabulary_size: int = self._tokenizer.get_vocab_size()
         self._graph = Graph(folder / "model.onnx")
 
-    def logits(
-        self, pairs: Sequence[tuple[str, str]], before_each: Callable[[], None] | None = None
-    ) -> Floats:
-        """A row for each pair and a column for each label. `before_each` may raise to give up."""
-
-        def score(pair: tuple[str, str]) -> Floats:
-            if before_each:
-                before_each()
-            return self._graph.run(self._tokenizer.encode(*pair))
-
-        rows = on_all_cores(score, pairs)
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        """A row for each pair and a column for each label."""
+        rows = on_all_cores(lambda pair: self._graph.run(self._tokenizer.encode(*pair)), pairs)
         return np.array(rows, dtype=np.float32).reshape(len(pairs), len(self.labels))
 
 

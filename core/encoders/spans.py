@@ -31,17 +31,27 @@ class SpanReader:
         self._graph = Graph(folder / "model.onnx")
 
     def read(self, question: str, passages: Sequence[str]) -> list[Span]:
-        return on_all_cores(lambda text: self._best(question[:_LONGEST_QUESTION], text), passages)
+        return on_all_cores(
+            lambda text: self.read_parts(question, text, [(0, len(text))])[0], passages
+        )
 
-    def _best(self, question: str, passage: str) -> Span:
-        tokens = self._tokenizer.encode(question, passage)
+    def read_parts(
+        self, question: str, passage: str, parts: Sequence[tuple[int, int]]
+    ) -> list[Span]:
+        """The best span in each part of one passage, such as its sentences, from one reading."""
+        tokens = self._tokenizer.encode(question[:_LONGEST_QUESTION], passage)
         starts, ends = self._graph.run(tokens)
-        inside = np.array([part == 1 for part in tokens.sequence_ids])
-        allowed = np.tril(np.triu(np.outer(inside, inside)), _LONGEST_SPAN)
-        scores = np.where(allowed, starts[:, None] + ends, -np.inf)
-        first, last = np.unravel_index(scores.argmax(), scores.shape)
-        margin = float(scores[first, last] - starts[0] - ends[0])
-        return Span(tokens.offsets[first][0], tokens.offsets[last][1], margin)
+        offsets = np.array(tokens.offsets)
+        in_passage = np.array([part == 1 for part in tokens.sequence_ids])
+        spans = []
+        for start, end in parts:
+            inside = in_passage & (offsets[:, 0] >= start) & (offsets[:, 1] <= end)
+            allowed = np.tril(np.triu(np.outer(inside, inside)), _LONGEST_SPAN)
+            scores = np.where(allowed, starts[:, None] + ends, -np.inf)
+            first, last = np.unravel_index(scores.argmax(), scores.shape)
+            margin = float(scores[first, last] - starts[0] - ends[0])
+            spans.append(Span(tokens.offsets[first][0], tokens.offsets[last][1], margin))
+        return spans
 
 
 @load_once

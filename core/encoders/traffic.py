@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from core.encoders.runtime import cores
 
-# Reranking takes a core about a third of a second, so more than this would wait over a second.
+# More than this would wait over a second for their passages.
 _QUESTIONS_A_CORE = 4
 # The last of a crowd are still on their way to their first token.
 _CROWD_LINGERS_SECONDS = 2.5
@@ -15,10 +15,6 @@ _CROWD_LINGERS_SECONDS = 2.5
 _LONGEST_YIELD_SECONDS = 10.0
 _LOOK_AGAIN_SECONDS = 0.1
 _CROWDED_TOKEN_SECONDS = 0.25
-
-
-class Crowded(Exception):
-    """Ends work that a crowd of questions cannot wait for."""
 
 
 class Traffic:
@@ -32,10 +28,6 @@ class Traffic:
     @property
     def crowded(self) -> bool:
         return self._questions > self._crowd or self._clock() < self._crowded_until
-
-    def refuse_if_crowded(self) -> None:
-        if self.crowded:
-            raise Crowded
 
     @contextmanager
     def question(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from core.engine.table_context import notes_for
 from core.retrieval.terms import terms
-from core.types import Claim, Hit, Passage, PassageRef, Source
+from core.types import Answer, Claim, Hit, Passage, PassageRef, Source
 
 
 class Ledger:
@@ -69,6 +69,15 @@ def hits_of(sources: Iterable[Source]) -> list[Hit]:
         for source in sources
         for passage in source.passages
     ]
+
+
+def as_kept(answer: Answer) -> Answer:
+    """What a thread stores of an answer that a model wrote: not all that it read."""
+    if answer.mode != "model" or answer.kind != "answer":
+        return answer
+    claims = [claim.model_copy(deep=True) for claim in answer.claims]
+    sources = cited_passages_only(answer.sources, claims)
+    return answer.model_copy(update={"sources": sources, "claims": claims})
 
 
 def cited_passages_only(sources: list[Source], claims: list[Claim]) -> list[Source]:

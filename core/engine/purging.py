@@ -49,6 +49,7 @@ def purged(answer: Answer, question: str, gone: Sequence[Source]) -> Answer:
 def _texts(sources: Iterable[Source]) -> Iterator[str]:
     for source in sources:
         yield from (source.name, source.title, source.author, source.url or "")
+        yield from (source.organisation, source.period)
         for passage in source.passages:
             yield from (passage.heading, passage.text, *_scale_words(passage.scale))
             for table in passage.tables:
@@ -149,7 +150,11 @@ def _cut_searches(
         answer.steps = [step for step in answer.steps if step.input not in names]
         return
     answer.plan = [each if is_clean(each) else "(purged)" for each in answer.plan]
-    allowed = known and answer.kind == "report" and known | _words(answer.plan)
+    allowed = (
+        known
+        and (answer.kind == "report" or answer.mode == "model")
+        and known | _words(answer.plan)
+    )
 
     def screened(query: str) -> str:
         safe = _words([query]) <= allowed if allowed else is_clean(query)

@@ -50,13 +50,15 @@ class ToolLoop:
             if not self._toolbox.steps_left or self._rounds == self._most_rounds:
                 meter.reached = "steps"
                 break
-            choices = self._choose(active)
+            choices = yield from self._choose(active)
             yield from self._act(choices)
             active = [task for task, _ in choices if task.ended is None]
         for task in tasks:
             task.ended = task.ended or "cap"
 
-    def _choose(self, tasks: list[Task]) -> list[tuple[Task, Choice]]:
+    def _choose(self, tasks: list[Task]) -> Generator[Event, None, list[tuple[Task, Choice]]]:
+        """Each task's next calls. Ask's writer takes its turns aloud instead."""
+        yield from ()
         model, meter = self._model, self._toolbox.meter
         offered = model.tools_cost(self._toolbox.specs)
         room = model.prompt_budget(self._max_output) - offered

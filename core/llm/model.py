@@ -97,6 +97,7 @@ class Model:
         *,
         purpose: str,
         max_output: int = MAX_OUTPUT,
+        second_try: bool = True,
     ) -> Shape:
         """A reply that fits `schema`. One that does not is sent back once, with the reason."""
         messages = asking_for(schema, messages)
@@ -106,6 +107,8 @@ class Model:
         try:
             return parse(reply, schema)
         except WrongShape as problem:
+            if not second_try:
+                raise _unusable(problem) from None
             correction = f"That reply cannot be used: {problem}. Reply with the JSON object alone."
         messages += [
             {
@@ -118,7 +121,7 @@ class Model:
         try:
             return parse(reply, schema)
         except WrongShape as problem:
-            raise UnusableReply(f"The model's reply could not be used: {problem}.") from None
+            raise _unusable(problem) from None
 
     def choose(
         self,
@@ -144,6 +147,23 @@ class Model:
         if native and self._limits.tools is None:
             remember_refusal(self._endpoint, "tools")
         return choice
+
+    def stream_or_call(
+        self, messages: list[Message], tools: Sequence[ToolSpec], *, purpose: str
+    ) -> Generator[str, None, Reply | Choice]:
+        """As `stream`, unless it calls `tools`. A model with no native ones is offered none."""
+        if tools and self._may_have_tools():
+            try:
+                offer = {"tools": definitions(tools)}
+                request = yield from self._send(messages, offer, purpose, MAX_OUTPUT)
+            except Refused:
+                remember_refusal(self._endpoint, "tools")
+            else:
+                if (choice := _choice_in(request, tools)).calls:
+                    return choice
+                if request.reply.text.strip() or request.reply.cut_off:
+                    return _reply_of(request)
+        return (yield from self.stream(messages, purpose=purpose))
 
     def results(self, choice: Choice, texts: Sequence[str]) -> list[Message]:
         """The messages that answer `choice`: one text for each call, or one about its problem."""
@@ -190,7 +210,9 @@ class Model:
         output = self._output_budget(prompt, max_output)
         warm()
         for attempt in count(1):
-            request = Request(self._endpoint, self._settings, messages, options)
+            request = Request(
+                self._endpoint, self._settings, messages, options, purpose == "answer"
+            )
             record = self._meter.admit(partial(ceiling_for, self._endpoint, prompt, output))
             started = time.monotonic()
             try:
@@ -238,8 +260,15 @@ def wait_before_retry(failure: Failure, attempt: int) -> float | None:
     return failure.retry_after if failure.retry_after <= LONGEST_WAIT_SECONDS else None
 
 
+def _unusable(problem: WrongShape) -> UnusableReply:
+    return UnusableReply(f"The model's reply could not be used: {problem}.")
+
+
 def _choice_of(stream: Generator[str, None, Request], tools: Sequence[ToolSpec]) -> Choice:
-    request = drained(stream)
+    return _choice_in(drained(stream), tools)
+
+
+def _choice_in(request: Request, tools: Sequence[ToolSpec]) -> Choice:
     text, cut_off = storable(request.reply.text), request.reply.cut_off
     native = native_choice(request.chunks, text, cut_off=cut_off)
     return native or json_tools.written_choice(text, tools, cut_off=cut_off)

@@ -19,6 +19,8 @@ from core.types import ModelCall
 _TOKENS_PER_MESSAGE = 8
 # Providers add instructions of their own to the definitions; Anthropic's are the longest.
 _TOKENS_FOR_TOOLS = 350
+# Writing to the cache costs a quarter more, and a short prompt is not cached at all.
+_WORTH_CACHING = 4096
 _in_flight: list[str] = []
 
 
@@ -47,7 +49,9 @@ class Request:
         settings: Settings,
         messages: list[Message],
         options: dict[str, Any],
+        may_recur: bool = False,
     ) -> None:
+        self._may_recur = may_recur
         self._endpoint = endpoint
         self._settings = settings
         self._messages = messages
@@ -116,12 +120,20 @@ class Request:
         endpoint = self._endpoint
         # OpenAI's newer models refuse the older name, which is all that other servers know.
         limit = "max_completion_tokens" if endpoint.provider == "openai" else "max_tokens"
+        messages = deepcopy(self._messages)  # litellm changes what it is given
+        if (
+            self._may_recur
+            and _caches_on_request(endpoint)
+            and count_prompt(messages) >= _WORTH_CACHING
+        ):
+            # litellm moves the mark to the block that the provider wants it on.
+            messages[-1]["cache_control"] = {"type": "ephemeral"}
         arguments: dict[str, Any] = {
             "model": endpoint.litellm_model,
             "custom_llm_provider": endpoint.service.route,
             "api_base": endpoint.base_url,
             "api_key": endpoint.key,
-            "messages": deepcopy(self._messages),  # litellm changes what it is given
+            "messages": messages,
             limit: max_output,
             "stream": True,
             "stream_options": {"include_usage": True},
@@ -140,6 +152,12 @@ class Request:
             arguments["num_ctx"] = window
             _list_in_catalogue(endpoint)
         return arguments
+
+
+def _caches_on_request(endpoint: Endpoint) -> bool:
+    """The other providers cache a repeated opening unasked."""
+    is_routed = endpoint.provider == "openrouter" and endpoint.model.startswith("anthropic/")
+    return endpoint.provider == "anthropic" or is_routed
 
 
 @contextmanager

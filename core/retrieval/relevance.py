@@ -25,7 +25,6 @@ def relevance(
     query: str,
     texts: Sequence[str],
     language: str,
-    before_each: Callable[[], None] | None = None,
 ) -> list[float]:
     """A score for each text. Above zero it probably answers; far below, it is about other things.
 
@@ -34,7 +33,7 @@ def relevance(
     """
     pairs = [(query[:_LONGEST_QUERY], text) for text in texts]
     with traffic.search():
-        logits = scorer.logits(pairs, before_each)[:, -1].tolist()
+        logits = scorer.logits(pairs)[:, -1].tolist()
     if language == "en":
         return list(logits)
     wanted = set(query_terms(query, [language]))
@@ -49,7 +48,6 @@ def rerank(
     scorer: PairScorer,
     query: str,
     hits: Sequence[Hit],
-    before_each: Callable[[], None] | None = None,
 ) -> list[Hit]:
     """`hits` with their relevance as score, best first."""
     by_language: dict[str, list[Hit]] = {}
@@ -58,7 +56,7 @@ def rerank(
     scored = []
     for language, group in by_language.items():
         texts = [f"{context_of(hit)}\n{hit.text}" for hit in group]
-        scores = relevance(scorer, query, texts, language, before_each)
+        scores = relevance(scorer, query, texts, language)
         scored += [h.model_copy(update={"score": s}) for h, s in zip(group, scores, strict=True)]
     return sorted(scored, key=lambda hit: -hit.score)
 

@@ -64,6 +64,9 @@ class Retriever:
     def cards(self, collection: Collection) -> dict[int, Card]:
         return self._cache.catalogue(collection).cards
 
+    def languages(self, collection: Collection) -> list[str]:
+        return sorted(self._cache.indexes(collection).languages)
+
     def named(
         self, collection: Collection, query: str, documents: Sequence[int] | None = None
     ) -> list[Group]:

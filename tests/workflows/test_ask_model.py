@@ -1,13 +1,9 @@
 """The scripted model proves the plumbing; it says nothing about the quality of answers."""
 
-import itertools
-
 import pytest
 
-from core.encoders.traffic import Traffic
 from core.errors import BadInput
 from core.types import Question, WebFilters
-from core.workflows.ask.gather import NOT_RERANKED
 from tests.library import ask, stock
 from tests.servers.models import prompt_of
 
@@ -42,6 +38,14 @@ def test_the_model_is_never_asked_to_write_from_nothing(app, model):
     assert ask(app, "Who painted the Sistine Chapel?").status == "declined"
     assert ask(app, "hello").status == "answered"
     assert model.calls == []
+
+
+def test_a_question_in_another_language_is_searched_for_in_the_documents_own(app, model):
+    model.reply('{"searches": [{"query": "ferry ticket price"}]}')
+    model.reply("Zwölf Kronen [1].")
+    answer = ask(app, "Wie viel muss ein Erwachsener für die Überfahrt bezahlen?")
+    assert "Languages of the documents: en" in prompt_of(model.calls[0])
+    assert "12 crowns" in answer.sources[0].passages[0].text
 
 
 def test_a_model_that_finds_no_answer_declines(app, model):
@@ -188,32 +192,7 @@ def test_a_web_question_says_that_its_chosen_documents_were_not_searched(app):
     assert "The scope is the web, so the chosen documents were not searched." in notices
 
 
-@pytest.fixture
-def crowd(monkeypatch):
-    monkeypatch.setattr(Traffic, "crowded", True)
-    monkeypatch.setattr(Traffic, "_patient", False)
-
-
-def test_a_crowd_is_spared_the_reranker_and_told_so(app, model, crowd):
+def test_the_setting_of_the_reranker_under_load_is_still_accepted(app, open_app, model):
     model.reply("It opened in 1932 [1].")
-    answer = ask(app, OPENED)
-    assert (answer.notices, answer.sources[0].name) == ([NOT_RERANKED], "bridge.md")
-    assert [claim.verdict for claim in answer.claims] == ["supported"]
-    off_topic = ask(app, "Who painted the Sistine Chapel?")
-    assert (off_topic.status, off_topic.notices, len(model.calls)) == ("declined", [], 1)
-
-
-def test_a_crowd_that_arrives_in_mid_reranking_ends_it(app, model, monkeypatch):
-    looks = itertools.count()
-    monkeypatch.setattr(Traffic, "crowded", property(lambda _: next(looks) > 0))
-    monkeypatch.setattr(Traffic, "_busy", False)
-    monkeypatch.setattr(Traffic, "_patient", False)
-    model.reply("It opened in 1932 [1].")
-    assert ask(app, OPENED).notices == [NOT_RERANKED]
-
-
-def test_a_crowd_is_reranked_on_request_and_with_no_model(app, open_app, model, crowd):
-    model.reply("It opened in 1932 [1].")
-    for other in (open_app(**model.env(), RERANK_WHEN_BUSY="true"), open_app()):
-        answer = ask(other, OPENED)
-        assert (answer.status, answer.notices) == ("answered", [])
+    answer = ask(open_app(**model.env(), RERANK_WHEN_BUSY="true"), OPENED)
+    assert (answer.status, answer.notices) == ("answered", [])

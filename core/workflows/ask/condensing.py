@@ -39,7 +39,11 @@ def condense(
         share = room // (documents if len(parts) == documents else min(len(parts), _NOTES_A_PART))
         hits = []
         for number, part in enumerate(parts, 1):
-            blank = part[0].cut(0, 0).model_copy(update={"heading": "", "scale": None})
+            blank = (
+                part[0]
+                .cut(0, 0)
+                .model_copy(update={"heading": "", "scale": None, "page": None, "place": None})
+            )
             tokens = share - cost_of(blank, model) - 4
             if tokens < 20:
                 raise ModelFailed(

@@ -1,20 +1,24 @@
 """Earlier turns: as messages for a model, and as the subject of a follow-up."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pydantic import BaseModel
 
 from core.engine.citations import find_markers
+from core.engine.ledger import hits_of
 from core.engine.replies import clean_reply
 from core.engine.steps import Working
 from core.engine.transcript import shortened
 from core.errors import ModelFailed
 from core.llm import Message, Model
 from core.retrieval.terms import terms
-from core.types import Status, Turn
+from core.store import documents
+from core.store.database import Database
+from core.types import Hit, Question, Status, Turn
+from core.web.urls import is_wanted, with_bare_domains
 from core.workflows.ask.subjects import carry_subject
-from core.workflows.ask.tools import prompt
+from core.workflows.ask.tools import Tools, prompt
 
 REWRITE_TOKENS = 1024
 _TURNS = 6
@@ -33,9 +37,55 @@ class Query(BaseModel):
     notices: list[str] = []
 
 
-def searched_turns(turns: Sequence[Turn]) -> list[Turn]:
-    """The last few exchanges that a follow-up could refer to."""
-    return [t for t in turns if t.answer.query and t.answer.status != "failed"][-_TURNS:]
+def searched_turns(turns: Sequence[Turn], db: Database) -> list[Turn]:
+    """The last few exchanges that a follow-up could refer to, less what has been removed since."""
+    turns = [t for t in turns if t.answer.query and t.answer.status != "failed"][-_TURNS:]
+    ids = {s.document_id for turn in turns for s in turn.answer.sources if s.document_id}
+    gone = ids - documents.by_id(db, list(ids)).keys() if ids else set()
+    if not gone:
+        return turns
+    # A later answer or query may repeat an earlier one's words without citing their source.
+    first = next(
+        at for at, t in enumerate(turns) if gone & {s.document_id for s in t.answer.sources}
+    )
+    return turns[:first] + [_without_documents(turn, gone) for turn in turns[first:]]
+
+
+def _without_documents(turn: Turn, gone: set[int]) -> Turn:
+    """Only the sentences that the remaining sources were found to support are kept."""
+    answer = turn.answer
+    sources = [source for source in answer.sources if source.document_id not in gone]
+    numbers = {source.n for source in sources}
+    claims = [
+        claim
+        for claim in answer.claims
+        if claim.verdict == "supported" and claim.citations and set(claim.citations) <= numbers
+    ]
+    text = " ".join(answer.text[claim.start : claim.end] for claim in claims)
+    left = {"text": text, "claims": claims, "sources": sources, "query": turn.question}
+    return turn.model_copy(update={"answer": answer.model_copy(update=left)})
+
+
+def cited_earlier(turns: Sequence[Turn], question: Question, tools: Tools) -> list[Hit]:
+    """The passages that earlier turns cited, latest first, as far as this question may read."""
+    hits = []
+    for answer in (turn.answer for turn in reversed(turns)):
+        cited = {(ref.n, ref.index) for claim in answer.claims for ref in claim.passages}
+        for source in answer.sources:
+            hits += [hit for at, hit in enumerate(hits_of([source])) if (source.n, at) in cited]
+    allowed: Collection[int] = ()
+    if hits and tools.collection and question.scope != "web":
+        allowed = tools.documents or tools.retriever.cards(tools.collection)
+    filters = with_bare_domains(question.web)
+    return [
+        hit
+        for hit in hits
+        if (
+            hit.document_id in allowed
+            if hit.document_id
+            else question.scope != "documents" and is_wanted(hit.url or "", filters)
+        )
+    ]
 
 
 def as_messages(turns: Sequence[Turn], model: Model, tokens: int) -> list[Message]:

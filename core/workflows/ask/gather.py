@@ -1,13 +1,12 @@
 """Searches the chosen scope, and keeps the passages that bear on the question."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from pydantic import BaseModel
 
 from core.config import Settings
 from core.documents import Document, split_passages
-from core.encoders.traffic import Crowded, traffic
 from core.engine.ledger import hits_of
 from core.engine.steps import Working
 from core.errors import SearchFailed
@@ -19,7 +18,7 @@ from core.web import search_web
 from core.web.search import WebSearchFailed
 from core.workflows.ask.tools import Tools
 
-NOT_RERANKED = "The server was busy, so the passages were chosen by search alone, not reranked."
+ONLY_THE_WEB = "The scope is the web, so the chosen documents were not searched."
 
 _CANDIDATES = 12
 _ALWAYS_RERANKED = 4
@@ -41,6 +40,9 @@ class Gathered(BaseModel):
     notices: list[str] = []
     # Whether the model that planned the searches thinks that every row of a table is needed.
     needs_every_row: bool | None = None
+    # Whether a model should choose more searches, and whether there is nothing left to search.
+    may_plan: bool = False
+    is_whole: bool = False
 
 
 def gather(
@@ -53,26 +55,13 @@ def gather(
         candidates(query, "documents", question, tools, found)
     if question.scope != "documents":
         if question.scope == "web" and tools.documents is not None:
-            found.notices.append("The scope is the web, so the chosen documents were not searched.")
+            found.notices.append(ONLY_THE_WEB)
         yield Status(text="Searching the web")
         candidates(query, "web", question, tools, found)
         pages = [hits_of([source]) for source in known]
         if pages:
             found.hits += rank_pages(query, pages, tools.encoder, _ALWAYS_RERANKED)
-    if not _can_do_without_reranking(tools, found):
-        return most_relevant(query, tools, found)
-    try:
-        # The first of a crowd have begun by the time that it shows, so each passage asks again.
-        return most_relevant(query, tools, found, traffic.refuse_if_crowded)
-    except Crowded:
-        found.notices.append(NOT_RERANKED)
-        return _in_search_order(found)
-
-
-def _can_do_without_reranking(tools: Tools, found: Gathered) -> bool:
-    """Only where the reranker could not have declined: a passage this alike goes to the model."""
-    alike = any((hit.similarity or 0) >= _LEAST_SIMILARITY for hit in found.hits)
-    return bool(tools.may_hurry and tools.writer and alike)
+    return most_relevant(query, tools, found)
 
 
 def _in_search_order(found: Gathered) -> Gathered:
@@ -93,7 +82,8 @@ def candidates(
     if place == "documents":
         hits = _search_documents(query, tools, found, depth or _CANDIDATES)
     else:
-        hits = _search_web(query, question, tools, found, depth or _CANDIDATES)
+        pages = web_pages(query, question, tools, found)
+        hits = rank_pages(query, pages, tools.encoder, depth or _CANDIDATES) if pages else []
     # Reranking is the slow part, so hits far behind the leader are spared it.
     close = sum(hit.score >= _CLOSE_TO_LEADER * hits[0].score for hit in hits)
     count = max(close, _ALWAYS_RERANKED)
@@ -102,15 +92,11 @@ def candidates(
     return hits
 
 
-def most_relevant(
-    query: str, tools: Tools, found: Gathered, before_each: Callable[[], None] | None = None
-) -> Gathered:
+def most_relevant(query: str, tools: Tools, found: Gathered) -> Gathered:
     if not tools.reranks:
         return _in_search_order(found)
     if found.hits:
-        if before_each:
-            before_each()
-        ranked = rerank(tools.reranker, query, without_copies(found.hits), before_each)
+        ranked = rerank(tools.reranker, query, without_copies(found.hits))
         least = max(_LEAST_RELEVANCE, ranked[0].score - _MOST_BEHIND_BEST)
         # A user who picks the documents has said what is relevant.
         trusted = bool(tools.documents and tools.writer)
@@ -145,17 +131,22 @@ def _search_documents(query: str, tools: Tools, found: Gathered, depth: int) -> 
         hits = tools.retriever.search(
             collection, query, depth, tools.documents, found.notices.append
         )
-        if waiting := passages.count_after(tools.db, collection.id, collection.embedded_through):
-            found.notices.append(
-                f"Indexing is under way: {waiting:,} passages could be matched by keyword only."
-            )
+        found.notices += indexing_notices(tools)
     found.searches.append(Search(where="documents", query=query, results=len(hits)))
     return hits
 
 
-def _search_web(
-    query: str, question: Question, tools: Tools, found: Gathered, depth: int
-) -> list[Hit]:
+def indexing_notices(tools: Tools) -> list[str]:
+    if tools.collection is None:
+        return []
+    collection = collections.current(tools.db, tools.collection.id)
+    waiting = passages.count_after(tools.db, collection.id, collection.embedded_through)
+    notice = f"Indexing is under way: {waiting:,} passages could be matched by keyword only."
+    return [notice] if waiting else []
+
+
+def web_pages(query: str, question: Question, tools: Tools, found: Gathered) -> list[list[Hit]]:
+    """Each page that a web search finds, as its passages. The search is noted in `found`."""
     settings = tools.settings
     try:
         results = search_web(settings, query, question.web, tools.fetcher)
@@ -164,8 +155,7 @@ def _search_web(
         found.searches.append(error.search if isinstance(error, WebSearchFailed) else unsent)
         found.notices.append(str(error))
         return []
-    pages = [page_passages(page.url, page.title, page.document, settings) for page in results.pages]
     found.searches.append(results.search)
     found.images += results.images
     found.notices += results.notices
-    return rank_pages(query, pages, tools.encoder, depth)
+    return [page_passages(page.url, page.title, page.document, settings) for page in results.pages]

@@ -38,8 +38,6 @@ class Tools:
     # The model that gives second opinions, if they are wanted.
     judge: Model | None
     strict: bool
-    # Whether the reranker may be left out while a crowd of questions waits.
-    may_hurry: bool = False
 
     @property
     def checker(self) -> Checker:

@@ -5,6 +5,7 @@ from functools import partial
 
 from core.encoders.traffic import traffic
 from core.engine.citations import without_live_markers
+from core.engine.delimiting import as_source
 from core.engine.ledger import Ledger, cited_passages_only
 from core.engine.steps import Working
 from core.errors import SourcebookError
@@ -30,14 +31,16 @@ from core.workflows.ask import (
     writing,
 )
 from core.workflows.ask.central import central_quotes
-from core.workflows.ask.conversation import Query, searched_turns, standalone_query
-from core.workflows.ask.gather import Gathered, gather
+from core.workflows.ask.conversation import Query, cited_earlier, searched_turns, standalone_query
+from core.workflows.ask.gather import Gathered
+from core.workflows.ask.looking import Writer
 from core.workflows.ask.outcome import (
     decline,
     described,
     link_claims,
     note_failure,
 )
+from core.workflows.ask.reading import Reading
 from core.workflows.ask.retold import as_put_to_the_writer, retold_turns
 from core.workflows.ask.small_talk import small_talk_reply
 from core.workflows.ask.tools import Tools
@@ -47,7 +50,7 @@ _COMPUTED = "Computed from the table's rows, so no sentence of the source states
 
 def ask(question: Question, turns: Sequence[Turn], tools: Tools) -> Iterator[Event]:
     """Ends in exactly one `Finished`. A failure keeps whatever was found before it."""
-    run = _Run(question, searched_turns(turns or retold_turns(question.earlier)), tools)
+    run = _Run(question, searched_turns(turns or retold_turns(question.earlier), tools.db), tools)
     try:
         yield from run.walk()
     except SourcebookError as error:
@@ -66,6 +69,7 @@ def answer_from(question: Question, found: Gathered, tools: Tools) -> Working[An
 class _Run:
     def __init__(self, question: Question, turns: list[Turn], tools: Tools) -> None:
         self.question, self.turns, self.tools = question, turns, tools
+        self.reading: Reading | None = None
         self.answer = Answer(
             status="answered",
             mode="model" if tools.writer else "extractive",
@@ -94,17 +98,20 @@ class _Run:
         return summary.requested_documents(self.question.text, self.turns, self.tools)
 
     def _search(self) -> Working[Gathered]:
-        answer, tools, text = self.answer, self.tools, self.question.text
-        rewrite = partial(standalone_query, text, self.turns, tools.small)
+        answer, tools, question = self.answer, self.tools, self.question
+        rewrite = partial(standalone_query, question.text, self.turns, tools.small)
         query = yield from tools.steps.run("rewrite", Query, rewrite)
         answer.query = query.text
+        answer.notices += query.notices
         reports = [turn.answer for turn in self.turns if turn.answer.kind == "report"]
         pages = [s for report in reports[-1:] for s in report.sources if not s.document_id]
-        search = partial(
-            gather if tools.writer else extractive.search, query.text, self.question, tools, pages
-        )
-        found = yield from tools.steps.run("gather", Gathered, search)
-        answer.notices += query.notices
+        if tools.writer is None:
+            search = partial(extractive.search, query.text, question, tools, pages)
+            return (yield from tools.steps.run("gather", Gathered, search))
+        room = writing.room_for_sources(as_put_to_the_writer(question), self.turns, tools.writer)
+        reading = Reading(query.text, question, tools, tools.writer, room, pages)
+        found = yield from reading.gathered(cited_earlier(self.turns, question, tools))
+        self.reading = None if found.is_whole or question.depth == "quick" else reading
         return found
 
     def answer_from(self, found: Gathered) -> Iterator[Event]:
@@ -123,7 +130,7 @@ class _Run:
             hits = writing.fit(found.hits, room, tools.writer)
             partial_views = tables.partly_seen(tabled.tables, hits)
             answer.notices += partial_views
-            yield from self._write(tables.warned(text, partial_views), Ledger(hits), tools.writer)
+            yield from self._write(tables.warned(text, partial_views), hits, tools.writer)
         elif tools.writer:
             yield from decline(answer, [], self.question.scope, tools.db)
         else:
@@ -150,7 +157,7 @@ class _Run:
             yield from extractive.quote(answer, quotes, [], self.tools)
         else:
             shown = yield from condensing.condense(hits, room, model, self.tools.steps)
-            yield from self._write(text, Ledger(hits), model, Ledger(shown))
+            yield from self._write_summary(text, Ledger(hits), shown, model)
         yield from self._suggest(hits[:: max(1, len(hits) // 8)])
 
     def _state(self, result: tables.Computed) -> Iterator[Event]:
@@ -168,34 +175,43 @@ class _Run:
         yield SourcesFound(sources=answer.sources, searches=answer.searches)
         yield Token(text=answer.text)
 
-    def _write(
-        self, question: str, ledger: Ledger, model: Model, digest: Ledger | None = None
-    ) -> Iterator[Event]:
-        """With `digest`, the model reads that, and the ledger holds entire documents."""
-        answer, sources = self.answer, described(self.tools.db, ledger.sources)
-        answer.sources = cited_passages_only(sources, []) if digest else sources
-        yield SourcesFound(sources=answer.sources, searches=answer.searches)
-        messages = writing.messages_for(question, (digest or ledger).sources, self.turns, model)
+    def _write(self, question: str, hits: list[Hit], model: Model) -> Iterator[Event]:
+        opening = partial(writing.messages_for, question, self.turns, model)
+        writer = Writer(self.answer, hits, opening, model, self.tools, self.reading)
+        written = yield from writer.write()
+        yield from self._check(written, writer.ledger, announce=True)
 
+    def _write_summary(
+        self, question: str, ledger: Ledger, notes: list[Hit], model: Model
+    ) -> Iterator[Event]:
+        """The model reads `notes`, and the ledger holds entire documents."""
+        answer, sources = self.answer, described(self.tools.db, ledger.sources)
+        answer.sources = cited_passages_only(sources, [])
+        yield SourcesFound(sources=answer.sources, searches=answer.searches)
+        quoted = [
+            as_source(source, [hit for hit in notes if hit.document_id == source.document_id])
+            for source in sources
+        ]
+        messages = writing.messages_for(question, self.turns, model, quoted)
+
+        # Until the end, the page has only the opening of a whole document to show as evidence.
         def work() -> Working[writing.Written]:
             stream = writing.write(messages, ledger.numbers, model)
-            if self.tools.strict:
-                return checking.unspoken(stream)
-            # Until the end, the page has only the opening of a whole document to show as evidence.
-            if digest:
-                return stream
-            return checking.checked_behind(stream, self.tools.verifier(sources))
+            return checking.unspoken(stream) if self.tools.strict else stream
 
         written = yield from self.tools.steps.run("write", writing.Written, work)
+        yield from self._check(written, ledger, announce=False)
+        answer.sources = cited_passages_only(ledger.sources, answer.claims)
+
+    def _check(self, written: writing.Written, ledger: Ledger, announce: bool) -> Iterator[Event]:
+        answer = self.answer
         answer.text = written.text
         answer.notices += [writing.CUT_OFF] if written.cut_off else []
         link_claims(answer, ledger)
-        yield from checking.check_answer(answer, ledger, self.tools, announce=not digest)
+        yield from checking.check_answer(answer, ledger, self.tools, announce=announce)
         if self.tools.strict:
             checking.withhold_failures(answer)
             yield Token(text=answer.text)
-        if digest:
-            answer.sources = cited_passages_only(ledger.sources, answer.claims)
 
     def _suggest(self, hits: list[Hit]) -> Iterator[Event]:
         answer, model = self.answer, self.tools.small

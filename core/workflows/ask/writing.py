@@ -11,27 +11,30 @@ from core.engine.delimiting import delimited
 from core.engine.replies import ReplyStream
 from core.engine.steps import Working
 from core.errors import ModelFailed
-from core.llm import Message, Model, Reply
-from core.types import Hit, Source, Status, Turn
+from core.llm import Choice, Message, Model, Reply, ToolSpec
+from core.types import Hit, Reset, Status, Turn
 from core.workflows.ask.conversation import as_messages
 from core.workflows.ask.tools import prompt
 
 CUT_OFF = "The answer is cut off: the model reached its output limit."
+_PAGE_MARK_TOKENS = 8
 _REMINDER = "Answer from the sources above. End each sentence with its source's number, like [1]."
 
 
 class Written(BaseModel):
     text: str
     cut_off: bool = False
+    # The tools that it called instead of answering.
+    choice: Choice | None = None
 
 
 def room_for_sources(question: str, turns: Sequence[Turn], model: Model) -> int:
-    fixed = sum(model.count(m["content"]) + 8 for m in messages_for(question, [], turns, model))
+    fixed = sum(model.count(m["content"]) + 8 for m in messages_for(question, turns, model))
     return model.prompt_budget() - fixed
 
 
 def cost_of(hit: Hit, model: Model) -> int:
-    return model.count(delimited(10, hit.title or hit.name, [hit]))
+    return model.count(delimited(10, hit.title or hit.name, [hit])) + _PAGE_MARK_TOKENS
 
 
 def fit(hits: Sequence[Hit], room: int, model: Model) -> list[Hit]:
@@ -56,9 +59,8 @@ def fit(hits: Sequence[Hit], room: int, model: Model) -> list[Hit]:
 
 
 def messages_for(
-    question: str, sources: Sequence[Source], turns: Sequence[Turn], model: Model
+    question: str, turns: Sequence[Turn], model: Model, quoted: Sequence[str] = ()
 ) -> list[Message]:
-    quoted = [delimited(source.n, source.title, source.passages) for source in sources]
     return [
         {"role": "system", "content": prompt("answer")},
         *as_messages(turns, model, min(model.prompt_budget() // 5, 3000)),
@@ -66,18 +68,25 @@ def messages_for(
     ]
 
 
-def write(messages: list[Message], numbers: range, model: Model) -> Working[Written]:
+def write(
+    messages: list[Message], numbers: range, model: Model, tools: Sequence[ToolSpec] = ()
+) -> Working[Written]:
     yield Status(text=f"Writing with {model.name}")
-    return (yield from cited_reply(model.stream(messages, purpose="answer"), numbers))
+    return (
+        yield from cited_reply(model.stream_or_call(messages, tools, purpose="answer"), numbers)
+    )
 
 
-def cited_reply(stream: Generator[str, None, Reply], numbers: range) -> Working[Written]:
+def cited_reply(stream: Generator[str, None, Reply | Choice], numbers: range) -> Working[Written]:
     shown = ReplyStream(numbers)
     with closing(stream):
         while True:
             try:
                 chunk = next(stream)
             except StopIteration as end:
+                if isinstance(end.value, Choice):
+                    yield from [Reset()] if shown.text else []
+                    return Written(text="", choice=end.value)
                 cut_off = end.value.cut_off
                 break
             yield from shown.feed(chunk)

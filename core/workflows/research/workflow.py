@@ -46,7 +46,7 @@ def research(
     """Ends in exactly one `Finished`. `spent` reads what the run's calls have used so far."""
     run = _Run(question, tools, spent)
     try:
-        yield from run.walk(searched_turns(turns))
+        yield from run.walk(searched_turns(turns, tools.db))
     except SourcebookError as error:
         note_failure(run.answer, error)
     run.answer.notices = list(dict.fromkeys(run.answer.notices))

@@ -1,0 +1,186 @@
+"""The writer's turns in the tool loop: it answers, or first asks for a search or a page."""
+
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
+from typing import Annotated
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from core.engine.caps import Caps, Meter
+from core.engine.delimiting import as_source
+from core.engine.ledger import Ledger
+from core.engine.steps import Working
+from core.engine.tool_loop import ToolLoop
+from core.engine.toolbox import Tool, Toolbox, ToolResult, Use
+from core.engine.transcript import Task
+from core.errors import BadInput
+from core.llm import Choice, Message, Model, ToolSpec
+from core.retrieval.filling import key_of
+from core.store import passages
+from core.types import Answer, Event, Hit, Search, Source, SourcesFound, Status, StepTaken
+from core.workflows.ask import checking, writing
+from core.workflows.ask.outcome import described
+from core.workflows.ask.reading import Reading
+from core.workflows.ask.tools import Tools
+
+MOST_LOOKS, MOST_ROUNDS = 6, 3
+# Shares of the budget: what one search may bring, and the least that is worth another look.
+_A_SEARCH, _LEAST_LEFT = 0.12, 0.04
+# The tools' definitions and the model's calls take room that a smaller window needs for sources.
+_SMALLEST_WINDOW = 12_000
+_SEARCH = (
+    "Search the sources again: the passages that you were given are only a part of them. If "
+    "something that the answer needs is missing, call this before you write anything, and before "
+    "you say that the sources do not say. Use the words that the wanted passage would hold, and "
+    "name its document's subject and period."
+)
+_READ_PAGE = "Read one whole page of a source, such as the page that a passage refers to."
+_NOTHING_NEW = "Nothing was found beyond the passages that you have."
+_NO_ROOM = "There is no room for more passages."
+_NOT_RUN = "This call was not run."
+_FINISH = "No more searches can be made. Answer now, from the sources that you have."
+
+
+class SearchArguments(BaseModel):
+    query: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=400)]
+
+
+class PageArguments(BaseModel):
+    source: int = Field(description="The source's number.")
+    page: int = Field(description="As in the (Page N) marks, which may differ from printed ones.")
+
+
+class Writer(ToolLoop):
+    """Earlier messages are never rewritten, so that a provider's cache and reasoning stay valid.
+
+    `messages_for` makes the first prompt from the sources' texts. With no `reading`, the writer
+    has nothing to look in.
+    """
+
+    def __init__(
+        self,
+        answer: Answer,
+        hits: Sequence[Hit],
+        messages_for: Callable[[list[str]], list[Message]],
+        model: Model,
+        tools: Tools,
+        reading: Reading | None,
+    ) -> None:
+        self._answer, self._tools, self._messages_for = answer, tools, messages_for
+        self._given, self._messages, self._told = list(hits), list[Message](), 0
+        self._written: writing.Written | None = None
+        self._reading = reading if model.window >= _SMALLEST_WINDOW else None
+        self._budget = self._reading.budget() if self._reading else None
+        offered = []
+        if self._reading and self._budget:
+            self._budget.spent = self._budget.cost(hits)
+            self._budget.taken = {key_of(hit): hit for hit in hits}
+            search = partial(self._search, self._reading)
+            offered.append(Tool(ToolSpec("search", _SEARCH, SearchArguments), search))
+            if any(hit.document_id and hit.page for hit in hits):
+                offered.append(Tool(ToolSpec("read_page", _READ_PAGE, PageArguments), self._page))
+        toolbox = Toolbox(offered, Meter(Caps(steps=MOST_LOOKS), tools.steps))
+        super().__init__(model, toolbox, purpose="answer", most_rounds=MOST_ROUNDS)
+        self.ledger = Ledger(hits)
+
+    def write(self) -> Working[writing.Written]:
+        task = Task("", "")
+        self._messages = self._messages_for(self._quoted(self._given))
+        for event in self.run([task]):
+            if isinstance(event, StepTaken):
+                yield Status(text=_status(event))
+            else:
+                yield event
+        if self._written is None:
+            self._tell(task)
+            self._messages.append({"role": "user", "content": _FINISH})
+            self._written = yield from self._turn([])
+        return self._written
+
+    def _choose(self, tasks: list[Task]) -> Generator[Event, None, list[tuple[Task, Choice]]]:
+        [task] = tasks
+        self._tell(task)
+        has_room = self._budget and self._budget.spent <= 1 - _LEAST_LEFT
+        if task.exchanges and not has_room:
+            return []
+        self._rounds += 1
+        written = yield from self._turn(self._toolbox.specs if has_room else [])
+        if written.choice:
+            return [(task, written.choice)]
+        self._written, task.ended = written, "answered"
+        return []
+
+    def _turn(self, offered: Sequence[ToolSpec]) -> Working[writing.Written]:
+        answer, tools = self._answer, self._tools
+        answer.sources = sources = self._sources()
+        yield SourcesFound(sources=sources, searches=answer.searches)
+
+        def work() -> Working[writing.Written]:
+            stream = writing.write(self._messages, self.ledger.numbers, self._model, offered)
+            if tools.strict:
+                return checking.unspoken(stream)
+            return checking.checked_behind(stream, tools.verifier(sources))
+
+        return (yield from tools.steps.run("write", writing.Written, work))
+
+    def _sources(self) -> list[Source]:
+        """Copies, since the ledger's own grow with each look."""
+        return [
+            source.model_copy(update={"passages": list(source.passages)})
+            for source in described(self._tools.db, self.ledger.sources)
+        ]
+
+    def _quoted(self, hits: Sequence[Hit]) -> list[str]:
+        by_number: dict[int, list[Hit]] = {}
+        for hit in hits:
+            by_number.setdefault(self.ledger.add(hit).n, []).append(hit)
+        return [as_source(s, by_number[s.n]) for s in self._sources() if s.n in by_number]
+
+    def _tell(self, task: Task) -> None:
+        """Add the calls that the model has not yet heard of, with their results."""
+        for exchange in task.exchanges[self._told :]:
+            choice, uses = exchange.choice, exchange.uses
+            texts = [self._result(use, len(uses) - at) for at, use in enumerate(uses)]
+            texts += [_NOT_RUN] * (len(choice.calls) - len(texts))
+            self._messages += [choice.message, *self._model.results(choice, texts)]
+        self._told = len(task.exchanges)
+
+    def _result(self, use: Use, calls_left: int) -> str:
+        answer, result, budget = self._answer, use.result, self._budget
+        if not use.step.repeated:
+            answer.searches += result.searches
+            answer.notices += [notice for notice in result.notices if notice not in answer.notices]
+        if result.error or budget is None:
+            return f"Error: {result.error}"
+        unseen = [hit for hit in result.hits if key_of(hit) not in budget.taken]
+        up_to = budget.spent + (1 - budget.spent) / calls_left
+        new = [hit for hit in unseen if budget.take([hit], up_to)]
+        self._given += new
+        parts = self._quoted(new) + [_NO_ROOM] * (len(new) < len(unseen))
+        return "\n\n".join(parts) or _NOTHING_NEW
+
+    def _search(self, reading: Reading, arguments: SearchArguments) -> ToolResult:
+        found = reading.look_up(arguments.query, _A_SEARCH, self._given)
+        error = next((search.error for search in found.searches if search.error), None)
+        return ToolResult(
+            hits=found.hits,
+            searches=found.searches,
+            notices=found.notices,
+            error=None if found.hits else error,
+        )
+
+    def _page(self, arguments: PageArguments) -> ToolResult:
+        source = next((s for s in self.ledger.sources if s.n == arguments.source), None)
+        if source is None or source.document_id is None:
+            raise BadInput("No document has that source number.")
+        hits = passages.on_pages(self._tools.db, source.document_id, arguments.page, arguments.page)
+        if not hits:
+            raise BadInput("That source has no text on such a page.")
+        search = Search(
+            where="documents", query=f"page {arguments.page} of {source.name}", results=len(hits)
+        )
+        return ToolResult(hits=hits, searches=[search])
+
+
+def _status(step: StepTaken) -> str:
+    return f"Searching again for “{step.input}”" if step.tool == "search" else "Reading a page"
