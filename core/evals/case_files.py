@@ -7,15 +7,22 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from core.documents.readers.text import decode
 from core.engine.export import csv_bytes
 from core.errors import BadInput
 from core.store.database import storable
-from core.types.evaluation import Case
+from core.types.evaluation import Case, Evidence
 
 LARGEST_FILE = 5_000_000
-_LONGEST = {"question": 2000, "fact": 500, "kind": 40}
+_LONGEST = {
+    "question": 2000,
+    "fact": 500,
+    "kind": 40,
+    "reference answer": 4000,
+    "quotation": 20_000,
+}
 _MOST_ITEMS = 50
 _OTHER_NAMES = {
     "expected_facts": "facts",
@@ -37,13 +44,22 @@ def checked(case: Case, documents: Collection[str]) -> Case:
     """The case tidied. `documents` are the names that it may expect."""
     question = _line(case.question, "question")
     facts = list(dict.fromkeys(filter(None, (_line(fact, "fact") for fact in case.facts))))
-    names = list(dict.fromkeys(filter(None, (storable(name).strip() for name in case.documents))))
+    evidence = [
+        Evidence(
+            document=storable(place.document).strip(),
+            page=place.page,
+            text=_line(place.text, "quotation"),
+        )
+        for place in case.evidence
+    ]
+    names = list(filter(None, (storable(name).strip() for name in case.documents)))
+    names = list(dict.fromkeys([*names, *(place.document for place in evidence)]))
     if not question:
         raise BadInput("The question is empty.")
-    if max(len(facts), len(names)) > _MOST_ITEMS:
-        raise BadInput(f"A case has at most {_MOST_ITEMS} facts and {_MOST_ITEMS} documents.")
+    if max(len(facts), len(names), len(evidence)) > _MOST_ITEMS:
+        raise BadInput(f"A case has at most {_MOST_ITEMS} each of facts, documents and evidence.")
     if case.answerable and not (facts or names):
-        raise BadInput("An answerable case needs an expected fact or document.")
+        raise BadInput("An answerable case needs an expected fact or document, or evidence.")
     if facts and not case.answerable:
         raise BadInput("An unanswerable case has no expected facts.")
     if unknown := [name for name in names if name not in documents]:
@@ -55,6 +71,8 @@ def checked(case: Case, documents: Collection[str]) -> Case:
         answerable=case.answerable,
         kind=_line(case.kind, "kind"),
         any_fact=case.any_fact,
+        answer=_line(case.answer, "reference answer"),
+        evidence=evidence,
     )
 
 
@@ -123,23 +141,41 @@ def _case_of(row: object) -> Case:
     for name in ("answerable", "any_fact"):
         if isinstance(cell := fields.get(name), str):
             fields[name] = cell.strip()
+    if not isinstance(answer := fields.get("answer", ""), str):
+        fields["answer"] = json.dumps(answer, ensure_ascii=False)
+    if isinstance(cell := fields.get("evidence"), str):
+        fields["evidence"] = _evidence_in(cell)
     try:
         return Case.model_validate(fields)
     except ValidationError as invalid:
         first = invalid.errors()[0]
-        raise BadInput(f"{first['loc'][0]}: {first['msg']}.") from None
+        where = " ".join(part for part in first["loc"] if isinstance(part, str))
+        raise BadInput(f"{where}: {first['msg']}.") from None
+
+
+def _evidence_in(cell: str) -> object:
+    """A sheet's cell holds it as JSON. Any other text there is its writer's note."""
+    try:
+        return json.loads(cell) if re.match(r"\[\s*\{", cell) else []
+    except (ValueError, RecursionError):
+        raise BadInput("evidence: It is not a JSON list of {document, page}.") from None
 
 
 def as_csv(cases: Sequence[Case]) -> bytes:
-    def cell(value: object) -> str:
+    def cell(name: str, value: object) -> str:
+        if name == "evidence":
+            return json.dumps(value, ensure_ascii=False) if value else ""
         if isinstance(value, list):
             return " | ".join(item.replace("|", "\\|") for item in value)
         return str(value).lower() if isinstance(value, bool) else str(value)
 
-    head = list(Case.model_fields)
-    return csv_bytes(head, ([cell(getattr(case, name)) for name in head] for case in cases))
+    rows = [case.as_written() for case in cases]
+    head = list(
+        dict.fromkeys(key for row in [Case(question="").as_written(), *rows] for key in row)
+    )
+    return csv_bytes(head, ([cell(name, row.get(name, "")) for name in head] for row in rows))
 
 
 def as_json_lines(cases: Sequence[Case]) -> bytes:
-    lines = (case.model_dump_json(include=set(Case.model_fields)) + "\n" for case in cases)
-    return "".join(lines).encode()
+    lines = (to_json(case.as_written()) + b"\n" for case in cases)
+    return b"".join(lines)

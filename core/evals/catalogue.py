@@ -19,9 +19,16 @@ RANKING: tuple[Metric, ...] = (
     _metric("ndcg@10", "nDCG@10", "How near the top the expected documents are.", unit="score"),
     _metric("mrr", "MRR", "One over the rank of the first expected document.", unit="score"),
     _metric("recall@10", "Recall@10", _FOUND.format("ten")),
+    _metric("reach@10", "Reach@10", "All of a case's evidence is in the top ten passages."),
 )
 ANSWERS: tuple[Metric, ...] = (
     _metric("correct", "Right", "The answer has every expected fact, or is rightly declined."),
+    _metric(
+        "correct_judged",
+        "Right, judged",
+        "A model judge finds that it agrees with the reference answer.",
+    ),
+    _metric("reach", "Reach", "All of a case's evidence is among the answer's sources."),
     _metric("fact_coverage", "Fact coverage", "The share of expected facts that it has verbatim."),
     _metric(
         "fact_coverage_judged",
@@ -54,6 +61,9 @@ ANSWERS: tuple[Metric, ...] = (
     *RANKING,
     _less_is_better("sources", "Sources", "How many sources an answer lists.", "count"),
     _less_is_better("characters", "Length", "The characters that an answer states.", "count"),
+    _less_is_better(
+        "characters_read", "Characters read", "The source text that the writer is given.", "count"
+    ),
     _less_is_better("failed", "Failed", "The share of cases that ended in an error."),
 )
 SPENDING = (

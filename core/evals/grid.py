@@ -14,8 +14,9 @@ TITLES: dict[AblationName, str] = {
     "retriever": "Retriever",
     "reranker": "Reranker",
     "embedding": "Embedding model",
-    "agent": "One search or the agent",
+    "agent": "Ask or the agent",
     "repair": "Citation repair",
+    "depth": "Depth",
 }
 FIELDS: dict[AblationName, tuple[str, ...]] = {
     "chunks": ("chunk_size", "chunk_overlap"),
@@ -24,7 +25,10 @@ FIELDS: dict[AblationName, tuple[str, ...]] = {
     "embedding": ("embedding_model",),
     "agent": ("agent",),
     "repair": ("repair",),
+    "depth": ("depth",),
 }
+# They are chosen with each question, so no collection can be given them.
+PER_QUESTION: set[AblationName] = {"agent", "depth"}
 METHODS = {
     "rank-bm25": "rank-bm25",
     "bm25": "Our BM25",
@@ -34,8 +38,9 @@ METHODS = {
 }
 _CHUNKS = [(500, 50), (2000, 200)]
 _MOST_VARIANTS = 120
-# Repair changes no word of an answer, so the headline could never tell it apart.
-_JUDGED_BY = {"repair": "citation_recall"}
+# Repair changes no word of an answer, so the headline could never tell it apart. Depth changes
+# what is read, which reach shows free of the writer's luck.
+_JUDGED_BY = {"repair": "citation_recall", "depth": "reach"}
 
 
 @dataclass(frozen=True)
@@ -52,8 +57,9 @@ def label_of(name: AblationName, tuning: Tuning) -> str:
         "retriever": METHODS[tuning.search],
         "reranker": "Reranker on" if tuning.rerank else "Reranker off",
         "embedding": tuning.embedding_model,
-        "agent": "Agent" if tuning.agent else "One search",
+        "agent": "Agent" if tuning.agent else "Ask",
         "repair": "Repair on" if tuning.repair else "Repair off",
+        "depth": tuning.depth.capitalize(),
     }[name]
 
 
@@ -63,6 +69,8 @@ def _changes(name: AblationName, base: Tuning, choices: Choices) -> list[Change]
         values = sorted({*_CHUNKS, *choices.chunks, (base.chunk_size, base.chunk_overlap)})
     elif name == "retriever":
         values = [(method,) for method in METHODS]
+    elif name == "depth":
+        values = [("quick",), ("thorough",)]
     elif name == "embedding":
         values = [(m,) for m in dict.fromkeys([base.embedding_model, *choices.embedding_models])]
     return [dict(zip(FIELDS[name], each, strict=True)) for each in values]

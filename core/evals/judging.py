@@ -27,6 +27,10 @@ class _Grade(BaseModel):
     claims: list[StrictBool]
 
 
+class _GradeByReference(_Grade):
+    agrees: StrictBool
+
+
 def checked_faithfulness(answer: Answer, checker: Checker) -> float | None:
     """The share of claims that their cited sources support; None if one could not be checked.
 
@@ -48,21 +52,28 @@ def _is_quoted(claim: Claim, sources: list[Source]) -> bool:
 
 
 def add_judgement(result: Transcript, answer: Answer, judge: Model) -> None:
-    """One call for both figures. A grade that cannot be had or read leaves them unscored."""
+    """One call for all its figures. A grade that cannot be had or read leaves them unscored."""
     facts = [verdict.fact for verdict in result.facts]
     claims = [] if answer.computed else answer.claims
-    if answer.status != "answered" or not (facts or claims):
+    reference = result.case.answer if result.case.answerable else ""
+    if answer.status != "answered" or not (facts or claims or reference):
         result.scores |= {"fact_coverage_judged": 0.0} if facts else {}
+        result.scores |= {"correct_judged": 0.0} if reference else {}
         return
     grade = None
     try:
-        messages = _request(result.case.question, facts, answer, claims, judge)
+        messages = _request(result.case.question, reference, facts, answer, claims, judge)
+        base = _GradeByReference if reference else _Grade
         shape = create_model(
-            "Grade", __base__=_Grade, facts=_one_each(facts), claims=_one_each(claims)
+            "Grade", __base__=base, facts=_one_each(facts), claims=_one_each(claims)
         )
         grade = judge.structured(messages, shape, purpose="judge", max_output=_GRADE_TOKENS)
     except ModelFailed as error:
         result.notes.append(f"The judge gave no grade. {error}")
+    if reference:
+        agrees = grade.agrees if isinstance(grade, _GradeByReference) else None
+        result.scores["correct_judged"] = None if agrees is None else float(agrees)
+        result.passed = result.passed if facts else agrees
     if facts:
         covered = metrics.coverage(grade.facts, result.case.any_fact) if grade else None
         result.scores["fact_coverage_judged"] = covered
@@ -79,10 +90,19 @@ def _one_each(items: Sized) -> Any:
 
 
 def _request(
-    question: str, facts: list[str], answer: Answer, claims: list[Claim], judge: Model
+    question: str,
+    reference: str,
+    facts: list[str],
+    answer: Answer,
+    claims: list[Claim],
+    judge: Model,
 ) -> list[Message]:
     """With all the sources if they fit the judge's window, else with the cited passages."""
-    lines = [f"Question: {question}", f"Expected facts ({len(facts)}):"]
+    lines, rules = [f"Question: {question}"], prompt("judge")
+    if reference:
+        lines.append(f"Reference answer: {reference}")
+        rules += f"\n\n{prompt('reference')}"
+    lines.append(f"Expected facts ({len(facts)}):")
     lines += [f"{number}. {fact}" for number, fact in enumerate(facts, 1)]
     listed = "\n".join(f"{number}. {claim.text}" for number, claim in enumerate(claims, 1))
     # A report states nothing but its claims, so it need not be sent twice.
@@ -101,7 +121,7 @@ def _request(
         ]
         parts = [*quoted, delimited(0, "The answer to grade, which is no source", said)]
         messages: list[Message] = [
-            {"role": "system", "content": prompt("judge")},
+            {"role": "system", "content": rules},
             {"role": "user", "content": "\n\n".join([*parts, "\n".join(lines)])},
         ]
         if count_prompt(messages) + _SCHEMA_TOKENS <= judge.prompt_budget(_GRADE_TOKENS):

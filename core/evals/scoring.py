@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from core.engine.citations import find_markers
+from core.engine.ledger import hits_of
 from core.evals import metrics
+from core.text.sentences import split_sentences
 from core.types import Answer, Hit
-from core.types.evaluation import Case, FactVerdict, Retrieved, Transcript
+from core.types.evaluation import Case, Evidence, FactVerdict, Retrieved, Transcript
 
 _SHOWN = 10
 _TOP = 5
@@ -14,6 +16,17 @@ _TOP = 5
 def _facts_in(hit: Hit, case: Case) -> list[str]:
     text = f"{hit.title}\n{hit.heading}\n{hit.text}"
     return [fact for fact in case.facts if metrics.holds(text, fact)]
+
+
+def is_reached(place: Evidence, hits: Sequence[Hit]) -> bool:
+    """By its page; with none, by each sentence of its text; with neither, by its document."""
+    own = [hit for hit in hits if hit.name == place.document]
+    if place.page:
+        return any(hit.page == place.page for hit in own)
+    return bool(own) and all(
+        any(metrics.holds(hit.text, sentence) for hit in own)
+        for sentence in split_sentences(place.text)
+    )
 
 
 def scored_ranking(
@@ -47,6 +60,10 @@ def scored_ranking(
         for fact in case.facts
     ]
     result.passed = result.scores["recall@5"] == 1
+    if case.evidence:
+        result.reached = [is_reached(place, shown) for place in case.evidence]
+        result.passed = all(result.reached)
+        result.scores["reach@10"] = float(result.passed)
     return result
 
 
@@ -72,6 +89,9 @@ def score_answer(result: Transcript, answer: Answer) -> None:
         scores["faithfulness"] = None
     if answer.status == "answered":
         scores["characters"] = len(text)
+    # A report keeps only a part of what its writer read.
+    if answer.mode == "model" and answer.kind == "answer" and not failed:
+        scores["characters_read"] = sum(len(hit.text) for hit in hits_of(answer.sources))
     if not case.answerable:
         result.passed = declined
         scores["correct"] = scores["right_declines"] = float(declined)
@@ -91,5 +111,12 @@ def score_answer(result: Transcript, answer: Answer) -> None:
     if case.facts:
         found = [bool(verdict.stated) for verdict in result.facts]
         scores["fact_coverage"] = metrics.coverage(found, case.any_fact)
+    if case.evidence:
+        result.reached = [is_reached(place, hits_of(answer.sources)) for place in case.evidence]
+        scores["reach"] = float(all(result.reached))
+    if case.answer and not case.facts:
+        # Only a judge can say whether it is right. Till then, it passes on what it could read.
+        result.passed = bool(text) and scores.get("reach", scores.get("citation_recall")) == 1
+        return
     result.passed = scores.get("fact_coverage" if case.facts else "citation_recall") == 1
     scores["correct"] = float(result.passed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from core.evals.grid import FIELDS, changed_parts, label_of
+from core.evals.grid import FIELDS, PER_QUESTION, changed_parts, label_of
 from core.evals.intervals import figure_of, paired
 from core.types.evaluation import (
     BASELINE,
@@ -98,8 +98,8 @@ def _recommended(run: Run) -> Tuning | None:
         field: getattr(winner, field)
         for table in run.ablations
         if table.clear and (winner := tunings[table.best or BASELINE])
-        # The agent is no setting of a collection, and what won beside it may owe that to it.
-        if winner.agent == base.agent
+        # What won beside the agent or another depth may owe that to it.
+        if PER_QUESTION.isdisjoint(changed_parts(winner, base))
         for part in changed_parts(winner, base)
         for field in FIELDS[part]
     }

@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 
 from psycopg.errors import UniqueViolation
+from psycopg.types.json import Jsonb
 
 from core.errors import Conflict, NotFound
 from core.store.database import Database
 from core.types.evaluation import Case, CaseOrigin, SavedCase
 
-_FIELDS = "question, facts, documents, answerable, kind, any_fact"
+_FIELDS = "question, facts, documents, answerable, kind, any_fact, answer, evidence"
 _COLUMNS = f"""id, {_FIELDS}, origin,
     (select name from collections c where c.id = collection_id) as collection"""
 
 
 def _values(case: Case) -> tuple[object, ...]:
-    return case.question, case.facts, case.documents, case.answerable, case.kind, case.any_fact
+    evidence = Jsonb([place.model_dump() for place in case.evidence])
+    plain = case.question, case.facts, case.documents, case.answerable, case.kind, case.any_fact
+    return *plain, case.answer, evidence
 
 
 def same_question() -> Conflict:
@@ -47,7 +50,7 @@ def add(
 ) -> list[SavedCase | None]:
     """Each case as saved, or None if its question was there already."""
     sql = f"""insert into eval_cases (owner_id, collection_id, origin, thread_id, {_FIELDS})
-        values (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+        values (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
         on conflict do nothing returning {_COLUMNS}"""
     shared = owner_id, collection_id, origin, thread_id
     with db.transaction() as connection:
@@ -58,7 +61,7 @@ def add(
 def update(db: Database, owner_id: str, case_id: int, case: Case) -> None:
     try:
         db.run(
-            f"""update eval_cases set ({_FIELDS}) = (%s, %s, %s, %s, %s, %s)
+            f"""update eval_cases set ({_FIELDS}) = (%s, %s, %s, %s, %s, %s, %s, %s)
             where owner_id = %s and id = %s""",
             *(*_values(case), owner_id, case_id),
         )

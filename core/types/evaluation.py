@@ -6,15 +6,22 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from core.types.answers import Answer, Estimate, Usage
+from core.types.basics import Depth
 from core.types.evidence import Hit
 
 SuiteName = Literal["retrieval", "answers", "research", "claims", "explainer", "profile"]
-AblationName = Literal["chunks", "retriever", "reranker", "embedding", "agent", "repair"]
+AblationName = Literal["chunks", "retriever", "reranker", "embedding", "agent", "repair", "depth"]
 SearchMethod = Literal["rank-bm25", "bm25", "vectors", "rrf", "fusion"]
 CaseOrigin = Literal["user", "imported", "chat", "model-written"]
 RunState = Literal["running", "done", "stopped", "failed"]
 
 BASELINE = "baseline"
+
+
+class Evidence(BaseModel):
+    document: str
+    page: int | None = Field(None, ge=1, description="Its place in the file, from 1.")
+    text: str = Field("", description="The document's words. They count only without a page.")
 
 
 class Case(BaseModel):
@@ -24,6 +31,13 @@ class Case(BaseModel):
     answerable: bool = True
     kind: str = Field("", description="A free label, such as `two-step`.")
     any_fact: bool = Field(False, description="The facts are wordings of one: any will do.")
+    answer: str = Field("", description="A right answer in any words, for the judge to go by.")
+    evidence: list[Evidence] = Field([], description="Where it stands. All of it is needed.")
+
+    def as_written(self) -> dict[str, Any]:
+        """Without `answer` and `evidence` if it has none, so that its set keeps its hash."""
+        unused = {name for name in ("answer", "evidence") if not getattr(self, name)}
+        return self.model_dump(include=Case.model_fields.keys() - unused)
 
 
 class SavedCase(Case):
@@ -70,8 +84,9 @@ class Tuning(BaseModel):
     embedding_model: str
     search: SearchMethod = "fusion"
     rerank: bool = Field(False, description="Of searches in `retrieval`, otherwise of answers.")
-    agent: bool = Field(False, description="Research's searches instead of Ask's one.")
+    agent: bool = Field(False, description="Research's searches instead of Ask's.")
     repair: bool = True
+    depth: Depth = "thorough"
 
 
 class Metric(BaseModel):
@@ -200,6 +215,7 @@ class Transcript(CaseRow):
     passages: list[Retrieved] = Field([], description="The leading ones, best first.")
     answer: Answer | None = None
     facts: list[FactVerdict] = []
+    reached: list[bool] = Field([], description="For each of the case's evidence.")
     judged_claims: list[bool] | None = Field(None, description="For each of the answer's claims.")
     notes: list[str] = []
     details: dict[str, Any] = Field({}, description="Whatever else its suite keeps.")

@@ -1,15 +1,20 @@
 import json
+import shutil
 import threading
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
 from core.app import App
+from core.app.suites import answers
+from core.config import ROOT
 from core.errors import BadInput, Conflict
+from core.evals.datasets import write_rows
 from core.types.evaluation import RunRequest
 from tests.conftest import CACHE
 from tests.evaluating import CASES, HONEST, INVENTED, answering, is_grading, with_cases
-from tests.library import ask
+from tests.library import BRIDGE, ask, write
 from tests.servers.models import ModelServer, Scripted, prompt_of
 from tests.waiting import eventually
 
@@ -48,7 +53,7 @@ def test_invented_facts_show_as_falling_scores(app, owner, model):
     assert (case.passed, case.judged_claims, case.passages[0].facts) == (False, [False], ["1932"])
     assert "1951" in case.answer.text
     assert app.chat.threads(owner) == []
-    assert (honest.usage.calls, honest.estimate.calls) == (4, 6)
+    assert (honest.usage.calls, honest.estimate.calls) == (4, 9)
     assert 0 < 3 * honest.metrics["cost_usd"] < honest.usage.cost_usd < honest.estimate.cost_usd
 
 
@@ -159,3 +164,43 @@ def test_jobs_resume_stop_and_draft(app, owner, model, env):
             "model-written",
         )
         evaluation.cases.remove(owner, [case.id])
+
+
+def test_a_folder_with_evidence_pages_gives_reach_by_depth(
+    app, owner, model, tmp_path, monkeypatch
+):
+    (tmp_path / "library").mkdir()
+    shutil.copy(ROOT / "fixtures/documents/ferry-conditions.pdf", tmp_path / "library/terms.pdf")
+    write(tmp_path / "library", {"bridge.md": BRIDGE})
+    fare, opened = "What does a tandem bicycle cost on the ferry?", CASES[0].question
+    evidence = [
+        (fare, "12 crowns", [{"document": "terms.pdf", "page": 1}]),
+        (fare, 40, [{"document": "terms.pdf", "page": 1}, {"document": "terms.pdf", "page": 90}]),
+        (opened, "1932", [{"document": "bridge.md", "text": "Bridge opened in 1932."}]),
+        (opened, "1932", [{"document": "bridge.md", "text": "It was painted red."}]),
+    ]
+    rows = [dict(zip(("question", "answer", "evidence"), row, strict=True)) for row in evidence]
+    write_rows(tmp_path / "questions.jsonl", rows)
+
+    def respond(request):
+        if not is_grading(request):
+            return answering(HONEST)(request)
+        agrees = "Reference answer: 40" not in prompt_of(request)
+        return json.dumps({"facts": [], "claims": [True], "agrees": agrees})
+
+    monkeypatch.setattr(answers, "ask", asked := Mock(wraps=answers.ask))
+    run = run_with(app, model, respond, collection=None, data=str(tmp_path), ablations=["depth"])
+    assert (run.metrics["reach"], run.metrics["correct_judged"]) == (0.5, 0.75)
+    assert (run.headline, "correct" in run.metrics) == ("correct_judged", False)
+    assert app.evaluation.transcript(owner, run.run_id, 2).reached == [True, False]
+    [table] = run.ablations
+    assert (table.metric, list(table.rows.values())) == ("reach", ["Quick", "Thorough"])
+    assert [call.args[0].depth for call in asked.call_args_list] == ["thorough"] * 4 + ["quick"] * 4
+    assert run.metrics["characters_read"] > run.metrics["characters"]
+    with pytest.raises(BadInput, match="nor is depth"):
+        app.evaluation.apply(owner, run.run_id, "default", "depth=quick")
+
+    rows[0]["evidence"][0]["page"] = 0
+    write_rows(tmp_path / "questions.jsonl", rows)
+    with pytest.raises(BadInput, match=r"Line 1 .* evidence page"):
+        run_with(app, model, respond, collection=None, data=str(tmp_path))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from core.errors import BadInput
 from core.evals.case_files import as_csv, as_json_lines, checked, read_cases
 from core.evals.datasets import cases_of
-from core.types.evaluation import Case
+from core.types.evaluation import Case, Evidence
 
 WORDS = st.text('ab=|,;"\n 桥-', min_size=1, max_size=12).filter(str.strip)
 
@@ -18,8 +18,10 @@ def test_exported_cases_import_unchanged(question, facts, any_fact):
     case = checked(
         Case(question=question, facts=facts, documents=["a|b"], any_fact=any_fact), ["a|b"]
     )
-    for data in (as_csv([case]), as_json_lines([case])):
-        assert [each for _, each in read_cases(data, ["a|b"])] == [case]
+    placed = Case(question="q", answer=question, evidence=[Evidence(document="a|b", page=2)])
+    cases = [case, checked(placed, ["a|b"])]
+    for data in (as_csv(cases), as_json_lines(cases)):
+        assert [each for _, each in read_cases(data, ["a|b"])] == cases
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from core.app.context import Context
 from core.errors import BadInput, NotFound
-from core.evals.grid import METHODS, changed_parts
+from core.evals.grid import METHODS, PER_QUESTION, changed_parts
 from core.retrieval.embedding import change_model
 from core.retrieval.recutting import recut
 from core.store import collections, eval_copies
@@ -60,7 +60,9 @@ def _chosen(run: Run, key: str | None) -> tuple[Tuning, set[AblationName]]:
     if key not in tunings:
         raise NotFound(f"The run has no such variant. It has: {', '.join(tunings)}.")
     rivals = [tunings[row] for table in run.ablations if key in table.rows for row in table.rows]
-    parts = {part for rival in rivals for part in changed_parts(rival, base)} - {"agent"}
+    parts = {part for rival in rivals for part in changed_parts(rival, base)} - PER_QUESTION
     if not parts:
-        raise BadInput("The agent is no setting of a collection: use Research, or Ask.")
+        raise BadInput(
+            "The agent is no setting of a collection, nor is depth: choose them as you ask."
+        )
     return tunings[key], parts

@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_NEWS = 0.3
 # So many errors in a row are not the cases' fault: a key is wrong, or a server is away.
 _MOST_ERRORS_IN_A_ROW = 5
+_NEED_A_MODEL: dict[AblationName, str] = {
+    "repair": "it mends only a model's answers",
+    "depth": "it sets how much a model reads",
+}
 
 
 class Runner:
@@ -182,9 +186,10 @@ def _planned(trial: Trial, suite: Suite, loaded: Loaded) -> Run:
     )
     if loaded.tuning:
         names = _ablations(request)
-        if "repair" in names and not trial.has_model:
-            names.remove("repair")
-            run.notices.append("Citation repair is not compared: it mends only a model's answers.")
+        for name, reason in _NEED_A_MODEL.items():
+            if name in names and not trial.has_model:
+                names.remove(name)
+                run.notices.append(f"{grid.TITLES[name]} is not compared: {reason}.")
         choices = grid.Choices(
             chunks=[(settings.chunk_size, settings.chunk_overlap)],
             embedding_models=request.embedding_models or [ENGLISH, MULTILINGUAL],

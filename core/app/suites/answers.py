@@ -9,7 +9,7 @@ from typing import ClassVar
 from core.app.answering import tools_for
 from core.app.suites.base import Loaded
 from core.app.suites.retrieval import RetrievalSuite
-from core.engine.ledger import hits_of
+from core.engine.ledger import as_kept, hits_of
 from core.engine.steps import DirectSteps, Result, Working
 from core.evals import judging
 from core.evals.catalogue import ANSWERS
@@ -25,6 +25,8 @@ from core.workflows.research.workflow import research
 # For estimates: the passages that a prompt usually holds, how full they are, and the rest of it.
 _USUAL_PASSAGES, _CHARACTERS_A_TOKEN, _INSTRUCTION_TOKENS = 5, 5, 400
 _ANSWER_TOKENS, _GRADE_TOKENS = 150, 40
+# The call that plans a thorough answer's searches, with its list of documents.
+_PLANNING_TOKENS = 1500, 150
 
 
 class _Watched(DirectSteps):
@@ -45,7 +47,12 @@ class AnswersSuite(RetrievalSuite):
     title = "Answers"
     summary = "Whether Ask's answers hold the facts, keep to their sources, and decline rightly."
     metrics = ANSWERS
-    ablations: ClassVar[tuple[AblationName, ...]] = (*RetrievalSuite.ablations, "agent", "repair")
+    ablations: ClassVar[tuple[AblationName, ...]] = (
+        *RetrievalSuite.ablations,
+        "agent",
+        "repair",
+        "depth",
+    )
     of_searches = False
     agent = False
 
@@ -67,7 +74,16 @@ class AnswersSuite(RetrievalSuite):
             notices.append("No language model is used, so answers are quotations.")
         elif self._judge and self._judge.name == tools.writer.name:
             notices.append("The judge is the model that writes, and may favour its own answers.")
+        if tools.writer and not self.agent:
+            notices.append(
+                "The estimate allows a thorough answer one call to plan its searches, and "
+                f"{settings.answer_context_tokens:,} tokens of sources (ANSWER_CONTEXT_TOKENS). A "
+                "plain question or a small library takes less, and a writer that looks again, more."
+            )
+        if self._judge is None and any(case.answer and not case.facts for case in loaded.cases):
+            notices.append("With no judge, answers are not compared with the reference answers.")
         names = ["check_strict", "check_second_opinion", "llm_temperature", "llm_context_window"]
+        names += ["answer_context_tokens"] * bool(tools.writer)
         names += [name for name, _ in settings if name.startswith("research_max_")]
         return replace(
             loaded,
@@ -78,15 +94,19 @@ class AnswersSuite(RetrievalSuite):
         )
 
     def estimate(self, variant: Variant) -> Estimate:
-        writer, tuning = self._tools(DirectSteps()).writer, variant.tuning
+        tools, tuning = self._tools(DirectSteps()), variant.tuning
+        writer, parts = tools.writer, []
         if writer is None or tuning is None:
             return Estimate()
         read = _INSTRUCTION_TOKENS + _USUAL_PASSAGES * tuning.chunk_size // _CHARACTERS_A_TOKEN
-        parts = [
+        if tuning.depth == "thorough" and not tuning.agent:
+            read = _INSTRUCTION_TOKENS + tools.settings.answer_context_tokens
+            parts.append((tools.small or writer).estimate(1, *_PLANNING_TOKENS))
+        parts.append(
             report_estimate(writer, None)
             if tuning.agent
             else writer.estimate(1, min(read, writer.prompt_budget()), _ANSWER_TOKENS)
-        ]
+        )
         if self._judge:
             read = (read + 2 * _ANSWER_TOKENS) * (3 if tuning.agent else 1)
             parts.append(
@@ -116,6 +136,7 @@ class AnswersSuite(RetrievalSuite):
         if tools.writer:
             result.scores["cost_usd"] = answer.usage.cost_usd if answer.usage.input_tokens else 0
         self._grade(result, answer, tools)
+        result.answer = as_kept(answer)
         return result
 
     def scores_of_failure(self, index: int) -> dict[str, float | None]:
@@ -129,6 +150,7 @@ class AnswersSuite(RetrievalSuite):
         score_answer(result, answer)
         if answer.status == "failed" and self._judge:
             result.scores["faithfulness_judged"] = None
+            result.scores |= {"correct_judged": 0.0} if result.case.answer else {}
         return result
 
     def _grade(self, result: Transcript, answer: Answer, tools: Tools) -> None:
@@ -155,7 +177,8 @@ class AnswersSuite(RetrievalSuite):
         if self.tuning.agent:
             yield from research(ResearchQuestion(text=text, scope="documents"), [], tools, spent)
         else:
-            yield from ask(Question(text=text, scope="documents"), [], tools)
+            question = Question(text=text, scope="documents", depth=self.tuning.depth)
+            yield from ask(question, [], tools)
 
     def _outcome(self, events: Generator[Event, None, None]) -> Answer:
         # Closing them ends the call to the model as soon as the run is stopped.

@@ -20,6 +20,8 @@ from core.types.evaluation import Case, Tuning
 from core.workflows.ingest.inputs import Content, Input, find_inputs
 from core.workflows.ingest.intake import Intake, digest
 
+_CASE_FILES = ("cases.jsonl", "cases.csv", "questions.jsonl")
+
 
 @dataclass(frozen=True)
 class Material:
@@ -35,7 +37,7 @@ class Material:
 
     @property
     def data_hash(self) -> str:
-        return fingerprint(self.contents, [case.model_dump() for case in self.cases], self.gains)
+        return fingerprint(self.contents, [case.as_written() for case in self.cases], self.gains)
 
 
 def material_for(trial: Trial, *, answerable_only: bool) -> Material:
@@ -84,11 +86,9 @@ def _digest_of(path: Path) -> str:
 
 def _from_folder(folder: Path) -> Material:
     if (folder / "library").is_dir():
-        file = next(
-            (f for f in (folder / "cases.jsonl", folder / "cases.csv") if f.is_file()), None
-        )
+        file = next((folder / name for name in _CASE_FILES if (folder / name).is_file()), None)
         if file is None:
-            raise BadInput(f"{folder} holds no cases.jsonl or cases.csv.")
+            raise BadInput(f"{folder} holds no cases.jsonl or cases.csv, and no questions.jsonl.")
         cases = []
         for line, case in read_cases(file.read_bytes(), library_files(folder / "library")):
             if isinstance(case, BadInput):

@@ -12,7 +12,7 @@ class ResearchSuite(AnswersSuite):
     summary = "Whether a report draws on all the documents that a question needs."
     metrics = tuple(sorted(ANSWERS, key=lambda metric: metric.name != "document_recall"))
     ablations: ClassVar[tuple[AblationName, ...]] = tuple(
-        name for name in AnswersSuite.ablations if name != "reranker"
+        name for name in AnswersSuite.ablations if name not in ("reranker", "depth")
     )
     agent = True
 

@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 
 Limits = list[tuple[str, float]]
 
-_SETS = "A BEIR or QA folder, or one with library/ and cases.jsonl."
+_SETS = "A BEIR or QA folder, or one with library/ and cases.jsonl or questions.jsonl."
 _SUITES: dict[SuiteName, tuple[str, str]] = {
     "retrieval": ("Score what searches find: recall@5, nDCG@10 and MRR.", _SETS),
-    "answers": ("Score Ask: facts, faithfulness, citations and declines.", _SETS),
+    "answers": ("Score Ask: facts, reach, faithfulness, citations and declines.", _SETS),
     "research": ("Score Research, first by the needed documents that it finds.", _SETS),
     "claims": (
         "Measure the claim check's false passes, false alarms and calibration.",
@@ -31,7 +31,7 @@ _SUITES: dict[SuiteName, tuple[str, str]] = {
     "explainer": ("Run Explain's five gates against the configured model.", ""),
     "profile": ("Score how Profile Q&A matches questions.", "A folder of FAQ entries and queries."),
 }
-_ABLATIONS = ("chunks", "retriever", "reranker", "embedding", "agent", "repair")
+_ABLATIONS = ("chunks", "retriever", "reranker", "embedding", "agent", "repair", "depth")
 # A mean over the few cases that could be scored says little of the rest.
 _MOST_UNSCORED = 0.1
 

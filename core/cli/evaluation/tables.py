@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from core.types.evaluation import Ablation, Difference, Figure, Forecast, Run
 
 _ALSO_SHOWN = ("recall@5", "ndcg@10", "mrr", "correct", "document_recall", "citation_precision")
+_BESIDE_DEPTH = ("characters_read", "correct_judged", "correct", "document_recall")
 _MOST_COLUMNS = 3
 
 
@@ -43,23 +44,29 @@ def change(difference: Difference | None) -> str:
     return f"{difference.value:+.3f} ({difference.low:+.3f} to {difference.high:+.3f}){noise}"
 
 
+def _rounded(value: float, digits: int) -> str:
+    """A count of characters must not turn into 7.2e+04."""
+    return f"{value:.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:.{digits}g}"
+
+
 def _number(figure: Figure | None) -> str:
     if figure is None:
         return ""
-    return "unscored" if figure.value is None else f"{figure.value:.4g}"
+    return "unscored" if figure.value is None else _rounded(figure.value, 4)
 
 
 def _cells(figure: Figure) -> list[str]:
     remarks = [f"{figure.unscored} unscored"] * bool(figure.unscored) + [
         "circular"
     ] * figure.circular
-    interval = "" if figure.low is None else f"{figure.low:.3g} to {figure.high:.3g}"
+    interval = " to ".join(_rounded(end, 3) for end in (figure.low, figure.high) if end is not None)
     return [_number(figure), interval, ", ".join(remarks)]
 
 
 def _table(run: Run, table: Ablation) -> str:
     variants = {variant.key: variant for variant in run.variants}
-    shown = [name for name in dict.fromkeys([table.metric, *_ALSO_SHOWN]) if name in run.metrics]
+    also = _BESIDE_DEPTH if table.name == "depth" else _ALSO_SHOWN
+    shown = [name for name in dict.fromkeys([table.metric, *also]) if name in run.metrics]
     shown = [*shown[:_MOST_COLUMNS], "seconds"]
     rows = [["", table.title, *shown, f"change in {table.metric}", "variant"]]
     for key, label in table.rows.items():

@@ -22,7 +22,7 @@ def apply_offer(user: User, run: Run) -> None:
     ]
     if run.recommended:
         show(notice("success", "\n".join(winners), "Better than the current settings"))
-    elif run.state == "done":
+    elif run.state == "done" and not winners:
         show(notice("info", "No setting beats the current ones by more than noise."))
     own = run.request.collection
     with st.container(horizontal=True):

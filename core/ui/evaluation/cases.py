@@ -131,6 +131,9 @@ def _edit(collection: str | None, saved: SavedCase | None) -> None:
         any_fact = st.checkbox("These are wordings of one fact: any will do", old.any_fact)
         names = list(dict.fromkeys([*old.documents, *cases.documents(user, collection)]))
         documents = st.multiselect("Expected documents", names, old.documents, select_all=False)
+        answer = st.text_input(
+            "Reference answer", old.answer, placeholder="Optional. A model judges against it."
+        )
         kind = st.text_input("Kind", old.kind, placeholder="Optional, such as two-step")
         if not st.form_submit_button("Save", type="primary"):
             return
@@ -141,6 +144,8 @@ def _edit(collection: str | None, saved: SavedCase | None) -> None:
             answerable=answerable,
             kind=kind,
             any_fact=any_fact,
+            answer=answer,
+            evidence=[place for place in old.evidence if place.document in documents],
         )
         if saved:
             cases.update(user, saved.id, case)

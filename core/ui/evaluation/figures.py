@@ -70,8 +70,9 @@ def render_ablation(run: Run, ablation: Ablation, metric: Metric) -> Markup:
         metric = next((each for each in run.about if each.name == ablation.metric), metric)
     variants = {variant.key: variant for variant in run.variants}
     others = [each for each in run.about if each != metric]
+    costs = ("characters_read", "seconds") if ablation.name == "depth" else ("seconds",)
     beside = [each for each in others if each.unit in ("share", "score")][:1]
-    beside += [each for each in others if each.name == "seconds"]
+    beside += [each for each in others if each.name in costs]
     rows = (
         (
             _setting(ablation, key, metric),

@@ -105,11 +105,23 @@ def _expected(transcript: Transcript) -> Markup:
         (each.fact, *(_yes_or_no(found[index]) for found in columns.values()))
         for index, each in enumerate(facts)
     )
+    among = "Among the answer's sources" if transcript.answer else "In the top ten passages"
+    places = [
+        (
+            dotted(place.document, f"page {place.page}" if place.page else place.text),
+            _yes_or_no(yes),
+        )
+        for place, yes in zip(case.evidence, transcript.reached, strict=False)
+    ]
     return join(
+        tag("p", "", case.answer, dir="auto") if case.answer else None,
+        table("Evidence", ["Evidence", among], places) if places else None,
         table("Expected facts", ["Fact", *columns], rows) if facts else None,
         tag("p", "", dotted(*case.facts)) if case.facts and not facts else None,
         tag("p", "sb-muted", "Any one of these will do.") if case.any_fact and facts[1:] else None,
-        tag("p", "sb-muted", f"From {', '.join(case.documents)}") if case.documents else None,
+        tag("p", "sb-muted", f"From {', '.join(case.documents)}")
+        if case.documents and not places
+        else None,
     )
 
 
