@@ -54,15 +54,15 @@ def show_notices(answer: Answer) -> None:
 
 
 def _show_sources(answer: Answer) -> None:
-    if answer.status != "answered" or not answer.sources:
+    if not answer.sources or not (answer.status == "answered" or answer.closest):
         return
     cited = {(ref.n, ref.index) for claim in answer.claims for ref in claim.passages}
     quoted = answer.mode == "extractive" and not answer.computed
-    say("\nQuoted from:" if quoted else "\nSources:")
+    say("\nClosest passages:" if answer.closest else "\nQuoted from:" if quoted else "\nSources:")
     for source in answer.sources:
         say(f"[{source.n}] {_label(source)}")
         for index, passage in enumerate(source.passages):
-            if (source.n, index) in cited:
+            if (source.n, index) in cited or answer.closest:
                 page = f" (page {passage.page})" if passage.page else ""
                 scale = f" Scale: {passage.scale}" if passage.scale else ""
                 quotation = f'"{passage.text}"{page}{scale}'

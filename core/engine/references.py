@@ -28,7 +28,7 @@ def cited(answer: Answer | CheckReport) -> list[str]:
 def answer_label(answer: Answer) -> str:
     """What a reader must know about a text that is not a model's answer."""
     if answer.status == "declined":
-        return "Not found in the sources"
+        return "Closest passages" if answer.closest else "Not found in the sources"
     # A report of quotations says so in its own first line.
     if answer.mode == "model" or answer.kind == "report" or not answer.claims:
         return ""

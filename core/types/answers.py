@@ -143,6 +143,7 @@ class Answer(BaseModel):
     seconds: float = 0.0
     withheld: int = Field(0, description="Claims that strict mode left out.")
     computed: bool = Field(False, description="Worked out over a whole table, not quoted.")
+    closest: bool = Field(False, description="Declined, but its sources are on the subject.")
     kind: Literal["answer", "report"] = Field("answer", description="A report is Research's.")
     plan: list[str] = []
     steps: list[Step] = []

@@ -115,7 +115,8 @@ def _body(answer_id: str, answer: Answer) -> Markup:
     else:
         text = tag("div", "sb-prose sb-lines", answer.text)
     if answer.status == "declined":
-        title = tag("h3", "sb-label", icon("search_off"), answer_label(answer))
+        symbol = icon("manage_search" if answer.closest else "search_off")
+        title = tag("h3", "sb-label", symbol, answer_label(answer))
         return tag("div", "sb-declined", title, text)
     return text
 
