@@ -1,7 +1,7 @@
 """Characters whose meaning lies in how they are set, written so that plain text keeps it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -42,9 +42,13 @@ _SYMBOL_FONTS = {
 }
 # A PDF puts six letters before the name of a font that it holds in part.
 _FONT_NAME = re.compile(
-    r"(?:[a-z]{6}\+)?(symbol|wingdings[23]?|webdings)(?:mt|std|ps)?(?:regular|bold|italic)*"
+    r"(?:[a-z]{6}\+)?(?:standard|mt)?(symbol|wingdings[23]?|webdings)(?:mt|std|s?ps|sl|neu)?"
+    r"(?:regular|bold|italic|identityh)*"
 )
 _PRIVATE = re.compile("[\uf020-\uf0ff]")
+_SIMPLE = re.compile(r"[−-]?(?:[\d.,]+|[^\W\d_]+)[⁰¹²³⁴⁵⁶⁷⁸⁹⁻₀-₉]*|\([^()]*\)")
+_LEAST_RISE = 4
+_LONGEST_NUDGED = 6
 _CODE = re.compile("[\x20-\xff\uf020-\uf0ff]")
 
 
@@ -64,7 +68,8 @@ def is_symbol_font(font: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _characters(font: str) -> dict[int, str]:
-    name = _FONT_NAME.fullmatch(re.sub("[ ,-]", "", font.lower()))
+    # Linux sets Symbol in "Standard Symbols PS", whose older file is "StandardSymL".
+    name = _FONT_NAME.fullmatch(re.sub("[ ,-]", "", font.lower()).replace("syml", "symbol"))
     return _SYMBOL_FONTS[name[1]] if name else {}
 
 
@@ -85,6 +90,16 @@ def struck(text: str) -> str:
     return text.replace(core, f"[struck out: {core}]") if core else text
 
 
+def grouped(text: str) -> str:
+    """A part of a formula, in brackets unless it is one term."""
+    text = text.strip()
+    return text if len(text) < 2 or _SIMPLE.fullmatch(text) else f"({text})"
+
+
+def fraction(above: str, below: str) -> str:
+    return f"{grouped(above)}/{grouped(below)}"
+
+
 def ticked(is_ticked: bool) -> str:
     return "☒" if is_ticked else "☐"
 
@@ -98,23 +113,41 @@ def symbol_field(instruction: str) -> str:
 
 
 class Look(NamedTuple):
-    """How a run of text is set. `shift` is above zero when it is raised, below when lowered."""
+    """How a run of text is set. `shift` is above zero when it is raised, below when lowered.
+
+    `rise` is how far it was moved up by hand, in half points.
+    """
 
     shift: int = 0
     is_struck: bool = False
     font: str = ""
+    rise: int = 0
 
 
 def as_set(runs: Iterable[tuple[str, Look]]) -> str:
     """A paragraph's text. Editors cut runs anywhere, so neighbours that look alike are joined."""
     parts = []
-    for is_struck, stretch in groupby((run for run in runs if run[0]), lambda r: r[1].is_struck):
+    for is_struck, stretch in groupby(_with_nudges(runs), lambda run: run[1].is_struck):
         pieces = []
         for shift, alike in groupby(stretch, lambda run: run[1].shift):
             text = "".join([from_symbol_font(text, look.font) for text, look in alike])
             pieces.append(raised(text) if shift > 0 else lowered(text) if shift else text)
         parts.append(struck("".join(pieces)) if is_struck else "".join(pieces))
     return "".join(parts)
+
+
+def _with_nudges(runs: Iterable[tuple[str, Look]]) -> Iterator[tuple[str, Look]]:
+    """A short run moved off the word that it touches is a mark. Other moves only align text."""
+    level, before = 0, " "
+    for text, look in runs:
+        is_mark = len(text.strip()) <= _LONGEST_NUDGED and not before.isspace()
+        if look.rise and is_mark and abs(look.rise - level) >= _LEAST_RISE and not look.shift:
+            look = look._replace(shift=1 if look.rise > level else -1)
+        elif text:
+            level = look.rise
+        if text:
+            before = text[-1]
+            yield text, look
 
 
 def _set_off(text: str, forms: dict[str, str], sign: str) -> str:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from core.documents.document import Outline
 from core.documents.readers.number_formats import formatted
 from core.documents.readers.tables import Bold, add_sheet, add_table, stretches
+from core.documents.readers.text import from_text
 
 
 def cell(text):
@@ -97,6 +98,7 @@ def test_a_look_alike_is_not_mistaken(grid, last):
         "Vessel|Kittiwake|Skipper|Ann Roe/Port|Rye|Tonnage|140",
         "Vessel|Kittiwake|Skipper|Ann Roe/Port|Rye|Agent|Bo Lee/",
         "*Vessel|Kittiwake|*Skipper|Ann Roe",
+        "Vessel|Kittiwake/Tonnage|140/Licensed|yes/",
     ],
 )
 def test_details_above_a_table_name_no_column(details):
@@ -113,6 +115,26 @@ def test_tables_side_by_side_are_read_one_after_another():
         *("Out: Gas | Paid: 8", "Out: Ink | Paid: 9", "Out: All | Paid: 17"),
         "Bank: Main | Held: 3",
     ]
+
+
+def test_tables_side_by_side_with_no_gap_keep_their_own_titles():
+    assert texts("North||South|/Town|Sold|Town|Sold/Ayr|10|Rye|20/Oban|11|Deal|21") == [
+        *("North", "Town: Ayr | Sold: 10", "Town: Oban | Sold: 11"),
+        *("South", "Town: Rye | Sold: 20", "Town: Deal | Sold: 21"),
+    ]
+
+
+def test_sizes_in_uneven_steps_name_columns_of_prices():
+    last = texts("Bore|15|22|28/Copper|3.1|4.9|7.2/Steel|2.2|3.4|5.5")[-1]
+    assert last == "Bore: Steel | 15: 2.2 | 22: 3.4 | 28: 5.5"
+
+
+def test_a_typed_table_ends_where_new_periods_head_another():
+    text = "Route\t\tAdult\tChild\nIsland\t\t4.50\t2.00\nLong head\t6.00\t3.00\n\n"
+    text += "Item    2025    2026\nRope      12      14\nPaint              9"
+    found = from_text(text).blocks
+    assert found[0].text == "Route: Island | Adult: 4.50 | Child: 2.00"
+    assert found[-1].text == "Item: Paint | 2026: 9"
 
 
 def test_a_pivot_tables_groups_reach_their_rows():

@@ -39,6 +39,35 @@ def test_the_columns_of_a_crooked_scan_are_read_in_order():
     assert " ".join(lines(read(saved(page, format="PNG"), "a.png"))) == " ".join(left + right)
 
 
+def test_a_crooked_scan_of_a_table_keeps_its_columns_signs_and_powers():
+    page = picture((60, 60, "We counted 3 x 10"), (60, 150, "(in thousands)"))
+    pen, font = ImageDraw.Draw(page), ImageFont.load_default(26)
+    pen.text((62 + font.getlength("We counted 3 x 10"), 57), "6", font=ImageFont.load_default(17))
+    rows = [
+        ("", "2026", "2025"),
+        ("Berths", "12,410", "11,020"),
+        ("Other income", "(214)", "96"),
+        ("Currency effect", "-37", "-15"),
+        ("Fuel", "", "2,907"),
+    ]
+    for number, (label, *figures) in enumerate(rows):
+        pen.text((60, y := 200 + 42 * number), label, font=font)
+        for x, figure in zip((600, 710), figures, strict=True):
+            pen.text((x, y), figure, font=font, anchor="ra")
+    pen.line((500, 236, 715, 236), width=2)
+    document = read(
+        saved(page.rotate(1, Image.Resampling.BICUBIC, fillcolor=255), format="PNG"), ""
+    )
+    assert lines(document)[0].endswith("10⁶")
+    assert lines(document)[2:] == [
+        "Berths | 2026: 12,410 | 2025: 11,020",
+        "Other income | 2026: (214) | 2025: 96",
+        "Currency effect | 2026: -37 | 2025: -15",
+        "Fuel | 2025: 2,907",
+    ]
+    assert document.blocks[-1].scale.unit == "thousands"
+
+
 def test_a_scanned_page_that_there_is_no_time_for_is_reported():
     data = (ROOT / "fixtures/documents/organ-restoration.pdf").read_bytes()
     document = read(data, "a.pdf", seconds=10)

@@ -17,6 +17,7 @@ from core.config import ROOT
 from core.documents import read
 from core.documents.glyphs import from_symbol_font
 from core.documents.readers import File, rtf
+from core.documents.readers.doc_marks import Marks
 from core.errors import Unreadable
 from tests.documents.making import lines, saved, zipped
 
@@ -172,6 +173,12 @@ def test_an_open_document_sheet_is_not_read_to_its_padded_size():
     assert lines(read(open_document("spreadsheet", body), "a")) == ["Hives", "a: 3 | b: 3"]
 
 
+def test_a_loss_that_an_open_document_sheet_only_shows_in_red_keeps_its_sign():
+    cells = "<c value='-1.5'><p>£1.50</p></c><c value='-2'><p>(2)</p></c>"
+    body = f"<table name='Net'><table-row>{cells}</table-row></table>"
+    assert lines(read(open_document("spreadsheet", body), "a"))[1] == "-£1.50 | (2)"
+
+
 def test_rtf():
     source = (
         r"{\rtf1\ansi\ansicpg1251{\info{\author Ines}}{\header Running}"
@@ -196,6 +203,8 @@ def test_rtf():
     ("text", "font", "shown"),
     [
         ("m\uf0b1-", "ABCDEF+SymbolMT", "μ±−"),
+        ("m", "DAAAAA+StandardSymbolsPS", "μ"),
+        ("m", "StandardSymL", "μ"),
         ("\uf0fe\uf0a8!", "Wingdings", "☑☐\ufffd"),
         ("m\uf06d", "Segoe UI Symbol", "m\ufffd"),
     ],
@@ -205,6 +214,7 @@ def test_symbol_fonts(text, font, shown):
 
 
 UP = '<w:vertAlign w:val="superscript"/>'
+NUDGED = '<w:position w:val="8"/>'
 
 
 @pytest.mark.parametrize(
@@ -212,6 +222,8 @@ UP = '<w:vertAlign w:val="superscript"/>'
     [
         (run("10") + run("-", UP) + run("3", UP), "10⁻³"),
         (run("10") + run("6", '<w:rStyle w:val="Up"/>'), "10⁶"),
+        (run("10") + run("-", NUDGED) + run("5", NUDGED) + run("g"), "10⁻⁵g"),
+        (run("Total ") + run("41", NUDGED) + run("2", NUDGED), "Total 412"),
         (run("CO") + run("2", '<w:vertAlign w:val="subscript"/>'), "CO₂"),
         (run("8", "<w:strike/>") + run("5", "<w:dstrike/>") + run("92"), "[struck out: 85]92"),
         (run("85", '<w:strike w:val="0"/>'), "85"),
@@ -302,6 +314,7 @@ def test_open_document_looks_numbers_and_equations():
     ("source", "expected"),
     [
         (r"10{\super -3} {\f1 m}g {\strike old} {\v hidden}\'a3", ["10⁻³ μg [struck out: old] £"]),
+        (r"10{\up8 5} and H{\dn4 2}O", ["10⁵ and H₂O"]),
         (r"{\f2\'93\'fa\'96\{}\uc2\u233\'65\'27t", ["日本ét"]),
         (r"{\listtext 2.1\tab}Pay\par{\listtext\f1\'b7\tab}Go", ["2.1 Pay", "Go"]),
         (r"Net{\super\chftn{\*\footnote\chftn{} Of tax.}}", ["Net¹", "Footnote 1: Of tax."]),
@@ -340,7 +353,23 @@ def test_an_older_word_file():
         "Field: East | Rent Summer: 5 | Rent Winter: 6",
         "Field: East | Rent Summer: 7 | Rent Winter: 8",
     ]
-    assert "save it as DOCX" in document.notices[0]
+    assert not document.notices
+
+
+def test_an_older_word_files_symbols_form_fields_and_equations():
+    document = read((OLDER / "dosing-form.doc").read_bytes(), "a")
+    assert lines(document)[1:] == [
+        *("Give 25 mg daily.", "Give 25 μg daily.", "Give 25 mg daily.", "✓", "α is ≥ 0.05"),
+        *("☐ Dogs ☒ Cats", "Room: Loft", "Area [equation not read]"),
+    ]
+    [notice] = document.notices
+    assert "Equation" in notice
+
+
+def test_an_older_word_files_symbol_that_cannot_be_placed_is_reported():
+    marks = Marks((OLDER / "dosing-form.doc").read_bytes())
+    assert marks.restored(["Some other words"]) == ["Some other words"]
+    assert "µ as m" in marks.notices()[-1]
 
 
 def test_an_older_workbook():

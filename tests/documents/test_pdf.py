@@ -28,8 +28,12 @@ def drawn(*pages, sideways=False):
             f"/Resources{font}/Contents {len(objects) + 2} 0 R>>",
             f"<</Length {len(stream)}>>stream\n{stream}\nendstream",
         ]
+    return read(assembled(objects), "a.pdf")
+
+
+def assembled(objects):
     body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
-    return read(f"%PDF-1.4\n{body}trailer<</Root 1 0 R/Info 3 0 R>>\n%%EOF".encode(), "a.pdf")
+    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R/Info 3 0 R>>\n%%EOF".encode()
 
 
 def test_title_author_and_date():
@@ -106,3 +110,33 @@ def test_many_threads_may_read_at_once():
     names = ["archive-handbook.pdf", "trout-hatchery.pdf"] * 30
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(fixture, names)) == [fixture(name) for name in names[:2]] * 30
+
+
+def test_maths_set_by_tex():
+    text = read((ROOT / "fixtures/pdf/tex-maths.pdf").read_bytes(), "a.pdf").text
+    for printed in (
+        "{x | |x| ≤ 3} has P(A|B) = 0.25 and ‖v‖₂ ≥ 1, where α ≠ β and f′(x) ≈ −4.6",
+        "40 µg to 10⁶ cells, or 3.2 × 10⁻⁴ each, with p < 0.05 and a ♣ suit",
+        "Add 2 1/2 cups and 3/4 of the rest, and √(x + 1) with",
+        "E = (a² + b)/(2c) + ∑",
+    ):
+        assert printed in text
+
+
+def test_a_glyph_that_its_font_does_not_name_is_settled_by_its_look_or_shown_as_unknown():
+    shapes = ["50 240 500 70 re f", "50 -400 m 550 -400 l 300 1200 l f"]
+    stream = "BT /F 12 Tf 50 700 Td (The low was ) Tj /G 12 Tf <01> Tj /F 12 Tf (4.6 and 40 ) Tj "
+    stream += "/G 12 Tf <03> Tj /F 12 Tf ( was the dose.) Tj ET"
+    streams = [stream, *(f"600 0 50 -400 550 1200 d1 {shape}" for shape in shapes)]
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Count 1/Kids[3 0 R]>>",
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 800 800]/Contents 4 0 R/Resources<</Font<<"
+        "/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/G<</Type/Font/Subtype/Type3"
+        "/FontBBox[0 -400 600 1200]/FontMatrix[.001 0 0 .001 0 0]/CharProcs<</g1 5 0 R/g3 6 0 R>>"
+        "/Encoding<</Differences[1/g1 3/g3]>>/FirstChar 1/LastChar 3/Widths[600 0 600]>> >> >> >>",
+        *(f"<</Length {len(each)}>>stream\n{each}\nendstream" for each in streams),
+    ]
+    document = read(assembled(objects), "a.pdf")
+    assert document.text == "The low was −4.6 and 40 \ufffd was the dose."
+    assert "shown as \ufffd on page 1" in document.notices[0]

@@ -68,11 +68,12 @@ def _children(parent: Element | None, *names: str) -> Iterator[Element]:
 
 
 def _look(settings: dict[str, Element]) -> Look:
-    fonts = settings.get("rFonts")
+    fonts, rise = settings.get("rFonts"), attribute(settings.get("position"), "val")
     return Look(
         _SHIFTS.get(attribute(settings.get("vertAlign"), "val"), 0),
         is_on(settings.get("strike")) or is_on(settings.get("dstrike")),
         attribute(fonts, "ascii") or attribute(fonts, "hAnsi"),
+        int(rise) if rise.removeprefix("-").isdecimal() else 0,
     )
 
 

@@ -1,14 +1,11 @@
 """Equations on one line of plain text, from Office's markup or from MathML."""
 
-import re
-
-from core.documents.glyphs import lowered, raised
+from core.documents.glyphs import fraction, grouped, lowered, raised
 from core.documents.readers.package import Element, attribute, find, tag_of
 
 UNREAD = "[equation not read]"
 UNREAD_NOTICE = "Equations made with the old Equation Editor or MathType were not read."
 
-_SIMPLE = re.compile(r"[−-]?(?:[\d.,]+|[^\W\d_]+)[⁰¹²³⁴⁵⁶⁷⁸⁹⁻₀-₉]*|\([^()]*\)")
 _TEXTS = {"t", "mi", "mn", "mo", "ms", "mtext"}
 # MathML tells its parts by their order, where Office names them.
 _ORDER = {
@@ -44,11 +41,11 @@ def linear(element: Element | None) -> str:
         case "f" if setting("type", "") == "noBar":
             return f"{part['num']}; {part['den']}"
         case "f" | "mfrac":
-            return f"{_grouped(part['num'])}/{_grouped(part['den'])}"
+            return fraction(part["num"], part["den"])
         case "rad" | "mroot":
-            return f"{raised(part['deg'])}√{_grouped(part['e'])}"
+            return f"{raised(part['deg'])}√{grouped(part['e'])}"
         case "msqrt":
-            return f"√{_grouped(_joined(written))}"
+            return f"√{grouped(_joined(written))}"
         case "sPre":
             return scripts + part["e"]
         case "nary":
@@ -57,21 +54,16 @@ def linear(element: Element | None) -> str:
             inside = setting("sepChr", "|").join(text for name, text in written if name == "e")
             return setting("begChr", "(") + inside + setting("endChr", ")")
         case "func":
-            return f"{part['fName']} {_grouped(part['e'])}"
+            return f"{part['fName']} {grouped(part['e'])}"
         case "limLow" | "limUpp":
             return part["e"] + (lowered if tag == "limLow" else raised)(part["lim"])
         case "acc" | "bar":
-            return _grouped(part["e"]) + setting("chr", "\u0302" if tag == "acc" else "\u0305")
+            return grouped(part["e"]) + setting("chr", "\u0302" if tag == "acc" else "\u0305")
         case "m" | "eqArr" | "mtable" | "oMathPara":
             return "; ".join(text for _, text in written if text)
         case "mr" | "mtr":
             return ", ".join(text for _, text in written if text)
-    return _grouped(part["e"]) + scripts if scripts else _joined(written)
-
-
-def _grouped(text: str) -> str:
-    text = text.strip()
-    return text if len(text) < 2 or _SIMPLE.fullmatch(text) else f"({text})"
+    return grouped(part["e"]) + scripts if scripts else _joined(written)
 
 
 def _joined(written: list[tuple[str, str]]) -> str:

@@ -23,6 +23,7 @@ _SUSPECT = re.compile(
     r"(?:^|[\s_-])(?:nav|navigation|menu|footer|cookies?|consent|newsletter|subscribe|share"
     r"|sharing|social|related|promo|ads?|advertisement|comments|popup)(?:$|[\s_-])"
 )
+_CONTROLS = ("a", "button", "input", "label", "img")
 _ASKING = re.compile(r"(?i)cookie|consent|newsletter|subscribe|popup")
 _FIGURE = re.compile(r"[$€£¥] ?\d|\d[.,]\d|\d ?[%€]")
 _SENTENCE = 50
@@ -115,6 +116,10 @@ def _says_something(element: HtmlElement) -> bool:
     own = _length(element, links=False) - sum(map(_length, element.iter("button", "label")))
     if own * 2 <= _length(element):
         return False
+    # Furniture is there to be clicked, or else is a label such as "Advertisement".
+    is_label = own * 2 < _SENTENCE and _SUSPECT.search(element.text_content().lower())
+    if not is_label and next(element.iter(*_CONTROLS), None) is None:
+        return True
     headed = sum(map(_length, element.iter("h1", "h2", "h3", "h4", "h5", "h6")))
     return (
         own >= _SENTENCE

@@ -140,7 +140,8 @@ def _strike(element: HtmlElement) -> None:
 
 def _formula_text(formula: HtmlElement) -> str:
     for part in formula.iter():
-        part.tag = part.tag.rpartition(":")[2]
+        name = part.tag.rpartition(":")[2]
+        part.tag = name if re.fullmatch("[a-z][a-z-]*", name) else "mrow"
     for fenced in list(formula.iter("mfenced")):
         inside = ", ".join(map(linear, fenced))
         _replace_content(fenced, fenced.get("open", "(") + inside + fenced.get("close", ")"))

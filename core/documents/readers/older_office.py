@@ -4,7 +4,6 @@ office-oxide reads DOC and PPT: it alone of the libraries that we tried leaves o
 deletions and keeps superscripts and slide numbers.
 """
 
-import re
 from collections import Counter, deque
 from itertools import groupby
 from typing import Any, Literal
@@ -14,8 +13,9 @@ import xlrd
 
 from core.documents import formats
 from core.documents.document import Document, Outline
-from core.documents.glyphs import Look, as_set, from_symbol_font
+from core.documents.glyphs import Look, as_set
 from core.documents.readers import File, xls
+from core.documents.readers.doc_marks import Marks
 from core.documents.readers.doc_structure import Structure
 from core.documents.readers.flow import Cell, Grid, Paragraph, Part, add_flow, flat, margin_lines
 from core.documents.readers.package import titled
@@ -24,15 +24,9 @@ from core.errors import Unreadable
 
 Node = dict[str, Any]
 
-_SYMBOLS = re.compile("[\uf020-\uf0ff]")
 _MOST_PIECES = 200
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _ENCRYPTED = "This Office file is encrypted. Save a copy without the password and add that."
-_DOC_NOTICE = (
-    "In a DOC file, equations, tick boxes and drop-down fields are not read, and a letter typed in "
-    "the Symbol font is read as the key that typed it (µ as m). If it has any, save it as DOCX and "
-    "add that."
-)
 _PPT_NOTICE = (
     "In a PPT file, text boxes are read in the order they were made, a table may be read cell by "
     "cell, and charts and equations are not read. If that matters, save it as PPTX and add that."
@@ -67,10 +61,8 @@ def _described(model: Node, outline: Outline, notices: list[str]) -> Document:
 
 
 def _text(file: File) -> Document:
-    model, outline = _model(file, "doc"), Outline()
-    # The library names no fonts here, so a symbol is known only if one font could have set it.
-    has_pictures = any(font.encode("utf-16-le") in file.data for font in ("Wingdings", "Webdings"))
-    walker = _Walker(Structure(file.data), "" if has_pictures else "Symbol")
+    model, outline, marks = _model(file, "doc"), Outline(), Marks(file.data)
+    walker = _Walker(Structure(file.data), marks)
     margins = []
     for section in model["sections"]:
         add_flow(outline, walker.parts(section.get("elements")))
@@ -79,11 +71,11 @@ def _text(file: File) -> Document:
                 margins += flat(walker.parts(margin.get("content"))).split("\n")
     outline.close(0)
     add_flow(outline, margin_lines(margins))
-    return _described(model, outline, [_DOC_NOTICE])
+    return _described(model, outline, marks.notices())
 
 
 def _slides(file: File) -> Document:
-    model, outline, walker = _model(file, "ppt"), Outline(), _Walker(Structure())
+    model, outline, walker = _model(file, "ppt"), Outline(), _Walker(Structure(), Marks())
     for page, slide in enumerate(model["sections"], start=1):
         outline.close(1)
         add_flow(outline, walker.parts(slide.get("elements")), page)
@@ -93,8 +85,8 @@ def _slides(file: File) -> Document:
 
 
 class _Walker:
-    def __init__(self, structure: Structure, symbol_font: str = "") -> None:
-        self._structure, self._symbol_font = structure, symbol_font
+    def __init__(self, structure: Structure, marks: Marks) -> None:
+        self._structure, self._marks = structure, marks
         self._notes: Counter[str] = Counter()
 
     def parts(self, nodes: list[Node] | None) -> list[Part]:
@@ -121,16 +113,17 @@ class _Walker:
 
     def _paragraph(self, node: Node) -> Paragraph:
         spans = node.get("content") or []
+        texts = ["\n" if span["type"] == "line_break" else span.get("text", "") for span in spans]
         runs = [
             (
-                "\n" if span["type"] == "line_break" else self._text(span),
+                text,
                 Look(
                     _SHIFTS.get(span.get("vertical_align"), 0),
                     bool(span.get("strikethrough")),
                     span.get("font_name") or "",
                 ),
             )
-            for span in spans
+            for span, text in zip(spans, self._marks.restored(texts), strict=True)
         ]
         text = as_set(runs).rstrip()
         if text and (
@@ -139,12 +132,6 @@ class _Walker:
             text = label + text.lstrip()
         weights = {bool(span.get("bold")) for span in spans if span.get("text", "").strip()}
         return Paragraph(text, node.get("level"), is_bold=weights == {True})
-
-    def _text(self, span: Node) -> str:
-        text: str = span.get("text", "")
-        if span.get("font_name"):
-            return text
-        return _SYMBOLS.sub(lambda code: from_symbol_font(code[0], self._symbol_font), text)
 
     def _list(self, node: Node) -> list[Part]:
         parts = []

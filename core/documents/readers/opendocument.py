@@ -288,4 +288,9 @@ class _Walker:
                 lines.append(as_set(line.runs))
                 asides += line.asides
         text = "\n".join(filter(None, lines)).strip()
+        # A loss that is only shown in red keeps its sign.
+        if attribute(cell, "value").startswith("-") and re.fullmatch(
+            r"[^-−–(]*[1-9][^-−–(]*", text
+        ):
+            text = f"-{text}"
         return Bold(text) if is_bold(settings) else text

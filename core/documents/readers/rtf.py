@@ -43,6 +43,7 @@ class _State:
 
     font: int | None = None
     shift: int = 0
+    rise: int = 0
     is_struck: bool = False
     is_bold: bool = False
     is_hidden: bool = False
@@ -130,7 +131,7 @@ class _Walker:
     def _add(self, text: str, state: _State, story: Story, font: str | None = None) -> None:
         if text and not state.is_hidden and not state.is_deleted:
             font = self._font(state)[0] if font is None else font
-            story.runs.append((text, Look(state.shift, state.is_struck, font)))
+            story.runs.append((text, Look(state.shift, state.is_struck, font, state.rise)))
             if text.strip():
                 story.weights.add(state.is_bold)
 
@@ -145,6 +146,8 @@ class _Walker:
                 self._add(_CHARACTERS[name], state, story, "")
             case _ if name in _SHIFTS:
                 state.shift = _SHIFTS[name]
+            case "up" | "dn":
+                state.rise = (6 if value is None else value) * (1 if name == "up" else -1)
             case "uc":
                 state.fallback_length = max(value or 0, 0)
             case "f":
@@ -158,7 +161,7 @@ class _Walker:
             case "deleted":
                 state.is_deleted = value != 0
             case "plain":
-                state.font, state.shift = None, 0
+                state.font, state.shift, state.rise = None, 0, 0
                 state.is_struck = state.is_bold = state.is_hidden = state.is_deleted = False
             case _:
                 self._layout_word(name, value or 0, state, story)

@@ -18,6 +18,7 @@ from core.documents.readers.pdf.baselines import lines_of
 from core.documents.readers.pdf.characters import UNKNOWN, characters_of
 from core.documents.readers.pdf.entries import Entry, fill_in
 from core.documents.readers.pdf.fonts import Fonts
+from core.documents.readers.pdf.formulas import with_formulas
 from core.documents.readers.pdf.layout import outline_of
 from core.documents.readers.pdf.line_numbers import drop_line_numbers
 from core.documents.readers.pdf.page import Line, Page, listed
@@ -119,7 +120,7 @@ def _page(pdf: pdfium.PdfDocument, number: int, undecoded: Undecoded) -> tuple[P
         if is_mixed := is_declared or right_to_left.is_present(characters):
             characters = right_to_left.as_seen(characters, view, is_declared)
         spans = spans_of(characters, partial(struck_out, rules, added.strikes, view))
-        lines = lines_of(spans, fonts.is_bold)
+        lines = lines_of(with_formulas(spans, rules), fonts.is_bold)
         if is_mixed:
             lines = right_to_left.in_logical_order(lines)
         left, bottom, _, top = native.upright(page.get_bbox(), turn)

@@ -1,10 +1,13 @@
 """Measures a scan's ink: OCR says what a run of text is, and only roughly where its words lie."""
 
 import math
+import re
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from core.documents.glyphs import raised
 from core.documents.readers.pdf.native import Flags, Indexes
 from core.documents.readers.pdf.page import Rule, Word
 
@@ -13,6 +16,7 @@ if TYPE_CHECKING:
 
 # In heights of the found box. OCR may leave out the space between two close columns.
 _WIDEST_GAP_IN_A_WORD = 0.36
+_ENDS_IN_DIGITS = re.compile(r"(?<=\w)(-?\d++)([.,;:]?)$")
 _SHORTEST_RULE = 40  # pixels, and longer than any dash
 
 
@@ -46,7 +50,14 @@ def words_in(
             words.append(Word("", right, 0))
         words[-1].text += letters[at]
     words[-1].right = widest(places[-1], math.inf, width + margin)[0]
+    for before, word, after in zip(words, words[1:], words[2:], strict=False):
+        # A dash may be too faint to count as ink, and its place is then no gap between columns.
+        if word.text in ("—", "–", "-") and after.text[0].isalpha():
+            word.left = min(word.left, max(before.right + height * 0.15, word.left - height))
+            word.right = max(word.right, min(after.left - height * 0.15, word.right + height))
     for word in words:
+        if figure := _ENDS_IN_DIGITS.search(word.text):
+            _restore_raised(word, figure, ink)
         if word.text[0].isdigit():
             _restore_minus(word, ink)
         word.left, word.right = word.left - margin, max(word.left, word.right) - margin
@@ -78,6 +89,23 @@ def _ink(
 def _runs(flags: Flags) -> Indexes:
     """The start and end of each stretch that is true."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _restore_raised(word: Word, figure: re.Match[str], ink: Flags) -> None:
+    """Where a word's last digits stand well above its foot: OCR makes 106 of 10⁶."""
+    own = ink[:, max(round(word.left), 0) : round(word.right)]
+    rows = [
+        np.flatnonzero(own[:, left:right].any(axis=1)) for left, right in _runs(own.any(axis=0))
+    ]
+    del rows[len(rows) - len(figure[2]) :]
+    if len(rows) < 2:
+        return
+    foot, height = np.median([each[-1] for each in rows[: len(rows) // 2]]), max(map(np.ptp, rows))
+    lifted = list(takewhile(lambda each: foot - each[-1] > height * 0.28, reversed(rows)))
+    # A speck is no digit.
+    if 0 < len(lifted) <= len(figure[1]) and np.ptp(lifted[0]) > height * 0.35:
+        start, end = figure.end(1) - len(lifted), figure.end(1)
+        word.text = word.text[:start] + raised(word.text[start:end]) + word.text[end:]
 
 
 def _restore_minus(word: Word, ink: Flags) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from core.documents.readers.tables.cells import Bold, Row, figures, is_figure
+from core.documents.readers.tables.cells import Bold, Row, figures, is_figure, is_period
 
 # A cell ends at a tab, two spaces or a row of dots.
 _GAP = re.compile(r"(?<![ .])(?: ?\.){4,}+\s*|[ \xa0]?\t\s*|[ \xa0]{2}\s*")
@@ -69,7 +69,8 @@ def _run_end(cells: list[list[_Cell]], start: int) -> int:
             is_like = abs(len(row) - len(cells[end - 1])) <= (end - start < 3)
             has_figure = any(is_figure(cell.text) for cell in row[1:])
             is_ruled_off = end - start == 1 == index - end and not cells[end]
-            if index > end and not (is_like and (has_figure or is_ruled_off)):
+            is_header = _are_periods(row) and not _are_periods(cells[end - 1])
+            if index > end and not (is_like and (has_figure or is_ruled_off) and not is_header):
                 break
             end = index + 1
         elif index - end >= _MOST_BETWEEN or any(
@@ -77,6 +78,10 @@ def _run_end(cells: list[list[_Cell]], start: int) -> int:
         ):
             break
     return end
+
+
+def _are_periods(row: list[_Cell]) -> bool:
+    return len(row) > 2 and all(is_period(cell.text) for cell in row[1:])
 
 
 def _table(lines: Sequence[str], cells: list[list[_Cell]]) -> Stretch | None:

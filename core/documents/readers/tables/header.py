@@ -64,9 +64,21 @@ def names_columns(rows: Sequence[Row]) -> bool:
         return not any(re.search(r"[$€£]|\d[.,]\d{3}", cell) for cell in cells)
     if 0 in found:
         return False
+    if _are_sizes(row, others):
+        return True
     is_years = found <= periods(row)
     like_it = sum(_is_series(other, is_years) for other in others)
     return _is_series(row, is_years) and like_it * 2 < len(others) + (len(others) < 2)
+
+
+def _are_sizes(row: Row, below: Sequence[Row]) -> bool:
+    """Whole numbers that rise, over figures that nearly all have decimals or a sign."""
+    cells = [cell_at(row, column) for column in sorted(figures(row))]
+    if len(cells) < 3 or len(below) < 2 or not all(map(str.isdecimal, cells)):
+        return False
+    values = [cell for other in below for cell in other[1:] if cell]
+    is_rising = all(float(before) < float(after) for before, after in pairwise(cells))
+    return is_rising and sum(map(str.isdecimal, values)) * 4 < len(values)
 
 
 def _is_series(row: Row, is_years: bool) -> bool:

@@ -1,5 +1,6 @@
 """Finds the tables in a sheet, above and beside one another, and the titles between them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice, pairwise, takewhile
 
@@ -30,6 +31,7 @@ from core.documents.readers.tables.header import (
 from core.documents.readers.tables.table import add_table, as_line
 
 _LONGEST_TITLE = 120
+_MOST_PAIRS = 16
 
 
 def add_sheet(outline: Outline, rows: Sequence[Row]) -> None:
@@ -65,7 +67,14 @@ def _stacked(rows: Sequence[Row]) -> Sequence[Row]:
     bands = _bands(rows)
     done = 0
     for number, (start, end) in enumerate(bands):
-        if start < done or not (gap := _gap(rows[start:end])):
+        if start < done:
+            continue
+        if not (gap := _gap(rows[start:end])):
+            if width := _repeated_width(band := rows[start:end]):
+                stacked += rows[done:start]
+                for at in range(0, max(map(len, band)), width):
+                    stacked += [_Break(), *(row[at : at + width] for row in band), _Break()]
+                done = end
             continue
         # Titles or a header may stand above a blank row, and a total below one.
         if number and bands[number - 1][0] >= done:
@@ -106,6 +115,18 @@ def _gap(rows: Sequence[Row]) -> int:
         right = without_margin([row[gap:stop] for row in rows])
         if _is_table(left) and _is_table(right) and _are_apart(left, right):
             return gap
+    return 0
+
+
+def _repeated_width(rows: Sequence[Row]) -> int:
+    """The width of tables that stand side by side with no gap, under the same names, or 0."""
+    for at, row in enumerate(rows[:3] if len(rows) <= LONGEST_STATEMENT else ()):
+        if row[0] and row[0] in row[2:] and all(cell and is_word(cell) for cell in row):
+            width = row.index(row[0], 2)
+            is_repeated = list(row) == list(row[:width]) * (len(row) // width)
+            starts = range(0, len(row), width)
+            sides = ([other[start : start + width] for other in rows[at:]] for start in starts)
+            return width if is_repeated and all(map(_is_table, sides)) else 0
     return 0
 
 
@@ -183,7 +204,7 @@ def _are_details_above(rows: Sequence[Row], index: int, block: list[Row]) -> boo
     after = index + len(block)
     if after == len(rows) or are_details(block):
         return after < len(rows)
-    are_pairs = len(block) < 5 and all(len(filled(row)) in (2, 4) for row in block)
+    are_pairs = len(block) < _MOST_PAIRS and all(len(filled(row)) in (2, 4) for row in block)
     if (
         not are_pairs
         or is_bold(block[0])
@@ -192,11 +213,18 @@ def _are_details_above(rows: Sequence[Row], index: int, block: list[Row]) -> boo
         return False
     below = _window(rows, after)
     has_table = not any(map(is_lone, below[:1])) and header_height(below) and figure_columns(below)
+    are_words = len(block) < 5 and not any(map(figures, block[1:]))
     return (
         bool(has_table)
-        and not any(map(figures, block[1:]))
+        and (are_words or _are_mixed([filled(row)[1] for row in block[1:]]))
         and header_height(_window(rows, index)) < 2
     )
+
+
+def _are_mixed(values: list[str]) -> bool:
+    """A column holds one kind of value, and details hold names, numbers and dates."""
+    kinds = Counter((is_word(v), is_period(v)) for v in values if is_word(v) or is_figure(v))
+    return max(kinds.values(), default=0) * 4 < kinds.total() * 3
 
 
 def _table_end(rows: Sequence[Row], first: int) -> int:

@@ -69,7 +69,9 @@ def add_table(
     else:
         height = header_height(rows) if has_names is None else 0
     notes = list(takewhile(is_note, reversed(rows[height + 1 :])))[::-1]
-    for header, body in _parts(rows[:height], rows[height : len(rows) - len(notes)]):
+    rest = list(rows[height : len(rows) - len(notes)])
+    # Where it is unclear which column a cell is in, names further down are no safer.
+    for header, body in [((), rest)] if has_names is False else _parts(rows[:height], rest):
         _add_part(outline, header, body, page, caption)
     for note in notes:
         outline.prose(as_line(note), page)
