@@ -1,10 +1,12 @@
 """Which row and column of a table a question names."""
 
 import re
+from dataclasses import dataclass
 
 from core.retrieval.search import context_of
 from core.retrieval.terms import terms
 from core.types import Hit, Table, TableRow
+from core.workflows.ask.subjects import telling_terms
 
 # A question may leave these out of a row's label.
 _ASIDE = re.compile(r"\([^()]*\)|, net$")
@@ -13,6 +15,14 @@ _IDLE = "much many fiscal year end amount value figure report reported"
 _ASKS_WHY = re.compile(r"\b(?:why|how(?! much| many))\b", re.IGNORECASE)
 # What a word counts that the table has and the question lacks, or that only its caption has.
 _UNASKED, _AROUND = 0.1, 0.5
+
+
+@dataclass(frozen=True)
+class RowMatch:
+    """`unmet` are the words of the question that the row and its table leave open."""
+
+    fit: float
+    unmet: tuple[str, ...]
 
 
 def _words(text: str) -> set[str]:
@@ -37,17 +47,28 @@ def cells_asked_for(query: str, table: Table, row: TableRow) -> dict[tuple[int, 
     return best if len(best) == 1 or len(best) < len(fits) else {}
 
 
-def row_fit(query: str, hit: Hit, table: Table, row: TableRow) -> float | None:
-    """None unless the question has the row's label, and nothing that its table leaves open."""
-    asked, label = _words(query), label_of(row)
-    columns = " ".join(list(cells_asked_for(query, table, row).values())[:1])
-    own = _words(" ".join([row.section, row.cells[0], *table.columns[:1], columns]))
-    around = _words(f"{hit.name} {context_of(hit)} {table.caption}") - own
-    if (
-        not label
-        or label - asked
-        or asked - own - around - _words(_IDLE)
-        or _ASKS_WHY.search(query)
-    ):
+def match_row(query: str, hit: Hit, table: Table, row: TableRow) -> RowMatch | None:
+    """None unless the question has the row's label, or the whole of another of its cells."""
+    asked = _words(query)
+    given = [words for cell in row.cells[1:] if (words := _words(cell)) and words <= asked]
+    label = label_of(row)
+    if row.is_section or _ASKS_WHY.search(query) or not (given or (label and label <= asked)):
         return None
-    return len(asked & own) + _AROUND * len(asked & around) - _UNASKED * len(own - asked)
+    named = " ".join(list(cells_asked_for(query, table, row).values())[:1])
+    own = _words(" ".join([row.section, *table.columns[:1], named])).union(*given)
+    own |= _words(row.cells[0]) if label <= asked else set()
+    around = _words(f"{hit.name} {context_of(hit)} {table.caption}")
+    # The name of a column whose value is given, as in "the customer Birch Deli".
+    for name, cell in zip(table.columns, row.cells, strict=False):
+        around |= _words(name) if _words(cell) in given or not named else set()
+    left = (asked & telling_terms(_FISCAL.sub("", query))) - own - around - _words(_IDLE)
+    unmet = tuple(word for word in re.findall(r"\w+", query) if _words(word) & left)
+    fit = len(asked & own) + _AROUND * len(asked & around - own) - _UNASKED * len(own - asked)
+    return RowMatch(fit - len(unmet), unmet or tuple(sorted(left)))
+
+
+def is_another_row(query: str, hit: Hit, line: str) -> bool:
+    """Whether the question has a number or a name that neither the row nor its table has."""
+    exact = [w for w in _FISCAL.sub("", query).split()[1:] if re.search(r"^[A-Z][a-z]|\d", w)]
+    known = f"{line} {hit.name} {context_of(hit)} {' '.join(hit.captions)}"
+    return bool(telling_terms(" ".join(exact)) - _words(known))

@@ -15,7 +15,7 @@ from core.retrieval.search import context_of
 from core.retrieval.terms import language_of, terms
 from core.text.sentences import sentence_spans
 from core.types import Claim, EvidenceSpan, Hit, Table, TableRow
-from core.workflows.ask.named_cells import cells_asked_for, row_fit
+from core.workflows.ask.named_cells import cells_asked_for, is_another_row, match_row
 
 LONGEST_ANSWER = 450
 _QUOTE_MARKS = len("“” [10]\n\n")
@@ -37,10 +37,10 @@ _ASKS_A_FACT = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b
 # Instructions and definitions are no span of a few words.
 _ASKS_MORE = re.compile(
     r"\b(?:how (?:to|(?:do|can|should|would) (?:i|we|you|one))|difference between)\b"
-    r"|\band (?:what|which|who|when|where|why|how)\b"
     r"|^what (?:is|are) (?:an? |the )?\S+(?: \S+)?$|^what does \S+(?: \S+)? (?:do|mean)\W*$",
     re.IGNORECASE,
 )
+_ASKS_TWICE = re.compile(r"\band (?:what|which|who|when|where|why|how)\b", re.IGNORECASE)
 _STATEMENT = re.compile(r"""[.!,;:。！，；]["'”’)]*(?:\[\w+\])*$""")
 
 
@@ -102,7 +102,8 @@ def best_quotes(
     marked = _marked_answer(reader, query, close[:2])
     if marked and marked.score < _LEAST_MARGIN:
         return []
-    ranked = _rank_sentences(scorer, query, close)
+    if not (ranked := ranked_sentences(scorer, query, close)):
+        return []
     best = ranked[0]
     if marked and marked.score > _TRUSTED_MARGIN:
         best = next((quote for quote in ranked if _overlap(quote, marked)), best)
@@ -123,19 +124,32 @@ def _named_rows(query: str, hits: Sequence[Hit]) -> list[Quote]:
     """
     rows = (quote for hit in hits if hit.tables for quote in sentences_of(hit))
     fits = [
-        replace(quote, score=fit)
+        replace(quote, score=match.fit)
         for quote in rows
         if quote.table
         and quote.row
         and _cells(query, quote)
-        and (fit := row_fit(query, quote.hit, quote.table, quote.row)) is not None
+        and (match := match_row(query, quote.hit, quote.table, quote.row))
+        and not match.unmet
     ]
     best: dict[object, Quote] = {}
     for quote in sorted(fits, key=lambda quote: -quote.score):
         best.setdefault((quote.hit.name, quote.table and quote.table.number), quote)
     quotes = list(best.values())[:2]
-    length = sum(len(quote.text + quote.scale) + _QUOTE_MARKS for quote in quotes)
-    return quotes if length <= LONGEST_ANSWER else quotes[:1]
+    return quotes if quoted_length(quotes) <= LONGEST_ANSWER else quotes[:1]
+
+
+def quoted_length(quotes: Sequence[Quote]) -> int:
+    return sum(len(quote.text + quote.scale) + _QUOTE_MARKS for quote in quotes)
+
+
+def asks_for_facts(query: str) -> bool:
+    """Whether the extractor can answer it, or each of its parts."""
+    return bool(_ASKS_A_FACT.search(query)) and not _ASKS_MORE.search(query)
+
+
+def is_statement(quote: Quote) -> bool:
+    return bool(quote.row or _STATEMENT.search(quote.text) or reads_as_row(quote.text))
 
 
 def _cells(query: str, quote: Quote) -> list[tuple[int, int]]:
@@ -145,7 +159,7 @@ def _cells(query: str, quote: Quote) -> list[tuple[int, int]]:
 
 def _marked_answer(reader: SpanReader, query: str, hits: Sequence[Hit]) -> Quote | None:
     """The extractor's words, scored by their margin. It knows only English questions of fact."""
-    if not _ASKS_A_FACT.search(query) or _ASKS_MORE.search(query):
+    if not asks_for_facts(query) or _ASKS_TWICE.search(query):
         return None
     if language_of(hits[0].text) != "en":
         return None
@@ -177,10 +191,13 @@ def _as_second(best: Quote, other: Quote) -> float:
     return other.score
 
 
-def _rank_sentences(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> list[Quote]:
+def ranked_sentences(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> list[Quote]:
+    if not hits:
+        return []
     language = language_of(hits[0].text)
     wanted = set(terms(query, language))
     quotes = [quote for hit in hits for quote in sentences_of(hit)]
+    quotes = [q for q in quotes if not (q.row and is_another_row(query, q.hit, q.text))]
     quotes.sort(key=lambda quote: -len(wanted.intersection(terms(_in_context(quote), language))))
     quotes = quotes[:_MOST_SENTENCES]
     scores = relevance(scorer, query, [_in_context(quote) for quote in quotes], language)
@@ -200,7 +217,7 @@ def _in_context(quote: Quote) -> str:
 def _form(quote: Quote, wanted: set[str]) -> float:
     """Code and captions match a query's words well and answer it badly. A question that only
     names a heading is answered by the sentence right under it."""
-    if not (quote.row or _STATEMENT.search(quote.text) or reads_as_row(quote.text)):
+    if not is_statement(quote):
         return -_FRAGMENT
     heading = quote.hit.heading.split(" > ")[-1]
     opens = heading and quote.hit.text[: quote.start].rstrip().endswith(heading)

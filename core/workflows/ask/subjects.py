@@ -2,6 +2,8 @@
 
 import re
 
+from core.retrieval.terms import terms
+
 _FUNCTION_WORDS = frozenset(
     """a an the and or but if so of in on at to for from by with about as into over than then
     after before between during under through without up out off is are was were be been being am
@@ -10,6 +12,14 @@ _FUNCTION_WORDS = frozenset(
     which who whom whose when where why how many much long old often also more else any some all
     tell explain describe show give please say says use used mean means work works get s""".split()  # noqa: SIM905
 )
+# What people call a document.
+KINDS = (
+    "document doc file pdf paper report article text page book note contract agreement letter "
+    "email memo manual deck slide spreadsheet attachment upload"
+)
+_ASKING = """quote read list summarise summarize summary contain cover state require written find
+look whats i'd like want know need s d"""
+_IDLE_TERMS = frozenset(terms(f"{' '.join(_FUNCTION_WORDS)} {_ASKING}"))
 _WORD = re.compile(r"\w+(?:[.\-/]\w+)*(?:\+\+|#)?")
 _PRONOUN = re.compile(
     r"\b(?:(?P<owner>[Ii]ts|[Tt]heir|[Hh]is|[Hh]er(?= \w))"
@@ -25,6 +35,11 @@ _OPENER = re.compile(r"(?:(?:and|but|so|ok|okay),? )?(?:what|how) about |(?:and|
 _CIRCUMSTANCE = re.compile(r"(?:in|on|at|for|from|after|before|during|with|without|since) ")
 _POINTS_BACK = re.compile(r"\b(?:the same|there\W*$|(?:this|that|these|those) \w+\W*$)", re.I)
 _ASKS = re.compile(r"(?:what|which|who|when|where|why|how|is|are|was|do|does|did|can)\b", re.I)
+
+
+def telling_terms(text: str) -> set[str]:
+    """Its search terms, without those that any request might have."""
+    return set(terms(text)) - _IDLE_TERMS
 
 
 def _is_name(word: str, first: bool) -> bool:

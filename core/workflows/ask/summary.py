@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 from core.store import documents, passages
 from core.types import DocumentInfo, Hit, Turn
+from core.workflows.ask.numbering import clause_in, pages_in
+from core.workflows.ask.subjects import KINDS
 from core.workflows.ask.tools import Tools
 
 _REQUEST = re.compile(
@@ -23,14 +25,10 @@ _MANNER = re.compile(
     r"|\b(?:in|as|using) (?:an? )?(?:plain|simple|layman|bullet|table|list|detail|english|german"
     r"|french|spanish|chinese)\b.*|\bfor an? .*"
 )
-_KINDS = (
-    "document doc file pdf paper report article text page book note contract agreement letter "
-    "email memo manual deck slide spreadsheet attachment upload"
-)
 _FILLER = frozenset(
     re.findall(
         r"\w+",
-        f"{_KINDS} {_KINDS.replace(' ', 's ')}s please can could would you give write provide make "
+        f"{KINDS} {KINDS.replace(' ', 's ')}s please can could would you give write provide make "
         "me us i just what s is are a an the of for in from about this that these my our it its "
         "and whole entire short brief briefly quick all attached uploaded say cover contain",
     )
@@ -51,6 +49,8 @@ class Subject(BaseModel):
 def requested_documents(question: str, turns: Sequence[Turn], tools: Tools) -> Subject:
     """No documents, if the question is not a request for a summary of some."""
     if not tools.collection or not _REQUEST.search(question.lower()):
+        return Subject()
+    if pages_in(question) or clause_in(question):
         return Subject()
     rest = _MANNER.sub(" ", _REQUEST.sub(" ", question.lower(), count=1))
     listed = documents.listing(tools.db, tools.collection.id, "", "newest", None, 0)
@@ -89,7 +89,7 @@ def _by_file_name(question: str, listed: Sequence[DocumentInfo]) -> list[int]:
 
 def _by_words(request: str, listed: Sequence[DocumentInfo]) -> list[int]:
     """Those whose name or title has the request's words, as in "the 2023 report"."""
-    wanted = _telling(request) or _words(request) & set(_KINDS.split()[5:])
+    wanted = _telling(request) or _words(request) & set(KINDS.split()[5:])
     names = [(PurePosixPath(d.name).with_suffix("").as_posix(), d.title) for d in listed]
     exact = [d for d, own in zip(listed, names, strict=True) if wanted in map(_telling, own)]
     near = [d for d, own in zip(listed, names, strict=True) if wanted <= _words(" ".join(own))]

@@ -1,0 +1,157 @@
+"""Chooses what to quote. It tries the most exact reading of a question first."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from core.retrieval.relevance import rerank
+from core.retrieval.terms import language_of
+from core.types import Hit, Question
+from core.workflows.ask import numbering, quoting
+from core.workflows.ask.extractive import facts, places
+from core.workflows.ask.extractive.library import Library
+from core.workflows.ask.extractive.lines import Quoted
+from core.workflows.ask.extractive.lists import Lists
+from core.workflows.ask.extractive.named import Subject, passages_on, subjects_in
+from core.workflows.ask.extractive.namesakes import namesakes
+from core.workflows.ask.extractive.rows import Rows
+from core.workflows.ask.gather import Gathered, without_copies
+from core.workflows.ask.quoting import Quote
+from core.workflows.ask.subjects import telling_terms
+
+_NEAREST = 3
+_MOST_SUBJECTS = 3
+# A passage is on the subject by the reranker's score, or by its cosine with the question.
+_RELEVANT, _SIMILAR = -5.0, 0.45
+
+
+@dataclass
+class Unanswered:
+    """`closest` has a sentence of each of the `nearest` passages, if they are on the subject."""
+
+    nearest: list[Hit] = field(default_factory=list)
+    closest: list[Quote] = field(default_factory=list)
+    reason: str = ""
+
+
+def choose(
+    query: str, question: Question, found: Gathered, library: Library
+) -> Quoted | Unanswered:
+    hits, nearby = found.hits, found.nearby
+    if pages := numbering.pages_in(query):
+        placed = places.quote_pages(pages, question, hits, library)
+        if isinstance(placed, places.Missing):
+            return Unanswered(reason=placed.reason)
+        if placed:
+            return placed
+    elif clause := numbering.clause_in(query):
+        if quoted := places.quote_clause(clause, question, hits + nearby, library):
+            return quoted
+        # The clause beside it reads much the same to the reranker.
+        number = re.compile(rf"(?<![\w.]){re.escape(clause.number)}(?!\w|\.\d)", re.IGNORECASE)
+        if not any(number.search(f"{hit.heading}\n{hit.text}") for hit in hits + nearby):
+            return Unanswered(hits[:_NEAREST], reason=f"I found no {clause.text}.")
+    chosen = _Choice(query, hits, nearby, library).made()
+    if isinstance(chosen, Quoted):
+        chosen.more += hits
+    return chosen
+
+
+class _Choice:
+    def __init__(self, query: str, hits: list[Hit], nearby: list[Hit], library: Library) -> None:
+        self.query, self.library, self.tools = query, library, library.tools
+        subjects = subjects_in(query, library)[:_MOST_SUBJECTS]
+        named = {subject: passages_on(subject, query, library) for subject in subjects}
+        self.all = [*hits, *nearby, *(hit for own in named.values() for hit in own)]
+        self.namesakes = namesakes(query, self.all, library)
+        self.named = {s: kept for s, own in named.items() if (kept := self._own(own))}
+        self.hits, self.nearby = self._own(hits), self._own(nearby)
+        if proper := [subject for subject in self.named if subject.is_proper]:
+            # The web may know a subject by another name.
+            self.hits = [
+                h for h in self.hits if not h.document_id or any(s.is_in(h) for s in proper)
+            ]
+        self.on_subject = [hit for own in self.named.values() for hit in own]
+
+    def _own(self, hits: Sequence[Hit]) -> list[Hit]:
+        return [hit for hit in hits if hit.title not in self.namesakes]
+
+    def made(self) -> Quoted | Unanswered:
+        if unknown := self._unknown_name():
+            titles = "; ".join(list(self.namesakes)[:_NEAREST])
+            return Unanswered(reason=f"No document mentions “{unknown}”. Some are close: {titles}.")
+        query, leading = self.query, without_copies(self.hits[:_NEAREST] + self.on_subject)
+        rows = Rows(
+            query, self.on_subject + self.hits + self.nearby, self.library, self._may_answer
+        )
+        lists = Lists(query, leading or self.nearby[:1], self.tools)
+        if quoted := rows.exactly() or lists.named():
+            return quoted
+        quoted, closest = self._sentences()
+        if quoted and quoted.quotes[0].row:
+            return rows.loosely() or quoted
+        if quoted:
+            return lists.around(quoted.quotes[0]) or quoted
+        return rows.loosely() or lists.in_other_words() or self._unanswered(closest)
+
+    def _may_answer(self, hit: Hit) -> bool:
+        proper = [subject for subject in self.named if subject.is_proper]
+        is_about = not proper or any(subject.is_in(hit) for subject in proper)
+        return is_about and hit.title not in self.namesakes
+
+    def _unknown_name(self) -> str:
+        for name in dict.fromkeys(self.namesakes.values()):
+            holders = [*self.all, *self.library.with_words(name, 4 * _NEAREST)]
+            if not any(Subject(name, ()).is_in(hit) for hit in holders):
+                return name
+        return ""
+
+    def _sentences(self) -> tuple[Quoted | None, list[Quote]]:
+        """An answer in prose, or else the sentences of named documents that come closest."""
+        query, tools, hits = self.query, self.tools, self.hits
+        quotes: list[Quote] = []
+        closest: list[Quote] = []
+        if self._can_be_read_without_names():
+            for subject, own in self.named.items():
+                asked = query
+                for other in self.named.keys() - {subject}:
+                    asked = other.left_out_of(asked)
+                answer = facts.about(subject, asked, own, self.library)
+                if isinstance(answer, Quoted):
+                    quotes += answer.quotes[: None if len(self.named) == 1 else 1]
+                else:
+                    closest += answer
+            if any(subject.is_proper for subject in self.named):
+                hits = [hit for hit in hits if hit.text not in {h.text for h in self.on_subject}]
+        elif self.named:
+            more = [hit for hit in self.on_subject if hit.text not in {h.text for h in hits}]
+            hits = sorted(hits + rerank(tools.reranker, query, more), key=lambda hit: -hit.score)
+        quotes = quotes or quoting.best_quotes(tools.reranker, tools.reader, query, hits)
+        return Quoted(quotes) if quotes else None, closest
+
+    def _can_be_read_without_names(self) -> bool:
+        rest = self.query
+        for subject in self.named:
+            rest = subject.left_out_of(rest)
+        return bool(
+            self.named
+            and telling_terms(rest)
+            and quoting.asks_for_facts(self.query)
+            and language_of(self.on_subject[0].text) == "en"
+        )
+
+    def _unanswered(self, closest: list[Quote]) -> Unanswered:
+        if not any(subject.is_proper for subject in self.named) or not closest:
+            near = [
+                hit
+                for hit in self.hits + self.nearby
+                if (hit in self.hits and hit.score >= _RELEVANT)
+                or (hit.similarity or 0) >= _SIMILAR
+            ]
+            near = near or [h for s, own in self.named.items() if s.is_proper for h in own]
+            closest = quoting.ranked_sentences(self.tools.reranker, self.query, near[:_NEAREST])
+        best: dict[str, Quote] = {}
+        for quote in closest:
+            best.setdefault(quote.hit.text, quote)
+        closest = list(best.values())[:_NEAREST]
+        return Unanswered([quote.hit for quote in closest] or self.hits[:_NEAREST], closest)

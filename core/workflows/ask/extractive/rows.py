@@ -1,0 +1,87 @@
+"""Quotes the table rows that a question picks out by their values."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from core.types import Hit
+from core.workflows.ask.extractive.library import Library
+from core.workflows.ask.extractive.lines import Quoted, joined
+from core.workflows.ask.named_cells import RowMatch, match_row
+from core.workflows.ask.quoting import LONGEST_ANSWER, Quote, quoted_length, sentences_of
+
+_PASSAGES, _MOST_ROWS = 12, 8
+_MOST_OTHER_WORDS = 2
+_CLOSE_TABLE = 1.0
+# The cosine of a word that the table lacks with the name of a column or a row.
+_SAME_THING = 0.35
+# What follows these words is the thing asked for. Elsewhere it is a verb, as in "who placed".
+_BEFORE_THE_THING = r"(?:['’]s|\b(?:the|a|an|many|what|which|whose|any|of)) (?:\w+ )?"
+_ASKS_FOR_A_CELL = re.compile(
+    r"\b(?:who|when|where|what|how(?! (?:often|to|do|does|can)\b))\b", re.I
+)
+
+
+class Rows:
+    def __init__(
+        self, query: str, hits: Sequence[Hit], library: Library, may_answer: Callable[[Hit], bool]
+    ) -> None:
+        self._query, self._library = query, library
+        every = {
+            (hit.name, hit.text): hit for hit in [*hits, *library.with_words(query, _PASSAGES)]
+        }
+        self._matches = [
+            (quote, match)
+            for hit in every.values()
+            if hit.tables and may_answer(hit)
+            for quote in sentences_of(hit)
+            if quote.table
+            and quote.row
+            and (match := match_row(query, hit, quote.table, quote.row))
+        ]
+
+    def exactly(self) -> Quoted | None:
+        """Rows whose table has every word of the question."""
+        return self._best([(q, m) for q, m in self._matches if not m.unmet])
+
+    def loosely(self) -> Quoted | None:
+        """Rows that are asked about in other words than their columns' names."""
+        near = [(q, m) for q, m in self._matches if 0 < len(m.unmet) <= _MOST_OTHER_WORDS]
+        near.sort(key=lambda pair: -pair[1].fit)
+        return self._best([(q, m) for q, m in near[:_PASSAGES] if self._means_a_cell(q, m)])
+
+    def _means_a_cell(self, quote: Quote, match: RowMatch) -> bool:
+        query, words = self._query, match.unmet
+        if any(not word.islower() or re.search(r"\d", word) for word in words):
+            return False
+        things = [
+            w for w in words if re.search(rf"{_BEFORE_THE_THING}{re.escape(w)}\b", query, re.I)
+        ]
+        if not things and len(words) == 1 and _ASKS_FOR_A_CELL.search(query):
+            return True
+        if not (quote.table and quote.row):
+            return False
+        encoder, names = self._library.tools.encoder, {*quote.table.columns, quote.row.cells[0]}
+        asked = encoder.query(" ".join(things or words))
+        return any(encoder.query(name) @ asked >= _SAME_THING for name in names if name)
+
+    def _best(self, matches: Sequence[tuple[Quote, RowMatch]]) -> Quoted | None:
+        tables: dict[object, list[tuple[Quote, float]]] = {}
+        for quote, match in sorted(matches, key=lambda pair: -pair[1].fit):
+            rows = tables.setdefault((quote.hit.name, quote.table and quote.table.number), [])
+            if not rows or match.fit == rows[0][1]:
+                rows.append((quote, match.fit))
+        if not tables:
+            return None
+        first, *others = tables.values()
+        quotes = sorted((quote for quote, _ in first), key=lambda q: (q.hit.place or 0, q.start))
+        if len(quotes) > _MOST_ROWS:
+            notice = f"More rows of {quotes[0].hit.name} match than the {_MOST_ROWS} quoted."
+            return Quoted(joined(quotes[:_MOST_ROWS]), [], [notice])
+        # Two tables could be meant.
+        for [(quote, fit), *_] in others[:1]:
+            if (
+                first[0][1] - fit <= _CLOSE_TABLE
+                and quoted_length([*quotes, quote]) <= LONGEST_ANSWER
+            ):
+                quotes.append(quote)
+        return Quoted(quotes)
