@@ -18,6 +18,7 @@ from core.documents.organisations import (
     without_legal_form,
 )
 from core.documents.periods import DATE, Period, period_of
+from core.tables import CELL_BREAK
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -164,6 +165,7 @@ def _is_plain_title(line: Line, cover: Cover) -> bool:
     if cover.is_letter:
         return is_name(text)
     is_short = len(text) <= _LONGEST_PLAIN_TITLE and not text.endswith(":") and ". " not in text
+    is_short = is_short and CELL_BREAK not in text
     return line.is_display and is_short and text[0].isalpha() and not text[0].islower()
 
 

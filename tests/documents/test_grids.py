@@ -83,8 +83,12 @@ def test_columns_are_named_as_printed(add, header, names):
             "Name|Age||Note|By/Ann|3||late|Bo/Bo|4/Cy|5/Di|6||ill|Al",
             "Name: Di | Age: 6 | Note: ill | By: Al",
         ),
+        (
+            "|Day|<|Night|</Ann|Yes|No|No|Yes/Bo|No|Yes|No|No/Cy|Yes|Yes|No|No",
+            "Cy | Day: Yes | Day: Yes | Night: No | Night: No",
+        ),
     ],
-    ids=["no names", "word", "words", "merged", "groups", "currency", "missing", "spacer"],
+    ids=["no names", "word", "words", "merged", "groups", "currency", "missing", "spacer", "ticks"],
 )
 def test_a_look_alike_is_not_mistaken(grid, last):
     assert texts(grid)[-1] == last

@@ -32,6 +32,8 @@ def page(html):
         ("40 <font face=Symbol>m</font>g", "40 μg"),
         ("2<math><mfrac><mn>1</mn><mn>2</mn></mfrac><annotation>x</annotation></math>", "2 1/2"),
         ("<math><mi>f</mi><mfenced><mi>x</mi><mi>y</mi></mfenced></math>", "f(x, y)"),
+        ("<math><a0<>x</math>", "x"),
+        ("<math><math><mi>x", "x"),
         ("<p>So <script type='math/tex'>a^2</script>.", "So a^2."),
         ("<ol type=a><li>Rent<li value=5>Fees</ol>", "a. Rent\ne. Fees"),
         ("<ol style='list-style-type:upper-roman' start=4><li>Term</ol>", "IV. Term"),

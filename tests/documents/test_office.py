@@ -392,7 +392,23 @@ def test_older_slides_keep_their_numbers():
         (3, "About 10⁶ cells"),
         (3, "Speaker notes: Counted twice."),
     ]
-    assert document.notices[0] == "No text was found on slide 2."
+    assert document.notices == ["No text was found on slide 2."]
+
+
+def test_older_slides_are_read_as_they_are_seen_with_their_tables():
+    data = gzip.decompress((OLDER / "fees.ppt.gz").read_bytes())
+    document = read(data, "a")
+    assert lines(document)[1:10] == [
+        *("First, boil.", "Use 10 litres.", "Second, stir.", "Third, serve.", "Fees"),
+        "Plan: Basic | Price 2025: 10 | Price 2026: 12",
+        "Plan: Plus | Price 2026: 24",
+        "Plan: Old | Price 2025: – | Price 2026: 7",
+        "Tax is extra.",
+    ]
+    assert not document.notices
+    unanchored = read(data.replace(b"\x10\xf0\x08\x00", b"\x1f\xf0\x08\x00"), "a")
+    assert lines(unanchored)[1] == "Third, serve."
+    assert "in the order they were made" in unanchored.notices[0]
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def apply_classes(page: HtmlElement) -> None:
 
 
 def write_looks(root: HtmlElement) -> None:
-    for formula in list(root.iter("math", "mml:math")):
+    for formula in reversed(list(root.iter("math", "mml:math"))):
         _replace_content(formula, _formula_text(formula))
     # From the inside out, so that a power may have a power.
     for element in reversed(list(root.iter())):

@@ -1,7 +1,8 @@
 """Word, Excel and PowerPoint 97-2003.
 
 office-oxide reads DOC and PPT: it alone of the libraries that we tried leaves out tracked
-deletions and keeps superscripts and slide numbers.
+deletions and keeps superscripts and slide numbers. `doc_structure`, `doc_marks` and `ppt_layout`
+add what it passes over.
 """
 
 from collections import Counter, deque
@@ -19,6 +20,8 @@ from core.documents.readers.doc_marks import Marks
 from core.documents.readers.doc_structure import Structure
 from core.documents.readers.flow import Cell, Grid, Paragraph, Part, add_flow, flat, margin_lines
 from core.documents.readers.package import titled
+from core.documents.readers.pdf.page import listed
+from core.documents.readers.ppt_layout import Layout
 from core.documents.readers.pptx import empty_slides
 from core.errors import Unreadable
 
@@ -27,10 +30,11 @@ Node = dict[str, Any]
 _MOST_PIECES = 200
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _ENCRYPTED = "This Office file is encrypted. Save a copy without the password and add that."
-_PPT_NOTICE = (
-    "In a PPT file, text boxes are read in the order they were made, a table may be read cell by "
-    "cell, and charts and equations are not read. If that matters, save it as PPTX and add that."
+_UNPLACED = (
+    "The text boxes of {} were read in the order they were made, and a table there may have been "
+    "read cell by cell. If that matters, save the file as PPTX and add that."
 )
+_OBJECTS = "Charts, equations and other objects embedded in a PPT file are not read."
 
 
 def read(file: File) -> Document:
@@ -76,12 +80,29 @@ def _text(file: File) -> Document:
 
 def _slides(file: File) -> Document:
     model, outline, walker = _model(file, "ppt"), Outline(), _Walker(Structure(), Marks())
+    layout, unplaced = Layout(file.data), []
     for page, slide in enumerate(model["sections"], start=1):
+        nodes = slide.get("elements") or []
+        titles = [node for node in nodes[:1] if node.get("type") == "heading"]
+        pieces = [(_stored(node), walker.parts([node])) for node in nodes[len(titles) :]]
+        if (parts := layout.as_seen(pieces)) is None:
+            parts = [part for _, piece in pieces for part in piece]
+            unplaced += [page] * (sum(bool(text.strip()) for text, _ in pieces) > 1)
         outline.close(1)
-        add_flow(outline, walker.parts(slide.get("elements")), page)
+        add_flow(outline, walker.parts(titles) + parts, page)
         if notes := flat(walker.parts(slide.get("speaker_notes"))):
             outline.prose(f"Speaker notes: {notes}", page)
-    return _described(model, outline, [*empty_slides(outline, len(model["sections"])), _PPT_NOTICE])
+    notices = empty_slides(outline, len(model["sections"])) + [_OBJECTS] * layout.has_objects
+    if unplaced:
+        notices.append(_UNPLACED.format(listed(unplaced).replace("page", "slide")))
+    return _described(model, outline, notices)
+
+
+def _stored(value: object) -> str:
+    """All the text within a node, before its look is written into it."""
+    if isinstance(value, dict):
+        return value.get("text") or _stored(list(value.values()))
+    return "".join(map(_stored, value)) if isinstance(value, list) else ""
 
 
 class _Walker:

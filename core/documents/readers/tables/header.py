@@ -142,7 +142,9 @@ def _goes_on(rows: Sequence[Row], index: int) -> bool:
         is_wrapped = label[0].islower() and corner[0].isupper()
         return (is_patterned or is_wrapped) and (has_groups or bool(values and unnamed))
     if unnamed or is_split:
-        return bool(values) or has_groups or is_patterned
+        # "Yes, No, Yes" has a pattern too, but the rows below say the same.
+        said = {cell for other in below if other != row for cell in other[1:]}
+        return bool(values) or ((has_groups or is_patterned) and not said.issuperset(names))
     # Under a full row of names, "Rye, closed, closed" is a row like any other.
     return len(set(values)) > 1 and all(is_word(cell) or is_period(cell) for cell in values)
 
