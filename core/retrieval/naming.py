@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import PurePosixPath
 
@@ -135,34 +135,43 @@ class Catalogue:
 
     def _mentions(self, query: str, allowed: set[int], elsewhere: ShareElsewhere) -> list[_Mention]:
         words = list(_WORD.finditer(query))
-        is_cased = not (query.isupper() or query.istitle())
         mentions, at = [], 0
         while at < len(words):
-            for run in (words[at : at + 2], words[at : at + 1]):
-                key = _key(*(word[0] for word in run))
-                text = query[run[0].start() : run[-1].end()]
-                documents = frozenset(self._by_key.get(key, set()) & allowed)
-                if not documents or not _could_name(text):
-                    continue
-                is_capital = is_cased and not text.islower()
-                is_capital &= not (
-                    text.istitle() and _OPENS_SENTENCE.search(query[: run[0].start()][-9:])
-                )
-                share = elsewhere(text, documents)
-                if key in self._organisations:
-                    is_subject = len(run) > 1 or share < (_UNCOMMON if is_capital else _RARE)
-                    is_subject |= is_capital and not text.istitle()
-                elif any(map(str.isdigit, text)):
-                    is_subject = share < _RARE and not re.fullmatch(r"(?i)[QH]\d", text)
-                else:
-                    is_opening = key in self._openings or len(run) > 1
-                    is_subject = share < (_UNCOMMON if is_capital else _RARE * is_opening)
-                if is_subject or len(run) > 1 or not text.isalpha():
-                    mentions.append(_Mention(text, documents, is_subject))
-                    at += len(run) - 1
-                    break
-            at += 1
+            runs = (words[at : at + 2], words[at : at + 1])
+            found = (self._mention(query, run, allowed, elsewhere) for run in runs)
+            mention, start = next(filter(None, found), None), words[at].start()
+            at += len(_WORD.findall(mention.text)) if mention else 1
+            if mention and mention.is_subject:
+                # The rest of an organisation's name, such as "International, Inc.", goes with it.
+                rest = _WORD.findall(self.cards[min(mention.documents)].organisation.casefold())
+                while at < len(words) and words[at][0].casefold() in rest[1:]:
+                    mention, at = replace(mention, text=query[start : words[at].end()]), at + 1
+            mentions += [mention] if mention else []
         return mentions
+
+    def _mention(
+        self, query: str, run: Sequence[re.Match[str]], allowed: set[int], elsewhere: ShareElsewhere
+    ) -> _Mention | None:
+        """A subject is a name. Other words, such as "10-K" or "annual report", tell a kind."""
+        key, start = _key(*(word[0] for word in run)), run[0].start()
+        text = query[start : run[-1].end()]
+        documents = frozenset(self._by_key.get(key, set()) & allowed)
+        if not documents or not _could_name(text):
+            return None
+        opens_sentence = text.istitle() and _OPENS_SENTENCE.search(query, max(start - 9, 0), start)
+        is_capital = not (text.islower() or opens_sentence or query.isupper() or query.istitle())
+        share, is_phrase = elsewhere(text, documents), len(run) > 1
+        if key in self._organisations:
+            is_acronym = is_capital and not text.istitle()
+            is_subject = is_phrase or is_acronym or share < (_UNCOMMON if is_capital else _RARE)
+        elif any(map(str.isdigit, text)):
+            is_subject = share < _RARE and not re.fullmatch(r"(?i)[QH]\d", text)
+        elif is_capital:
+            is_subject = share < _UNCOMMON
+        else:
+            is_subject = share < _RARE and (is_phrase or key in self._openings)
+        is_kind = is_phrase or not text.isalpha()
+        return _Mention(text, documents, is_subject) if is_subject or is_kind else None
 
     def _by_period(
         self,

@@ -25,11 +25,12 @@ BYTES_A_TOKEN = 4
 _LABEL_BYTES = 40
 # Shares of the budget. A model that could plan its searches is likely to use the rest well.
 _UNPLANNED, _PLANNED, _WHOLE, _CARRIED = 0.9, 0.7, 0.95, 0.2
-_PLAIN_TOKENS = 2500
+_PLAIN_TOKENS = 4000
 _QUICK_PASSAGES, _DEPTH = 8, 60
 _MOST_LANES = 24
 # Beside the searches that a model wrote, and for passages elsewhere that mention a named subject.
 _OWN_WORDS, _ELSEWHERE = 0.6, 0.15
+_EVIDENCE = 4
 # A model can tell a near miss by itself, so only what is plainly off the subject is withheld.
 _LEAST_SIMILARITY, _LEAST_WORDS = 0.25, 0.5
 _PLAIN_SIMILARITY = 0.5
@@ -106,14 +107,17 @@ class Reading:
             yield Status(text="Searching the web")
             pages = gather.web_pages(self._query, question, self._tools, found) + self._known
             lanes.append(self._web_lane(self._query, pages))
-        budget, is_plain = self.budget(), self._is_plain(lanes)
+        budget, evidence = self.budget(), [] if is_quick else self._plain_evidence(lanes)
+        is_plain = bool(evidence)
+        # The other searches add little to it.
+        lanes = [Lane(evidence, _EVIDENCE), *lanes] if is_plain else lanes
         share = min(_PLAIN_TOKENS / self._tools.settings.answer_context_tokens, _UNPLANNED)
         leading = [hit for lane in lanes for hit in lane.hits[:1]]
         if is_quick:
             fill(budget, lanes, Surroundings(), _UNPLANNED)
             budget, best = self.budget(), budget.hits[:_QUICK_PASSAGES]
             budget.take(best)
-        elif (whole := self._whole(lanes, is_plain)) and budget.take(
+        elif (whole := self._whole(lanes)) and budget.take(
             [*leading, *whole], share if is_plain and not self._tools.documents else _WHOLE
         ):
             found.is_whole = question.scope == "documents" and bool(self._tools.documents)
@@ -224,20 +228,27 @@ class Reading:
         hits = rank_pages(query, pages, self._tools.encoder, _DEPTH) if pages else []
         return Lane([hit for hit in hits if _bears_on(query, hit)])
 
-    def _is_plain(self, lanes: Sequence[Lane]) -> bool:
-        """One subject, and a leading passage that has every word of the question and its sense."""
+    def _plain_evidence(self, lanes: Sequence[Lane]) -> list[Hit]:
+        """The passages that have every word of a plain question, if its search leads with one.
+
+        Such a question has one sentence and one subject. A row that it names comes first: prose
+        can hold all of its words and not the figure.
+        """
         best = [group for group in self._groups if group.weight >= 1]
         if len(best) > 1 or len(queries.sentences_to_search(self._query)) > 1:
-            return False
+            return []
         query = with_years_apart(best[0].without_names(self._query) if best else self._query)
-        return any(
+        leading = [lane.hits for lane in lanes if lane.weight >= 1]
+        if not any(
             (hit.similarity or 0) >= _PLAIN_SIMILARITY and _share_of_words(query, hit) == 1
-            for lane in lanes
-            if lane.weight >= 1
-            for hit in lane.hits[:2]
-        )
+            for hits in leading
+            for hit in hits[:2]
+        ):
+            return []
+        complete = [hit for hit in chain(*leading) if _share_of_words(query, hit) == 1]
+        return sorted(complete, key=lambda hit: not _has_named_row(query, hit))
 
-    def _whole(self, lanes: Sequence[Lane], is_plain: bool) -> list[Hit]:
+    def _whole(self, lanes: Sequence[Lane]) -> list[Hit]:
         """The chosen or named documents, or those found in a small library, if they may fit."""
         if self._question.scope == "web":
             return []
@@ -317,6 +328,15 @@ def _fairly(chosen: tuple[int, ...], groups: Sequence[Group]) -> list[Group]:
 
 def _has_part_of_a_table(hit: Hit) -> bool:
     return any(len(table.rows) < table.total_rows <= 200 for table in hit.tables)
+
+
+def _has_named_row(query: str, hit: Hit) -> bool:
+    """A row whose label has the question's words, but for those of its title and columns."""
+    for table in hit.tables:
+        wanted = set(terms(query)).difference(terms(" ".join([hit.title, *table.columns])))
+        if wanted and any(wanted <= set(terms(row.cells[0])) for row in table.rows):
+            return True
+    return False
 
 
 def _bears_on(query: str, hit: Hit) -> bool:
