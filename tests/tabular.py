@@ -21,13 +21,13 @@ ROWS = [
 NOTES = ["(1) Settled with Quillfeather Bank.", "(2) Includes the Zanzibar route."]
 
 
-def statement(size=1000):
+def statement(size=1000, ended="Year"):
     outline = Outline()
     outline.table(
         ROWS,
-        ["", "Year 2025", "Year 2024"],
+        ["", f"{ended} 2025", f"{ended} 2024"],
         7,
-        header=[["", "Year", None], ["", "2025", "2024"]],
+        header=[["", ended, None], ["", "2025", "2024"]],
         caption="Results of Marlinspike",
         notes=NOTES,
     )

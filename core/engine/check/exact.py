@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from core.engine.check.columns import other_year
 from core.engine.check.dates import MONTHS
 from core.engine.check.figures import Figure, as_printed, computed, rounds, same
 from core.engine.check.figures import find_figures as figures_in
@@ -52,6 +53,8 @@ def compare(claim: str, selection: Selection, sources: Sequence[Source]) -> Comp
     for figure in reversed(claimed):
         if figure.loose:
             continue
+        if note := other_year(claim, figure, claimed, evidence):
+            findings.append(Finding("swapped", note, rival=True))
         if equal := next((pair for pair in near if same(figure, pair[1])), None):
             cells += _cells(claim, figure, selection, same)
             is_alike = equal[1].kind == figure.kind != "date" or equal[1].scale

@@ -70,7 +70,9 @@ def _judged(observed: Observation, parameters: Parameters) -> Judgement:
         for signals in observed.readings
     ]
     best = max(readings, key=lambda each: each.score or 0, default=None)
-    if observed.unread and (best is None or best.verdict != "supported"):
+    # One foreign passage among many does not undo finding another figure in the others.
+    has_rival = any(finding.rival for each in observed.readings for finding in each.findings)
+    if observed.unread and not has_rival and (best is None or best.verdict != "supported"):
         note = "The checker reads only English, apart from word-for-word quotations."
         return Judgement("unchecked", note=note)
     return best or Judgement("unsupported", 0.0, note="There is no source text to check against.")

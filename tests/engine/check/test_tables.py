@@ -38,11 +38,27 @@ def test_a_figure_in_its_scale_is_supported_by_its_cell(check, text, cell):
         ("Fuel hedges were $4.6 million in 2025.", "says (4.6) million, not"),
         ("Diluted earnings per share were $2.15 million in 2025.", "$2.15 million"),
         ("Fuel hedges were 4,121 million in 2024.", "4,121 million"),
+        ("In 2025, ticket sales were $3,540 million.", "under “Year 2024”, not for 2025"),
+        ("Ticket sales were $3.9 billion in 2024 and $3.5 billion in 2025.", "under “Year 202"),
     ],
 )
-def test_another_scale_or_sign_is_flagged(check, text, note):
+def test_another_scale_sign_or_year_is_flagged(check, text, note):
     claim, _ = checked(check, text, statement())
     assert claim.verdict != "supported" and note in claim.note
+
+
+@pytest.mark.parametrize(
+    ("text", "ended"),
+    [
+        ("In 2025, ticket sales were up from $3,540 million.", "Year"),
+        ("In 2025, ticket sales were $3,891 million, up on $3,540 million.", "Year"),
+        ("Ticket sales were $3,540 million in 2024 and $3,891 million in 2025.", "Year"),
+        ("Ticket sales were $3,891 million in fiscal 2024.", "February 1,"),
+    ],
+)
+def test_a_year_that_may_be_rightly_meant_is_not_flagged(check, text, ended):
+    claim, _ = checked(check, text, statement(ended=ended))
+    assert claim.spans and "not for" not in claim.note
 
 
 @pytest.mark.parametrize(
