@@ -12,6 +12,7 @@ from core.wording import counted
 
 _TILES = 4
 _MOST_PAGES = 8
+_UNFOLDED = 3
 _PROVIDER_NAMES = {
     "documents": "your documents",
     "tavily": "Tavily",
@@ -93,18 +94,26 @@ def _tile(answer_id: str, source: Source, claims: Sequence[Claim]) -> Markup:
 
 def _card(source: Source, claims: Sequence[Claim], excerpts: bool) -> Markup:
     cited = _cited(source, claims)
-    order = cited + [index for index in range(len(source.passages)) if index not in cited]
+    quoted = {span.index for claim in claims for span in claim.spans if span.n == source.n}
+    others = [index for index in range(len(source.passages)) if index not in cited]
+    shown = cited + [index for index in others if index in quoted]
     if excerpts:
-        quoted = {span.index for claim in claims for span in claim.spans if span.n == source.n}
-        order = [index for index in order if index in quoted or index in cited] or order[:1]
-    passages = (_passage(source, i, i in cited, claims, excerpts) for i in order)
+        shown, others = shown or others[:1], []
+    elif len(others) <= _UNFOLDED:
+        shown, others = cited + others, []
+    else:
+        shown = shown or others[:_UNFOLDED]
+    passages = (_passage(source, i, i in cited, claims, excerpts) for i in shown)
+    folded = [_passage(source, i, False, claims, False) for i in others if i not in shown]
+    more = tag("summary", "", counted(len(folded), "more passage"))
     byline = dotted(source.author, source.date)
     return tag(
         "details",
         "sb-card",
         tag("summary", "", _label(source, claims), byline and tag("span", "sb-byline", byline)),
-        _link(source, source.passages[order[0]].page if order else None),
+        _link(source, source.passages[shown[0]].page if shown else None),
         tag("div", "sb-passages", passages),
+        tag("details", "sb-folded", more, folded) if folded else None,
         data_card=source.n,
     )
 

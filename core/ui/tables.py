@@ -1,12 +1,13 @@
 """A passage as HTML, with its tables drawn as tables and each claim's evidence marked."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from markupsafe import Markup
 
 from core.app.prose import Grid, GridCell, GridRow, drawn
-from core.types import Passage, Scale
+from core.types import Passage, Scale, Table
 from core.ui.evidence import Highlight, highlighted
 from core.ui.markup import join, tag
 
@@ -18,15 +19,27 @@ def render_passage(
     passage: Passage, highlights: Sequence[Highlight], *, shorten: bool = False
 ) -> Markup:
     """`shorten` leaves out what is far from any evidence."""
-    parts = []
+    return _rendered(passage.text, passage.tables, passage.scale, tuple(highlights), shorten)
+
+
+# While an answer is written, all that its writer read is drawn several times a second.
+@lru_cache(maxsize=512)
+def _rendered(
+    text: str,
+    tables: tuple[Table, ...],
+    scale: Scale | None,
+    highlights: tuple[Highlight, ...],
+    shorten: bool,
+) -> Markup:
+    passage, parts = Passage.model_construct(text=text, tables=tables), []
     for part in drawn(passage):
         if isinstance(part, Grid):
             parts.append(render_grid(part, highlights, shorten=shorten))
         else:
-            text, within = passage.text[slice(*part)], _within(highlights, *part)
-            marked = highlighted(text, within, shorten=shorten)
+            prose, within = text[slice(*part)], _within(highlights, *part)
+            marked = highlighted(prose, within, shorten=shorten)
             parts.append(tag("blockquote", "", marked, dir="auto"))
-    return join(render_scale(passage.scale), parts)
+    return join(render_scale(scale), parts)
 
 
 def render_scale(scale: Scale | None) -> Markup:

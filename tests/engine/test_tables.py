@@ -14,7 +14,7 @@ from core.engine.export.public import public_answer
 from core.engine.export.threads import part_of
 from core.engine.purging import purged
 from core.retrieval.search import context_of
-from core.types import Answer
+from core.types import Answer, Passage
 from core.ui.answers import render_answer, render_evidence
 from core.workflows.ask.quoting import best_quotes
 from core.workflows.digest.unseen import _key, new_stretches
@@ -67,6 +67,14 @@ def test_the_page_draws_the_table_and_escapes_it():
         assert html.count("<mark") == 1 and ">1.90</mark>" in html
         assert "&lt;b&gt;earnings" in html and "Year 2024:" not in html
     assert "–6 of 6" in render_evidence("a", answer)
+
+
+def test_of_many_passages_the_cited_one_comes_first_and_the_rest_are_folded():
+    answer = quoting("Fuel", QUESTION)
+    answer.sources[0].passages += [Passage(text=f"Remark {n}.") for n in range(60)]
+    shown, folded = render_evidence("a", answer).split('class="sb-folded"')
+    assert "(4.6)</mark>" in shown and "Remark" not in shown
+    assert "60 more passages" in folded and "Remark 59." in folded
 
 
 @pytest.mark.parametrize("format", ["md", "html", "docx", "pdf"])
