@@ -190,7 +190,7 @@ BY_REGION = {"groups": [{"column": "region"}]}
         ),
         (
             BY_REGION | {"figures": figures("count"), "order": "highest", "limit": 1},
-            "groups, highest first. Left out: 1 row of totals.\nNorth: 2 rows\nSouth: 2 rows",
+            "the 2 highest of 3. Left out: 1 row of totals.\nNorth: 2 rows\nSouth: 2 rows",
         ),
         (BY_REGION | {"figures": figures("share")}, "North East: 20% (1 ÷ 5)"),
         (

@@ -53,7 +53,7 @@ class _Measure:
         ):
             raise Unclear
         self.subject += f" {'×' if figure.times else '−'} {spoken(name)}"
-        self.pattern = max(pattern, self.pattern, key=len)
+        self.pattern = max(pattern, self.pattern, key=len).replace("%", " percentage points")
         self.numbers = {
             row: own * others[row] if figure.times else own - others[row]
             for row, own in self.numbers.items()
@@ -176,9 +176,9 @@ def _by_group(
     if plan.order:
         firsts = {name: own[0].value for name, own in results.items() if own[0]}
         names = _ranked(firsts, plan.order == "highest", plan.limit)
-        some = f"{len(names):,} of " if len(names) < len(groups) else ""
-        text += f" Here {'is' if len(names) == 1 else 'are'} {some}{counted(len(groups), 'group')}"
-        text += f", {plan.order} first."
+        if len(names) < len(groups):
+            which = "This is the" if len(names) == 1 else f"These are the {len(names):,}"
+            text += f" {which} {plan.order} of {len(groups):,}."
     if not names or (plan.limit and not plan.order):
         raise Unclear
     lines = [_group_line(name, groups[name], measures, results[name]) for name in names]

@@ -21,7 +21,7 @@ _REPLY_TOKENS = 4096
 _MOST_TOKENS = 8000
 # How many rows and how many values of a column are shown: first if there is room, then if not.
 _SIZES = ((70, 40), (6, 12))
-_ENDS, _ODD_ROWS = 3, 20
+_ENDS, _ODD_ROWS, _NAMES = 3, 20, 10
 _LONGEST_CELL = 80
 
 
@@ -136,8 +136,9 @@ def _profiles(table: Table, asked: set[str], most: int) -> Iterator[str]:
             if len(values) > most:
                 starts = [word[:4] for word in asked if len(word) > 2]
                 values.sort(key=lambda value: -sum(start in value.casefold() for start in starts))
-            some = f"{len(values):,} values, among them" if len(values) > most else "only"
-            holds = f"{some} {_json([_short(value) for value in values[:most]])}"
+            listed = values[: most if len(values) < len(table.rows) else _NAMES]
+            some = f"{len(values):,} values, among them" if listed != values else "only"
+            holds = f"{some} {_json([_short(value) for value in listed])}"
         empty = len(table.rows) - counts.total()
         yield f"{_json(column)} holds {holds}" + f"; {empty:,} empty" * bool(empty)
 

@@ -36,7 +36,10 @@ _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 def spoken(column: str) -> str:
-    return "the section" if column == SECTION else re.sub(r"^\((column \d+)\)$", r"\1", column)
+    """A long name is quoted, so that it does not run into the sentence."""
+    if column == SECTION:
+        return "the section"
+    return f"“{column}”" if column.count(" ") > 1 else re.sub(r"^\((column \d+)\)$", r"\1", column)
 
 
 def matching(table: Table, rows: list[Row], wanted: Filter) -> tuple[list[Row], str]:
@@ -80,7 +83,13 @@ def _compared(table: Table, rows: list[Row], column: str, test: str, given: list
 
 def _named(cells: set[str], test: str, given: list[str]) -> set[str]:
     """A value that no row has may be a wrong guess at its spelling, and would count as none."""
-    holds = operator.eq if test == "=" else operator.contains
+
+    def holds(cell: str, value: str) -> bool:
+        # A model is shown only the opening of a long cell.
+        if value.endswith("…"):
+            return cell.startswith(value[:-1])
+        return cell == value if test == "=" else value in cell
+
     found = [{c for c in cells if holds(c.casefold(), value.casefold())} for value in given]
     if not (all(found) and all(given)):
         raise Unclear

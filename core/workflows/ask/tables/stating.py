@@ -13,7 +13,7 @@ from core.workflows.ask.tables.compute import Statement
 from core.workflows.ask.tables.table import Row
 
 _COMPUTED = "Computed from the table's rows, so no sentence of the source states it."
-_PASSAGES_CITED = 12
+_PASSAGES_CITED = 20
 
 _Place = tuple[int, int, int]
 

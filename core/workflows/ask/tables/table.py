@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate
+from pathlib import PurePosixPath
 
 from core.documents import Block
 from core.tables import Unit
@@ -88,7 +89,7 @@ class Table:
     @property
     def label(self) -> str:
         name, page = self.document.name, self.rows[0].block.page
-        if self.heading in ("", name):
+        if self.heading in ("", name, PurePosixPath(name).stem):
             return f"the table on page {page} of {name}" if page else name
         return f"“{self.heading}” in {name}" + (f", page {page}" if page else "")
 
@@ -158,7 +159,8 @@ def tables_in(document: DocumentInfo, blocks: Sequence[Block]) -> list[Table]:
 def _table(document: DocumentInfo, blocks: list[Block]) -> Table:
     printed = blocks[0].table
     assert printed
-    headings = printed.caption, *blocks[0].heading[-1:]
+    # The last heading that was recognised may stand pages above.
+    headings = printed.caption, *(() if is_paged(document) else blocks[0].heading[-1:])
     heading = next((name for name in headings if 0 < len(name) <= _LONGEST_HEADING), "")
     table = Table(document, heading, number=printed.number)
     table.is_intact = len(blocks) >= printed.total_rows
@@ -170,7 +172,7 @@ def _table(document: DocumentInfo, blocks: list[Block]) -> Table:
     for number, block in enumerate(blocks):
         table.is_intact &= not any(block.cells[len(names) :])
         if cells := {name: cell for name, cell in zip(names, block.cells, strict=False) if cell}:
-            cells |= {SECTION: block.section} if block.section else {}
+            cells |= {SECTION: block.section.rpartition(" > ")[2]} if block.section else {}
             table.rows.append(Row(block, cells, number, names))
             filled.update(cells)
     table.columns = dict.fromkeys(name for name in (SECTION, *names) if name in filled)
