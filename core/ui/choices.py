@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import streamlit as st
+from pydantic import BaseModel
 
 from core.app import running_app
 from core.errors import SourcebookError
@@ -53,17 +54,21 @@ class Picker:
     def __init__(self, user: User, thread_id: str, *, begun: bool) -> None:
         self._user, self._id, self._begun, self._app = user, thread_id, begun, running_app()
         self._offered = self._app.library.collections(user, team=True)
-        chat, usual = self._app.chat, usual_collection(self._offered)
-        chosen = chat.choices(user, thread_id) or Choices(
-            scope=chat.default_scope(user, usual), collection=usual
-        )
-        self._lost = all(info.name != chosen.collection for info in self._offered)
-        if self._lost:
-            chosen.collection = usual
+        chosen, self._lost = self._stored()
         # A question goes by what its sender saw, whatever another tab has chosen since.
         self._seen: Choices = st.session_state.get(f"choices-{thread_id}", chosen)
         self._chosen = st.session_state[f"choices-{thread_id}"] = chosen
-        self._removed = chat.removed_documents(user, chosen)
+        self._removed = self._app.chat.removed_documents(user, chosen)
+
+    def _stored(self) -> tuple[Choices, bool]:
+        """And whether its collection is gone, so that the usual one stands in."""
+        chat, usual = self._app.chat, usual_collection(self._offered)
+        chosen = chat.choices(self._user, self._id) or Choices(
+            scope=chat.default_scope(self._user, usual), collection=usual
+        )
+        if lost := all(info.name != chosen.collection for info in self._offered):
+            chosen.collection = usual
+        return chosen, lost
 
     @property
     def owns_collection(self) -> bool:
@@ -84,7 +89,7 @@ class Picker:
             format_func=_SCOPES.__getitem__,
             label_visibility="collapsed",
             wrap=False,
-            **self._bound("scope", chosen.scope, lambda scope: self._save(scope=scope)),
+            **self._bound("scope", chosen.scope, lambda new: self._save(scope=new)),
         )
         if self._offered[1:]:
             collection_box(self._offered, **self._bound("place", chosen.collection, self._move))
@@ -181,21 +186,25 @@ class Picker:
         chat, scope = self._app.chat, self._chosen.scope
         if not self._begun and scope == chat.default_scope(self._user, self._chosen.collection):
             scope = chat.default_scope(self._user, collection)
-        self._save(collection=collection, scope=scope, limits=self._chosen.limits.within("web"))
+        self._save(collection=collection, scope=scope)
+        self._limit(documents=[], filter=DocumentFilter(), attachments=None)
 
     def _filter_web(self, **changes: object) -> None:
-        self._limit(web=self._chosen.limits.web.model_copy(update=changes))
+        self._save(lambda chosen: chosen.limits.web, **changes)
 
     def _limit(self, **changes: object) -> None:
-        self._save(limits=self._chosen.limits.model_copy(update=changes))
+        self._save(lambda chosen: chosen.limits, **changes)
 
-    def _save(self, **changes: object) -> None:
+    def _save(self, part: Callable[[Choices], BaseModel] = lambda c: c, **changes: object) -> None:
         """It runs as a callback, ahead of the script and so of its sign-in and error checks."""
-        if signed_in_user() != self._user:
-            return
-        self._chosen = self._chosen.model_copy(update=changes)
-        st.session_state[f"choices-{self._id}"] = self._chosen
         try:
-            self._app.chat.choose(self._user, self._id, self._chosen)
+            if signed_in_user() != self._user:
+                return
+            # The rest of what is shown may be out of date, and must not be stored again.
+            stored, _ = self._stored()
+            for name, value in changes.items():
+                setattr(part(stored), name, value)
+                setattr(part(self._chosen), name, value)
+            self._app.chat.choose(self._user, self._id, stored)
         except SourcebookError as error:
             refuse(Question(text="", thread_id=self._id), error)

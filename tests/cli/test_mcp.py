@@ -74,10 +74,13 @@ def test_the_four_tools_act_as_the_named_user(app, owner, env, model, tmp_path):
 
     async def answers(call):
         model.reply("The Aldmoor Bridge opened in 1932 [1].")
-        answer, text = await call("ask", **QUESTION)
+        answer, text = await call("ask", depth="quick", documents=["bridge.md"], **QUESTION)
         assert answer["claims"][0]["verdict"] == "supported"
-        assert "bridge.md" in text
+        assert "Limited to bridge.md" in text
         assert answer["thread_id"] in text
+        for given, kept in (({}, ["bridge.md"]), ({"documents": []}, [])):
+            later, _ = await call("ask", question="hello", thread_id=answer["thread_id"], **given)
+            assert later["documents"] == kept
         assert "Searching your documents" in progress
         script(model)
         report, _ = await call("research", plan=PLAN[:1], **QUESTION)

@@ -67,7 +67,7 @@ def part_of(heading: str, answer: Answer) -> Part:
         checked=bool(checked_claims(answer)),
         withheld=answer.withheld,
         label=answer_label(answer),
-        notices=[*failure, *answer.notices],
+        notices=[*failure, *filter(None, [answer.limited_to()]), *answer.notices],
         lists=[("Research plan", answer.plan if len(answer.plan) > 1 else [])],
     )
 
