@@ -27,8 +27,6 @@ FIELDS: dict[AblationName, tuple[str, ...]] = {
     "repair": ("repair",),
     "depth": ("depth",),
 }
-# They are chosen with each question, so no collection can be given them.
-PER_QUESTION: set[AblationName] = {"agent", "depth"}
 METHODS = {
     "rank-bm25": "rank-bm25",
     "bm25": "Our BM25",

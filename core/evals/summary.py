@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from core.evals.grid import FIELDS, PER_QUESTION, changed_parts, label_of
+from core.evals.grid import FIELDS, changed_parts, label_of
 from core.evals.intervals import figure_of, paired
 from core.types.evaluation import (
     BASELINE,
+    PER_QUESTION,
     Ablation,
     CaseRow,
     ChangedCase,

@@ -16,6 +16,8 @@ CaseOrigin = Literal["user", "imported", "chat", "model-written"]
 RunState = Literal["running", "done", "stopped", "failed"]
 
 BASELINE = "baseline"
+# They are chosen with each question, so no collection can be given them.
+PER_QUESTION: set[AblationName] = {"agent", "depth"}
 
 
 class Evidence(BaseModel):

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from core.app.context import Context
 from core.errors import BadInput, NotFound
-from core.evals.grid import METHODS, PER_QUESTION, changed_parts
+from core.evals.grid import METHODS, changed_parts
 from core.retrieval.embedding import change_model
 from core.retrieval.recutting import recut
 from core.store import collections, eval_copies
 from core.store.collections import Collection
-from core.types.evaluation import AblationName, Run, Tuning
+from core.types.evaluation import PER_QUESTION, AblationName, Run, Tuning
 
 
 def apply(core: Context, run: Run, key: str | None, collection: Collection) -> list[str]:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.app import running_app
 from core.types import User
-from core.types.evaluation import Run
+from core.types.evaluation import PER_QUESTION, Run
 from core.ui.markup import tag
 from core.ui.session import require_user
 from core.ui.widgets import errors_shown, notice, show
@@ -24,6 +24,8 @@ def apply_offer(user: User, run: Run) -> None:
         show(notice("success", "\n".join(winners), "Better than the current settings"))
     elif run.state == "done" and not winners:
         show(notice("info", "No setting beats the current ones by more than noise."))
+    if all(each.name in PER_QUESTION for each in run.ablations):
+        return
     own = run.request.collection
     with st.container(horizontal=True):
         at_once = (

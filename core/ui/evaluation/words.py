@@ -28,7 +28,7 @@ def amount(value: float | None, metric: Metric) -> str:
         case "usd":
             return dollars(value)
         case "count":
-            return f"{value:,.1f}".removesuffix(".0")
+            return f"{value:,.{int(value < 1000)}f}".removesuffix(".0")
 
 
 def duration(seconds: float) -> str:
