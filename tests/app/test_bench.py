@@ -10,6 +10,7 @@ from core.errors import BadInput
 from core.evals.datasets import write_rows
 from core.evals.metrics import ndcg
 from core.types import no_progress
+from tests.documents.test_pdf_tables import pdf_of
 
 FACTS = {
     "ferry": ("The Skerrow ferry leaves the harbour at six.", "When does the ferry leave?", "six"),
@@ -51,6 +52,26 @@ def test_generated_pdfs_are_read(tmp_path):
     figures = run("pdfs", small_set(tmp_path), 1)
     assert figures["files"] == 1
     assert figures["passages"] >= 10
+
+
+def test_reading_counts_a_cell_under_another_name_as_wrong(tmp_path):
+    with pytest.raises(BadInput, match="no library folder"):
+        run("reading", tmp_path)
+    page = """
+        (In thousands)        2025       2024
+        Net income           3,418      2,905
+        Grindstones           (487)       120
+    """
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/mill.pdf").write_bytes(pdf_of(page))
+    cell = {"document": "mill.pdf", "page": 1, "row": "Grindstones", "value": "487"}
+    right = {"negative": True, "column": ["2025"], "other_columns": ["2024"], "scale": "thousands"}
+    wrong = right | {"column": ["2024"], "other_columns": ["2025"], "scale": "millions"}
+    write_rows(tmp_path / "cells.jsonl", [cell | each for each in (right, right, right, wrong)])
+    figures = run("reading", tmp_path)
+    assert (figures["pages"], figures["tenfold_pages"]) == (1, 10)
+    assert (figures["cells_right"], figures["cells_wrong"]) == (0.75, 0.25)
+    assert (figures["scales_right"], figures["scales_wrong"]) == (0.75, 0.25)
 
 
 @pytest.mark.parametrize(("language", "least"), [("de", 0.93), ("zh", 0.93)])

@@ -37,7 +37,7 @@ def stream_of(page):
     return " ".join(stream)
 
 
-def printed(*pages):
+def pdf_of(*pages):
     font = "<</Type/Font/Subtype/Type1/Encoding/WinAnsiEncoding/BaseFont/Courier"
     kids = " ".join(f"{3 + 2 * index} 0 R" for index in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
@@ -48,8 +48,11 @@ def printed(*pages):
             f"<</Length {len(stream)}>>stream\n{stream}\nendstream",
         ]
     body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
-    data = f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode("cp1252")
-    return read_here(File(data, "a.pdf"))
+    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode("cp1252")
+
+
+def printed(*pages):
+    return read_here(File(pdf_of(*pages), "a.pdf"))
 
 
 def rows(*pages):
