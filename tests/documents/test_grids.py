@@ -169,6 +169,13 @@ def test_a_filings_table_keeps_its_signs_sections_scale_and_header():
     assert found[2].table.header == (("", "Year ended June 30,", None), ("", "2025", "2024"))
 
 
+@pytest.mark.parametrize(
+    "grid", ["Weight|2 kg/Colour|Red/Origin|Peru", "Hue|Red/Mass|2 kg/Origin|Peru"]
+)
+def test_labels_beside_their_values_name_no_column(grid):
+    assert texts(grid, add_table)[-1] == "Origin | Peru"
+
+
 def test_a_record_with_no_values_is_no_section():
     found = blocks("Country|2019|2020/Aland/Belgium|1|2/Corsica/Denmark|3|4")
     assert {block.section for block in found} == {""}

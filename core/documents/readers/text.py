@@ -9,6 +9,10 @@ from core.documents.readers import File
 from core.documents.readers.tables import add_table, stretches
 
 LOST_BYTES = "Some bytes are not valid {} and are shown as \ufffd."
+_GUESSED = (
+    "The text is not UTF-8 and was read as {}. "
+    "If letters or signs such as £ and µ look wrong, save it as UTF-8 and add it again."
+)
 
 _UNDERLINE = re.compile(r"""([-=~^*#+"])\1{2,}""")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]|>>>)\s|[A-Z][\w ]{0,20}: |\d{4}-\d\d-\d\d[ T:]")
@@ -43,7 +47,7 @@ def encoding_of(data: bytes, declared: str | None = None) -> tuple[str, list[str
     is_declared = named or found["mime_type"] != "text/plain"
     if is_declared or encoding.startswith("utf") or data.isascii():
         return encoding.replace("ascii", "utf-8"), []
-    return encoding, [f"The text is not UTF-8 and was read as {encoding}."]
+    return encoding, [_GUESSED.format(encoding)]
 
 
 def decode(data: bytes, declared: str | None = None) -> tuple[str, list[str]]:

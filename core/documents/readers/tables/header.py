@@ -1,6 +1,7 @@
 """Tells which of a table's first rows name its columns, and which are details above it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -14,6 +15,7 @@ from core.documents.readers.tables.cells import (
     filled,
     is_bold,
     is_dated,
+    is_figure,
     is_lone,
     is_period,
     is_scale,
@@ -181,7 +183,31 @@ def are_details(rows: Sequence[Row]) -> bool:
     values = [value for cells in pairs for value in cells[1::2]]
     known = sum(bool(_DETAIL.fullmatch(label)) for label in labels)
     is_named = any(_DETAIL.fullmatch(value) or _MEASURE.search(value) for value in pairs[0][1::2])
-    return len(values) > 1 and known * 2 > len(labels) and not is_named
+    # "Weight, 2 kg" over "Colour, Red": a column's name is no quantity, and its values are alike.
+    # A word such as "absent" may stand for any kind.
+    below = [value for value in values[1:] if _is_quantity(value) or not value.islower()]
+    is_record = (
+        all(len(cells) == 2 for cells in pairs)
+        and all(map(is_word, labels))
+        and bool(rows[0][0])
+        and not is_dated(values[0])
+        and (are_mixed(below) or (_is_quantity(values[0]) and are_mixed([values[0], *below])))
+    )
+    return len(values) > 1 and (known * 2 > len(labels) or is_record) and not is_named
+
+
+def are_mixed(values: Sequence[str]) -> bool:
+    """Whether they are of several kinds: names, quantities and dates."""
+    kinds = Counter(
+        (is_period(value), _is_quantity(value))
+        for value in values
+        if _is_quantity(value) or is_word(value)
+    )
+    return max(kinds.values(), default=0) * 4 < kinds.total() * 3
+
+
+def _is_quantity(cell: str) -> bool:
+    return cell[0].isdigit() or is_figure(cell)
 
 
 def details_height(rows: Sequence[Row]) -> int:

@@ -1,6 +1,5 @@
 """Finds the tables in a sheet, above and beside one another, and the titles between them."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice, pairwise, takewhile
 
@@ -23,6 +22,7 @@ from core.documents.readers.tables.cells import (
 from core.documents.readers.tables.columns import filled_columns, without_margin
 from core.documents.readers.tables.header import (
     are_details,
+    are_mixed,
     details_height,
     header_height,
     is_group_name,
@@ -216,15 +216,9 @@ def _are_details_above(rows: Sequence[Row], index: int, block: list[Row]) -> boo
     are_words = len(block) < 5 and not any(map(figures, block[1:]))
     return (
         bool(has_table)
-        and (are_words or _are_mixed([filled(row)[1] for row in block[1:]]))
+        and (are_words or are_mixed([filled(row)[1] for row in block[1:]]))
         and header_height(_window(rows, index)) < 2
     )
-
-
-def _are_mixed(values: list[str]) -> bool:
-    """A column holds one kind of value, and details hold names, numbers and dates."""
-    kinds = Counter((is_word(v), is_period(v)) for v in values if is_word(v) or is_figure(v))
-    return max(kinds.values(), default=0) * 4 < kinds.total() * 3
 
 
 def _table_end(rows: Sequence[Row], first: int) -> int:
