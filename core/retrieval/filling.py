@@ -11,6 +11,7 @@ from core.types import Hit
 REACH = 8
 # Further down a search's list, a hit is too unlikely to be worth its neighbours.
 _WITH_SECTION = 3
+_SHORT_SECTION = 2
 
 # A document's id or a page's address, and a passage's text.
 Key = tuple[int | str, str]
@@ -42,7 +43,10 @@ class Budget:
 
     def take(self, hits: Iterable[Hit], up_to: float = 1.0) -> bool:
         """All of them, or none if that would spend more than `up_to`."""
-        new = {key_of(hit): hit for hit in hits if key_of(hit) not in self.taken}
+        new: dict[Key, Hit] = {}
+        for hit in hits:
+            if key_of(hit) not in self.taken:
+                new.setdefault(key_of(hit), hit)
         cost = self.cost(list(new.values())) if new else 0.0
         if fits := self.spent + cost <= up_to:
             self.spent += cost
@@ -77,8 +81,7 @@ class Surroundings:
         section = self.table_of(hit)
         for side in self._sides(hit):
             own = list(takewhile(lambda other: other.heading == hit.heading, side))
-            near = own if 0 < len(own) <= 2 else side[:1]
-            section += [part for other in near for part in self.table_of(other)[:1]]
+            section += own if 0 < len(own) <= _SHORT_SECTION else side[:1]
         return section
 
     def _sides(self, hit: Hit) -> list[list[Hit]]:

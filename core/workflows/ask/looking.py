@@ -70,11 +70,9 @@ class Writer(ToolLoop):
         self._given, self._messages, self._told = list(hits), list[Message](), 0
         self._written: writing.Written | None = None
         self._reading = reading if model.window >= _SMALLEST_WINDOW else None
-        self._budget = self._reading.budget() if self._reading else None
+        self._budget = self._reading.budget_after(hits) if self._reading else None
         offered = []
-        if self._reading and self._budget:
-            self._budget.spent = self._budget.cost(hits)
-            self._budget.taken = {key_of(hit): hit for hit in hits}
+        if self._reading:
             search = partial(self._search, self._reading)
             offered.append(Tool(ToolSpec("search", _SEARCH, SearchArguments), search))
             if any(hit.document_id and hit.page for hit in hits):

@@ -56,13 +56,13 @@ def sentences_to_search(question: str) -> list[tuple[str, float]]:
 
 
 def plan_searches(
-    question: str, cards: Sequence[Card], total: int, languages: Sequence[str], model: Model
+    question: str, cards: Sequence[Card], languages: Sequence[str], model: Model
 ) -> Working[Planned]:
-    """`cards` are the likeliest of `total` documents. One call, whatever comes of it."""
+    """`cards` has the likeliest documents first. One call, whatever comes of it."""
     yield Status(text="Choosing what to search for")
     listed = list(cards[:MOST_LISTED])
     while True:
-        messages = _request(question, listed, total, languages)
+        messages = _request(question, listed, len(cards), languages)
         size = sum(model.count(message["content"]) for message in messages)
         if size + 400 <= model.prompt_budget(REWRITE_TOKENS):
             break

@@ -109,8 +109,9 @@ class _Run:
             search = partial(extractive.search, query.text, question, tools, pages)
             return (yield from tools.steps.run("gather", Gathered, search))
         room = writing.room_for_sources(as_put_to_the_writer(question), self.turns, tools.writer)
-        reading = Reading(query.text, question, tools, tools.writer, room, pages)
-        found = yield from reading.gathered(cited_earlier(self.turns, question, tools))
+        cited = cited_earlier(self.turns, question, tools)
+        reading = Reading(query.text, question, tools, tools.writer, room, cited, pages)
+        found = yield from reading.gathered()
         self.reading = None if found.is_whole or question.depth == "quick" else reading
         return found
 

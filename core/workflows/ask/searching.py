@@ -1,0 +1,208 @@
+"""One question's searches, as lanes: one for each group of named documents, and one for the web."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+
+from core.retrieval.filling import REACH, Lane, Surroundings
+from core.retrieval.naming import Group, with_years_apart
+from core.retrieval.search import context_of, rank_pages
+from core.retrieval.terms import language_of, query_terms, terms
+from core.store import collections, passages
+from core.store.passages import Card
+from core.types import Hit, Question, Search
+from core.workflows.ask.gather import Gathered
+from core.workflows.ask.queries import Wanted, sentences_to_search
+from core.workflows.ask.tools import Tools
+
+_DEPTH, _MOST_LANES = 60, 24
+_ELSEWHERE = 0.15
+# A model can tell a near miss by itself, so only what is plainly off the subject is withheld.
+_LEAST_SIMILARITY, _LEAST_WORDS = 0.25, 0.5
+_PLAIN_SIMILARITY = 0.5
+# A longer table does not fit within reach of a hit.
+_LONGEST_TABLE = 200
+_ALL = Group(())
+
+
+class Searching:
+    """Each search is noted in the `found` that it is given."""
+
+    def __init__(self, query: str, question: Question, tools: Tools) -> None:
+        self._query, self._question, self._tools = query, question, tools
+        self._searched: dict[tuple[str, tuple[int, ...] | None], list[Hit]] = {}
+
+    @cached_property
+    def cards(self) -> dict[int, Card]:
+        """The documents that may be searched."""
+        chosen = self._tools.documents
+        cards = self._tools.retriever.cards(self._collection) if self._collection else {}
+        return cards if chosen is None else {key: cards[key] for key in chosen if key in cards}
+
+    @cached_property
+    def languages(self) -> list[str]:
+        return self._tools.retriever.languages(self._collection) if self._collection else []
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        return self._named(self._query)
+
+    def own_words(self, found: Gathered) -> list[Lane]:
+        lanes = self._lanes(sentences_to_search(self._query), self.groups, found, self._query)
+        return [*lanes, self._elsewhere(self._query, self.groups, lanes, found)]
+
+    def once(self, found: Gathered) -> list[Lane]:
+        best = [group for group in self.groups if group.weight >= 1]
+        documents = tuple(key for group in best for key in group.documents)
+        groups = best if len(best) < 2 else [Group(documents)]
+        return self._lanes([(self._query, 1.0)], groups, found)
+
+    def planned(self, wanted: Wanted, found: Gathered) -> list[Lane]:
+        chosen = tuple(key for key in wanted.documents if key in self.cards)
+        groups = _by_subject(chosen, self.groups) if chosen else self.groups
+        return self._lanes([(wanted.query, 1.0)], groups, found)
+
+    def again(self, query: str, found: Gathered) -> list[Lane]:
+        """For the writer, whose query may name other documents than the question does."""
+        groups = self._named(query) or self.groups
+        lanes = self._lanes([(query, 1.0)], groups, found)
+        return [*lanes, self._elsewhere(query, groups, lanes, found)]
+
+    def in_pages(self, query: str, pages: Sequence[Sequence[Hit]]) -> Lane:
+        hits = rank_pages(query, pages, self._tools.encoder, _DEPTH) if pages else []
+        return Lane([hit for hit in hits if _bears_on(query, hit)])
+
+    def plain_evidence(self, lanes: Sequence[Lane]) -> list[Hit]:
+        """The passages that have every word of a plain question, if its search leads with one.
+
+        Such a question has one sentence and one subject. A row that it names comes first: prose
+        can hold all of its words and not the figure.
+        """
+        best = [group for group in self.groups if group.weight >= 1]
+        if len(best) > 1 or len(sentences_to_search(self._query)) > 1:
+            return []
+        query = with_years_apart(best[0].without_names(self._query) if best else self._query)
+        leading = [lane.hits for lane in lanes if lane.weight >= 1]
+        if not any(
+            (hit.similarity or 0) >= _PLAIN_SIMILARITY and _share_of_words(query, hit) == 1
+            for hits in leading
+            for hit in hits[:2]
+        ):
+            return []
+        complete = [hit for hit in chain(*leading) if _share_of_words(query, hit) == 1]
+        return sorted(complete, key=lambda hit: not _has_named_row(query, hit))
+
+    def around(self, lanes: Sequence[Lane], pages: Sequence[Sequence[Hit]] = ()) -> Surroundings:
+        stored = [
+            hit
+            for lane in lanes
+            for rank, hit in enumerate(lane.hits[: int(_DEPTH * min(lane.weight, 1))])
+            if hit.document_id and (rank < REACH or _has_part_of_a_table(hit))
+        ]
+        near = passages.around(self._tools.db, stored, REACH) if stored else []
+        return Surroundings(chain(near, *pages))
+
+    def _lanes(
+        self,
+        sentences: Sequence[tuple[str, float]],
+        groups: Sequence[Group],
+        found: Gathered,
+        shown_as: str = "",
+    ) -> list[Lane]:
+        """A search for each sentence in each group, shown as one."""
+        pairs = [(group, *sentence) for group in groups or [_ALL] for sentence in sentences]
+        pairs.sort(key=lambda pair: -pair[0].weight * pair[2])
+        lanes = []
+        for group, sentence, weight in pairs[:_MOST_LANES]:
+            query = with_years_apart(group.without_names(sentence))
+            hits = self._search(query, group.documents or self._tools.documents, found)
+            # A user who picks or names the documents has said what is relevant.
+            if not (self._tools.documents or (group.names and weight >= 1)):
+                hits = [hit for hit in hits if _bears_on(query, hit)]
+            lanes.append(Lane(hits, group.weight * weight))
+        results = len({hit.place for lane in lanes for hit in lane.hits})
+        search = Search(where="documents", query=shown_as or sentences[0][0], results=results)
+        found.searches.append(search)
+        return lanes
+
+    def _elsewhere(
+        self, query: str, groups: Sequence[Group], lanes: Sequence[Lane], found: Gathered
+    ) -> Lane:
+        """Passages of other documents that mention a named subject, or are closer to the question.
+
+        Closer ones count only where the name may be an ordinary word. Else they are look-alikes.
+        """
+        names = [set(terms(name)) for group in groups for name in group.names]
+        own = {key for group in groups for key in group.documents} & self.cards.keys()
+        others = tuple(key for key in self.cards if key not in own) if names else ()
+        if not others:
+            return Lane([])
+        best = max((hit.similarity or 0 for lane in lanes for hit in lane.hits), default=0)
+        is_sure = any(self.cards[key].organisation for key in own)
+        is_sure |= any(not name.islower() for group in groups for name in group.names)
+        hits = [
+            hit
+            for hit in self._search(query, others, found)
+            if any(name <= set(terms(hit.text)) for name in names)
+            or (not is_sure and (hit.similarity or 0) > best)
+        ]
+        return Lane(hits, _ELSEWHERE)
+
+    def _search(self, query: str, within: Sequence[int] | None, found: Gathered) -> list[Hit]:
+        key = (query, None if within is None else tuple(within))
+        if self._collection and key not in self._searched:
+            notices: list[str] = []
+            search = self._tools.retriever.search
+            self._searched[key] = search(self._collection, query, _DEPTH, within, notices.append)
+            found.notices += [notice for notice in notices if notice not in found.notices]
+        return self._searched.get(key, [])
+
+    def _named(self, query: str) -> list[Group]:
+        tools, collection = self._tools, self._collection
+        return tools.retriever.named(collection, query, tools.documents) if collection else []
+
+    @cached_property
+    def _collection(self) -> collections.Collection | None:
+        tools = self._tools
+        if tools.collection is None or self._question.scope == "web":
+            return None
+        return collections.current(tools.db, tools.collection.id)
+
+
+def _by_subject(chosen: tuple[int, ...], groups: Sequence[Group]) -> list[Group]:
+    """The documents that a model chose for one search, parted by the subjects that are named."""
+    parts = [
+        Group(own, group.names)
+        for group in groups
+        if group.names and group.weight >= 1
+        if (own := tuple(key for key in group.documents if key in chosen))
+    ]
+    if len(parts) < 2:
+        return [Group(chosen)]
+    rest = tuple(key for key in chosen if all(key not in part.documents for part in parts))
+    return [*parts, Group(rest)] if rest else parts
+
+
+def _has_part_of_a_table(hit: Hit) -> bool:
+    return any(len(table.rows) < table.total_rows <= _LONGEST_TABLE for table in hit.tables)
+
+
+def _has_named_row(query: str, hit: Hit) -> bool:
+    """A row whose label has the question's words, but for those of its title and columns."""
+    for table in hit.tables:
+        wanted = set(terms(query)).difference(terms(" ".join([hit.title, *table.columns])))
+        if wanted and any(wanted <= set(terms(row.cells[0])) for row in table.rows):
+            return True
+    return False
+
+
+def _bears_on(query: str, hit: Hit) -> bool:
+    is_alike = (hit.similarity or 0) >= _LEAST_SIMILARITY
+    return is_alike or _share_of_words(query, hit) >= _LEAST_WORDS
+
+
+def _share_of_words(query: str, hit: Hit) -> float:
+    language = language_of(hit.text)
+    wanted = set(query_terms(query, [language]))
+    own = terms(f"{context_of(hit)}\n{hit.text}", language)
+    return len(wanted.intersection(own)) / max(len(wanted), 1)
