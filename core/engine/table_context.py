@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from core.tables import row_line
 from core.types import Claim, Passage, Scale, Source, Table
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
@@ -59,16 +60,30 @@ def quoted_row(
     return None
 
 
+def cited_cells(claim: Claim, sources: Sequence[Source]) -> str | None:
+    """If all its evidence is single cells: each with its row's label and its column's name."""
+    passages = {(s.n, index): passage for s in sources for index, passage in enumerate(s.passages)}
+    cells = [
+        f"{row.cells[0]}, {row_line(table.columns[column:], [row.cells[column]])}"
+        for span in claim.spans
+        if (passage := passages.get((span.n, span.index)))
+        for table in passage.tables
+        for row in table.rows
+        for column, start, end in table.spans(row)
+        if (start, end) == (span.start, span.end) and column and row.cells[0]
+    ]
+    return " … ".join(cells) if cells and len(cells) == len(claim.spans) else None
+
+
 def scale_of_claim(claim: Claim, sources: Sequence[Source]) -> Scale | None:
-    """The scale of its evidence, if that has just one and the claim does not spell it out."""
+    """The scale of its evidence, if that has just one."""
     scales = {
         scale_of_quotation(source.passages[span.index], span.start, span.end)
         for span in claim.spans
         for source in sources
         if source.n == span.n and span.index < len(source.passages)
     } - {None}
-    scale = scales.pop() if len(scales) == 1 else None
-    return None if str(scale) in claim.text else scale
+    return scales.pop() if len(scales) == 1 else None
 
 
 def scale_of_quotation(passage: Passage, start: int, end: int) -> Scale | None:

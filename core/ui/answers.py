@@ -134,7 +134,7 @@ def _quotations(answer_id: str, answer: Answer) -> Markup:
                 for source in answer.sources
                 if source.n in claim.citations
             ),
-            render_scale(scale_of_claim(claim, answer.sources)),
+            None if answer.computed else render_scale(scale_of_claim(claim, answer.sources)),
             dir="auto",
         )
         for index, claim in enumerate(answer.claims)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from core.engine.delimiting import delimited
 from core.engine.export import Paper, export_paper
-from core.engine.export.public import public_answer
+from core.engine.export.public import public_answer, with_evidence_only
 from core.engine.export.threads import part_of
 from core.engine.purging import purged
 from core.retrieval.search import context_of
@@ -94,11 +94,18 @@ def test_exports_draw_the_table_with_its_scale(format):
     assert "Scale: In millions" in text and "Quillfeather" in text and "Year 2025:" not in text
 
 
-def test_a_shared_link_adds_only_the_scale_to_the_passage():
+def test_a_verdict_names_its_cell_and_not_the_whole_row():
+    answer = quoting("Fuel", QUESTION).model_copy(update={"mode": "model"})
+    answer.claims[0].verdict, answer.claims[0].evidence = "supported", "the row"
+    assert "Fuel hedges (1), Year 2025: (4.6)" in exported(answer, "html").decode()
+
+
+def test_a_shared_link_draws_the_table_without_its_notes_or_size():
     public = public_answer(quoting("Fuel", QUESTION, size=60))
     html = exported(public, "html").decode()
-    assert "<mark>(4.6)</mark></td>" in html and "In millions" in html
-    for private in ("Marlinspike", "Quillfeather", "Ferries", " of 6"):
+    for shown in ("<mark>(4.6)</mark></td>", "In millions", "Marlinspike", "Ferries"):
+        assert shown in html and shown in exported(with_evidence_only(public), "html").decode()
+    for private in ("Quillfeather", " of 6"):
         assert private not in html + public.model_dump_json()
 
 

@@ -21,7 +21,7 @@ from core.engine.export.reading import Reader, inline_text
 from core.engine.marks import citation_change, summing_up, verdict_reason, verdict_words
 from core.engine.placeholders import is_web_address
 from core.engine.references import describe
-from core.engine.table_context import quoted_row, scale_of_claim
+from core.engine.table_context import cited_cells, quoted_row, scale_of_claim
 from core.types import Claim, Source
 
 _TONES: dict[str, Tone] = {
@@ -116,7 +116,9 @@ class _Section:
         return [self._quotation(claim) for claim in part.claims]
 
     def _quotation(self, claim: Claim) -> Quote:
-        scale = scale_line(scale_of_claim(claim, self._part.sources))
+        stated = scale_of_claim(claim, self._part.sources)
+        # A computed answer gives its scale in its working.
+        scale = [] if f"Scale: {stated}" in self._part.claims[0].text else scale_line(stated)
         if quoted := quoted_row(claim, self._part.sources):
             return Quote([*passage_blocks(*quoted), *scale, Line(self._cites(claim)[1:])])
         return Quote([Line([Span(claim.text), *self._cites(claim)]), *scale])
@@ -160,7 +162,8 @@ class _Section:
         evidence = []
         if claim.evidence:
             closest = "Closest: " * (claim.verdict == "unsupported")
-            evidence.append(Span(f"{closest}“{one_line(claim.evidence)}”"))
+            found = cited_cells(claim, self._part.sources) or f"“{claim.evidence}”"
+            evidence.append(Span(closest + one_line(found)))
         reason = None if claim.verdict == "supported" else verdict_reason(claim)
         scale = scale_of_claim(claim, self._part.sources)
         said = scale and f"Scale: {scale}.", reason, citation_change(claim)

@@ -44,16 +44,17 @@ def public_answer(answer: Answer) -> Answer:
 
 
 def with_evidence_only(answer: Answer) -> Answer:
-    """Each passage gives way to the sentences in it that are evidence."""
+    """Each passage gives way to the sentences and table rows in it that are evidence."""
     answer = answer.model_copy(deep=True)
     for source in answer.sources:
         spans = [span for claim in answer.claims for span in claim.spans if span.n == source.n]
-        places = sorted({(span.index, span.start, span.end) for span in spans})
         whole = source.passages
+        own = [(span.index, *whole[span.index].widened(span.start, span.end)) for span in spans]
+        places = sorted(set(own))
         source.passages = [whole[index].cut(start, end) for index, start, end in places]
-        for span in spans:
-            place = places.index((span.index, span.start, span.end))
-            span.index, span.start, span.end = place, 0, span.end - span.start
+        for span, place in zip(spans, own, strict=True):
+            span.index = places.index(place)
+            span.start, span.end = span.start - place[1], span.end - place[1]
     for claim in answer.claims:
         claim.passages = [PassageRef(n=span.n, index=span.index) for span in claim.spans]
     return answer
@@ -92,7 +93,7 @@ def public_source(source: Source) -> Source:
 
 
 def _passage(passage: Passage) -> Passage:
-    """Its text names the columns. Of the rest, only the scale is needed to read its figures."""
+    """With what it takes to read its figures: their scale, and a table's caption and sections."""
     scale = passage.scale and Scale(passage.scale.statement, page=passage.scale.page)
     tables = tuple(map(_table, passage.tables))
     return Passage(
@@ -109,8 +110,11 @@ def _table(table: Table) -> Table:
     header = tuple(
         tuple(cell if cell is None or cell in named else "" for cell in row) for row in table.header
     )
-    rows = (TableRow(row.cells, start=row.start, is_section=row.is_section) for row in table.rows)
-    return Table(columns, header, rows=tuple(rows))
+    rows = tuple(
+        TableRow(row.cells, start=row.start, section=row.section, is_section=row.is_section)
+        for row in table.rows
+    )
+    return Table(columns, header, table.caption, rows=rows)
 
 
 def _without_login(url: str) -> str | None:

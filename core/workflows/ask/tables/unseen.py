@@ -28,8 +28,10 @@ def _lines(hits: Sequence[Hit], document_id: int) -> Counter[str]:
 def extent_of(table: Table, hits: Sequence[Hit]) -> Extent:
     rows, key = Counter(row.line for row in table.rows), table.document.id
     # A row that is longer than a passage comes in pieces, none of which counts as the row.
+    size = max((len(hit.text) for hit in hits if hit.document_id == key), default=0)
+    long = [line for line in rows if 2 * len(line) > size]
     found = {
-        line: rows[line] for line in _lines(hits, key) if line in rows or _is_piece(line, rows)
+        line: rows[line] for line in _lines(hits, key) if line in rows or _is_piece(line, long)
     }
     return Extent(document_id=key, label=table.label, rows=len(table.rows), found=found)
 
