@@ -170,6 +170,7 @@ class _Scales:
     ) -> Scale | None:
         """The scale of `run`'s table, once the blocks above it have been read."""
         own, above = None, Block("", kind="heading")
+        scale: Scale | None
         is_plural = False
         for index, block in enumerate(free):
             self._end_standing(block)

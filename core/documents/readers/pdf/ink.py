@@ -91,12 +91,16 @@ def _runs(flags: Flags) -> Indexes:
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
+def _marks(ink: Flags) -> list[list[int]]:
+    """The left and right edge of each stretch of columns that has ink."""
+    edges: list[list[int]] = _runs(np.asarray(ink.any(axis=0))).tolist()
+    return edges
+
+
 def _restore_raised(word: Word, figure: re.Match[str], ink: Flags) -> None:
     """Where a word's last digits stand well above its foot: OCR makes 106 of 10⁶."""
     own = ink[:, max(round(word.left), 0) : round(word.right)]
-    rows = [
-        np.flatnonzero(own[:, left:right].any(axis=1)) for left, right in _runs(own.any(axis=0))
-    ]
+    rows = [np.flatnonzero(own[:, left:right].any(axis=1)) for left, right in _marks(own)]
     del rows[len(rows) - len(figure[2]) :]
     if len(rows) < 2:
         return
@@ -110,7 +114,7 @@ def _restore_raised(word: Word, figure: re.Match[str], ink: Flags) -> None:
 
 def _restore_minus(word: Word, ink: Flags) -> None:
     """Where a figure begins with a level stroke that OCR passed over."""
-    height, marks = len(ink), _runs(ink.any(axis=0)).tolist()
+    height, marks = len(ink), _marks(ink)
     first = next((at for at, (_, right) in enumerate(marks) if right > word.left + 1), 0)
     for at in range(max(first - 1, 0), min(first + 1, len(marks) - 1)):
         left, right = marks[at]

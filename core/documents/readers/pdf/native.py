@@ -47,9 +47,9 @@ def boxes_and_origins(text_page: Any, indexes: list[int]) -> tuple[Floats, Float
     for start in range(0, len(indexes), _SLOTS):
         some, rows = indexes[start : start + _SLOTS], slice(start, start + _SLOTS)
         deque(map(_loose_box, handle, some, _STARTS), 0)
-        boxes[rows] = np.frombuffer(_BUFFER, np.float32, 4 * len(some)).reshape(-1, 4)
+        boxes[rows] = np.frombuffer(memoryview(_BUFFER), np.float32, 4 * len(some)).reshape(-1, 4)
         deque(map(_origin, handle, some, _STARTS, _MIDDLES), 0)
-        origins[rows] = np.frombuffer(_BUFFER, np.float64, 2 * len(some)).reshape(-1, 2)
+        origins[rows] = np.frombuffer(memoryview(_BUFFER), np.float64, 2 * len(some)).reshape(-1, 2)
     return np.nan_to_num(boxes, posinf=0, neginf=0), np.nan_to_num(origins, posinf=0, neginf=0)
 
 

@@ -69,7 +69,8 @@ def read_line(picture: "Image") -> tuple[str, float]:
     from PIL import ImageOps
 
     try:
-        padded = ImageOps.expand(picture, (picture.height // 4, 0), picture.getpixel((0, 0)))
+        paper: Any = picture.getpixel((0, 0))
+        padded = ImageOps.expand(picture, (picture.height // 4, 0), paper)
         result = _engine()(padded, use_det=False, return_word_box=False)
         return result.txts[0], result.scores[0]
     except Exception:  # The caller then shows the text as unknown, and says so.

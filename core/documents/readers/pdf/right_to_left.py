@@ -61,7 +61,9 @@ def as_seen(found: Characters, view: View, every_line: bool) -> Characters:
 
 def _glyphs(found: Characters, line: range) -> list[int]:
     """The first place of each glyph, which is given all its letters and vowel marks, backwards."""
-    letters, bases, marks = found.letters, [], []
+    letters = found.letters
+    bases: list[int] = []
+    marks: list[int] = []
     for _, group in groupby(line, lambda place: (found.left[place], found.baseline[place])):
         places = list(group)
         first = places[0]
