@@ -76,7 +76,8 @@ class KeywordIndex:
             searcher.search(Query.boolean_query(clauses), 1).count or 0
             for clauses in (holding + others, others)
         )
-        return some / max(every, 1)
+        # In a small library, a stray mention or two would be a large share.
+        return max(some - 2, 0) / max(every, 1)
 
     def search(
         self, words: Sequence[str], limit: int, documents: Sequence[int] | None = None

@@ -53,8 +53,8 @@ class _Mention:
 
 
 def _key(*words: str) -> str:
-    """The same for "Best Buy" and "BESTBUY", "10-K" and "10k", "licence" and "licences"."""
-    key = "".join(words).casefold()
+    """The same for "Best Buy" and "BESTBUY", "GPLv2" and "GPL-2", "lease" and "leases"."""
+    key = re.sub(r"(?<=[a-z])v(?=\d)", "", "".join(words).casefold())
     return key.removesuffix("s") if len(key) > 4 or not key.isalpha() else key
 
 
@@ -77,8 +77,9 @@ class Catalogue:
 
     cards: dict[int, Card] = field(default_factory=dict)
     _by_key: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
-    # The words that open a title or a part of a path, and those that open an organisation's name.
+    # The first word or two of any label, of a file's name, and of an organisation's.
     _openings: set[str] = field(default_factory=set)
+    _files: set[str] = field(default_factory=set)
     _organisations: set[str] = field(default_factory=set)
     _years: dict[int, list[int]] = field(default_factory=dict)
 
@@ -98,6 +99,7 @@ class Catalogue:
             self._openings.update(_keys(words[:2])[::2])
             for key in _keys(words):
                 self._by_key[key].add(card.id)
+        self._files.update(_keys(_WORD.findall(stem)[:2])[::2])
         self._organisations.update(_keys(_WORD.findall(card.organisation)[:2])[::2])
         self._years[card.id] = years_in(f"{card.name} {card.period or card.title}")
 
@@ -106,9 +108,10 @@ class Catalogue:
     ) -> list[Group]:
         """The best matches come first. None, if the question singles out no documents."""
         allowed = set(self.cards if within is None else within) & self.cards.keys()
-        if files := self._by_file_name(query, allowed):
-            return files
-        mentions = self._mentions(query, allowed, elsewhere)
+        mentions = self._file_names(query, allowed)
+        for file in mentions:
+            query = re.sub(re.escape(file.text), "…", query, flags=re.IGNORECASE)
+        mentions += self._mentions(query, allowed, elsewhere)
         subjects = _subjects([mention for mention in mentions if mention.is_subject])
         if len(subjects) > _MOST_GROUPS:
             return []
@@ -122,16 +125,16 @@ class Catalogue:
             return []
         return sorted(groups, key=lambda group: -group.weight)[: 2 * _MOST_GROUPS]
 
-    def _by_file_name(self, query: str, allowed: set[int]) -> list[Group]:
-        lowered, groups = query.casefold(), []
-        if not re.search(r"\w\.[^\W\d]", lowered):
+    def _file_names(self, query: str, allowed: set[int]) -> list[_Mention]:
+        if not re.search(r"\w\.[^\W\d]", query):
             return []
-        for key in sorted(allowed):
+        lowered, named = query.casefold(), defaultdict(set)
+        for key in allowed:
             name = self.cards[key].name.rpartition("/")[2].casefold()
             is_there = "." in name and name in lowered
             if is_there and re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w)", lowered):
-                groups.append(Group((key,), (name,)))
-        return groups[:_MOST_GROUPS]
+                named[name].add(key)
+        return [_Mention(name, frozenset(named[name]), True) for name in sorted(named)]
 
     def _mentions(self, query: str, allowed: set[int], elsewhere: ShareElsewhere) -> list[_Mention]:
         words = list(_WORD.finditer(query))
@@ -161,13 +164,14 @@ class Catalogue:
         opens_sentence = text.istitle() and _OPENS_SENTENCE.search(query, max(start - 9, 0), start)
         is_capital = not (text.islower() or opens_sentence or query.isupper() or query.istitle())
         share, is_phrase = elsewhere(text, documents), len(run) > 1
+        is_acronym = is_capital and not text.istitle()
         if key in self._organisations:
-            is_acronym = is_capital and not text.istitle()
             is_subject = is_phrase or is_acronym or share < (_UNCOMMON if is_capital else _RARE)
         elif any(map(str.isdigit, text)):
-            is_subject = share < _RARE and not re.fullmatch(r"(?i)[QH]\d", text)
+            is_subject = share < _RARE or key in self._files
+            is_subject &= not re.fullmatch(r"(?i)[QH]\d", text)
         elif is_capital:
-            is_subject = share < _UNCOMMON
+            is_subject = share < _UNCOMMON or (is_acronym and key in self._files)
         else:
             is_subject = share < _RARE and (is_phrase or key in self._openings)
         is_kind = is_phrase or not text.isalpha()

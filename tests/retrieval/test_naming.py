@@ -36,7 +36,7 @@ def named(query, within=None, weight=1):
         ("Do the Heron and Gull licences allow selling?", [(4,), (5,)]),
         ("What do the licences say of patents?", [(4, 5)]),
         ("How heavy is the Tidewell K45?", [(7,)]),
-        ("What is in 0001.pdf?", [(3,)]),
+        ("Is 0001.pdf like Heronv2 or the GULL?", [(3,), (4,), (5,)]),
         ("What are the general results?", []),
         ("General risks in 1987", []),
     ],

@@ -1,7 +1,7 @@
 """Decides how much a model reads: a few passages, whole documents, or all that a budget holds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from core.engine.delimiting import sections
@@ -109,37 +109,39 @@ class Reading:
         if evidence := searching.plain_evidence(lanes):
             lanes.insert(0, Lane(evidence, _EVIDENCE))
             share = min(budget.spent + _PLAIN_TOKENS * BYTES_A_TOKEN / self._size, share)
-        whole = self._whole_documents(lanes)
+        is_small = self._may_fit(searching.cards)
+        wanted = self._first_choice(lanes) if is_small else self._named()
         most = share if evidence and not self._tools.documents else _WHOLE
-        if whole and budget.take([*_leading(lanes), *whole], most / 2 if pages else most):
+        if is_read := self._take_whole(budget, wanted, lanes, most / 2 if pages else most):
             share = share if pages else min(share, budget.spent + _BESIDE_WHOLE)
-            is_all = {hit.document_id for hit in whole} == searching.cards.keys()
-            found.is_whole = is_all and question.scope == "documents"
-        else:
-            found.may_plan = not evidence and self._may_hold_more(lanes)
+            found.is_whole = set(wanted) == searching.cards.keys() and question.scope == "documents"
+        found.may_plan = not (evidence or (is_read and is_small)) and self._may_hold_more(lanes)
         if not found.is_whole:
             fill(budget, lanes, searching.around(lanes, pages), share)
         return self._with(found, budget.hits, lanes)
 
-    def _whole_documents(self, lanes: Sequence[Lane]) -> list[Hit]:
-        """The chosen ones, the named ones, or those found in a small library, if they may fit."""
-        cards = self._searching.cards
-
-        def may_fit(keys: Sequence[int]) -> bool:
-            count = sum(cards[key].passages for key in keys if key in cards)
-            return 0 < count * _SHORT_PASSAGE <= self._size
-
+    def _named(self) -> list[int]:
         groups = (group for group in self._searching.groups if group.names and group.weight >= 1)
-        wanted = [key for group in groups for key in group.documents]
-        if may_fit(list(cards)) and (self._tools.documents or not wanted):
-            bearing = (hit.document_id for lane in lanes for hit in lane.hits if hit.document_id)
-            wanted = list(self._tools.documents or dict.fromkeys(bearing))
-        db = self._tools.db
-        return (
-            [hit for key in wanted for hit in passages.of_document(db, key)]
-            if may_fit(wanted)
-            else []
-        )
+        return [key for group in groups for key in group.documents]
+
+    def _first_choice(self, lanes: Sequence[Lane]) -> list[int]:
+        """Of a small library: the chosen documents, else the named, else those that were found."""
+        found = [hit.document_id for lane in lanes for hit in lane.hits if hit.document_id]
+        return list(self._tools.documents or self._named() or found)
+
+    def _may_fit(self, documents: Collection[int]) -> bool:
+        cards = self._searching.cards
+        count = sum(cards[key].passages for key in documents if key in cards)
+        return 0 < count * _SHORT_PASSAGE <= self._size
+
+    def _take_whole(
+        self, budget: Budget, documents: Sequence[int], lanes: Sequence[Lane], up_to: float
+    ) -> bool:
+        keys = dict.fromkeys(documents)
+        if not self._may_fit(keys):
+            return False
+        whole = [hit for key in keys for hit in passages.of_document(self._tools.db, key)]
+        return budget.take([*_leading(lanes), *whole], up_to)
 
     def _may_hold_more(self, lanes: Sequence[Lane]) -> bool:
         """If nothing is even near the question, only another language could hide the answer."""
@@ -169,8 +171,11 @@ class Reading:
         # The web is not searched again: its passages, with their sections, keep their order.
         if from_web := [hit for hit in first.hits if not hit.document_id]:
             lanes.append(Lane(from_web, sum(lane.weight for lane in lanes) / 2))
-        budget = self._budget()
-        fill(budget, lanes, self._searching.around(lanes), _PLANNED)
+        budget, share = self._budget(), _PLANNED
+        chosen = [key for wanted in planned.searches for key in wanted.documents]
+        if not from_web and self._take_whole(budget, [*self._named(), *chosen], lanes, _WHOLE):
+            share = min(share, budget.spent + _BESIDE_WHOLE)
+        fill(budget, lanes, self._searching.around(lanes), share)
         return self._with(found, budget.hits, lanes)
 
     def _budget(self) -> Budget:
