@@ -13,6 +13,7 @@ from core.errors import BadInput, Forbidden, NotFound
 from core.types import Question
 from core.types.digests import DigestRequest
 from core.types.evaluation import RunRequest
+from core.workflows.ask import tables as ask_tables
 from tests.conftest import CACHE
 from tests.data import team
 from tests.data.reading import every_row, traces
@@ -280,18 +281,28 @@ def test_a_removed_document_is_purged_with_all_though_its_name_is_in_use_again(
 
 
 def test_an_answer_outlives_a_near_miss_unless_it_is_purged_and_a_replaced_source(
-    open_app, model, tmp_path
+    app, tmp_path, monkeypatch
 ):
-    app = open_app(**model.env())
+    searched, release = threading.Semaphore(0), threading.Semaphore(0)
+    look = ask_tables.look_at_tables
+
+    def held_after_the_search(*given):
+        searched.release()
+        release.acquire(timeout=60)
+        return look(*given)
+
+    # Only a search for quotations keeps what it passed over, and there no model can hold the job.
+    monkeypatch.setattr(ask_tables, "look_at_tables", held_after_the_search)
     app.start_worker()
     owner, folder = app.accounts.owner(), tmp_path / "files"
     for purge, status in ((False, "answered"), (True, "failed")):
         stock(app, folder, {SECRET: LIGHTHOUSE, "bread.md": "Knead the snorfle dough twice."})
-        job, release = team.held_midway(app, model, owner, Question(text=LIT))
+        job = app.chat.start(owner, Question(text=LIT))
+        assert searched.acquire(timeout=60)
         assert "sourcebook_steps.operation_outputs" in tables(traces(app, ["snorfle"]))
         stock(app, folder, {SECRET: f"{LIGHTHOUSE}It is white."})
         app.library.remove(owner, ["bread.md"], purge=purge)
-        release.set()
+        release.release()
         assert list(app.chat.follow(owner, job))[-1].status == status
         erasing_traces.finish_erasing(app.context)
         assert traces(app, ["snorfle"]) == set()
