@@ -6,12 +6,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from core.engine.check.figures import Figure, find_figures, in_scale
-from core.engine.check.units import CURRENCIES, unit_named
+from core.engine.check.units import CURRENCIES, measure_in, unit_named
 from core.tables import Scale, Table, TableRow
 from core.text.scales import unit_of
 
 # Every row repeats the names of its columns.
 _figures_in = lru_cache(2048)(find_figures)
+_measure_in = lru_cache(2048)(measure_in)
 
 
 class Cell(NamedTuple):
@@ -41,7 +42,18 @@ class Row(NamedTuple):
             yield from _figures_at(line, done, start - origin)
             unit, done = unit_of(self.scale, self.table, self.row, column), end - origin
             for figure in _figures_at(line, start - origin, done):
-                yield in_scale(figure, unit, currency) if unit else figure
+                yield in_scale(figure, unit, currency) if unit else self._measured(figure, column)
+
+    def _measured(self, figure: Figure, column: int) -> Figure:
+        """A bare number is in the unit that its column or its row's label names."""
+        if not column or figure.kind not in ("", "year"):
+            return figure
+        names = (*self.table.columns[column : column + 1], self.row.cells[0])
+        kind, size = next(filter(None, map(_measure_in, names)), ("", 1.0))
+        if not kind or (figure.kind, kind) == ("year", "time"):
+            return figure
+        value, step = figure.value * size, figure.step * size
+        return replace(figure, kind=kind, value=value, step=step, unit=size)
 
 
 def prose_figures(text: str, scale: Scale | None) -> list[Figure]:

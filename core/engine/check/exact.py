@@ -1,15 +1,16 @@
 """Exact checks of a claim's figures, dates, names, quotations and negations against its sources."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from core.engine.check.columns import other_year
 from core.engine.check.dates import MONTHS
 from core.engine.check.figures import Figure, as_printed, computed, rounds, same
 from core.engine.check.figures import find_figures as figures_in
 from core.engine.check.judgement import Span
+from core.engine.check.misplaced import misplaced
 from core.engine.check.selection import Selection, Sentence, Source
 from core.engine.check.swaps import is_rival, swaps
 from core.engine.check.wording import (
@@ -50,10 +51,11 @@ def compare(claim: str, selection: Selection, sources: Sequence[Source]) -> Comp
     claimed = figures_in(claim)
     findings = [Finding("swapped", note, rival=True) for note in swaps(claim, evidence)]
     restated, rounded, cells = claim, False, []
+    titles = " ".join(sources[index].title.text for index, _ in selection.chosen)
     for figure in reversed(claimed):
         if figure.loose:
             continue
-        if note := other_year(claim, figure, claimed, evidence):
+        if note := misplaced(claim, figure, claimed, evidence, titles):
             findings.append(Finding("swapped", note, rival=True))
         if equal := next((pair for pair in near if same(figure, pair[1])), None):
             cells += _cells(claim, figure, selection, same)
@@ -135,8 +137,6 @@ def _unstated(
     claim: str, figure: Figure, claimed: list[Figure], near: list[tuple[Sentence, Figure]]
 ) -> Finding:
     written = claim[figure.start : figure.end]
-    if computed(figure, [given for _, given in near]):
-        return Finding("computed", f"The source does not give {written}; it may be worked out.")
 
     def around(text: str, each: Figure) -> set[str]:
         return {*stems(text[: each.start])[-3:], *stems(text[each.end :])[:3]}
@@ -149,13 +149,19 @@ def _unstated(
         for sentence, given in near
         if is_rival(figure, given) and not any(same(each, given) for each in claimed)
     ]
-    # The same digits in another scale or with another sign are what was meant.
-    digits = re.findall(r"\d", written)
-    rivals = [pair for pair in rivals if re.findall(r"\d", _text(*pair)) == digits] or rivals
+    # The same digits in another unit or scale, or with another sign, are what was meant.
+    twins = [pair for pair in rivals if _digits(_text(*pair)) == _digits(written)]
+    if not (twins and _digits(written)) and computed(figure, [given for _, given in near]):
+        return Finding("computed", f"The source does not give {written}; it may be worked out.")
+    rivals = twins or rivals
     if rivals and (shared(best := max(rivals, key=shared)) or len(rivals) == 1):
         says = f"{_text(*best)} {best[1].scale}".rstrip()
         return Finding("figure", f"The source says {says}, not {written}.", rival=True)
     return Finding("figure", f"The source does not give {written}.")
+
+
+def _digits(text: str) -> list[int]:
+    return [unicodedata.digit(each) for each in text if each.isdigit()]
 
 
 def _unknown_names(claim: str, sources: Sequence[Source]) -> list[str]:

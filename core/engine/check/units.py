@@ -61,6 +61,19 @@ UNIT = "|".join(
 )
 
 
+_IN_HEADER = re.compile(rf"(?:[(\[](?:in )?|, | in |_)({UNIT})(?:[)\]]|$|(?<=g)/)", re.IGNORECASE)
+
+
+def measure_in(header: str) -> tuple[str, float] | None:
+    """The unit of a column such as "Dose (µg)". Shares and money are left to the stated scale."""
+    found = _IN_HEADER.search(header)
+    # These two are as often millions.
+    if not found or found[1].lower() in ("m", "mm"):
+        return None
+    kind, size = unit_named(found[1].replace("-", " "))
+    return None if kind in ("", "share", "points", *CURRENCIES) else (kind, size)
+
+
 def unit_named(name: str) -> tuple[str, float]:
     """The dimension and size of a unit; ("", 1) for a plain number."""
     name = name.lower()

@@ -1,5 +1,7 @@
 import pytest
 
+from core.documents import Document, split_passages
+from core.documents.document import Outline
 from core.engine.check.figures import find_figures, rounds, same
 from core.engine.claims import claims_in
 from core.engine.ledger import Ledger
@@ -38,11 +40,12 @@ def test_a_figure_in_its_scale_is_supported_by_its_cell(check, text, cell):
         ("Fuel hedges were $4.6 million in 2025.", "says (4.6) million, not"),
         ("Diluted earnings per share were $2.15 million in 2025.", "$2.15 million"),
         ("Fuel hedges were 4,121 million in 2024.", "4,121 million"),
+        ("Ticket sales were $77 million in 2025.", "for “Harbour dues”, not for “Ticket sales”"),
         ("In 2025, ticket sales were $3,540 million.", "under “Year 2024”, not for 2025"),
         ("Ticket sales were $3.9 billion in 2024 and $3.5 billion in 2025.", "under “Year 202"),
     ],
 )
-def test_another_scale_sign_or_year_is_flagged(check, text, note):
+def test_another_scale_sign_row_or_year_is_flagged(check, text, note):
     claim, _ = checked(check, text, statement())
     assert claim.verdict != "supported" and note in claim.note
 
@@ -53,10 +56,11 @@ def test_another_scale_sign_or_year_is_flagged(check, text, note):
         ("In 2025, ticket sales were up from $3,540 million.", "Year"),
         ("In 2025, ticket sales were $3,891 million, up on $3,540 million.", "Year"),
         ("Ticket sales were $3,540 million in 2024 and $3,891 million in 2025.", "Year"),
+        ("Ticket sales easily covered port fees of $77 million in 2025.", "Year"),
         ("Ticket sales were $3,891 million in fiscal 2024.", "February 1,"),
     ],
 )
-def test_a_year_that_may_be_rightly_meant_is_not_flagged(check, text, ended):
+def test_a_cell_that_may_be_rightly_meant_is_not_flagged(check, text, ended):
     claim, _ = checked(check, text, statement(ended=ended))
     assert claim.spans and "not for" not in claim.note
 
@@ -69,6 +73,24 @@ def test_a_changed_figure_is_no_repeat(check, source, wrong):
     said = "The reading in the north pond was {} at noon.".format
     assert checked(check, said(wrong), [Hit(text=said(source), name="a")])[0].verdict != "supported"
     assert set(terms(source)) != set(terms(wrong))
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "right", "wrong"),
+    [
+        ("Dose", "40 µg", "40 mcg", "40 g"),
+        ("Dose (µg)", "40", "0.04 mg", "40 g"),
+        ("Dose", "10⁶", "one million", "106"),
+    ],
+)
+def test_a_cell_keeps_its_unit_and_its_power(check, column, cell, right, wrong):
+    outline = Outline()
+    outline.table([["Alphazine", cell], ["Betamol", "7"]], ["Drug", column])
+    passages = split_passages(Document(blocks=outline.blocks), 1000, 0)
+    hits = [Hit(**dict(passage), name="trial") for passage in passages]
+    said = "The dose of Alphazine is {}.".format
+    assert checked(check, said(right), hits)[0].verdict == "supported"
+    assert checked(check, said(wrong), hits)[0].verdict != "supported"
 
 
 @pytest.mark.parametrize(
