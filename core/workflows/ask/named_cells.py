@@ -12,7 +12,9 @@ from core.workflows.ask.subjects import telling_terms
 _ASIDE = re.compile(r"\([^()]*\)|, net$")
 _FISCAL = re.compile(r"\bFY ?(?=\d{4})", re.IGNORECASE)
 _IDLE = "much many fiscal year end amount value figure report reported"
-_ASKS_WHY = re.compile(r"\b(?:why|how(?! much| many))\b", re.IGNORECASE)
+_ASKS_WHY = re.compile(
+    r"\b(?:why|how (?:to|do|does|did|is|are|was|were|can|should))\b", re.IGNORECASE
+)
 # What a word counts that the table has and the question lacks, or that only its caption has.
 _UNASKED, _AROUND = 0.1, 0.5
 
@@ -23,6 +25,11 @@ class RowMatch:
 
     fit: float
     unmet: tuple[str, ...]
+    has_whole_label: bool
+
+    @property
+    def is_exact(self) -> bool:
+        return self.has_whole_label and not self.unmet
 
 
 def _words(text: str) -> set[str]:
@@ -48,15 +55,18 @@ def cells_asked_for(query: str, table: Table, row: TableRow) -> dict[tuple[int, 
 
 
 def match_row(query: str, hit: Hit, table: Table, row: TableRow) -> RowMatch | None:
-    """None unless the question has the row's label, or the whole of another of its cells."""
+    """None unless the question has half of the row's label, or the whole of another cell."""
     asked = _words(query)
     given = [words for cell in row.cells[1:] if (words := _words(cell)) and words <= asked]
     label = label_of(row)
-    if row.is_section or _ASKS_WHY.search(query) or not (given or (label and label <= asked)):
+    is_whole = bool(given or (label and label <= asked))
+    # "Plot 14" is not half of "Plot 27".
+    is_half = 2 * len(label & asked) >= len(label) > 0 and all(map(str.isalpha, label - asked))
+    if row.is_section or _ASKS_WHY.search(query) or not (is_whole or is_half):
         return None
     named = " ".join(list(cells_asked_for(query, table, row).values())[:1])
     own = _words(" ".join([row.section, *table.columns[:1], named])).union(*given)
-    own |= _words(row.cells[0]) if label <= asked else set()
+    own |= _words(row.cells[0]) if is_half else set()
     around = _words(f"{hit.name} {context_of(hit)} {table.caption}")
     # The name of a column whose value is given, as in "the customer Birch Deli".
     for name, cell in zip(table.columns, row.cells, strict=False):
@@ -64,7 +74,7 @@ def match_row(query: str, hit: Hit, table: Table, row: TableRow) -> RowMatch | N
     left = (asked & telling_terms(_FISCAL.sub("", query))) - own - around - _words(_IDLE)
     unmet = tuple(word for word in re.findall(r"\w+", query) if _words(word) & left)
     fit = len(asked & own) + _AROUND * len(asked & around - own) - _UNASKED * len(own - asked)
-    return RowMatch(fit - len(unmet), unmet or tuple(sorted(left)))
+    return RowMatch(fit - len(unmet), unmet or tuple(sorted(left)), is_whole)
 
 
 def is_another_row(query: str, hit: Hit, line: str) -> bool:

@@ -130,7 +130,7 @@ def _named_rows(query: str, hits: Sequence[Hit]) -> list[Quote]:
         and quote.row
         and _cells(query, quote)
         and (match := match_row(query, quote.hit, quote.table, quote.row))
-        and not match.unmet
+        and match.is_exact
     ]
     best: dict[object, Quote] = {}
     for quote in sorted(fits, key=lambda quote: -quote.score):

@@ -21,6 +21,7 @@ from core.workflows.ask.subjects import telling_terms
 
 _NEAREST = 3
 _MOST_SUBJECTS = 3
+_BY_KEYWORD = 12
 # A passage is on the subject by the reranker's score, or by its cosine with the question.
 _RELEVANT, _SIMILAR = -5.0, 0.45
 
@@ -81,23 +82,31 @@ class _Choice:
             titles = "; ".join(list(self.namesakes)[:_NEAREST])
             return Unanswered(reason=f"No document mentions “{unknown}”. Some are close: {titles}.")
         query, leading = self.query, without_copies(self.hits[:_NEAREST] + self.on_subject)
-        rows = Rows(
-            query, self.on_subject + self.hits + self.nearby, self.library, self._may_answer
-        )
-        lists = Lists(query, leading or self.nearby[:1], self.tools)
+        rows = Rows(query, self._with_rows(), self.tools)
+        lists = Lists(query, leading + self.nearby[:1], self.tools)
         if quoted := rows.exactly() or lists.named():
+            return quoted
+        is_unnamed = not any(subject.is_proper for subject in self.named)
+        if is_unnamed and (quoted := facts.as_described(query, self.library)):
             return quoted
         quoted, closest = self._sentences()
         if quoted and quoted.quotes[0].row:
             return rows.loosely() or quoted
-        if quoted:
+        if quoted and quoting.is_statement(quoted.quotes[0]):
             return lists.around(quoted.quotes[0]) or quoted
+        if quoted:
+            return lists.around(quoted.quotes[0]) or lists.in_other_words() or quoted
         return rows.loosely() or lists.in_other_words() or self._unanswered(closest)
 
-    def _may_answer(self, hit: Hit) -> bool:
+    def _with_rows(self) -> list[Hit]:
+        """A row is found by its exact words, and may be far down in a search by meaning."""
         proper = [subject for subject in self.named if subject.is_proper]
-        is_about = not proper or any(subject.is_in(hit) for subject in proper)
-        return is_about and hit.title not in self.namesakes
+        hits = self.on_subject + self.hits + self.nearby
+        hits += self._own(self.library.with_words(self.query, _BY_KEYWORD))
+        for subject in proper:
+            rest = subject.left_out_of(self.query)
+            hits += self.library.with_words(rest, _BY_KEYWORD, subject.documents)
+        return [hit for hit in hits if not proper or any(s.is_in(hit) for s in proper)]
 
     def _unknown_name(self) -> str:
         for name in dict.fromkeys(self.namesakes.values()):
@@ -118,7 +127,9 @@ class _Choice:
                     asked = other.left_out_of(asked)
                 answer = facts.about(subject, asked, own, self.library)
                 if isinstance(answer, Quoted):
-                    quotes += answer.quotes[: None if len(self.named) == 1 else 1]
+                    if len(self.named) == 1:
+                        return answer, []
+                    quotes.append(answer.quotes[0])
                 else:
                     closest += answer
             if any(subject.is_proper for subject in self.named):

@@ -25,14 +25,15 @@ _ABOUT = re.compile(r"\bsays? about\b", re.IGNORECASE)
 _OF_ANY_LIST = "step steps item items thing things following include available"
 _LONGEST_ITEM, _LONGEST_LEAD, _SHORT_SECTION = 200, 60, 600
 _MOST_ROWS = 8
-_PASSAGES = 4
+_LISTS_SCORED = 4
 # On the reranker's scale.
 _LEAST_WITH_ITS_WORDS, _LEAST_IN_OTHER_WORDS = -5.0, -2.5
+_TOO_CLOSE = 2.0
 
 
 @dataclass(frozen=True)
 class _List:
-    lead: list[Quote]
+    lead: Quote
     items: list[Quote]
     is_section: bool = False
 
@@ -41,9 +42,12 @@ class _List:
         return self.items[0].hit
 
     @property
+    def lines(self) -> list[Quote]:
+        return [self.lead, *self.items]
+
+    @property
     def name(self) -> set[str]:
-        own = " ".join(line.text for line in self.lead)
-        return telling_terms(f"{self.hit.heading.split(' > ')[-1]} {own}")
+        return telling_terms(f"{self.hit.heading.split(' > ')[-1]} {self.lead.text}")
 
     def asked(self, query: str) -> set[str]:
         """The question's terms, but for those that only name the document."""
@@ -54,16 +58,12 @@ class _List:
         beyond = self.asked(query) - self.name
         return any(beyond & telling_terms(item.text) for item in self.items)
 
-    def quoted(self) -> Quoted:
-        what = "the section" if self.is_section else "the list"
-        return whole([*self.lead, *self.items], what)
-
 
 class Lists:
     """Those in the passages that were found, which may run on into their neighbours."""
 
     def __init__(self, query: str, hits: Sequence[Hit], tools: Tools) -> None:
-        self._query, self._tools = query, tools
+        self._query, self._hits, self._tools = query, hits, tools
         self._lists: list[_List] = []
         if _ASKS_FOR_ONE.search(query) and not _ABOUT.search(query):
             return
@@ -72,9 +72,7 @@ class Lists:
             near = [hit if each.place == hit.place else each for each in near] or [hit]
             lines = lines_of([each for each in near if each.heading == hit.heading])
             self._lists += [
-                found
-                for found in _lists(lines)
-                if any(line.hit is hit for line in [*found.lead, *found.items])
+                found for found in _lists(lines) if any(line.hit is hit for line in found.lines)
             ]
 
     def named(self) -> Quoted | None:
@@ -89,7 +87,7 @@ class Lists:
     def _is_named(self, found: _List) -> bool:
         asked, said = found.asked(self._query), telling_terms(self._query)
         if found.is_section:
-            heading = telling_terms(re.sub(r"^[\d.]+ ", "", found.lead[0].text))
+            heading = telling_terms(re.sub(r"^[\d.]+ ", "", found.lead.text))
             is_short = length(found.items) <= _SHORT_SECTION or _ABOUT.search(self._query)
             return bool(is_short and asked and asked <= heading <= said)
         if not asked:
@@ -99,14 +97,14 @@ class Lists:
     def around(self, quote: Quote) -> Quoted | None:
         """The list that a quotation would cut short."""
         for found in self._lists:
-            lines = [*found.lead, *found.items]
+            lines = found.lines
             if found.is_section or quote.row or found.has_an_item_named(self._query):
                 continue
             is_plain = not _MARKER.match(found.items[0].text) and found.items[0].text.endswith(".")
-            if is_plain and not found.lead[-1].text.endswith(":"):
+            if is_plain and not found.lead.text.endswith(":"):
                 continue
             if any(quote.text in line.text and line.hit.name == quote.hit.name for line in lines):
-                return found.quoted()
+                return whole(lines, "the list")
         return None
 
     def in_other_words(self) -> Quoted | None:
@@ -115,20 +113,33 @@ class Lists:
         likely = [
             found
             for found in self._lists
-            if not found.is_section
-            and not found.items[0].row
-            and len(found.asked(self._query) - found.name) <= 1
+            if not found.is_section and not found.items[0].row and len(self._unmet(found)) <= 1
         ]
         return self._best(likely, _LEAST_IN_OTHER_WORDS)
 
+    def _unmet(self, found: _List) -> set[str]:
+        """The question's terms that no passage found in the list's document has."""
+        own = " ".join(hit.text for hit in self._hits if hit.name == found.hit.name)
+        return found.asked(self._query) - found.name - telling_terms(own)
+
     def _best(self, lists: Sequence[_List], least: float) -> Quoted | None:
         by_text = {
-            "\n".join(line.text for line in [*found.lead, *found.items]): found
-            for found in lists[:_PASSAGES]
+            "\n".join(line.text for line in found.lines): found for found in lists[:_LISTS_SCORED]
         }
         texts = [found.hit.model_copy(update={"text": text}) for text, found in by_text.items()]
         ranked = rerank(self._tools.reranker, self._query, texts)
-        return by_text[ranked[0].text].quoted() if ranked and ranked[0].score >= least else None
+        if not ranked or ranked[0].score < least:
+            return None
+        best = by_text[ranked[0].text]
+        # The reranker cannot tell a recipe's ingredients from its steps.
+        twins = [
+            by_text[hit.text]
+            for hit in ranked[1:2]
+            if hit.name == best.hit.name and ranked[0].score - hit.score < _TOO_CLOSE
+        ]
+        both = sorted([best, *twins], key=lambda f: (f.hit.place or 0, f.items[0].start))
+        lines = [line for found in both for line in found.lines]
+        return whole(lines, "the section" if best.is_section else "the list")
 
 
 def _form(line: Quote) -> object:
@@ -148,7 +159,7 @@ def _lists(lines: Sequence[Quote]) -> Iterator[_List]:
     for at, line in enumerate(lines[:-1]):
         form, items = _form(lines[at + 1]), []
         if is_heading(line) and not is_heading(lines[at + 1]):
-            yield _List([line], list(lines[at + 1 :]), is_section=True)
+            yield _List(line, list(lines[at + 1 :]), is_section=True)
         is_caption = len(line.text) <= _LONGEST_LEAD and _form(line) == "phrase"
         is_marked = form not in ("phrase", "sentence")
         leads = line.text.endswith((":", "：")) or is_heading(line) or (is_caption and is_marked)
@@ -163,4 +174,4 @@ def _lists(lines: Sequence[Quote]) -> Iterator[_List]:
             items.append(item)
         if len(items) > 1:
             start = sentence_spans(line.text)[-1][0]
-            yield _List([Quote(line.hit, line.start + start, line.end)], items)
+            yield _List(Quote(line.hit, line.start + start, line.end), items)

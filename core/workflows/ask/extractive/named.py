@@ -19,12 +19,13 @@ from core.workflows.ask.quoting import Quote, is_statement, sentences_of
 from core.workflows.ask.subjects import telling_terms
 
 _WORD = re.compile(r"[^\W_]+")
-_LEADS_TO_A_NAME = r"(?:\b(?:of|on|for|at|in|to|from|by) )?(?:\b(?:the|my|our) )?"
 _MOST_DOCUMENTS = 6
 _PASSAGES, _PASSAGES_ELSEWHERE, _PASSAGES_READ = 6, 2, 4
 _MOST_SENTENCES = 60
 # The reranker's and the extractor's scores are added up, since each misses what the other finds.
 _SURE, _SURE_AS_ASKED, _SURE_OF_A_ROW = 5.0, 9.0, 6.0
+# The reranker misses a paraphrase altogether, so a low score counts as no less than this.
+_PLAUSIBLE = 1.0
 _FRAGMENT = 3.0
 
 
@@ -37,9 +38,12 @@ class Subject:
     is_proper: bool = True
 
     def left_out_of(self, query: str) -> str:
-        name = rf"{_LEADS_TO_A_NAME}(?<!\w){re.escape(self.name)}(?:['’]s)?(?!\w)"
-        rest = " ".join(re.sub(name, "", query, flags=re.IGNORECASE).split())
-        return re.sub(r" (?=[?,.])", "", rest)
+        """Still a sentence, as far as may be: the extractor is put off by a missing word."""
+        name = rf"(?i:\b(?:the|my|our) )?(?<!\w)(?i:{re.escape(self.name)})(?!\w)"
+        rest = re.sub(rf"{name}['’]s\b", "the", query)
+        rest = re.sub(rf"\b(do|does|did|is|was|can|will|must|should) {name}", r"\1 it", rest)
+        rest = re.sub(rf"(?:\b(?:of|on|for|at|in|to|from|by) )?{name}", "", rest)
+        return re.sub(r" (?=[?,.])", "", " ".join(rest.split()))
 
     def is_in(self, hit: Hit) -> bool:
         text = " ".join(terms(f"{context_of(hit)} {hit.text}"))
@@ -122,7 +126,7 @@ def read(subject: Subject, query: str, hits: Sequence[Hit], library: Library) ->
         readings = []
         for quote, one, other in zip(quotes, bare, as_asked, strict=True):
             is_sure = (
-                quote.score + one.margin >= _SURE
+                max(quote.score, _PLAUSIBLE) + one.margin >= _SURE
                 or quote.score + other.margin >= _SURE_AS_ASKED
                 or bool(quote.row and quote.score >= _SURE_OF_A_ROW)
             )

@@ -89,9 +89,9 @@ def quote_pages(
         return Missing(f"Which document do you mean? Ask again with its name, such as {names}.")
     [(key, hits)] = holding.items()
     lines, topic = lines_of(hits), _topic(pages.rest, cards[key])
-    if topic and length(lines) > LONGEST_RUN / 3:
-        if quotes := _answer_within(pages.rest, hits, library):
-            return Quoted(quotes)
+    is_long = length(lines) > LONGEST_RUN / 3
+    if topic and is_long and (quotes := _answer_within(pages.rest, hits, library)):
+        return Quoted(quotes)
     if topic and not pages.is_numbered and topic.isdisjoint(_terms_of(lines)):
         return None
     if length(lines) > LONGEST_RUN and not any(hit.tables for hit in hits):

@@ -1,18 +1,18 @@
 """Quotes the table rows that a question picks out by their values."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from core.types import Hit
-from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.extractive.lines import Quoted, joined
 from core.workflows.ask.named_cells import RowMatch, match_row
 from core.workflows.ask.quoting import LONGEST_ANSWER, Quote, quoted_length, sentences_of
+from core.workflows.ask.tools import Tools
 
-_PASSAGES, _MOST_ROWS = 12, 8
+_ROWS_TRIED, _MOST_ROWS, _MOST_COLUMNS = 12, 8, 30
 _MOST_OTHER_WORDS = 2
 _CLOSE_TABLE = 1.0
-# The cosine of a word that the table lacks with the name of a column or a row.
+# The cosine of a word that the table lacks with the name of a column.
 _SAME_THING = 0.35
 # What follows these words is the thing asked for. Elsewhere it is a verb, as in "who placed".
 _BEFORE_THE_THING = r"(?:['’]s|\b(?:the|a|an|many|what|which|whose|any|of)) (?:\w+ )?"
@@ -22,17 +22,14 @@ _ASKS_FOR_A_CELL = re.compile(
 
 
 class Rows:
-    def __init__(
-        self, query: str, hits: Sequence[Hit], library: Library, may_answer: Callable[[Hit], bool]
-    ) -> None:
-        self._query, self._library = query, library
-        every = {
-            (hit.name, hit.text): hit for hit in [*hits, *library.with_words(query, _PASSAGES)]
-        }
+    def __init__(self, query: str, hits: Sequence[Hit], tools: Tools) -> None:
+        self._query, self._tools = query, tools
+        self._known: dict[tuple[str, tuple[str, ...]], float] = {}
+        every = {(hit.name, hit.text): hit for hit in hits}
         self._matches = [
             (quote, match)
             for hit in every.values()
-            if hit.tables and may_answer(hit)
+            if hit.tables
             for quote in sentences_of(hit)
             if quote.table
             and quote.row
@@ -41,16 +38,22 @@ class Rows:
 
     def exactly(self) -> Quoted | None:
         """Rows whose table has every word of the question."""
-        return self._best([(q, m) for q, m in self._matches if not m.unmet])
+        return self._best([(q, m) for q, m in self._matches if m.is_exact])
 
     def loosely(self) -> Quoted | None:
         """Rows that are asked about in other words than their columns' names."""
-        near = [(q, m) for q, m in self._matches if 0 < len(m.unmet) <= _MOST_OTHER_WORDS]
+        near = [
+            (q, m)
+            for q, m in self._matches
+            if len(m.unmet) <= _MOST_OTHER_WORDS * m.has_whole_label
+        ]
         near.sort(key=lambda pair: -pair[1].fit)
-        return self._best([(q, m) for q, m in near[:_PASSAGES] if self._means_a_cell(q, m)])
+        return self._best([(q, m) for q, m in near[:_ROWS_TRIED] if self._means_a_cell(q, m)])
 
     def _means_a_cell(self, quote: Quote, match: RowMatch) -> bool:
         query, words = self._query, match.unmet
+        if not words:
+            return True
         if any(not word.islower() or re.search(r"\d", word) for word in words):
             return False
         things = [
@@ -60,9 +63,15 @@ class Rows:
             return True
         if not (quote.table and quote.row):
             return False
-        encoder, names = self._library.tools.encoder, {*quote.table.columns, quote.row.cells[0]}
-        asked = encoder.query(" ".join(things or words))
-        return any(encoder.query(name) @ asked >= _SAME_THING for name in names if name)
+        names = tuple(filter(None, quote.table.columns)) or quote.row.cells[:1]
+        return self._likeness(" ".join(things or words), names) >= _SAME_THING
+
+    def _likeness(self, words: str, names: tuple[str, ...]) -> float:
+        if (words, names) not in self._known:
+            texts = [("", text) for text in (words, *names[:_MOST_COLUMNS])]
+            asked, *columns = (rows[0] for rows in self._tools.encoder.passages(texts))
+            self._known[words, names] = max(float(column @ asked) for column in columns)
+        return self._known[words, names]
 
     def _best(self, matches: Sequence[tuple[Quote, RowMatch]]) -> Quoted | None:
         tables: dict[object, list[tuple[Quote, float]]] = {}
