@@ -51,11 +51,10 @@ def compare(claim: str, selection: Selection, sources: Sequence[Source]) -> Comp
     claimed = figures_in(claim)
     findings = [Finding("swapped", note, rival=True) for note in swaps(claim, evidence)]
     restated, rounded, cells = claim, False, []
-    titles = " ".join(sources[index].title.text for index, _ in selection.chosen)
     for figure in reversed(claimed):
         if figure.loose:
             continue
-        if note := misplaced(claim, figure, claimed, evidence, titles):
+        if note := misplaced(claim, figure, claimed, selection, sources):
             findings.append(Finding("swapped", note, rival=True))
         if equal := next((pair for pair in near if same(figure, pair[1])), None):
             cells += _cells(claim, figure, selection, same)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from core.engine.check.cells import Cell, Row
 from core.engine.check.figures import Figure, rounds, same
-from core.engine.check.selection import Sentence
+from core.engine.check.selection import Selection, Sentence, Source
 from core.engine.check.wording import stems
 
 _YEAR = re.compile(r"(?<![\d,.$€£])(?:19|20)\d\d(?!\d|[,.]\d|[-–/]\d\d\b)")
@@ -38,13 +38,17 @@ class _Place(NamedTuple):
 
 
 def misplaced(
-    claim: str, figure: Figure, claimed: Sequence[Figure], evidence: Sequence[Sentence], title: str
+    claim: str,
+    figure: Figure,
+    claimed: Sequence[Figure],
+    selection: Selection,
+    sources: Sequence[Source],
 ) -> str | None:
     """What to tell the reader, if every place that has the figure is a cell of something else."""
     if figure.moment or figure.kind == "year":
         return None
     notes = []
-    for sentence in evidence:
+    for index, sentence in selection.chosen:
         for given in (each for each in sentence.figures if _agrees(figure, each)):
             cells = sentence.row.cells() if sentence.row else []
             cell = next((each for each in cells if each.start <= given.start < each.end), None)
@@ -52,7 +56,7 @@ def misplaced(
                 return None
             place = _Place(sentence, sentence.row, cell)
             notes.append(
-                _other_row(claim, figure, claimed, place, evidence, title)
+                _other_row(claim, figure, claimed, place, sources, sources[index].title.text)
                 or _other_year(claim, figure, claimed, place)
             )
     return notes[0] if notes and all(notes) else None
@@ -87,7 +91,7 @@ def _other_row(
     figure: Figure,
     claimed: Sequence[Figure],
     place: _Place,
-    evidence: Sequence[Sentence],
+    sources: Sequence[Source],
     title: str,
 ) -> str | None:
     """The words that lead up to the figure name another row of its table, and nothing more."""
@@ -99,8 +103,7 @@ def _other_row(
     if not own or own <= _words(claim):
         return None
     known = _words(" ".join([title, table.caption, *table.columns]))
-    for sentence in evidence:
-        other = sentence.row
+    for other in (sentence.row for source in sources for sentence in source.sentences):
         if not other or (other.table.number, other.table.columns) != (table.number, table.columns):
             continue
         name = other.row.cells[0]
@@ -109,6 +112,7 @@ def _other_row(
             theirs <= leading <= known | _words(f"{other.row.section} {name}")
             and not theirs <= _words(f"{section} {label}")
             and any(cell.column == place.cell.column for cell in other.cells())
+            and not any(_agrees(figure, each) for each in other.figures())
         ):
             return f"The source gives {place.printed} for “{label}”, not for “{name}”."
     return None
