@@ -247,3 +247,19 @@ def test_the_cells_of_real_filings(shared):
                 outcomes.update(outcomes_of(cell | {"page": 1}, passages))
     assert min(outcomes["cells_right"], outcomes["scales_right"]) >= 0.9 * len(cells)
     assert max(outcomes["cells_wrong"], outcomes["scales_wrong"]) <= 0.02 * len(cells)
+
+
+def test_a_date_in_the_corner_does_not_label_the_rows_of_a_later_period():
+    page = """
+        June 30, 2026        Gross       Net!
+        Swaps                  146       108
+        Options                 12         9
+        July 1, 2025
+        Swaps                   78        51
+        Options                  7         5
+    """
+    found = [(b.section, b.text) for b in printed(page).blocks if b.text.startswith("Swaps")]
+    assert found == [
+        ("June 30, 2026", "Swaps | Gross: 146 | Net: 108"),
+        ("July 1, 2025", "Swaps | Gross: 78 | Net: 51"),
+    ]

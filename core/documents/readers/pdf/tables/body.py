@@ -9,7 +9,7 @@ from statistics import median
 from typing import Protocol
 
 from core.documents.document import Section
-from core.documents.readers.pdf.tables.rows import NARROW_GAP, Piece, Row, Rules, is_figure
+from core.documents.readers.pdf.tables.rows import DATE, NARROW_GAP, Piece, Row, Rules, is_figure
 
 _OPEN_END = re.compile(
     r"(?i)(?:[,&/\ufffe]|\w-|\b(?:and|or|of|to|for|in|on|from|by|with|the|at|as|per|before|including"
@@ -229,7 +229,8 @@ class Body:
                 return False
             return signs[0] == 2 or (is_tight and not cells[0].text.endswith(":"))
         if self._is_label(group):
-            return signs[0] > 0 or is_tight
+            is_period = len(group) == 1 and DATE.fullmatch(last.text) and signs[0] < 2
+            return not is_period and (signs[0] > 0 or is_tight)
         if 0 not in cells and not self._figures(row):
             return min(signs) > 0 or len(cells) * 2 <= len(above)
         return min(signs) > 0 and (max(signs) == 2 or len(cells) != len(above))

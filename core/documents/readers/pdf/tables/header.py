@@ -8,10 +8,9 @@ from itertools import combinations, pairwise
 
 from core.documents.readers.pdf.page import Rule
 from core.documents.readers.pdf.tables.body import Column
-from core.documents.readers.pdf.tables.rows import NARROW_GAP, Piece, Row, Rules
+from core.documents.readers.pdf.tables.rows import DATE, NARROW_GAP, Piece, Row, Rules
 
 _PERIOD = re.compile(r"(?i)\b(?:(?:19|20)\d\d|ended|ending|as (?:of|at)|years?|quarters?)\b")
-_DATE = re.compile(r"(?:\d{0,2}\s?[A-Za-z.]+\s\d{0,2},?\s?)?(?:19|20)\d\d")
 _OPENS_DATE = re.compile(r"(?i)(?:\b(?:ended|ending|as\s(?:of|at)|fiscal|year)|\s\d\d?,?)$")
 _TWO_YEARS = re.compile(r"^(?:19|20)\d\d (?:[$€£]\w? ?)?(?:19|20)\d\d")
 _UNFINISHED = re.compile(r"(?i)\b(?:vs|versus|of|to|and|from|over)\W*$")
@@ -303,7 +302,7 @@ class _Tier:
 
     def _take_dates(self, name: Name) -> bool:
         """The like of "Year ended June 30," goes with all the dates below, wherever it stands."""
-        dated = [at for at, text in enumerate(self._lower_texts) if at and _DATE.fullmatch(text)]
+        dated = [at for at, text in enumerate(self._lower_texts) if at and DATE.fullmatch(text)]
         is_opening = _OPENS_DATE.search(name.text) and name.first in dated
         is_run = dated and len(dated) == dated[-1] - dated[0] + 1
         is_each_once = len({self._lower_texts[at] for at in dated}) == len(dated)

@@ -21,6 +21,7 @@ _YEAR = re.compile(
     rf"(?:19|20)\d\d(?: ?\(\d\)| ?[%€£]m?)?{_NOTES}|\(?{_CURRENCY} ?000\)?"
     r"|\d\d?\.\d\d?\.(?:\d\d){{1,2}}"
 )
+DATE = re.compile(r"(?:\d{0,2}\s?[A-Za-z.]+\s\d{0,2},?\s?)?(?:19|20)\d\d")
 _OPENS_FIGURE = re.compile(rf"\(?{_CURRENCY}\(?|\(")
 _ONE_CELL = re.compile(r"(?<![\d,.])\d{1,3} \d{3}(?![\d]|,\d{3})|^[-–] |[\d%] [-–]$")
 _CLOSES_FIGURE = re.compile(r"\)?(?:%|pts?\.?|bps?)\)?|\)")

@@ -1,5 +1,6 @@
 """A table, built from the rows that were found to be its header and its body."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,6 +10,10 @@ from core.documents.readers.pdf.tables.body import Body, Column, columns_of, joi
 from core.documents.readers.pdf.tables.header import Header, add_empty_columns, header_of, tiers_of
 from core.documents.readers.pdf.tables.rows import Piece, Row, Rules
 from core.text.scales import is_scale_line
+
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+# What differs between two periods' names.
+_DATED = re.compile(r"\d+|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*")
 
 
 @dataclass
@@ -75,8 +80,28 @@ class Table:
         self.columns = self.columns[first:stop]
         self.header = self.header and self.header.cut(first, stop)
 
-    def _tidy(self) -> None:
+    def _take_periods_as_sections(self) -> None:
+        """A date in the corner is only the first period's, if a section row has another."""
+        corner = " ".join("".join(self.names[:1]).split())
+        form = _DATED.sub("", corner)
+        opens = [
+            isinstance(row, Section) and row.name != corner and _DATED.sub("", row.name) == form
+            for row in self.rows
+        ]
+        if not (self.header and _YEAR.search(corner) and any(opens)):
+            return
+        self.header = Header([[name for name in tier if name.last] for tier in self.header.tiers])
+        rows, period = list[list[str] | Section]([Section(corner)]), corner
+        for row, is_period in zip(self.rows, opens, strict=True):
+            if isinstance(row, Section):
+                period = row.name if is_period else period
+                row = Section(period) if is_period else Section(row.name, (period, *row.within))
+            rows.append(row)
+        self.rows = rows
+
+    def tidy(self) -> None:
         """Drop an empty first column, and put the halves of a list set side by side in one."""
+        self._take_periods_as_sections()
         if not self.columns[0].cells and not "".join(self.names[:1]):
             self._keep(1, len(self.columns))
         names, half = self.names, len(self.columns) // 2
@@ -118,7 +143,7 @@ def table_of(head: Sequence[Row], rows: Sequence[Row], rules: Rules) -> Table | 
     lines = [*head, *(row for group in body.groups for row in group)]
     table = Table(cells, columns, header, lead, lines, is_headless=not named)
     if header or not named:
-        table._tidy()
+        table.tidy()
     return table
 
 
