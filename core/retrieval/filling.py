@@ -62,7 +62,7 @@ class Surroundings:
         self._at = {(hit.name, hit.place): at for at, hit in enumerate(self._passages)}
 
     def table_of(self, hit: Hit) -> list[Hit]:
-        """The hit with the rest of its tables. Rows near it in a longer table tell nothing."""
+        """The hit with the rest of its tables, or of their page. In a long list it stands alone."""
         whole = [hit]
         for table in hit.tables:
             parts = [
@@ -73,7 +73,10 @@ class Surroundings:
                 if own.number == table.number
             ]
             rows = {row.number for own in (table, *(own for _, own in parts)) for row in own.rows}
-            whole += [other for other, _ in parts] if len(rows) == table.total_rows else []
+            is_whole = len(rows) == table.total_rows
+            whole += [
+                other for other, _ in parts if is_whole or (hit.page and other.page == hit.page)
+            ]
         return whole
 
     def section_of(self, hit: Hit) -> list[Hit]:
