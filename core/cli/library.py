@@ -143,7 +143,7 @@ def reread(options: Options, names: tuple[str, ...], older: bool, password: str 
 @click.option("--reset", is_flag=True, help="Bring back what was read, for the others.")
 @shared_options
 @pass_options
-def correct(options: Options, name: str, reset: bool, **given: str | None) -> None:
+def correct(options: Options, /, name: str, reset: bool, **given: str | None) -> None:
     """Correct a document's title, organisation or period."""
     from core.types.library import CORRECTABLE
 

@@ -60,11 +60,11 @@ def add_judgement(result: Transcript, answer: Answer, judge: Model) -> None:
         result.scores |= {"fact_coverage_judged": 0.0} if facts else {}
         result.scores |= {"correct_judged": 0.0} if reference else {}
         return
-    grade = None
+    grade: _Grade | None = None
     try:
         messages = _request(result.case.question, reference, facts, answer, claims, judge)
-        base = _GradeByReference if reference else _Grade
-        shape = create_model(
+        base: type[_Grade] = _GradeByReference if reference else _Grade
+        shape: type[_Grade] = create_model(
             "Grade", __base__=base, facts=_one_each(facts), claims=_one_each(claims)
         )
         grade = judge.structured(messages, shape, purpose="judge", max_output=_GRADE_TOKENS)

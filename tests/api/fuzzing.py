@@ -132,6 +132,7 @@ def furnish(app):
         "/api/check": {"text": "The bridge opened in 1932.", "sources": [BRIDGE]},
         "/api/search": {"query": "bridge"},
         "/api/ingest": {"file": [b"Otters hold hands."]},
+        "/api/documents": {"name": "bridge.md", "period": "1932"},
         "/api/documents/{document_id}/page": {"page": 1},
         "/api/explainer/jobs": {"sourceMaterial": RICH},
         "/api/eval/cases/import": {"file": b'{"question": "Who?", "answerable": false}'},

@@ -60,7 +60,8 @@ def test_a_document_from_add_to_remove(command, bridge):
     assert [(each["name"], each["passages"]) for each in command("--json", "list").json] == [
         ("bridge.txt", 1)
     ]
-    assert command("show", "bridge.txt", "--json").json == {"name": "bridge.txt", "text": BRIDGE}
+    shown = command("show", "bridge.txt", "--json").json
+    assert (shown["name"], shown["text"], shown["tables"]) == ("bridge.txt", BRIDGE, [])
     assert command("search", "trains", "--json").json["hits"][0]["text"] == BRIDGE
     assert command("search", "trains").out.startswith("1. bridge.txt")
     assert command("remove", "bridge.txt", "unknown.txt").status == 1
