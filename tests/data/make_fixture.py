@@ -15,8 +15,10 @@ from core.app.backup import back_up, restore
 from core.config import ROOT
 from core.errors import Forbidden
 from core.store.migrate import files_in
-from core.types import Question
+from core.types import Question, WebFilters
+from core.types.evaluation import Case, Evidence
 from core.types.explain import ExplainConfig
+from core.types.limits import Choices, Limits
 from core.types.usage import Budget
 from tests.conftest import CACHE
 from tests.data import team
@@ -47,6 +49,18 @@ def fill(app, model):
     team.answer(app, owner, Question(text="When does the tide turn?", thread_id="tide"))
     app.erasing.documents(owner, ["潮汐.txt"])
     app.library.wait(owner, app.library.upload(owner, [("broken.pdf", b"%PDF-1.7\n\xff")]))
+
+    fares = "Fares in thousands of crowns\n\n| Route | 2024 |\n|---|---|\n| Skerrow | 412 |\n"
+    team.upload(app, owner, [("fares.md", fares.encode())])
+    app.library.correct(owner, "fares.md", {"organisation": "Skerrow Ferries"}, "default")
+    limits = Limits(documents=["ferry.md"], web=WebFilters(domains=["ferry.example"]))
+    for thread_id in ("limited", "not-yet-asked"):
+        chosen = Choices(scope="documents", collection="default", limits=limits)
+        app.chat.choose(owner, thread_id, chosen)
+    team.answer(app, owner, Question(text="When does the ferry leave?", thread_id="limited"))
+    evidence = [Evidence(document="fares.md", text="412")]
+    case = Case(question="What did Skerrow earn?", answer="412,000 crowns", evidence=evidence)
+    app.evaluation.cases.add(owner, case, "default")
 
     app.profile.edit.save_text(owner, "about", "# Wren Fictional\n\nWren keeps a ferry's engines.")
     app.profile.edit.save_pair(owner, "Where do you work?", "On the Skerrow ferry.")
