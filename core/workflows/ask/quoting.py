@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 from core.documents.older_rows import reads_as_row
 from core.encoders import PairScorer, SpanReader
+from core.encoders.runtime import on_all_cores
+from core.encoders.spans import Span
 from core.engine.citations import without_live_markers
 from core.engine.ledger import Ledger
 from core.engine.table_context import scale_of_quotation
@@ -33,6 +35,9 @@ _DEFINITION = 5.0
 # On the span extractor's scale, where 0 is as likely as "no answer".
 _LEAST_MARGIN = -6.0
 _TRUSTED_MARGIN = -2.0
+_MARGIN_WEIGHT = 0.5
+# A passage that is more relevant than most gets some benefit of the doubt.
+_USUAL_RELEVANCE, _BENEFIT = 6.0, 0.3
 _ASKS_A_FACT = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b", re.IGNORECASE)
 # Instructions and definitions are no span of a few words.
 _ASKS_MORE = re.compile(
@@ -99,14 +104,17 @@ def best_quotes(
     if not hits or hits[0].score < _LEAST_RELEVANCE:
         return []
     close = [hit for hit in hits[:_PASSAGES] if hit.score >= hits[0].score - _CLOSE_PASSAGE]
-    marked = _marked_answer(reader, query, close[:2])
-    if marked and marked.score < _LEAST_MARGIN:
+    margins = _margins(reader, query, close[:2])
+    marked = max(margins, key=lambda q: q.score + _PASSAGE_WEIGHT * q.hit.score, default=None)
+    if marked and marked.score + _BENEFIT * (close[0].score - _USUAL_RELEVANCE) < _LEAST_MARGIN:
         return []
     if not (ranked := ranked_sentences(scorer, query, close)):
         return []
-    best = ranked[0]
+    margin_of = {quote.text: max(quote.score, 0) for quote in margins}
+    ranked = [replace(q, score=q.score + _MARGIN_WEIGHT * margin_of.get(q.text, 0)) for q in ranked]
+    best = max(ranked, key=lambda quote: quote.score)
     if marked and marked.score > _TRUSTED_MARGIN:
-        best = next((quote for quote in ranked if _overlap(quote, marked)), best)
+        best = next((quote for quote in ranked if quote.text == marked.text), best)
     room = LONGEST_ANSWER - len(best.text + best.scale) - 2 * _QUOTE_MARKS
     others = [q for q in ranked if len(q.text + q.scale) <= room and q.text != best.text]
     second = max(others, key=lambda other: _as_second(best, other), default=None)
@@ -157,23 +165,27 @@ def _cells(query: str, quote: Quote) -> list[tuple[int, int]]:
     return [(start, end) for start, end in spans if quote.start <= start and end <= quote.end]
 
 
-def _marked_answer(reader: SpanReader, query: str, hits: Sequence[Hit]) -> Quote | None:
-    """The extractor's words, scored by their margin. It knows only English questions of fact."""
-    if not asks_for_facts(query) or _ASKS_TWICE.search(query):
-        return None
-    if language_of(hits[0].text) != "en":
-        return None
-    leads = [f"{context_of(hit)[-200:]}\n" for hit in hits]
-    spans = reader.read(query, [lead + hit.text for lead, hit in zip(leads, hits, strict=True)])
-    marked = [
-        Quote(hit, span.start - len(lead), span.end - len(lead), span.margin)
-        for hit, lead, span in zip(hits, leads, spans, strict=True)
-    ]
-    return max(marked, key=lambda quote: quote.score + _PASSAGE_WEIGHT * quote.hit.score)
+def _margins(reader: SpanReader, query: str, hits: Sequence[Hit]) -> list[Quote]:
+    """Each sentence, scored by the extractor's margin. It knows only English questions of fact."""
+    if not asks_for_facts(query) or _ASKS_TWICE.search(query) or language_of(hits[0].text) != "en":
+        return []
+
+    def scored(hit: Hit) -> list[Quote]:
+        quotes = sentences_of(hit)
+        spans = read_in_context(reader, query, quotes)
+        return [replace(q, score=span.margin) for q, span in zip(quotes, spans, strict=True)]
+
+    return [quote for quotes in on_all_cores(scored, hits) for quote in quotes]
 
 
-def _overlap(one: Quote, other: Quote) -> bool:
-    return one.hit is other.hit and one.start < other.end and other.start < one.end
+def read_in_context(reader: SpanReader, query: str, quotes: Sequence[Quote]) -> list[Span]:
+    """The best span in each sentence of one passage, which is read under its title."""
+    if not quotes:
+        return []
+    lead = f"{context_of(quotes[0].hit)[-200:]}\n"
+    parts = [(quote.start + len(lead), quote.end + len(lead)) for quote in quotes]
+    spans = reader.read_parts(query, lead + quotes[0].hit.text, parts)
+    return [Span(span.start - len(lead), span.end - len(lead), span.margin) for span in spans]
 
 
 def _as_second(best: Quote, other: Quote) -> float:

@@ -1,8 +1,8 @@
-"""Three follow-up questions that the sources at hand are likely to answer."""
+"""Up to three follow-up questions that the cited sources answer."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from pydantic import BaseModel
 
@@ -11,16 +11,18 @@ from core.engine.replies import clean_reply
 from core.engine.steps import Working
 from core.errors import ModelFailed
 from core.llm import Model
-from core.retrieval.terms import terms
+from core.store import passages
 from core.types import Answer, Hit, Status
 from core.workflows.ask.conversation import REWRITE_TOKENS
+from core.workflows.ask.extractive import topics
+from core.workflows.ask.extractive.library import Library
+from core.workflows.ask.subjects import telling_terms
 from core.workflows.ask.tools import Tools, prompt
 
 _WANTED = 3
-_NAME = re.compile(r"(?<=[a-z,;] )[A-Z][^\W\d]+(?: (?:of )?[A-Z][^\W\d]+){0,3}")
-_NOUN_PHRASE = re.compile(r"\b[Tt]he [a-z]{4,}(?: [a-z]{4,})?(?=[.,;]| (?:is|are|was|of|in|and)\b)")
-_TWO_LONG_WORDS = re.compile(r"\b[^\W\d_]{5,20} [^\W\d_]{5,20}\b")
-_NO_TOPIC = re.compile(r"examples?|notes?|see also|references|introduction|contents|overview", re.I)
+_CITED, _NEIGHBOURS = 3, 3
+_LONGEST_NAME = 60
+_ENOUGH_TO_FIND = 600
 
 
 class Suggestions(BaseModel):
@@ -28,32 +30,44 @@ class Suggestions(BaseModel):
 
 
 def without_model(answer: Answer, hits: Sequence[Hit], tools: Tools) -> list[str]:
-    return from_topics(answer.query, hits)
+    """Each names a cited source and a topic in it, which is how `topics` finds the answer."""
+    refs = {(ref.n, ref.index) for claim in answer.claims for ref in claim.passages}
+    cited = [source for source in answer.sources if any(n == source.n for n, _ in refs)]
+    quoted = "\n".join(claim.evidence or claim.text for claim in answer.claims)
+    library, each = Library(tools), []
+    for source in cited[:_CITED]:
+        texts = [p.text for index, p in enumerate(source.passages) if (source.n, index) in refs]
+        own = [hit for hit in hits if hit.name == source.name]
+        if source.document_id:
+            own = _near(texts[0], source.document_id, library)
+        if own:
+            each.append(_questions(own, _label(own[0], library), answer.query, quoted))
+    mixed = (question for turn in zip_longest(*each) for question in turn if question)
+    return list(dict.fromkeys(mixed))[:_WANTED]
 
 
-def from_topics(query: str, hits: Sequence[Hit]) -> list[str]:
-    """Headings, names and phrases of the passages that the question did not already name."""
-    covered = set(terms(query))
-    questions: list[str] = []
-    for topic in _topics(hits):
-        words = set(terms(topic))
-        if len(questions) < _WANTED and words - covered and not _NO_TOPIC.fullmatch(topic):
-            covered |= words
-            questions.append(f"What do the sources say about {topic}?")
-    return questions
+def _near(text: str, document: int, library: Library) -> list[Hit]:
+    """The stored passages around a cited one, nearest first."""
+    cited = library.with_words(text[:_ENOUGH_TO_FIND], 1, [document])
+    near = passages.around(library.tools.db, cited, _NEIGHBOURS)
+    return sorted(near, key=lambda hit: abs((hit.place or 0) - (cited[0].place or 0)))
 
 
-def _topics(hits: Sequence[Hit]) -> Iterator[str]:
-    for hit in hits:
-        heading = re.sub(r"^[\d.]+ |\(.*", "", hit.heading.split(" > ")[-1]).strip(" ?.:")
-        if 3 < len(heading) < 60 and heading != hit.title and not hit.heading.endswith("?"):
-            yield heading
-    text = "\n".join(hit.text for hit in hits[:3])
-    names = Counter(_NAME.findall(text))
-    yield from sorted(names, key=lambda name: (" " not in name, -names[name]))
-    yield from (phrase.lower() for phrase in _NOUN_PHRASE.findall(text))
-    yield from (hit.title for hit in hits if 0 < len(hit.title) < 80)
-    yield from _TWO_LONG_WORDS.findall(text)
+def _label(hit: Hit, library: Library) -> str:
+    """Its title, unless another document has the same."""
+    is_its_own = not hit.document_id or topics.documents_called(hit.title, library) == [
+        hit.document_id
+    ]
+    return hit.title if is_its_own and 0 < len(hit.title) <= _LONGEST_NAME else hit.name
+
+
+def _questions(hits: Sequence[Hit], label: str, query: str, quoted: str = "") -> Iterator[str]:
+    covered, count = telling_terms(f"{query} {hits[0].title}"), 0
+    for topic, says in topics.in_passages(hits):
+        words = telling_terms(topic)
+        if count < _WANTED and words - covered and says not in quoted:
+            covered, count = covered | words, count + 1
+            yield topics.question(label, topic)
 
 
 def from_model(query: str, hits: Sequence[Hit], model: Model) -> Working[Suggestions]:
@@ -77,4 +91,8 @@ def from_model(query: str, hits: Sequence[Hit], model: Model) -> Working[Suggest
         for line in clean_reply(reply, ()).replace("[?]", "").splitlines()
     ]
     asked = [q for q in lines if q.endswith(("?", "？")) and len(q) < 200 and q != query]
-    return Suggestions(questions=list(dict.fromkeys([*asked, *from_topics(query, hits)]))[:_WANTED])
+    own = [hit for hit in hits[:3] if hit.name == hits[0].name]
+    asked += (
+        _questions(own, own[0].name if own[0].document_id else own[0].title, query) if own else ()
+    )
+    return Suggestions(questions=list(dict.fromkeys(asked))[:_WANTED])

@@ -8,7 +8,7 @@ from core.retrieval.relevance import rerank
 from core.retrieval.terms import language_of
 from core.types import Hit, Question
 from core.workflows.ask import numbering, quoting
-from core.workflows.ask.extractive import facts, places
+from core.workflows.ask.extractive import facts, places, topics
 from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.extractive.lines import Quoted
 from core.workflows.ask.extractive.lists import Lists
@@ -24,6 +24,7 @@ _MOST_SUBJECTS = 3
 _BY_KEYWORD = 12
 # A passage is on the subject by the reranker's score, or by its cosine with the question.
 _RELEVANT, _SIMILAR = -5.0, 0.45
+_PLAINLY_RELEVANT = 2.0
 
 
 @dataclass
@@ -39,6 +40,8 @@ def choose(
     query: str, question: Question, found: Gathered, library: Library
 ) -> Quoted | Unanswered:
     hits, nearby = found.hits, found.nearby
+    if (topic := topics.asked_in(query, library)) and (said := topics.quote_topic(*topic, library)):
+        return said
     if pages := numbering.pages_in(query):
         placed = places.quote_pages(pages, question, hits, library)
         if isinstance(placed, places.Missing):
@@ -62,6 +65,9 @@ class _Choice:
     def __init__(self, query: str, hits: list[Hit], nearby: list[Hit], library: Library) -> None:
         self.query, self.library, self.tools = query, library, library.tools
         subjects = subjects_in(query, library)[:_MOST_SUBJECTS]
+        # A word of a title is a coincidence, if the answer plainly lies elsewhere.
+        if hits and hits[0].score >= _PLAINLY_RELEVANT:
+            subjects = [subject for subject in subjects if any(map(subject.is_in, hits))]
         named = {subject: passages_on(subject, query, library) for subject in subjects}
         self.all = [*hits, *nearby, *(hit for own in named.values() for hit in own)]
         self.namesakes = namesakes(query, self.all, library)
@@ -132,8 +138,9 @@ class _Choice:
                     quotes.append(answer.quotes[0])
                 else:
                     closest += answer
-            if any(subject.is_proper for subject in self.named):
-                hits = [hit for hit in hits if hit.text not in {h.text for h in self.on_subject}]
+            # What was unsure without the name would only seem sure with it.
+            done = {key for subject in self.named if subject.is_proper for key in subject.documents}
+            hits = [hit for hit in hits if hit.document_id not in done]
         elif self.named:
             more = [hit for hit in self.on_subject if hit.text not in {h.text for h in hits}]
             hits = sorted(hits + rerank(tools.reranker, query, more), key=lambda hit: -hit.score)

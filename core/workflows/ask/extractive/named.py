@@ -15,7 +15,7 @@ from core.store.passages import Card
 from core.types import Hit
 from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.named_cells import is_another_row
-from core.workflows.ask.quoting import Quote, is_statement, sentences_of
+from core.workflows.ask.quoting import Quote, is_statement, read_in_context, sentences_of
 from core.workflows.ask.subjects import telling_terms
 
 _WORD = re.compile(r"[^\W_]+")
@@ -118,11 +118,9 @@ def read(subject: Subject, query: str, hits: Sequence[Hit], library: Library) ->
 
     def read_passage(quotes: list[Quote]) -> list[Reading]:
         hit = quotes[0].hit
-        lead = f"{context_of(hit)[-200:]}\n"
         spans = [(quote.start, quote.end) for quote in quotes]
-        shifted = [(start + len(lead), end + len(lead)) for start, end in spans]
         bare = tools.reader.read_parts(rest, hit.text, spans)
-        as_asked = tools.reader.read_parts(query, lead + hit.text, shifted)
+        as_asked = read_in_context(tools.reader, query, quotes)
         readings = []
         for quote, one, other in zip(quotes, bare, as_asked, strict=True):
             is_sure = (

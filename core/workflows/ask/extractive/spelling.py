@@ -107,9 +107,9 @@ def _meant(slip: str, near: set[str], typed: list[str], text: str, language: str
         return asking[0]
     words = _LETTERS.findall(text.lower())
     counts = Counter(words)
-    likely = sorted(near & counts.keys())
+    likely = sorted(word for word in near & counts.keys() if len(word) >= _SHORTEST)
     if not likely and len(slip) >= _LONG_ENOUGH_FOR_TWO_SLIPS:
-        likely = get_close_matches(slip, counts, 1, _ALIKE)
+        likely = get_close_matches(slip, [w for w in counts if w[0] == slip[0]], 1, _ALIKE)
     place, pairs = typed.index(slip), set(pairwise(words))
     before, after = typed[place - 1] if place else "", "".join(typed[place + 1 : place + 2])
 
@@ -121,9 +121,13 @@ def _meant(slip: str, near: set[str], typed: list[str], text: str, language: str
             get_close_matches(after, right, 1, _ALIKE)
         )
 
+    # A rare word, or what may be an abbreviation, is changed only on the evidence of a phrase.
+    if _usage(slip, language) or len(slip) == _SHORTEST:
+        likely = [word for word in likely if company(word)]
     if _usage(slip, language):
-        return next((word for word in likely if company(word)), None)
-    likely += [word for word in sorted(near) if _usage(word, language) >= _EVERYDAY]
+        return next(iter(likely), None)
+    everyday = (word for word in sorted(near) if _usage(word, language) >= _EVERYDAY)
+    likely += [word for word in everyday if len(word) >= len(slip) and slip[0] in word[:2]]
     return max(
         likely,
         key=lambda word: (
