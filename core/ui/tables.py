@@ -19,7 +19,9 @@ def render_passage(
     passage: Passage, highlights: Sequence[Highlight], *, shorten: bool = False
 ) -> Markup:
     """`shorten` leaves out what is far from any evidence."""
-    return _rendered(passage.text, passage.tables, passage.scale, tuple(highlights), shorten)
+    # What needs shortening is a whole document, too long to keep.
+    render = _rendered.__wrapped__ if shorten else _rendered
+    return render(passage.text, passage.tables, passage.scale, tuple(highlights), shorten)
 
 
 # While an answer is written, all that its writer read is drawn several times a second.

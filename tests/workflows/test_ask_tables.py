@@ -12,6 +12,7 @@ from core.retrieval.recutting import blocks_of
 from core.store import documents, passages
 from core.text.scales import scale_of
 from core.types import Answer, DocumentInfo
+from core.workflows.ask.tables import look_at_tables
 from core.workflows.ask.tables.compute import compute
 from core.workflows.ask.tables.plan import Plan, Unclear
 from core.workflows.ask.tables.rules import plan_for
@@ -148,7 +149,8 @@ def test_numbers_and_totals_as_people_write_them(rows, total):
     ("question", "says"),
     [
         ("What is the total amount for Printing in the club ledger?", "is $66.50,"),
-        ("How much did we spend on printing?", "is $66.50,"),
+        ("How much did the club spend on printing?", "is $66.50,"),
+        ("What is the net amount spent on travel and printing?", "is $496.50,"),
         ("What did printing cost us altogether, according to the ledger?", "is $66.50,"),
         ("How much have we paid the print shop in 2026?", "is $66.50,"),
         ("What does the rent come to in club-ledger.csv?", "is $2,400.00,"),
@@ -321,7 +323,7 @@ def test_a_model_is_never_left_to_add_up_some_rows(open_app, tmp_path):
         assert not asked("How much girth has T7?", "T7 has a girth of 7 cm [1].").notices
 
 
-def test_a_statement_is_left_to_the_writer_unless_a_model_wants_its_rows(open_app):
+def test_a_statement_is_left_to_the_writer_unless_a_model_wants_its_rows(open_app, monkeypatch):
     with ModelServer() as model:
         app = open_app(**model.env())
         app.library.add(
@@ -330,6 +332,19 @@ def test_a_statement_is_left_to_the_writer_unless_a_model_wants_its_rows(open_ap
         model.responder = lambda _: "The sources do not say."
         answer = ask(app, "How much did the bakery spend in total on ovens?", depth="quick")
         assert len(model.calls) == 1 and not answer.notices
+
+        plan = {"tables": [1], "leave_out": [6], "figures": figures("sum 2025")}
+        plan["filters"] = [where("(section)", "contains", "investing")]
+
+        def as_planned(query, question, found, tools):
+            found.needs_every_row = True
+            return look_at_tables(query, question, found, tools)
+
+        monkeypatch.setattr("core.workflows.ask.tables.look_at_tables", as_planned)
+        model.reply(json.dumps(plan))
+        answer = ask(app, "What did the bakery's investing add up to in 2025?", depth="quick")
+        assert "is -2,635 thousand, over the 2 of all 5 rows" in answer.text
+        assert "“Net change in cash”. Scale: in thousands (stated on page 1)" in answer.text
 
 
 def test_each_part_of_a_result_points_at_its_own_rows(app, tmp_path):

@@ -107,7 +107,7 @@ class _Measure:
 
 def compute(table: Table, plan: Plan, left_out: Collection[Row] = ()) -> list[Statement]:
     """Raises `Unclear` rather than give a figure that may not be the one that the plan means."""
-    used = [part.column for part in (*plan.filters, *plan.groups)]
+    used = [each.column for each in plan.filters] + [each.column for each in plan.groups]
     used += [name for f in plan.figures for name in (f.column, f.times, f.minus) if name]
     if not plan.figures or not table.columns.keys() >= set(used):
         raise Unclear

@@ -29,6 +29,7 @@ def plan_for(question: str, table: Table) -> Plan | None:
     try:
         words = words_of(question)
         terms = terms_in(words, table)
+        _join_values(terms)
         conditions = take_conditions(terms, table)
         # "From Paris" is no condition on where something goes, nor the other way round.
         for way, opposite in _DIRECTIONS.items():
@@ -40,6 +41,15 @@ def plan_for(question: str, table: Table) -> Plan | None:
         return Plan(filters=conditions, figures=[figure])
     except Unclear:
         return None
+
+
+def _join_values(terms: list[Term]) -> None:
+    """The total for "travel and printing" is that of the rows which are either."""
+    if any(term.kind == "money" or term == Term("operation", "sum") for term in terms):
+        for at, (before, term, after) in enumerate(zip(terms, terms[1:], terms[2:], strict=False)):
+            is_pair = before.kind == after.kind == "value" and before.columns == after.columns
+            if is_pair and term.text == "and":
+                terms[at + 1] = Term("or", "or")
 
 
 def _with_implied(
@@ -70,10 +80,15 @@ def _with_implied(
     # The text around a table may give "the total cost" of something else.
     if not (named or conditions or is_sheet(table.document)):
         raise Unclear
-    # "What does rent cost?" asks for a price, and a question that fits one row asks for that row.
+    # "What does rent cost?" asks for a price, and a question that names a row asks for that row.
     if not (operations or (is_past and conditions)):
         raise Unclear
-    if not (operations and named) and len(_rows(table, conditions)) < 2:
+    is_one_row = any(
+        each.test == "=" and len(set(table.values(each.column))) == len(table.rows)
+        for each in conditions
+        if not table.dates(each.column)
+    )
+    if is_one_row and not (operations and named):
         raise Unclear
     return [*terms, Term("column", amounts[0]), *([] if operations else [Term("operation", "sum")])]
 

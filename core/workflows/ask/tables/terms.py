@@ -15,7 +15,8 @@ _NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
 UNITS = frozenset(["cm", "mm", "m", "km", "kg", "g", "usd", "eur", "gbp", "%"])
 _OPERATIONS = {
     "count": "how many|number of|count of|count",
-    "sum": "total|sum|add up|added up|add together|come to|altogether|combined|overall|in all",
+    "sum": "total|sum|add up|added up|add together|come to|net amount"
+    "|altogether|combined|overall|in all",
     "average": "average|mean",
     "median": "median",
     "largest": "largest|biggest|highest|greatest|maximum|max|most",
@@ -79,6 +80,9 @@ def _vocabulary(words: tuple[str, ...], table: Table) -> dict[tuple[str, ...], T
     known |= {name: Term("noun", name[-1]) for name in names}
     known |= {words_of(name): Term("name", name) for name in (str(path), path.name)}
     known |= {(word,): Term("filler", word) for word in _FILLER}
+    # In "club ledger", the club is who spent it.
+    owners = (name[0] for name in names if name[1:])
+    known |= {(verb, "the", who): Term("filler", "") for who in owners for verb in ("did", "has")}
     known |= {(word,): Term("rows", word) for word in _ROWS}
     known[("or",)] = Term("or", "or")
     for kind, table_of in (("operation", _OPERATIONS), ("comparison", _COMPARISONS)):
@@ -90,6 +94,8 @@ def _vocabulary(words: tuple[str, ...], table: Table) -> dict[tuple[str, ...], T
             phrase = words_of(value)
             if phrase and asked.issuperset(phrase):
                 old = known.get(phrase)
+                for verb in ("did", "has"):
+                    known.pop((verb, "the", phrase[0]), None)
                 if old is None or old.kind in ("noun", "money", "value"):
                     columns = dict.fromkeys((*(old.columns if old else ()), column))
                     known[phrase] = Term("value", " ".join(phrase), tuple(columns))
