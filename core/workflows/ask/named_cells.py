@@ -77,8 +77,8 @@ def match_row(query: str, hit: Hit, table: Table, row: TableRow) -> RowMatch | N
     return RowMatch(fit - len(unmet), unmet or tuple(sorted(left)), is_whole)
 
 
-def is_another_row(query: str, hit: Hit, line: str) -> bool:
-    """Whether the question has a number or a name that neither the row nor its table has."""
+def lacks_a_name(query: str, hit: Hit, line: str) -> bool:
+    """Whether the question has a number or a name that neither the line nor its context has."""
     exact = [w for w in _FISCAL.sub("", query).split()[1:] if re.search(r"^[A-Z][a-z]|\d", w)]
     known = f"{line} {hit.name} {context_of(hit)} {' '.join(hit.captions)}"
     return bool(telling_terms(" ".join(exact)) - _words(known))

@@ -21,6 +21,7 @@ NUMBER = r"\d{1,4}[A-Za-z]?(?:\.\d{1,3})*|(?-i:[IVX]{1,6}|[A-H](?:\.\d{1,2})*)"
 _CLAUSE = re.compile(
     rf"(?:(?<!\w)(?P<kind>{KIND})\.? ?(?:number |no\.? )?(?<![a-z])"
     r"|(?<![\w.])(?=[\d.]+\([a-z]\)|\d+\.[\d.]+ says?\b))"
+    r"(?!(?-i:I) (?!of |in |say))"
     rf"(?P<number>{NUMBER})(?!\w|[.,-]\d)(?P<parts>(?: ?\(\w{{1,4}}\))*)",
     re.IGNORECASE,
 )

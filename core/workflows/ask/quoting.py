@@ -17,7 +17,7 @@ from core.retrieval.search import context_of
 from core.retrieval.terms import language_of, terms
 from core.text.sentences import sentence_spans
 from core.types import Claim, EvidenceSpan, Hit, Table, TableRow
-from core.workflows.ask.named_cells import cells_asked_for, is_another_row, match_row
+from core.workflows.ask.named_cells import cells_asked_for, lacks_a_name, match_row
 
 LONGEST_ANSWER = 450
 _QUOTE_MARKS = len("“” [10]\n\n")
@@ -71,7 +71,7 @@ class Quote:
 
 def sentences_of(hit: Hit) -> list[Quote]:
     """The passage's sentences and rows, without its headings, cut to fit into an answer."""
-    headings = set(hit.heading.split(" > "))
+    headings = {hit.title, *hit.heading.split(" > ")}
     quotes = []
     for first, last, table, row in hit.stretches():
         spans = [(0, last - first)] if row else sentence_spans(hit.text[first:last])
@@ -209,7 +209,7 @@ def ranked_sentences(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> lis
     language = language_of(hits[0].text)
     wanted = set(terms(query, language))
     quotes = [quote for hit in hits for quote in sentences_of(hit)]
-    quotes = [q for q in quotes if not (q.row and is_another_row(query, q.hit, q.text))]
+    quotes = [q for q in quotes if not (q.row and lacks_a_name(query, q.hit, q.text))]
     quotes.sort(key=lambda quote: -len(wanted.intersection(terms(_in_context(quote), language))))
     quotes = quotes[:_MOST_SENTENCES]
     scores = relevance(scorer, query, [_in_context(quote) for quote in quotes], language)

@@ -33,6 +33,7 @@ _EMPTY_IT = re.compile(
 )
 _OPENER = re.compile(r"(?:(?:and|but|so|ok|okay),? )?(?:what|how) about |(?:and|also),? ", re.I)
 _CIRCUMSTANCE = re.compile(r"(?:in|on|at|for|from|after|before|during|with|without|since) ")
+_NUMBERED = re.compile(r"(([^\W\d]{3,}) \S*\d\w*)\W*")
 _POINTS_BACK = re.compile(r"\b(?:the same|there\W*$|(?:this|that|these|those) \w+\W*$)", re.I)
 _ASKS = re.compile(r"(?:what|which|who|when|where|why|how|is|are|was|do|does|did|can)\b", re.I)
 
@@ -95,6 +96,11 @@ def carry_subject(question: str, previous: str) -> str:
         stand_in = f"{subject}'s" if pronoun["owner"] else subject
         return rest[: pronoun.start()] + stand_in + rest[pronoun.end() :]
     if opener and not _ASKS.match(rest):
+        # "What about order 1002?" takes the place of "order 1005".
+        if numbered := _NUMBERED.fullmatch(rest):
+            earlier = re.search(rf"\b{numbered[2]} \S*\d\w*", previous, re.IGNORECASE)
+            if earlier:
+                return previous.replace(earlier[0], numbered[1], 1)
         if added := _CIRCUMSTANCE.match(rest):
             # "And in 2025?" takes the place of a last "in 2024".
             stem = re.sub(rf" {added[0]}(?:\d+|[A-Z]\w+)$", "", previous.rstrip("?.! "))

@@ -13,7 +13,7 @@ from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.extractive.lines import Quoted
 from core.workflows.ask.extractive.lists import Lists
 from core.workflows.ask.extractive.named import Subject, passages_on, subjects_in
-from core.workflows.ask.extractive.namesakes import namesakes
+from core.workflows.ask.extractive.namesakes import missing_owner, namesakes
 from core.workflows.ask.extractive.rows import Rows
 from core.workflows.ask.gather import Gathered, without_copies
 from core.workflows.ask.quoting import Quote
@@ -57,6 +57,8 @@ def choose(
             return Unanswered(hits[:_NEAREST], reason=f"I found no {clause.text}.")
     chosen = _Choice(query, hits, nearby, library).made()
     if isinstance(chosen, Quoted):
+        if owner := missing_owner(query, [quote.hit for quote in chosen.quotes], library):
+            return Unanswered(hits[:_NEAREST], reason=f"The nearest sources do not name {owner}.")
         chosen.more += hits
     return chosen
 
@@ -65,10 +67,13 @@ class _Choice:
     def __init__(self, query: str, hits: list[Hit], nearby: list[Hit], library: Library) -> None:
         self.query, self.library, self.tools = query, library, library.tools
         subjects = subjects_in(query, library)[:_MOST_SUBJECTS]
-        # A word of a title is a coincidence, if the answer plainly lies elsewhere.
+        # One word of a title is a coincidence, if the answer plainly lies elsewhere.
         if hits and hits[0].score >= _PLAINLY_RELEVANT:
-            subjects = [subject for subject in subjects if any(map(subject.is_in, hits))]
+            subjects = [s for s in subjects if " " in s.name or any(map(s.is_in, hits))]
         named = {subject: passages_on(subject, query, library) for subject in subjects}
+        for subject, own in named.items():
+            found = [hit for hit in hits[:_NEAREST] if hit.document_id in subject.documents]
+            own[:] = without_copies(own + found)
         self.all = [*hits, *nearby, *(hit for own in named.values() for hit in own)]
         self.namesakes = namesakes(query, self.all, library)
         self.named = {s: kept for s, own in named.items() if (kept := self._own(own))}
@@ -108,7 +113,8 @@ class _Choice:
         """A row is found by its exact words, and may be far down in a search by meaning."""
         proper = [subject for subject in self.named if subject.is_proper]
         hits = self.on_subject + self.hits + self.nearby
-        hits += self._own(self.library.with_words(self.query, _BY_KEYWORD))
+        words = " ".join(filter(telling_terms, self.query.split()))
+        hits += self._own(self.library.with_words(words, _BY_KEYWORD))
         for subject in proper:
             rest = subject.left_out_of(self.query)
             hits += self.library.with_words(rest, _BY_KEYWORD, subject.documents)
@@ -140,7 +146,8 @@ class _Choice:
                     closest += answer
             # What was unsure without the name would only seem sure with it.
             done = {key for subject in self.named if subject.is_proper for key in subject.documents}
-            hits = [hit for hit in hits if hit.document_id not in done]
+            read = {hit.text for hit in self.on_subject if done}
+            hits = [hit for hit in hits if hit.document_id not in done and hit.text not in read]
         elif self.named:
             more = [hit for hit in self.on_subject if hit.text not in {h.text for h in hits}]
             hits = sorted(hits + rerank(tools.reranker, query, more), key=lambda hit: -hit.score)

@@ -12,6 +12,7 @@ from core.store import passages
 from core.text.sentences import sentence_spans
 from core.types import Hit
 from core.workflows.ask.extractive.lines import Quoted, is_heading, length, lines_of, whole
+from core.workflows.ask.named_cells import lacks_a_name
 from core.workflows.ask.quoting import Quote
 from core.workflows.ask.subjects import KINDS, telling_terms
 from core.workflows.ask.tools import Tools
@@ -72,7 +73,10 @@ class Lists:
             near = [hit if each.place == hit.place else each for each in near] or [hit]
             lines = lines_of([each for each in near if each.heading == hit.heading])
             self._lists += [
-                found for found in _lists(lines) if any(line.hit is hit for line in found.lines)
+                found
+                for found in _lists(lines)
+                if any(line.hit is hit for line in found.lines)
+                and not lacks_a_name(query, hit, " ".join(line.text for line in found.lines))
             ]
 
     def named(self) -> Quoted | None:

@@ -14,7 +14,7 @@ from core.retrieval.terms import terms
 from core.store.passages import Card
 from core.types import Hit
 from core.workflows.ask.extractive.library import Library
-from core.workflows.ask.named_cells import is_another_row
+from core.workflows.ask.named_cells import lacks_a_name
 from core.workflows.ask.quoting import Quote, is_statement, read_in_context, sentences_of
 from core.workflows.ask.subjects import telling_terms
 
@@ -41,7 +41,9 @@ class Subject:
         """Still a sentence, as far as may be: the extractor is put off by a missing word."""
         name = rf"(?i:\b(?:the|my|our) )?(?<!\w)(?i:{re.escape(self.name)})(?!\w)"
         rest = re.sub(rf"{name}['’]s\b", "the", query)
-        rest = re.sub(rf"\b(do|does|did|is|was|can|will|must|should) {name}", r"\1 it", rest)
+        rest = re.sub(
+            rf"\b(do|does|did|is|was|can|will|must|should) {name}(?! [A-Z])", r"\1 it", rest
+        )
         rest = re.sub(rf"(?:\b(?:of|on|for|at|in|to|from|by) )?{name}", "", rest)
         return re.sub(r" (?=[?,.])", "", " ".join(rest.split()))
 
@@ -140,7 +142,7 @@ def read(subject: Subject, query: str, hits: Sequence[Hit], library: Library) ->
 
 
 def _is_another_row(query: str, quote: Quote) -> bool:
-    return bool(quote.row) and is_another_row(query, quote.hit, quote.text)
+    return bool(quote.row) and lacks_a_name(query, quote.hit, quote.text)
 
 
 def _about(subject: Subject, hit: Hit) -> Iterator[Quote]:

@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from itertools import pairwise
 
 from core.retrieval.terms import terms
 from core.types import Hit
 from core.workflows.ask.extractive.library import Library
 
-_WORD = re.compile(r"[^\W_]+|[^\w\s]")
+_WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*|[^\w\s]")
+_OWNER = re.compile(r"(?<= )([A-Z]\w+)['’]s\b")
+# A name is often misspelt, or written without its accents.
+_ALIKE = 0.8
 
 
 def _shape(word: str) -> str:
-    return "number" if re.search(r"\d", word) else "name" if word.istitle() else ""
+    """The same for K45 and R5, but not for FY2023 or 10-K."""
+    if re.search(r"\d", word):
+        return re.sub(r"\d+", "9", re.sub(r"[^\W\d]", "A", word))
+    return "name" if word.istitle() else ""
 
 
 def _pairs(text: str) -> Iterator[tuple[int, str, str]]:
@@ -46,3 +53,14 @@ def namesakes(query: str, hits: Sequence[Hit], library: Library) -> dict[str, st
             if other != word and not library.with_words(word, 1, [documents[title]]):
                 found[title] = f"{word} {kept}" if side else f"{kept} {word}"
     return found
+
+
+def missing_owner(query: str, hits: Sequence[Hit], library: Library) -> str:
+    """The name in "What were Acme's sales?", if the documents of these passages all lack it."""
+    documents = [hit.document_id for hit in hits if hit.document_id]
+    named = (key for group in library.named(query) if group.names for key in group.documents)
+    if len(documents) < len(hits) or not set(documents).isdisjoint(named):
+        return ""
+    said = terms(" ".join(f"{hit.name} {hit.title} {hit.text}" for hit in hits))
+    owners = [n for n in _OWNER.findall(query) if not get_close_matches(n.lower(), said, 1, _ALIKE)]
+    return next((name for name in owners if not library.with_words(name, 1, documents)), "")

@@ -21,12 +21,13 @@ from core.workflows.ask.extractive.lines import (
     lines_of,
     whole,
 )
+from core.workflows.ask.named_cells import lacks_a_name
 from core.workflows.ask.numbering import Clause, Pages
 from core.workflows.ask.quoting import Quote, best_quotes
 from core.workflows.ask.subjects import KINDS, telling_terms
 
 _LABEL = re.compile(
-    rf"\W{{0,3}}?(?:(?P<kind>{numbering.KIND})\.? ?)?(?P<number>{numbering.NUMBER})"
+    rf"[#* ]{{0,4}}(?:(?P<kind>{numbering.KIND})\.? ?)?(?P<number>{numbering.NUMBER})"
     r"(?P<stop>[.):])?(?=$|[\s(–—]|(?<=[.):])[^\W\d])",
     re.IGNORECASE,
 )
@@ -50,7 +51,15 @@ def _topic(rest: str, card: Card) -> set[str]:
 
 
 def _named(rest: str, library: Library) -> list[int]:
-    return [key for group in library.named(rest) for key in group.documents]
+    """A kind alone, such as "10-K", does not name them if the question has a name they lack."""
+    cards, groups = library.cards(), library.named(rest)
+    names = telling_terms(" ".join(word for word in rest.split()[1:] if word[0].isupper()))
+    return [
+        key
+        for group in groups
+        for key in group.documents
+        if group.names or (key in cards and names.isdisjoint(_topic(rest, cards[key])))
+    ]
 
 
 def _last_cited(question: Question, library: Library) -> list[int]:
@@ -100,8 +109,12 @@ def quote_pages(
     return whole(lines, "the page")
 
 
+def _text_of(lines: Sequence[Quote]) -> str:
+    return " ".join(f"{line.hit.heading} {line.text}" for line in lines)
+
+
 def _terms_of(lines: Sequence[Quote]) -> set[str]:
-    return telling_terms(" ".join(f"{line.hit.heading} {line.text}" for line in lines))
+    return telling_terms(_text_of(lines))
 
 
 def _last_page(document: int, library: Library) -> int:
@@ -143,7 +156,8 @@ def quote_clause(
         topic = _topic(clause.rest, cards[key])
         runs = _runs(clause, lines_of(passages.of_document(library.tools.db, key)))
         # A table of contents has the number too, with nothing under it.
-        if run := max(runs, key=lambda run: _fit(clause, topic, run), default=None):
+        run = max(runs, key=lambda run: _fit(clause, topic, run), default=None)
+        if run and (named or not lacks_a_name(clause.rest, run[0].hit, _text_of(run))):
             options[key] = run, len(topic - _terms_of(run))
     least = min((unmet for _, unmet in options.values()), default=0)
     if not options or (not named and least > len(telling_terms(clause.rest)) / 2):
@@ -161,11 +175,11 @@ def quote_clause(
     return whole(run, clause.text)
 
 
-def _fit(clause: Clause, topic: set[str], run: list[Quote]) -> tuple[int, bool, bool, int]:
+def _fit(clause: Clause, topic: set[str], run: list[Quote]) -> tuple[int, ...]:
     label = _LABEL.match(run[0].text)
     has_word = bool(label and label["kind"])
     is_row = bool(run[0].row) and len(run) < 3
-    return len(topic & _terms_of(run[:3])), not is_row, has_word, length(run)
+    return len(topic & _terms_of(run[:3])), not is_row, has_word, is_heading(run[0]), length(run)
 
 
 def _from_each(clause: Clause, runs: list[list[Quote]]) -> Quoted:

@@ -92,5 +92,5 @@ class Rows:
                 first[0][1] - fit <= _CLOSE_TABLE
                 and quoted_length([*quotes, quote]) <= LONGEST_ANSWER
             ):
-                quotes.append(quote)
+                quotes += [quote] if quote.text != quotes[0].text else []
         return Quoted(quotes)
