@@ -30,7 +30,8 @@ def purged(answer: Answer, question: str, gone: Sequence[Source]) -> Answer:
     if answer.table is not None:
         _cut_rows(answer, numbers, names)
     elif answer.status == "declined" and not answer.claims:
-        answer.text = _DECLINED if _words([answer.text]) & telltale else answer.text
+        if (answer.closest and numbers) or _words([answer.text]) & telltale:
+            answer.text, answer.closest = _DECLINED, False
     elif numbers:
         _cut_prose(answer, numbers, telltale)
     for claim in answer.claims:

@@ -126,6 +126,9 @@ def _without_login(url: str) -> str | None:
 
 
 def _private_spans(answer: Answer) -> set[tuple[int, int]]:
+    # The closest passages are not evidence, and follow the first line.
+    if answer.closest and "\n" in answer.text:
+        return {(answer.text.index("\n") + 2, len(answer.text))}
     rows = set(_idle_rows(answer))
     found = [*_CAP.finditer(answer.text), *_folders(answer.sources).finditer(answer.text)]
     return rows | {m.span() for m in found if not any(a <= m.start() < b for a, b in rows)}

@@ -8,8 +8,9 @@ from core.engine.ledger import Ledger
 from core.engine.steps import Working
 from core.types import Answer, Event, Hit, Question, Source, SourcesFound, Token
 from core.workflows.ask import quoting, tables
-from core.workflows.ask.extractive.choosing import Unanswered, choose
+from core.workflows.ask.extractive.choosing import choose
 from core.workflows.ask.extractive.library import Library
+from core.workflows.ask.extractive.results import Unanswered
 from core.workflows.ask.extractive.spelling import in_usual_case, respelt
 from core.workflows.ask.gather import Gathered, gather
 from core.workflows.ask.outcome import decline, described, places_searched
@@ -50,7 +51,7 @@ def answer_from(
     library = Library(tools, is_searched=question.scope != "web")
     chosen = choose(answer.query, question, found, library)
     if isinstance(chosen, Unanswered):
-        answer.notices += tables.partly_seen(tabled.tables, chosen.nearest)
+        answer.notices += chosen.notices + tables.partly_seen(tabled.tables, chosen.nearest)
         yield from _decline(answer, chosen, question, tools)
         return
     quoted = [each.hit.cut(each.start, each.end) for each in chosen.quotes]
@@ -79,7 +80,7 @@ def _decline(answer: Answer, why: Unanswered, question: Question, tools: Tools) 
         answer.text = f"{why.reason} {searched}"
     elif why.closest:
         answer.closest = True
-        opening = "No sentence is sure to answer this, but these are on the subject."
+        opening = "No sentence is sure to answer this, but some passages are on the subject."
         answer.text = "\n\n".join([opening, *map(_excerpt, why.closest), searched])
     yield Token(text=answer.text)
 

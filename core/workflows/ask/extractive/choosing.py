@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from core.retrieval.relevance import rerank
 from core.retrieval.terms import language_of
@@ -10,10 +9,10 @@ from core.types import Hit, Question
 from core.workflows.ask import numbering, quoting
 from core.workflows.ask.extractive import facts, places, topics
 from core.workflows.ask.extractive.library import Library
-from core.workflows.ask.extractive.lines import Quoted
 from core.workflows.ask.extractive.lists import Lists
 from core.workflows.ask.extractive.named import Subject, passages_on, subjects_in
 from core.workflows.ask.extractive.namesakes import missing_owner, namesakes
+from core.workflows.ask.extractive.results import Quoted, Unanswered
 from core.workflows.ask.extractive.rows import Rows
 from core.workflows.ask.gather import Gathered, without_copies
 from core.workflows.ask.quoting import Quote
@@ -27,15 +26,6 @@ _RELEVANT, _SIMILAR = -5.0, 0.45
 _PLAINLY_RELEVANT = 2.0
 
 
-@dataclass
-class Unanswered:
-    """`closest` has a sentence of each of the `nearest` passages, if they are on the subject."""
-
-    nearest: list[Hit] = field(default_factory=list)
-    closest: list[Quote] = field(default_factory=list)
-    reason: str = ""
-
-
 def choose(
     query: str, question: Question, found: Gathered, library: Library
 ) -> Quoted | Unanswered:
@@ -43,10 +33,7 @@ def choose(
     if (topic := topics.asked_in(query, library)) and (said := topics.quote_topic(*topic, library)):
         return said
     if pages := numbering.pages_in(query):
-        placed = places.quote_pages(pages, question, hits, library)
-        if isinstance(placed, places.Missing):
-            return Unanswered(reason=placed.reason)
-        if placed:
+        if placed := places.quote_pages(pages, question, hits, library):
             return placed
     elif clause := numbering.clause_in(query):
         if quoted := places.quote_clause(clause, question, hits + nearby, library):
@@ -90,8 +77,10 @@ class _Choice:
 
     def made(self) -> Quoted | Unanswered:
         if unknown := self._unknown_name():
-            titles = "; ".join(list(self.namesakes)[:_NEAREST])
-            return Unanswered(reason=f"No document mentions “{unknown}”. Some are close: {titles}.")
+            alike = {hit.name: hit for hit in self.all if self.namesakes.get(hit.title) == unknown}
+            near = list(alike.values())[:_NEAREST]
+            notice = f"These have names like it: {', '.join(hit.name for hit in near)}."
+            return Unanswered(near, reason=f"No document mentions “{unknown}”.", notices=[notice])
         query, leading = self.query, without_copies(self.hits[:_NEAREST] + self.on_subject)
         rows = Rows(query, self._with_rows(), self.tools)
         lists = Lists(query, leading + self.nearby[:1], self.tools)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from core.types import Hit
 from core.workflows.ask.extractive.library import Library
-from core.workflows.ask.extractive.lines import Quoted
 from core.workflows.ask.extractive.named import Reading, Subject, passages_on, read, subjects_in
+from core.workflows.ask.extractive.results import Quoted
 from core.workflows.ask.quoting import LONGEST_ANSWER, Quote, quoted_length, sentences_of
 from core.workflows.ask.subjects import telling_terms
 

@@ -2,23 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from core.types import Hit
+from core.workflows.ask.extractive.results import Quoted
 from core.workflows.ask.quoting import Quote, sentences_of
 
 LONGEST_RUN = 1500
 _SHORTEST_OVERLAP = 12
 _MOST_PASSAGES = 12
-
-
-@dataclass
-class Quoted:
-    """`more` are passages to list beside the quoted ones."""
-
-    quotes: list[Quote]
-    more: list[Hit] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
 
 
 def lines_of(hits: Sequence[Hit]) -> list[Quote]:

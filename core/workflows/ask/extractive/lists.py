@@ -11,7 +11,8 @@ from core.retrieval.relevance import rerank
 from core.store import passages
 from core.text.sentences import sentence_spans
 from core.types import Hit
-from core.workflows.ask.extractive.lines import Quoted, is_heading, length, lines_of, whole
+from core.workflows.ask.extractive.lines import is_heading, length, lines_of, whole
+from core.workflows.ask.extractive.results import Quoted
 from core.workflows.ask.named_cells import lacks_a_name
 from core.workflows.ask.quoting import Quote
 from core.workflows.ask.subjects import KINDS, telling_terms

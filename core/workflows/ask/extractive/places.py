@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 
 from core.retrieval.relevance import rerank
@@ -13,14 +12,8 @@ from core.wording import counted
 from core.workflows.ask import numbering
 from core.workflows.ask.central import central_quotes
 from core.workflows.ask.extractive.library import Library
-from core.workflows.ask.extractive.lines import (
-    LONGEST_RUN,
-    Quoted,
-    is_heading,
-    length,
-    lines_of,
-    whole,
-)
+from core.workflows.ask.extractive.lines import LONGEST_RUN, is_heading, length, lines_of, whole
+from core.workflows.ask.extractive.results import Quoted, Unanswered
 from core.workflows.ask.named_cells import lacks_a_name
 from core.workflows.ask.numbering import Clause, Pages
 from core.workflows.ask.quoting import Quote, best_quotes
@@ -35,13 +28,6 @@ _PART = re.compile(r"\(?(\w{1,4})\) |([a-z])\. ")
 _MOST_DOCUMENTS, _MOST_QUOTED, _MOST_TRIED = 8, 3, 200
 _PASSAGES_SEARCHED, _PASSAGES_READ = 60, 12
 _LAST_PAGE = 10**6
-
-
-@dataclass(frozen=True)
-class Missing:
-    """Why the place cannot be quoted, in words for the user."""
-
-    reason: str
 
 
 def _topic(rest: str, card: Card) -> set[str]:
@@ -79,12 +65,13 @@ def _answer_within(rest: str, hits: Sequence[Hit], library: Library) -> list[Quo
 
 def quote_pages(
     pages: Pages, question: Question, found: Sequence[Hit], library: Library
-) -> Quoted | Missing | None:
+) -> Quoted | Unanswered | None:
     """None, if the question may be about pages in general, or is answered elsewhere."""
     cards = library.cards()
     meant = _named(pages.rest, library) or _last_cited(question, library)
     if not meant and telling_terms(pages.rest) - telling_terms(KINDS):
-        meant = [hit.document_id for hit in found if hit.document_id and hit.page][:1]
+        paged = [hit for hit in found if hit.page and not lacks_a_name(pages.rest, hit, hit.text)]
+        meant = [hit.document_id for hit in paged if hit.document_id][:1]
         meant = meant or [k for k, card in cards.items() if not _topic(pages.rest, card)]
         if not meant:
             return None
@@ -92,10 +79,12 @@ def quote_pages(
     holding = {key: hits for key in tried if (hits := _on_pages(pages, key, library))}
     if not holding:
         is_plain = tried and (pages.is_numbered or not _topic(pages.rest, cards[tried[0]]))
-        return Missing(_no_such_page(pages, tried, library)) if is_plain else None
+        return Unanswered(reason=_no_such_page(pages, tried, library)) if is_plain else None
     if len(holding) > 1 or (not meant and len(cards) > _MOST_TRIED):
-        names = ", ".join(cards[key].name for key in list(holding)[:_MOST_DOCUMENTS])
-        return Missing(f"Which document do you mean? Ask again with its name, such as {names}.")
+        some = [hits[0] for hits in holding.values()][:_MOST_DOCUMENTS]
+        notice = f"Among those with that page: {', '.join(hit.name for hit in some)}."
+        reason = "Which document do you mean? Ask again with its name."
+        return Unanswered(some, reason=reason, notices=[notice])
     [(key, hits)] = holding.items()
     lines, topic = lines_of(hits), _topic(pages.rest, cards[key])
     is_long = length(lines) > LONGEST_RUN / 3
@@ -132,12 +121,12 @@ def _on_pages(pages: Pages, document: int, library: Library) -> list[Hit]:
 def _no_such_page(pages: Pages, tried: Sequence[int], library: Library) -> str:
     if len(tried) > 1:
         return "None of the documents has text on that page."
-    name, last = library.cards()[tried[0]].name, _last_page(tried[0], library)
+    last = _last_page(tried[0], library)
     if not last:
-        return f"{name} is not divided into pages. Ask for a heading or a subject in it."
+        return "That document is not divided into pages. Ask for a heading or a subject in it."
     if pages.first > last:
-        return f"The text of {name} ends on page {last}."
-    return f"Page {pages.first} of {name} has no text."
+        return f"The text of that document ends on page {last}."
+    return f"Page {pages.first} of that document has no text."
 
 
 def quote_clause(
@@ -187,7 +176,11 @@ def _from_each(clause: Clause, runs: list[list[Quote]]) -> Quoted:
     names = ", ".join(run[0].hit.name for run in runs)
     notice = f"{counted(len(runs), 'document')} have {clause.text}: {names}. Name the one you mean."
     cut = dict.fromkeys(notice for one in each for notice in one.notices)
-    return Quoted([quote for one in each for quote in one.quotes], [], [notice, *cut])
+    return Quoted(
+        [quote for one in each for quote in one.quotes],
+        [run[0].hit for run in runs],
+        [notice, *cut],
+    )
 
 
 def _label(line: Quote) -> re.Match[str] | None:

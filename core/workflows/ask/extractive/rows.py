@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from core.types import Hit
-from core.workflows.ask.extractive.lines import Quoted, joined
+from core.workflows.ask.extractive.lines import joined
+from core.workflows.ask.extractive.results import Quoted
 from core.workflows.ask.named_cells import RowMatch, match_row
 from core.workflows.ask.quoting import LONGEST_ANSWER, Quote, quoted_length, sentences_of
 from core.workflows.ask.tools import Tools

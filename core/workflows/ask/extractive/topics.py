@@ -7,7 +7,8 @@ from core.retrieval.terms import terms
 from core.store import passages
 from core.types import Hit
 from core.workflows.ask.extractive.library import Library
-from core.workflows.ask.extractive.lines import Quoted, is_heading, lines_of, whole
+from core.workflows.ask.extractive.lines import is_heading, lines_of, whole
+from core.workflows.ask.extractive.results import Quoted
 from core.workflows.ask.quoting import LONGEST_ANSWER, Quote, is_statement, sentences_of
 from core.workflows.ask.subjects import telling_terms
 
