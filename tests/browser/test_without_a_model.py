@@ -91,8 +91,9 @@ def test_upload_ask_cite_refresh_restart(visitor, site):
     assert page.request.get(original).body() == FERRY
 
     expect(visitor.ask("Who composed the Goldberg Variations?")).to_contain_text("Not found")
+    expect(visitor.ask("Who owns the Skerrow ferry?")).to_contain_text("Closest passages")
     page.reload()
-    expect(visitor.answers).to_have_count(2)
+    expect(visitor.answers).to_have_count(3)
     assert page.url == address
 
     # The first visit after a restart is the one that Streamlit would not send through Home.py.

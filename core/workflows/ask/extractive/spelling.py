@@ -74,7 +74,7 @@ def _usage(word: str, language: str) -> float:
 def respelt(query: str, library: Library) -> str:
     """A word is mended only if the documents lack it and a dictionary hardly knows it."""
     doubtful = [word for word in _WORD.findall(query) if _is_doubtful(word, "en")]
-    doubtful = [word for word in doubtful[: 4 * _MOST_SLIPS] if not library.with_words(word, 1)]
+    doubtful = [word for word in doubtful[: 4 * _MOST_SLIPS] if not _is_in(word, library)]
     if not doubtful or not (nearest := library.search(query, _PASSAGES)):
         return query
     language = language_of(" ".join(hit.text for hit in nearest[:3]))
@@ -95,6 +95,12 @@ def respelt(query: str, library: Library) -> str:
     return _WORD.sub(lambda word: mended.get(word[0], word[0]), query)
 
 
+def _is_in(word: str, library: Library) -> bool:
+    """A search for "deposite" finds "deposit", so a word that no dictionary has must be seen."""
+    hits = library.with_words(word, _PASSAGES)
+    return bool(hits) and (_usage(word, "en") > 0 or word.lower() in _text_of(hits).lower())
+
+
 def _is_doubtful(word: str, language: str) -> bool:
     if not _SHORTEST <= len(word) <= _LONGEST or not (word.islower() or word.istitle()):
         return False
@@ -107,6 +113,8 @@ def _meant(slip: str, near: set[str], typed: list[str], text: str, language: str
         return asking[0]
     words = _LETTERS.findall(text.lower())
     counts = Counter(words)
+    if slip in counts:
+        return None
     likely = sorted(word for word in near & counts.keys() if len(word) >= _SHORTEST)
     if not likely and len(slip) >= _LONG_ENOUGH_FOR_TWO_SLIPS:
         likely = get_close_matches(slip, [w for w in counts if w[0] == slip[0]], 1, _ALIKE)
