@@ -213,8 +213,15 @@ class Chat:
         title = textwrap.shorten(words, _TITLE_LENGTH, placeholder="…")
         if len(words) > _TITLE_LENGTH and len(title) < _TITLE_LENGTH // 2:
             title = words[: _TITLE_LENGTH - 1] + "…"
-        place = (chosen, self._id_of(user, chosen.collection))
+        place, within = (chosen.scope, chosen.collection), self._id_of(user, chosen.collection)
         kind = "chat" if job_kind(question) == "ask" else "research"
         return lambda connection: threads.open_thread(
-            connection, user.id, question.thread_id or "", title, *place, kind
+            connection,
+            user.id,
+            question.thread_id or "",
+            title,
+            *place,
+            kind,
+            chosen.limits,
+            within,
         )

@@ -13,7 +13,10 @@ from core.cli.output import progress_bars
 @click.argument(
     "suite",
     type=click.Choice(
-        ["search", "retrieval", "keywords", "scale", "pdfs", "reading", "answers", "claims", "load"]
+        [
+            *("search", "retrieval", "keywords", "scale", "pdfs", "reading", "reach"),
+            *("answers", "claims", "load"),
+        ]
     ),
     default="search",
 )
@@ -21,7 +24,7 @@ from core.cli.output import progress_bars
     "--data",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A BEIR folder, one with corpus.jsonl and questions.jsonl, one of claim sets, or "
-    "one with library/*.pdf. "
+    "one with a library folder. "
     "Without it, `load` uses the shipped fictional library.",
 )
 @click.option(

@@ -4,8 +4,8 @@ from psycopg.types.json import Jsonb
 
 from core.errors import NotFound
 from core.store.database import Connection, Database, storable, storable_json
-from core.types import Answer, RunningTurn, Thread, ThreadSummary, Turn, Usage
-from core.types.limits import Choices
+from core.types import Answer, RunningTurn, Scope, Thread, ThreadSummary, Turn, Usage
+from core.types.limits import Choices, Limits
 
 _SUMMARY = "id, title, scope, collection, updated_at, kind"
 
@@ -19,11 +19,14 @@ def open_thread(
     owner_id: str,
     thread_id: str,
     title: str,
-    chosen: Choices,
-    collection_id: str | None,
+    scope: Scope,
+    collection: str,
     kind: str = "chat",
+    limits: Limits | None = None,
+    collection_id: str | None = None,
 ) -> None:
     """Make the thread, or note its latest choices. Locks it until the commit."""
+    chosen = Choices(scope=scope, collection=collection, limits=limits or Limits())
     choose(connection, owner_id, thread_id, chosen, collection_id)
     connection.execute(
         """update threads set updated_at = now(),

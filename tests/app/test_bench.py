@@ -6,11 +6,14 @@ import os
 import pytest
 
 from core.app.bench import bench
+from core.app.bench.reach import measure as measure_reach
+from core.app.bench.run import Run
 from core.errors import BadInput
 from core.evals.datasets import write_rows
 from core.evals.metrics import ndcg
 from core.types import no_progress
 from tests.documents.test_pdf_tables import pdf_of
+from tests.library import BRIDGE, FERRY, write
 
 FACTS = {
     "ferry": ("The Skerrow ferry leaves the harbour at six.", "When does the ferry leave?", "six"),
@@ -72,6 +75,19 @@ def test_reading_counts_a_cell_under_another_name_as_wrong(tmp_path):
     assert (figures["pages"], figures["tenfold_pages"]) == (1, 10)
     assert (figures["cells_right"], figures["cells_wrong"]) == (0.75, 0.25)
     assert (figures["scales_right"], figures["scales_wrong"]) == (0.75, 0.25)
+
+
+def test_reach_needs_every_place_of_a_questions_evidence(tmp_path):
+    write(tmp_path / "library", {"ferry.md": FERRY, "bridge.md": BRIDGE})
+    question = {"question": "When did the Aldmoor Bridge open?"}
+    write_rows(tmp_path / "questions.jsonl", [question])
+    with pytest.raises(BadInput, match="questions with evidence"):
+        measure_reach(Run(None, tmp_path, tmp_path, None, no_progress))
+    found, missed = {"document": "bridge.md"}, {"document": "ferry.md"}
+    cases = [question | {"evidence": evidence} for evidence in ([found], [found, missed])]
+    write_rows(tmp_path / "questions.jsonl", cases)
+    figures = run("reach", tmp_path)
+    assert [figures[f"{way}_reach"] for way in ("reranked", "quick", "thorough")] == [0.5] * 3
 
 
 @pytest.mark.parametrize(("language", "least"), [("de", 0.93), ("zh", 0.93)])

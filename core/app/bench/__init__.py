@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from core.app import App
-from core.app.bench import answers, load, scale, search
+from core.app.bench import answers, load, reach, scale, search
 from core.app.bench.run import Figures, Run
 from core.app.evaluation.cases import SHIPPED
 from core.errors import BadInput
@@ -21,12 +21,21 @@ SUITES: dict[str, Callable[[Run], Figures]] = {
     "scale": scale.many_passages,
     "pdfs": scale.many_pdfs,
     "answers": answers.quality,
+    "reach": reach.measure,
     "load": lambda run: load.measure(run, run.parts),
     "claims": lambda run: measure_speed(
         run.app.settings(), run.data, run.size or 200, run.progress
     ),
 }
-_KEPT_SETTINGS = ("SOURCEBOOK_CACHE", "EMBEDDING_", "RERANK_", "CHECK_", "READER_", "CHUNK_")
+_KEPT_SETTINGS = (
+    "SOURCEBOOK_CACHE",
+    "EMBEDDING_",
+    "RERANK_",
+    "CHECK_",
+    "READER_",
+    "CHUNK_",
+    "ANSWER_",
+)
 
 
 def bench(

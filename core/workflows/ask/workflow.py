@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from core.encoders.traffic import traffic
-from core.engine.citations import without_live_markers
 from core.engine.delimiting import as_source
-from core.engine.ledger import Ledger, cited_passages_only
+from core.engine.ledger import Ledger, cited_passages_only, hits_of
 from core.engine.steps import Working
 from core.errors import SourcebookError
 from core.llm import Model
 from core.types import (
     Answer,
-    Claim,
     Event,
     Finished,
     Hit,
@@ -44,8 +42,6 @@ from core.workflows.ask.reading import Reading
 from core.workflows.ask.retold import as_put_to_the_writer, retold_turns
 from core.workflows.ask.small_talk import small_talk_reply
 from core.workflows.ask.tools import Tools
-
-_COMPUTED = "Computed from the table's rows, so no sentence of the source states it."
 
 
 def ask(question: Question, turns: Sequence[Turn], tools: Tools) -> Iterator[Event]:
@@ -122,16 +118,16 @@ class _Run:
         look = partial(tables.look_at_tables, answer.query, self.question, found, tools)
         tabled = yield from tools.steps.run("tables", tables.Tabled, look)
         if tabled.result:
-            yield from self._state(tabled.result)
+            yield from tables.state(answer, tabled.result, tools.db)
             return
         if tools.writer and found.hits:
             # Room is kept for the longest that the warning can be.
             worst = tables.warned(text, tables.partly_seen(tabled.tables, found.hits, always=True))
             room = writing.room_for_sources(worst, self.turns, tools.writer)
             hits = writing.fit(found.hits, room, tools.writer)
-            partial_views = tables.partly_seen(tabled.tables, hits)
-            answer.notices += partial_views
-            yield from self._write(tables.warned(text, partial_views), hits, tools.writer)
+            warned = tables.warned(text, tables.partly_seen(tabled.tables, hits))
+            yield from self._write(warned, hits, tools.writer)
+            answer.notices += tables.partly_seen(tabled.tables, hits_of(answer.sources))
         elif tools.writer:
             yield from decline(answer, [], self.question.scope, tools.db)
         else:
@@ -160,21 +156,6 @@ class _Run:
             shown = yield from condensing.condense(hits, room, model, self.tools.steps)
             yield from self._write_summary(text, Ledger(hits), shown, model)
         yield from self._suggest(hits[:: max(1, len(hits) // 8)])
-
-    def _state(self, result: tables.Computed) -> Iterator[Event]:
-        answer, ledger = self.answer, Ledger()
-        refs = [ledger.add(hit) for hit in result.hits]
-        answer.mode, answer.model, answer.computed = "extractive", None, True
-        answer.notices += result.notices
-        answer.text = without_live_markers(result.text) + " [1]"
-        answer.claims = [
-            Claim(
-                text=result.text, citations=[1], passages=refs, end=len(answer.text), note=_COMPUTED
-            )
-        ]
-        answer.sources = described(self.tools.db, ledger.sources)
-        yield SourcesFound(sources=answer.sources, searches=answer.searches)
-        yield Token(text=answer.text)
 
     def _write(self, question: str, hits: list[Hit], model: Model) -> Iterator[Event]:
         opening = partial(writing.messages_for, question, self.turns, model)
