@@ -25,6 +25,14 @@ def purged(answer: Answer, question: str, gone: Sequence[Source]) -> Answer:
     names = {source.name for source in gone} - {source.name for source in answer.sources}
     known = _words([question, *_texts(answer.sources)])
     telltale = _words(_texts(gone)) - known
+    if numbers and answer.mode == "model" and answer.kind == "answer":
+        # Its writer read more of the document than was kept, so only known words can be trusted.
+        standing = [
+            claim.text
+            for claim in answer.claims
+            if claim.verdict == "supported" and not _rests_on(claim, numbers)
+        ]
+        telltale |= _words([re.sub(r"\[\d+\]", "", answer.text)]) - known - _words(standing)
     before = len(answer.claims)
 
     if answer.table is not None:

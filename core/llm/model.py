@@ -152,17 +152,23 @@ class Model:
         self, messages: list[Message], tools: Sequence[ToolSpec], *, purpose: str
     ) -> Generator[str, None, Reply | Choice]:
         """As `stream`, unless it calls `tools`. A model with no native ones is offered none."""
-        if tools and self._may_have_tools():
-            try:
-                offer = {"tools": definitions(tools)}
-                request = yield from self._send(messages, offer, purpose, MAX_OUTPUT)
-            except Refused:
+        if not (tools and self._may_have_tools()):
+            return (yield from self.stream(messages, purpose=purpose))
+        try:
+            request = yield from self._send(
+                messages, {"tools": definitions(tools)}, purpose, MAX_OUTPUT
+            )
+        except Refused:
+            reply = yield from self.stream(messages, purpose=purpose)
+            if self._limits.tools is None and not any("tool_calls" in turn for turn in messages):
                 remember_refusal(self._endpoint, "tools")
-            else:
-                if (choice := _choice_in(request, tools)).calls:
-                    return choice
-                if request.reply.text.strip() or request.reply.cut_off:
-                    return _reply_of(request)
+            return reply
+        choice, names = _choice_in(request, tools), {tool.name for tool in tools}
+        # An answer may quote what looks like a call, such as an example from a manual.
+        if "tool_calls" in choice.message or any(call.name in names for call in choice.calls):
+            return choice
+        if request.reply.text.strip() or request.reply.cut_off:
+            return _reply_of(request)
         return (yield from self.stream(messages, purpose=purpose))
 
     def results(self, choice: Choice, texts: Sequence[str]) -> list[Message]:

@@ -13,12 +13,12 @@ REACH = 8
 _WITH_SECTION = 3
 _SHORT_SECTION = 2
 
-# A document's id or a page's address, and a passage's text.
-Key = tuple[int | str, str]
+# A passage's source, page, heading and text.
+Key = tuple[str, int | None, str, str]
 
 
 def key_of(hit: Hit) -> Key:
-    return hit.document_id or hit.name, hit.text
+    return hit.name, hit.page, hit.heading, hit.text
 
 
 @dataclass
@@ -31,10 +31,12 @@ class Lane:
 
 @dataclass
 class Budget:
-    """`cost` is the share of the whole budget that some passages take together."""
+    """`cost` is the share of it that some passages take, and `label` that of a new source."""
 
     cost: Callable[[Sequence[Hit]], float]
+    label: Callable[[Hit], float]
     spent: float = 0.0
+    _sources: set[str] = field(default_factory=set)
     taken: dict[Key, Hit] = field(default_factory=dict)
 
     @property
@@ -48,9 +50,12 @@ class Budget:
             if key_of(hit) not in self.taken:
                 new.setdefault(key_of(hit), hit)
         cost = self.cost(list(new.values())) if new else 0.0
+        firsts = {hit.name: hit for hit in new.values() if hit.name not in self._sources}
+        cost += sum(map(self.label, firsts.values()))
         if fits := self.spent + cost <= up_to:
             self.spent += cost
             self.taken |= new
+            self._sources.update(firsts)
         return fits
 
 

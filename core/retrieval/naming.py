@@ -224,8 +224,8 @@ def _subjects(mentions: Sequence[_Mention]) -> list[tuple[frozenset[int], tuple[
     alike: dict[tuple[str, ...], set[int]] = defaultdict(set)
     for key, names in names_of.items():
         alike[tuple(names)].add(key)
-    return [
-        (frozenset(documents), names)
-        for names, documents in alike.items()
-        if not any(set(names) < set(other) for other in alike)
-    ]
+    kept: list[tuple[str, ...]] = []
+    for each in sorted(alike, key=len, reverse=True):
+        if len(kept) <= _MOST_GROUPS and not any(set(each) < set(other) for other in kept):
+            kept.append(each)
+    return [(frozenset(documents), each) for each, documents in alike.items() if each in kept]

@@ -69,6 +69,7 @@ class Search(BaseModel):
     query: str
     results: int = 0
     error: str | None = None
+    page: int | None = Field(None, description="A page that was read whole. `query` is its file.")
 
 
 class Image(BaseModel):

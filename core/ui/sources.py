@@ -52,6 +52,9 @@ def render_cards(
 def _search(search: Search) -> Markup:
     where = _PROVIDER_NAMES.get(search.where.lower(), search.where)
     outcome = "failed" if search.error else counted(search.results, "result")
+    if search.page:
+        read = tag("span", "", f"Read page {search.page} of ", tag("bdi", "", search.query))
+        return tag("li", "", icon("description"), read)
     return tag(
         "li",
         "",

@@ -191,3 +191,45 @@ def test_a_follow_up_keeps_cited_passages_until_their_document_changes(app, mode
     stock(app, tmp_path, {"safe.md": "The safe was sold."}, "house")
     after = "".join(map(prompt_of, follow_up()))
     assert "4711" not in after and "Mabel" in after
+
+
+def test_a_name_or_a_year_does_not_shut_out_the_document_that_answers(app, model, tmp_path):
+    files = {
+        "kestrel-2020.md": "# Kestrel\n\nKestrel's largest trawler is 41 metres long.",
+        "bylaws.md": "# Harbour bylaws\n\nNo trawler over 30 metres may moor at the north quay.",
+    }
+    stock(app, tmp_path, files, "quay")
+    for question, depth in [
+        ("May Kestrel's largest trawler moor at the north quay?", "thorough"),
+        ("Who could moor at the north quay in 2020?", "quick"),
+    ]:
+        ask(app, question, collection="quay", depth=depth)
+        assert "over 30 metres" in source_text(model.calls[-1])
+
+
+def test_labels_count_towards_the_budget_and_keywords_do_before_vectors(app, model, tmp_path):
+    files = {f"{'long-folder/' * 9}{n}.txt": f"Receipt {n} is for rope." for n in range(70)}
+    stock(app, tmp_path, files, "receipts")
+    app.context.db.run("update collections set search_method = 'bm25' where name = 'receipts'")
+    ask(app, "Would anybody happen to have bought some rope lately?", collection="receipts")
+    assert BUDGET * 2 < len(source_text(model.calls[-1])) <= BUDGET * 4
+
+
+def test_an_answer_may_quote_what_looks_like_a_call(app, model):
+    model.responder = lambda _: 'Send {"name": "weather", "arguments": {}} to it [1].'
+    answer = ask(app, "What is the debt to its banks of Osprey Fisheries?")
+    assert ("weather" in answer.text, len(model.calls)) == (True, 1)
+
+
+def test_a_purge_takes_words_of_passages_that_were_read_and_not_kept(app, model, tmp_path):
+    files = {
+        "plan.md": "# Plan\n\nThe mill closes in May.\n\n## Buyer\n\nZorblax will buy the mill.",
+        "hours.md": "The mill opens at nine.",
+    }
+    stock(app, tmp_path, files, "mill")
+    model.reply("## Before Zorblax\n\nThe mill closes in May [1]. The mill opens at nine [2].")
+    thread = ask(app, "When does the mill close?", collection="mill").thread_id
+    owner = app.accounts.owner()
+    app.erasing.documents(owner, ["plan.md"], "mill", purge=True)
+    kept = app.chat.thread(owner, thread).turns[0].answer
+    assert "Zorblax" not in kept.model_dump_json() and "opens at nine" in kept.text

@@ -77,13 +77,15 @@ def cited_earlier(turns: Sequence[Turn], question: Question, tools: Tools) -> li
     if hits and tools.collection and question.scope != "web":
         allowed = tools.documents or tools.retriever.cards(tools.collection)
     filters = with_bare_domains(question.web)
+    # A stored page does not say how old it is.
+    reads_old_pages = question.scope != "documents" and not filters.recency
     return [
         hit
         for hit in hits
         if (
             hit.document_id in allowed
             if hit.document_id
-            else question.scope != "documents" and is_wanted(hit.url or "", filters)
+            else reads_old_pages and is_wanted(hit.url or "", filters)
         )
     ]
 

@@ -13,7 +13,7 @@ from core.engine.steps import Working
 from core.engine.tool_loop import ToolLoop
 from core.engine.toolbox import Tool, Toolbox, ToolResult, Use
 from core.engine.transcript import Task
-from core.errors import BadInput
+from core.errors import BadInput, ModelFailed
 from core.llm import Choice, Message, Model, ToolSpec
 from core.retrieval.filling import key_of
 from core.store import passages
@@ -93,6 +93,8 @@ class Writer(ToolLoop):
             self._tell(task)
             self._messages.append({"role": "user", "content": _FINISH})
             self._written = yield from self._turn([])
+            if self._written.text.startswith('{"tool"'):
+                raise ModelFailed("The model kept asking for searches, and wrote no answer.")
         return self._written
 
     def _choose(self, tasks: list[Task]) -> Generator[Event, None, list[tuple[Task, Choice]]]:
@@ -175,7 +177,7 @@ class Writer(ToolLoop):
         if not hits:
             raise BadInput("That source has no text on such a page.")
         search = Search(
-            where="documents", query=f"page {arguments.page} of {source.name}", results=len(hits)
+            where="documents", query=source.name, results=len(hits), page=arguments.page
         )
         return ToolResult(hits=hits, searches=[search])
 

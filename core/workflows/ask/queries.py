@@ -36,6 +36,7 @@ class Planned(BaseModel):
     """Its searches name documents by id. With none, the model gave no help."""
 
     searches: list[Wanted] = []
+    # Never False: a model that overlooks the need must not switch off the rules that see it.
     every_row: bool | None = None
     notices: list[str] = []
 
@@ -85,7 +86,7 @@ def plan_searches(
         for wanted in plan.searches
         if terms(storable(wanted.query))
     ]
-    return Planned(searches=searches[:_MOST_SEARCHES], every_row=plan.every_row)
+    return Planned(searches=searches[:_MOST_SEARCHES], every_row=plan.every_row or None)
 
 
 def _request(

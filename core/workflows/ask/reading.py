@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from core.engine.delimiting import sections
+from core.engine.delimiting import label_line, sections
 from core.engine.ledger import hits_of
 from core.engine.steps import Working
 from core.llm import Model
@@ -19,8 +19,8 @@ from core.workflows.ask.tools import Tools
 from core.workflows.ask.writing import cost_of
 
 BYTES_A_TOKEN = 4
-# Spread over its passages, about what a source's label takes.
-_LABEL_BYTES = 40
+# The marks round a source.
+_MARKS = "<source>\n[10] \n\n</source>\n\n"
 # Shares of the budget. A model that could plan its searches is likely to use the rest well.
 _UNPLANNED, _PLANNED, _WHOLE = 0.9, 0.7, 0.95
 _CITED_EARLIER, _BESIDE_WHOLE = 0.2, 0.15
@@ -53,7 +53,7 @@ class Reading:
         self._size = tools.settings.answer_context_tokens * BYTES_A_TOKEN
         self._searching = Searching(query, question, tools)
         self._known = [hits_of([source]) for source in known]
-        self._cited = Budget(self._cost)
+        self._cited = Budget(self._cost, self._label)
         for hit in cited:
             self._cited.take([hit], _CITED_EARLIER)
 
@@ -69,7 +69,7 @@ class Reading:
         return found
 
     def budget_after(self, given: Sequence[Hit]) -> Budget:
-        budget = Budget(self._cost)
+        budget = Budget(self._cost, self._label)
         budget.take(given, up_to=math.inf)
         return budget
 
@@ -179,7 +179,7 @@ class Reading:
         return self._with(found, budget.hits, lanes)
 
     def _budget(self) -> Budget:
-        return Budget(self._cost, spent=self._cited.spent)
+        return Budget(self._cost, self._label, spent=self._cited.spent)
 
     def _with(self, found: Gathered, hits: list[Hit], lanes: Sequence[Lane]) -> Gathered:
         """In a window too small for any passage, the best is kept, to be shortened."""
@@ -189,8 +189,15 @@ class Reading:
 
     def _cost(self, hits: Sequence[Hit]) -> float:
         """A share of the setting, or of the window by a count that errs high."""
-        size = len(sections(hits).encode(errors="replace")) + _LABEL_BYTES
+        size = len(sections(hits).encode(errors="replace")) + len("\n\n")
         return max(size / self._size, sum(cost_of(hit, self._model) for hit in hits) / self._room)
+
+    def _label(self, hit: Hit) -> float:
+        card = self._searching.cards.get(hit.document_id or 0)
+        facts = (card.organisation, card.period) if card else ("", "")
+        label = _MARKS + label_line(hit.title, hit.name, *facts)
+        size = len(label.encode(errors="replace"))
+        return max(size / self._size, self._model.count(label) / self._room)
 
 
 def _leading(lanes: Sequence[Lane]) -> list[Hit]:

@@ -16,7 +16,7 @@ from core.workflows.ask.queries import Wanted, sentences_to_search
 from core.workflows.ask.tools import Tools
 
 _DEPTH, _MOST_LANES = 60, 24
-_ELSEWHERE = 0.15
+_ELSEWHERE, _LEADING = 0.15, 5
 # A model can tell a near miss by itself, so only what is plainly off the subject is withheld.
 _LEAST_SIMILARITY, _LEAST_WORDS = 0.25, 0.5
 _PLAIN_SIMILARITY = 0.5
@@ -49,24 +49,25 @@ class Searching:
 
     def own_words(self, found: Gathered) -> list[Lane]:
         lanes = self._lanes(sentences_to_search(self._query), self.groups, found, self._query)
-        return [*lanes, self._elsewhere(self._query, self.groups, lanes, found)]
+        return [*lanes, self._elsewhere(self._query, self.groups, found)]
 
     def once(self, found: Gathered) -> list[Lane]:
-        best = [group for group in self.groups if group.weight >= 1]
+        best = [group for group in self.groups if group.names and group.weight >= 1]
         documents = tuple(key for group in best for key in group.documents)
         groups = best if len(best) < 2 else [Group(documents)]
         return self._lanes([(self._query, 1.0)], groups, found)
 
     def planned(self, wanted: Wanted, found: Gathered) -> list[Lane]:
         chosen = tuple(key for key in wanted.documents if key in self.cards)
-        groups = _by_subject(chosen, self.groups) if chosen else self.groups
-        return self._lanes([(wanted.query, 1.0)], groups, found)
+        if not chosen:
+            return self.again(wanted.query, found)
+        return self._lanes([(wanted.query, 1.0)], _by_subject(chosen, self.groups), found)
 
     def again(self, query: str, found: Gathered) -> list[Lane]:
-        """For the writer, whose query may name other documents than the question does."""
+        """A model's query, which may name other documents than the question does."""
         groups = self._named(query) or self.groups
         lanes = self._lanes([(query, 1.0)], groups, found)
-        return [*lanes, self._elsewhere(query, groups, lanes, found)]
+        return [*lanes, self._elsewhere(query, groups, found)]
 
     def in_pages(self, query: str, pages: Sequence[Sequence[Hit]]) -> Lane:
         hits = rank_pages(query, pages, self._tools.encoder, _DEPTH) if pages else []
@@ -125,28 +126,29 @@ class Searching:
         found.searches.append(search)
         return lanes
 
-    def _elsewhere(
-        self, query: str, groups: Sequence[Group], lanes: Sequence[Lane], found: Gathered
-    ) -> Lane:
-        """Passages of other documents that mention a named subject, or are closer to the question.
+    def _elsewhere(self, query: str, groups: Sequence[Group], found: Gathered) -> Lane:
+        """Passages of other documents that mention a named subject, or lead a search of them all.
 
-        Closer ones count only where the name may be an ordinary word. Else they are look-alikes.
+        Not those of a look-alike, such as another organisation's report, which lead by chance.
         """
         names = [set(terms(name)) for group in groups for name in group.names]
         own = {key for group in groups for key in group.documents} & self.cards.keys()
         others = tuple(key for key in self.cards if key not in own) if names else ()
         if not others:
             return Lane([])
-        best = max((hit.similarity or 0 for lane in lanes for hit in lane.hits), default=0)
-        is_sure = any(self.cards[key].organisation for key in own)
-        is_sure |= any(not name.islower() for group in groups for name in group.names)
-        hits = [
+        named = [self.cards[key] for key in sorted(own)[:_MOST_LANES]]
+        leading = [
+            hit
+            for hit in self._search(query, self._tools.documents, found)[:_LEADING]
+            if hit.document_id not in own and (card := self.cards.get(hit.document_id or 0))
+            if _bears_on(query, hit) and not any(_are_alike(card, each) for each in named)
+        ]
+        mentioning = [
             hit
             for hit in self._search(query, others, found)
             if any(name <= set(terms(hit.text)) for name in names)
-            or (not is_sure and (hit.similarity or 0) > best)
         ]
-        return Lane(hits, _ELSEWHERE)
+        return Lane(leading + mentioning, _ELSEWHERE)
 
     def _search(self, query: str, within: Sequence[int] | None, found: Gathered) -> list[Hit]:
         key = (query, None if within is None else tuple(within))
@@ -183,6 +185,13 @@ def _by_subject(chosen: tuple[int, ...], groups: Sequence[Group]) -> list[Group]
     return [*parts, Group(rest)] if rest else parts
 
 
+def _are_alike(one: Card, other: Card) -> bool:
+    if one.organisation and other.organisation:
+        return one.organisation != other.organisation
+    words, others = (set(terms(card.title or card.name)) for card in (one, other))
+    return len(words & others) * 2 >= max(len(words), len(others))
+
+
 def _has_part_of_a_table(hit: Hit) -> bool:
     return any(len(table.rows) < table.total_rows <= _LONGEST_TABLE for table in hit.tables)
 
@@ -197,7 +206,8 @@ def _has_named_row(query: str, hit: Hit) -> bool:
 
 
 def _bears_on(query: str, hit: Hit) -> bool:
-    is_alike = (hit.similarity or 0) >= _LEAST_SIMILARITY
+    """With no vector, its keywords are all that there is to go by."""
+    is_alike = hit.similarity is None or hit.similarity >= _LEAST_SIMILARITY
     return is_alike or _share_of_words(query, hit) >= _LEAST_WORDS
 
 

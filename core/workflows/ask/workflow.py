@@ -19,6 +19,7 @@ from core.types import (
     Token,
     Turn,
 )
+from core.web.urls import is_wanted, with_bare_domains
 from core.workflows.ask import (
     checking,
     condensing,
@@ -101,6 +102,9 @@ class _Run:
         answer.notices += query.notices
         reports = [turn.answer for turn in self.turns if turn.answer.kind == "report"]
         pages = [s for report in reports[-1:] for s in report.sources if not s.document_id]
+        pages = [
+            page for page in pages if is_wanted(page.url or "", with_bare_domains(question.web))
+        ]
         if tools.writer is None:
             search = partial(extractive.search, query.text, question, tools, pages)
             return (yield from tools.steps.run("gather", Gathered, search))
