@@ -223,7 +223,7 @@ def ranked_sentences(scorer: PairScorer, query: str, hits: Sequence[Hit]) -> lis
 def _in_context(quote: Quote) -> str:
     """Under a heading, a sentence seldom repeats its subject."""
     subject = quote.hit.heading.split(" > ")[-1].partition("(")[0][:60]
-    return ": ".join(filter(None, (subject, quote.row and quote.row.section, quote.text)))
+    return ": ".join(filter(None, (subject, quote.row.section if quote.row else "", quote.text)))
 
 
 def _form(quote: Quote, wanted: set[str]) -> float:

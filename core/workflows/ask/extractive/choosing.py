@@ -133,8 +133,10 @@ class _Choice:
                     quotes.append(answer.quotes[0])
                 else:
                     closest += answer
-            # What was unsure without the name would only seem sure with it.
-            done = {key for subject in self.named if subject.is_proper for key in subject.documents}
+            # What was unsure without the name would only seem sure with it. But one word, such as
+            # "French", may not have been a name at all.
+            firm = [subject for subject in self.named if subject.is_proper and " " in subject.name]
+            done = {key for subject in firm for key in subject.documents}
             read = {hit.text for hit in self.on_subject if done}
             hits = [hit for hit in hits if hit.document_id not in done and hit.text not in read]
         elif self.named:

@@ -162,7 +162,7 @@ def _form(line: Quote) -> object:
 
 def _lists(lines: Sequence[Quote]) -> Iterator[_List]:
     for at, line in enumerate(lines[:-1]):
-        form, items = _form(lines[at + 1]), []
+        form = _form(lines[at + 1])
         if is_heading(line) and not is_heading(lines[at + 1]):
             yield _List(line, list(lines[at + 1 :]), is_section=True)
         is_caption = len(line.text) <= _LONGEST_LEAD and _form(line) == "phrase"
@@ -170,6 +170,7 @@ def _lists(lines: Sequence[Quote]) -> Iterator[_List]:
         leads = line.text.endswith((":", "：")) or is_heading(line) or (is_caption and is_marked)
         if form is None or line.row or not leads:
             continue
+        items: list[Quote] = []
         for item in lines[at + 1 :]:
             if _form(item) != form:
                 # In "a; b; and c." only the last item has a full stop.

@@ -63,7 +63,8 @@ class Reading:
 
 
 def subjects_in(query: str, library: Library) -> list[Subject]:
-    cards, found = library.cards(), {}
+    cards = library.cards()
+    found: dict[str, Subject] = {}
     for group in library.named(query):
         card = cards.get(group.documents[0])
         if card and len(group.documents) <= _MOST_DOCUMENTS:

@@ -19,6 +19,7 @@ _SUBJECT = re.compile(
     r"(?:The|Its) ((?:[a-z-]{3,}(?<!ed) ){1,2}?)"
     r"(?=is |are |was |were |has |have |must |may |shall |can |will |of |for |[a-z]{3,}s [\dtoa])"
 )
+_THING = re.compile(r"\bthe (?:[a-z]{4,} )?[a-z]{4,}(?=[.,;]| (?:of|in|at|by|and)\b)")
 _NO_TOPIC = re.compile(r"examples?|notes?|see also|references|introduction|contents|overview", re.I)
 _LONGEST_TOPIC = 60
 _PASSAGES, _NEIGHBOURS, _MOST_QUOTES = 12, 2, 3
@@ -29,7 +30,7 @@ def question(source: str, topic: str) -> str:
 
 
 def in_passages(hits: Sequence[Hit]) -> Iterator[tuple[str, str]]:
-    """Headings, rows' labels, names and sentences' subjects, each with what is said of it."""
+    """Headings, rows' labels, names, subjects and other things, each with what is said of it."""
     quotes = [quote for hit in hits for quote in sentences_of(hit) if not is_heading(quote)]
     found = [(_own_heading(q), q) for q in quotes if _own_heading(q) != q.hit.title]
     found = list({topic: (topic, q) for topic, q in reversed(found)}.values())[::-1]
@@ -40,6 +41,7 @@ def in_passages(hits: Sequence[Hit]) -> Iterator[tuple[str, str]]:
         subject = _SUBJECT.match(_NUMBERING.sub("", quote.text))
         if subject and all(map(telling_terms, subject[1].split())):
             found.append((f"the {subject[1].strip()}", quote))
+    found += [(thing, quote) for quote in prose for thing in _THING.findall(quote.text)]
     for topic, quote in found:
         if 2 < len(topic) < _LONGEST_TOPIC and not _NO_TOPIC.fullmatch(topic):
             yield topic, quote.text
