@@ -6,6 +6,7 @@ from itertools import islice
 
 from core.config import Settings
 from core.encoders import Embedder, embedder
+from core.encoders.runtime import Floats
 from core.encoders.traffic import traffic
 from core.errors import SourcebookError
 from core.retrieval.cache import IndexCache
@@ -56,6 +57,7 @@ class Retriever:
         payer: str | None = None,
     ) -> None:
         self._db, self._cache, self._settings, self._payer = db, cache, settings, payer
+        self._vectors: dict[tuple[str, str], Floats] = {}
 
     def for_user(self, user_id: str) -> "Retriever":
         """Whoever searches a shared collection pays for embedding the query."""
@@ -99,8 +101,7 @@ class Retriever:
         by_meaning = method not in ("rank-bm25", "bm25")
         if by_meaning and indexes.vectors.rows and indexes.epoch == collection.epoch:
             try:
-                encoder = embedder_of(self._db, collection, self._settings(), payer=self._payer)
-                vector = encoder.query(query)
+                vector = self._vector(collection, query)
             except SourcebookError as error:
                 warn(f"This search matched keywords only. {error}")
             else:
@@ -111,6 +112,14 @@ class Retriever:
         for key, hit in found.items():
             hit.score, hit.similarity = best[key], cosine.get(key)
         return [found[key] for key in best if key in found]
+
+    def _vector(self, collection: Collection, query: str) -> Floats:
+        """A user's retriever serves one question, whose words may be sought in several places."""
+        known, key = self._vectors if self._payer else {}, (collection.embedding_model, query)
+        if key not in known:
+            encoder = embedder_of(self._db, collection, self._settings(), payer=self._payer)
+            known[key] = encoder.query(query)
+        return known[key]
 
 
 def _ranking(

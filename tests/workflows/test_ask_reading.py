@@ -9,6 +9,7 @@ from core.app import App
 from core.types import Question
 from core.workflows.ask.looking import MOST_ROUNDS
 from tests.conftest import CACHE
+from tests.documents.test_pdf_tables import pdf_of
 from tests.library import ask, stock
 from tests.servers.model_protocols import Scripted
 from tests.servers.models import ModelServer, prompt_of, tools_of
@@ -233,3 +234,21 @@ def test_a_purge_takes_words_of_passages_that_were_read_and_not_kept(app, model,
     app.erasing.documents(owner, ["plan.md"], "mill", purge=True)
     kept = app.chat.thread(owner, thread).turns[0].answer
     assert "Zorblax" not in kept.model_dump_json() and "opens at nine" in kept.text
+
+
+def test_a_page_is_read_when_the_question_or_the_writer_asks_for_it(open_app, model, tmp_path):
+    app = open_app(**model.env(), ANSWER_CONTEXT_TOKENS="500")
+    topics = [f"The water level gauge {c} is read at noon." for c in "abcdefghijklmnopqrst"]
+    topics += ["Otters nest here.", "Herons fish here."]
+    (tmp_path / "gauge.pdf").write_bytes(pdf_of(*(f"{n}: {t} " * 3 for n, t in enumerate(topics))))
+    stock(app, tmp_path, {"other.txt": "Nothing."}, "gauge")
+    model.responder = lambda _: "Otters nest here [1]."
+    ask(app, "What is on page 21 of gauge.pdf?", collection="gauge", depth="quick")
+    assert "(Page 21)\n20: Otters" in prompt_of(model.calls[-1])
+    model.reply(plan(("tide gauge", [])))
+    calls = [("read_page", {"source": 1, "page": page}) for page in (22, 10**30)]
+    model.reply(tools=calls)
+    answer = ask(app, "When does anybody look at the water level gauge?", collection="gauge")
+    herons, refusal = (m["content"] for m in model.calls[-1].json["messages"][-2:])
+    assert "Herons" in herons and "no text on such a page" in refusal
+    assert (answer.searches[-1].query, answer.searches[-1].page) == ("gauge.pdf", 22)

@@ -101,7 +101,7 @@ class Reading:
             yield Status(text="Searching the web")
             pages = gather.web_pages(self._query, question, self._tools, found) + self._known
             lanes.append(searching.in_pages(self._query, pages))
-        budget = self._budget()
+        budget = self._budget(lanes)
         if is_quick:
             fill(budget, lanes, Surroundings(), 1.0)
             return self._with(found, budget.hits[:_QUICK_PASSAGES], lanes)
@@ -171,15 +171,18 @@ class Reading:
         # The web is not searched again: its passages, with their sections, keep their order.
         if from_web := [hit for hit in first.hits if not hit.document_id]:
             lanes.append(Lane(from_web, sum(lane.weight for lane in lanes) / 2))
-        budget, share = self._budget(), _PLANNED
+        budget, share = self._budget(own), _PLANNED
         chosen = [key for wanted in planned.searches for key in wanted.documents]
         if not from_web and self._take_whole(budget, [*self._named(), *chosen], lanes, _WHOLE):
             share = min(share, budget.spent + _BESIDE_WHOLE)
         fill(budget, lanes, self._searching.around(lanes), share)
         return self._with(found, budget.hits, lanes)
 
-    def _budget(self) -> Budget:
-        return Budget(self._cost, self._label, spent=self._cited.spent)
+    def _budget(self, own: Sequence[Lane]) -> Budget:
+        budget = Budget(self._cost, self._label, spent=self._cited.spent)
+        for hit in self._searching.named_pages(own):
+            budget.take([hit], _PLANNED)
+        return budget
 
     def _with(self, found: Gathered, hits: list[Hit], lanes: Sequence[Lane]) -> Gathered:
         """In a window too small for any passage, the best is kept, to be shortened."""

@@ -12,6 +12,7 @@ from core.store import collections, passages
 from core.store.passages import Card
 from core.types import Hit, Question, Search
 from core.workflows.ask.gather import Gathered
+from core.workflows.ask.numbering import pages_in
 from core.workflows.ask.queries import Wanted, sentences_to_search
 from core.workflows.ask.tools import Tools
 
@@ -22,6 +23,7 @@ _LEAST_SIMILARITY, _LEAST_WORDS = 0.25, 0.5
 _PLAIN_SIMILARITY = 0.5
 # A longer table does not fit within reach of a hit.
 _LONGEST_TABLE = 200
+_MOST_PAGES = 20
 _ALL = Group(())
 
 
@@ -50,6 +52,15 @@ class Searching:
     def own_words(self, found: Gathered) -> list[Lane]:
         lanes = self._lanes(sentences_to_search(self._query), self.groups, found, self._query)
         return [*lanes, self._elsewhere(self._query, self.groups, found)]
+
+    def named_pages(self, lanes: Sequence[Lane]) -> list[Hit]:
+        """The pages that the question asks for by number, of the document that leads its search."""
+        pages = pages_in(self._query)
+        leader = next((hit.document_id for lane in lanes for hit in lane.hits[:1]), None)
+        if not (pages and pages.first > 0 and leader):
+            return []
+        last = min(pages.last, pages.first + _MOST_PAGES)
+        return passages.on_pages(self._tools.db, leader, pages.first, last)
 
     def once(self, found: Gathered) -> list[Lane]:
         best = [group for group in self.groups if group.names and group.weight >= 1]

@@ -5,7 +5,7 @@ from functools import partial
 
 from core.encoders.traffic import traffic
 from core.engine.delimiting import as_source
-from core.engine.ledger import Ledger, cited_passages_only, hits_of
+from core.engine.ledger import Ledger, as_kept, cited_passages_only, hits_of
 from core.engine.steps import Working
 from core.errors import SourcebookError
 from core.llm import Model
@@ -107,7 +107,10 @@ class _Run:
         ]
         if tools.writer is None:
             search = partial(extractive.search, query.text, question, tools, pages)
-            return (yield from tools.steps.run("gather", Gathered, search))
+            found = yield from tools.steps.run("gather", Gathered, search)
+            # With its spelling mended.
+            answer.query = found.searches[0].query if found.searches else answer.query
+            return found
         room = writing.room_for_sources(as_put_to_the_writer(question), self.turns, tools.writer)
         cited = cited_earlier(self.turns, question, tools)
         reading = Reading(query.text, question, tools, tools.writer, room, cited, pages)
@@ -202,8 +205,13 @@ class _Run:
     def _suggest(self, hits: list[Hit]) -> Iterator[Event]:
         answer, model = self.answer, self.tools.small
         if model and self.question.suggest:
-            work = partial(suggestions.from_model, answer.query, hits, model)
+            cited = hits_of(s for s in as_kept(answer).sources if s.n in _cited(answer))
+            work = partial(suggestions.from_model, answer.query, cited or hits, model)
             found = yield from self.tools.steps.run("suggest", suggestions.Suggestions, work)
             answer.suggestions = found.questions
         else:
             answer.suggestions = suggestions.without_model(answer, hits, self.tools)
+
+
+def _cited(answer: Answer) -> set[int]:
+    return {n for claim in answer.claims for n in claim.citations}

@@ -47,7 +47,6 @@ def _both(
 def answer_from(
     answer: Answer, question: Question, found: Gathered, tabled: tables.Tabled, tools: Tools
 ) -> Iterator[Event]:
-    answer.query = found.searches[0].query if found.searches else answer.query
     library = Library(tools, is_searched=question.scope != "web")
     chosen = choose(answer.query, question, found, library)
     if isinstance(chosen, Unanswered):
