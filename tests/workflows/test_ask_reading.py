@@ -237,18 +237,25 @@ def test_a_purge_takes_words_of_passages_that_were_read_and_not_kept(app, model,
 
 
 def test_a_page_is_read_when_the_question_or_the_writer_asks_for_it(open_app, model, tmp_path):
-    app = open_app(**model.env(), ANSWER_CONTEXT_TOKENS="500")
-    topics = [f"The water level gauge {c} is read at noon." for c in "abcdefghijklmnopqrst"]
-    topics += ["Otters nest here.", "Herons fish here."]
-    (tmp_path / "gauge.pdf").write_bytes(pdf_of(*(f"{n}: {t} " * 3 for n, t in enumerate(topics))))
+    app = open_app(**model.env(), ANSWER_CONTEXT_TOKENS="1000")
+    pages = [f"The water level gauge {c} is read at noon.\n" * 9 for c in "abcdefghijklmnopqrst"]
+    pages[9:9] = ["Moss grows.\n" * 9, "Otters nest here.", "Ferns grow.\n" * 9]
+    (tmp_path / "gauge.pdf").write_bytes(pdf_of(*pages))
     stock(app, tmp_path, {"other.txt": "Nothing."}, "gauge")
     model.responder = lambda _: "Otters nest here [1]."
-    ask(app, "What is on page 21 of gauge.pdf?", collection="gauge", depth="quick")
-    assert "(Page 21)\n20: Otters" in prompt_of(model.calls[-1])
-    model.reply(plan(("tide gauge", [])))
-    calls = [("read_page", {"source": 1, "page": page}) for page in (22, 10**30)]
-    model.reply(tools=calls)
-    answer = ask(app, "When does anybody look at the water level gauge?", collection="gauge")
-    herons, refusal = (m["content"] for m in model.calls[-1].json["messages"][-2:])
-    assert "Herons" in herons and "no text on such a page" in refusal
-    assert (answer.searches[-1].query, answer.searches[-1].page) == ("gauge.pdf", 22)
+    ask(app, "What is on page 11 of gauge.pdf?", collection="gauge", depth="quick")
+    assert "(Page 11)\nOtters" in prompt_of(model.calls[-1])
+    asked = []
+
+    def respond(call):
+        if not tools_of(call) or asked:
+            return "It is read at noon [1]."
+        asked.append(next(n for n in range(1, 24) if f"(Page {n})" not in prompt_of(call)))
+        return Scripted(tools=[("read_page", {"source": 1, "page": n}) for n in (*asked, 10**30)])
+
+    model.responder = respond
+    model.reply(plan(("water level", [])))
+    answer = ask(app, "When does anybody look at the water level?", collection="gauge")
+    page, refusal = (message["content"] for message in model.calls[-1].json["messages"][-2:])
+    assert f"(Page {asked[0]})" in page and "no text on such a page" in refusal
+    assert (answer.searches[-1].query, [answer.searches[-1].page]) == ("gauge.pdf", asked)
