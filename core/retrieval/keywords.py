@@ -73,7 +73,7 @@ class KeywordIndex:
         ]
         holding = [(Occur.Must, Query.term_query(self._schema, "terms", w, "freq")) for w in words]
         some, every = (
-            searcher.search(Query.boolean_query(clauses), 1).count or 0
+            int(searcher.search(Query.boolean_query(clauses), 1).count)  # type: ignore[attr-defined]
             for clauses in (holding + others, others)
         )
         # In a small library, a stray mention or two would be a large share.
