@@ -84,9 +84,8 @@ def cited_passages_only(sources: list[Source], claims: list[Claim]) -> list[Sour
     """Trim each source to what `claims` point at, and renumber their pointers to match."""
     trimmed = []
     for source in sources:
-        pointers = [
-            ref for claim in claims for ref in (*claim.passages, *claim.spans) if ref.n == source.n
-        ]
+        refs = (ref for c in claims for ref in (*c.passages, *c.spans, *c.operands))
+        pointers = [ref for ref in refs if ref.n == source.n]
         kept = sorted({ref.index for ref in pointers}) or [0]
         for ref in {id(ref): ref for ref in pointers}.values():
             ref.index = kept.index(ref.index)

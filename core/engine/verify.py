@@ -103,13 +103,14 @@ def _evidence(source: Source, passage: Passage) -> Evidence:
 
 def judged(claim: Claim, judgement: Judgement, refs: Sequence[PassageRef]) -> Claim:
     """`refs` names the passages that the checker was given, in their order."""
-    spans = [
-        EvidenceSpan(n=refs[index].n, index=refs[index].index, start=start, end=end)
-        for index, start, end in judgement.spans
-    ]
-    fields = ("verdict", "score", "evidence", "note", "uncertain")
+    fields = "verdict", "score", "evidence", "note", "uncertain", "checked_by", "working", "refuted"
     found = {name: getattr(judgement, name) for name in fields}
-    return claim.model_copy(update=found | {"spans": spans})
+    for name in ("spans", "operands"):
+        found[name] = [
+            EvidenceSpan(n=refs[index].n, index=refs[index].index, start=start, end=end)
+            for index, start, end in getattr(judgement, name)
+        ]
+    return claim.model_copy(update=found)
 
 
 def _is_sure(claim: Claim) -> bool:

@@ -25,6 +25,7 @@ from core.types.answers import (
 )
 from core.types.basics import (
     DEFAULT_COLLECTION,
+    CheckedBy,
     Depth,
     Progress,
     Recency,
@@ -70,6 +71,7 @@ __all__ = [
     "Added",
     "Answer",
     "CheckReport",
+    "CheckedBy",
     "CitedPages",
     "Claim",
     "ClaimChecked",

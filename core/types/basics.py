@@ -9,6 +9,7 @@ Depth = Literal["quick", "thorough"]
 Recency = Literal["day", "week", "month", "year"]
 Tier = Literal["small", "mid", "strong"]
 Verdict = Literal["supported", "unsupported", "contradicted", "unchecked"]
+CheckedBy = Literal["repeat", "figures", "local", "model"]
 
 # Called with what is being done, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel, Field
 
 from core.tables import Scale, Table, TableRow
-from core.types.basics import Verdict
+from core.types.basics import CheckedBy, Verdict
 
 
 class Stretch(NamedTuple):
@@ -120,4 +120,8 @@ class Claim(BaseModel):
     uncertain: bool = Field(False, description="The score is close to the threshold.")
     cited_as: list[int] | None = Field(None, description="The writer's citations, if mended.")
     second_opinion: str | None = Field(None, description="The model whose verdict this is.")
+    checked_by: CheckedBy | None = Field(None, description="Who decided. Null when unchecked.")
+    working: str | None = Field(None, description="A computed figure's sum, with its operands.")
+    operands: list[EvidenceSpan] = Field([], description="Where the sum's operands stand.")
+    refuted: bool = Field(False, description="Code found a figure wrong, so no model can pass it.")
     reviewed: bool = Field(False, description="The user has looked into it.")

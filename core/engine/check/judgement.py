@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from core.types import Passage, Verdict
+from core.types import CheckedBy, Passage, Verdict
 
 # An index into the sources, then a start and an end in that source's text.
 Span = tuple[int, int, int]
@@ -51,3 +51,7 @@ class Judgement:
     spans: list[Span] = field(default_factory=list)
     uncertain: bool = False
     cells: list[Span] = field(default_factory=list)
+    checked_by: CheckedBy | None = None
+    working: str | None = None
+    operands: list[Span] = field(default_factory=list)
+    refuted: bool = False
