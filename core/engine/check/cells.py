@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from core.engine.check.figures import Figure, find_figures, in_scale
-from core.engine.check.units import CURRENCIES, measure_in, unit_named
 from core.tables import Scale, Table, TableRow
+from core.text.figures import Figure, find_figures, in_scale
 from core.text.scales import unit_of
+from core.text.units import CURRENCIES, measure_in, unit_named
 
 # Every row repeats the names of its columns.
 _figures_in = lru_cache(2048)(find_figures)

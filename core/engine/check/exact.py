@@ -6,9 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from core.engine.check.dates import MONTHS
-from core.engine.check.figures import Figure, as_printed, computed, rounds, same
-from core.engine.check.figures import find_figures as figures_in
 from core.engine.check.judgement import Span
 from core.engine.check.misplaced import misplaced
 from core.engine.check.selection import Selection, Sentence, Source
@@ -20,6 +17,9 @@ from core.engine.check.wording import (
     quotations,
     stems,
 )
+from core.text.dates import MONTHS
+from core.text.figures import Figure, as_printed, computed, rounds, same
+from core.text.figures import find_figures as figures_in
 
 # "swapped": the source has the claim's words around a different figure, name or polarity.
 # "stranger": a proper name of which no part is in the sources; "name": any other that they lack.

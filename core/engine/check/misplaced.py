@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from core.engine.check.cells import Cell, Row
-from core.engine.check.figures import Figure, rounds, same
 from core.engine.check.selection import Selection, Sentence, Source
 from core.engine.check.wording import stems
+from core.text.figures import Figure, rounds, same
 
 _YEAR = re.compile(r"(?<![\d,.$€£])(?:19|20)\d\d(?!\d|[,.]\d|[-–/]\d\d\b)")
 _ITS_YEAR = re.compile(

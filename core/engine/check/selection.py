@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from core.engine.check.cells import Row, prose_figures
-from core.engine.check.figures import Figure
 from core.engine.check.judgement import Evidence, Span
 from core.engine.check.wording import language, phrase, stems
+from core.text.figures import Figure
 from core.text.sentences import sentence_spans
 from core.types import Passage, Scale
 

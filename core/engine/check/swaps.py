@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from core.engine.check.figures import Figure, comparable, rounds, same
-from core.engine.check.figures import find_figures as figures_in
 from core.engine.check.selection import Sentence
-from core.engine.check.units import CURRENCIES
 from core.engine.check.wording import (
     is_negation,
     name_words,
     stems,
     words,
 )
+from core.text.figures import Figure, comparable, rounds, same
+from core.text.figures import find_figures as figures_in
+from core.text.units import CURRENCIES
 
 _AUXILIARIES = frozenset(("do", "does", "did"))
 

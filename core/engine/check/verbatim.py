@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.engine.check.figures import find_figures, same
 from core.engine.check.judgement import Span
 from core.engine.check.selection import Sentence, Source
 from core.engine.check.statements import Statement
 from core.engine.check.wording import is_negation, keys, phrase, words
+from core.text.figures import find_figures, same
 
 # Words with which the rest of a sentence denies, doubts or merely reports a part of it.
 _DISTANCING = {

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from core.engine.check.figures import find_figures
 from core.engine.check.wording import keys
+from core.text.figures import find_figures
 from core.types.explain import Anchors
 from core.workflows.explain.shapes import Rejection
 from core.workflows.explain.source_text import SourceText, flattened

@@ -11,10 +11,10 @@ from typing import Literal
 
 from core.encoders.runtime import on_all_cores
 from core.engine.check import Case, Checker, Evidence
-from core.engine.check.figures import find_figures
 from core.engine.check.signals import Signals
 from core.engine.check.verdicts import Observation, conclude
 from core.engine.check.wording import language, stems
+from core.text.figures import find_figures
 from core.workflows.explain import labels, numerals
 from core.workflows.explain.figure_tests import FigureTests, Rival, Tested, exchanged
 from core.workflows.explain.sentences import Sentence

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from core.engine.check.figures import Figure, find_figures
+from core.text.figures import Figure, find_figures
 from core.text.superscripts import normalised
 
 _SCALES = {

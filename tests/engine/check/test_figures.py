@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.engine.check.figures import computed, find_figures, rounds, same
+from core.text.figures import computed, find_figures, rounds, same
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None)
 

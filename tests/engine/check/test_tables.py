@@ -2,11 +2,11 @@ import pytest
 
 from core.documents import Document, split_passages
 from core.documents.document import Outline
-from core.engine.check.figures import find_figures, rounds, same
 from core.engine.claims import claims_in
 from core.engine.ledger import Ledger
 from core.engine.verify import Verifier
 from core.retrieval.terms import terms
+from core.text.figures import find_figures, rounds, same
 from core.types import Hit
 from tests.tabular import statement
 

@@ -2,7 +2,7 @@
 
 import re
 
-from core.engine.check.units import CURRENCY
+from core.text.units import CURRENCY
 
 _NUMBER = r"(?P<number>\d[\d,]{0,24}(?:\.\d{1,12})?|\.\d{1,12})"
 _BRACKETED = re.compile(

@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass, replace
 from itertools import permutations
 
-from core.engine.check.dates import Moment, find_moments
-from core.engine.check.signs import may_be_negative, with_minus_signs
-from core.engine.check.units import CURRENCIES, CURRENCY, UNIT, unit_named
 from core.tables import Unit
+from core.text.dates import Moment, find_moments
+from core.text.signs import may_be_negative, with_minus_signs
 from core.text.superscripts import normalised, without_marks
+from core.text.units import CURRENCIES, CURRENCY, UNIT, unit_named
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
 fifteen sixteen seventeen eighteen nineteen"""
