@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from core.config import Settings
 from core.encoders.runtime import load_once, on_all_cores
 from core.encoders.traffic import traffic
 from core.engine.check.judgement import Case, Evidence, Judgement
+from core.engine.check.layout import laid_out
 from core.engine.check.model import EntailmentModel
 from core.engine.check.parameters import Parameters, load_parameters, refitted_path
 from core.engine.check.selection import Source, prepared
+from core.engine.check.settling import settle
 from core.engine.check.signals import measure
 from core.engine.check.statements import Statement, statements
 from core.engine.check.verbatim import find_repeat
@@ -42,9 +45,11 @@ class Checker:
         """Unlike `judge`, raises if the model cannot be loaded."""
         self._loaded()
 
-    def judge(self, claim: str, sources: Sequence[Evidence], before: str = "") -> Judgement:
+    def judge(
+        self, claim: str, sources: Sequence[Evidence], before: str = "", sums: tuple[str, ...] = ()
+    ) -> Judgement:
         try:
-            observed = self.observe(Case(claim, sources, before))
+            observed = self.observe(Case(claim, sources, before, sums))
             return conclude(observed, sources, self.parameters)
         except SourcebookError as error:
             return Judgement("unchecked", note=f"The check could not run. {error}")
@@ -62,18 +67,29 @@ class Checker:
             Evidence(_valid(each.text), _valid(each.title), each.passages) for each in case.sources
         )
         return [
-            self._observed(statement, sources)
+            self._observed(statement, sources, case.sums)
             for statement in statements(_valid(case.claim), _valid(case.before))
         ]
 
     @traffic.check()
-    def _observe(self, statement: Statement, evidence: tuple[Evidence, ...]) -> Observation:
-        sources = [prepared(each) for each in evidence]
+    def _observe(
+        self, statement: Statement, evidence: tuple[Evidence, ...], sums: tuple[str, ...] = ()
+    ) -> Observation:
+        sources = [prepared(laid_out(each).evidence) for each in evidence]
         if not any(source.sentences for source in sources):
             return Observation(statement.written)
         repeat = find_repeat(statement, sources)
         if repeat and (repeat.asserted or repeat.disowned):
             return Observation(statement.written, repeat=repeat)
+        settled = settle(statement, sources, sums)
+        if not settled:
+            return self._read(statement, sources)
+        observed = Observation(statement.written)
+        if settled.facts:
+            observed = self._read(statement, [*sources, Source(Evidence(settled.facts))])
+        return replace(observed, settled=settled)
+
+    def _read(self, statement: Statement, sources: list[Source]) -> Observation:
         foreign = [source.language != "en" for source in sources if source.sentences]
         foreign_claim = language(statement.readings[0]) != "en"
         if (foreign_claim or any(foreign)) and not self._loaded().multilingual:

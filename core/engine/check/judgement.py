@@ -29,11 +29,15 @@ class Evidence:
 
 
 class Case(NamedTuple):
-    """`before` is the preceding sentence, a list's lead-in, or a table's header row."""
+    """`before` is the preceding sentence, a list's lead-in, or a table's header row.
+
+    `sums` are the sentences of the same text that spell out a sum, whose results it may use.
+    """
 
     claim: str
     sources: Sequence[Evidence]
     before: str = ""
+    sums: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from core.engine.check.judgement import Evidence, Judgement, Span
+from core.engine.check.layout import as_given
 from core.engine.check.parameters import Parameters
+from core.engine.check.settling import Settled, with_words
 from core.engine.check.signals import Signals, logit
 from core.engine.check.verbatim import Repeat
 
@@ -29,6 +31,7 @@ class Observation:
     readings: list[Signals] = field(default_factory=list)
     repeat: Repeat | None = None
     unread: bool = False
+    settled: Settled | None = None
 
 
 def conclude(
@@ -37,7 +40,7 @@ def conclude(
     """A claim is as good as its weakest sentence."""
     if not observed:
         return Judgement("unchecked", note="There is no statement to check.")
-    judged = [(_judged(each, parameters), each.written) for each in observed]
+    judged = [(_with_figures(each, sources, parameters), each.written) for each in observed]
     order = ("contradicted", "unsupported", "unchecked", "supported")
     weakest, written = min(
         judged, key=lambda pair: (order.index(pair[0].verdict), pair[0].score or 0)
@@ -55,6 +58,17 @@ def conclude(
 
 def _within(span: Span, cells: list[Span]) -> list[Span]:
     return [cell for cell in cells if cell[0] == span[0] and span[1] <= cell[1] < span[2]]
+
+
+def _with_figures(
+    observed: Observation, sources: Sequence[Evidence], parameters: Parameters
+) -> Judgement:
+    if not (settled := observed.settled):
+        return as_given(_judged(observed, parameters), sources)
+    judgement = settled.judgement
+    if settled.facts:
+        judgement = with_words(judgement, _judged(observed, parameters), len(sources))
+    return as_given(judgement, sources)
 
 
 def _judged(observed: Observation, parameters: Parameters) -> Judgement:
