@@ -10,7 +10,6 @@ from core.config import Settings
 from core.encoders.files import has_weights
 from core.engine.check import Case, Checker, Evidence, Judgement, checker
 from core.engine.check.model import chances_from
-from core.engine.check.selection import prepared
 from core.evals.claims import Labelled, read_claims, sample, score
 from core.evals.claims_changes import paraphrases
 from core.types import Progress, no_progress
@@ -27,7 +26,6 @@ def measure_speed(
     ours = Checker(settings.check_model, settings.sourcebook_cache, checker(settings).parameters)
     ours.load()
     ours.judge(_WARM_UP[1], [Evidence(_WARM_UP[0])])
-    prepared.cache_clear()
 
     progress("Timing the claim check", 0, 2)
     started = time.perf_counter()

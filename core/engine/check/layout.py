@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from core.documents.readers.markdown import from_markdown
 from core.documents.readers.text import from_text
 from core.documents.surroundings import with_surroundings
 from core.engine.check.judgement import Evidence, Judgement, Span
+from core.engine.check.keeping import while_held
 from core.types import Passage, Table, TableRow
 
 _MARKDOWN_RULE = re.compile(r"^(?=[^\n]*\|)(?=[^\n]*-)[ \t>|:-]+\r?$", re.MULTILINE)
@@ -42,21 +42,25 @@ class Layout(NamedTuple):
         return line[edge] if line[3] else line[1] + place - line[0]
 
 
-@lru_cache(maxsize=128)
 def laid_out(evidence: Evidence) -> Layout:
     """The same text, with each row of a table written as in a passage: under its column names."""
+    return _rewritten(evidence) or Layout(evidence)
+
+
+@while_held
+def _rewritten(evidence: Evidence) -> Layout | None:
     text = evidence.text
     is_markdown = _MARKDOWN_RULE.search(text)
     if evidence.passages or not (is_markdown or _TYPED_ROW.search(text)):
-        return Layout(evidence)
+        return None
     try:
         blocks = with_surroundings((from_markdown if is_markdown else from_text)(text).blocks)
     except RecursionError:
-        return Layout(evidence)
+        return None
     given = text.split("\n")
     found = dict(_lines_of(blocks, given))
     if not any(block.table for block in found.values()):
-        return Layout(evidence)
+        return None
     starts = list(accumulate((len(line) + 1 for line in given), initial=0))
     passages: list[Passage] = []
     lines, cells, at = [], {}, 0

@@ -1,20 +1,30 @@
 """Chooses the few sentences of the sources that bear on a claim."""
 
+import heapq
 import math
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import count
 
+from core.encoders.runtime import Floats
 from core.engine.check.cells import Row, prose_figures
 from core.engine.check.judgement import Evidence, Span
+from core.engine.check.keeping import while_held
 from core.engine.check.wording import language, phrase, stems
 from core.text.figures import Figure
 from core.text.sentences import sentence_spans
 from core.types import Passage, Scale
 
-# The model's time grows with the length of what it reads, and its accuracy does not.
+# An index into the sources, and one into that source's sentences.
+Place = tuple[int, int]
+
+_SERIALS = count()
+_CANDIDATES = 40
+# The model's time grows with the length of what it reads, and this settles most claims.
 _BUDGET_CHARACTERS = 540
 _LONGEST_SENTENCE = 600
 # The model reads no more than this. A longer row is taken as prose.
@@ -69,9 +79,15 @@ class Source:
         self.counts = Counter(stem for each in (self.title, *self.sentences) for stem in each.stems)
         self.phrase = phrase(" ".join(each.in_context for each in (self.title, *self.sentences)))
         self.language = language(text)
+        self.serial = next(_SERIALS)
+        # By embedder and sentence; filled only for the sentences that a claim comes near.
+        self.vectors: dict[tuple[int, int], Floats] = {}
+
+    def position(self, sentence: Sentence) -> int:
+        return bisect_left(self.sentences, sentence.start, key=lambda each: each.start)
 
 
-@lru_cache(maxsize=128)
+@while_held
 def prepared(evidence: Evidence) -> Source:
     return Source(evidence)
 
@@ -130,30 +146,51 @@ def resting_on(selection: Selection, cells: Sequence[Span]) -> Selection:
     return replace(selection, shown=sorted(shown, key=lambda pair: (pair[0], pair[1].start)))
 
 
-def select(claim: str, topic: str, sources: Sequence[Source]) -> Selection:
-    """Takes the sentence that covers most of the claim, then those that cover most of the rest."""
+def word_weights(claim: str, topic: str, sources: Sequence[Source]) -> dict[str, float]:
+    """The rarer a word is in the sources, the more it says about where the evidence is."""
     total = sum(len(source.sentences) for source in sources)
     own = set(stems(claim))
-    weights = {
+    return {
         stem: math.log(2 + total / (1 + sum(source.counts[stem] for source in sources)))
         * (1 if stem in own else _TOPIC_WEIGHT)
         for stem in sorted(own | set(stems(topic)))
     }
-    places = [(i, j) for i, source in enumerate(sources) for j in range(len(source.sentences))]
 
-    def at(place: tuple[int, int]) -> Sentence:
+
+def _gain(sentence: Sentence, weights: dict[str, float]) -> float:
+    covers = math.fsum(weights[stem] for stem in sentence.stems.intersection(weights))
+    return covers / math.pow(20 + len(sentence.stems), 0.3)
+
+
+def by_words(weights: dict[str, float], sources: Sequence[Source]) -> list[Place]:
+    """The sentences that cover most of the words, best first."""
+    wanted = frozenset(weights)
+    gains = (
+        (0.0 if wanted.isdisjoint(sentence.stems) else -_gain(sentence, weights), i, j)
+        for i, source in enumerate(sources)
+        for j, sentence in enumerate(source.sentences)
+    )
+    return [(i, j) for _, i, j in heapq.nsmallest(_CANDIDATES, gains)]
+
+
+def select(
+    claim: str, topic: str, sources: Sequence[Source], budget: int = _BUDGET_CHARACTERS
+) -> Selection:
+    """Takes the sentence that covers most of the claim, then those that cover most of the rest."""
+    total = sum(len(source.sentences) for source in sources)
+    own, weights = set(stems(claim)), word_weights(claim, topic, sources)
+
+    def at(place: Place) -> Sentence:
         return sources[place[0]].sentences[place[1]]
 
-    def gain(place: tuple[int, int]) -> float:
-        found = at(place).stems
-        covers = math.fsum(weights[stem] for stem in found & weights.keys())
-        return covers / math.pow(20 + len(found), 0.3)
+    def gain(place: Place) -> float:
+        return _gain(at(place), weights)
 
-    candidates = sorted(places, key=gain, reverse=True)[:40]
-    taken: list[tuple[int, int]] = []
-    shown: list[tuple[int, int]] = []
+    candidates = by_words(weights, sources)
+    taken: list[Place] = []
+    shown: list[Place] = []
     covered: set[str] = set()
-    room = _BUDGET_CHARACTERS
+    room = budget
     while candidates and len(taken) < _MOST_SENTENCES:
         best = max(candidates, key=gain)
         candidates.remove(best)
@@ -175,7 +212,18 @@ def select(claim: str, topic: str, sources: Sequence[Source]) -> Selection:
         for stem in new:
             weights[stem] *= _REPEAT_WEIGHT
         covered |= new
-    lines = []
+    return arranged(claim, sources, taken, shown)
+
+
+def arranged(
+    claim: str, sources: Sequence[Source], taken: list[Place], shown: list[Place]
+) -> Selection:
+    """The model reads the sentences in their own order, under a title that bears on the claim."""
+
+    def at(place: Place) -> Sentence:
+        return sources[place[0]].sentences[place[1]]
+
+    own, lines = set(stems(claim)), []
     for index in sorted({index for index, _ in taken}):
         lines += [sources[index].title.text] if sources[index].title.stems & own else []
         lines += [at(place).in_context for place in sorted(taken) if place[0] == index]

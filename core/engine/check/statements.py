@@ -26,11 +26,15 @@ _PRONOUN = re.compile(
     r"|it(?! (?:is|was|can be|should be) (?:\w+ ){1,2}(?:to|that)\b))\b(?!['’])",
     re.IGNORECASE,
 )
-_SUBJECT = re.compile(
+VERB = (
+    r"is|are|was|were|has|have|had|will|can|may|does|did|won|made|took|became|began|wrote|built"
+    r"|led|ran|grew|rose|fell|said|sold|bought|met|left|held|gave|went|came|[a-z]{2,}ed"
+    r"|[a-z]{3,}s(?= (?:the|an?|\d))"
+)
+SUBJECT = re.compile(
     r"(?:(?:In|On|At|By|After|Before|Since|During|From)\b[^,]{1,40}, )?"
-    r"(?P<subject>(?:[\w.'’&-]+ ){0,5}?[\w.'’&-]+)(?:,| \(| (?:is|are|was|were|has|have|had|will"
-    r"|can|may|does|did|won|made|took|became|began|wrote|built|led|ran|grew|rose|fell|said|sold"
-    r"|bought|met|left|held|gave|went|came|[a-z]{2,}ed|[a-z]{3,}s(?= (?:the|an?|\d)))\b)"
+    r"(?P<subject>(?:[\w.'’&-]+ ){0,5}?[\w.'’&-]+)"
+    rf"(?:,| \(| (?:{VERB})\b)"
 )
 # A heading may be a question, and "When" is not what a later "it" means.
 _NAMES_NOTHING = re.compile(
@@ -113,13 +117,18 @@ def _statement(written: str, before: str) -> Statement:
     return Statement(written, (sentence,), before if leans or before.endswith(":") else "")
 
 
+def with_subject_of(before: str, sentence: str) -> str:
+    """The sentence, with a pronoun at its start replaced by what it means."""
+    return _statement(sentence, before).readings[0]
+
+
 def _is_fragment(item: str) -> bool:
     count = len(keys(item))
-    return count <= 3 or item[0].islower() or (count <= 8 and not _SUBJECT.match(item))
+    return count <= 3 or item[0].islower() or (count <= 8 and not SUBJECT.match(item))
 
 
 def _subject(sentence: str, pronoun: str) -> str:
-    match = _SUBJECT.match(sentence)
+    match = SUBJECT.match(sentence)
     if not match or _NAMES_NOTHING.match(match["subject"]):
         return ""
     subject = match["subject"]

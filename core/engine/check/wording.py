@@ -8,6 +8,7 @@ from core.retrieval.terms import language_of, terms
 from core.text.superscripts import levelled
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_WIDE = re.compile(f"[{_UNSPACED}\uac00-\ud7af]")
 _RAISED = "⁰¹²³⁴-⁹"
 _TOKEN = re.compile(
     rf"[{_UNSPACED}]|(?:(?<![^\s(])[-−])?\d+(?:[.,]\d+)*(?![^\W{_UNSPACED}{_RAISED}])"
@@ -60,6 +61,11 @@ def phrase(text: str) -> str:
 
 def stems(text: str) -> list[str]:
     return terms(re.sub(r"(?<=\d),(?=\d{3})", "", text))
+
+
+def width(text: str) -> int:
+    """Length in Latin letters. A Chinese character says, and costs a model, about three."""
+    return len(text) if text.isascii() else len(text) + 2 * len(_WIDE.findall(text))
 
 
 def is_negation(key: str) -> bool:
