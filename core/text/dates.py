@@ -1,4 +1,4 @@
-"""Calendar dates and clock times in English text."""
+"""Calendar dates and clock times."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,21 @@ MONTHS = (
     "January", "February", "March", "April", "May", "June", "July", "August", "September",
     "October", "November", "December",
 )  # fmt: skip
-_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|(?:{'|'.join(m[:3] for m in MONTHS)}|Sept)\b\.?)"
+_ELSEWHERE = (
+    "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+)
+_NUMBERS = {
+    name: number
+    for names in (MONTHS, [month[:3] for month in MONTHS], *map(str.split, _ELSEWHERE))
+    for number, name in enumerate(names, 1)
+}
+_NAMES = "|".join(name for name in sorted(_NUMBERS, key=len, reverse=True) if len(name) > 3)
+_MONTH = rf"(?P<month>{_NAMES}|[Mm]ai|mei|(?:{'|'.join(m[:3] for m in MONTHS)}|Sept)\b\.?)"
 _DAY = r"(?P<day>3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>[12]\d{3})"
 _DATES = [
@@ -15,11 +29,15 @@ _DATES = [
     for pattern in (
         rf"{_YEAR}[-/](?P<month>1[0-2]|0?[1-9])[-/]{_DAY}(?:T[\d:.+Z]+)?",
         rf"(?P<either>3[01]|[12]\d|0?[1-9])[/.]{_DAY}[/.]{_YEAR}",
-        rf"{_DAY}(?: of)? {_MONTH}(?: ?,? {_YEAR})?",
+        rf"{_DAY}(?: of| de|er|\.(?= \w+ \d{{4}}| (?!{'|'.join(MONTHS)})))? {_MONTH}"
+        rf"(?:(?: ?,?| de) {_YEAR})?",
         rf"{_MONTH} (?:the )?{_DAY}(?: ?,? {_YEAR})?",
-        rf"{_MONTH}(?:,| of)? {_YEAR}",
+        rf"{_MONTH}(?:,| of| de)? {_YEAR}",
     )
 ]
+_DATES.append(
+    re.compile(rf"(?<!\d)(?:{_YEAR} ?年 ?)?(?P<month>1[0-2]|0?[1-9]) ?月(?: ?{_DAY} ?[日号])?")
+)
 _TIME = re.compile(
     r"(?<![\w.:])(?P<hour>2[0-3]|[01]?\d)(?:[:.](?P<minute>[0-5]\d))? ?(?P<half>[ap])\.?m\b"
     r"|(?<![\w.:])(?P<hour24>2[0-3]|[01]?\d):(?P<minute24>[0-5]\d)(?![\w:])",
@@ -64,7 +82,7 @@ def _date(match: re.Match[str]) -> Moment:
         orders = ((either, day), (day, either))
         return Moment(*match.span(), tuple((year, m, d) for m, d in orders if m <= 12))
     name = parts["month"]
-    month = int(name) if name.isdigit() else [m[:3] for m in MONTHS].index(name[:3]) + 1
+    month = int(name) if name.isdigit() else _NUMBERS.get(name) or _NUMBERS[name[:3]]
     return Moment(*match.span(), ((year, month, day),))
 
 

@@ -1,4 +1,4 @@
-"""Numbers in English text, with their units, and when two of them agree."""
+"""Numbers in text, with their units, and when two of them agree."""
 
 import math
 import re
@@ -7,6 +7,7 @@ from itertools import permutations
 
 from core.tables import Unit
 from core.text.dates import Moment, find_moments
+from core.text.numbers import Mark, decimal_mark, in_point_style, reads_both_ways
 from core.text.signs import may_be_negative, with_minus_signs
 from core.text.superscripts import normalised, without_marks
 from core.text.units import CURRENCIES, CURRENCY, UNIT, unit_named
@@ -23,23 +24,57 @@ _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 _SCALES = {
     "dozen": 12, "hundred": 1e2, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7,
     "billion": 1e9, "trillion": 1e12, "k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9,
+    "mm": 1e6, "tn": 1e12,
 }  # fmt: skip
+_SCALES_ELSEWHERE = {
+    1e3: "tausend|tsd.|tsd|mille|mila|mil|duizend|тыс.|тысяч|тысячи",
+    1e6: "millionen|mio.|mio|millions|millones|millón|milioni|milione|milhões|milhão|miljoen|mln"
+         "|млн|миллиона|миллионов",
+    1e9: "milliarden|milliarde|mrd.|mrd|milliards|milliard|mil millones|miliardi|miliardo|bilhões"
+         "|bilhão|mil milhões|miljard|mld|млрд|миллиарда|миллиардов",
+    1e12: "billionen|billones|billón|трлн",
+}  # fmt: skip
+_FOREIGN = {word: size for size, words in _SCALES_ELSEWHERE.items() for word in words.split("|")}
+# These multiply each other: 千万 is ten million.
+_MYRIADS = {
+    "百": 1e2, "千": 1e3, "천": 1e3, "万": 1e4, "萬": 1e4, "만": 1e4, "亿": 1e8, "億": 1e8,
+    "억": 1e8, "兆": 1e12, "조": 1e12,
+}  # fmt: skip
+# In 千米 and 兆瓦, the first character belongs to the unit.
+_MYRIAD = "[百千천]?[万萬만]?[亿億억]|[百千천]?[万萬만]|[千천兆조](?![米克瓦卡焦伏赫升帕字])"
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_LETTER = rf"[^\W{_UNSPACED}]"
+_COUNTS_ELSEWHERE = (
+    "zwei drei vier fünf sechs sieben acht neun zehn - zwölf",
+    "- tres cuatro cinco seis siete ocho nueve diez - doce",
+    "deux trois quatre cinq - - huit neuf dix onze douze",
+)
+_CARDINAL |= {
+    word: value
+    for words in _COUNTS_ELSEWHERE
+    for value, word in enumerate(words.split(), 2)
+    if word != "-"
+}
 _HEDGES = {
-    "about": "about|around|roughly|approximately|approx.|nearly|almost|some|close to|circa|~",
-    "over": "more than|over|above|at least|upwards of|in excess of|greater than|no fewer than",
-    "under": "less than|fewer than|under|below|at most|up to|no more than",
+    "about": "about|around|roughly|approximately|approx.|nearly|almost|some|close to|circa|~|rund|etwa"
+    "|knapp|ungefähr|ca.|unos|unas|casi|cerca de|alrededor de|environ|près de|约|近",
+    "over": "more than|over|above|at least|upwards of|in excess of|greater than|no fewer than"
+    "|mehr als|über|mindestens|más de|plus de|超过",
+    "under": "less than|fewer than|under|below|at most|up to|no more than"
+    "|weniger als|unter|bis zu|menos de|moins de",
 }
 _HEDGE_KIND = {word: kind for kind, words in _HEDGES.items() for word in words.split("|")}
 _HEDGE = re.compile(
-    rf"(?<!\w)(?:just |well )?({'|'.join(map(re.escape, _HEDGE_KIND))}) ?$", re.IGNORECASE
+    rf"(?<!{_LETTER})(?:just |well )?({'|'.join(map(re.escape, _HEDGE_KIND))}) ?$", re.IGNORECASE
 )
 _SCALE_WORD = "dozen|hundred|thousand|lakh|million|crore|billion|trillion"
 _WORD = rf"(?:{'|'.join(_CARDINAL)})\b"
 _FIGURE = re.compile(
     rf"""
-    (?:(?P<currency>{CURRENCY})\s? | (?<![\w.]) (?<!\d,(?=\d{{3}}\b)) (?<![^\W\d]-(?=\d)) )
+    (?:(?P<currency>{CURRENCY})\s? | (?<!{_LETTER})(?<!\.) (?<!\d,(?=\d{{3}}\b)) (?<![^\W\d]-(?=\d)) )
     (?: (?P<sign>(?(currency)|(?<![^\s(=]))(?:−−|[-−]))?
-        (?P<digits> \d{{1,3}}(?:[,\u202f\u2009\xa0]\d{{3}}){{1,6}}(?!\d)(?:[.·]\d{{1,12}})?
+        (?P<digits> (?:\d{{1,3}}(?:,\d{{3}}){{1,6}} | \d\d?(?:,\d\d){{1,4}},\d{{3}})
+                    (?!\d)(?:[.·]\d{{1,12}})?
                   | \d{{1,18}}(?:[.·]\d{{1,12}})? | \.\d{{1,12}} ) (?!\.?\d)
         (?: (?:(?P<times>\s?[×x]\s?10) | (?<=10)(?<![\d.,]10) | (?<=2)(?<![\d.,]2))
             (?P<power> [⁺⁻]?[⁰¹²³⁴-⁹]{{1,2}} | \^[-−]?\d{{1,2}} | \^\([-−]?\d{{1,2}}\) ) )?
@@ -51,15 +86,19 @@ _FIGURE = re.compile(
           (?: [\s-](?:{_SCALE_WORD})\b (?:(?:\sand)?\s{_WORD})?
             | (?<=ty)(?:\s-\s|[\s-]){_WORD} | \sand\sa\shalf ){{0,12}} )
     )
-    (?P<scale> [\s-]?(?:{_SCALE_WORD})\b | \s?(?:bn|mn)\b | k\b | (?(currency)[mb]\b|(?-i:M)\b) )?
-    (?: [\s-]?(?P<unit>{UNIT}) | x )? (?!\w)
+    (?P<scale> [\s-]?(?:{_SCALE_WORD})\b | \s?(?:bn|mn|tn|(?-i:MM))\b | k\b
+      | (?(currency)(?:mm?|b)\b|(?-i:M)\b) | \s?[多余]?(?:{_MYRIAD})
+      | \s?(?:{"|".join(map(re.escape, sorted(_FOREIGN, key=len, reverse=True)))})(?!\w) )?
+    (?: (?(scale)(?:\sde\s|\sd['’]|\sdi\s|[\s-])?|[\s-]?) (?P<unit>{UNIT}) | x )?
+    (?: (?!{_LETTER}) | (?<=[{_UNSPACED}]) )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 # Matching without case would take these for plain letters.
-_LOOKALIKES = str.maketrans("ſİı\u212a", "sIiK")
+_LOOKALIKES = str.maketrans("ſİı\u212a％．٫", "sIiK%..")
+_HAS_MARK = re.compile(r"\d[., ]\d")
 _LABEL = re.compile(r"\b(?:passage|source|document)(?: ID)? $", re.IGNORECASE)
-_RANGE = re.compile(r"\s?[-–—/]\s?| to | and | or ")
+_RANGE = re.compile(r"\s?[-–—/]\s?| to | and | or | bis | und |[至到~]")
 # How far a round figure may lie from the exact one: bare, and after "about".
 _ROUNDING, _HEDGED = 0.05, 0.12
 _SUMS = ("", *CURRENCIES)
@@ -87,6 +126,8 @@ class Figure:
     either_sign: bool = False
     # Such as "million", if its value takes in a scale that is stated elsewhere.
     scale: str = ""
+    # If nothing settles the decimal mark of 1.250, its other reading is this many times `value`.
+    doubt: float = 0
 
 
 def in_scale(figure: Figure, unit: Unit, currency: str = "") -> Figure:
@@ -109,32 +150,67 @@ def _readings(claimed: Figure, given: Figure) -> list[Figure]:
         # A table prints its currency once, if at all.
         kind = claimed.kind if comparable(claimed, given) and claimed.kind in _SUMS else given.kind
         readings = [replace(given, kind=kind), as_printed(given)]
+    for factor in {given.doubt, claimed.doubt and 1 / claimed.doubt} - {0}:
+        readings += [replace(r, value=r.value * factor, step=r.step * factor) for r in readings[:2]]
     if (claimed.either_sign and given.value < 0) or (given.either_sign and claimed.value < 0):
         readings += [replace(each, value=-each.value) for each in readings]
     return readings
 
 
-def find_figures(text: str) -> list[Figure]:
+def find_figures(text: str, mark: Mark | None = None) -> list[Figure]:
+    """`mark` is the decimal mark of the text's document. Without it, the text itself decides."""
     text = without_marks(text)
+    if mark is None:
+        mark = decimal_mark(text, "en") if _HAS_MARK.search(text) else "."
     moments = find_moments(text)
     pieces, position = [], 0
     for moment in moments:
         pieces += [text[position : moment.start], "\0" * (moment.end - moment.start)]
         position = moment.end
     masked = "".join([*pieces, text[position:]]).translate(_LOOKALIKES)
-    masked = with_minus_signs(masked)
+    masked = with_minus_signs(in_point_style(masked, mark))
     matches = list(_FIGURE.finditer(masked))
     found = [_figure(match) for match in matches]
     for index in range(len(matches) - 1):
         if _RANGE.fullmatch(masked, matches[index].end(), matches[index + 1].start()):
             ends = matches[index], matches[index + 1], found[index], found[index + 1]
             found[index : index + 2] = _as_range(*ends)
+    if mark == "?":
+        found = [_in_doubt(*pair) for pair in zip(matches, found, strict=True)]
+    found = _with_myriads_joined(matches, found)
     found += [Figure(each.start, each.end, "date", moment=each) for each in moments]
     return sorted(found, key=lambda figure: figure.start)
 
 
+def _in_doubt(match: re.Match[str], figure: Figure) -> Figure:
+    if not reads_both_ways(digits := match["digits"] or ""):
+        return figure
+    return replace(figure, doubt=1e3 if "." in digits else 1e-3)
+
+
+def _with_myriads_joined(matches: list[re.Match[str]], found: list[Figure]) -> list[Figure]:
+    """3亿5000万 is one figure."""
+    joined = found[:1]
+    for before, figure in zip(matches, found[1:], strict=False):
+        last, scale = joined[-1], before["scale"] or ""
+        goes_on = last.end == figure.start and scale[-1:] in _MYRIADS and not before["unit"]
+        if goes_on and figure.value / figure.unit < _multiple(scale):
+            kind = last.kind or ("" if figure.kind == "year" else figure.kind)
+            value = last.value * figure.unit + math.copysign(figure.value, last.value)
+            whole = replace(last, end=figure.end, kind=kind, value=value)
+            joined[-1] = replace(whole, step=figure.step, unit=figure.unit)
+        else:
+            joined.append(figure)
+    return joined
+
+
+def _multiple(scale: str) -> float:
+    word = scale.strip().strip("-").lower()
+    return _SCALES.get(word) or _FOREIGN.get(word) or math.prod(_MYRIADS.get(c, 1) for c in word)
+
+
 def _figure(match: re.Match[str], scale: str = "", unit: str = "") -> Figure:
-    multiple = _SCALES.get((match["scale"] or scale).strip().strip("-").lower(), 1)
+    multiple = _multiple(match["scale"] or scale)
     kind, size = unit_named(match["currency"] or (match["unit"] or unit).replace("-", " "))
     loose, step = False, 1.0
     if digits := match["digits"]:
