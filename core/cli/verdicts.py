@@ -16,13 +16,13 @@ def show_report(report: CheckReport) -> None:
 
 
 def show_verdicts(answer: Answer) -> None:
-    """The tally, then only the claims that did not pass or whose citation was mended."""
+    """The tally, then only the claims that did not pass, have a sum or had a citation mended."""
     claims = checked_claims(answer)
     if claims:
         say(f"\n{summing_up(claims, answer.withheld)}")
     for claim in claims:
         failed = claim.verdict != "supported"
-        if failed or claim.cited_as is not None:
+        if failed or claim.working or claim.cited_as is not None:
             _show_claim(claim, answer.sources, with_evidence=failed)
 
 
@@ -30,6 +30,7 @@ def _show_claim(claim: Claim, sources: Sequence[Source], *, with_evidence: bool)
     say(textwrap.fill(f"{verdict_words(claim)}: {claim.text}", 100, subsequent_indent="  "))
     details = [
         verdict_reason(claim) if claim.verdict != "supported" else "",
+        claim.working and f"Working: {claim.working}",
         citation_change(claim),
     ]
     by_number = {source.n: source for source in sources}

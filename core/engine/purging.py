@@ -81,7 +81,8 @@ def _mentions(text: str, names: set[str]) -> bool:
 
 
 def _rests_on(claim: Claim, numbers: set[int]) -> bool:
-    return bool(numbers & {*claim.citations, *(ref.n for ref in (*claim.passages, *claim.spans))})
+    refs = (*claim.passages, *claim.spans, *claim.operands)
+    return bool(numbers & {*claim.citations, *(ref.n for ref in refs)})
 
 
 def _cut_prose(answer: Answer, numbers: set[int], telltale: set[str]) -> None:
@@ -91,6 +92,7 @@ def _cut_prose(answer: Answer, numbers: set[int], telltale: set[str]) -> None:
         # What no other source was found to say may have come from this one.
         stands = claim.verdict == "supported" or (answer.mode == "extractive" and claim.citations)
         said = [claim.text, claim.evidence or "", (claim.second_opinion and claim.note) or ""]
+        said.append(claim.working or "")
         return not stands and bool(_words(said) & telltale)
 
     had_claims = bool(answer.claims)

@@ -42,7 +42,7 @@ def render_answer(answer_id: str, answer: Answer) -> Markup:
 
 
 def render_evidence(answer_id: str, answer: Answer, *, can_review: bool = True) -> Markup:
-    verdicts = render_verdicts(checked_claims(answer), can_review=can_review)
+    verdicts = render_verdicts(checked_claims(answer), answer.sources, can_review=can_review)
     return render_cards(answer_id, answer.sources, answer.claims, verdicts)
 
 

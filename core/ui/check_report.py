@@ -10,6 +10,7 @@ from core.ui.markup import join, tag
 from core.ui.prose import chip, render_prose
 from core.ui.sources import render_cards, render_tiles
 from core.ui.widgets import notice
+from core.ui.working import render_working
 
 _LONGEST_EVIDENCE = 300
 
@@ -30,7 +31,11 @@ def render_report(run_id: str, report: CheckReport) -> Markup:
         tag("h3", "sb-label", "The text, marked"),
         render_prose(run_id, report.text, sources, claims),
         render_cards(
-            run_id, sources, claims, render_verdicts(claims, can_review=True), excerpts=True
+            run_id,
+            sources,
+            claims,
+            render_verdicts(claims, sources, can_review=True),
+            excerpts=True,
         ),
     )
 
@@ -59,6 +64,7 @@ def _row(run_id: str, index: int, claim: Claim, sources: list[Source]) -> Markup
             "Closest: " if evidence and claim.verdict == "unsupported" else None,
             evidence and tag("q", "", evidence),
             (chip(run_id, source, claim, index) for source in sources if source.n in quoted),
+            render_working(claim, index, sources, run_id),
             tag("p", "sb-muted", " ".join(filter(None, (reason, citation_change(claim))))),
         ),
     )

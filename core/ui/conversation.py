@@ -149,7 +149,7 @@ def _running_turn(thread_id: str, running: RunningTurn) -> None:
         else:
             show(question, render_searches(draft.searches), tiles)
         text = draft.text and render_prose(job_id, draft.text, draft.sources, draft.claims)
-        verdicts = render_verdicts(draft.claims, can_review=False)
+        verdicts = render_verdicts(draft.claims, draft.sources, can_review=False)
         show(tag("div", "sb-draft" + " sb-paper" * is_report, text, aria_busy="true"))
         # Apart too, or all that the model reads would be sent again with each new word.
         show(render_cards(job_id, draft.sources, draft.claims, verdicts))

@@ -16,6 +16,8 @@ class Highlight(NamedTuple):
     start: int
     end: int
     claim: int
+    # Such as "2.0", for the first operand in the working of the third claim.
+    operand: str = ""
 
 
 def highlights_in(source: Source, index: int, claims: Sequence[Claim]) -> list[Highlight]:
@@ -23,6 +25,11 @@ def highlights_in(source: Source, index: int, claims: Sequence[Claim]) -> list[H
     for position, claim in enumerate(claims):
         spans = [span for span in claim.spans if (span.n, span.index) == (source.n, index)]
         found += [Highlight(span.start, span.end, position) for span in spans]
+        found += [
+            Highlight(span.start, span.end, position, f"{position}.{place}")
+            for place, span in enumerate(claim.operands)
+            if (span.n, span.index) == (source.n, index)
+        ]
         if not claim.spans and source.n in claim.citations:
             quote = claim.evidence or claim.text
             if quote and (at := source.passages[index].text.find(quote)) >= 0:
@@ -39,8 +46,10 @@ def highlighted(text: str, highlights: Sequence[Highlight], *, shorten: bool = F
     pieces: list[str] = []
     for start, end in pairwise(edges):
         piece = text[start:end]
-        if claims := [str(each.claim) for each in highlights if each.start <= start < each.end]:
-            piece = tag("mark", "", piece, data_for=" ".join(claims))
+        if here := [each for each in highlights if each.start <= start < each.end]:
+            claims = " ".join(dict.fromkeys(str(each.claim) for each in here))
+            operands = " ".join(each.operand for each in here if each.operand)
+            piece = tag("mark", "", piece, data_for=claims, data_operands=operands or None)
         elif shorten and len(piece) > 3 * _CONTEXT:
             head = piece[:_CONTEXT].rsplit(" ", 1)[0] if start or not highlights else ""
             tail = piece[-_CONTEXT:].split(" ", 1)[-1] if end < len(text) else ""

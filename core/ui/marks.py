@@ -6,8 +6,9 @@ from markupsafe import Markup
 
 from core.app import citation_change, summing_up, verdict_reason, verdict_words
 from core.app.prose import inline_text
-from core.types import Claim
+from core.types import Claim, Source
 from core.ui.markup import button, icon, join, new_tab_link, tag
+from core.ui.working import render_working
 
 RATES_PATH = "claim-check"
 
@@ -41,11 +42,13 @@ def verdict_mark(answer_id: str, index: int, claim: Claim, *, in_words: bool = F
     )
 
 
-def render_verdicts(claims: Sequence[Claim], *, can_review: bool) -> Markup:
-    return join(_verdict(index, claim, can_review) for index, claim in enumerate(claims))
+def render_verdicts(
+    claims: Sequence[Claim], sources: Sequence[Source] = (), *, can_review: bool
+) -> Markup:
+    return join(_verdict(index, claim, sources, can_review) for index, claim in enumerate(claims))
 
 
-def _verdict(index: int, claim: Claim, can_review: bool) -> Markup:
+def _verdict(index: int, claim: Claim, sources: Sequence[Source], can_review: bool) -> Markup:
     symbol, tone = _LOOKS[claim.verdict]
     words = "Reviewed · Undo" if claim.reviewed else "Mark as reviewed"
     review = button(
@@ -74,6 +77,7 @@ def _verdict(index: int, claim: Claim, can_review: bool) -> Markup:
         ),
         tag("q", "", plain_text(claim), dir="auto"),
         tag("p", "", " ".join(filter(None, remarks))),
+        render_working(claim, index, sources),
         data_verdict_of=index,
         tabindex=-1,
         aria_label=f"Verdict on claim {index + 1}",

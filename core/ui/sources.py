@@ -97,7 +97,12 @@ def _tile(answer_id: str, source: Source, claims: Sequence[Claim]) -> Markup:
 
 def _card(source: Source, claims: Sequence[Claim], excerpts: bool) -> Markup:
     cited = _cited(source, claims)
-    quoted = {span.index for claim in claims for span in claim.spans if span.n == source.n}
+    quoted = {
+        span.index
+        for claim in claims
+        for span in (*claim.spans, *claim.operands)
+        if span.n == source.n
+    }
     others = [index for index in range(len(source.passages)) if index not in cited]
     shown = cited + [index for index in others if index in quoted]
     if excerpts:

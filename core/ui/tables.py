@@ -77,7 +77,7 @@ def render_grid(grid: Grid, highlights: Sequence[Highlight], *, shorten: bool = 
 
 def _within(highlights: Sequence[Highlight], start: int, end: int) -> list[Highlight]:
     return [
-        Highlight(max(each.start, start) - start, min(each.end, end) - start, each.claim)
+        each._replace(start=max(each.start, start) - start, end=min(each.end, end) - start)
         for each in highlights
         if each.start < end and start < each.end
     ]

@@ -166,7 +166,8 @@ class _Section:
             evidence.append(Span(closest + one_line(found)))
         reason = None if claim.verdict == "supported" else verdict_reason(claim)
         scale = scale_of_claim(claim, self._part.sources)
-        said = f"Scale: {scale}." if scale else None, reason, citation_change(claim)
+        working = claim.working and f"Working: {claim.working}."
+        said = working, f"Scale: {scale}." if scale else None, reason, citation_change(claim)
         if remarks := " ".join(filter(None, said)):
             evidence.append(Span(" " * bool(evidence) + remarks, tone="muted"))
         text = inline_text(claim.text) if self._part.style == "markdown" else claim.text

@@ -32,7 +32,7 @@ def public_answer(answer: Answer) -> Answer:
     cuts = [Claim(text="", start=a, end=b) for a, b in sorted(_private_spans(answer))]
     text, claims = without(answer.text, claims + cuts, lambda claim: not claim.text)
     cited = {n for claim in claims for n in claim.citations}
-    quoted = {ref.n for claim in claims for ref in (*claim.passages, *claim.spans)}
+    quoted = {ref.n for claim in claims for ref in (*claim.passages, *claim.spans, *claim.operands)}
     sources = [public_source(source) for source in answer.sources if source.n in cited]
     trimmed = {s.n: s for s in cited_passages_only([s for s in sources if s.n in quoted], claims)}
     return Answer(
@@ -47,7 +47,7 @@ def with_evidence_only(answer: Answer) -> Answer:
     """Each passage gives way to the sentences and table rows in it that are evidence."""
     answer = answer.model_copy(deep=True)
     for source in answer.sources:
-        spans = [span for claim in answer.claims for span in claim.spans if span.n == source.n]
+        spans = [s for c in answer.claims for s in (*c.spans, *c.operands) if s.n == source.n]
         whole = source.passages
         own = [(span.index, *whole[span.index].widened(span.start, span.end)) for span in spans]
         places = sorted(set(own))
@@ -70,12 +70,15 @@ def _claim(claim: Claim, sources: list[Source]) -> Claim:
     spans = [EvidenceSpan(**dict(span)) for span in claim.spans if is_cited(span)]
     own_evidence = bool(spans) and len(spans) == len(claim.spans)
     own_note = own_evidence and claim.cited_as is None and not claim.second_opinion
+    own_sum = own_evidence and all(map(is_cited, claim.operands))
     return Claim(
         **claim.model_dump(include={"citations", "verdict", "start", "end"}),
         text=_folders(sources).sub("", claim.text),
         passages=[PassageRef(**dict(ref)) for ref in claim.passages if is_cited(ref)],
         spans=spans,
         evidence=claim.evidence if own_evidence else None,
+        working=claim.working if own_sum else None,
+        operands=[EvidenceSpan(**dict(span)) for span in claim.operands if own_sum],
         note=claim.note if own_note and claim.verdict != "unchecked" else None,
     )
 

@@ -109,5 +109,10 @@ def _row(answer: Answer, row: Row) -> Sequence[object]:
         source and _pages(source, _cited_passages(source, claims)),
         min((claim.verdict for claim in claims), key=_WORST_FIRST.index, default=None),
         "\n".join(claim.evidence for claim in claims if claim.evidence),
-        " ".join(filter(None, dict.fromkeys(map(verdict_reason, claims)))),
+        " ".join(filter(None, dict.fromkeys(map(_remark, claims)))),
     )
+
+
+def _remark(claim: Claim) -> str:
+    working = claim.working and f"Working: {claim.working}."
+    return " ".join(filter(None, (verdict_reason(claim), working)))

@@ -15,11 +15,27 @@ function showVerdict(panel) {
   if (hadFocus) (place.querySelector("button") ?? place.firstElementChild)?.focus();
 }
 
+const isOperand = (mark) => mark.dataset.operands || mark.previousSibling.dataset.operands;
+
+// Points at the cell that an operand of a sum was taken from.
+function showOperand(button) {
+  if (button.dataset.answer) openPanel(button);
+  const body = panel()?.querySelector(".sb-panel-body");
+  body?.querySelector(".sb-pointed")?.classList.remove("sb-pointed");
+  const mark = body?.querySelector(`mark[data-operands~="${CSS.escape(button.dataset.operand)}"]`);
+  if (!mark) return;
+  mark.closest(".sb-card").open = true;
+  mark.classList.add("sb-pointed");
+  const reveal = () => mark.scrollIntoView({ block: "center", inline: "center" });
+  reveal();
+  showPage(mark.closest(".sb-passage")).then(reveal);
+}
+
 function keepEvidenceOf(claim, within) {
   for (const mark of within.querySelectorAll("mark")) {
     if (!mark.dataset.for.split(" ").includes(claim)) {
       mark.replaceWith(mark.textContent);
-    } else if (mark.previousSibling?.nodeName === "MARK") {
+    } else if (mark.previousSibling?.nodeName === "MARK" && !isOperand(mark)) {
       mark.previousSibling.append(mark.textContent);
       mark.remove();
     }

@@ -126,7 +126,8 @@ async function signOut(button) {
 const CLICKS = {
   "[data-choose-folder]": chooseFolder,
   "[data-show-page]": (button) => showPage(button.closest(".sb-passage")),
-  "button[data-answer]": openPanel,
+  "[data-operand]": showOperand,
+  "button[data-answer]:not([data-operand])": openPanel,
   ":not(a, a *) > .sb-claim": (sentence) => getSelection().isCollapsed && openPanel(sentence),
   "[data-review]": review,
   "[data-close-panel]": closePanel,

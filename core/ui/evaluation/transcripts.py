@@ -126,7 +126,7 @@ def _expected(transcript: Transcript) -> Markup:
 
 
 def _answer(name: str, answer: Answer) -> Markup:
-    verdicts = render_verdicts(checked_claims(answer), can_review=False)
+    verdicts = render_verdicts(checked_claims(answer), answer.sources, can_review=False)
     searches, count = render_searches(answer.searches), len(answer.searches)
     return join(
         fold(f"{count} searches", searches) if count > _OPEN_SEARCHES else searches,

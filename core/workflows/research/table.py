@@ -110,7 +110,7 @@ class Table:
     def _in_cell(self, claim: Claim, n: int) -> tuple[str, list[Claim]]:
         """The claim's words, and the claim citing its document's number in the whole report."""
         claim = claim.model_copy(deep=True)
-        for ref in (*claim.passages, *claim.spans):
+        for ref in (*claim.passages, *claim.spans, *claim.operands):
             ref.n = n
         scale = scale_of_claim(claim, self.ledger.sources[n - 1 : n])
         words = f"“{literal(claim.text)}”" + (f" — {literal(str(scale))}" if scale else "")
