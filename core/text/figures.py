@@ -56,8 +56,8 @@ _CARDINAL |= {
     if word != "-"
 }
 _HEDGES = {
-    "about": "about|around|roughly|approximately|approx.|nearly|almost|some|close to|circa|~|rund|etwa"
-    "|knapp|ungefähr|ca.|unos|unas|casi|cerca de|alrededor de|environ|près de|约|近",
+    "about": "about|around|roughly|approximately|approx.|nearly|almost|some|close to|circa|~"
+    "|rund|etwa|knapp|ungefähr|ca.|unos|unas|casi|cerca de|alrededor de|environ|près de|约|近",
     "over": "more than|over|above|at least|upwards of|in excess of|greater than|no fewer than"
     "|mehr als|über|mindestens|más de|plus de|超过",
     "under": "less than|fewer than|under|below|at most|up to|no more than"
@@ -71,7 +71,8 @@ _SCALE_WORD = "dozen|hundred|thousand|lakh|million|crore|billion|trillion"
 _WORD = rf"(?:{'|'.join(_CARDINAL)})\b"
 _FIGURE = re.compile(
     rf"""
-    (?:(?P<currency>{CURRENCY})\s? | (?<!{_LETTER})(?<!\.) (?<!\d,(?=\d{{3}}\b)) (?<![^\W\d]-(?=\d)) )
+    (?:(?P<currency>{CURRENCY})\s?
+      | (?<!{_LETTER})(?<!\.) (?<!\d,(?=\d{{3}}\b)) (?<![^\W\d]-(?=\d)) )
     (?: (?P<sign>(?(currency)|(?<![^\s(=]))(?:−−|[-−]))?
         (?P<digits> (?:\d{{1,3}}(?:,\d{{3}}){{1,6}} | \d\d?(?:,\d\d){{1,4}},\d{{3}})
                     (?!\d)(?:[.·]\d{{1,12}})?
