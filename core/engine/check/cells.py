@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from core.tables import Scale, Table, TableRow
 from core.text.figures import Figure, find_figures, in_scale
+from core.text.numbers import Mark
 from core.text.scales import unit_of
 from core.text.units import CURRENCIES, measure_in, unit_named
 
@@ -25,6 +26,7 @@ class Row(NamedTuple):
     table: Table
     row: TableRow
     scale: Scale | None
+    mark: Mark | None = None
 
     def cells(self) -> list[Cell]:
         """Those after the row's label. Like `figures`, they are placed within the row's line."""
@@ -39,9 +41,9 @@ class Row(NamedTuple):
         line, origin, done = self.table.line(self.row), self.row.start, 0
         currency = unit_named(self.scale.currency)[0] if self.scale else ""
         for column, start, end in self.table.spans(self.row):
-            yield from _figures_at(line, done, start - origin)
+            yield from _figures_at(line, done, start - origin, self.mark)
             unit, done = unit_of(self.scale, self.table, self.row, column), end - origin
-            for figure in _figures_at(line, start - origin, done):
+            for figure in _figures_at(line, start - origin, done, self.mark):
                 yield in_scale(figure, unit, currency) if unit else self._measured(figure, column)
 
     def _measured(self, figure: Figure, column: int) -> Figure:
@@ -56,9 +58,9 @@ class Row(NamedTuple):
         return replace(figure, kind=kind, value=value, step=step, unit=size)
 
 
-def prose_figures(text: str, scale: Scale | None) -> list[Figure]:
+def prose_figures(text: str, scale: Scale | None, mark: Mark | None = None) -> list[Figure]:
     """Outside a table, a scale governs only sums of money: "12 stores" are not millions."""
-    figures = find_figures(text)
+    figures = find_figures(text, mark)
     if not (scale and scale.unit):
         return figures
     return [
@@ -71,7 +73,7 @@ def prose_figures(text: str, scale: Scale | None) -> list[Figure]:
     ]
 
 
-def _figures_at(line: str, start: int, end: int) -> Iterator[Figure]:
-    for figure in _figures_in(line[start:end]):
+def _figures_at(line: str, start: int, end: int, mark: Mark | None) -> Iterator[Figure]:
+    for figure in _figures_in(line[start:end], mark):
         places = {name: getattr(figure, name) + start for name in ("start", "end", "hedge_start")}
         yield replace(figure, **places)

@@ -16,6 +16,7 @@ from core.engine.check.judgement import Evidence, Span
 from core.engine.check.keeping import while_held
 from core.engine.check.wording import language, phrase, stems
 from core.text.figures import Figure
+from core.text.numbers import Mark, decimal_mark
 from core.text.sentences import sentence_spans
 from core.types import Passage, Scale
 
@@ -53,6 +54,7 @@ class Sentence:
     stems: frozenset[str]
     scale: Scale | None = None
     row: Row | None = None
+    mark: Mark | None = None
 
     @property
     def in_context(self) -> str:
@@ -61,7 +63,9 @@ class Sentence:
 
     @cached_property
     def figures(self) -> list[Figure]:
-        return list(self.row.figures()) if self.row else prose_figures(self.text, self.scale)
+        if self.row:
+            return list(self.row.figures())
+        return prose_figures(self.text, self.scale, self.mark)
 
 
 class Source:
@@ -70,15 +74,16 @@ class Source:
     def __init__(self, evidence: Evidence) -> None:
         text = evidence.text
         self.text = text
+        self.language = language(text)
+        self.mark = decimal_mark(text, self.language)
         self.title = Sentence(evidence.title[:200], -1, frozenset(stems(evidence.title[:200])))
         self.sentences: list[Sentence] = []
         offset = 0
         for passage in evidence.passages or [Passage.model_construct(text=text)]:
-            self.sentences += _sentences(text, offset, passage)
+            self.sentences += _sentences(text, offset, passage, self.mark)
             offset += len(passage.text) + 1
         self.counts = Counter(stem for each in (self.title, *self.sentences) for stem in each.stems)
         self.phrase = phrase(" ".join(each.in_context for each in (self.title, *self.sentences)))
-        self.language = language(text)
         self.serial = next(_SERIALS)
         # By embedder and sentence; filled only for the sentences that a claim comes near.
         self.vectors: dict[tuple[int, int], Floats] = {}
@@ -92,20 +97,21 @@ def prepared(evidence: Evidence) -> Source:
     return Source(evidence)
 
 
-def _sentences(whole: str, offset: int, passage: Passage) -> Iterator[Sentence]:
+def _sentences(whole: str, offset: int, passage: Passage, mark: Mark) -> Iterator[Sentence]:
     for first, last, table, row in passage.stretches():
         at, text = offset + first, whole[offset + first : offset + last]
         if table and row and len(text) <= _LONGEST_ROW and not _INSTRUCTION.search(text):
             if row.is_section or _INSTRUCTION.search(row.section):
                 row = replace(row, section="")
             words = frozenset(stems(f"{row.section}\n{text}"))
-            yield Sentence(text, at, words, row=Row(table, row, passage.scale))
+            yield Sentence(text, at, words, row=Row(table, row, passage.scale, mark), mark=mark)
             continue
         for span in sentence_spans(text):
             if not _INSTRUCTION.search(text[span[0] : span[1]]):
                 for start, end in _pieces(text, *span):
                     piece = text[start:end]
-                    yield Sentence(piece, at + start, frozenset(stems(piece)), passage.scale)
+                    words = frozenset(stems(piece))
+                    yield Sentence(piece, at + start, words, passage.scale, mark=mark)
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
