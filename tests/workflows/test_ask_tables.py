@@ -138,11 +138,27 @@ def test_what_is_in_any_doubt_is_not(question):
         ("a,(4.6)\nb,10\nc,−1", "4.4"),
         ("a,412¹\nb,8", "420"),
         ("a,10⁶\nb,8", None),
+        ("a,1’250.50\nb,1\u202f000", "2,250.50"),
     ],
 )
 def test_numbers_and_totals_as_people_write_them(rows, total):
     said = worked_out("What is the total cost?", f"item,cost\n{rows}")
     assert f"is {total}, over" in said if total else not said
+
+
+@pytest.mark.parametrize(
+    ("rows", "total", "read_as"),
+    [
+        ("Büromöbel,1.250\nDruckerzubehör,980\nGebäudereinigung,2.000", "4,230", "1250"),
+        ("Copper wire,1.250\nSteel sheet,2", "3.250", "1.25"),
+        ("Copper wire,1.250\nSteel sheet,2.5", "3.750", None),
+        ('Copper wire,"1,250"\nSteel sheet,2', "1,252", None),
+    ],
+)
+def test_a_decimal_mark_that_no_number_shows_is_the_languages_and_is_stated(rows, total, read_as):
+    said = worked_out("What is the total cost?", f"item,cost\n{rows}")
+    assert f"is {total}, over" in said
+    assert f"“1.250” was read as {read_as}." in said if read_as else "was read as" not in said
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def compute(table: Table, plan: Plan, left_out: Collection[Row] = ()) -> list[St
             else _sentence(measure, rows, "the same rows" if at else over)
             for at, measure in enumerate(measures)
         ]
-    asides = _omissions(table, left_out, measures) + _scales(rows, used)
+    asides = _omissions(table, left_out, measures) + _scales(rows, used) + _assumed(table, used)
     return [Statement(" ".join([first.text, *asides]), first.rows), *rest]
 
 
@@ -232,6 +232,13 @@ def _scales(rows: list[Row], columns: list[str]) -> list[str]:
         and any(name in row.cells and (row.unit(name) or not scale.unit) for name in columns)
     )
     return [f"Scale: {scale}." for scale in scales]
+
+
+def _assumed(table: Table, columns: list[str]) -> list[str]:
+    for cell, value in filter(None, map(table.assumption, columns)):
+        taken = f"“{cell}” was read as {value.normalize():f}"
+        return [f"No number in the table shows its decimal mark, so {taken}."]
+    return []
 
 
 def _share(part: Decimal, whole: Decimal, rows: list[Row]) -> _Result:

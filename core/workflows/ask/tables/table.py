@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import PurePosixPath
 
 from core.documents import Block
+from core.retrieval.terms import language_of
 from core.tables import Unit
+from core.text.numbers import Mark, decimal_mark, mark_of_language, mark_shown_by, reads_both_ways
 from core.text.scales import unit_of
 from core.types import DocumentInfo, TableRow
 from core.workflows.ask.tables import values
@@ -24,6 +26,7 @@ _TOTALS = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|average|mean|åˆè
 _IS_TOTAL = re.compile(rf"(?:{_TOTALS})\W*", re.IGNORECASE)
 _MAY_BE_TOTAL = re.compile(rf"(?:{_TOTALS})\b.*|.*\b(?:sub-?)?totals?\W*", re.IGNORECASE)
 _LONGEST_RUN = 200
+_BLOCKS_SAMPLED = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +78,7 @@ class Table:
 
     document: DocumentInfo
     heading: str
+    mark_of_document: Callable[[], Mark]
     rows: list[Row] = field(default_factory=list)
     columns: dict[str, None] = field(default_factory=dict)
     totals: list[Row] = field(default_factory=list)
@@ -100,7 +104,7 @@ class Table:
         """What those of its cells say that are amounts."""
         if column not in self._amounts:
             cells = {row.cells.get(column, "") for row in (*self.rows, *self.totals)}
-            self._amounts[column] = values.amounts_in(cells, self._has_decimal_commas)
+            self._amounts[column] = values.amounts_in(cells, self.mark)
         return self._amounts[column]
 
     def numbers(self, column: str) -> Numbers | None:
@@ -127,8 +131,27 @@ class Table:
         return Numbers({row: amount.value for row, amount in found if amount}, unit)
 
     @cached_property
-    def _has_decimal_commas(self) -> bool:
-        return values.has_decimal_commas(cell for row in self.rows for cell in row.cells.values())
+    def mark(self) -> Mark:
+        """What its other numbers say of "1,250" and "1.250", or else what its document does."""
+        return self.mark_of_document() if self._mark_shown == "?" else self._mark_shown
+
+    @cached_property
+    def _mark_shown(self) -> Mark:
+        cells = {cell for row in self.rows for cell in row.cells.values()}
+        return mark_shown_by(values.digits_in(c for c in cells if "," in c or "." in c))
+
+    def assumption(self, column: str) -> tuple[str, Decimal] | None:
+        """A cell that no other number settles, and what it was taken for.
+
+        That a comma separates thousands goes without saying.
+        """
+        if self._mark_shown != "?" or self.dates(column):
+            return None
+        for cell in self.values(column):
+            amount = self.amounts(column).get(cell) if self.mark == "," or "." in cell else None
+            if amount and reads_both_ways(values.digits_in([cell])[0]):
+                return cell, amount.value
+        return None
 
 
 def is_sheet(document: DocumentInfo) -> bool:
@@ -146,7 +169,8 @@ def tables_in(document: DocumentInfo, blocks: Sequence[Block]) -> list[Table]:
     for block in blocks:
         if block.table and block.table.columns:
             printed.setdefault(id(block.table), []).append(block)
-    tables = [_table(document, rows) for rows in printed.values()]
+    mark = cache(lambda: _mark_of(blocks))
+    tables = [_table(document, rows, mark) for rows in printed.values()]
     alike = Counter(frozenset(table.columns) for table in tables)
     is_workbook = "spreadsheet" in document.media_type or "excel" in document.media_type
     for table in tables:
@@ -156,13 +180,21 @@ def tables_in(document: DocumentInfo, blocks: Sequence[Block]) -> list[Table]:
     return [table for table in tables if len(table.rows) > 1]
 
 
-def _table(document: DocumentInfo, blocks: list[Block]) -> Table:
+def _mark_of(blocks: Sequence[Block]) -> Mark:
+    text = "\n".join(block.text for block in blocks[:_BLOCKS_SAMPLED])
+    if (mark := decimal_mark(text)) != "?":
+        return mark
+    # A sheet has no sentences. Each word counts once, or its column names would drown the rest.
+    return mark_of_language(language_of(" ".join(dict.fromkeys(re.findall(r"[^\W\d_]+", text)))))
+
+
+def _table(document: DocumentInfo, blocks: list[Block], mark: Callable[[], Mark]) -> Table:
     printed = blocks[0].table
     assert printed
     # The last heading that was recognised may stand pages above.
     headings = printed.caption, *(() if is_paged(document) else blocks[0].heading[-1:])
     heading = next((name for name in headings if 0 < len(name) <= _LONGEST_HEADING), "")
-    table = Table(document, heading, number=printed.number)
+    table = Table(document, heading, mark, number=printed.number)
     table.is_intact = len(blocks) >= printed.total_rows
     names = [
         name if name and printed.columns.count(name) == 1 else f"{name} (column {at})".lstrip()

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from core.text.numbers import read_number, reads_both_ways
 from core.text.superscripts import normalised
 from core.workflows.ask.tables.plan import Unclear
 from core.workflows.ask.tables.table import Table
@@ -11,7 +12,6 @@ from core.workflows.ask.tables.table import Table
 _TOKEN = re.compile(
     r"(?<![\w.-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![^\W_]|[-.,]\d)|[^\W_]+|[<>!]=?|[=+%]"
 )
-_NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
 UNITS = frozenset(["cm", "mm", "m", "km", "kg", "g", "usd", "eur", "gbp", "%"])
 _OPERATIONS = {
     "count": "how many|number of|count of|count",
@@ -125,7 +125,10 @@ def terms_in(words: tuple[str, ...], table: Table) -> list[Term]:
         ends = range(min(len(words), at + longest), at, -1)
         if end := next((end for end in ends if words[at:end] in known), 0):
             terms.append(known[words[at:end]])
-        elif _NUMBER.fullmatch(words[at]):
+        elif read_number(digits := words[at].removeprefix("-"), ".") is not None:
+            # The question may write 1.000 as the table does, or as English does.
+            if "." in digits and reads_both_ways(digits) and table.mark == ",":
+                raise Unclear
             terms.append(Term("number", words[at].replace(",", "")))
         elif words[at] in UNITS and terms and terms[-1].kind == "number":
             terms[-1] = Term("number", terms[-1].text, (words[at],))

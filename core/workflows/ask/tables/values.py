@@ -7,16 +7,17 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
+from core.text.numbers import Mark, read_number
 from core.text.superscripts import levelled
 
 CURRENCIES = frozenset("$€£¥₹")
 
 _NO_VALUE = {"", "-", "–", "—", "n/a", "na", "null", "nan"}
 _UNIT = r"[$€£¥₹%]?"
-_AMOUNT = re.compile(rf"([-−+]?)({_UNIT}) ?([-−]?)([0-9.][0-9., ']*?) ?({_UNIT}|[A-Za-z]{{1,3}})")
+_AMOUNT = re.compile(
+    rf"([-−+]?)({_UNIT})\s?([-−]?)([0-9.][0-9.,'’\s]*?)\s?({_UNIT}|[A-Za-z]{{1,3}})"
+)
 _BRACKETED = re.compile(rf"({_UNIT}) ?\(([^()]+)\) ?({_UNIT})")
-_WITH_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d+)(?:\.\d+)?|\.\d+")
-_WITH_COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d+)(?:,\d+)?")
 _TIME = re.compile(r"[T ]\d\d?:\d\d.*")
 _DATE_FORMS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"),
@@ -41,26 +42,26 @@ def as_amount(cell: str) -> re.Match[str] | None:
     return _AMOUNT.fullmatch(cell)
 
 
-def has_decimal_commas(cells: Iterable[str]) -> bool:
-    """What a table's other numbers say of "1,250" and "1.250", which read either way."""
-    amounts = filter(None, (as_amount(cell) for cell in cells if "," in cell))
-    return any(_WITH_COMMA.fullmatch(m[4]) and not _WITH_POINT.fullmatch(m[4]) for m in amounts)
+def digits_in(cells: Iterable[str]) -> list[str]:
+    """The numbers of the cells that are amounts, as they are written."""
+    return [match[4] for match in map(as_amount, cells) if match]
 
 
-def amounts_in(cells: Iterable[str], decimal_commas: bool) -> dict[str, Amount]:
-    """Those of the cells that are amounts, if one way of writing numbers fits them all."""
+def amounts_in(cells: Iterable[str], mark: Mark) -> dict[str, Amount]:
+    """Those of the cells that are amounts, if one decimal mark, at best `mark`, fits them all."""
     found = {cell: match for cell in cells if (match := as_amount(cell))}
-    styles = [(_WITH_POINT, "."), (_WITH_COMMA, ",")]
-    for style, point in styles[::-1] if decimal_commas else styles:
-        if all(style.fullmatch(match[4]) for match in found.values()):
-            return {cell: _amount(match, point) for cell, match in found.items()}
+    marks: list[Mark] = [mark, ".", ","]
+    for each in dict.fromkeys(marks):
+        numbers = {cell: read_number(match[4], each) for cell, match in found.items()}
+        read = {cell: _amount(found[cell], n) for cell, n in numbers.items() if n is not None}
+        if len(read) == len(found):
+            return read
     return {}
 
 
-def _amount(match: re.Match[str], point: str) -> Amount:
-    digits = re.sub(rf"[^\d{point}]", "", match[4]).replace(",", ".")
+def _amount(match: re.Match[str], number: Decimal) -> Amount:
     is_negative = bool(match[1].strip("+") or match[3])
-    return Amount(Decimal("-" * is_negative + digits), match[2] + match[5])
+    return Amount(number.copy_negate() if is_negative else number, match[2] + match[5])
 
 
 def shared_unit(amounts: Iterable[Amount]) -> str | None:
