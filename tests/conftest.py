@@ -17,6 +17,8 @@ from tests.servers.web import TavilyServer
 
 # Downloads are shared with the developer's own runs; every other setting is cleared.
 CACHE = {name: os.environ[name] for name in ["SOURCEBOOK_CACHE"] if os.environ.get(name)}
+# The models for other languages take minutes to fetch, so only a live test asks for them.
+CACHE["CHECK_MULTILINGUAL_MODEL"] = "none"
 SHARED_SERVERS = ("api_model", "site_with_a_model")
 # Long files cannot be split, so they start first and the short ones fill the gaps. On a new machine
 # the first waits minutes for the local models, so the next few are those that need none.
@@ -36,6 +38,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "live: slow, or needs a real model; runs only with --live")
     for name in set(SETTING_NAMES) - set(CACHE):
         os.environ.pop(name, None)
+    os.environ.update(CACHE)
 
 
 def share_out(items):

@@ -84,6 +84,7 @@ class Settings(BaseModel):
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     rerank_when_busy: bool = False
     check_model: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+    check_multilingual_model: str = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
     check_strict: bool = False
     check_second_opinion: bool = False
     reader_model: str = "deepset/tinyroberta-squad2"

@@ -248,6 +248,7 @@ def claim_quoting(quote: Quote, ledger: Ledger, query: str = "") -> Claim:
             EvidenceSpan(n=ref.n, index=ref.index, start=start, end=end) for start, end in spans
         ],
         verdict="supported",
+        checked_by="repeat",
         score=1.0,
         evidence=quote.text,
         note="Quoted word for word.",
