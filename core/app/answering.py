@@ -11,7 +11,7 @@ from typing import Literal
 from core.app.chat import job_kind
 from core.app.context import Context
 from core.app.limits import note_limits, with_attachments
-from core.engine import events
+from core.engine import events, second_opinion
 from core.engine.ledger import Ledger, as_kept, hits_of
 from core.engine.revise import with_mended_citations
 from core.engine.steps import DirectSteps, Steps
@@ -62,7 +62,7 @@ def tools_for(
         chosen = documents.chosen(db, collection.id, question.documents, question.filter)
     has_model = bool(configured_models(settings))
     strict, doubts = question.strict, question.second_opinion
-    doubts = settings.check_second_opinion if doubts is None else doubts
+    doubts = second_opinion.is_wanted(settings, doubts)
     return Tools(
         settings=settings,
         db=db,
@@ -74,7 +74,7 @@ def tools_for(
         documents=chosen,
         writer=Model(settings, "mid", question.model, meter) if has_model else None,
         small=Model(settings, "small", None, meter) if has_model else None,
-        judge=Model(settings, "strong", None, meter) if has_model and doubts else None,
+        judge=Model(settings, "strong", None, meter) if doubts else None,
         strict=settings.check_strict if strict is None else strict,
     )
 

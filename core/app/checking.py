@@ -11,7 +11,7 @@ from core.engine.citations import fence_after, split_claims
 from core.engine.claims import claims_in
 from core.engine.replies import clean_reply
 from core.errors import BadInput, Unreadable
-from core.llm import Model, configured_models, total_usage
+from core.llm import Model, total_usage
 from core.store import jobs
 from core.store.database import storable
 from core.types import CheckReport, Claim, Passage, PassageRef, Source, User
@@ -53,7 +53,7 @@ class Checking:
         """Sources are numbered in their order, which is what a [2] in the text refers to."""
         from core.engine.check import checker
         from core.engine.revise import with_mended_citations
-        from core.engine.second_opinion import with_second_opinions
+        from core.engine.second_opinion import is_wanted, judges_every_claim, with_second_opinions
         from core.engine.verify import Verifier
 
         numbered = _numbered(sources)
@@ -69,10 +69,11 @@ class Checking:
         settings, run_id = self._core.settings(), str(uuid.uuid4())
         claims = Verifier(checker(settings), numbered).check_all(text, claims)
         notices: list[str] = []
-        wanted = settings.check_second_opinion if second_opinion is None else second_opinion
-        if wanted and configured_models(settings):
+        if is_wanted(settings, second_opinion):
             judge = Model(settings, "strong", None, self._core.meter(user.id, run_id, "check"))
-            claims, notices = with_second_opinions(text, claims, numbered, judge)
+            claims, notices = with_second_opinions(
+                text, claims, numbered, judge, judges_every_claim(settings)
+            )
         elif second_opinion:
             notices = ["A second opinion needs a language model, and none is set up."]
         notices += left_out
@@ -81,6 +82,12 @@ class Checking:
             source.title = source.title or source.name
         usage = total_usage(jobs.calls_of(self._core.db, run_id))
         return CheckReport(claims=claims, text=text, sources=numbered, notices=notices, usage=usage)
+
+    def second_opinions(self) -> tuple[bool, bool]:
+        """Whether they are asked for by default, and whether they cover more than close calls."""
+        from core.engine.second_opinion import is_wanted, judges_every_claim
+
+        return is_wanted(self._core.settings()), judges_every_claim(self._core.settings())
 
     def judge(self, user: User, pairs: Sequence[tuple[str, str]]) -> list[Claim]:
         """Each (claim, source) as a whole, however many sentences it has, on all cores."""

@@ -91,7 +91,7 @@ document_option = click.option(
 second_opinion_option = click.option(
     "--second-opinion/--no-second-opinion",
     default=None,
-    help="Ask the strong model about close calls. Default: CHECK_SECOND_OPINION.",
+    help="Let the strong model judge claims. Default: CHECK_SECOND_OPINION, else CHECK_JUDGE.",
 )
 
 

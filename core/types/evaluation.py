@@ -74,6 +74,9 @@ class RunRequest(BaseModel):
     use_model: bool = Field(True, description="Off: run as if no language model were set.")
     judge: bool = Field(True, description="Let the strong tier grade answers, at one call each.")
     refit: bool = Field(False, description="For `claims`: fit the check to this data.")
+    model_judges: bool = Field(
+        False, description="For `claims`: the strong tier has the last word."
+    )
 
 
 class Tuning(BaseModel):

@@ -96,11 +96,13 @@ def _manner(research: bool) -> tuple[Depth, bool, bool]:
         strict = st.toggle("Strict mode", usual, key=key, persist_state="session")
         st.caption("Withholds claims that do not pass. The text waits for the check.", width=280)
         second_opinion = second_opinion_toggle("ask")
-        st.caption("Asks the strong model about close calls, at one call each.", width=280)
+        _, every = running_app().checking.second_opinions()
+        which = "the claims that code cannot settle" if every else "close calls"
+        st.caption(f"The strong model judges {which}, in one more call.", width=280)
     return "quick" if quick else "thorough", strict, second_opinion
 
 
 def second_opinion_toggle(page: str) -> bool:
-    usual = running_app().settings().check_second_opinion
+    usual, _ = running_app().checking.second_opinions()
     key = f"second-opinion-{page}-{usual}"
     return st.toggle("Second opinion", usual, key=key, persist_state="session")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from core.config import parse_settings
+from core.engine.source_text import SourceText
 from core.llm import Model
 from core.types import Passage, Source
 from core.types.explain import CheckedClaim
@@ -17,7 +18,6 @@ from core.workflows.explain.figure_tests import FigureTests
 from core.workflows.explain.readability import readability
 from core.workflows.explain.sentences import assemble, sentences_of
 from core.workflows.explain.shapes import Draft
-from core.workflows.explain.source_text import SourceText
 
 TRIAL = (
     "Of 1,204 adults, 17 versus 6% felt sick at 12 and 24 weeks. Six left. "

@@ -9,6 +9,7 @@ from core.app.context import Context
 from core.app.explaining import KIND, NO_MODEL
 from core.app.explaining.material import with_full_pages
 from core.engine.check import checker
+from core.engine.source_text import SourceText
 from core.engine.steps import DirectSteps, Result, Steps, Working
 from core.errors import BadSettings, NotFound, SourcebookError
 from core.llm import Meter, Model, configured_models
@@ -19,7 +20,6 @@ from core.store.jobs import Job
 from core.types import Tier
 from core.types.explain import ENDED, ExplainConfig, Material, State
 from core.workflows.explain.shapes import Dossier
-from core.workflows.explain.source_text import SourceText
 from core.workflows.explain.tools import Tools
 from core.workflows.explain.waves import run_wave, waves_done
 

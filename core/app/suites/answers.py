@@ -82,7 +82,13 @@ class AnswersSuite(RetrievalSuite):
             )
         if self._judge is None and any(case.answer and not case.facts for case in loaded.cases):
             notices.append("With no judge, answers are not compared with the reference answers.")
-        names = ["check_strict", "check_second_opinion", "llm_temperature", "llm_context_window"]
+        names = [
+            "check_strict",
+            "check_judge",
+            "check_second_opinion",
+            "llm_temperature",
+            "llm_context_window",
+        ]
         names += ["answer_context_tokens"] * bool(tools.writer)
         names += [name for name, _ in settings if name.startswith("research_max_")]
         return replace(

@@ -1,18 +1,24 @@
 """Measures how often the claim check is wrong, and refits it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from core.app.suites.base import Loaded, Suite, fingerprint
 from core.engine.check import checker
 from core.engine.check.parameters import refitted_path, save_parameters
+from core.engine.rulings import RULING_TOKENS
+from core.engine.second_opinion import MOST_READ, with_second_opinions
+from core.engine.verify import judged as with_judgement
 from core.evals import claims, claims_changes
 from core.evals.intervals import interval
-from core.types import Answer, Claim, Passage, PassageRef, Source
+from core.llm import Model
+from core.types import Answer, Claim, Estimate, Passage, PassageRef, Source, Verdict
 from core.types.evaluation import Case, CaseRow, Figure, Metric, Run, Transcript, Variant
 
 _LONGEST_SOURCE_KEPT = 3000
+_PROMPT_TOKENS = 800
 
 
 def _error(name: str, label: str, meaning: str) -> Metric:
@@ -40,13 +46,25 @@ class ClaimsSuite(Suite):
         data, size = self.trial.data, self.trial.request.size
         rows = claims.read_claims(data) if data else _shipped()
         self._rows = claims.sample(rows, size) if size else rows
+        self._judge = None
+        if self.trial.request.model_judges:
+            self._judge = Model(self.trial.settings, "strong", None, self.trial.meter)
         return Loaded(
             dataset=data.name if data else "Model-written claims about fictional sources",
             cases=[_case_of(row) for row in self._rows],
             data_hash=fingerprint([row.model_dump() for row in self._rows]),
-            models={"checker": self.trial.settings.check_model},
+            models={"checker": self.trial.settings.check_model}
+            | ({"judge": self._judge.name} if self._judge else {}),
             notices=[] if data else ["The check's rules were corrected with these claims in view."],
         )
+
+    def estimate(self, variant: Variant) -> Estimate:
+        if self._judge is None:
+            return Estimate()
+        read = sum(
+            min(self._judge.count(row.source), MOST_READ) + _PROMPT_TOKENS for row in self._rows
+        )
+        return self._judge.estimate(len(self._rows), read, RULING_TOKENS * len(self._rows))
 
     def prepare(self, variant: Variant) -> None:
         """A claim that the check was fitted on is scored by a fit that left its group out."""
@@ -61,18 +79,17 @@ class ClaimsSuite(Suite):
             self._judged = [each.judged(current.parameters) for each in self._observed]
 
     def run_case(self, index: int) -> Transcript:
-        row, judged = self._rows[index], self._judged[index]
-        right = (judged.verdict == "supported") == row.label
-        fields = ("verdict", "score", "evidence", "note", "uncertain")
-        claim = Claim(
-            text=row.claim,
-            citations=[1],
-            passages=[PassageRef(n=1, index=0)],
-            end=len(row.claim),
-            **{name: getattr(judged, name) for name in fields},
-        )
+        row, cited, notices = self._rows[index], [PassageRef(n=1, index=0)], list[str]()
+        claim = Claim(text=row.claim, citations=[1], passages=cited, end=len(row.claim))
+        claim = with_judgement(claim, self._judged[index], cited)
+        if self._judge:
+            given = Source(n=1, name="source", title="", passages=[Passage(text=row.source)])
+            [claim], notices = with_second_opinions(row.claim, [claim], [given], self._judge, True)
+        right = (claim.verdict == "supported") == row.label
+        # They would point into a source that may be cut here.
+        claim.spans, claim.operands = [], []
         whole = len(row.source) <= _LONGEST_SOURCE_KEPT
-        kept = row.source if whole else judged.evidence or row.source[:_LONGEST_SOURCE_KEPT]
+        kept = row.source if whole else claim.evidence or row.source[:_LONGEST_SOURCE_KEPT]
         source = Source(n=1, name=row.dataset, title=row.dataset, passages=[Passage(text=kept)])
         return Transcript(
             case=_case_of(row),
@@ -80,12 +97,12 @@ class ClaimsSuite(Suite):
             scores={
                 "accuracy": float(right),
                 "false_alarm" if row.label else "false_pass": float(not right),
-                "uncertain": float(judged.uncertain),
+                "uncertain": float(claim.uncertain),
             },
             answer=Answer(
                 status="answered", mode="model", text=row.claim, claims=[claim], sources=[source]
             ),
-            notes=[f"Labelled {'supported' if row.label else 'not supported'}."]
+            notes=[f"Labelled {'supported' if row.label else 'not supported'}.", *notices]
             + ([] if whole else ["Only part of the long source is kept here."]),
         )
 
@@ -93,6 +110,12 @@ class ClaimsSuite(Suite):
         if not self.prepared:
             self.prepare(run.variants[0])
         figures = run.variants[0].figures
+        # The judge's verdicts are read from the stored cases, which a resumed run does not redo.
+        for case in rows if self._judge else ():
+            row, local = self._rows[case.number - 1], self._judged[case.number - 1]
+            if (passes := bool(case.passed) == row.label) != (local.verdict == "supported"):
+                verdict: Verdict = "supported" if passes else "unsupported"
+                self._judged[case.number - 1] = replace(local, verdict=verdict)
         values = claims.score(self._rows, self._judged)
         if self.trial.request.refit:
             settings = self.trial.settings

@@ -73,7 +73,12 @@ def _options_of(suite: SuiteName) -> list[Any]:
     ]
     if suite == "claims":
         refit = "Fit the check to this data, and use that from now on."
-        return [*options, click.option("--refit", is_flag=True, help=refit)]
+        judge = "Score the check with the strong model as its judge, at up to one call a claim."
+        return [
+            *options,
+            click.option("--refit", is_flag=True, help=refit),
+            click.option("--judge", "model_judges", is_flag=True, help=judge),
+        ]
     if suite not in ("retrieval", "explainer"):
         keyless = "Run as if no language model were set."
         options.append(click.option("--no-model", is_flag=True, help=keyless))
@@ -116,6 +121,7 @@ def _add_suite(suite: SuiteName) -> None:
                 use_model=not given.get("no_model"),
                 judge=not given.get("no_judge"),
                 refit=given.get("refit", False),
+                model_judges=given.get("model_judges", False),
             )
             forecast = app.evaluation.estimate(owner, request)
             if estimate:

@@ -95,7 +95,9 @@ def _options(
         )
         if len(ablations) > 1:
             request.cross = st.toggle("Try every combination, not one change at a time")
-        if suite.name != "retrieval" and app.chat.models():
+        if suite.name == "claims" and app.chat.models():
+            request.model_judges = st.toggle("Let the strong model judge, at one call a claim")
+        elif suite.name != "retrieval" and app.chat.models():
             request.use_model = suite.needs_model or st.toggle("Use the language model", True)
             if request.use_model and suite.name in _ANSWERING:
                 request.judge = st.toggle("Let a model judge the answers too", True)

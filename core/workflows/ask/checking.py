@@ -13,7 +13,7 @@ from core.encoders.runtime import cores
 from core.engine.claims import claims_in
 from core.engine.ledger import Ledger
 from core.engine.revise import with_mended_citations, without
-from core.engine.second_opinion import with_second_opinions
+from core.engine.second_opinion import is_open, with_second_opinions
 from core.engine.steps import Result, Working
 from core.engine.verify import Verifier
 from core.llm import Model
@@ -83,8 +83,10 @@ def check_answer(
     checked = yield from tools.steps.run(
         "check", Checked, work if announce and not tools.strict else lambda: unspoken(work())
     )
-    if tools.judge and any(claim.uncertain for claim in checked.claims):
-        ask_again = partial(_second_opinions, answer.text, checked.claims, ledger, tools.judge)
+    if tools.judge and any(is_open(claim, tools.judges_all) for claim in checked.claims):
+        ask_again = partial(
+            _second_opinions, answer.text, checked.claims, ledger, tools.judge, tools.judges_all
+        )
         checked = yield from tools.steps.run("second opinion", Checked, ask_again)
     answer.notices += checked.notices
     answer.text, answer.claims = with_mended_citations(answer.text, checked.claims)
@@ -118,8 +120,8 @@ def _check(answer: Answer, verifier: Verifier) -> Working[Checked]:
 
 
 def _second_opinions(
-    text: str, claims: list[Claim], ledger: Ledger, judge: Model
+    text: str, claims: list[Claim], ledger: Ledger, judge: Model, every: bool
 ) -> Working[Checked]:
     yield Status(text=f"Asking {judge.name} for a second opinion")
-    claims, notices = with_second_opinions(text, claims, ledger.sources, judge)
+    claims, notices = with_second_opinions(text, claims, ledger.sources, judge, every)
     return Checked(claims=claims, notices=notices)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from core.config import Settings
 from core.encoders import Embedder, PairScorer, SpanReader, embedder, pair_scorer, span_reader
 from core.engine.check import Checker, checker
+from core.engine.second_opinion import judges_every_claim
 from core.engine.steps import Steps
 from core.engine.verify import Verifier
 from core.errors import NotFound
@@ -42,6 +43,11 @@ class Tools:
     @property
     def checker(self) -> Checker:
         return checker(self.settings)
+
+    @property
+    def judges_all(self) -> bool:
+        """Whether `judge` sees every claim that code left open, or only the close calls."""
+        return judges_every_claim(self.settings)
 
     @property
     def reranks(self) -> bool:

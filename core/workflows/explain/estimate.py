@@ -2,12 +2,12 @@
 
 import math
 
+from core.engine.rulings import RULING_TOKENS
 from core.llm import total_estimate
 from core.types import Estimate
 from core.types.explain import Level
 from core.workflows.explain.briefing import briefing_parts
 from core.workflows.explain.intake import plainly_thin
-from core.workflows.explain.judging import RULING_TOKENS
 from core.workflows.explain.shapes import Dossier
 from core.workflows.explain.tools import Tools
 

@@ -10,8 +10,8 @@ from core.documents.older_rows import reads_as_row
 from core.engine.check.exact import compare
 from core.engine.check.selection import Selection, Sentence, prepared
 from core.engine.check.wording import stems, words
+from core.engine.source_text import SourceText
 from core.text.figures import Figure, find_figures, rounds, same
-from core.workflows.explain.source_text import SourceText
 
 _OUT_OF = re.compile(r" (?:\w+ )?(?:in|out of)(?: every)? ")
 _SCALED = re.compile(r"(?i)(?:illion|thousand|\d\s?(?:k|m|bn))\b")

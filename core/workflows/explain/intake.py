@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 
 from core.engine.check.wording import keys
+from core.engine.source_text import SourceText, flattened
 from core.text.figures import find_figures
 from core.types.explain import Anchors
 from core.workflows.explain.shapes import Rejection
-from core.workflows.explain.source_text import SourceText, flattened
 
 NEEDED = 3
 FEWEST_WORDS = 40

@@ -1,60 +1,29 @@
 """Wave 5's calls: a strong model rules on every numbered sentence, against every source part."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import model_validator
 
+from core.engine.lenient import up_to
+from core.engine.rulings import RULING_TOKENS, Listed, Ruling, numbered
+from core.engine.source_text import SourceText
 from core.llm import Model
 from core.llm.model import MAX_OUTPUT
 from core.types.explain import Level
 from core.workflows.explain.briefing import stage_key, within_bounds
 from core.workflows.explain.sentences import Sentence
-from core.workflows.explain.shapes import Lines, Text, up_to
-from core.workflows.explain.source_text import SourceText
 from core.workflows.explain.tools import Tools, ask, enough, fixed_cost, prompt
 
-# What one ruling takes, with its quotation.
-RULING_TOKENS = 90
-_SAME_VERDICTS = {"contradicted": "distorted", "not_supported": "unsupported"}
 
-
-def _as_verdict(value: Any) -> Any:
-    word = re.sub(r"[\s-]+", "_", str(value).strip(" .").lower())
-    return _SAME_VERDICTS.get(word, word)
-
-
-def _as_id(value: Any) -> Any:
-    found = isinstance(value, str) and re.fullmatch(r"\W*[A-Za-z]*\W*(\d{1,4})\W*", value)
-    return found[1] if found else value
-
-
-class Ruling(BaseModel):
-    id: Annotated[int, BeforeValidator(_as_id)]
-    quotes: Annotated[Lines, up_to(3)] = Field(
-        [], validation_alias=AliasChoices("quotes", "quote", "evidence")
-    )
-    verdict: Annotated[
-        Literal["supported", "unsupported", "distorted", "gap", "no_claim"],
-        BeforeValidator(_as_verdict),
-    ]
-    reason: Text = ""
-
-
-class Rulings(BaseModel):
+class Rulings(Listed):
     claims: list[Ruling]
 
 
 def _rulings_on(numbers: Sequence[int]) -> type[Rulings]:
     class Verdicts(Rulings):
         claims: Annotated[list[Ruling], up_to(len(numbers), len(numbers))]
-
-        @model_validator(mode="before")
-        @classmethod
-        def _bare_list(cls, value: Any) -> Any:
-            return {"claims": value} if isinstance(value, list) else value
 
         @model_validator(mode="after")
         def _one_for_each(self) -> Self:
@@ -117,9 +86,8 @@ def sittings(
 
 
 def _listed(sentences: Sequence[Sentence]) -> str:
-    lines = []
-    for index, each in enumerate(sentences):
-        if each.before and (index == 0 or sentences[index - 1].number != each.number - 1):
-            lines.append(f"(Context, not to be judged: {each.before})")
-        lines.append(f"{each.number}. [{each.place}] {each.text}")
-    return "Claims:\n" + "\n".join(lines)
+    numbers = {each.number for each in sentences}
+    return numbered(
+        (each.number, f"[{each.place}] {each.text}", each.before * (each.number - 1 not in numbers))
+        for each in sentences
+    )

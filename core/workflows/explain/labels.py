@@ -3,7 +3,7 @@
 import re
 
 from core.engine.check.wording import is_negation, keys, stems
-from core.workflows.explain.source_text import SourceText
+from core.engine.source_text import SourceText
 
 _LONGEST_LABEL = 12
 _TOPIC_WORDS = frozenset(

@@ -14,11 +14,11 @@ from core.engine.check import Case, Checker, Evidence
 from core.engine.check.signals import Signals
 from core.engine.check.verdicts import Observation, conclude
 from core.engine.check.wording import language, stems
+from core.engine.source_text import SourceText
 from core.text.figures import find_figures
 from core.workflows.explain import labels, numerals
 from core.workflows.explain.figure_tests import FigureTests, Rival, Tested, exchanged
 from core.workflows.explain.sentences import Sentence
-from core.workflows.explain.source_text import SourceText
 
 # Entailment is in log odds. A sentence that the source has word for word counts as certain.
 _CERTAIN, _SURE, _CLEARLY_MORE, _POSSIBLE = 9.0, 4.0, 2.0, -3.0

@@ -3,20 +3,10 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from core.documents.document import clean
+from core.engine.lenient import Lines, Text, as_list, up_to
 from core.types.explain import CheckedClaim, InputCheck, Level, Review
-
-
-def _as_text(value: Any) -> Any:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return "\n\n".join(value)
-    return "" if value is None else str(value) if type(value) in (int, float) else value
-
-
-def as_list(value: Any) -> Any:
-    return [] if value is None else value if isinstance(value, list) else [value]
 
 
 def _as_score(value: Any) -> Any:
@@ -25,17 +15,6 @@ def _as_score(value: Any) -> Any:
     return int(value) if isinstance(value, float) and 0 < value < 6 else value
 
 
-def _said(lines: list[str]) -> list[str]:
-    return list(dict.fromkeys(line for line in lines if re.search(r"\w", line)))
-
-
-def up_to(items: int, least: int = 0) -> Any:
-    """A schema mode holds a model to these counts. Without one, a few more are no error."""
-    return Field(json_schema_extra={"maxItems": items} | ({"minItems": least} if least else {}))
-
-
-Text = Annotated[str, BeforeValidator(_as_text), AfterValidator(lambda text: clean(text).strip())]
-Lines = Annotated[list[Text], BeforeValidator(as_list), AfterValidator(_said)]
 Score = Annotated[int, Field(ge=1, le=5), BeforeValidator(_as_score)]
 
 

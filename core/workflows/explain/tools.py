@@ -8,13 +8,13 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from core.engine.check import Checker
+from core.engine.source_text import SourceText
 from core.engine.steps import Steps
 from core.errors import ModelFailed
 from core.llm import Model
 from core.prompts import prompt_in
 from core.types import Tier
 from core.types.explain import ExplainConfig
-from core.workflows.explain.source_text import SourceText
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

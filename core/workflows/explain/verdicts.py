@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from core.engine.check.wording import keys
+from core.engine.rulings import Ruling
+from core.engine.source_text import SourceText
 from core.types.explain import CheckedClaim, Level
 from core.workflows.explain import labels, numerals
-from core.workflows.explain.judging import Ruling, hear
+from core.workflows.explain.judging import hear
 from core.workflows.explain.local_check import LocalCheck, language_of_draft
 from core.workflows.explain.sentences import Sentence, sentences_of
 from core.workflows.explain.shapes import Dossier, Rejection
-from core.workflows.explain.source_text import SourceText
 from core.workflows.explain.tools import Tools
 
 _SHORTEST_QUOTE = 4

@@ -100,7 +100,9 @@ def _written(
     verifier = tools.verifier(ledger.sources)
     claims = [verifier.check(text, claim) for claim in claims]
     if tools.judge:
-        claims, more = with_second_opinions(text, claims, ledger.sources, tools.judge)
+        claims, more = with_second_opinions(
+            text, claims, ledger.sources, tools.judge, tools.judges_all
+        )
         notices += more
     return claims
 
