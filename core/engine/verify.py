@@ -5,9 +5,13 @@ from collections.abc import Sequence
 
 from core.encoders.runtime import on_all_cores
 from core.engine.check import Checker, Evidence, Judgement
+from core.engine.check.written_sums import sums_around
 from core.engine.citations import without_markers
 from core.engine.table_context import caption_beyond
 from core.types import Claim, EvidenceSpan, Passage, PassageRef, Source
+
+# What a claim leans on, and the sums nearby whose results it may use.
+_Around = tuple[str, tuple[str, ...]]
 
 # A doubtful pass keeps its citation unless another source is this much surer.
 _CLEARLY_BETTER = 0.15
@@ -49,7 +53,7 @@ class Verifier:
 
     def check(self, text: str, claim: Claim) -> Claim:
         """The claim with its verdict. If another source supports it, that one is cited instead."""
-        before = text_before(text, claim)
+        before = text_before(text, claim), sums_around(text, claim.start, claim.end)
         cited = self._judge(claim, before, claim.citations) if claim.citations else None
         if not self._repair:
             uncited = {"verdict": "unsupported", "note": claim.note or _UNCITED}
@@ -71,14 +75,14 @@ class Verifier:
             return anywhere.model_copy(update={"verdict": "unsupported", "note": claim.note})
         return best or anywhere
 
-    def _from_fewest_sources(self, claim: Claim, before: str) -> Claim:
+    def _from_fewest_sources(self, claim: Claim, before: _Around) -> Claim:
         """Evidence may take a stray word from a second source, which is no reason to cite it."""
         numbers = list(dict.fromkeys(span.n for span in claim.spans))
         alone = [self._judge(claim, before, [n]) for n in numbers] if len(numbers) > 1 else []
         enough = [each for each in alone if each.verdict == "supported"]
         return max(enough, key=lambda each: each.score or 0, default=claim)
 
-    def _without_idle_citations(self, claim: Claim, before: str) -> Claim:
+    def _without_idle_citations(self, claim: Claim, before: _Around) -> Claim:
         """A source that gave no evidence stays cited only if it too supports the claim."""
         used = {span.n for span in claim.spans}
         kept = []
@@ -89,9 +93,9 @@ class Verifier:
                 claim.spans += alone.spans if alone else []
         return _citing(claim, kept)
 
-    def _judge(self, claim: Claim, before: str, numbers: Sequence[int]) -> Claim:
+    def _judge(self, claim: Claim, before: _Around, numbers: Sequence[int]) -> Claim:
         chosen = [pair for pair in self._passages if pair[0].n in numbers]
-        judgement = self._checker.judge(claim.text, [evidence for _, evidence in chosen], before)
+        judgement = self._checker.judge(claim.text, [evidence for _, evidence in chosen], *before)
         return _citing(judged(claim, judgement, [ref for ref, _ in chosen]), claim.citations)
 
 

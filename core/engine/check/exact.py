@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.engine.check.judgement import Span
-from core.engine.check.misplaced import misplaced
+from core.engine.check.mentions import is_worked_out
 from core.engine.check.selection import Selection, Sentence, Source
 from core.engine.check.swaps import is_rival, swaps
 from core.engine.check.wording import (
@@ -18,12 +18,12 @@ from core.engine.check.wording import (
     stems,
 )
 from core.text.dates import MONTHS
-from core.text.figures import Figure, as_printed, computed, rounds, same
+from core.text.figures import Figure, as_printed, rounds, same
 from core.text.figures import find_figures as figures_in
 
 # "swapped": the source has the claim's words around a different figure, name or polarity.
 # "stranger": a proper name of which no part is in the sources; "name": any other that they lack.
-Kind = Literal["swapped", "figure", "quotation", "stranger", "name", "computed"]
+Kind = Literal["swapped", "figure", "quotation", "stranger", "name"]
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,6 @@ def compare(claim: str, selection: Selection, sources: Sequence[Source]) -> Comp
     for figure in reversed(claimed):
         if figure.loose:
             continue
-        if note := misplaced(claim, figure, claimed, selection, sources):
-            findings.append(Finding("swapped", note, rival=True))
         if equal := next((pair for pair in near if same(figure, pair[1])), None):
             cells += _cells(claim, figure, selection, same)
             is_alike = equal[1].kind == figure.kind != "date" or equal[1].scale
@@ -150,9 +148,10 @@ def _unstated(
     ]
     # The same digits in another unit or scale, or with another sign, are what was meant.
     twins = [pair for pair in rivals if _digits(_text(*pair)) == _digits(written)]
-    if not (twins and _digits(written)) and computed(figure, [given for _, given in near]):
-        return Finding("computed", f"The source does not give {written}; it may be worked out.")
-    rivals = twins or rivals
+    # Whether a table's cell is the one that is meant was settled before.
+    rivals = twins or [pair for pair in rivals if not (pair[0].row or pair[0].text[0] == "|")]
+    if not twins and is_worked_out(claim, figure):
+        rivals = [pair for pair in rivals if is_worked_out(pair[0].text, pair[1])]
     if rivals and (shared(best := max(rivals, key=shared)) or len(rivals) == 1):
         says = f"{_text(*best)} {best[1].scale}".rstrip()
         return Finding("figure", f"The source says {says}, not {written}.", rival=True)

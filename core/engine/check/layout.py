@@ -14,7 +14,8 @@ from core.documents.readers.text import from_text
 from core.documents.surroundings import with_surroundings
 from core.engine.check.judgement import Evidence, Judgement, Span
 from core.engine.check.keeping import while_held
-from core.types import Passage, Table, TableRow
+from core.text.scales import scale_of, statement_in
+from core.types import Passage, Scale, Table, TableRow
 
 _MARKDOWN_RULE = re.compile(r"^(?=[^\n]*\|)(?=[^\n]*-)[ \t>|:-]+\r?$", re.MULTILINE)
 _TYPED_ROW = re.compile(r"\S(?:\t|  | \| )[^\n]{0,200}?\d")
@@ -61,6 +62,7 @@ def _rewritten(evidence: Evidence) -> Layout | None:
     found = dict(_lines_of(blocks, given))
     if not any(block.table for block in found.values()):
         return None
+    stated = _only_scale(blocks)
     starts = list(accumulate((len(line) + 1 for line in given), initial=0))
     passages: list[Passage] = []
     lines, cells, at = [], {}, 0
@@ -90,8 +92,18 @@ def _rewritten(evidence: Evidence) -> Layout | None:
         if first.table:
             size = len(rows)
             tables = [replace(first.table, number=len(passages), total_rows=size, rows=tuple(rows))]
-        passages.append(Passage(text="\n".join(written), tables=tuple(tables), scale=first.scale))
+        scale = first.scale or (stated if tables else None)
+        passages.append(Passage(text="\n".join(written), tables=tuple(tables), scale=scale))
     return Layout(Evidence.of(passages, evidence.title), lines, cells)
+
+
+def _only_scale(blocks: list[Block]) -> Scale | None:
+    """In an excerpt, a table's scale may stand paragraphs away from it."""
+    if len(blocks) > _REACH:
+        return None
+    statements = (statement_in(block.text) for block in blocks if not block.table)
+    scales = [scale_of(statement) for statement in statements if statement]
+    return scales[-1] if len({scale.unit for scale in scales}) == 1 else None
 
 
 def _with_unplaced(found: dict[int, Block], count: int) -> list[int]:

@@ -1,12 +1,23 @@
 """What code can decide about a sentence's figures, before any model reads it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from core.engine.check.comparisons import COMPARING
+from core.engine.check.directions import MOVEMENT
+from core.engine.check.entries import Entries, Entry
 from core.engine.check.judgement import Judgement
+from core.engine.check.naming import LIGHT, REPORTING, Words, blanked, words_of
+from core.engine.check.reckoning import Reckoning, reckon
 from core.engine.check.selection import Source
 from core.engine.check.statements import Statement
+from core.engine.check.wording import is_negation, keys, name_words, stems
+
+_RIGHT, _UNSCALED, _DOUBTFUL, _WRONG = 0.97, 0.62, 0.2, 0.02
+_LONGEST = 1200
+_CLAUSE = re.compile(r"(?:[,;]|\b(?:because|due to|driven by|thanks to|owing to)\b)[^,;]*")
 
 
 class Settled(NamedTuple):
@@ -23,23 +34,143 @@ class Settled(NamedTuple):
 def settle(
     statement: Statement, sources: Sequence[Source], sums: Sequence[str] = ()
 ) -> Settled | None:
-    """None where code has nothing to say."""
-    return None
+    """None where code has nothing to say. `sums` are as in `Case`."""
+    text = statement.readings[0]
+    has_table = any(sentence.row for source in sources for sentence in source.sentences)
+    if len(text) > _LONGEST or not (has_table or re.search(r"\d", text)):
+        return None
+    entries = Entries(sources)
+    found = reckon(text, statement.topic, entries, sums)
+    is_denied = any(map(is_negation, keys(text)))
+    for state in ("wrong", "doubtful"):
+        for outcome in (each for each in found.outcomes if each.state == state):
+            if is_denied:
+                return None
+            judgement = _pointing(found._replace(outcomes=[outcome]), entries)
+            if state == "wrong":
+                judgement = replace(judgement, verdict="contradicted", score=_WRONG, refuted=True)
+            else:
+                judgement = replace(
+                    judgement, verdict="unsupported", score=_DOUBTFUL, uncertain=True
+                )
+            return Settled(replace(judgement, note=outcome.note))
+    known = [each for each in found.outcomes if each.state != "unknown"]
+    used = [entry for each in known for entry in each.entries]
+    # A figure that is simply in the prose is the model's to weigh, with the rest of its sentence.
+    if not any(each.working or any(not e.mention for e in each.entries) for each in known):
+        return None
+    judgement = _pointing(found._replace(outcomes=known), entries)
+    added = _added(found.mask, used, found.explained)
+    rest = _unexplained(found, used, entries).union(*added.values())
+    for (start, end), words in added.items():
+        absent = [w for w in words & set(stems(text)) if not any(s.counts[w] for s in sources)]
+        if len(absent) > 1 and len(absent) * 2 > len(words):
+            note = f"{judgement.note} It does not say “{text[start:end].strip(' ,;.')}”."
+            return Settled(
+                replace(
+                    judgement, verdict="unsupported", score=_DOUBTFUL, note=note, uncertain=True
+                )
+            )
+    if all(each.state == "right" for each in found.outcomes) and not rest and not is_denied:
+        return Settled(judgement)
+    return Settled(judgement, _facts(text, found, rest, list(added)))
+
+
+def _pointing(found: Reckoning, entries: Entries) -> Judgement:
+    used = [entry for each in found.outcomes for entry in each.entries]
+    worked = [each for each in found.outcomes if each.working]
+    working = "; ".join(dict.fromkeys(each.working for each in worked))
+    places = list(dict.fromkeys(f"{entry.in_full} {entry.place}" for entry in used))
+    note = (
+        "Worked out from the source's figures."
+        if worked
+        else f"The source gives {'; '.join(places[:3])}."
+    )
+    is_unscaled = any(entry.is_unscaled for entry in used) and found.states_scale
+    return Judgement(
+        "supported",
+        _UNSCALED if is_unscaled else _RIGHT,
+        note=note + " It does not state the table's scale here." * is_unscaled,
+        spans=sorted({entries.row(entry) for entry in used}),
+        cells=sorted({entries.cell(entry) for entry in used if not entry.mention}),
+        uncertain=is_unscaled,
+        checked_by="figures",
+        working=working or None,
+        operands=list(dict.fromkeys(entries.cell(e) for each in worked for e in each.entries)),
+    )
+
+
+def _unexplained(found: Reckoning, used: Sequence[Entry], entries: Entries) -> Words:
+    """The sentence's words that neither name what was verified nor merely report it."""
+    explained = REPORTING | LIGHT | found.explained | words_of("loss gain income cost negative")
+    explained |= words_of("decrease increase") if found.has_checked_moves else frozenset()
+    explained |= COMPARING if found.compares else frozenset()
+    rest = words_of(MOVEMENT.sub(" ", found.mask) if found.has_checked_moves else found.mask)
+    rest = rest.difference(explained, *(entry.words for entry in used))
+    # A passage may name its company or subject only once, far from the table.
+    names = frozenset[str]().union(*(words_of(word.key) for word in name_words(f"by {found.mask}")))
+    own = {entries.sources[entries.origin[entry.line]] for entry in used}
+    prose = (each.stems for source in own for each in source.sentences if not each.row)
+    return rest - frozenset[str]().union(*(stems & names & rest for stems in prose))
+
+
+def _added(mask: str, used: Sequence[Entry], explained: Words) -> dict[tuple[int, int], Words]:
+    """The clauses behind a figure that say something more, with their own words."""
+    named = explained.union(
+        REPORTING, LIGHT, *(e.line.label | e.line.section | e.column for e in used)
+    )
+    clauses = _CLAUSE.finditer(mask, mask.find("#")) if "#" in mask else ()
+    found = {
+        c.span(): words_of(MOVEMENT.sub(" ", c[0])) - named
+        for c in clauses
+        if not re.search("[#@]", c[0])
+    }
+    return {span: words for span, words in found.items() if words}
+
+
+def _facts(text: str, found: Reckoning, rest: Words, clauses: list[tuple[int, int]]) -> str:
+    """Each cell in a sentence of its own, and the claim itself as far as it was verified."""
+    facts = []
+    for mention, outcome in found.figures:
+        if outcome.state != "unknown" and not outcome.working and len(outcome.entries) == 1:
+            entry = outcome.entries[0]
+            if row := entry.line.sentence.row:
+                name = " ".join(filter(None, (row.row.section.rstrip(":"), entry.line.name)))
+                facts.append(f"{name} ({entry.heading}) was {mention.written}.")
+    if all(each.state != "loose" for each in found.outcomes):
+        unknown = [(m.start, m.end) for m, outcome in found.figures if outcome.state == "unknown"]
+        idle = [
+            word.span()
+            for word in re.finditer(r"[^\W\d][\w'’&.-]*\w", found.mask)
+            if words_of(word[0]) & rest or is_negation(word[0].lower())
+        ]
+        verified = " ".join(blanked(text, [*unknown, *idle, *clauses]).split())
+        facts.append(verified.rstrip(" ,.") + ".")
+    return "\n".join(facts) or "."
 
 
 def with_words(figures: Judgement, words: Judgement, count: int) -> Judgement:
     """Joins the verdict on the figures with the model's on the whole. `count` sources are real."""
-    spans = [span for span in words.spans if span[0] < count]
     if words.verdict == "supported":
-        spans = sorted({*figures.spans, *spans})
-        return replace(figures, score=words.score, spans=spans, checked_by=words.checked_by)
-    note = f"The figures are right, but the rest was not confirmed. {words.note or ''}".strip()
+        # Other rows of figures are no evidence of it.
+        others = [
+            s
+            for s in words.spans
+            if s[0] < count and not any(s[0] == c[0] and s[1] <= c[1] < s[2] for c in words.cells)
+        ]
+        return replace(
+            figures,
+            score=min(words.score or 0, figures.score or 0),
+            spans=sorted({*figures.spans, *others}),
+            uncertain=words.uncertain or figures.uncertain,
+            checked_by=words.checked_by,
+        )
     verdict = "unsupported" if words.verdict == "contradicted" else words.verdict
     return replace(
         figures,
         verdict=verdict,
         score=words.score,
-        note=note,
-        uncertain=words.uncertain,
+        note=f"{figures.note} The rest was not confirmed. {words.note or ''}".strip(),
+        uncertain=words.uncertain or words.verdict == "contradicted",
         checked_by=words.checked_by,
     )

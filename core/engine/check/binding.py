@@ -1,0 +1,285 @@
+"""Holds a figure to the cell or clause that the sentence names. Rows are never pooled."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from core.engine.check.amounts import agrees, is_comparable, is_far, scales
+from core.engine.check.directions import bracketed_side, sides
+from core.engine.check.entries import Entries, Entry, tells_of_change
+from core.engine.check.mentions import Mention
+from core.engine.check.naming import LIGHT, REPORTING, Words, fit, order
+
+# "loose": the source has the figure, under a name that the sentence does not use.
+# "doubtful": it seems to be something else's. "wrong": the very cell was found, and differs.
+State = Literal["right", "loose", "unknown", "doubtful", "wrong"]
+
+_NEAR, _SECTION, _CONTEXT = 0.35, 0.9, 0.6
+# What a word of a label costs if the sentence lacks it, and what the right period earns.
+_UNSAID, _PERIOD = 0.3, 0.5
+MARGIN = 0.25
+
+
+class Outcome(NamedTuple):
+    """If there is a `working`, `entries` are its operands."""
+
+    state: State
+    entries: Sequence[Entry] = ()
+    note: str = ""
+    working: str = ""
+
+
+def in_period(mention: Mention, entry: Entry) -> float | None:
+    """As `fit`, for the best of the mention's periods."""
+    if not mention.periods or not entry.period:
+        return 0
+    if mention.is_earlier:
+        latest = max(mention.periods, key=order)
+        if latest.year and fit(latest, entry.period) and not 0 < entry.period.month < 3:
+            return None
+        return float(latest.year - entry.period.year <= 1)
+    fits = (fit(period, entry.period) for period in mention.periods)
+    return max((each for each in fits if each is not None), default=None)
+
+
+def naming(mention: Mention, entry: Entry) -> float:
+    """How well the sentence's words name the entry, whatever its period."""
+    line, score = entry.line, 0.0
+    for words, weight in ((mention.own, 1.0), (mention.near, _NEAR)):
+        for word in words & entry.words:
+            if word in line.label or word in entry.column:
+                worth = 1.0
+            else:
+                worth = _SECTION if word in line.section or line.is_total else _CONTEXT
+            score += weight * worth * (0.4 if word in LIGHT else 0.7 if word in REPORTING else 1)
+    said = mention.own | mention.near
+    unsaid = len(line.core - said - LIGHT) + len(entry.column - said - REPORTING) / 2
+    return score - min(unsaid, 4) * _UNSAID - 0.3 * (entry.is_change and mention.role != "change")
+
+
+def ranked(mention: Mention, entries: Iterable[Entry]) -> list[tuple[float, Entry]]:
+    """Those in the mention's period, best named first."""
+    fits = ((in_period(mention, entry), entry) for entry in entries)
+    scored = [(naming(mention, e) + _PERIOD * at, e) for at, e in fits if at is not None]
+    return sorted(scored, key=lambda pair: -pair[0])
+
+
+def best_named(mention: Mention, entries: Iterable[Entry]) -> list[Entry]:
+    scored = ranked(mention, (each for each in entries if is_named(mention, each)))
+    return [entry for score, entry in scored if score >= scored[0][0] - MARGIN]
+
+
+def is_named(mention: Mention, entry: Entry) -> bool:
+    """Half of its name is in the sentence, or half of the sentence's subject in its name."""
+    line, said = entry.line, mention.own | mention.near
+    name = (line.core if line.sentence.row else entry.column) - {"total"}
+    if not name:
+        return (
+            bool(said & entry.words - REPORTING)
+            or "total" in said
+            or bool(line.label - name) < (not mention.own - REPORTING)
+        )
+    subject = mention.own - REPORTING - LIGHT
+    shared = said & (line.label | entry.column) - LIGHT or said & name
+    covers = len(subject & (entry.words if line.sentence.row else name)) * 2 >= len(subject)
+    return bool(shared) and (len(said & name) * 2 >= len(name) or covers)
+
+
+def is_sure(mention: Mention, entry: Entry) -> bool:
+    """The sentence names this entry, and says nothing that might make it another measure."""
+    said, line = mention.own | mention.near, entry.line
+    name = line.core if line.sentence.row else entry.column
+    return (
+        not mention.is_vague
+        and bool(said & (name or entry.words) - REPORTING)
+        and len(name & said) * 3 >= len(name) * 2
+        and mention.own - REPORTING - LIGHT <= entry.words
+        and (not line.sentence.row or entry.column - REPORTING <= said)
+        and (not mention.periods or bool(in_period(mention, entry)))
+    )
+
+
+def bind(mention: Mention, entries: Entries) -> Outcome:
+    """Looks at each place that has the figure."""
+    places = [entry for entry in entries.all if agrees(mention, entry)]
+    places = [entry for entry in places if _may_be(mention, entry)]
+    places.sort(key=lambda entry: (not entry.line.sentence.row, -naming(mention, entry)))
+    outcomes = [_at(mention, entry, entries) for entry in places[:40]]
+    for state in ("right", "loose", "wrong", "doubtful"):
+        for outcome in (each for each in outcomes if each.state == state):
+            if state != "loose" or not _named_cell(mention, entries):
+                return outcome
+    return Outcome("unknown")
+
+
+def _may_be(mention: Mention, entry: Entry) -> bool:
+    """A rise is not a level that happens to have its digits."""
+    if mention.role != "change" or entry.mention or tells_of_change(entry):
+        return True
+    return not entry.period or (mention.figure.kind == "share" and not is_named(mention, entry))
+
+
+def _at(mention: Mention, entry: Entry, entries: Entries) -> Outcome:
+    pool = [
+        each
+        for each in (entry.line.entries if entry.mention else entries.tables[entry.line.table])
+        if is_comparable(each.figure, entry.figure)
+        and each.is_change == entry.is_change
+        and (bool(entry.mention) or ("pershar" in each.line.label) <= ("pershar" in entry.words))
+    ]
+    scored = ranked(mention, pool)
+    own = next((score for score, each in scored if each is entry), None)
+    rivals = [each for score, each in scored if own is None or score > own + MARGIN]
+    if entry.mention:
+        rivals = [each for each in rivals if _outbids(mention, each, entry, own is None)]
+    if rivals and not (mention.is_vague and own is not None):
+        is_said = entry.line.core and entry.line.core <= mention.own | mention.near
+        if own is None or not (mention.is_borrowed and is_said):
+            mine = _matched(mention, entry)
+            rival = next((each for each in rivals if mine <= _matched(mention, each)), rivals[0])
+            return _beaten(mention, entry, rival, scored, is_elsewhen=own is None)
+    if own is None:
+        if entry.mention or not is_named(mention, entry):
+            return Outcome("unknown")
+        note = f"The source gives {entry.in_full} {entry.place}, which is another period."
+        return Outcome("doubtful", [entry], note)
+    if not is_named(mention, entry) and len(pool) > len(entry.line.entries) * (not entry.mention):
+        return Outcome("loose", [entry])
+    return _signed(mention, entry, entries)
+
+
+def _outbids(mention: Mention, rival: Entry, entry: Entry, is_elsewhen: bool) -> bool:
+    """Clauses are read less surely than cells, so the sentence must follow the other closely."""
+    if not is_sure(mention, rival) or (rival.mention and rival.mention.is_vague):
+        return False
+    return is_elsewhen or mention.own & entry.column < mention.own & rival.column
+
+
+def _beaten(
+    mention: Mention,
+    entry: Entry,
+    rival: Entry,
+    scored: list[tuple[float, Entry]],
+    *,
+    is_elsewhen: bool,
+) -> Outcome:
+    if agrees(mention, rival):
+        return Outcome("unknown")
+    if not is_named(mention, rival):
+        return Outcome("unknown" if is_elsewhen else "loose", [entry])
+    note = f"The source gives {rival.in_full} {rival.place}, not {mention.written}."
+    if not entry.mention:
+        note += f" It gives {entry.in_full} {entry.place}."
+    is_alone = all(score < scored[0][0] - MARGIN for score, _ in scored[1:])
+    is_alone = is_alone and rival is scored[0][1]
+    mine, theirs = (_matched(mention, each) for each in (entry, rival))
+    differs = is_elsewhen or mine < theirs
+    is_certain = is_alone and differs and is_sure(mention, rival) and _far(mention, rival)
+    if is_certain or is_elsewhen or mine <= theirs or not is_named(mention, entry):
+        return Outcome("wrong" if is_certain else "doubtful", [rival], note)
+    return Outcome("loose", [entry])
+
+
+def _matched(mention: Mention, entry: Entry) -> Words:
+    return mention.own & (entry.line.label | entry.line.section | entry.column) - REPORTING
+
+
+def _far(mention: Mention, entry: Entry) -> bool:
+    return all(is_far(mention, entry.figure.value * scale) for scale in scales(mention, entry))
+
+
+def _named_cell(mention: Mention, entries: Entries) -> Entry | None:
+    """The one cell that the sentence names, if all that are named as well agree with it."""
+    if mention.is_worked_out:
+        return None
+    cells = (e for e in entries.all if not e.mention and is_comparable(mention.figure, e.figure))
+    best = best_named(mention, cells)
+    values = {abs(entry.figure.value) for entry in best}
+    return best[0] if len(values) == 1 and is_sure(mention, best[0]) else None
+
+
+def against_named(mention: Mention, entries: Entries) -> Outcome:
+    """For a figure that is nowhere in the sources: what they have in its place."""
+    entry = _named_cell(mention, entries)
+    if not entry or agrees(mention, entry):
+        return Outcome("unknown")
+    note = f"The source says {entry.in_full}, not {mention.written}, {entry.place}."
+    figure = entry.figure
+    # The source may state its scale on a page that is not among the passages.
+    lacks_scale = not figure.scale and any(
+        agrees(mention, replace(entry, figure=replace(figure, value=figure.value * scale)))
+        for scale in (1e3, 1e6, 1e9)
+    )
+    is_count = mention.figure.kind in ("", "time") and abs(mention.figure.value) < 100
+    if is_count and (figure.scale or figure.kind != mention.figure.kind):
+        return Outcome("unknown")
+    is_certain = _far(mention, entry) and not lacks_scale and not mention.is_borrowed
+    return Outcome("wrong" if is_certain else "doubtful", [entry], note)
+
+
+def _signed(mention: Mention, entry: Entry, entries: Entries) -> Outcome:
+    says = f"The source says {entry.in_full}, not {mention.written}, {entry.place}."
+    state: State = "wrong" if is_sure(mention, entry) else "doubtful"
+    if entry.mention:
+        if mention.role == "change" and mention.direction * entry.mention.direction < 0:
+            if entry.is_change:
+                way = "rise" if entry.mention.direction > 0 else "fall"
+                return Outcome(state, [entry], f"The source gives {entry.printed} as a {way}.")
+    elif mention.role == "change":
+        if mention.direction and mention.direction not in _ways(entry):
+            way = "fall" if mention.direction > 0 else "rise"
+            return Outcome(
+                state, [entry], f"The source gives {entry.in_full} {entry.place}: a {way}."
+            )
+    elif (is_wrong := _has_other_sign(mention, entry)) is not False:
+        note = f"{says} The sign differs."
+        return Outcome(state if is_wrong else "doubtful", [entry], note)
+    return Outcome("right", [entry])
+
+
+def _ways(entry: Entry) -> set[int]:
+    """A cost printed in brackets rises as its figure falls."""
+    way = -1 if entry.figure.value < 0 else 1
+    levels = [each for each in entry.line.entries if not each.is_change]
+    is_deduction = entry.is_change and any(each.figure.value < 0 for each in levels)
+    # A cash flow statement prints a rise in an asset as money spent.
+    is_flow = not entry.is_change and entry.figure.kind not in ("share", "points")
+    names_fall = re.search(
+        r"(?i)(?<!\()\b(?:decreas|declin|reduc)|favou?rable", f"{entry.line.name} {entry.heading}"
+    )
+    return {1, -1} if is_deduction or is_flow or names_fall or not entry.figure.value else {way}
+
+
+def _has_other_sign(mention: Mention, entry: Entry) -> bool | None:
+    """None if the cell is negative and the sentence says nothing that would make it so."""
+    is_negative, name = entry.figure.value < 0, entry.line.name
+    said = sides(" ".join(mention.after.split()[:2]))[:1] or sides(mention.before)[-1:]
+    side, named = "".join(said), sides(name)
+    row = entry.line.sentence.row
+    around = f"{name} {entry.heading} {row.table.caption if row else ''}"
+    negative_is = bracketed_side(name) or ("" if named else bracketed_side(around))
+    if mention.figure.value < 0:
+        return not is_negative and set(named) <= {"above"}
+    if negative_is and side:
+        is_as_bracketed = (side == "above") == (negative_is == "above")
+        # "Income (loss) before tax expense" may be quoted whole.
+        return (
+            is_as_bracketed != is_negative
+            and not bracketed_side(mention.clause)
+            and (
+                len(set(sides(mention.clause))) == 1 or bool(re.search(r" of\s*$", mention.before))
+            )
+        )
+    if side and named and side not in named and "above" in (side, named[-1]):
+        if named[-1] == "above":
+            return side == "below" and not is_negative
+        return bool(re.search(r"(?:asset|gain|profit) of\s*$", mention.before))
+    if not is_negative:
+        return side == "below" and "used" not in mention.clause and "loss" not in entry.words
+    is_deduction = all(each.figure.value <= 0 for each in entry.line.entries if not each.is_change)
+    if named[-1:] == ["above"] and side == "above" and not is_deduction:
+        return not mention.figure.either_sign
+    is_said = mention.figure.either_sign or set(sides(mention.clause)) - {"above"}
+    is_usual = is_deduction and (len(entry.line.entries) > 1 or named)
+    return False if is_said or is_usual or set(named) - {"above"} else None

@@ -1,0 +1,225 @@
+"""Verifies what a sentence says of a table without giving a figure: rose, more than, largest."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from core.engine.check.amounts import digits, is_comparable
+from core.engine.check.arithmetic import measures, steps, ways, within
+from core.engine.check.binding import Outcome, State, best_named, is_sure
+from core.engine.check.directions import MOVEMENT, direction
+from core.engine.check.entries import Entries, Entry, tells_of_change
+from core.engine.check.mentions import Mention, subject_words
+from core.engine.check.naming import periods_in, words_of
+from core.text.figures import Figure
+
+_EXTREME = re.compile(
+    r"(?<!at )(?<!second[ -])(?<!third[ -])(?<!next[ -])(?<!of the )"
+    r"\b(?:(?P<top>largest|biggest|highest|greatest|peak(?:ed)?|the most(?! recent))"
+    r"|smallest|lowest|the least|bottomed)\b"
+)
+_THAN = re.compile(
+    r"\b(?:(?P<more>more|higher|greater|larger|bigger|faster)|less|lower|smaller|fewer|slower"
+    r"|(?P<over>exceed(?:ed|s)?|outweigh(?:ed|s)|surpass(?:ed|es)|topped))\b"
+    r"(?(over)|(?P<between>[^,;#]{0,80}?)\bthan\b)"
+)
+_EACH = re.compile(r"\b(?:both|each|every|steadily|consecutive|straight|in a row)\b")
+_SINCE = re.compile(r"\b(?:from|since|versus|over|compared (?:with|to)) @", re.IGNORECASE)
+_ONLY = re.compile(r"\bthe only\b")
+_DENIED = re.compile(r"\b(?:not|no|never|neither|nor|would|could|if|expect\w*)\b|n't")
+# Words of a comparison itself, which no table has.
+COMPARING = words_of(
+    """largest biggest highest greatest peak peaked most smallest lowest least bottomed greater
+    larger bigger faster smaller fewer slower exceeded outweighed surpassed topped every steadily
+    consecutive straight row among one two three four five component categories single whose"""
+)
+
+
+def compare(text: str, mask: str, stated: Sequence[Mention], entries: Entries) -> list[Outcome]:
+    """`mask` is the text with its periods and figures hidden, and `stated` are its figures."""
+    if _DENIED.search(mask):
+        return []
+    cells = [each for each in entries.all if not each.mention and not each.is_change]
+    has_change = any(each.role in ("change", "multiple") for each in stated)
+    if extreme := _EXTREME.search(mask):
+        return [_extreme(_side(text, mask, 0, len(text)), extreme, cells, entries)]
+    if has_change:
+        return []
+    if than := _THAN.search(mask):
+        return [_than(text, mask, than, cells, entries)]
+    moves = list(MOVEMENT.finditer(mask))
+    if len(moves) == 1 and not any(each.role == "base" for each in stated):
+        end = next((m.start() for m in re.finditer(r"[,;]", mask) if m.start() > moves[0].end()), 0)
+        end = len(text) if "#" in mask[:end] or not end else end
+        return [_trend(_side(text, mask, 0, end), cells, entries)]
+    return []
+
+
+def _side(text: str, mask: str, start: int, end: int) -> Mention:
+    own = subject_words(mask[start:end]) - COMPARING
+    periods = tuple(each for each in periods_in(text) if start <= each.start < end)
+    near = words_of(mask) - own - COMPARING
+    is_since = len(periods) == 1 and bool(_SINCE.search(mask[start:end]))
+    side = Mention(Figure(0, 0, ""), "", "level", own, near, periods, is_since=is_since)
+    return replace(side, before=mask[start:end])
+
+
+def _state(holds: bool, *named: tuple[Mention, Entry]) -> State:
+    sure = all(is_sure(replace(side, periods=()), entry) for side, entry in named)
+    return "right" if holds else "wrong" if sure else "doubtful"
+
+
+def _listed(entries: Sequence[Entry], sign: str) -> str:
+    is_mixed = len({each.figure.value < 0 for each in entries}) > 1
+    shown = ("−" * (is_mixed and e.figure.value < 0) + digits(e.printed) for e in entries)
+    return f" {sign} ".join(shown)
+
+
+def _sizes(entries: Sequence[Entry]) -> list[float]:
+    """Costs in brackets compare by size."""
+    values = [each.figure.value for each in entries]
+    return [abs(each) for each in values] if max(values) <= 0 else values
+
+
+def _peers(entry: Entry, entries: Entries) -> list[Entry]:
+    """The rows that it is one of: its section's, as far as their total, or the other totals."""
+    column = [e for e in entries.column(entry) if is_comparable(e.figure, entry.figure)]
+    if entry.line.is_total:
+        return [
+            each
+            for each in column
+            if each.line.is_total and each.line.section and each.line.core & each.line.section
+        ]
+    runs: list[list[Entry]] = [[]]
+    for each in (each for each in column if each.line.section == entry.line.section):
+        sizes = [other.figure.value for other in runs[-1]]
+        is_sum = len(sizes) > 1 and abs(sum(sizes) - each.figure.value) <= abs(sum(sizes)) / 500
+        if each.line.is_total or is_sum:
+            runs.append([])
+        else:
+            runs[-1].append(each)
+    return next((run for run in runs if entry in run), [])
+
+
+def _extreme(
+    side: Mention, word: re.Match[str], cells: Sequence[Entry], entries: Entries
+) -> Outcome:
+    if MOVEMENT.search(side.before) or len(best := best_named(side, cells)) != 1:
+        return Outcome("unknown")
+    entry, after = best[0], side.before[word.end() :]
+    over_time = re.match(r"(?: \w+){0,1} (?:in|at|during|for) (?:the )?(?:\w+ )?@", after)
+    is_dated_subject = re.match(r"\W*(?:[Tt]he )?@+ (?:was|had|saw)", side.before)
+    over_time = (
+        over_time
+        or is_dated_subject
+        or re.search(r"@ *[,.]?$", after)
+        and " was " in after
+        and "@" in after.partition(" was ")[2][:12]
+    )
+    group = entries.series(entry) if over_time or "peak" in word[0] else _peers(entry, entries)
+    if len(group) < 2 or entry not in group:
+        return Outcome("unknown")
+    sizes = dict(zip(group, _sizes(group), strict=True))
+    group = sorted(group, key=sizes.__getitem__, reverse=bool(word["top"]))
+    note = f"The source's {'largest' if word['top'] else 'smallest'} is {group[0].in_full} {group[0].place}."
+    holds = sizes[group[0]] == sizes[entry]
+    shown = list(dict.fromkeys([*group[:3], entry]))
+    state = _state(holds, (side, entry))
+    return Outcome(state, shown, note, _listed(shown, "≥" if word["top"] else "≤"))
+
+
+def _than(
+    text: str, mask: str, word: re.Match[str], cells: Sequence[Entry], entries: Entries
+) -> Outcome:
+    cut = word.end()
+    left, right = _side(text, mask, 0, cut), _side(text, mask, cut, len(text))
+    left = replace(left, periods=left.periods or right.periods)
+    right = replace(right, periods=right.periods or left.periods)
+    left, right = (replace(side, near=frozenset()) for side in (left, right))
+    if not best_named(right, cells):
+        right = replace(right, own=left.own)
+    is_more = bool(word["more"] or word["over"])
+    if MOVEMENT.search(mask[: word.start()]):
+        return _paces(left, right, is_more, cells, entries)
+    ones, others = best_named(left, cells), best_named(right, cells)
+    pairs = [(a, b) for a in ones for b in others if a is not b]
+    pairs = [(a, b) for a, b in pairs if a.line is b.line or a.heading == b.heading]
+    if len(pairs) != 1 or not is_comparable(*(each.figure for each in pairs[0])):
+        return Outcome("unknown")
+    a, b = pairs[0]
+    x, y = _sizes([a, b]) if a.line is b.line else (abs(a.figure.value), abs(b.figure.value))
+    note = f"The source gives {a.in_full} {a.place}, and {b.in_full} {b.place}."
+    state = _state(x != y and (x > y) == is_more, (left, a), (right, b))
+    sign = ">" if x > y else "<" if x < y else "="
+    working = (
+        _listed([a, b], sign)
+        if a.line is b.line
+        else f"{digits(a.printed)} {sign} {digits(b.printed)}"
+    )
+    return Outcome(state, (a, b), note, working)
+
+
+def _paces(
+    left: Mention, right: Mention, is_more: bool, cells: Sequence[Entry], entries: Entries
+) -> Outcome:
+    """ "A fell faster than B". Unless the sentence says how, amounts and rates must agree."""
+    found = [[step for step in steps(side, cells, entries) if step[2]] for side in (left, right)]
+    if [len(each) for each in found] != [1, 1]:
+        return Outcome("unknown")
+    pairs = [each[0][:2] for each in found]
+    if pairs[0] == pairs[1] or not all(old.figure.value for _, old in pairs):
+        return Outcome("unknown")
+    gaps = [abs(new.figure.value - old.figure.value) for new, old in pairs]
+    rates = [gap / abs(old.figure.value) for gap, (_, old) in zip(gaps, pairs, strict=True)]
+    is_rate = re.search(r"percent|faster|slow|sharp|steep|quick|rate", left.before + right.before)
+    if not is_rate and (gaps[0] > gaps[1]) != (rates[0] > rates[1]):
+        return Outcome("unknown")
+    holds = (rates[0] > rates[1]) == is_more and direction(
+        left.before.partition(" than")[0]
+    ) in ways(*pairs[0])
+    working = "; ".join(
+        f"({_listed(pair, '−')}) ÷ {digits(pair[1].printed)} = "
+        f"{pair[0].figure.value / pair[1].figure.value - 1:.1%}".replace("-", "−")
+        for pair in pairs
+    )
+    note = f"“{pairs[0][0].line.name}” moved by {rates[0]:.1%}, and “{pairs[1][0].line.name}” by {rates[1]:.1%}."
+    state = _state(holds, (left, pairs[0][0]), (right, pairs[1][0]))
+    return Outcome(state, [*pairs[0], *pairs[1]], note, working)
+
+
+def _trend(side: Mention, cells: Sequence[Entry], entries: Entries) -> Outcome:
+    way = direction(side.before, side.own)
+    found = measures(side, cells, entries)
+    if not way or len(found) != 1 or not found[0] or tells_of_change(found[0][0]):
+        return Outcome("unknown")
+    series, named = found[0], within(side, found[0])
+    if _EACH.search(side.before):
+        is_span = re.search(r"\b(?:from|between|since) @", side.before)
+        run = series[series.index(named[0]) :] if is_span and named else series
+        pairs = [(new, old) for old, new in pairwise(run) if is_span or not named or new in named]
+    else:
+        pairs = [(new, old) for new, old, is_firm in steps(side, cells, entries) if is_firm]
+    if not pairs:
+        return Outcome("unknown")
+    for new, old in pairs:
+        if way not in ways(new, old):
+            note = f"The source gives {old.in_full} {old.place}, then {new.in_full}."
+            return Outcome(_state(False, (side, new)), (old, new), note, _listed((old, new), "→"))
+    shown = list(dict.fromkeys(entry for new, old in pairs for entry in (old, new)))
+    if _ONLY.search(side.before):
+        return _alone(side, way, pairs[-1], entries)
+    return Outcome("right", shown, working=_listed(shown, "→"))
+
+
+def _alone(side: Mention, way: int, step: tuple[Entry, Entry], entries: Entries) -> Outcome:
+    new, old = step
+    earlier = {each.line: each for each in entries.column(old)}
+    others = [each for each in _peers(new, entries) if each is not new and each.line in earlier]
+    for other in (each for each in others if way in ways(each, earlier[each.line])):
+        pair = earlier[other.line], other
+        note = f"“{other.line.name}” moved the same way."
+        return Outcome("doubtful", pair, note, _listed(pair, "→"))
+    pairs = [(old, new), *((earlier[each.line], each) for each in others)]
+    working = "; ".join(_listed(pair, "→") for pair in pairs)
+    return Outcome("right" if others else "unknown", [e for p in pairs for e in p], "", working)
