@@ -1,49 +1,74 @@
 """The checker: takes a claim apart, weighs each sentence, and reports on the weakest."""
 
 import logging
-import threading
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 
 from core.config import Settings
+from core.encoders.embedder import local_embedder
 from core.encoders.runtime import load_once, on_all_cores
 from core.encoders.traffic import traffic
 from core.engine.check.judgement import Case, Evidence, Judgement
+from core.engine.check.keeping import while_held
+from core.engine.check.languages import measure_foreign
 from core.engine.check.layout import laid_out
+from core.engine.check.loading import OnDemand
 from core.engine.check.model import EntailmentModel
 from core.engine.check.parameters import Parameters, load_parameters, refitted_path
 from core.engine.check.selection import Source, prepared
 from core.engine.check.settling import settle
-from core.engine.check.signals import measure
+from core.engine.check.signals import Signals, measure
 from core.engine.check.statements import Statement, statements
 from core.engine.check.verbatim import find_repeat
-from core.engine.check.verdicts import Observation, conclude
+from core.engine.check.verdicts import Observation, conclude, passes
 from core.engine.check.wording import language
-from core.errors import SourcebookError, Unavailable
+from core.errors import SourcebookError
 
 logger = logging.getLogger(__name__)
 
-_REMEMBERED = 2048
 _RETRY_SECONDS = 60
+# The check works without these, so a machine that is offline is held up less often.
+_RETRY_EXTRAS_SECONDS = 900
+_ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+_MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_ENGLISH_ONLY = "The checker reads only English, apart from word-for-word quotations."
+
+
+class _NotYetLoaded(Exception):
+    """Loading may take minutes, which must not be spent in one of the few slots for checks."""
 
 
 class Checker:
-    """The model loads at the first claim that needs it, or at `load`."""
+    """Each model loads at the first claim that needs it; the main one also at `load`.
 
-    def __init__(self, model: str, cache: Path, parameters: Parameters) -> None:
-        self.parameters = parameters
-        self._model = load_once(lambda: EntailmentModel(model, cache))
-        self._failure: SourcebookError | None = None
-        self._failed_at = 0.0
-        self._loading = threading.Lock()
-        self._observed = lru_cache(_REMEMBERED)(self._observe)
+    `multilingual` holds the name and the parameters of the model for other languages.
+    """
+
+    def __init__(
+        self,
+        model: str,
+        cache: Path,
+        parameters: Parameters,
+        multilingual: Parameters | None = None,
+    ) -> None:
+        self.parameters, self._multilingual = parameters, multilingual
+        self._model = OnDemand(lambda: EntailmentModel(model, cache), _RETRY_SECONDS)
+        self._foreign_model: OnDemand[EntailmentModel] | None = None
+        if multilingual:
+            load = partial(EntailmentModel, multilingual.model, cache, "CHECK_MULTILINGUAL_MODEL")
+            self._foreign_model = OnDemand(load, _RETRY_EXTRAS_SECONDS)
+        self._embedder, self._foreign_embedder = (
+            OnDemand(partial(local_embedder, name), _RETRY_EXTRAS_SECONDS)
+            for name in (_ENGLISH_EMBEDDER, _MULTILINGUAL_EMBEDDER)
+        )
+        # A draft's sentences are checked again when it is whole. This goes with their sources.
+        self._seen: Callable[[Source], dict[Hashable, Observation]] = while_held(lambda _: {})
 
     def load(self) -> None:
         """Unlike `judge`, raises if the model cannot be loaded."""
-        self._loaded()
+        self._model.get()
 
     def judge(
         self, claim: str, sources: Sequence[Evidence], before: str = "", sums: tuple[str, ...] = ()
@@ -63,20 +88,24 @@ class Checker:
 
     def observe(self, case: Case) -> list[Observation]:
         """What is known of each sentence before it is weighed; a refit starts from here."""
-        sources = tuple(
-            Evidence(_valid(each.text), _valid(each.title), each.passages) for each in case.sources
-        )
-        return [
-            self._observed(statement, sources, case.sums)
-            for statement in statements(_valid(case.claim), _valid(case.before))
-        ]
+        sources = [_source(each) for each in case.sources]
+        seen = self._seen(sources[0]) if sources else {}
+        serials, observed = tuple(source.serial for source in sources), []
+        for statement in statements(_valid(case.claim), _valid(case.before)):
+            key = (statement, serials, case.sums)
+            while key not in seen:
+                try:
+                    seen[key] = self._observe(statement, sources, case.sums)
+                except _NotYetLoaded as waiting:
+                    waiting.args[0].or_none()
+            observed.append(seen[key])
+        return observed
 
     @traffic.check()
     def _observe(
-        self, statement: Statement, evidence: tuple[Evidence, ...], sums: tuple[str, ...] = ()
+        self, statement: Statement, sources: list[Source], sums: tuple[str, ...] = ()
     ) -> Observation:
-        sources = [prepared(laid_out(each).evidence) for each in evidence]
-        if not any(source.sentences for source in sources):
+        if not _has_text(sources):
             return Observation(statement.written)
         repeat = find_repeat(statement, sources)
         if repeat and (repeat.asserted or repeat.disowned):
@@ -90,31 +119,55 @@ class Checker:
         return replace(observed, settled=settled)
 
     def _read(self, statement: Statement, sources: list[Source]) -> Observation:
-        foreign = [source.language != "en" for source in sources if source.sentences]
-        foreign_claim = language(statement.readings[0]) != "en"
-        if (foreign_claim or any(foreign)) and not self._loaded().multilingual:
-            if foreign_claim or all(foreign):
-                return Observation(statement.written, unread=True)
-            sources = [each if each.language == "en" else Source(Evidence("")) for each in sources]
-        else:
-            foreign = []
-        readings = []
-        for reading in statement.readings:
-            readings.append(measure(reading, statement.topic, sources, self._loaded().chances))
-            if readings[-1].features["entailment"] > 0 and not readings[-1].findings:
-                break
-        return Observation(statement.written, readings, unread=any(foreign))
+        """An English sentence is read against the English sources first, then the others."""
+        model, nothing = self._model.get(), Source(Evidence(""))
+        readings: list[Signals] = []
+        if language(statement.readings[0]) == "en":
+            english = [each if each.language == "en" else nothing for each in sources]
+            sources = [nothing if each.language == "en" else each for each in sources]
+            for reading in statement.readings if _has_text(english) else ():
+                embedder = self._embedder.or_none
+                readings.append(measure(reading, statement.topic, english, model.chances, embedder))
+                if readings[-1].features["entailment"] > 0 and not readings[-1].findings:
+                    break
+            if not _has_text(sources) or any(passes(each, self.parameters) for each in readings):
+                return Observation(statement.written, readings)
+        try:
+            foreign = self._read_foreign(statement.readings[0], sources, model)
+        except SourcebookError as error:
+            return Observation(statement.written, readings, unread=f"{_ENGLISH_ONLY} {error}")
+        if foreign is None:
+            return Observation(statement.written, readings, unread=_ENGLISH_ONLY)
+        return Observation(statement.written, [*readings, foreign])
 
-    def _loaded(self) -> EntailmentModel:
-        """A model that would not load is not tried again for every sentence."""
-        with self._loading:
-            if self._failure and time.monotonic() - self._failed_at < _RETRY_SECONDS:
-                raise Unavailable(str(self._failure))
-            try:
-                return self._model()
-            except SourcebookError as error:
-                self._failure, self._failed_at = error, time.monotonic()
-                raise
+    def _read_foreign(
+        self, claim: str, sources: list[Source], model: EntailmentModel
+    ) -> Signals | None:
+        parameters = None
+        if not model.multilingual:
+            if not self._foreign_model:
+                return None
+            if self._foreign_model.would_load:
+                raise _NotYetLoaded(self._foreign_model)
+            model, parameters = self._foreign_model.get(), self._multilingual
+        # With two sentences or fewer there is nothing to choose.
+        embedder = None
+        if sum(len(source.sentences) for source in sources) > 2:
+            if self._foreign_embedder.would_load:
+                raise _NotYetLoaded(self._foreign_embedder)
+            embedder = self._foreign_embedder.or_none()
+        signals = measure_foreign(claim, sources, model.chances, embedder)
+        return replace(signals, parameters=parameters)
+
+
+def _has_text(sources: Sequence[Source]) -> bool:
+    return any(source.sentences for source in sources)
+
+
+@while_held
+def _source(given: Evidence) -> Source:
+    valid = Evidence(_valid(given.text), _valid(given.title), given.passages)
+    return prepared(laid_out(given if valid == given else valid).evidence)
 
 
 def _valid(text: str) -> str:
@@ -123,12 +176,18 @@ def _valid(text: str) -> str:
 
 
 @load_once
-def _checker(model: str, cache: Path, refitted: Path, _changed_at: float) -> Checker:
-    return Checker(model, cache, load_parameters(model, refitted))
+def _checker(cache: Path, *models: tuple[str, Path, float]) -> Checker:
+    main, *other = (load_parameters(name, refitted) for name, refitted, _ in models)
+    return Checker(main.model, cache, main, *other)
 
 
 def checker(settings: Settings) -> Checker:
     """One for each model in a process. A refit takes effect without a restart."""
-    refitted = refitted_path(settings)
-    changed_at = refitted.stat().st_mtime if refitted.is_file() else 0
-    return _checker(settings.check_model, settings.sourcebook_cache, refitted, changed_at)
+    names = [settings.check_model]
+    if settings.check_multilingual_model.lower() != "none":
+        names.append(settings.check_multilingual_model)
+    models = []
+    for name in names:
+        refitted = refitted_path(settings, name)
+        models.append((name, refitted, refitted.stat().st_mtime if refitted.is_file() else 0))
+    return _checker(settings.sourcebook_cache, *models)

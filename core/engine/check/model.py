@@ -18,12 +18,12 @@ _UNNAMED_PAIRS = (["label_0", "label_1"], ["0", "1"])
 
 
 class EntailmentModel:
-    def __init__(self, name: str, cache: Path) -> None:
+    def __init__(self, name: str, cache: Path, setting: str = "CHECK_MODEL") -> None:
         self._scorer = pair_scorer(name, cache)
         labels = self._scorer.labels
         if len(labels) > 1 and labels not in _UNNAMED_PAIRS and not set(labels) & set(_ENTAILED):
             raise BadSettings(
-                f"CHECK_MODEL: {name} is no entailment model: its labels are {', '.join(labels)}."
+                f"{setting}: {name} is no entailment model: its labels are {', '.join(labels)}."
             )
         self.multilingual = self._scorer.vocabulary_size > _MULTILINGUAL_VOCABULARY
         self.chances = lru_cache(_REMEMBERED)(self._chances)

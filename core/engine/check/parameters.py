@@ -13,6 +13,7 @@ from core.config import Settings
 logger = logging.getLogger(__name__)
 
 SHIPPED = Path(__file__).with_name("parameters.json")
+_SHIPPED_MULTILINGUAL = SHIPPED.with_name("parameters-multilingual.json")
 
 
 class Parameters(BaseModel):
@@ -29,14 +30,15 @@ class Parameters(BaseModel):
         return (1 + math.tanh(total / 2)) / 2
 
 
-def refitted_path(settings: Settings) -> Path:
-    digest = hashlib.sha256(settings.check_model.encode()).hexdigest()[:12]
-    return settings.sourcebook_home / "check" / f"{Path(settings.check_model).name}-{digest}.json"
+def refitted_path(settings: Settings, model: str | None = None) -> Path:
+    model = model or settings.check_model
+    digest = hashlib.sha256(model.encode()).hexdigest()[:12]
+    return settings.sourcebook_home / "check" / f"{Path(model).name}-{digest}.json"
 
 
 def load_parameters(model: str, refitted: Path) -> Parameters:
     """The user's refit, else the shipped fit. Another model is taken at its own word."""
-    for path in (refitted, SHIPPED):
+    for path in (refitted, SHIPPED, _SHIPPED_MULTILINGUAL):
         try:
             parameters = Parameters.model_validate_json(path.read_bytes())
         except FileNotFoundError:

@@ -4,8 +4,12 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from core.encoders import Embedder
 from core.engine.check.exact import Finding, compare
 from core.engine.check.judgement import Span
+from core.engine.check.meaning import by_meaning
+from core.engine.check.parameters import Parameters
+from core.engine.check.parts import parts
 from core.engine.check.selection import Selection, Source, resting_on, select
 from core.engine.check.wording import stems
 from core.text.superscripts import levelled
@@ -15,16 +19,29 @@ Entailment = Callable[[str, str], tuple[float, float]]
 
 # Keeps a whole book from counting for more than the long web pages that the fit saw.
 _MOST_UNSEEN = 3.0
+_SURE, _BEYOND_DOUBT, _NO = 0.95, 0.995, 0.05
+# How many characters the second look reads, and among how many it chooses.
+_WIDER_CHARACTERS, _REACH = 900, 4000
+# No further evidence can undo these.
+_DECISIVE = ("swapped", "figure", "quotation", "stranger")
 
 
 @dataclass(frozen=True)
 class Signals:
+    """`doubted` is a clause that fails by itself. `parameters` are set for a second model's."""
+
     selection: Selection
     findings: list[Finding]
     rounded: bool
     contradiction: float
     features: dict[str, float]
     cells: Sequence[Span] = ()
+    doubted: str = ""
+    parameters: Parameters | None = None
+
+    @property
+    def is_foreign(self) -> bool:
+        return "words_in_evidence" not in self.features
 
 
 def logit(chance: float) -> float:
@@ -32,26 +49,51 @@ def logit(chance: float) -> float:
     return math.log(chance / (1 - chance))
 
 
-def measure(claim: str, topic: str, sources: Sequence[Source], model: Entailment) -> Signals:
-    selection = select(claim, topic, sources)
+def measure(
+    claim: str,
+    topic: str,
+    sources: Sequence[Source],
+    model: Entailment,
+    embedder: Callable[[], Embedder | None],
+) -> Signals:
+    """Evidence is chosen by words. If that leaves the model in doubt, more is added by meaning."""
+
+    def read(selection: Selection, hypothesis: str) -> tuple[float, float]:
+        # The model's tokeniser would read 412¹ as 4121.
+        return model(levelled(selection.premise), levelled(hypothesis))
+
+    first = selection = select(claim, topic, sources)
     comparison = compare(claim, selection, sources)
-    # The model's tokeniser would read 412¹ as 4121.
-    entailed, contradicted = model(levelled(selection.premise), levelled(comparison.restated))
+    entailed, contradicted = read(selection, comparison.restated)
+    at_first = entailed
+    is_open = not any(finding.kind in _DECISIVE for finding in comparison.findings)
+    if is_open and at_first < _SURE and contradicted < _SURE:
+        wider = by_meaning(
+            claim, sources, embedder(), budget=_WIDER_CHARACTERS, reach=_REACH, beside=first
+        )
+        if any(pair not in first.chosen for pair in wider.chosen):
+            entailed, contradicted = read(wider, comparison.restated)
+            selection = wider if entailed > at_first else first
+    doubted = ""
+    if is_open and 0.5 < entailed < _BEYOND_DOUBT:
+        clauses = zip(parts(claim), parts(comparison.restated), strict=False)
+        doubted = next((part for part, as_read in clauses if read(selection, as_read)[0] < _NO), "")
     own = set(stems(comparison.restated))
     absent = [stem for stem in own if not any(source.counts[stem] for source in sources)]
     size = sum(len(source.text) for source in sources)
     kinds = {finding.kind for finding in comparison.findings}
     features = {
         "entailment": logit(entailed),
+        "entailment_at_first": logit(at_first),
         "contradiction": logit(contradicted),
-        "words_in_evidence": len(own & set(stems(selection.premise))) / max(len(own), 1),
+        "words_in_evidence": len(own & set(stems(first.premise))) / max(len(own), 1),
         "words_in_sources": 1 - len(absent) / max(len(own), 1),
         # The more of the sources the model was not shown, the less its doubt means.
-        "unseen": min(math.log(max(1, size / max(len(selection.premise), 1))), _MOST_UNSEEN),
+        "unseen": min(math.log(max(1, size / max(len(first.premise), 1))), _MOST_UNSEEN),
         "length": math.log1p(len(own)),
         "figure_absent": float("figure" in kinds),
         "name_absent": float(bool(kinds & {"name", "stranger"})),
     }
     findings, rounded = comparison.findings, comparison.rounded
     selection = resting_on(selection, comparison.cells)
-    return Signals(selection, findings, rounded, contradicted, features, comparison.cells)
+    return Signals(selection, findings, rounded, contradicted, features, comparison.cells, doubted)

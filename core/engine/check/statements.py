@@ -117,11 +117,6 @@ def _statement(written: str, before: str) -> Statement:
     return Statement(written, (sentence,), before if leans or before.endswith(":") else "")
 
 
-def with_subject_of(before: str, sentence: str) -> str:
-    """The sentence, with a pronoun at its start replaced by what it means."""
-    return _statement(sentence, before).readings[0]
-
-
 def _is_fragment(item: str) -> bool:
     count = len(keys(item))
     return count <= 3 or item[0].islower() or (count <= 8 and not SUBJECT.match(item))

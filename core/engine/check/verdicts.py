@@ -25,12 +25,12 @@ _SHORT_CLAIM = math.log1p(10)
 
 @dataclass(frozen=True)
 class Observation:
-    """One sentence. `unread` says that it, or a source, is in a language that the model lacks."""
+    """One sentence. `unread` says why it, or a source, could not be read in its language."""
 
     written: str
     readings: list[Signals] = field(default_factory=list)
     repeat: Repeat | None = None
-    unread: bool = False
+    unread: str = ""
     settled: Settled | None = None
 
 
@@ -75,21 +75,34 @@ def _judged(observed: Observation, parameters: Parameters) -> Judgement:
     if repeat := observed.repeat:
         if repeat.asserted:
             note = "The source says this word for word."
-            return Judgement("supported", _VERBATIM, note=note, spans=[repeat.span])
+            return Judgement("supported", _VERBATIM, None, note, [repeat.span], checked_by="repeat")
         note = "The source has these words, but denies, questions or only reports them."
         score = min(_DISOWNED, parameters.threshold / 2)
-        return Judgement("unsupported", score, note=note, spans=[repeat.span], uncertain=True)
+        return Judgement(
+            "unsupported", score, None, note, [repeat.span], uncertain=True, checked_by="local"
+        )
     readings = [
         replace(_weighed(signals, parameters), cells=list(signals.cells))
         for signals in observed.readings
     ]
+    if observed.readings[1:] and observed.readings[-1].is_foreign and not _says(readings[-1]):
+        # That a foreign passage is silent does not hide what the English ones say.
+        readings.pop()
     best = max(readings, key=lambda each: each.score or 0, default=None)
     # One foreign passage among many does not undo finding another figure in the others.
     has_rival = any(finding.rival for each in observed.readings for finding in each.findings)
     if observed.unread and not has_rival and (best is None or best.verdict != "supported"):
-        note = "The checker reads only English, apart from word-for-word quotations."
-        return Judgement("unchecked", note=note)
-    return best or Judgement("unsupported", 0.0, note="There is no source text to check against.")
+        return Judgement("unchecked", note=observed.unread)
+    note = "There is no source text to check against."
+    return replace(best or Judgement("unsupported", 0.0, note=note), checked_by="local")
+
+
+def _says(judgement: Judgement) -> bool:
+    return judgement.verdict in ("supported", "contradicted")
+
+
+def passes(signals: Signals, parameters: Parameters) -> bool:
+    return _weighed(signals, parameters).verdict == "supported"
 
 
 def _model_objects(features: dict[str, float]) -> bool:
@@ -102,14 +115,16 @@ def _model_objects(features: dict[str, float]) -> bool:
 
 
 def _weighed(signals: Signals, parameters: Parameters) -> Judgement:
+    parameters = signals.parameters or parameters
     threshold = parameters.threshold
     findings = sorted(signals.findings, key=lambda each: _CEILINGS.get(each.kind, 1))
     ceilings = [threshold * _CEILINGS[each.kind] for each in findings if each.kind in _CEILINGS]
-    if _model_objects(signals.features):
+    if signals.doubted or (not signals.is_foreign and _model_objects(signals.features)):
         ceilings.append(threshold * 0.9)
     score = min([parameters.probability(signals.features), *ceilings])
     doubtful = abs(score - threshold) < _DOUBTFUL
-    overlap = signals.features["words_in_evidence"]
+    # Across languages no words are shared, so only a rival figure shows the subject to be the same.
+    overlap = signals.features.get("words_in_evidence", 0.5)
     spans = signals.selection.spans if overlap or score >= threshold else []
     kinds = {each.kind for each in findings}
     if score >= threshold:
@@ -129,4 +144,6 @@ def _weighed(signals: Signals, parameters: Parameters) -> Judgement:
     note = "The source does not clearly say this." if doubtful else "The source does not say this."
     if findings and spans:
         note = findings[0].note
+    elif signals.doubted:
+        note = f"The source does not say this part: “{signals.doubted}”"
     return Judgement("unsupported", score, note=note, spans=spans, uncertain=doubtful)
