@@ -46,7 +46,11 @@ class Sum(NamedTuple):
 
 def work_out(mention: Mention, bound: Bound, entries: Entries) -> Outcome:
     """`bound` are the sentence's other figures that were found in the sources."""
-    sums = [*_from_stated(mention, bound), *_from_named(mention, entries)]
+    sums = [
+        *_from_stated(mention, bound),
+        *_from_named(mention, entries),
+        *_from_prose(mention, entries),
+    ]
     for each in sums:
         for scale in _scales(mention, each):
             if is_near(mention, each.value * scale) or _as_rounded(mention, each, bound):
@@ -233,6 +237,30 @@ def _from_named(mention: Mention, entries: Entries) -> Iterator[Sum]:
         yield from _between_rows(mention, cells, entries)
     if mention.role == "level" and (_AVERAGE.search(mention.clause) or _SUM.search(mention.clause)):
         yield from _totals(mention, cells, entries)
+
+
+def _from_prose(mention: Mention, entries: Entries) -> Iterator[Sum]:
+    """The figures of one sentence of a source, if it has all of the claim's subject."""
+    subject = mention.own - REPORTING - LIGHT
+    for line in entries.origin:
+        if line.sentence.row or not subject or not subject <= line.context:
+            continue
+        levels = [(e.mention, e) for e in line.entries if e.mention and not e.is_change]
+        if mention.role == "change":
+            levels = [(m, e) for m, e in levels if subject & e.column]
+        dated = [e for _, e in levels if e.period]
+        if len(levels) > _MOST_ROWS or (mention.periods and dated and not within(mention, dated)):
+            continue
+        for each in _from_stated(mention, levels):
+            spans_time = len({e.period and order(e.period) for e in each.operands}) > 1
+            is_named = all(subject & e.column for e in each.operands) or mention.is_worked_out
+            is_timely = (
+                not (dated and mention.periods)
+                or within(mention, each.operands[:1])
+                or mention.is_since
+            )
+            if is_named and is_timely and (mention.is_worked_out or not spans_time):
+                yield each._replace(is_sure=False)
 
 
 def _timeless(mention: Mention) -> Mention:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from core.engine.check.amounts import agrees, is_comparable, is_far, scales
-from core.engine.check.directions import bracketed_side, sides
+from core.engine.check.directions import OUTLAY, bracketed_side, sides
 from core.engine.check.entries import Entries, Entry, tells_of_change
 from core.engine.check.mentions import Mention
 from core.engine.check.naming import LIGHT, REPORTING, Words, fit, order
@@ -108,9 +108,22 @@ def bind(mention: Mention, entries: Entries) -> Outcome:
     outcomes = [_at(mention, entry, entries) for entry in places[:40]]
     for state in ("right", "loose", "wrong", "doubtful"):
         for outcome in (each for each in outcomes if each.state == state):
-            if state != "loose" or not _named_cell(mention, entries):
-                return outcome
+            return _unless_named(mention, outcome, entries) if state == "loose" else outcome
     return Outcome("unknown")
+
+
+def _unless_named(mention: Mention, loose: Outcome, entries: Entries) -> Outcome:
+    """The figure may go by a synonym, unless the sources have a row of the very name used."""
+    if _named_cell(mention, entries):
+        return Outcome("unknown")
+    entry, said = loose.entries[0], mention.own - REPORTING
+    if entry.mention or mention.is_vague or said & (entry.line.label - LIGHT):
+        return loose
+    others = (e for e in entries.all if not e.mention and said & e.line.label - LIGHT)
+    if not (named := best_named(replace(mention, periods=()), others)):
+        return loose
+    note = f"The source gives {entry.in_full} {entry.place}, not for “{named[0].line.name}”."
+    return Outcome("doubtful", [entry], note)
 
 
 def _may_be(mention: Mention, entry: Entry) -> bool:
@@ -140,13 +153,17 @@ def _at(mention: Mention, entry: Entry, entries: Entries) -> Outcome:
             rival = next((each for each in rivals if mine <= _matched(mention, each)), rivals[0])
             return _beaten(mention, entry, rival, scored, is_elsewhen=own is None)
     if own is None:
-        if entry.mention or not is_named(mention, entry):
-            return Outcome("unknown")
-        note = f"The source gives {entry.in_full} {entry.place}, which is another period."
-        return Outcome("doubtful", [entry], note)
+        return _elsewhen(mention, entry)
     if not is_named(mention, entry) and len(pool) > len(entry.line.entries) * (not entry.mention):
         return Outcome("loose", [entry])
     return _signed(mention, entry, entries)
+
+
+def _elsewhen(mention: Mention, entry: Entry) -> Outcome:
+    if entry.mention or not is_named(mention, entry):
+        return Outcome("unknown")
+    note = f"The source gives {entry.in_full} {entry.place}, which is another period."
+    return Outcome("doubtful", [entry], note)
 
 
 def _outbids(mention: Mention, rival: Entry, entry: Entry, is_elsewhen: bool) -> bool:
@@ -166,8 +183,12 @@ def _beaten(
 ) -> Outcome:
     if agrees(mention, rival):
         return Outcome("unknown")
-    if not is_named(mention, rival):
-        return Outcome("unknown" if is_elsewhen else "loose", [entry])
+    if not is_named(mention, rival) or not (
+        is_elsewhen or rival.line.label or rival.line.is_total or rival.mention
+    ):
+        return _elsewhen(mention, entry) if is_elsewhen else Outcome("loose", [entry])
+    if is_elsewhen and rival.line is not entry.line and not is_sure(mention, rival):
+        return _elsewhen(mention, entry)
     note = f"The source gives {rival.in_full} {rival.place}, not {mention.written}."
     if not entry.mention:
         note += f" It gives {entry.in_full} {entry.place}."
@@ -282,4 +303,4 @@ def _has_other_sign(mention: Mention, entry: Entry) -> bool | None:
         return not mention.figure.either_sign
     is_said = mention.figure.either_sign or set(sides(mention.clause)) - {"above"}
     is_usual = is_deduction and (len(entry.line.entries) > 1 or named)
-    return False if is_said or is_usual or set(named) - {"above"} else None
+    return False if is_said or is_usual or OUTLAY.search(name) or set(named) - {"above"} else None

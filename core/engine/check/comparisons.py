@@ -11,7 +11,7 @@ from core.engine.check.binding import Outcome, State, best_named, is_sure
 from core.engine.check.directions import MOVEMENT, direction
 from core.engine.check.entries import Entries, Entry, tells_of_change
 from core.engine.check.mentions import Mention, subject_words
-from core.engine.check.naming import periods_in, words_of
+from core.engine.check.naming import REPORTING, periods_in, words_of
 from core.text.figures import Figure
 
 _EXTREME = re.compile(
@@ -67,7 +67,10 @@ def _side(text: str, mask: str, start: int, end: int) -> Mention:
 
 def _state(holds: bool, *named: tuple[Mention, Entry]) -> State:
     sure = all(is_sure(replace(side, periods=()), entry) for side, entry in named)
-    return "right" if holds else "wrong" if sure else "doubtful"
+    if holds or sure:
+        return "right" if holds else "wrong"
+    strange = max(len(side.own - entry.words - REPORTING) for side, entry in named)
+    return "doubtful" if strange <= 1 else "unknown"
 
 
 def _listed(entries: Sequence[Entry], sign: str) -> str:
@@ -113,9 +116,9 @@ def _extreme(
     over_time = (
         over_time
         or is_dated_subject
-        or re.search(r"@ *[,.]?$", after)
+        or (re.search(r"@ *[,.]?$", after)
         and " was " in after
-        and "@" in after.partition(" was ")[2][:12]
+        and "@" in after.partition(" was ")[2][:12])
     )
     group = entries.series(entry) if over_time or "peak" in word[0] else _peers(entry, entries)
     if len(group) < 2 or entry not in group:

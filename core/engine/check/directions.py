@@ -29,6 +29,11 @@ _BELOW = r"loss(?:es)?|lost|deficits?|outflows?|negative|used"
 _OWED = r"expenses?|liabilit(?:y|ies)|costs?|charges?|provision"
 _ABOVE = r"gains?|income|profits?|earnings|earned|assets?|inflows?|provided|generated|benefits?"
 _SIDE = re.compile(rf"\b(?:(?P<below>{_BELOW})|(?P<owed>{_OWED})|{_ABOVE})\b", re.IGNORECASE)
+# Lines that a cash flow statement prints in brackets, and a writer without.
+OUTLAY = re.compile(
+    r"(?i)\b(?:acquisition|(?:re)?purchase|(?:re)?payment|dividend|paid|addition|expenditure|less"
+    r"|depreciation|amorti[sz]ation|allowance|tax|treasury|distribution|impairment|write)"
+)
 _BRACKETED = re.compile(rf"\((?:{_BELOW}|{_OWED}|{_ABOVE})(?: in| for| from)?\)", re.IGNORECASE)
 
 

@@ -23,7 +23,8 @@ from core.text.figures import find_figures as figures_in
 
 # "swapped": the source has the claim's words around a different figure, name or polarity.
 # "stranger": a proper name of which no part is in the sources; "name": any other that they lack.
-Kind = Literal["swapped", "figure", "quotation", "stranger", "name"]
+# "computed": a change, sum or share that the sources lack and that could not be worked out.
+Kind = Literal["swapped", "figure", "quotation", "stranger", "name", "computed"]
 
 
 @dataclass(frozen=True)
@@ -150,11 +151,15 @@ def _unstated(
     twins = [pair for pair in rivals if _digits(_text(*pair)) == _digits(written)]
     # Whether a table's cell is the one that is meant was settled before.
     rivals = twins or [pair for pair in rivals if not (pair[0].row or pair[0].text[0] == "|")]
-    if not twins and is_worked_out(claim, figure):
+    if is_sum := not twins and is_worked_out(claim, figure):
         rivals = [pair for pair in rivals if is_worked_out(pair[0].text, pair[1])]
     if rivals and (shared(best := max(rivals, key=shared)) or len(rivals) == 1):
         says = f"{_text(*best)} {best[1].scale}".rstrip()
         return Finding("figure", f"The source says {says}, not {written}.", rival=True)
+    if is_sum:
+        return Finding(
+            "computed", f"The source does not give {written}, and no sum for it was found."
+        )
     return Finding("figure", f"The source does not give {written}.")
 
 

@@ -21,7 +21,7 @@ _NAME_NUMBER = re.compile(
 _THE = re.compile(r"\b(?:the|these|all|its) (?:last |past )?$", re.IGNORECASE)
 _COUNTED = re.compile(r"(?:\d|[a-z]+)[ -](?:fiscal |reportable )?(?:quarter|year|segment|period)")
 _BREAK = re.compile(
-    r"(?<![a-z]),|,(?! (?!and )\w+(?: \w+)?,? and [a-z]+ ?[^#]*$)|[;:(—=]| [–-] "
+    r"(?<![a-z]),|,(?! (?!and )\w+(?: \w+)?,? and [a-z]+ ?[^#]*$)|[;:(—=|]| [–-] "
     r"|\b(?:while|whereas|but|versus|vs|against|compared|out of|than|or|so)\b"
 )
 _JOINT = re.compile(r"\b(?:and|from|to|on|of|at|with)\b(?: an?| the)?[\s~]*$|\band\b")

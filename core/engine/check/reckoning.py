@@ -45,11 +45,7 @@ class Reckoning(NamedTuple):
 
 
 def reckon(text: str, topic: str, entries: Entries, sums: Sequence[str]) -> Reckoning:
-    results: list[Result] = []
-    if re.search(r"\d", text):
-        for other in map(plain, sums):
-            if other != text:
-                results += _spelled_out(other, entries, results)[1]
+    results = _results([each for each in map(plain, sums) if each != text], text, entries)
     spelled, own_results = _spelled_out(text, entries, results)
     mentions, mask = _mentions(text, topic)
     found = {m: spelled.get(m.figure.start) or bind(m, entries) for m in mentions}
@@ -88,6 +84,25 @@ def reckon(text: str, topic: str, entries: Entries, sums: Sequence[str]) -> Reck
     moved = sum(each.role == "change" or bool(each.direction and steps) for each in mentions)
     has_checked_moves = bool(compared) or moved >= min(len(MOVEMENT.findall(mask)), 1)
     return Reckoning(mask, figures, outcomes, explained, bool(compared), has_checked_moves)
+
+
+def _results(others: Sequence[str], text: str, entries: Entries) -> list[Result]:
+    """What the other sentences have worked out. They are verified too, never taken on trust."""
+    sums = (each for sentence in (*others, text) for each in written_sums(sentence))
+    wanted = {digits(operand.written) for each in sums for operand in each.operands}
+    if wanted:
+        wanted -= {digits(entry.printed) for entry in entries.all}
+    results: list[Result] = []
+    for other in others:
+        if any(written_sums(other)):
+            results += _spelled_out(other, entries, results)[1]
+        elif wanted.intersection(re.findall(r"\d+(?:[.,]\d+)+|\d{2,}", other)):
+            results += [
+                Result(mention, outcome, frozenset())
+                for mention, outcome in reckon(other, "", entries, ()).figures
+                if outcome.state == "right" and outcome.working
+            ]
+    return results
 
 
 def _mentions(text: str, topic: str = "") -> tuple[list[Mention], str]:

@@ -10,6 +10,7 @@ from core.engine.check.directions import MOVEMENT
 from core.engine.check.entries import Entries, Entry
 from core.engine.check.judgement import Judgement
 from core.engine.check.naming import LIGHT, REPORTING, Words, blanked, words_of
+from core.engine.check.pooling import pooled
 from core.engine.check.reckoning import Reckoning, reckon
 from core.engine.check.selection import Source
 from core.engine.check.statements import Statement
@@ -42,19 +43,20 @@ def settle(
     entries = Entries(sources)
     found = reckon(text, statement.topic, entries, sums)
     is_denied = any(map(is_negation, keys(text)))
+    if has_table and not is_denied and (mixed := pooled(text, sources)):
+        judgement = Judgement("unsupported", spans=[mixed.row], cells=[mixed.cell])
+        return _failed(judgement, mixed.note, is_certain=mixed.is_certain)
     for state in ("wrong", "doubtful"):
         for outcome in (each for each in found.outcomes if each.state == state):
             if is_denied:
                 return None
             judgement = _pointing(found._replace(outcomes=[outcome]), entries)
-            if state == "wrong":
-                judgement = replace(judgement, verdict="contradicted", score=_WRONG, refuted=True)
-            else:
-                judgement = replace(
-                    judgement, verdict="unsupported", score=_DOUBTFUL, uncertain=True
-                )
-            return Settled(replace(judgement, note=outcome.note))
-    known = [each for each in found.outcomes if each.state != "unknown"]
+            return _failed(judgement, outcome.note, is_certain=state == "wrong")
+    known = [
+        each
+        for each in found.outcomes
+        if each.state == "right" or (each.state == "loose" and not each.entries[0].mention)
+    ]
     used = [entry for each in known for entry in each.entries]
     # A figure that is simply in the prose is the model's to weigh, with the rest of its sentence.
     if not any(each.working or any(not e.mention for e in each.entries) for each in known):
@@ -66,14 +68,17 @@ def settle(
         absent = [w for w in words & set(stems(text)) if not any(s.counts[w] for s in sources)]
         if len(absent) > 1 and len(absent) * 2 > len(words):
             note = f"{judgement.note} It does not say “{text[start:end].strip(' ,;.')}”."
-            return Settled(
-                replace(
-                    judgement, verdict="unsupported", score=_DOUBTFUL, note=note, uncertain=True
-                )
-            )
+            return _failed(judgement, note, is_certain=False)
     if all(each.state == "right" for each in found.outcomes) and not rest and not is_denied:
         return Settled(judgement)
     return Settled(judgement, _facts(text, found, rest, list(added)))
+
+
+def _failed(found: Judgement, note: str, *, is_certain: bool) -> Settled:
+    found = replace(found, note=note, checked_by="figures", uncertain=not is_certain)
+    if is_certain:
+        return Settled(replace(found, verdict="contradicted", score=_WRONG, refuted=True))
+    return Settled(replace(found, verdict="unsupported", score=_DOUBTFUL))
 
 
 def _pointing(found: Reckoning, entries: Entries) -> Judgement:

@@ -13,7 +13,7 @@ from core.engine.check.verbatim import Repeat
 
 _VERBATIM, _DISOWNED = 0.99, 0.2
 # A failed exact check holds the score below the threshold, at this share of it at most.
-_CEILINGS = {"swapped": 0.1, "figure": 0.8, "quotation": 0.8, "stranger": 0.8}
+_CEILINGS = {"swapped": 0.1, "figure": 0.8, "computed": 0.8, "quotation": 0.8, "stranger": 0.8}
 # How sure the model must be of a contradiction: alone, and beside a rival figure or name.
 _CONTRADICTED_ALONE, _CONTRADICTED_WITH_RIVAL = 0.97, 0.6
 # The model also calls unrelated texts contradictory, so the evidence must share the subject.
@@ -129,8 +129,6 @@ def _weighed(signals: Signals, parameters: Parameters) -> Judgement:
     kinds = {each.kind for each in findings}
     if score >= threshold:
         note = "The source says this" + (", allowing for rounding." if signals.rounded else ".")
-        if "computed" in kinds:
-            note, doubtful = next(each.note for each in findings if each.kind == "computed"), True
         return Judgement("supported", score, note=note, spans=spans, uncertain=doubtful)
     rival = next((each for each in findings if each.rival), None)
     needed = _CONTRADICTED_WITH_RIVAL if rival else _CONTRADICTED_ALONE

@@ -20,10 +20,11 @@ _OPERATIONS = {
 _TERM = r"[(\[]{0,4}[-−]?#+[)\]]{0,4}"
 _EXPRESSION = re.compile(rf"{_TERM}(?:(?: ?[+×÷*/] ?| [-−–x] ){_TERM}){{1,24}}")
 _EQUALS = re.compile(
-    r"\s*(?:=|≈|, or|equals|gives|is)\s*(?:about |roughly |approximately |~)?[-−]?(?=#)"
+    r"\s*(?:=|≈|equals|gives|is)\s*(?:about |roughly |approximately |~)?[-−]?(?=#)"
 )
 _SPELLED_OUT = re.compile(r"[\d%)a-z] ?[+×÷] ?[($€£\d]|\d[^=≈]{0,20} [-−–/*x] [^=≈]{0,200}[=≈)]")
-_MOST_SUMS = 20
+_NUMBER = re.compile(r"(?<![\d\[])\d+(?:[.,]\d+)*")
+_MOST_SUMS = 24
 _REACH = 2500
 
 
@@ -76,13 +77,16 @@ class WrittenSum(NamedTuple):
 
 
 def sums_around(text: str, start: int, end: int) -> tuple[str, ...]:
-    """The sentences near a claim that spell out a sum."""
-    if not re.search(r"\d", text[start:end]):
+    """The sentences near a claim that spell out a sum, or state one of its operands."""
+    near = text[max(0, start - _REACH) : end + _REACH]
+    if not (_NUMBER.search(text, start, end) and _SPELLED_OUT.search(near)):
         return ()
-    lines = text[max(0, start - _REACH) : end + _REACH].split("\n")
-    lines = [line for line in lines if _SPELLED_OUT.search(line)]
-    sentences = (sentence for line in lines for sentence in split_sentences(line))
-    return tuple(each for each in sentences if _SPELLED_OUT.search(each))[:_MOST_SUMS]
+    sentences = [each for line in near.split("\n") for each in split_sentences(line)]
+    sums = [each for each in sentences if _SPELLED_OUT.search(each)]
+    numbers = {number for each in sums for number in _NUMBER.findall(each)}
+    linked = [each for each in sentences if numbers.intersection(_NUMBER.findall(each))]
+    is_linked = not numbers.isdisjoint(_NUMBER.findall(text, start, end))
+    return tuple(linked if is_linked else sums)[:_MOST_SUMS]
 
 
 def written_sums(text: str) -> Iterator[WrittenSum]:

@@ -58,8 +58,7 @@ def test_a_changed_figure_is_contradicted_and_named(check):
 
 def test_a_sum_is_no_contradiction(check):
     judged = check.judge("The firm employs 86 people in Kettering and Derby.", [REPORT])
-    assert judged.verdict != "contradicted"
-    assert judged.uncertain
+    assert (judged.verdict, judged.working) == ("supported", "60 + 26 = 86")
 
 
 def test_a_claim_may_rest_on_two_long_sources(check):

@@ -40,8 +40,8 @@ def test_a_figure_in_its_scale_is_supported_by_its_cell(check, text, cell):
         ("Fuel hedges were $4.6 million in 2025.", "says (4.6) million, not"),
         ("Diluted earnings per share were $2.15 million in 2025.", "$2.15 million"),
         ("Fuel hedges were 4,121 million in 2024.", "4,121 million"),
-        ("Ticket sales were $77 million in 2025.", "for “Harbour dues”, not for “Ticket sales”"),
-        ("In 2025, ticket sales were $3,540 million.", "under “Year 2024”, not for 2025"),
+        ("Ticket sales were $77 million in 2025.", "$3,891 million for “Ticket sales”"),
+        ("In 2025, ticket sales were $3,540 million.", "$3,891 million for “Ticket sales”"),
         ("Ticket sales were $3.9 billion in 2024 and $3.5 billion in 2025.", "under “Year 202"),
     ],
 )
@@ -62,7 +62,7 @@ def test_another_scale_sign_row_or_year_is_flagged(check, text, note):
 )
 def test_a_cell_that_may_be_rightly_meant_is_not_flagged(check, text, ended):
     claim, _ = checked(check, text, statement(ended=ended))
-    assert claim.spans and "not for" not in claim.note
+    assert claim.spans and not claim.refuted
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,169 @@
+import pytest
+
+from core.engine.check import Evidence
+from core.engine.claims import claims_in
+from core.engine.export.public import public_answer, with_evidence_only
+from core.engine.ledger import Ledger
+from core.engine.verify import Verifier
+from core.types import Answer
+from core.ui.working import render_working
+from tests.tabular import statement
+
+ACCOUNTS = """Skerrow Ferries (in thousands, except per share)
+
+| | 2025 | 2024 | 2023 |
+| --- | --- | --- | --- |
+| Revenue: | | | |
+| Ticket sales | $11,750 | $9,200 | $9,650 |
+| Freight | 4,310 | 4,880 | 3,120 |
+| Catering | 940 | 720 | 610 |
+| Total revenue | 17,000 | 14,800 | 13,380 |
+| Operating income (loss) | 1,530 | (410) | 880 |
+| Operating margin | 9.0% | (2.8)% | 6.6% |
+| Organic growth in bookings | (0.6)% | 2.1% | 1.4% |
+| Earnings per share | $2.15 | $(0.58) | $1.24 |
+"""
+TYPED = """Fleet costs, in millions
+
+              2025     2024
+Fuel          41.5     38.2
+Crew wages    27.9     26.4
+Berthing       6.3      7.1
+"""
+CREW = """| Name | Vessel | Home port |
+| --- | --- | --- |
+| Ada Brandt | Petrel | Skerrow |
+| Ivo Marsh | Fulmar | Aldmoor |
+"""
+
+
+def judged(check, claim, source=ACCOUNTS):
+    return check.judge(claim, [Evidence(source)])
+
+
+def texts(spans, source=ACCOUNTS):
+    return [source[start:end] for _, start, end in spans]
+
+
+@pytest.mark.parametrize(
+    ("claim", "source", "cells"),
+    [
+        ("Ticket sales came to $11.75 million in FY2025.", ACCOUNTS, ["$11,750"]),
+        (
+            "2024 brought $720,000 of catering and $4.9 million of freight.",
+            ACCOUNTS,
+            ["4,880", "720"],
+        ),
+        ("The company posted an operating loss of $410,000 in 2024.", ACCOUNTS, ["(410)"]),
+        ("EPS was $2.15 in 2025.", ACCOUNTS, ["$2.15"]),
+        ("Bookings fell 0.6% in 2025.", ACCOUNTS, ["(0.6)%"]),
+        ("Crew wages were 26.4 million in 2024.", TYPED, ["26.4"]),
+    ],
+)
+def test_a_figure_opens_its_cell_in_the_text_as_given(check, claim, source, cells):
+    found = judged(check, claim, source)
+    assert (found.verdict, found.checked_by) == ("supported", "figures")
+    assert texts(found.spans, source) == cells
+
+
+@pytest.mark.parametrize(
+    ("claim", "working"),
+    [
+        ("Ticket sales grew 27.7% in 2025.", "(11,750 − 9,200) ÷ 9,200 = 27.7%"),
+        ("Freight was $570,000 lower in 2025 than in 2024.", "4,310 − 4,880 = −570 thousand"),
+        (
+            "The operating margin rose 2.4 percentage points from 2023 to 2025.",
+            "9.0 − 6.6 = 2.4 points",
+        ),
+        ("Freight made up about 25% of total revenue in 2025.", "4,310 ÷ 17,000 = 25.4%"),
+        (
+            "Freight and catering together came to $5.25 million in 2025.",
+            "4,310 + 940 = 5,250 thousand",
+        ),
+        ("Catering averaged $830,000 over 2024 and 2025.", "(720 + 940) ÷ 2 = 830 thousand"),
+        ("Freight peaked in 2024.", "4,880 ≥ 4,310 ≥ 3,120"),
+        ("Side share = (4,310 + 940) ÷ 17,000 = 30.9%.", "(4,310 + 940) ÷ 17,000 = 30.9%"),
+    ],
+)
+def test_a_sum_is_worked_out_again(check, claim, working):
+    found = judged(check, claim)
+    assert (found.verdict, found.working) == ("supported", working)
+    assert found.operands and all(t.strip("$%") in working for t in texts(found.operands))
+
+
+@pytest.mark.parametrize(
+    ("claim", "right"),
+    [
+        ("Ticket sales were $9.2 million in 2025.", "$11,750 thousand"),
+        ("Freight was $940,000 in 2025.", "4,310 thousand"),
+        ("Catering was $940 million in 2025.", "940 thousand"),
+        ("Operating income was $410,000 in 2024.", "(410) thousand"),
+        ("Bookings had organic growth of 0.6% in 2025.", "a fall"),
+        ("Ticket sales grew 21.8% in 2025.", "27.7%"),
+        ("Freight rose by $570,000 in 2025.", "a fall of 570 thousand"),
+        ("Catering more than doubled between 2023 and 2025.", "1.54"),
+        ("Ticket sales rose in both 2024 and 2025.", "then $9,200"),
+        ("Side share = (4,310 + 940) ÷ 17,000 = 35.9%.", "30.9%"),
+        # It is the rise in freight, and so a difference of two cells.
+        ("Catering rose by $1.76 million in 2024.", "110 thousand"),
+    ],
+)
+def test_a_wrong_figure_is_refuted_with_the_right_one(check, claim, right):
+    found = judged(check, claim)
+    assert (found.verdict, found.refuted) == ("contradicted", True) and right in found.note
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Ticket sales were $11.75 million in 2025, thanks to a new island route.",
+        "Ticket sales were not $11.75 million in 2025.",
+        "Ticket sales were $11.75 million in 2026.",
+        "Parking fees were $2.55 million in 2025.",
+        "Side share = (4,310 + 955) ÷ 17,000 = 31.0%.",
+    ],
+)
+def test_what_the_cells_do_not_settle_neither_passes_nor_is_refuted(check, claim):
+    found = judged(check, claim)
+    assert found.verdict != "supported" and not found.refuted
+
+
+def test_in_prose_a_figure_keeps_its_subject_and_its_year(check):
+    source = "Fuel cost $41 million in 2025 and $38 million in 2024, while wages were $27 million."
+    assert "$41 million" in judged(check, "Fuel cost $38 million in 2025.", source).note
+    assert judged(check, "Wages were $41 million.", source).refuted
+    assert judged(check, "Fuel cost rose 7.9% in 2025.", source).working == "(41 − 38) ÷ 38 = 7.9%"
+    assert judged(check, "In 2024, fuel cost $38 million.", source).verdict == "supported"
+
+
+def test_words_are_not_pooled_across_rows(check):
+    found = judged(check, "The home port of Ada Brandt is Aldmoor.", CREW)
+    assert found.refuted and texts(found.spans, CREW) == ["Skerrow"]
+    assert judged(check, "The home port of Ada Brandt is Skerrow.", CREW).verdict == "supported"
+
+
+@pytest.fixture
+def chained(check):
+    text = (
+        "The yield was 9.9% [1].\n\n"
+        "Ticket sales rose by $351 million in 2025 [1].\n\n"
+        "Yield = 351 ÷ 3,540 = 9.9% [1]."
+    )
+    sources = Ledger(statement()).sources
+    claims = Verifier(check, sources).check_all(text, claims_in(text))
+    return Answer(status="answered", mode="model", text=text, sources=sources, claims=claims)
+
+
+def test_a_result_is_carried_from_sentence_to_sentence(chained):
+    assert [claim.verdict for claim in chained.claims] == ["supported"] * 3
+    assert chained.claims[0].working == "3,891 − 3,540 = 351 million; 351 ÷ 3,540 = 9.9%"
+
+
+def test_a_link_keeps_a_working_only_with_its_operands(chained):
+    shared = with_evidence_only(public_answer(chained))
+    claim, passages = shared.claims[1], shared.sources[0].passages
+    assert [passages[s.index].text[s.start : s.end] for s in claim.operands] == ["$3,891", "$3,540"]
+    assert render_working(claim, 1, shared.sources).count("data-operand=") == 2
+    chained.claims[1].operands[0].n = 2
+    hidden = public_answer(chained).claims[1]
+    assert (hidden.working, hidden.operands) == (None, [])
