@@ -142,7 +142,7 @@ def _left_out(given: str, cleaned: str, claims: Sequence[Claim]) -> list[str]:
         return []
     listed = "; ".join(f"“{words[:120]}”" for words in skipped[:10])
     return [
-        f"Not checked, being references or remarks about the sources ({len(skipped)}): {listed}"
+        f"Not checked, being references, advice or other remarks ({len(skipped)}): {listed}"
     ]
 
 

@@ -15,7 +15,7 @@ UNKNOWN_SOURCE_NOTE = "It cites a source that the model was not given."
 LITERAL = r"\\[^\w\s]|(?P<ticks>`++).+?(?<!`)(?P=ticks)(?!`)|`++"
 _LITERAL_OR_MARKER = re.compile(rf"{LITERAL}|\[(?P<n>[1-9][0-9]{{0,2}}|\?)\]")
 _FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}+(?!.*`)|~{3,})")
-_LINE_PREFIX = re.compile(r"[\s>]*+(?:(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?)?")
+_LINE_PREFIX = re.compile(r"[\s>]*+(?:#{1,6}\s+)?(?:(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?)?")
 _HEADING = re.compile(r"[\s>]*+#{1,6}(?:\s|$)")
 _BOLD_LINE = re.compile(r"\s*+(\*\*|__)[^*_]*[^*_.!。]\1:?\s*")
 _UNDERLINE = re.compile(r"\s*+={3,}\s*")
@@ -28,6 +28,17 @@ _NO_STATEMENT = re.compile(r"""[?？؟:：][\s*_)]*$""")
 # A run of markers, each replaced by NUL, with the space and parentheses around it.
 _MARKER_RUN = re.compile(r"(?<!\s)\s*+(?:\(\0(?:[ ,;]*\0)*+\)|\0(?:[ ,;]*\0)*+)")
 _FINITE_VERB = re.compile(r"\w (?:is|are|was|were|has|have|had|will|costs?|[a-z]{3,}ed) \w")
+# Narrower, as "Consolidated results" and "What was sold" name a topic and state nothing.
+_HEADLINE = re.compile(
+    r"(?![\W\d]*+(?:wh(?:at|en|ere|ich|o|y|ether)|how)\b)(?!.*\b(?:that|which|who|we|you) )"
+    r".*?\w (?:(?:is|are|was|were|has|have|had|will|did|rose|fell|grew|won|lost|beat|took|became"
+    r"|rises|falls|grows|wins|loses|beats|buys|bought) \S"
+    r"|(?:(?:doubl|tripl|halv)e[sd]|rose|fell|grew|shrank)\b"
+    r"|(?:(?:in|de)creas|declin|improv|dropp|widen|narrow)ed(?: in| by| to| from|\W*$)"
+    r"|[a-z]{3,}ed (?:(?:by |to )?[$€£]?\d|(?:the|an?|its) ))",
+    re.IGNORECASE,
+)
+_LONGEST_HEADLINE = 300
 _FIGURE = re.compile(r"(?<![\w.])\d{2,}(?!\.\d)|\d ?%")
 _SIGNS = re.compile(
     r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|#$"
@@ -87,7 +98,9 @@ def split_claims(text: str) -> list[Claim]:
         markers, masked = _scan(line, start)
         in_table = "|" in line and (in_table or bool(_TABLE_RULE.fullmatch(line)))
         is_last = index == last_with_words
-        if _is_heading(line, following) or _is_bold_heading(line, is_last):
+        is_heading = _is_heading(line, following) or _is_bold_heading(line, is_last)
+        states = len(line) < _LONGEST_HEADLINE and is_heading and _HEADLINE.match(masked)
+        if _TABLE_RULE.fullmatch(following) or (is_heading and not states):
             continue
         if not _WORD.search(masked) or _SOURCE_LABEL.fullmatch(masked):
             # Markers on a line of their own belong to the claim above, else to the first.
@@ -132,9 +145,7 @@ def _scan(line: str, offset: int) -> tuple[list[Marker], str]:
 
 
 def _is_heading(line: str, following: str) -> bool:
-    return bool(
-        _HEADING.match(line) or _UNDERLINE.fullmatch(following) or _TABLE_RULE.fullmatch(following)
-    )
+    return bool(_HEADING.match(line) or _UNDERLINE.fullmatch(following))
 
 
 def _is_bold_heading(line: str, is_last: bool) -> bool:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
-from core.engine.citations import find_markers
+from core.engine.citations import find_markers, split_claims
+from core.engine.claims import says_sources_are_silent
 from core.types import Claim
 
 _CLOSING = re.compile(r"""[.!。！,;:]*\s*$""")
@@ -11,7 +12,7 @@ _NO_WORDS = re.compile(r"[\W_]*(?:\d{1,3}[.)][\W_]*)?")
 
 
 def with_mended_citations(text: str, claims: Sequence[Claim]) -> tuple[str, list[Claim]]:
-    """The text with each claim's markers made to match its citations."""
+    """The text with each claim's markers made to match its citations, and an admission's gone."""
     markers = find_markers(text)
     edits: list[tuple[int, int, str]] = []
     for claim, following in zip(claims, [*claims[1:], None], strict=False):
@@ -31,7 +32,23 @@ def with_mended_citations(text: str, claims: Sequence[Claim]) -> tuple[str, list
             leads = start == claim.start and text[marker.end :].startswith(" ")
             edits.append((start, marker.end + leads, ""))
         edits.append(_insertion(text, claim))
+    for admission in _cited_admissions(text, claims):
+        for marker in (m for m in markers if admission.start <= m.start < admission.end):
+            start = admission.start + len(text[admission.start : marker.start].rstrip(" "))
+            edits.append((start, marker.end, ""))
     return _edited(text, claims, edits)
+
+
+def _cited_admissions(text: str, claims: Sequence[Claim]) -> list[Claim]:
+    """No passage shows that the sources lack something. An unfinished sentence may yet assert."""
+    return [
+        each
+        for each in split_claims(text)
+        if each.citations
+        and each.text.rstrip("*_").endswith((".", "。"))
+        and says_sources_are_silent(each)
+        and not any(claim.start < each.end and each.start < claim.end for claim in claims)
+    ]
 
 
 def _insertion(text: str, claim: Claim) -> tuple[int, int, str]:

@@ -16,6 +16,9 @@ _Around = tuple[str, tuple[str, ...]]
 # A doubtful pass keeps its citation unless another source is this much surer.
 _CLEARLY_BETTER = 0.15
 _UNCITED = "It cites no source, and citation repair is off."
+_STOP = re.compile(r"[.!?。]")
+# A paragraph may be the whole text, and each of its claims would read all that went before.
+_LONGEST_BEFORE = 2000
 _LIST_ITEM = re.compile(r"[\s>]*(?:[-*+•]|\d{1,3}[.)])\s")
 
 
@@ -28,12 +31,13 @@ def text_before(text: str, claim: Claim) -> str:
         while rows < len(above) and "|" in above[-1 - rows]:
             rows += 1
         return above[-rows]
-    if re.search(r"\w.*[.!?。]", _LIST_ITEM.sub("", opening, count=1)):
-        return without_markers(opening)
+    words = _LIST_ITEM.sub("", opening, count=1)
+    if (first := re.search(r"\w", words)) and _STOP.search(words, first.end()):
+        return without_markers(opening[-_LONGEST_BEFORE:])
     above = [each for each in above if each.strip()]
     if _LIST_ITEM.match(line):
         above = [each for each in above if not _LIST_ITEM.match(each)]
-    return without_markers(above[-1]) if above else ""
+    return without_markers(above[-1][-_LONGEST_BEFORE:]) if above else ""
 
 
 class Verifier:
@@ -66,8 +70,10 @@ class Verifier:
         anywhere = self._judge(claim, before, self._numbers)
         if anywhere.verdict == "supported" and _is_better(anywhere, best):
             anywhere = self._from_fewest_sources(anywhere, before)
-            mended = _citing(anywhere, [span.n for span in anywhere.spans])
-            if best and best.verdict == "contradicted" and mended.cited_as:
+            found = [span.n for span in (*anywhere.spans, *anywhere.operands)]
+            kept = [n for n in claim.citations if n in found or self._supports_part(claim, n)]
+            mended = _citing(anywhere, kept + found)
+            if best and best.verdict == "contradicted" and mended.cited_as and not kept:
                 mended.note = f"{mended.note} The source first cited disagrees: {best.note}"
             return mended
         if best is None and claim.verdict == "unsupported" and anywhere.verdict != "contradicted":
@@ -83,15 +89,21 @@ class Verifier:
         return max(enough, key=lambda each: each.score or 0, default=claim)
 
     def _without_idle_citations(self, claim: Claim, before: _Around) -> Claim:
-        """A source that gave no evidence stays cited only if it too supports the claim."""
-        used = {span.n for span in claim.spans}
+        """A source that gave no evidence stays cited only if it supports some of the claim."""
+        used = {span.n for span in (*claim.spans, *claim.operands)}
         kept = []
         for n in claim.citations:
             alone = None if n in used else self._judge(claim, before, [n])
             if alone is None or alone.verdict in ("supported", "unchecked"):
                 kept.append(n)
                 claim.spans += alone.spans if alone else []
+            elif self._supports_part(claim, n):
+                kept.append(n)
         return _citing(claim, kept)
+
+    def _supports_part(self, claim: Claim, number: int) -> bool:
+        passages = [evidence for ref, evidence in self._passages if ref.n == number]
+        return self._checker.supports_part(claim.text, passages)
 
     def _judge(self, claim: Claim, before: _Around, numbers: Sequence[int]) -> Claim:
         chosen = [pair for pair in self._passages if pair[0].n in numbers]

@@ -37,6 +37,7 @@ class Labelled(BaseModel):
     source: str
     label: bool
     group: str | int | None = None
+    kind: str | None = None
 
     @property
     def case(self) -> Case:
@@ -100,10 +101,14 @@ def fit(model: str, observed: Sequence[Observed]) -> Parameters:
     """
     from sklearn.linear_model import LogisticRegression
 
+    def own(sentence: Observation) -> list[Signals]:
+        """A second model's readings have parameters of their own, and code's verdicts need none."""
+        return [] if sentence.settled else [r for r in sentence.readings if not r.parameters]
+
     usable = [
         (each.row, sentences)
         for each in observed
-        if (sentences := [s.readings for s in each.sentences if s.readings])
+        if (sentences := list(filter(None, map(own, each.sentences))))
     ]
     cells = [(row.dataset, row.label) for row, _ in usable]
     if len(usable) < _FEWEST_TO_FIT or len({label for _, label in cells}) < 2:
@@ -113,14 +118,15 @@ def fit(model: str, observed: Sequence[Observed]) -> Parameters:
     fitted = Parameters(model=model, weights={"entailment": 1}, bias=0, threshold=_THRESHOLD)
     for _ in range(4):
         weakest = [_weakest(sentences, fitted) for _, sentences in usable]
+        names = list(dict.fromkeys(name for features in weakest for name in features))
         regression = LogisticRegression(max_iter=1000).fit(
-            [list(features.values()) for features in weakest],
+            [[features.get(name, 0) for name in names] for features in weakest],
             [label for _, label in cells],
             sample_weight=balance,
         )
         fitted = Parameters(
             model=model,
-            weights=dict(zip(weakest[0], regression.coef_[0].round(4).tolist(), strict=True)),
+            weights=dict(zip(names, regression.coef_[0].round(4).tolist(), strict=True)),
             bias=round(float(regression.intercept_[0]), 4),
             threshold=_THRESHOLD,
             fitted_on=Counter(each.row.dataset for each in observed),
@@ -149,16 +155,22 @@ def score(rows: Sequence[Labelled], judged: Sequence[Judgement]) -> dict[str, fl
     scores = np.array([each.score or 0 for each in judged])
     verdicts = np.array([each.verdict for each in judged])
     passed, sure = verdicts == "supported", ~np.array([each.uncertain for each in judged])
-    by_set = {}
-    for name in dict.fromkeys(sets.tolist()):
-        own = sets == name
+    kinds = np.array([row.kind or "" for row in rows])
+
+    def rates_of(own: NDArray[np.bool_]) -> dict[str, float]:
         false_pass, false_alarm = _mean(passed[own & ~labels]), _mean(~passed[own & labels])
-        by_set[name] = {
+        return {
             "balanced_accuracy": 1 - (false_pass + false_alarm) / 2,
             "false_pass": false_pass,
             "false_alarm": false_alarm,
             "calibration_error": calibration_error(scores[own], labels[own]),
         }
+
+    by_set = {name: rates_of(sets == name) for name in dict.fromkeys(sets.tolist())}
+    by_kind = {
+        f"kind_{kind}": rates_of(kinds == kind) | {"claims": int((kinds == kind).sum())}
+        for kind in sorted(set(kinds.tolist()) - {""})
+    }
     return {
         "claims": len(rows),
         **{
@@ -170,7 +182,11 @@ def score(rows: Sequence[Labelled], judged: Sequence[Judgement]) -> dict[str, fl
         "wrong_when_sure": _mean((passed != labels)[sure]),
         "unchecked": _mean(verdicts == "unchecked"),
         "true_called_contradicted": _mean(verdicts[labels] == "contradicted"),
-        **{f"{name}_{rate}": x for name, rates in by_set.items() for rate, x in rates.items()},
+        **{
+            f"{name}_{rate}": x
+            for name, rates in (by_set | by_kind).items()
+            for rate, x in rates.items()
+        },
     }
 
 

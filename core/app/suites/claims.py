@@ -52,7 +52,7 @@ class ClaimsSuite(Suite):
         return Loaded(
             dataset=data.name if data else "Model-written claims about fictional sources",
             cases=[_case_of(row) for row in self._rows],
-            data_hash=fingerprint([row.model_dump() for row in self._rows]),
+            data_hash=fingerprint([row.model_dump(exclude={"kind"}) for row in self._rows]),
             models={"checker": self.trial.settings.check_model}
             | ({"judge": self._judge.name} if self._judge else {}),
             notices=[] if data else ["The check's rules were corrected with these claims in view."],
@@ -176,7 +176,9 @@ def _shipped() -> list[claims.Labelled]:
 
 
 def _case_of(row: claims.Labelled) -> Case:
-    return Case(question=row.claim, kind=f"{row.dataset}, {'true' if row.label else 'false'}")
+    return Case(
+        question=row.claim, kind=f"{row.kind or row.dataset}, {'true' if row.label else 'false'}"
+    )
 
 
 SUITE = ClaimsSuite

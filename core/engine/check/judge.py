@@ -17,10 +17,11 @@ from core.engine.check.layout import laid_out
 from core.engine.check.loading import OnDemand
 from core.engine.check.model import EntailmentModel
 from core.engine.check.parameters import Parameters, load_parameters, refitted_path
+from core.engine.check.parts import has_a_part, parts
 from core.engine.check.selection import Source, prepared
 from core.engine.check.settling import settle
 from core.engine.check.signals import Signals, measure
-from core.engine.check.statements import Statement, statements
+from core.engine.check.statements import Statement, plain, statements
 from core.engine.check.verbatim import find_repeat
 from core.engine.check.verdicts import Observation, conclude, passes
 from core.engine.check.wording import language
@@ -85,6 +86,14 @@ class Checker:
     def judge_many(self, cases: Sequence[Case]) -> list[Judgement]:
         """Each case may also be a plain (claim, sources) or (claim, sources, before)."""
         return on_all_cores(lambda case: self.judge(*case), cases)
+
+    def supports_part(self, claim: str, sources: Sequence[Evidence]) -> bool:
+        """Whether the sources bear out some of a claim, if not all of it."""
+        text = plain(_valid(claim))
+        sentences = (sentence for each in sources for sentence in _source(each).sentences)
+        return has_a_part(text, sentences) or any(
+            self.judge(part, sources).verdict == "supported" for part in parts(text)
+        )
 
     def observe(self, case: Case) -> list[Observation]:
         """What is known of each sentence before it is weighed; a refit starts from here."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from core.engine.citations import split_claims
 from core.engine.claims import claims_in
 from core.engine.ledger import Ledger
+from core.engine.revise import with_mended_citations
 from core.errors import SourcebookError
 from core.store import documents
 from core.store.database import Database
@@ -25,7 +26,7 @@ def link_claims(answer: Answer, ledger: Ledger) -> None:
     """List the sentences of a model's text, each with the passages that it cites."""
     answer.claims = claims_in(answer.text)
     if not answer.claims and split_claims(answer.text):
-        answer.status = "declined"
+        answer.status, answer.text = "declined", with_mended_citations(answer.text, [])[0]
     ledger.locate(answer.claims)
 
 

@@ -19,6 +19,17 @@ def test_rates_are_means_over_the_sets():
     assert metrics["balanced_accuracy"] == 0.75
 
 
+def test_rates_are_given_for_each_kind():
+    cases = [("cell", True), ("cell", False), ("prose", True), (None, False)]
+    rows = [Labelled(dataset="a", claim="", source="", label=x, kind=kind) for kind, x in cases]
+    metrics = score(rows, [Judgement("supported", 0.9)] * 4)
+    assert (metrics["kind_cell_false_pass"], metrics["kind_prose_false_pass"]) == (1, 0)
+    assert [name for name in metrics if name.endswith("_claims")] == [
+        "kind_cell_claims",
+        "kind_prose_claims",
+    ]
+
+
 def test_calibration_error_weighs_bins_by_size():
     scores, labels = np.array([0.75] * 4 + [1.0]), np.array([True] * 3 + [False] * 2)
     assert calibration_error(scores, labels) == pytest.approx(0.2)
