@@ -55,6 +55,11 @@ _CARDINAL |= {
     for value, word in enumerate(words.split(), 2)
     if word != "-"
 }
+_TENS_ELSEWHERE = (
+    "zwanzig dreißig vierzig fünfzig sechzig siebzig achtzig neunzig",
+    "veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa",
+)
+_CARDINAL |= {w: 10 * n for words in _TENS_ELSEWHERE for n, w in enumerate(words.split(), 2)}
 _HEDGES = {
     "about": "about|around|roughly|approximately|approx.|nearly|almost|some|close to|circa|~"
     "|rund|etwa|knapp|ungefähr|ca.|unos|unas|casi|cerca de|alrededor de|environ|près de|约|近",
@@ -78,7 +83,8 @@ _FIGURE = re.compile(
                     (?!\d)(?:[.·]\d{{1,12}})?
                   | \d{{1,18}}(?:[.·]\d{{1,12}})? | \.\d{{1,12}} ) (?!\.?\d)
         (?: (?:(?P<times>\s?[×x]\s?10) | (?<=10)(?<![\d.,]10) | (?<=2)(?<![\d.,]2))
-            (?P<power> [⁺⁻]?[⁰¹²³⁴-⁹]{{1,2}} | \^[-−]?\d{{1,2}} | \^\([-−]?\d{{1,2}}\) ) )?
+            (?P<power> [⁺⁻]?[⁰¹²³⁴-⁹]{{1,2}} | \^[-−]?\d{{1,2}} | \^\([-−]?\d{{1,2}}\)
+                     | (?(times)\([-−]?\d{{1,2}}\)|(?!)) ) )?
         (?P<suffix>st|nd|rd|th|'?s)?
       | (?:(?P<count>a|one|two|three|four)[\s-](?P<part>third|quarter|fifth|tenth)s?(?=\sof\b)
           | (?<!first\s)(?<!second\s)(?P<half>half)(?=\s(?:of|the|its|their|all)\b))
@@ -99,7 +105,7 @@ _FIGURE = re.compile(
 _LOOKALIKES = str.maketrans("ſİı\u212a％．٫", "sIiK%..")
 _HAS_MARK = re.compile(r"\d[., ]\d")
 _LABEL = re.compile(r"\b(?:passage|source|document)(?: ID)? $", re.IGNORECASE)
-_RANGE = re.compile(r"\s?[-–—/]\s?| to | and | or | bis | und |[至到~]")
+_RANGE = re.compile(r"\s?[-–—/]\s?| to | and | or | bis | und | auf | a | à |[至到~]")
 # How far a round figure may lie from the exact one: bare, and after "about".
 _ROUNDING, _HEDGED = 0.05, 0.12
 _SUMS = ("", *CURRENCIES)
@@ -177,16 +183,15 @@ def find_figures(text: str, mark: Mark | None = None) -> list[Figure]:
             ends = matches[index], matches[index + 1], found[index], found[index + 1]
             found[index : index + 2] = _as_range(*ends)
     if mark == "?":
-        found = [_in_doubt(*pair) for pair in zip(matches, found, strict=True)]
+        found = [_in_doubt(text, *pair) for pair in zip(matches, found, strict=True)]
     found = _with_myriads_joined(matches, found)
     found += [Figure(each.start, each.end, "date", moment=each) for each in moments]
     return sorted(found, key=lambda figure: figure.start)
 
 
-def _in_doubt(match: re.Match[str], figure: Figure) -> Figure:
-    if not reads_both_ways(digits := match["digits"] or ""):
-        return figure
-    return replace(figure, doubt=1e3 if "." in digits else 1e-3)
+def _in_doubt(text: str, match: re.Match[str], figure: Figure) -> Figure:
+    is_open = match["digits"] and reads_both_ways(text[match.start("digits") : match.end("digits")])
+    return replace(figure, doubt=1e-3) if is_open else figure
 
 
 def _with_myriads_joined(matches: list[re.Match[str]], found: list[Figure]) -> list[Figure]:
@@ -348,7 +353,7 @@ def _near(claimed: Figure, value: float) -> bool:
 
 def computed(claimed: Figure, given: list[Figure]) -> bool:
     """Whether it is a sum, difference, ratio, share or change of figures in the evidence."""
-    if claimed.kind in ("date", "year", "decade", "ordinal"):
+    if claimed.kind in ("date", "year", "decade", "ordinal") or claimed.hedge in ("over", "under"):
         return False
     known = [each for each in given if not each.loose and not each.moment][:12]
     scaled = [_readings(claimed, each)[0] for each in known]
@@ -357,20 +362,30 @@ def computed(claimed: Figure, given: list[Figure]) -> bool:
 
 def _computed(claimed: Figure, known: list[Figure]) -> bool:
     results = [100 - each.value for each in known if each.kind == claimed.kind == "share"]
-    results.append(sum(each.value for each in known if each.kind == claimed.kind))
+    alike = [each.value for each in known if each.kind == claimed.kind]
+    results += [sum(alike)] * (len(alike) > 2)
+    if claimed.kind == "share":
+        # A ratio of 1.72 is 72% more.
+        results += [100 * abs(each.value - 1) for each in known if not each.kind and each.step < 1]
     for a, b in permutations(known, 2):
         if a.kind == b.kind == "year":
             results += [(a.value - b.value) * unit_named("year")[1]] * (claimed.kind == "time")
             results += [a.value - b.value] * (claimed.kind == "")
         elif a.kind == b.kind and b.value:
-            if claimed.kind == a.kind or (claimed.kind, a.kind) == ("points", "share"):
+            if (claimed.kind, a.kind) == ("points", "share"):
+                results.append(a.value - b.value)
+            elif claimed.kind == a.kind:
                 results += [a.value + b.value, a.value - b.value]
-            if claimed.kind == "share":
+            if claimed.kind == "share" and a.kind != "share":
                 results += [100 * a.value / b.value, 100 * abs(a.value - b.value) / b.value]
-            elif not claimed.kind:
+            elif not claimed.kind and a.value > b.value:
                 results.append(a.value / b.value)
-        elif a.kind == "share" and b.kind == claimed.kind:
-            results.append(a.value * b.value / 100)
-        elif not a.kind and b.kind == claimed.kind and a.value:
-            results += [a.value * b.value, b.value / a.value]
-    return any(_near(claimed, result) for result in results)
+    # Without "about", 40 is not 42: among so many results, one would always be near.
+    exact = claimed if claimed.hedge else replace(claimed, step=min(claimed.step, _place(claimed)))
+    return any(_near(exact, result) for result in results)
+
+
+def _place(figure: Figure) -> float:
+    """That of its third digit, or of its units."""
+    size = abs(figure.value / figure.unit) or 1
+    return figure.unit * max(1, 10.0 ** (math.floor(math.log10(size)) - (1 if size >= 1e6 else 2)))

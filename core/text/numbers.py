@@ -115,13 +115,17 @@ def _most(marks: Iterable[Mark]) -> Mark:
 
 
 def in_point_style(text: str, mark: Mark) -> str:
-    """Every number as 1,250.5, at the same length. A number that reads one way only is read so."""
+    """Every number as 1,250.5, at the same length. A number that reads one way only is read so.
+
+    With no known mark, 1.250 and 1,250 are both taken for the likelier, 1250.
+    """
 
     def restyled(run: re.Match[str]) -> str:
         marks = marks_of(run[0])
         # In English, 1,2 is a list and 10.100.200.250 an address.
         is_comma = marks == [","] and (mark != "." or _is_amount(run))
-        if is_comma or (mark == "," and "," in marks):
+        is_grouped = mark == "?" and "." in run[0] and reads_both_ways(run[0])
+        if is_comma or is_grouped or (mark == "," and "," in marks):
             return re.sub(r"\D", lambda each: "." if each[0] == "," else ",", run[0])
         return re.sub(r"[^\d.]", ",", run[0]) if marks else run[0]
 

@@ -1,9 +1,8 @@
-"""The tests that need no model: verbatim figures, quotations, numerals, parts and readability."""
+"""The tests that need no model: verbatim figures, quotations, parts and readability."""
 
 import json
 import re
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -13,8 +12,7 @@ from core.engine.source_text import SourceText
 from core.llm import Model
 from core.types import Passage, Source
 from core.types.explain import CheckedClaim
-from core.workflows.explain import intake, labels, numerals
-from core.workflows.explain.figure_tests import FigureTests
+from core.workflows.explain import intake, labels
 from core.workflows.explain.readability import readability
 from core.workflows.explain.sentences import assemble, sentences_of
 from core.workflows.explain.shapes import Draft
@@ -66,20 +64,6 @@ def test_a_quotation_is_found_by_its_words_but_never_among_orders_to_the_model()
         assert text.find(quote) == [], quote
 
 
-@pytest.mark.parametrize(
-    ("claim", "lacking"),
-    [
-        ("3,5 Millionen, 1.204 und 1 204", []),
-        ("350万，5月14日，６个，٦", []),
-        ("3,5 Milliarden und 35", ["3,5", "35"]),
-        ("1,2 und 12.040", ["1,2", "12.040"]),
-    ],
-)
-def test_numerals_are_compared_by_value(claim, lacking):
-    values = numerals.values_in("On 14 May six of 1,204 paid $3.5 million.")
-    assert numerals.not_in(claim, values) == lacking
-
-
 def test_an_admission_has_many_forms_but_no_second_clause():
     for admission in (
         "We don't know if the benefit lasts.",
@@ -97,12 +81,6 @@ def test_an_admission_has_many_forms_but_no_second_clause():
         "The study did not report any deaths.",
     ):
         assert not labels.only_admits_a_gap(claim, english=True), claim
-
-
-def test_a_silent_rounding_is_traced_to_its_own_figure():
-    text = source("The mean age was 58.4 years. In those aged 65 or older, it was less of a help.")
-    (age,) = FigureTests(text).test("Their average age was 58.")
-    assert age.absent and age.rounded_from.written == "58.4 years"
 
 
 def test_a_verdict_is_no_label():

@@ -6,9 +6,9 @@ from core.engine.check.wording import keys
 from core.engine.rulings import Ruling
 from core.engine.source_text import SourceText
 from core.types.explain import CheckedClaim, Level
-from core.workflows.explain import labels, numerals
+from core.workflows.explain import labels
 from core.workflows.explain.judging import hear
-from core.workflows.explain.local_check import LocalCheck, language_of_draft
+from core.workflows.explain.local_check import LocalCheck, style_of_draft
 from core.workflows.explain.sentences import Sentence, sentences_of
 from core.workflows.explain.shapes import Dossier, Rejection
 from core.workflows.explain.tools import Tools
@@ -61,7 +61,7 @@ class _Bench:
     ) -> None:
         self.level, self.source, self.local = level, source, local
         self.objections = local.objections(sentences)
-        language = language_of_draft(sentences)
+        language, self.mark = style_of_draft(sentences)
         self.english = language == "en"
         self.translated = source.languages != {language}
         self.unread = not (self.english and source.is_english)
@@ -131,10 +131,8 @@ class _Bench:
         longest = max(len(keys(quote)) for quote in ruling.quotes)
         if longest < min(_SHORTEST_QUOTE, len(keys(evidence))):
             return "The judge's evidence is too short to show anything."
-        if self.unread and (
-            lacking := numerals.not_in(sentence.text, numerals.values_in(evidence))
-        ):
-            return f"The judge's evidence does not give {lacking[0]}."
+        if self.unread and (lacking := self.local.lacking(sentence, self.mark, quoted)):
+            return f"The judge's evidence does not give {lacking}."
         if not (self.translated or self.local.bears_on(sentence, quoted)):
             return "The judge's evidence is about something else."
         return ""
