@@ -11,7 +11,7 @@ from itertools import combinations, pairwise, permutations
 from typing import NamedTuple
 
 from core.engine.check.amounts import digits, is_comparable, is_far, is_near, multiplier, scales
-from core.engine.check.binding import Outcome, best_named, is_named, is_sure, naming, ranked
+from core.engine.check.binding import Outcome, State, best_named, is_named, is_sure, naming, ranked
 from core.engine.check.entries import Entries, Entry
 from core.engine.check.mentions import Mention
 from core.engine.check.naming import LIGHT, REPORTING, fit, order, words_of
@@ -54,22 +54,22 @@ def work_out(mention: Mention, bound: Bound, entries: Entries) -> Outcome:
     for each in sums:
         for scale in _scales(mention, each):
             if is_near(mention, each.value * scale) or _as_rounded(mention, each, bound):
-                working = _working(mention, each, scale)
+                working = _working(mention, each)
                 if not _is_reversed(mention, each):
                     return Outcome("right", each.operands, working=working)
     for each in (each for each in sums if each.is_sure):
         scale = min(_scales(mention, each), key=lambda s: _misfit(mention, each.value * s))
         rivals = {round(abs(other.value), 6) for other in sums if other.is_sure}
         is_reversed = _is_reversed(mention, each)
-        result = _result(mention, each, scale)
+        result = _result(mention, each)
         if is_reversed:
             note = f"The source shows a {'fall' if mention.direction > 0 else 'rise'} of "
             note += f"{result.lstrip('−')}."
         else:
             note = f"The source's figures give {result}, not {mention.written}."
         is_certain = len(rivals) == 1 and (is_reversed or is_far(mention, each.value * scale))
-        state = "wrong" if is_certain else "doubtful"
-        return Outcome(state, each.operands, note, _working(mention, each, scale))  # type: ignore[arg-type]
+        state: State = "wrong" if is_certain else "doubtful"
+        return Outcome(state, each.operands, note, _working(mention, each))
     return Outcome("unknown")
 
 
@@ -100,7 +100,7 @@ def _as_rounded(mention: Mention, each: Sum, bound: Bound) -> bool:
     return bool(again and is_near(mention, again.value))
 
 
-def _result(mention: Mention, each: Sum, scale: float) -> str:
+def _result(mention: Mention, each: Sum) -> str:
     kind, first = mention.figure.kind, each.operands[0]
     places = len(digits(mention.written).partition(".")[2])
     if each.is_relative or kind in ("share", "points"):
@@ -115,8 +115,8 @@ def _result(mention: Mention, each: Sum, scale: float) -> str:
     return text.replace("-", "−")
 
 
-def _working(mention: Mention, each: Sum, scale: float) -> str:
-    return f"{each.text} = {_result(mention, each, scale)}"
+def _working(mention: Mention, each: Sum) -> str:
+    return f"{each.text} = {_result(mention, each)}"
 
 
 def _shown(entry: Entry, *others: Entry) -> str:
@@ -205,17 +205,17 @@ def _from_stated(mention: Mention, bound: Bound) -> Iterator[Sum]:
         if not is_comparable(a.figure, b.figure):
             continue
         is_later = a.period and b.period and order(a.period) > order(b.period)
+        is_at_once = not (a.period and b.period) or order(a.period) == order(b.period)
         is_one_measure = a.line is b.line and (a.mention or a.column == b.column)
         is_step = (other.role, one.role) == ("base", "level") or (is_later and one.role != "base")
         if mention.role in ("change", "multiple") and is_step:
             is_its_own = not mention.own - REPORTING - LIGHT - a.words - one.own - other.own
             yield from _sure(change(mention, a, b), bool(is_pair and is_one_measure and is_its_own))
-        elif mention.role == "change" or _VERSUS.search(mention.clause):
-            if not (a.period and b.period) or order(a.period) == order(b.period):
-                yield from _sure(change(mention, a, b), False)
+        elif is_at_once and (mention.role == "change" or _VERSUS.search(mention.clause)):
+            yield from _sure(change(mention, a, b), False)
         if _is_quotient(mention) and a.figure.kind != "share":
             is_part = abs(a.figure.value) < abs(b.figure.value) and mention.after.startswith(" of ")
-            is_sure = is_pair and is_part and a.period == b.period and mention.role == "level"
+            is_sure = is_pair and is_part and is_at_once and mention.role == "level"
             yield from _sure(_quotient(mention, a, b), is_sure)
     if mention.role == "level":
         is_plain = _AVERAGE.search(mention.clause) or _PLAINLY_SUM.search(mention.clause)
@@ -290,7 +290,7 @@ def steps(
     mention: Mention, cells: Sequence[Entry], entries: Entries
 ) -> Iterator[tuple[Entry, Entry, bool]]:
     """The later and earlier cell of each change that may be meant, and if no other can be."""
-    years = {order(period) for period in mention.periods if period.year}
+    years = {order(period) for period in mention.periods if any(order(period))}
     for series in measures(mention, cells, entries):
         named, pairs = within(mention, series), list(pairwise(series))
         if len(years) > 1:

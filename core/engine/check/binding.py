@@ -46,7 +46,10 @@ def in_period(mention: Mention, entry: Entry) -> float | None:
 def naming(mention: Mention, entry: Entry) -> float:
     """How well the sentence's words name the entry, whatever its period."""
     line, score = entry.line, 0.0
-    for words, weight in ((mention.own, 1.0), (mention.near, _NEAR)):
+    # A neighbour's words may complete a name, but are not one by themselves.
+    is_begun = mention.is_borrowed or mention.own & (line.label | entry.column) - REPORTING
+    near = mention.near if is_begun else mention.near - line.label
+    for words, weight in ((mention.own, 1.0), (near, _NEAR)):
         for word in words & entry.words:
             if word in line.label or word in entry.column:
                 worth = 1.0
@@ -92,7 +95,7 @@ def is_sure(mention: Mention, entry: Entry) -> bool:
     name = line.core if line.sentence.row else entry.column
     return (
         not mention.is_vague
-        and bool(said & (name or entry.words) - REPORTING)
+        and bool(mention.own & (name | entry.column or entry.words) - REPORTING)
         and len(name & said) * 3 >= len(name) * 2
         and mention.own - REPORTING - LIGHT <= entry.words
         and (not line.sentence.row or entry.column - REPORTING <= said)
@@ -106,6 +109,13 @@ def bind(mention: Mention, entries: Entries) -> Outcome:
     places = [entry for entry in places if _may_be(mention, entry)]
     places.sort(key=lambda entry: (not entry.line.sentence.row, -naming(mention, entry)))
     outcomes = [_at(mention, entry, entries) for entry in places[:40]]
+    if any(each.state == "wrong" and not each.entries[0].mention for each in outcomes):
+        # A sentence that shares only some of the words does not outweigh the very cell.
+        outcomes = [
+            each
+            for each, entry in zip(outcomes, places, strict=False)
+            if not entry.mention or mention.own - REPORTING - LIGHT <= entry.words
+        ]
     for state in ("right", "loose", "wrong", "doubtful"):
         for outcome in (each for each in outcomes if each.state == state):
             return _unless_named(mention, outcome, entries) if state == "loose" else outcome
@@ -156,7 +166,7 @@ def _at(mention: Mention, entry: Entry, entries: Entries) -> Outcome:
         return _elsewhen(mention, entry)
     if not is_named(mention, entry) and len(pool) > len(entry.line.entries) * (not entry.mention):
         return Outcome("loose", [entry])
-    return _signed(mention, entry, entries)
+    return _signed(mention, entry)
 
 
 def _elsewhen(mention: Mention, entry: Entry) -> Outcome:
@@ -232,21 +242,24 @@ def against_named(mention: Mention, entries: Entries) -> Outcome:
         agrees(mention, replace(entry, figure=replace(figure, value=figure.value * scale)))
         for scale in (1e3, 1e6, 1e9)
     )
-    is_count = mention.figure.kind in ("", "time") and abs(mention.figure.value) < 100
+    is_count = (
+        mention.figure.kind in ("", "time")
+        and abs(mention.figure.value / mention.figure.unit) < 100
+    )
     if is_count and (figure.scale or figure.kind != mention.figure.kind):
         return Outcome("unknown")
     is_certain = _far(mention, entry) and not lacks_scale and not mention.is_borrowed
     return Outcome("wrong" if is_certain else "doubtful", [entry], note)
 
 
-def _signed(mention: Mention, entry: Entry, entries: Entries) -> Outcome:
+def _signed(mention: Mention, entry: Entry) -> Outcome:
     says = f"The source says {entry.in_full}, not {mention.written}, {entry.place}."
     state: State = "wrong" if is_sure(mention, entry) else "doubtful"
     if entry.mention:
-        if mention.role == "change" and mention.direction * entry.mention.direction < 0:
-            if entry.is_change:
-                way = "rise" if entry.mention.direction > 0 else "fall"
-                return Outcome(state, [entry], f"The source gives {entry.printed} as a {way}.")
+        is_reversed = mention.direction * entry.mention.direction < 0
+        if mention.role == "change" and entry.is_change and is_reversed:
+            way = "rise" if entry.mention.direction > 0 else "fall"
+            return Outcome(state, [entry], f"The source gives {entry.printed} as a {way}.")
     elif mention.role == "change":
         if mention.direction and mention.direction not in _ways(entry):
             way = "fall" if mention.direction > 0 else "rise"

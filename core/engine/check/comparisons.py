@@ -26,6 +26,9 @@ _THAN = re.compile(
 )
 _EACH = re.compile(r"\b(?:both|each|every|steadily|consecutive|straight|in a row)\b")
 _SINCE = re.compile(r"\b(?:from|since|versus|over|compared (?:with|to)) @", re.IGNORECASE)
+# "Highest in 2024" compares periods, and "the largest category in 2024" rows.
+_WHEN = re.compile(r"(?: level| point)? (?:in|at|during|for) (?:the )?(?:\w+ )?@|.* was (?:in )?@")
+_DATED_SUBJECT = re.compile(r"\W*(?:[Tt]he )?@+ (?:was|had|saw)")
 _ONLY = re.compile(r"\bthe only\b")
 _DENIED = re.compile(r"\b(?:not|no|never|neither|nor|would|could|if|expect\w*)\b|n't")
 # Words of a comparison itself, which no table has.
@@ -110,22 +113,15 @@ def _extreme(
 ) -> Outcome:
     if MOVEMENT.search(side.before) or len(best := best_named(side, cells)) != 1:
         return Outcome("unknown")
-    entry, after = best[0], side.before[word.end() :]
-    over_time = re.match(r"(?: \w+){0,1} (?:in|at|during|for) (?:the )?(?:\w+ )?@", after)
-    is_dated_subject = re.match(r"\W*(?:[Tt]he )?@+ (?:was|had|saw)", side.before)
-    over_time = (
-        over_time
-        or is_dated_subject
-        or (re.search(r"@ *[,.]?$", after)
-        and " was " in after
-        and "@" in after.partition(" was ")[2][:12])
-    )
+    entry = best[0]
+    over_time = _WHEN.match(side.before, word.end()) or _DATED_SUBJECT.match(side.before)
     group = entries.series(entry) if over_time or "peak" in word[0] else _peers(entry, entries)
     if len(group) < 2 or entry not in group:
         return Outcome("unknown")
     sizes = dict(zip(group, _sizes(group), strict=True))
     group = sorted(group, key=sizes.__getitem__, reverse=bool(word["top"]))
-    note = f"The source's {'largest' if word['top'] else 'smallest'} is {group[0].in_full} {group[0].place}."
+    end = "largest" if word["top"] else "smallest"
+    note = f"The source's {end} is {group[0].in_full} {group[0].place}."
     holds = sizes[group[0]] == sizes[entry]
     shown = list(dict.fromkeys([*group[:3], entry]))
     state = _state(holds, (side, entry))
@@ -186,7 +182,8 @@ def _paces(
         f"{pair[0].figure.value / pair[1].figure.value - 1:.1%}".replace("-", "−")
         for pair in pairs
     )
-    note = f"“{pairs[0][0].line.name}” moved by {rates[0]:.1%}, and “{pairs[1][0].line.name}” by {rates[1]:.1%}."
+    one, other = (new.line.name for new, _ in pairs)
+    note = f"“{one}” moved by {rates[0]:.1%}, and “{other}” by {rates[1]:.1%}."
     state = _state(holds, (left, pairs[0][0]), (right, pairs[1][0]))
     return Outcome(state, [*pairs[0], *pairs[1]], note, working)
 

@@ -72,8 +72,8 @@ class Entry:
 
     @property
     def in_full(self) -> str:
-        is_bare_share = self.figure.kind == "share" and self.printed[-1] in "0123456789)"
-        return f"{self.printed}{'%' * (is_bare_share and '%' not in self.printed)} {self.figure.scale}".strip()
+        is_bare = self.figure.kind == "share" and not re.search(r"[%a-z]", self.printed)
+        return f"{self.printed}{'%' * is_bare} {self.figure.scale}".strip()
 
     @property
     def place(self) -> str:
@@ -108,7 +108,7 @@ class Entries:
 
     def series(self, entry: Entry) -> list[Entry]:
         """The same measure in each period. A table may be printed once for each year."""
-        line, found = entry.line, {}
+        line, found = entry.line, dict[Period, Entry]()
         pool = self.tables[line.table]
         if len({each.period and each.period.year for each in pool}) == 1:
             pool = [each for each in self.all if self.origin[each.line] == self.origin[line]]

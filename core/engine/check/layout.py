@@ -65,7 +65,7 @@ def _rewritten(evidence: Evidence) -> Layout | None:
     stated = _only_scale(blocks)
     starts = list(accumulate((len(line) + 1 for line in given), initial=0))
     passages: list[Passage] = []
-    lines, cells, at = [], {}, 0
+    lines, cells, at = [], dict[tuple[int, int], tuple[int, int]](), 0
 
     def kind(number: int) -> tuple[int, object]:
         block = found.get(number, Block(""))

@@ -28,8 +28,8 @@ _JOINT = re.compile(r"\b(?:and|from|to|on|of|at|with)\b(?: an?| the)?[\s~]*$|\ba
 _LAST_JOINT = re.compile(r"\b(?:and|from|to|on|of|at)\s*$")
 # What follows these words qualifies a figure, and names something else.
 _ASIDE = re.compile(
-    r"\b(?:(?:after|before)(?![ -](?:\w+ ){0,2}tax)|excluding|including|net of|due to|driven by|because"
-    r"|reflecting|thanks to|owing to|despite|helped by|led by|as a result of)\b[^,;#]*",
+    r"\b(?:(?:after|before)(?![ -](?:\w+ ){0,2}tax)|excluding|including|net of|due to|driven by"
+    r"|because|reflecting|thanks to|owing to|despite|helped by|led by|as a result of)\b[^,;#]*",
     re.IGNORECASE,
 )
 _BASE = re.compile(
@@ -220,7 +220,8 @@ def _cut(mask: str, start: int, end: int) -> int:
 
 def _mention(text: str, mask: str, figure: Figure, start: int, end: int) -> Mention:
     before, after = mask[start : figure.start], mask[figure.end : end]
-    written, role = text[figure.start : figure.end], "level"
+    written = text[figure.start : figure.end]
+    role: Role = "level"
     follows = _CHANGE_AFTER.match(after)
     is_gain = figure.kind in ("share", "points") and _GAIN.search(before)
     way = direction(before, words_of(before)) or bool(is_gain)
@@ -241,10 +242,12 @@ def _mention(text: str, mask: str, figure: Figure, start: int, end: int) -> Ment
     later = tuple(each for each in periods if each.start > figure.start)
     if role in ("level", "base") and later and mask[figure.end : later[0].start].count(" ") < 6:
         periods = later[:1] if later[0].year and "and" not in after else periods
+    elif role == "base" and not later:
+        periods = ()
     return Mention(
         figure,
         written,
-        role,  # type: ignore[arg-type]
+        role,
         subject_words(f"{before} {after}"),
         periods=periods,
         is_earlier=role != "change" and bool(_EARLIER.search(before + after)),
@@ -291,7 +294,7 @@ def _completed(found: list[Mention], periods: Sequence[Period], words: Words) ->
             dated = [other for other in neighbours if other.periods and not other.is_earlier]
             level = next((other.periods for other in dated if other.role != "base"), None)
             is_whole = each.role in ("change", "multiple")
-            is_same = any(own - REPORTING <= other.own for other in neighbours)
+            is_same = not neighbours or any(own - REPORTING <= other.own for other in neighbours)
             is_earlier = each.is_earlier or (each.role == "base" and (is_borrowed or is_same))
             each = replace(each, periods=level or tuple(periods), is_earlier=is_earlier)
             if not level and not is_earlier and not is_whole and dated:

@@ -35,6 +35,7 @@ _SYNONYMS = {
 }
 _PATTERNS = [(re.compile(pattern), words) for pattern, words in _SYNONYMS.items()]
 _NAMES_NOTHING = frozenset(stems("fiscal year years ended ending months weeks fy"))
+_SPAN_OF_YEARS = re.compile(r"\b20\d\d ?[-–] ?20\d\d\b")
 _SHORT_YEAR = re.compile(r"\bF(\d\d)\b")
 
 
@@ -51,20 +52,22 @@ LIGHT = words_of("total net consolidated less amount common")
 # How a figure is reported, which says nothing of what it measures.
 REPORTING = words_of(
     """company group firm business segment category overall reported recorded recognized posted
-    booked came come comes stood stands stand amounted amount reached hit totaled totalled totaling
-    generated delivered produced contributed carried carrying held holds brought brings made makes
-    ran run runs represented representing accounted accounting showed shown shows listed lists gave
-    gives given took taking closed finished landed registered achieved incurred spent paid received
-    included worth valued value figure level balance position basis terms period end close quarter
-    quarters date approximately about roughly around nearly almost just some only slightly well over
-    under more less than much far sharply modestly barely versus vs against compared comparison
-    relative while whereas which so also still already both each all out across between during
-    within through per-cent percent percentage point points times respectively prior previous
-    preceding earlier before later last ago same going went go moving moved stayed remained
-    unchanged flat change changed difference combined together sum add adds adding added average
-    averaged averaging mean share proportion ratio equal equals equivalent related tied them
-    itself table statement sheet according line item usd dollars million billion thousand up down
-    two three four five count disclosed filing management saw puts put notes says terms after yoy annual full its had having left used provided spending when where"""
+    booked came come comes stood stands stand amounted amount reached hit totaled totalled
+    totaling generated delivered produced contributed carried carrying held holds brought brings
+    made makes ran run runs represented representing accounted accounting showed shown shows
+    listed lists gave gives given took taking closed finished landed registered achieved
+    incurred spent paid received included worth valued value figure level balance position basis
+    terms period end close quarter quarters date approximately about roughly around nearly
+    almost just some only slightly well over under more less than much far sharply modestly
+    barely versus vs against compared comparison relative while whereas which so also still
+    already both each all out across between during within through per-cent percent percentage
+    point points times respectively prior previous preceding earlier before later last ago same
+    going went go moving moved stayed remained unchanged flat change changed difference combined
+    together sum add adds adding added average averaged averaging mean share proportion ratio
+    equal equals equivalent related tied them itself table statement sheet according line item
+    usd dollars million billion thousand up down two three four five count disclosed filing
+    management saw puts put notes says after yoy annual full its had having left used provided
+    spending when where"""
 )
 
 
@@ -89,7 +92,7 @@ def words_and_period(name: str) -> tuple[Words, Period | None]:
     """A heading that names two years, such as "2019 vs 2018", is about the later."""
     periods = periods_in(name)
     words = words_of(blanked(name, [(each.start, each.end) for each in periods]))
-    if not periods:
+    if not periods or _SPAN_OF_YEARS.search(name):
         return words, None
     period = max(periods, key=order)
     if part := next((each for each in periods if not each.year and each.months), None):
@@ -108,6 +111,8 @@ def fit(claimed: Period, given: Period | None) -> float | None:
     relation = compare_periods(claimed, given)
     if relation != "unknown":
         return 1 if relation == "same" else None
+    if claimed.month and not claimed.year:
+        return float(claimed.month == given.month)
     if claimed.number:
         return 1 if given.month else 0
     if 0 < given.months < 12 and not claimed.month:

@@ -49,7 +49,7 @@ def _named_cells(
             if (row := sentence.row) and not wanted.isdisjoint(sentence.stems):
                 for column, cell in enumerate(row.row.cells):
                     words = frozenset() if _ONLY_A_FIGURE.fullmatch(cell) else words_of(cell)
-                    if words - REPORTING - LIGHT and words <= said:
+                    if words <= said and any(map(str.isalpha, words - REPORTING - LIGHT)):
                         key = source.title.text, row.table.number, row.table.columns
                         yield key, _Named(index, sentence, column, words)
 

@@ -18,7 +18,10 @@ from core.engine.check.wording import is_negation, keys, name_words, stems
 
 _RIGHT, _UNSCALED, _DOUBTFUL, _WRONG = 0.97, 0.62, 0.2, 0.02
 _LONGEST = 1200
-_CLAUSE = re.compile(r"(?:[,;]|\b(?:because|due to|driven by|thanks to|owing to)\b)[^,;]*")
+_CLAUSE = re.compile(
+    r"[,;][^,;]*|\b(?:because|due to|driven by|thanks to|owing to)\b[^,;]*"
+    r"|\b(?:and|which|(?:in|from|for|at) (?:the|its))\b[^,;#@]*$"
+)
 
 
 class Settled(NamedTuple):
