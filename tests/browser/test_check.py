@@ -32,3 +32,20 @@ def test_a_pasted_text_is_checked_and_the_result_outlives_a_reload(visitor):
     with visitor.context.expect_page() as opened:
         page.get_by_role("link", name="How often is the check wrong?").click()
     expect(opened.value.locator(".sb-guide table").first).to_be_visible()
+
+
+def test_an_operand_of_a_sum_opens_its_cell(visitor):
+    page = visitor.page
+    table = (
+        "| $ millions | 2025 | 2024 |\n|---|---|---|\n| Fares | 150 | 120 |\n| Freight | 9 | 8 |"
+    )
+    visitor.open("/check")
+    page.get_by_label("Text to check").fill("Fares grew 25% in 2025.")
+    page.get_by_label("Source 1", exact=True).fill(table)
+    visitor.button("Check").click()
+    working = page.locator(".sb-claims .sb-working")
+    expect(working).to_contain_text("(150 − 120) ÷ 120 = 25.0%")
+    working.get_by_role("button", name="150").click()
+    expect(visitor.panel.locator(".sb-pointed")).to_have_text("150")
+    visitor.panel.get_by_role("button", name="120").first.click()
+    expect(visitor.panel.locator(".sb-pointed")).to_have_text("120")

@@ -1,6 +1,8 @@
 """When a figure as a writer rounded it agrees with an exact value."""
 
 import re
+from functools import lru_cache
+from math import isclose
 
 from core.engine.check.entries import Entry
 from core.engine.check.mentions import Mention
@@ -12,6 +14,7 @@ _SUMS = ("", *CURRENCIES)
 _SCALES = (1e3, 1e6, 1e9)
 
 
+@lru_cache(4096)
 def digits(written: str) -> str:
     found = _DIGITS.search(written)
     return found[0].rstrip(",") if found else ""
@@ -90,7 +93,11 @@ def agrees(mention: Mention, entry: Entry) -> bool:
             entry.mention or digits(mention.written) != digits(entry.printed)
         )
         return given.kind in kinds and not is_bare and is_near(mention, given.value)
-    if claimed.kind not in _SUMS or given.kind not in _SUMS or claimed.doubt or given.doubt:
+    if (claimed.kind in _SUMS) != (given.kind in _SUMS):
+        # A table may keep its unit in a heading.
+        is_bare = "" in (claimed.kind, given.kind) and not given.scale
+        return is_bare and isclose(abs(claimed.value / claimed.unit), abs(given.value / given.unit))
+    if claimed.kind not in _SUMS or claimed.doubt or given.doubt:
         return same(claimed, given) or rounds(claimed, given)
     return is_comparable(claimed, given) and any(
         is_near(mention, given.value * scale) for scale in scales(mention, entry)
