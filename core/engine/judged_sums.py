@@ -23,15 +23,18 @@ _LONGEST_SUM = 300
 _WORDED = ("date", "year", "decade", "ordinal")
 
 
-def working_for(claim: str, evidence: str, sums: Sequence[str]) -> list[str] | None:
-    """The sums that give the claim's other figures. None if a figure is left unexplained."""
-    known = [abs(f.value / f.unit) for f in find_figures(evidence) if f.kind != "date"]
+def working_for(claim: str, quoted: str, around: str, sums: Sequence[str]) -> list[str] | None:
+    """The sums that give the claim's unprinted figures. None if one is left unexplained.
+
+    A rounding must be of a `quoted` figure: of all those `around` it, some would fit by chance.
+    """
+    known = _values(around)
     lacking = [
         figure
         for figure in find_figures(claim)
         if figure.kind not in _WORDED and not figure.loose
         if any(map(str.isdigit, claim[figure.start : figure.end]))
-        if not any(_gives(figure, value) for value in known)
+        if not _is_printed(figure, known)
         # The 3 of "÷ 3", in a sum that the claim spells out.
         if not (figure.value in _CONSTANTS and claim[: figure.start].rstrip()[-1:] in [*"÷×/*"])
     ]
@@ -41,9 +44,23 @@ def working_for(claim: str, evidence: str, sums: Sequence[str]) -> list[str] | N
         if (value := _value(written, known)) is not None:
             known.append(abs(value))
             given = [figure for figure in lacking if _gives(figure, abs(value))]
-            working += [f"{written} = {claim[each.start : each.end]}" for each in given[:1]]
+            for figure in given[:1]:
+                result = claim[figure.start : figure.end].lstrip("-−")
+                working.append(f"{written} = {'−' * (value < 0)}{result}")
             lacking = [figure for figure in lacking if figure not in given]
-    return None if lacking else working
+    rounded = _values(quoted)
+    is_explained = all(any(_gives(figure, value) for value in rounded) for figure in lacking)
+    return working if is_explained else None
+
+
+def _values(text: str) -> list[float]:
+    return [abs(each.value / each.unit) for each in find_figures(text) if each.kind != "date"]
+
+
+def _is_printed(figure: Figure, known: Sequence[float]) -> bool:
+    claimed = abs(figure.value / figure.unit)
+    scales = (1, 1e3, 1e6, 1e9) if claimed >= 1000 else (1,)
+    return any(math.isclose(claimed, value * scale) for value in known for scale in scales)
 
 
 def _gives(figure: Figure, value: float) -> bool:

@@ -154,7 +154,7 @@ class _Bench:
             f"{each.source.title}\n{each.passage.heading}\n{each.passage.text}"
             for each in dict.fromkeys(self._shown[span.index] for span in found)
         )
-        working = working_for(claim.text, around, ruling.sums)
+        working = working_for(claim.text, self._text.said(sentences), around, ruling.sums)
         if working is None and not (claim.working or claim.verdict == "supported"):
             return None
         note = f"In the opinion of {self._judge}, the source says this."

@@ -79,7 +79,7 @@ def test_a_judge_that_fails_leaves_the_local_verdict(model):
 @pytest.mark.parametrize(
     ("claim", "sums", "working"),
     [
-        ("Sales were 412 crowns.", [], []),
+        ("Sales were 412 crowns, or about 400, with 940 staff.", [], []),
         ("Sales grew 8.4%.", ["(412 − 380) / 380 × 100"], ["(412 − 380) / 380 × 100 = 8.4%"]),
         ("They rose by 32, or 8%.", ["412-380 = 32", "32/380"], ["412-380 = 32", "32/380 = 8%"]),
         ("Sales grew 8.4%.", [], None),
@@ -93,4 +93,4 @@ def test_a_judge_that_fails_leaves_the_local_verdict(model):
     ],
 )
 def test_a_figure_that_the_evidence_lacks_needs_a_sum_that_comes_out(claim, sums, working):
-    assert working_for(claim, SALES, sums) == working
+    assert working_for(claim, SALES, f"{SALES} Staff: 940, 4,712.", sums) == working
