@@ -38,7 +38,7 @@ def _identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-def language_of(text: str) -> str:
+def language_of(text: str, sure: float = _SURE_LANGUAGE) -> str:
     """A two-letter code; English when the text is too short or mixed to tell."""
     middle = len(text) // 2
     sample = text if len(text) < 1500 else f"{text[:500]} {text[middle : middle + 1000]}"
@@ -46,7 +46,7 @@ def language_of(text: str) -> str:
     # The identifier wavers between the varieties of Chinese, and so is sure of none.
     if language in ("zh", "wuu", "yue"):
         return "zh"
-    return str(language) if probability >= _SURE_LANGUAGE else "en"
+    return str(language) if probability >= sure else "en"
 
 
 @cache

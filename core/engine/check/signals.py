@@ -11,7 +11,7 @@ from core.engine.check.meaning import by_meaning
 from core.engine.check.parameters import Parameters
 from core.engine.check.parts import parts
 from core.engine.check.selection import Selection, Source, resting_on, select
-from core.engine.check.wording import stems
+from core.engine.check.wording import count_names, stems
 from core.text.superscripts import levelled
 
 # Given a premise and a hypothesis: the chances of entailment and of contradiction.
@@ -22,13 +22,18 @@ _MOST_UNSEEN = 3.0
 _SURE, _BEYOND_DOUBT, _NO = 0.95, 0.995, 0.05
 # How many characters the second look reads, and among how many it chooses.
 _WIDER_CHARACTERS, _REACH = 900, 4000
+# A longer claim costs most to read again, and was hardly ever confirmed by it.
+_MOST_WORDS = 18
 # No further evidence can undo these.
 _DECISIVE = ("swapped", "figure", "quotation", "stranger")
 
 
 @dataclass(frozen=True)
 class Signals:
-    """`doubted` is a clause that fails by itself. `parameters` are set for a second model's."""
+    """`doubted` is a clause that fails by itself; `outvoted`, that the model is not sure enough.
+
+    `parameters` are set where a second model did the reading.
+    """
 
     selection: Selection
     findings: list[Finding]
@@ -37,6 +42,7 @@ class Signals:
     features: dict[str, float]
     cells: Sequence[Span] = ()
     doubted: str = ""
+    outvoted: bool = False
     parameters: Parameters | None = None
 
     @property
@@ -47,6 +53,18 @@ class Signals:
 def logit(chance: float) -> float:
     chance = min(max(chance, 1e-4), 1 - 1e-4)
     return math.log(chance / (1 - chance))
+
+
+def least_entailment(claim: str, size: int) -> float:
+    """Shared words cannot outvote a model that had a fair view of `size` characters of sources.
+
+    Otherwise "sells bread and cheese" would pass on a source that has only the bread. Words say
+    least about a claim that relates two names: they are all there, whichever did what.
+    """
+    if size < _REACH and count_names(claim) > 1:
+        return 0.82
+    length = len(set(stems(claim)))
+    return 0.02 if length <= 6 or size < 1000 or (length <= 10 and size < _REACH) else 0
 
 
 def measure(
@@ -67,7 +85,7 @@ def measure(
     entailed, contradicted = read(selection, comparison.restated)
     at_first = entailed
     is_open = not any(finding.kind in _DECISIVE for finding in comparison.findings)
-    if is_open and at_first < _SURE and contradicted < _SURE:
+    if is_open and max(at_first, contradicted) < _SURE and len(set(stems(claim))) <= _MOST_WORDS:
         wider = by_meaning(
             claim, sources, embedder(), budget=_WIDER_CHARACTERS, reach=_REACH, beside=first
         )
@@ -94,6 +112,9 @@ def measure(
         "figure_absent": float("figure" in kinds),
         "name_absent": float(bool(kinds & {"name", "stranger"})),
     }
+    outvoted = entailed < least_entailment(claim, size)
     findings, rounded = comparison.findings, comparison.rounded
     selection = resting_on(selection, comparison.cells)
-    return Signals(selection, findings, rounded, contradicted, features, comparison.cells, doubted)
+    return Signals(
+        selection, findings, rounded, contradicted, features, comparison.cells, doubted, outvoted
+    )

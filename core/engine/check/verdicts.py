@@ -1,6 +1,5 @@
 """From what was observed to a verdict, a score and a reason."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +7,7 @@ from core.engine.check.judgement import Evidence, Judgement, Span
 from core.engine.check.layout import as_given
 from core.engine.check.parameters import Parameters
 from core.engine.check.settling import Settled, with_words
-from core.engine.check.signals import Signals, logit
+from core.engine.check.signals import Signals
 from core.engine.check.verbatim import Repeat
 
 _VERBATIM, _DISOWNED = 0.99, 0.2
@@ -19,8 +18,6 @@ _CONTRADICTED_ALONE, _CONTRADICTED_WITH_RIVAL = 0.97, 0.6
 # The model also calls unrelated texts contradictory, so the evidence must share the subject.
 _SAME_SUBJECT = 0.7
 _DOUBTFUL = 0.15
-_NOT_ENTAILED = logit(0.02)
-_SHORT_CLAIM = math.log1p(10)
 
 
 @dataclass(frozen=True)
@@ -105,21 +102,12 @@ def passes(signals: Signals, parameters: Parameters) -> bool:
     return _weighed(signals, parameters).verdict == "supported"
 
 
-def _model_objects(features: dict[str, float]) -> bool:
-    """Shared words cannot outvote a sure model that saw a short claim, or most of the sources.
-
-    Otherwise "sells bread and cheese" would pass on a source that has only the bread.
-    """
-    fair_view = features["length"] <= _SHORT_CLAIM or features["unseen"] < 1
-    return fair_view and features["entailment"] < _NOT_ENTAILED
-
-
 def _weighed(signals: Signals, parameters: Parameters) -> Judgement:
     parameters = signals.parameters or parameters
     threshold = parameters.threshold
     findings = sorted(signals.findings, key=lambda each: _CEILINGS.get(each.kind, 1))
     ceilings = [threshold * _CEILINGS[each.kind] for each in findings if each.kind in _CEILINGS]
-    if signals.doubted or (not signals.is_foreign and _model_objects(signals.features)):
+    if signals.doubted or signals.outvoted:
         ceilings.append(threshold * 0.9)
     score = min([parameters.probability(signals.features), *ceilings])
     doubtful = abs(score - threshold) < _DOUBTFUL

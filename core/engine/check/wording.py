@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 from typing import NamedTuple
 
 from core.retrieval.terms import language_of, terms
+from core.text.dates import MONTHS
 from core.text.superscripts import levelled
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
@@ -25,6 +27,7 @@ i a an we you our your there here some many most all each both other another suc
 before during since if although though because however mr mrs ms dr prof sir one what how why where
 yes true false
 """
+_FOREIGN_GRAMMAR = re.compile(r" (?:de[lrs]?|l[aeo]s?|el|en|una?|que|die|das|und|het|il|di|da) ")
 NEGATIONS, _ENGLISH = frozenset(_NEGATIONS.split()), frozenset(_COMMON.split())
 _PLAIN = _ENGLISH | NEGATIONS | frozenset(_NOT_NAMES.split())
 
@@ -108,4 +111,15 @@ def language(text: str) -> str:
         len(grammar) >= len(sample) / 8
     ):
         return "en"
+    # One sentence leaves the identifier torn between neighbours, such as Spanish and Galician.
+    if not grammar and len(sample) > 4 and _FOREIGN_GRAMMAR.search(text[:3000]):
+        return language_of(text, sure=0.3)
     return language_of(text)
+
+
+def count_names(text: str) -> int:
+    """Proper names, each of one or several words. Codes, acronyms and months are not counted."""
+    found = [word for word in name_words(text) if text[word.start : word.end].istitle()]
+    found = [word for word in found if text[word.start : word.end] not in MONTHS]
+    gaps = (text[one.end : other.start] for one, other in pairwise(found))
+    return len(found) - sum(gap in (" ", "-", " of ", " & ", ". ") for gap in gaps)
