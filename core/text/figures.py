@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass, replace
-from itertools import permutations
 
 from core.tables import Unit
 from core.text.dates import Moment, find_moments
@@ -135,6 +134,8 @@ class Figure:
     scale: str = ""
     # If nothing settles the decimal mark of 1.250, its other reading is this many times `value`.
     doubt: float = 0
+    # What its own scale word multiplies it by.
+    multiple: float = 1
 
 
 def in_scale(figure: Figure, unit: Unit, currency: str = "") -> Figure:
@@ -156,7 +157,9 @@ def _readings(claimed: Figure, given: Figure) -> list[Figure]:
     if given.scale:
         # A table prints its currency once, if at all.
         kind = claimed.kind if comparable(claimed, given) and claimed.kind in _SUMS else given.kind
-        readings = [replace(given, kind=kind), as_printed(given)]
+        readings = [replace(given, kind=kind)]
+        # $10.2 million is no rounding of 10,208,580 thousands.
+        readings += [as_printed(given)] * (claimed.multiple == 1)
     for factor in {given.doubt, claimed.doubt and 1 / claimed.doubt} - {0}:
         readings += [replace(r, value=r.value * factor, step=r.step * factor) for r in readings[:2]]
     if (claimed.either_sign and given.value < 0) or (given.either_sign and claimed.value < 0):
@@ -259,6 +262,7 @@ def _figure(match: re.Match[str], scale: str = "", unit: str = "") -> Figure:
         _HEDGE_KIND.get(hedge[1].lower(), "") if hedge else "",
         hedge.start() if hedge else match.start(),
         loose=loose,
+        multiple=multiple,
         either_sign=value > 0 and may_be_negative(match.string, *match.span()),
     )
 
@@ -349,43 +353,3 @@ def _near(claimed: Figure, value: float) -> bool:
     if claimed.hedge:
         return gap <= min(max(claimed.step * 0.99, abs(value) * 0.02), abs(value) * _HEDGED)
     return gap <= min(claimed.step * 0.5001, abs(value) * _ROUNDING)
-
-
-def computed(claimed: Figure, given: list[Figure]) -> bool:
-    """Whether it is a sum, difference, ratio, share or change of figures in the evidence."""
-    if claimed.kind in ("date", "year", "decade", "ordinal") or claimed.hedge in ("over", "under"):
-        return False
-    known = [each for each in given if not each.loose and not each.moment][:12]
-    scaled = [_readings(claimed, each)[0] for each in known]
-    return _computed(claimed, scaled) or _computed(claimed, list(map(as_printed, known)))
-
-
-def _computed(claimed: Figure, known: list[Figure]) -> bool:
-    results = [100 - each.value for each in known if each.kind == claimed.kind == "share"]
-    alike = [each.value for each in known if each.kind == claimed.kind]
-    results += [sum(alike)] * (len(alike) > 2)
-    if claimed.kind == "share":
-        # A ratio of 1.72 is 72% more.
-        results += [100 * abs(each.value - 1) for each in known if not each.kind and each.step < 1]
-    for a, b in permutations(known, 2):
-        if a.kind == b.kind == "year":
-            results += [(a.value - b.value) * unit_named("year")[1]] * (claimed.kind == "time")
-            results += [a.value - b.value] * (claimed.kind == "")
-        elif a.kind == b.kind and b.value:
-            if (claimed.kind, a.kind) == ("points", "share"):
-                results.append(a.value - b.value)
-            elif claimed.kind == a.kind:
-                results += [a.value + b.value, a.value - b.value]
-            if claimed.kind == "share" and a.kind != "share":
-                results += [100 * a.value / b.value, 100 * abs(a.value - b.value) / b.value]
-            elif not claimed.kind and a.value > b.value:
-                results.append(a.value / b.value)
-    # Without "about", 40 is not 42: among so many results, one would always be near.
-    exact = claimed if claimed.hedge else replace(claimed, step=min(claimed.step, _place(claimed)))
-    return any(_near(exact, result) for result in results)
-
-
-def _place(figure: Figure) -> float:
-    """That of its third digit, or of its units."""
-    size = abs(figure.value / figure.unit) or 1
-    return figure.unit * max(1, 10.0 ** (math.floor(math.log10(size)) - (1 if size >= 1e6 else 2)))

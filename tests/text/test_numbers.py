@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.text.figures import find_figures, rounds, same
+from core.text.figures import find_figures, in_scale, rounds, same
 from core.text.numbers import decimal_mark, read_number
 from core.text.periods import find_periods
 
@@ -83,6 +83,12 @@ def test_a_figure_equals_its_english_form(written, english):
 )
 def test_look_alike_units_differ(one, other):
     assert not same(figure(one), figure(other)) and not rounds(figure(one), figure(other))
+
+
+def test_a_claim_with_a_scale_of_its_own_is_held_to_the_cells_scale():
+    cell = in_scale(figure("$10,208,580"), "thousands")
+    assert rounds(figure("$10.2 billion"), cell) and same(figure("$10,208,580"), cell)
+    assert not rounds(figure("$10.2 million"), cell)
 
 
 def test_the_cells_of_a_row_are_not_one_number():

@@ -7,16 +7,17 @@ so here a figure has the benefit of every fair rounding, conversion and sum.
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from core.documents.older_rows import reads_as_row
 from core.engine.check.judgement import Span
 from core.engine.check.selection import Sentence, Source
 from core.engine.check.wording import phrase, stems, words
-from core.text.figures import Figure, as_printed, computed, find_figures, rounds, same
+from core.text.figures import Figure, as_printed, find_figures, rounds, same
 from core.text.numbers import Mark
+from core.text.units import CURRENCIES, unit_named
 
 _OUT_OF = re.compile(r" (?:\w+ )?(?:(?:in|out of)(?: every)?|of every) ")
 _PER_DOLLAR = re.compile(r"(?<=cents) (?:\w+ ){0,2}(?:of|on|in|for) (?:every|each|the) dollar")
@@ -24,12 +25,20 @@ _CLAUSE_BREAK = re.compile(r"[,;] |\||\b(?:and|but|while|against)\b")
 _LISTED = re.compile(r",? (?:and|or|to|vs\.?|versus|against) |, |\s?[-–/]\s?")
 _AGE = re.compile(r"(?i)\b(?:age[ds]?|over|under|old(?:er)?|younger)\b")
 # Without such a word, a figure that happens to be the sum of two others is a wrong figure.
-_WORKED_OUT = re.compile(
-    r"(?i)\b(?:together|combined|in all|in total|altogether|a total|sum|difference|gap|times|that"
-    r" (?:is|was)|(?:increase|decrease|rise|gain|drop|fall|decline) of|more|fewer|less|higher|lower"
-    r"|by|points?|um|zusammen|insgesamt|mehr|weniger|en total|au total|más|menos)\b|% of\b|共|合计"
-)
+_CUES = {
+    "sum": "together|combined|in all|total|altogether|sum|zusammen|insgesamt|共|合计",
+    "difference": "difference|gap|(?:increase|decrease|rise|gain|drop|fall|decline) of|more|fewer"
+    "|less|higher|lower|by|up|down|points?|later|earlier|um|mehr|weniger|más|menos|de plus",
+    "ratio": "times|mal|veces|fois",
+    "share": r"(?:%|percent|per cent|half|third|quarter|fifth)s? (?:of|der|des|del?)",
+}
+_OPERATIONS = {
+    name: re.compile(rf"(?<![a-z])(?:{cues})(?![a-z])", re.IGNORECASE)
+    for name, cues in _CUES.items()
+}
 _TIMES = ("year", "date", "decade", "ordinal")
+# Figures that differ more than this many times do not measure the same thing.
+_UNLIKE = 100
 _PLAIN_COUNT, _RIVALS, _REACH, _OPERAND_LINES = 10, 2, 40, 2
 
 
@@ -97,6 +106,7 @@ class Tracer:
         """`foreign`: either side is not English, so a unit or a number's name may go unread."""
         given = self.given if among is None else among
         figures = find_figures(text, mark)
+        operations = {name for name, cues in _OPERATIONS.items() if cues.search(text)}
         traces, fits = [], []
         for figure in _with_shares(text, figures, given):
             written, context = text[figure.start : figure.end], _context(text, figure, figures)
@@ -113,9 +123,13 @@ class Tracer:
             others = [each for each in traces if each is not trace]
             if re.search(r"\d", trace.written) or trace.figure.kind != "share":
                 trace.rivals = _rivals(trace, others, fit)
-            if foreign or _WORKED_OUT.search(text) or not re.search(r"\d", trace.written):
+            if operations and trace.figure.hedge not in ("over", "under"):
                 earlier = [f for f in find_figures(before, mark) if _is_among(f, given)]
-                trace.is_worked_out = _is_worked_out(trace, others, earlier, fit, text)
+                trace.is_worked_out = any(
+                    _comes_to(trace.figure, result)
+                    for operands in _operands(trace, others, earlier, fit)
+                    for result in _results(trace.figure.kind, operands, operations)
+                )
             is_found = trace.homes or trace.is_worked_out or _only_counts(trace, foreign)
             trace.is_absent = not (is_found or self._is_put_otherwise(trace, given, foreign))
         return traces
@@ -159,7 +173,8 @@ def _with_shares(text: str, figures: list[Figure], given: Sequence[Given]) -> It
     used = None
     for figure, whole in zip(figures, [*figures[1:], None], strict=False):
         share = None
-        if whole and whole.value and _OUT_OF.fullmatch(text, figure.end, whole.start):
+        is_whole = whole and whole.kind != "year"
+        if whole and is_whole and whole.value and _OUT_OF.fullmatch(text, figure.end, whole.start):
             value, step = 100 * figure.value / whole.value, min(5, 100 / whole.value)
             share = replace(figure, end=whole.end, kind="share", value=value, step=step, unit=1)
         elif _PER_DOLLAR.match(text, figure.end):
@@ -191,7 +206,7 @@ def _agrees(claimed: Figure, written: str, given: Given, foreign: bool) -> bool:
         return not opposed and bool(
             figure.kind or foreign or _may_add_unit(claimed, written, given)
         )
-    if not claimed.kind and figure.kind not in _TIMES and not figure.scale:
+    if not claimed.kind and figure.kind not in (*_TIMES, *CURRENCIES) and not figure.scale:
         # Its unit may be one that is not recognised, as in "3 degrees".
         value, step = figure.value / figure.unit, figure.step / figure.unit
         figure = replace(figure, kind="", value=value, step=step, unit=1)
@@ -203,6 +218,12 @@ def _agrees(claimed: Figure, written: str, given: Given, foreign: bool) -> bool:
     in_words = claimed.kind == "share" and not re.search(r"\d", written)
     if in_words or (claimed.kind, claimed.unit) != (figure.kind, figure.unit):
         return True
+    if (
+        claimed.hedge == "about"
+        and abs(abs(claimed.value) - abs(figure.value)) > _roundness(claimed) * 0.5001
+        and not (claimed.doubt or figure.doubt or figure.scale)
+    ):
+        return False
     # 140 for 143 is as likely a slip. 7.4 for 7.44 and 158,000 for 158,349 are not.
     shows_it = claimed.hedge or not re.search(r"(?<![\d.,])\d*[1-9]0(?![\d.,])|[.,]\d?0\b", written)
     shows_it = shows_it or claimed.step / claimed.unit >= 100
@@ -253,14 +274,15 @@ def _rivals(trace: Trace, others: Sequence[Trace], fit: dict[Given, float]) -> l
     kept = max((company[home.span] for home in trace.homes), default=0)
     own = fit[trace.homes[0]] if trace.homes else 0
     trace.together = {home.span for home in trace.homes if kept and company[home.span] == kept}
-    # A row's dates are those of its columns, which only the check of cells can tell apart.
+    # Only the check of cells can tell a row's columns apart, or their dates.
     if trace.figure.kind in _TIMES and any(o.homes and o.homes[0].sentence.row for o in others):
         return []
+    rows = {home.span for home in trace.homes if home.sentence.row}
     rivals = [
         Rival(each, fit[each] - own)
         for each in fit
         if fit[each] and (not kept or each.span in trace.together) and each not in trace.homes
-        if _is_other(trace.figure, each.figure)
+        if _is_other(trace.figure, each.figure) and each.span not in rows
     ]
     return sorted(rivals, key=lambda each: -each.lead)[:_RIVALS]
 
@@ -271,19 +293,65 @@ def _is_other(claimed: Figure, given: Figure) -> bool:
     return (len(kinds) == 1 or kinds == {"year", "date"}) and not (given.loose or is_coarser)
 
 
-def _is_worked_out(
-    trace: Trace, others: Sequence[Trace], earlier: list[Figure], fit: dict[Given, float], text: str
-) -> bool:
-    """From figures that the writer has just given, or from those of one sentence of the source."""
+def _operands(
+    trace: Trace, others: Sequence[Trace], earlier: list[Figure], fit: dict[Given, float]
+) -> Iterator[Sequence[Figure]]:
+    """Figures that the writer has just given, or neighbours in one sentence of the source."""
     beside = [other for other in others if other.homes]
-    if computed(trace.figure, [*(other.figure for other in beside), *earlier]):
-        return True
-    if trace.homes or not _WORKED_OUT.search(text):
-        return False
+    for given in ([other.figure for other in beside], earlier):
+        for run in _by_kind(given):
+            yield from (run, *combinations(run, 2))
+    if trace.homes:
+        return
     nearest = sorted((each for each in fit if fit[each]), key=fit.__getitem__, reverse=True)
     lines = [*dict.fromkeys(each.span for each in nearest)][:_OPERAND_LINES]
     lines += [other.homes[0].span for other in beside if other.figure.kind not in _TIMES]
-    return any(computed(trace.figure, [e.figure for e in fit if e.span == line]) for line in lines)
+    for line in dict.fromkeys(lines):
+        for run in _by_kind([each.figure for each in fit if each.span == line]):
+            yield from (*pairwise(run), *([each] for each in run))
+
+
+def _by_kind(figures: Sequence[Figure]) -> Iterable[list[Figure]]:
+    runs: dict[str, list[Figure]] = {}
+    for figure in figures:
+        if figure.value and not figure.loose:
+            runs.setdefault(figure.kind, []).append(figure)
+    return runs.values()
+
+
+def _results(kind: str, operands: Sequence[Figure], operations: set[str]) -> Iterator[float]:
+    """What operands of one kind may come to, as a figure of `kind`."""
+    theirs, values = operands[0].kind, [each.value for each in operands]
+    if len(values) == 1:
+        # A ratio of 1.72 is 72% more.
+        if (kind, theirs) == ("share", "") and operands[0].step < 1 and "difference" in operations:
+            yield 100 * abs(values[0] - 1)
+        return
+    low, high = min(values), max(values)
+    is_alike = kind == theirs not in _TIMES and high <= _UNLIKE * abs(low)
+    if "sum" in operations and is_alike:
+        yield sum(values)
+    if len(values) > 2:
+        return
+    is_relative = kind == "share" and theirs not in ("share", *_TIMES)
+    if "difference" in operations:
+        if is_alike or (kind, theirs) == ("points", "share"):
+            yield high - low
+        elif (kind, theirs) == ("time", "year"):
+            yield (high - low) * unit_named("year")[1]
+        elif is_relative:
+            yield from (100 * (high - low) / abs(base) for base in values)
+    if "share" in operations and is_relative:
+        yield 100 * low / high
+    if "ratio" in operations and not kind and theirs not in _TIMES:
+        yield high / low
+
+
+def _comes_to(figure: Figure, result: float) -> bool:
+    """Without "about", 40 is not 42: among so many results, one would always be near."""
+    is_exact = not figure.hedge and figure.multiple == 1
+    step = min(figure.step, figure.unit) if is_exact else figure.step
+    return abs(figure.value - result) <= min(step * 0.5001, abs(result) / 10)
 
 
 def _only_counts(trace: Trace, foreign: bool) -> bool:

@@ -44,7 +44,7 @@ class Veto:
         self._evidence, self._checker = evidence, checker
         self._sources = [prepared(each) for each in evidence]
         self._tracer = Tracer(self._sources)
-        self._is_english = all(source.language == "en" for source in self._sources)
+        self._languages = {source.language for source in self._sources}
 
     def lacking(self, text: str, before: str, mark: Mark, spans: Sequence[Span]) -> str | None:
         """A figure that these parts of the sources do not give, in any language."""
@@ -59,17 +59,36 @@ class Veto:
         return next((each.written for each in traces if each.is_absent), None)
 
     def objection(
-        self, text: str, before: str, mark: Mark, *, english: bool, asserts: bool = True
+        self, text: str, before: str, language: str, mark: Mark, *, asserts: bool = True
     ) -> Objection | None:
-        """`mark` and `english` are its whole text's. Unless it `asserts`, only figures count."""
-        foreign = not (english and self._is_english)
+        """`language` and `mark` are its whole text's. Unless it `asserts`, only figures count."""
+        foreign = {language, *self._languages} != {"en"}
         traces = self._tracer.trace(text, before, self._mark(mark), foreign)
         if not foreign and (objection := self._by_reckoning(text, before, traces)):
             return objection
         if absent := next((each for each in traces if each.is_absent), None):
             return Objection("unsupported", f"The source does not give {absent.written}.")
-        if foreign or not asserts:
+        if not asserts:
             return None
+        if self._languages == {language}:
+            for trace in (each for each in traces if not each.is_worked_out):
+                if any(rival.lead >= _PLAIN_LEAD for rival in trace.rivals):
+                    return _not_for_this(trace)
+        if foreign:
+            return None
+        objection = self._by_model(text, before, traces)
+        return None if objection and self._holds_at_home(text, before, traces) else objection
+
+    def _holds_at_home(self, text: str, before: str, traces: list[Trace]) -> bool:
+        """Beside another period's look-alike sentence, the model doubts even the right one."""
+        amounts = [each for each in traces if each.figure.kind != "year"]
+        if not amounts or not all(each.homes for each in amounts):
+            return False
+        homes = dict.fromkeys(each.homes[0].sentence.in_context for each in amounts)
+        observed = self._checker.observe(Case(text, [Evidence("\n".join(homes))], before))
+        return entailment(observed) > 0 and not any(map(_is_against, observed))
+
+    def _by_model(self, text: str, before: str, traces: list[Trace]) -> Objection | None:
         observed = self._observe(text, before)
         judgement = conclude(observed, self._evidence, self._checker.parameters)
         if objection := self._misplaced(text, before, traces, entailment(observed)):
@@ -94,6 +113,10 @@ class Veto:
         entries = Entries(self._sources)
         found = reckon(text, before, entries, ())
         outcomes = {id(each): each for each in found.outcomes}
+        taken = [
+            e for _, o in found.figures if o.state == "right" and not o.working for e in o.entries
+        ]
+        faulted = []
         for mention, outcome in found.figures:
             outcomes.pop(id(outcome), None)
             start, end = mention.figure.start, mention.figure.end
@@ -104,7 +127,17 @@ class Veto:
             if outcome.state == "right" and (outcome.working or trace.homes):
                 trace.is_absent, trace.is_worked_out = False, True
             elif outcome.state == "wrong" and _is_borne_out(trace, outcome, spans):
-                return Objection("distorted", outcome.note, spans)
+                # The cell that it is held against may be another figure's.
+                if not any(entry in taken for entry in outcome.entries):
+                    faulted.append((trace, Objection("distorted", outcome.note, spans)))
+        for trace, objection in faulted:
+            # Among several figures that the source has, it may be another that is out of place.
+            if trace.is_absent or len(found.figures) == 1:
+                return objection
+        if any(trace.is_absent for trace in traces):
+            return None
+        if faulted:
+            return _not_for_this(faulted[0][0])
         # What is left is a direction or a comparison.
         for outcome in outcomes.values():
             if outcome.state == "wrong" and _is_of_cells(outcome):
@@ -116,9 +149,10 @@ class Veto:
     ) -> Objection | None:
         traces = [each for each in traces if not each.is_worked_out]
         for trace in traces:
-            if any(self._fits_better(text, before, trace, r, as_written) for r in trace.rivals):
-                reason = f"The source does not give {trace.written} for this."
-                return Objection("distorted", reason, [home.span for home in trace.homes[:1]])
+            # One that the sentence has elsewhere can only have changed places with it.
+            rivals = [r for r in trace.rivals if not any(r.given in t.homes for t in traces)]
+            if any(self._fits_better(text, before, trace, each, as_written) for each in rivals):
+                return _not_for_this(trace)
         for one, other, put_right in _exchanged(text, traces):
             if entailment(self._observe(put_right, before)) > as_written - 1:
                 reason = f"{one.written} and {other.written} may be the wrong way round."
@@ -129,8 +163,6 @@ class Veto:
         self, text: str, before: str, trace: Trace, rival: Rival, as_written: float
     ) -> bool:
         """Whether the source says the sentence with another of its figures, and not as it is."""
-        if rival.lead >= _PLAIN_LEAD:
-            return True
         if as_written >= _SURE:
             return False
         with_it = text[: trace.figure.start] + rival.given.written + text[trace.figure.end :]
@@ -152,14 +184,20 @@ def entailment(observed: Sequence[Observation]) -> float:
     return min(map(of, observed), default=-_CERTAIN)
 
 
+def _not_for_this(trace: Trace) -> Objection:
+    reason = f"The source does not give {trace.written} for this."
+    return Objection("distorted", reason, [home.span for home in trace.homes[:1]])
+
+
 def _is_of_cells(outcome: Outcome) -> bool:
     return bool(outcome.entries) and not any(entry.mention for entry in outcome.entries)
 
 
 def _is_borne_out(trace: Trace, outcome: Outcome, spans: Sequence[Span]) -> bool:
     """Whether the wording, too, points at the row that the figure was checked against."""
+    # The sum that was tried may not be the one that the writer meant.
     if outcome.working:
-        return not trace.homes
+        return False
     if trace.together and trace.together.isdisjoint(spans):
         return False
     places = [*trace.homes[:1], *(rival.given for rival in trace.rivals if rival.lead >= 0)]

@@ -45,7 +45,7 @@ class LocalCheck:
 
     def objections(self, sentences: Sequence[Sentence]) -> list[Objection | None]:
         code, mark = style_of_draft(sentences)
-        return on_all_cores(lambda each: self._objection(each, code == "en", mark), sentences)
+        return on_all_cores(lambda each: self._objection(each, code, mark), sentences)
 
     def lacking(self, sentence: Sentence, mark: Mark, quoted: Sequence[int]) -> str | None:
         """A figure of the sentence that the quoted evidence does not give."""
@@ -69,12 +69,10 @@ class LocalCheck:
         # A beginner's words may share nothing with the source's.
         return entailment(self._checker.observe(Case(claim, [Evidence(said)]))) > _POSSIBLE
 
-    def _objection(self, sentence: Sentence, english: bool, mark: Mark) -> Objection | None:
-        text, before = sentence.text, sentence.before
-        asserts = not (english and labels.only_admits_a_gap(text, english=True))
-        if not (
-            found := self._veto.objection(text, before, mark, english=english, asserts=asserts)
-        ):
+    def _objection(self, sentence: Sentence, code: str, mark: Mark) -> Objection | None:
+        asserts = not (code == "en" and labels.only_admits_a_gap(sentence.text, english=True))
+        found = self._veto.objection(sentence.text, sentence.before, code, mark, asserts=asserts)
+        if not found:
             return None
         places = (self._source.sentence_at(self._starts[i] + start) for i, start, _ in found.spans)
         return Objection(found.verdict, found.reason, list(dict.fromkeys(places)))

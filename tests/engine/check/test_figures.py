@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.text.figures import computed, find_figures, rounds, same
+from core.text.figures import find_figures, rounds, same
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None)
 
@@ -71,12 +71,6 @@ def test_different_figures_neither_match_nor_round(claimed, stated):
 )
 def test_a_fair_rounding(claimed, stated):
     assert rounds(figure(claimed), figure(stated))
-
-
-def test_sums_changes_and_spans_of_years_count_as_computed():
-    stated = find_figures("Sales rose from 200 in 2010 to 250 in 2017.")
-    assert all(computed(figure(each), stated) for each in ("450", "50", "25%", "seven years"))
-    assert not any(computed(figure(each), stated) for each in ("700", "60%", "nine years"))
 
 
 def test_the_ends_of_a_range_share_their_scale_and_century():

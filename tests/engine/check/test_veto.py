@@ -5,6 +5,7 @@ import pytest
 from core.config import parse_settings
 from core.engine.check import Evidence, checker
 from core.engine.check.veto import Veto
+from core.engine.check.wording import language
 from core.text.figures import find_figures
 from tests.conftest import CACHE
 
@@ -27,7 +28,7 @@ def objection(tmp_path_factory):
     vetoes = {text: Veto([Evidence(text)], local) for text in (REPORT, GERMAN)}
 
     def run(source, text, mark="."):
-        return vetoes[source].objection(text, "", mark, english=mark == "." and text.isascii())
+        return vetoes[source].objection(text, "", language(text), mark)
 
     return run
 
