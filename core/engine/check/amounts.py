@@ -6,6 +6,7 @@ from math import isclose
 
 from core.engine.check.entries import Entry
 from core.engine.check.mentions import Mention
+from core.engine.check.naming import words_of
 from core.text.figures import Figure, as_printed, rounds, same
 from core.text.units import CURRENCIES
 
@@ -96,6 +97,7 @@ def agrees(mention: Mention, entry: Entry) -> bool:
     if (claimed.kind in _SUMS) != (given.kind in _SUMS):
         # A table may keep its unit in a heading.
         is_bare = "" in (claimed.kind, given.kind) and not given.scale
+        is_bare = is_bare or bool(words_of(mention.written) & entry.line.label)
         return is_bare and isclose(abs(claimed.value / claimed.unit), abs(given.value / given.unit))
     if claimed.kind not in _SUMS or claimed.doubt or given.doubt:
         return same(claimed, given) or rounds(claimed, given)

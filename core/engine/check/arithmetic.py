@@ -20,7 +20,7 @@ _AVERAGE = re.compile(r"(?<!weighted[ -])\b(?:averag\w+|mean)\b", re.IGNORECASE)
 _SUM = re.compile(
     r"\b(?:combined|together|sum|add\w*|total\w*|across|cumulativ\w+|plus|over)\b", re.I
 )
-_PLAINLY_SUM = re.compile(r"\b(?:combined|together|sum|add\w* up)\b", re.IGNORECASE)
+_PLAINLY_SUM = re.compile(r"\b(?:combined|together|sum|add\w* +to)\b", re.IGNORECASE)
 _VERSUS = re.compile(r"\b(?:compared|versus|vs|than|difference|gap|exceed\w*|minus|less|net)\b")
 _OF = re.compile(r"\b(?:of|than|as (?:much|large|high) as|times|to|exceed\w*)\b")
 _RATIO = re.compile(r"\b(?:ratio|proportion|per|cover\w*|turnover|multiple)\b", re.IGNORECASE)
@@ -355,6 +355,10 @@ def _between_rows(mention: Mention, cells: Sequence[Entry], entries: Entries) ->
             if _is_quotient(mention):
                 yield from _sure(_quotient(mention, part, whole), is_firm)
             elif whole in wholes or _VERSUS.search(mention.clause):
+                if part.figure.value > 0 > whole.figure.value:
+                    # A cost in brackets is compared by its size.
+                    size = replace(whole.figure, value=-whole.figure.value)
+                    yield from _sure(change(mention, part, replace(whole, figure=size)), False)
                 yield from _sure(change(mention, part, whole), is_firm and mention.role == "change")
 
 
@@ -385,6 +389,9 @@ def _totals(mention: Mention, cells: Sequence[Entry], entries: Entries) -> Itera
                     if is_plain or is_firm:
                         is_firm = is_firm and is_plain and "total" not in said
                         yield from _sure(_total(mention, parts), is_firm)
+        if is_plain:
+            alike = [e for e in rows if said & e.line.label == said & rows[0].line.label]
+            yield from _sure(_total(mention, sorted(alike, key=column.index)), False)
         for section in {each.line.section for each in column}:
             if section and len(section & said) * 2 > len(section):
                 members = [each for each in column if each.line.section == section]

@@ -19,6 +19,7 @@ _NEAR, _SECTION, _CONTEXT = 0.35, 0.9, 0.6
 # What a word of a label costs if the sentence lacks it, and what the right period earns.
 _UNSAID, _PERIOD = 0.3, 0.5
 MARGIN = 0.25
+_AGAINST = re.compile(r"\b(?:against|versus|vs|compared|than)\b")
 
 
 class Outcome(NamedTuple):
@@ -58,6 +59,7 @@ def naming(mention: Mention, entry: Entry) -> float:
             score += weight * worth * (0.4 if word in LIGHT else 0.7 if word in REPORTING else 1)
     said = mention.own | mention.near
     unsaid = len(line.core - said - LIGHT) + len(entry.column - said - REPORTING) / 2
+    unsaid += min(len(line.qualifier - said), 2) / 2
     return score - min(unsaid, 4) * _UNSAID - 0.3 * (entry.is_change and mention.role != "change")
 
 
@@ -105,6 +107,15 @@ def is_sure(mention: Mention, entry: Entry) -> bool:
 
 def bind(mention: Mention, entries: Entries) -> Outcome:
     """Looks at each place that has the figure."""
+    outcome = _bound(mention, entries)
+    if outcome.state != "right" and mention.is_earlier and _AGAINST.search(mention.before):
+        # It may be another row of the same period.
+        at_once = _bound(replace(mention, is_earlier=False), entries)
+        return at_once if at_once.state == "right" else outcome
+    return outcome
+
+
+def _bound(mention: Mention, entries: Entries) -> Outcome:
     places = [entry for entry in entries.all if agrees(mention, entry)]
     places = [entry for entry in places if _may_be(mention, entry)]
     places.sort(key=lambda entry: (not entry.line.sentence.row, -naming(mention, entry)))
@@ -222,7 +233,7 @@ def _far(mention: Mention, entry: Entry) -> bool:
 
 def _named_cell(mention: Mention, entries: Entries) -> Entry | None:
     """The one cell that the sentence names, if all that are named as well agree with it."""
-    if mention.is_worked_out:
+    if mention.is_worked_out or len(mention.periods) > 1:
         return None
     cells = (e for e in entries.all if not e.mention and is_comparable(mention.figure, e.figure))
     best = best_named(mention, cells)
@@ -300,7 +311,7 @@ def _has_other_sign(mention: Mention, entry: Entry) -> bool | None:
         # "Income (loss) before tax expense" may be quoted whole.
         return (
             is_as_bracketed != is_negative
-            and not bracketed_side(mention.clause)
+            and (not bracketed_side(mention.clause) or bool(re.search(r" of\s*$", mention.before)))
             and (
                 len(set(sides(mention.clause))) == 1 or bool(re.search(r" of\s*$", mention.before))
             )

@@ -27,13 +27,25 @@ _THAN = re.compile(
 _EACH = re.compile(r"\b(?:both|each|every|steadily|consecutive|straight|in a row)\b")
 _SINCE = re.compile(r"\b(?:from|since|versus|over|compared (?:with|to)) @", re.IGNORECASE)
 # "Highest in 2024" compares periods, and "the largest category in 2024" rows.
-_WHEN = re.compile(r"(?: level| point)? (?:in|at|during|for) (?:the )?(?:\w+ )?@|.* was (?:in )?@")
+_WHEN = re.compile(
+    r"(?: level| point)? (?:in|at|during|for) (?:the )?(?:\w+ )?@|.* was (?:in )?@"
+    r"| (?:of|in) the +(?:fiscal )?(?:year|quarter|period)"
+)
 _DATED_SUBJECT = re.compile(r"\W*(?:[Tt]he )?@+ (?:was|had|saw)")
+_FASTEST = re.compile(
+    r"(?<!second[ -])(?<!of the )\b(?:(?P<rate>fastest|steepest|sharpest)"
+    r"|(?:largest|biggest)(?= (?:\w+ )?(?:increase|decrease|decline|rise|drop|growth)))\b"
+)
+_FLAT = re.compile(r"(?<!ly )(?<!almost )(?<!about )\b(?:unchanged|held steady|stayed the same)\b")
+_ALL_ROWS = re.compile(
+    r"\b(?:all|every|each)\b(?! +(?:of the +)?(?:fiscal )?(?:year|quarter|period))"
+)
 _ONLY = re.compile(r"\bthe only\b")
 _DENIED = re.compile(r"\b(?:not|no|never|neither|nor|would|could|if|expect\w*)\b|n't")
 # Words of a comparison itself, which no table has.
 COMPARING = words_of(
-    """largest biggest highest greatest peak peaked most smallest lowest least bottomed greater
+    """fastest steepest sharpest growing
+    largest biggest highest greatest peak peaked most smallest lowest least bottomed greater
     larger bigger faster smaller fewer slower exceeded outweighed surpassed topped every steadily
     consecutive straight row among one two three four five component categories single whose"""
 )
@@ -45,12 +57,16 @@ def compare(text: str, mask: str, stated: Sequence[Mention], entries: Entries) -
         return []
     cells = [each for each in entries.all if not each.mention and not each.is_change]
     has_change = any(each.role in ("change", "multiple") for each in stated)
+    if (pace := _FASTEST.search(mask)) and MOVEMENT.search(mask.replace("-", " ")):
+        return [_fastest(_side(text, mask, 0, len(text)), pace, cells, entries)]
     if extreme := _EXTREME.search(mask):
         return [_extreme(_side(text, mask, 0, len(text)), extreme, cells, entries)]
     if has_change:
         return []
     if than := _THAN.search(mask):
         return [_than(text, mask, than, cells, entries)]
+    if _FLAT.search(mask):
+        return [_flat(_side(text, mask, 0, len(text)), cells, entries)]
     moves = list(MOVEMENT.finditer(mask))
     if len(moves) == 1 and not any(each.role == "base" for each in stated):
         end = next((m.start() for m in re.finditer(r"[,;]", mask) if m.start() > moves[0].end()), 0)
@@ -194,6 +210,8 @@ def _trend(side: Mention, cells: Sequence[Entry], entries: Entries) -> Outcome:
     if not way or len(found) != 1 or not found[0] or tells_of_change(found[0][0]):
         return Outcome("unknown")
     series, named = found[0], within(side, found[0])
+    if _ALL_ROWS.search(side.before):
+        return _all_rows(side, way, cells, entries)
     if _EACH.search(side.before):
         is_span = re.search(r"\b(?:from|between|since) @", side.before)
         run = series[series.index(named[0]) :] if is_span and named else series
@@ -210,6 +228,58 @@ def _trend(side: Mention, cells: Sequence[Entry], entries: Entries) -> Outcome:
     if _ONLY.search(side.before):
         return _alone(side, way, pairs[-1], entries)
     return Outcome("right", shown, working=_listed(shown, "→"))
+
+
+def _step(side: Mention, cells: Sequence[Entry], entries: Entries) -> tuple[Entry, Entry] | None:
+    found = [(new, old) for new, old, is_firm in steps(side, cells, entries) if is_firm]
+    return found[0] if len(found) == 1 else None
+
+
+def _moves(rows: Sequence[Entry], old: Entry, entries: Entries) -> list[tuple[Entry, Entry]]:
+    """Each row's cell in the column of `old`, and then its own."""
+    earlier = {each.line: each for each in entries.column(old) if each.figure.value}
+    return [(earlier[each.line], each) for each in rows if each.line in earlier]
+
+
+def _flat(side: Mention, cells: Sequence[Entry], entries: Entries) -> Outcome:
+    if not (step := _step(side, cells, entries)):
+        return Outcome("unknown")
+    new, old = step
+    note = f"The source gives {old.in_full} {old.place}, then {new.in_full}."
+    gap = abs(new.figure.value - old.figure.value)
+    if 0 < gap < abs(old.figure.value) / 100:
+        return Outcome("unknown")
+    return Outcome(_state(not gap, (side, new)), (old, new), note, _listed((old, new), "→"))
+
+
+def _all_rows(side: Mention, way: int, cells: Sequence[Entry], entries: Entries) -> Outcome:
+    if not (step := _step(side, cells, entries)):
+        return Outcome("unknown")
+    rows = [each for each in entries.column(step[0]) if not each.line.is_total]
+    pairs = _moves(rows, step[1], entries)
+    if len(pairs) < 2 or any(way not in ways(new, old) for old, new in pairs):
+        return Outcome("unknown")
+    working = "; ".join(_listed(pair, "→") for pair in pairs)
+    return Outcome("right", [each for pair in pairs for each in pair], working=working)
+
+
+def _fastest(
+    side: Mention, word: re.Match[str], cells: Sequence[Entry], entries: Entries
+) -> Outcome:
+    way, step = direction(side.before.replace("-", " ")), _step(side, cells, entries)
+    if not (way and step) or len(pairs := _moves(_peers(step[0], entries), step[1], entries)) < 2:
+        return Outcome("unknown")
+
+    def size(pair: tuple[Entry, Entry]) -> float:
+        old, new = (abs(each.figure.value) for each in pair)
+        return way * (new - old) / (old if word["rate"] or "percent" in side.before else 1)
+
+    best = max(pairs, key=size)
+    shown = list(dict.fromkeys([(step[1], step[0]), best]))
+    working = "; ".join(_listed(pair, "→") for pair in shown)
+    state = _state(best[1] is step[0], (side, step[0]))
+    note = f"“{best[1].line.name}” moved further."
+    return Outcome(state, [each for pair in shown for each in pair], note, working)
 
 
 def _alone(side: Mention, way: int, step: tuple[Entry, Entry], entries: Entries) -> Outcome:

@@ -18,10 +18,14 @@ _DOWN = (
 _BETTER, _WORSE = r"improv(?:ed|es|ing|ement)", r"worsen\w*|deteriorat\w+|weaken\w*"
 MOVES = rf"{_UP}|{_DOWN}|{_BETTER}|{_WORSE}|chang(?:e[sd]?|ing)|edg(?:ed|ing)"
 MOVEMENT = re.compile(
-    rf"(?<!made )(?<!make )(?<!makes )(?<!making )(?<!added )(?<!add )(?<!adds )(?<!write[ -])"
     rf"(?<![(-])\b(?:(?P<up>{_UP})|(?P<down>{_DOWN})|(?P<better>{_BETTER})|(?P<worse>{_WORSE})"
     r"|chang(?:e[sd]?|ing))\b(?!\))",
     re.IGNORECASE,
+)
+# Here "up" and "down" belong to the verb.
+PARTICLE = re.compile(
+    r"\b(?:ma[dk]\w+|add\w*|sum\w*|ate|eat\w*|took|tak\w+|us(?:ed|es)|set|end\w*|tied|soak\w*"
+    r"|wr[io]t\w+|pa(?:id|y)|dr[ae]w|br(?:oke|eak)\w*) (up|down)\b"
 )
 _BURDENS = words_of("cost loss debt liability deficit borrowings ratio rate days")
 

@@ -24,7 +24,10 @@ _ASIDE = re.compile(
 )
 _NOTE_MARK = re.compile(r"\(\w(?:, ?\w)*\)|\^\S+")
 _PERCENT = re.compile(r"%|\bpercent(?:age)?\b", re.IGNORECASE)
-_CHANGE = re.compile(r"\b(?:chang|varian|increas|decreas|growth|differen|movement|vs\b)", re.I)
+_CHANGE = re.compile(
+    r"\b(?:chang|varian|increas|decreas|growth|differen|movement|adjustments?$|vs\b)", re.I
+)
+_RATE = re.compile(r"\b(?:per (?:day|hour|ton|barrel|employee|user)|days\s*$)", re.IGNORECASE)
 _TOTAL = re.compile(r"\W*(?:(?:sub|grand )?-?totals?\b|$)", re.IGNORECASE)
 _SCALE_WORD = re.compile(r"(?i:thousand|million|billion)|\d ?(?:m|bn)\b|['’]000")
 _LONGEST_HEADING = 120
@@ -45,6 +48,8 @@ class Line:
     section: Words = _NONE
     context: Words = _NONE
     is_total: bool = False
+    # Such as "net of allowances", which tells it from a row of the plain name.
+    qualifier: Words = _NONE
     entries: list["Entry"] = field(default_factory=list)
 
 
@@ -145,7 +150,8 @@ def _lines(source: Source) -> list[Line]:
 
 def _prose(sentence: Sentence, key: object, title: Words) -> Line:
     line, text = Line(sentence, key), sentence.text
-    if any(map(str.isdigit, text)):
+    # What is left of a table's header says nothing by itself.
+    if any(map(str.isdigit, text)) and not text.startswith("|"):
         line.context = title | words_of(text)
         for mention in mentions_in(text, amounts_in(text, sentence.figures)):
             figure, periods = mention.figure, mention.periods
@@ -181,6 +187,7 @@ def _row(sentence: Sentence, row: Row, key: object, above: Words, speaks_of_scal
     core = words_and_period(_ASIDE.sub("", label))[0]
     name = ", ".join(names) or "the total"
     line = Line(sentence, key, name, words, core - LIGHT or core, section, context)
+    line.qualifier = words_and_period(re.sub(r"\(.*?\)", "", label))[0] - core - LIGHT
     line.is_total = bool(_TOTAL.match(label))
     for at, figure, cell in cells:
         if not figure:
@@ -197,7 +204,9 @@ def _row(sentence: Sentence, row: Row, key: object, above: Words, speaks_of_scal
         entry.is_change = bool(_CHANGE.search(heading))
         if printed[-1] not in "%x" and figure.kind in ("", "year") and not figure.scale:
             entry.figure = _in_stated_unit(figure, f"{heading} {label}", row.row.section)
-        if speaks_of_scale and not figure.scale and entry.figure.kind not in ("share", "points"):
+        if figure.scale and _RATE.search(label):
+            entry.figure = as_printed(figure)
+        elif speaks_of_scale and not figure.scale and entry.figure.kind not in ("share", "points"):
             supposed = Scale("$ in thousands" if row.scale and row.scale.unit else "in thousands")
             entry.is_unscaled = bool(unit_of(supposed, table, row.row, at))
         line.entries.append(entry)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
-from core.engine.check.directions import MOVEMENT, MOVES, direction
+from core.engine.check.directions import MOVEMENT, MOVES, PARTICLE, direction
 from core.engine.check.naming import LIGHT, REPORTING, Words, blanked, periods_in, words_of
 from core.text.figures import Figure, find_figures
 from core.text.periods import Period
@@ -17,9 +17,15 @@ Role = Literal["level", "base", "change", "multiple"]
 _NAME_NUMBER = re.compile(
     r"(?:(?:(?<=\w )|(?<=\())[A-Z][a-z]+ |^(?!In |At |By |Of )[A-Z][a-z]+ |#|No\. )$"
 )
-# "The three years shown" counts the table's own columns.
-_THE = re.compile(r"\b(?:the|these|all|its) (?:last |past )?$", re.IGNORECASE)
-_COUNTED = re.compile(r"(?:\d|[a-z]+)[ -](?:fiscal |reportable )?(?:quarter|year|segment|period)")
+# "The three years shown" counts a table's own columns, and "due in 1-3 years" names one.
+_COUNTED = re.compile(
+    r"(?i)\b(?:the|these|all|its) (?:last |past )?"
+    r"(two|three|four|five|six|\d(?=[ -](?:year|quarter)))\b(?![ -](?:[mb]illion|per|times))"
+)
+_BRAND = re.compile(r"(?<![\w$€£.,])\d[A-Z]\b")
+_TERM = re.compile(
+    r"\b(?:in|within|after|than|beyond) ((?:\d\d?|[a-z]+)(?:[-–]| to ))?(?:\d\d?|[a-z]+) years?\b"
+)
 _BREAK = re.compile(
     r"(?<![a-z]),|,(?! (?!and )\w+(?: \w+)?,? and [a-z]+ ?[^#]*$)|[;:(—=|]| [–-] "
     r"|\b(?:while|whereas|but|versus|vs|against|compared|out of|than|or|so)\b"
@@ -36,8 +42,8 @@ _BASE = re.compile(
     r"\b(?:from|versus|vs\.?|against|compared (?:with|to)|than|(?:up|down) on)\s*$", re.I
 )
 _CHANGE_BEFORE = re.compile(
-    rf"(?<!ma[dk]e )(?<!makes )(?<!making )(?<!added )(?<!adds )(?<!add )"
-    rf"\b(?:(?:{MOVES}|differ\w+|moved)\b(?:(?: \w+ly| another| a further| an? \w+)?"
+    rf"\b(?:(?:{MOVES}|differ\w+|moved|exceed\w*|outpaced)\b"
+    r"(?:(?: \w+ly| another| a further| an? \w+)?"
     r"|(?:(?! to | from | at )[^#,;]){0,80}\b(?:by|of))"
     r"|(?:growth|increase|decrease|decline|change|rise|drop|difference)\b[^#;]{0,160} (?:was|is))"
     r"\s*$",
@@ -50,6 +56,7 @@ _CHANGE_AFTER = re.compile(
 _MORE = re.compile(r" (?:(?P<up>more|above|larger|greater)|less|fewer|below|smaller)\b")
 _ADDED = re.compile(r"\badded(?: an?(?: \w+)?)?\s*$")
 _EITHER_WAY = re.compile(r"increase\W+(?:or )?decrease|decrease\W+(?:or )?increase")
+_SEVERAL = re.compile(r"@(?:,? and | to | through |, | ?[-–] ?)@")
 _GAIN = re.compile(r"\bgain of\s*$")
 _EARLIER = re.compile(
     r"\b(?:(?:prior|previous|preceding)[ -](?:fiscal )?(?:year|quarter|period)|year[ -]ago"
@@ -113,13 +120,17 @@ class Mention:
 
 def amounts_in(text: str, figures: Sequence[Figure] | None = None) -> list[Figure]:
     """The figures that measure something: not dates, periods or the 12 of "Store 12"."""
-    periods = periods_in(text)
+    names = [(period.start, period.end) for period in periods_in(text)]
+    names += [
+        match.span() for pattern in (_COUNTED, _TERM, _BRAND) for match in pattern.finditer(text)
+    ]
+    worded = list(_in_words(text))
+    names += [(each.start, each.end) for each in worded]
     found = [
         each
         for each in (find_figures(text) if figures is None else figures)
         if not (each.loose or each.moment or each.kind in ("decade", "ordinal"))
-        and not (_THE.search(text[: each.start][-12:]) and _COUNTED.match(text, each.start))
-        and not any(period.start <= each.start < period.end for period in periods)
+        and not any(start <= each.start < end for start, end in names)
         and not (
             text[each.start : each.end].isdecimal()
             and _NAME_NUMBER.search(text[: each.start][-40:])
@@ -131,11 +142,6 @@ def amounts_in(text: str, figures: Sequence[Figure] | None = None) -> list[Figur
         if _NO_BOUND.search(text[: each.start][-24:])
         else each
         for each in found
-    ]
-    worded = [
-        each
-        for each in _in_words(text)
-        if not any(f.start < each.end and each.start < f.end for f in found)
     ]
     return sorted([*found, *worded], key=lambda each: each.start)
 
@@ -156,6 +162,8 @@ def _in_words(text: str) -> Iterator[Figure]:
 def masked(text: str, figures: Sequence[Figure]) -> str:
     """With "@" in place of each period and "#" in place of each figure, at the same length."""
     text = blanked(text, [(each.start, each.end) for each in periods_in(text)], "@")
+    text = blanked(text, [match.span(1) for match in PARTICLE.finditer(text)])
+    text = blanked(text, [match.span(1) for match in _COUNTED.finditer(text)])
     text = blanked(text, [(each.hedge_start, each.start) for each in figures])
     text = blanked(text, [(each.start, each.end) for each in figures], "#")
     return re.sub(r"\b[A-Z]{1,2}(?=#)", lambda prefix: " " * len(prefix[0]), text)
@@ -241,7 +249,7 @@ def _mention(text: str, mask: str, figure: Figure, start: int, end: int) -> Ment
     periods = tuple(each for each in periods_in(text) if start <= each.start < end)
     later = tuple(each for each in periods if each.start > figure.start)
     if role in ("level", "base") and later and mask[figure.end : later[0].start].count(" ") < 6:
-        periods = later[:1] if later[0].year and "and" not in after else periods
+        periods = later[:1] if later[0].year and not _SEVERAL.search(after) else periods
     elif role == "base" and not later:
         periods = ()
     return Mention(
@@ -286,7 +294,7 @@ def _completed(found: list[Mention], periods: Sequence[Period], words: Words) ->
         if is_borrowed and done and re.fullmatch(r"\W*(?:out )?of (?:an?|the)?\s*", each.before):
             own, each = words_of("total"), replace(each, is_vague=True)
         elif is_borrowed:
-            own |= next((other.own for other in neighbours if other.own - REPORTING), frozenset())
+            own |= next((other.own for other in neighbours if other.own - REPORTING), words)
         near = words_of(each.clause).union(*(other.own for other in done[:1] + done[-1:]))
         near |= words.difference(*(words_of(other.clause) for other in found))
         each = replace(each, own=own, near=near - own, is_borrowed=is_borrowed and bool(done))
@@ -294,7 +302,9 @@ def _completed(found: list[Mention], periods: Sequence[Period], words: Words) ->
             dated = [other for other in neighbours if other.periods and not other.is_earlier]
             level = next((other.periods for other in dated if other.role != "base"), None)
             is_whole = each.role in ("change", "multiple")
-            is_same = not neighbours or any(own - REPORTING <= other.own for other in neighbours)
+            is_same = not neighbours or any(
+                own - REPORTING <= other.own or not other.own - REPORTING for other in neighbours
+            )
             is_earlier = each.is_earlier or (each.role == "base" and (is_borrowed or is_same))
             each = replace(each, periods=level or tuple(periods), is_earlier=is_earlier)
             if not level and not is_earlier and not is_whole and dated:

@@ -30,6 +30,9 @@ _SYNONYMS = {
     r"\bafter[ -](?:\w+ ){0,2}tax(?:es)?(?: benefits?)?\b": "net",
     r"\bu\.s\.|\bunited states\b": "usa",
     r"\brecord\b": "unmatched",
+    r"\bone\b": "1",
+    r"\bthree\b": "3",
+    r"\bfive\b": "5",
     r"\bnon[- ](?=\w)": "non",
     r"(?<=\w{3})is(?=ation|ed\b)": "iz",
 }
@@ -65,9 +68,9 @@ REPORTING = words_of(
     going went go moving moved stayed remained unchanged flat change changed difference combined
     together sum add adds adding added average averaged averaging mean share proportion ratio
     equal equals equivalent related tied them itself table statement sheet according line item
-    usd dollars million billion thousand up down two three four five count disclosed filing
-    management saw puts put notes says after yoy annual full its had having left used provided
-    spending when where"""
+    usd dollars million billion thousand up down above below entire steady leaving count
+    disclosed filing management saw puts put notes says after yoy annual full its had having
+    left used provided spending when where"""
 )
 
 

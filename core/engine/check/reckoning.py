@@ -56,11 +56,24 @@ def reckon(text: str, topic: str, entries: Entries, sums: Sequence[str]) -> Reck
         if outcome.state == "right" or mention.figure.start in spelled:
             continue
         if result := _carried(mention, results):
-            found[mention], explained = result.outcome, explained | result.words
+            found[mention], explained = (
+                result.outcome,
+                explained.union(*(each.words for each in results)),
+            )
             bound.append((mention, _as_entry(result)))
     for mention, outcome in found.items():
-        if outcome.state != "right" and mention.figure.start not in spelled:
-            found[mention] = _otherwise(mention, outcome, bound, entries)
+        if outcome.state == "right" and mention.role == "change" and not outcome.working:
+            worked = work_out(mention, bound, entries) if outcome.entries[0].mention else outcome
+            found[mention] = (
+                worked if worked.state == "right" and not worked.entries[0].mention else outcome
+            )
+        elif outcome.state != "right" and mention.figure.start not in spelled:
+            found[mention] = _otherwise(mention, outcome, bound, entries, direction(mask))
+    taken = {entry for _, entry in bound}
+    for mention, outcome in found.items():
+        # A cell that has answered for one figure is not what another one means.
+        if outcome.state != "right" and not outcome.working and taken.intersection(outcome.entries):
+            found[mention] = Outcome("unknown")
     operands = [e for o in found.values() if o.state == "right" and o.working for e in o.entries]
     for mention, outcome in found.items():
         if outcome.state != "right" and mention.is_borrowed and mention.role != "change":
@@ -121,9 +134,17 @@ def _counts(mention: Mention, found: dict[Mention, Outcome]) -> bool:
 
 
 def _otherwise(
-    mention: Mention, outcome: Outcome, bound: list[tuple[Mention, Entry]], entries: Entries
+    mention: Mention,
+    outcome: Outcome,
+    bound: list[tuple[Mention, Entry]],
+    entries: Entries,
+    way: int,
 ) -> Outcome:
     worked = work_out(mention, bound, entries)
+    if worked.state == "unknown" and mention.figure.kind == "share" and way:
+        # "Grew fastest, at 30%"
+        moved = work_out(replace(mention, role="change", direction=way), bound, entries)
+        worked = moved if moved.state == "right" and not direction(mention.before) else worked
     if worked.state == "right" or (worked.state != "unknown" and outcome.state != "wrong"):
         # The source may give the very figure, in words that were not understood.
         is_stated = outcome.state == "loose" and outcome.entries[0].mention

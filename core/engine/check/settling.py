@@ -14,10 +14,11 @@ from core.engine.check.pooling import pooled
 from core.engine.check.reckoning import Reckoning, reckon
 from core.engine.check.selection import Source
 from core.engine.check.statements import Statement
-from core.engine.check.wording import is_negation, keys, name_words, stems
+from core.engine.check.wording import is_negation, keys, stems
 
 _RIGHT, _UNSCALED, _DOUBTFUL, _WRONG = 0.97, 0.62, 0.2, 0.02
 _LONGEST = 1200
+_OWNER = re.compile(r"(?:[A-Z][\w&.-]* ?)+(?=['’]s\b)|^(?:[A-Z][\w&.-]* ){2,}|\bThe [A-Z]\w+")
 _CLAUSE = re.compile(
     r"[,;][^,;]*|\b(?:because|due to|driven by|thanks to|owing to)\b[^,;]*"
     r"|\b(?:and|which|(?:in|from|for|at) (?:the|its))\b[^,;#@]*$"
@@ -65,7 +66,7 @@ def settle(
     if not any(each.working or any(not e.mention for e in each.entries) for each in known):
         return None
     judgement = _pointing(found._replace(outcomes=known), entries)
-    added = _added(found.mask, used, found.explained)
+    added = _added(found.mask, used, found.explained | (COMPARING if found.compares else LIGHT))
     rest = _unexplained(found, used, entries).union(*added.values())
     for (start, end), words in added.items():
         absent = [w for w in words & set(stems(text)) if not any(s.counts[w] for s in sources)]
@@ -115,11 +116,11 @@ def _unexplained(found: Reckoning, used: Sequence[Entry], entries: Entries) -> W
     explained |= COMPARING if found.compares else frozenset()
     rest = words_of(MOVEMENT.sub(" ", found.mask) if found.has_checked_moves else found.mask)
     rest = rest.difference(explained, *(entry.words for entry in used))
-    # A passage may name its company or subject only once, far from the table.
-    names = frozenset[str]().union(*(words_of(word.key) for word in name_words(f"by {found.mask}")))
+    # A passage may name its company only once, far from the table.
+    owners = words_of(" ".join(match[0] for match in _OWNER.finditer(found.mask)))
     own = {entries.sources[entries.origin[entry.line]] for entry in used}
     prose = (each.stems for source in own for each in source.sentences if not each.row)
-    return rest - frozenset[str]().union(*(stems & names & rest for stems in prose))
+    return rest - frozenset[str]().union(*(stems & rest & owners for stems in prose))
 
 
 def _added(mask: str, used: Sequence[Entry], explained: Words) -> dict[tuple[int, int], Words]:
