@@ -11,9 +11,10 @@ from core.types import Claim
 _DO_NOT_SAY = (
     r"\b[^.]{0,30}\b(?:(?:do(?:es)? not|do(?:es)?n['’]t|never) (?:\w+ )?"
     r"(?:say|mention|contain|provide|specify|state|include|answer|address|cover|give|hold|report"
-    r"|show|list|disclose|explain|describe|discuss|break|name|identify|indicate)"
+    r"|show|list|disclose|explain|describe|discuss|break|name|identify|indicate|allow)"
     r"|(?:(?:say|mention|contain|provide|include|give|hold|report|list|offer)s?|ha(?:ve|s))"
-    r" (?:no|nothing)\b|(?:is|are) silent)"
+    r" (?:no|nothing)\b|(?:is|are) silent|leaves? out"
+    r"|(?:contain|include|hold)s? only (?:parts?|some|fragments) of)"
 )
 _SOURCES = (
     r"\b(?:the|these|your|provided|given|available|retrieved) "
@@ -26,7 +27,7 @@ _ABOUT_THE_SOURCES = re.compile(
     r"|\bno (?:information|mention)\b[^.]{0,80}\b(?:sources?|documents?)\b"
     r"|^the sources?(?: numbers?)?(?: for this(?: information)?)? (?:is|are)(?: and)?\W*$"
     r"|\bdie Quellen (?:sagen|enthalten|nennen|geben)\b[^.]{0,200}\b(?:nichts?|kein\w*)\b"
-    r"|\blas fuentes no\b|\bles sources ne?\b|来源(?:中)?(?:没有|未)",
+    r"|\blas fuentes no\b|\bles (?:sources|extraits) ne?\b|来源(?:中)?(?:没有|未)",
     re.IGNORECASE,
 )
 # "The document does not cover flood damage [1]" is a claim; uncited, it is an admission.

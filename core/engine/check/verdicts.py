@@ -7,7 +7,7 @@ from core.engine.check.judgement import Evidence, Judgement, Span
 from core.engine.check.layout import as_given
 from core.engine.check.parameters import Parameters
 from core.engine.check.settling import Settled, with_words
-from core.engine.check.signals import Signals
+from core.engine.check.signals import Signals, logit
 from core.engine.check.verbatim import Repeat
 
 _VERBATIM, _DISOWNED = 0.99, 0.2
@@ -18,6 +18,7 @@ _CONTRADICTED_ALONE, _CONTRADICTED_WITH_RIVAL = 0.97, 0.6
 # The model also calls unrelated texts contradictory, so the evidence must share the subject.
 _SAME_SUBJECT = 0.7
 _DOUBTFUL = 0.15
+_ENTAILED = logit(0.98)
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,11 @@ def _weighed(signals: Signals, parameters: Parameters) -> Judgement:
     ceilings = [threshold * _CEILINGS[each.kind] for each in findings if each.kind in _CEILINGS]
     if signals.doubted or signals.outvoted:
         ceilings.append(threshold * 0.9)
-    score = min([parameters.probability(signals.features), *ceilings])
+    chance = parameters.probability(signals.features)
+    if signals.features["entailment"] > _ENTAILED and not findings:
+        # A paraphrase may share no word with its evidence, which the weights hold against it.
+        chance = max(chance, threshold * 1.1)
+    score = min([chance, *ceilings])
     doubtful = abs(score - threshold) < _DOUBTFUL
     # Across languages no words are shared, so only a rival figure shows the subject to be the same.
     overlap = signals.features.get("words_in_evidence", 0.5)

@@ -26,8 +26,8 @@ def with_model(home, name):
 
 def test_evidence_that_shares_no_word_is_found(check):
     filler = " ".join(f"The committee approved item {n} of the agenda." for n in range(30))
-    wanted = "A blaze gutted the depot overnight."
-    judged = check.judge("A fire destroyed the warehouse.", [Evidence(f"{filler} {wanted}")])
+    wanted = "A physician purchased an automobile."
+    judged = check.judge("A doctor bought a car.", [Evidence(f"{filler} {wanted}")])
     assert (judged.verdict, judged.checked_by) == ("supported", "local")
     assert wanted in judged.evidence
 
