@@ -227,6 +227,7 @@ def _from_named(mention: Mention, entries: Entries) -> Iterator[Sum]:
     is_change = mention.role in ("change", "multiple")
     if is_change:
         for new, old, is_firm in steps(mention, cells, entries):
+            is_firm = is_firm and not _AVERAGE.search(mention.clause)
             is_firm = is_firm and not (
                 _OF_A_SHARE.search(mention.before) and new.figure.kind != "share"
             )

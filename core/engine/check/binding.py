@@ -9,7 +9,7 @@ from core.engine.check.amounts import agrees, is_comparable, is_far, scales
 from core.engine.check.directions import OUTLAY, bracketed_side, sides
 from core.engine.check.entries import Entries, Entry, tells_of_change
 from core.engine.check.mentions import Mention
-from core.engine.check.naming import LIGHT, REPORTING, Words, fit, order
+from core.engine.check.naming import LIGHT, REPORTING, SPAN_OF_YEARS, Words, fit, order
 
 # "loose": the source has the figure, under a name that the sentence does not use.
 # "doubtful": it seems to be something else's. "wrong": the very cell was found, and differs.
@@ -33,6 +33,9 @@ class Outcome(NamedTuple):
 
 def in_period(mention: Mention, entry: Entry) -> float | None:
     """As `fit`, for the best of the mention's periods."""
+    if mention.periods and not entry.period and (span := SPAN_OF_YEARS.search(entry.heading)):
+        first, last = map(int, span.groups())
+        return 1 if any(first <= each.year <= last for each in mention.periods) else None
     if not mention.periods or not entry.period:
         return 0
     if mention.is_earlier:
@@ -233,7 +236,7 @@ def _far(mention: Mention, entry: Entry) -> bool:
 
 def _named_cell(mention: Mention, entries: Entries) -> Entry | None:
     """The one cell that the sentence names, if all that are named as well agree with it."""
-    if mention.is_worked_out or len(mention.periods) > 1:
+    if mention.is_worked_out:
         return None
     cells = (e for e in entries.all if not e.mention and is_comparable(mention.figure, e.figure))
     best = best_named(mention, cells)

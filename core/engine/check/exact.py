@@ -152,7 +152,9 @@ def _unstated(
     # Whether a table's cell is the one that is meant was settled before.
     rivals = twins or [pair for pair in rivals if not (pair[0].row or pair[0].text[0] == "|")]
     if is_sum := not twins and is_worked_out(claim, figure):
-        rivals = [pair for pair in rivals if is_worked_out(pair[0].text, pair[1])]
+        # Beside a table, it may be another sum than the one that the text gives.
+        is_prose = not any(sentence.row for sentence, _ in near)
+        rivals = [pair for pair in rivals if is_prose and is_worked_out(pair[0].text, pair[1])]
     if rivals and (shared(best := max(rivals, key=shared)) or len(rivals) == 1):
         says = f"{_text(*best)} {best[1].scale}".rstrip()
         return Finding("figure", f"The source says {says}, not {written}.", rival=True)

@@ -115,7 +115,12 @@ class Mention:
 
     @property
     def is_worked_out(self) -> bool:
-        return self.role in ("change", "multiple") or bool(_WORKED_OUT.search(self.clause))
+        is_spread = len({period.year for period in self.periods if period.year}) > 1
+        return (
+            is_spread
+            or self.role in ("change", "multiple")
+            or bool(_WORKED_OUT.search(self.clause))
+        )
 
 
 def amounts_in(text: str, figures: Sequence[Figure] | None = None) -> list[Figure]:
@@ -188,7 +193,7 @@ def mentions_in(text: str, figures: Sequence[Figure]) -> list[Mention]:
     ]
     if "respectively" in text:
         found = _in_turn(found, text, mask)
-    found = _completed(found, periods_in(text), words_of(mask))
+    found = _completed(found, periods_in(text), mask)
     return [_spanning(each, found, text) for each in found]
 
 
@@ -285,16 +290,17 @@ def _in_turn(found: list[Mention], text: str, mask: str) -> list[Mention]:
     return [replace(each, own=everything, periods=tuple(periods), is_vague=True) for each in found]
 
 
-def _completed(found: list[Mention], periods: Sequence[Period], words: Words) -> list[Mention]:
+def _completed(found: list[Mention], periods: Sequence[Period], mask: str) -> list[Mention]:
     """A clause that names no subject or no period takes its neighbour's."""
     done: list[Mention] = []
+    words, subject = words_of(mask), subject_words(mask)
     for place, each in enumerate(found):
         neighbours = [*done[::-1], *found[place + 1 :]]
         own, is_borrowed = each.own, not each.own - REPORTING - LIGHT
         if is_borrowed and done and re.fullmatch(r"\W*(?:out )?of (?:an?|the)?\s*", each.before):
             own, each = words_of("total"), replace(each, is_vague=True)
         elif is_borrowed:
-            own |= next((other.own for other in neighbours if other.own - REPORTING), words)
+            own |= next((other.own for other in neighbours if other.own - REPORTING), subject)
         near = words_of(each.clause).union(*(other.own for other in done[:1] + done[-1:]))
         near |= words.difference(*(words_of(other.clause) for other in found))
         each = replace(each, own=own, near=near - own, is_borrowed=is_borrowed and bool(done))

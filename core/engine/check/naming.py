@@ -33,12 +33,14 @@ _SYNONYMS = {
     r"\bone\b": "1",
     r"\bthree\b": "3",
     r"\bfive\b": "5",
+    # These share a stem with land, receivables, general, bookings and contributions.
+    r"\b(?:landed|received|generated|booked|contributed)\b": "reported",
     r"\bnon[- ](?=\w)": "non",
     r"(?<=\w{3})is(?=ation|ed\b)": "iz",
 }
 _PATTERNS = [(re.compile(pattern), words) for pattern, words in _SYNONYMS.items()]
 _NAMES_NOTHING = frozenset(stems("fiscal year years ended ending months weeks fy"))
-_SPAN_OF_YEARS = re.compile(r"\b20\d\d ?[-–] ?20\d\d\b")
+SPAN_OF_YEARS = re.compile(r"\b(20\d\d) ?[-–] ?(20\d\d)\b")
 _SHORT_YEAR = re.compile(r"\bF(\d\d)\b")
 
 
@@ -69,7 +71,7 @@ REPORTING = words_of(
     together sum add adds adding added average averaged averaging mean share proportion ratio
     equal equals equivalent related tied them itself table statement sheet according line item
     usd dollars million billion thousand up down above below entire steady leaving count
-    disclosed filing management saw puts put notes says after yoy annual full its had having
+    disclosed filing management saw puts put says after yoy annual full its had having
     left used provided spending when where"""
 )
 
@@ -95,7 +97,7 @@ def words_and_period(name: str) -> tuple[Words, Period | None]:
     """A heading that names two years, such as "2019 vs 2018", is about the later."""
     periods = periods_in(name)
     words = words_of(blanked(name, [(each.start, each.end) for each in periods]))
-    if not periods or _SPAN_OF_YEARS.search(name):
+    if not periods or SPAN_OF_YEARS.search(name):
         return words, None
     period = max(periods, key=order)
     if part := next((each for each in periods if not each.year and each.months), None):

@@ -72,7 +72,11 @@ def reckon(text: str, topic: str, entries: Entries, sums: Sequence[str]) -> Reck
     taken = {entry for _, entry in bound}
     for mention, outcome in found.items():
         # A cell that has answered for one figure is not what another one means.
-        if outcome.state != "right" and not outcome.working and taken.intersection(outcome.entries):
+        if (
+            outcome.state == "doubtful"
+            and not outcome.working
+            and taken.intersection(outcome.entries)
+        ):
             found[mention] = Outcome("unknown")
     operands = [e for o in found.values() if o.state == "right" and o.working for e in o.entries]
     for mention, outcome in found.items():
