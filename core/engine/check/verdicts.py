@@ -14,7 +14,7 @@ _VERBATIM, _DISOWNED = 0.99, 0.2
 # A failed exact check holds the score below the threshold, at this share of it at most.
 _CEILINGS = {"swapped": 0.1, "figure": 0.8, "computed": 0.8, "quotation": 0.8, "stranger": 0.8}
 # How sure the model must be of a contradiction: alone, and beside a rival figure or name.
-_CONTRADICTED_ALONE, _CONTRADICTED_WITH_RIVAL = 0.97, 0.6
+_CONTRADICTED_ALONE, _CONTRADICTED_WITH_RIVAL = 0.99, 0.6
 # The model also calls unrelated texts contradictory, so the evidence must share the subject.
 _SAME_SUBJECT = 0.7
 _DOUBTFUL = 0.15
