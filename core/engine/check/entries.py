@@ -115,12 +115,14 @@ class Entries:
         """The same measure in each period. A table may be printed once for each year."""
         line, found = entry.line, dict[Period, Entry]()
         pool = self.tables[line.table]
-        if len({each.period and each.period.year for each in pool}) == 1:
+        if len({each.period.year for each in pool if each.period}) == 1:
             pool = [each for each in self.all if self.origin[each.line] == self.origin[line]]
         for each in (*line.entries, *pool):
             alike = (each.line.label, each.line.section, each.column, each.is_change)
             if each.period and alike == (line.label, line.section, entry.column, entry.is_change):
-                is_as_long = not entry.period or each.period.months == entry.period.months
+                # "Year ended" may be printed over only one of the years.
+                lengths = {other.period.months or 12 for other in (each, entry) if other.period}
+                is_as_long = len(lengths) == 1
                 if is_as_long and (each.figure.kind == "share") == (entry.figure.kind == "share"):
                     found.setdefault(replace(each.period, start=0, end=0), each)
         return list(found.values())

@@ -136,6 +136,11 @@ def test_in_prose_a_figure_keeps_its_subject_and_its_year(check):
     assert judged(check, "In 2024, fuel cost $38 million.", source).verdict == "supported"
 
 
+def test_a_heading_over_one_year_does_not_part_it_from_the_others(check):
+    source = "| | 2025 | Year ended May 31, 2024 | 2023 |\n|-|-|-|-|\n| Fuel | 150 | 120 | 100 |"
+    assert judged(check, "Fuel rose 25% in 2025.", source).verdict == "supported"
+
+
 def test_words_are_not_pooled_across_rows(check):
     found = judged(check, "The home port of Ada Brandt is Aldmoor.", CREW)
     assert found.refuted and texts(found.spans, CREW) == ["Skerrow"]
