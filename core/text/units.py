@@ -1,6 +1,7 @@
 """Units of measure, and how they convert."""
 
 import re
+from collections.abc import Iterable
 
 # For each dimension: a unit's size in the first unit, and its names, which may have any case.
 _UNITS: dict[str, dict[float, str]] = {
@@ -106,18 +107,19 @@ _BY_NAME |= {
 }
 CURRENCIES = ("dollars", "euros", "sterling", "yen", "yuan", "francs", "rupees")
 CURRENCY = r"US\$|[$€£¥₹]|\b(?:USD|EUR|GBP|JPY|CNY|RMB|CHF|INR)"
-UNIT = "|".join(
-    [
-        *(
-            r"[\s-]".join(map(re.escape, name.split()))
-            + ("s?" if len(name) > 1 and name[-1].isalpha() else "")
-            for name in sorted(_BY_NAME, key=len, reverse=True)
-        ),
-        f"(?-i:{'|'.join(sorted(_BY_SYMBOL, key=len, reverse=True))})",
-    ]
-)
 
 
+def _any_of(names: Iterable[str], *, plurals: bool) -> str:
+    """Longest first, and grouped by first letter, since this is tried after every number."""
+    rests: dict[str, list[str]] = {}
+    for name in sorted(names, key=len, reverse=True):
+        rest = r"[\s-]".join(map(re.escape, name[1:].split(" ")))
+        has_plural = plurals and len(name) > 1 and name[-1].isalpha()
+        rests.setdefault(name[0], []).append(rest + "s?" * has_plural)
+    return "|".join(f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in rests.items())
+
+
+UNIT = f"{_any_of(_BY_NAME, plurals=True)}|(?-i:{_any_of(_BY_SYMBOL, plurals=False)})"
 _IN_HEADER = re.compile(rf"(?:[(\[](?:in )?|, | in |_)({UNIT})(?:[)\]]|$|(?<=g)/)", re.IGNORECASE)
 
 

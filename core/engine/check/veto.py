@@ -124,12 +124,12 @@ class Veto:
             if not trace or not (outcome.working or _is_of_cells(outcome)):
                 continue
             spans = [entries.row(entry) for entry in outcome.entries]
+            # The cell that it is held against may be another figure's.
+            is_free = not any(entry in taken for entry in outcome.entries)
             if outcome.state == "right" and (outcome.working or trace.homes):
                 trace.is_absent, trace.is_worked_out = False, True
-            elif outcome.state == "wrong" and _is_borne_out(trace, outcome, spans):
-                # The cell that it is held against may be another figure's.
-                if not any(entry in taken for entry in outcome.entries):
-                    faulted.append((trace, Objection("distorted", outcome.note, spans)))
+            elif outcome.state == "wrong" and is_free and _is_borne_out(trace, outcome, spans):
+                faulted.append((trace, Objection("distorted", outcome.note, spans)))
         for trace, objection in faulted:
             # Among several figures that the source has, it may be another that is out of place.
             if trace.is_absent or len(found.figures) == 1:

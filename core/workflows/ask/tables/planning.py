@@ -86,6 +86,7 @@ def _joined(tables: list[Table]) -> Table:
     return Table(
         first.document,
         "” and “".join(dict.fromkeys(table.heading for table in (first, *rest) if table.heading)),
+        first.mark_of_document,
         rows=[row for table in (first, *rest) for row in table.rows],
         columns={name: None for name in first.columns if all(name in t.columns for t in rest)},
         totals=[row for table in tables for row in table.totals],
