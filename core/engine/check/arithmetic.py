@@ -236,6 +236,14 @@ def _from_named(mention: Mention, entries: Entries) -> Iterator[Sum]:
             )
     if is_change or _is_quotient(mention) or _VERSUS.search(mention.clause):
         yield from _between_rows(mention, cells, entries)
+    if mention.role == "level" and [period.months for period in mention.periods] == [12]:
+        for series in measures(mention, cells, entries):
+            year = [
+                e
+                for e in series
+                if e.period and (e.period.year, e.period.months) == (mention.periods[0].year, 3)
+            ]
+            yield from _sure(_total(mention, year), False) if len(year) == 4 else ()
     if mention.role == "level" and (_AVERAGE.search(mention.clause) or _SUM.search(mention.clause)):
         yield from _totals(mention, cells, entries)
 
@@ -305,6 +313,8 @@ def steps(
             )
         elif years:
             yield from ((new, old, len(named) == 1) for old, new in pairs if new in named)
+            if "over @" in mention.clause:
+                yield from ((new, old, False) for old, new in pairs if old in named)
             # A quarter is also compared with the same one a year before.
             yield from (
                 (new, old, False)
@@ -391,6 +401,9 @@ def _totals(mention: Mention, cells: Sequence[Entry], entries: Entries) -> Itera
                         is_firm = is_firm and is_plain and "total" not in said
                         yield from _sure(_total(mention, parts), is_firm)
         if is_plain:
+            for line in {e.line for _, e in ranked(mention, entries.column(top))[:3]}:
+                beside = [e for e in line.entries if said & e.column and not e.is_change]
+                yield from _sure(_total(mention, beside), False)
             alike = [e for e in rows if said & e.line.label == said & rows[0].line.label]
             yield from _sure(_total(mention, sorted(alike, key=column.index)), False)
         for section in {each.line.section for each in column}:

@@ -10,7 +10,7 @@ from core.engine.check.arithmetic import measures, steps, ways, within
 from core.engine.check.binding import Outcome, State, best_named, is_sure
 from core.engine.check.directions import MOVEMENT, direction
 from core.engine.check.entries import Entries, Entry, tells_of_change
-from core.engine.check.mentions import Mention, subject_words
+from core.engine.check.mentions import EARLIER, Mention, subject_words
 from core.engine.check.naming import REPORTING, periods_in, words_of
 from core.text.figures import Figure
 
@@ -22,10 +22,11 @@ _EXTREME = re.compile(
 _THAN = re.compile(
     r"\b(?:(?P<more>more|higher|greater|larger|bigger|faster)|less|lower|smaller|fewer|slower"
     r"|(?P<over>exceed(?:ed|s)?|outweigh(?:ed|s)|surpass(?:ed|es)|topped))\b"
-    r"(?(over)|(?P<between>[^,;#]{0,80}?)\bthan\b)"
+    r"(?(over)|(?P<between>[^,;#]{0,80}?)\bthan\b)",
+    re.IGNORECASE,
 )
 _EACH = re.compile(r"\b(?:both|each|every|steadily|consecutive|straight|in a row)\b")
-_SINCE = re.compile(r"\b(?:from|since|versus|over|compared (?:with|to)) @", re.IGNORECASE)
+_SINCE = re.compile(r"\b(?:from|since|versus|compared (?:with|to)) @", re.IGNORECASE)
 # "Highest in 2024" compares periods, and "the largest category in 2024" rows.
 _WHEN = re.compile(
     r"(?: level| point)? (?:in|at|during|for) (?:the )?(?:\w+ )?@|.* was (?:in )?@"
@@ -63,7 +64,7 @@ def compare(text: str, mask: str, stated: Sequence[Mention], entries: Entries) -
         return [_extreme(_side(text, mask, 0, len(text)), extreme, cells, entries)]
     if has_change:
         return []
-    if than := _THAN.search(mask):
+    if (than := _THAN.search(mask)) and not _ALL_ROWS.search(mask.lower()):
         return [_than(text, mask, than, cells, entries)]
     if _FLAT.search(mask):
         return [_flat(_side(text, mask, 0, len(text)), cells, entries)]
@@ -152,7 +153,14 @@ def _than(
     left = replace(left, periods=left.periods or right.periods)
     right = replace(right, periods=right.periods or left.periods)
     left, right = (replace(side, near=frozenset()) for side in (left, right))
-    if not best_named(right, cells):
+    subject = subject_words(mask[: word.start()])
+    if subject - REPORTING and best_named(replace(left, own=subject), cells):
+        # In "A earned more interest than B", the two are A and B.
+        measure = left.own - subject
+        left, right = replace(left, own=subject, near=measure), replace(right, near=measure)
+    if EARLIER.search(right.before):
+        right = replace(right, own=left.own, near=left.near, is_earlier=True)
+    elif not right.own - REPORTING or not best_named(right, cells):
         right = replace(right, own=left.own)
     is_more = bool(word["more"] or word["over"])
     if MOVEMENT.search(mask[: word.start()]):
@@ -210,7 +218,7 @@ def _trend(side: Mention, cells: Sequence[Entry], entries: Entries) -> Outcome:
     if not way or len(found) != 1 or not found[0] or tells_of_change(found[0][0]):
         return Outcome("unknown")
     series, named = found[0], within(side, found[0])
-    if _ALL_ROWS.search(side.before):
+    if _ALL_ROWS.search(side.before.lower()):
         return _all_rows(side, way, cells, entries)
     if _EACH.search(side.before):
         is_span = re.search(r"\b(?:from|between|since) @", side.before)

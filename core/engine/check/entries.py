@@ -28,6 +28,7 @@ _CHANGE = re.compile(
     r"\b(?:chang|varian|increas|decreas|growth|differen|movement|adjustments?$|vs\b)", re.I
 )
 _RATE = re.compile(r"\b(?:per (?:day|hour|ton|barrel|employee|user)|days\s*$)", re.IGNORECASE)
+_NTH = re.compile(r"\b(?:first|second|third|fourth)$", re.IGNORECASE)
 _TOTAL = re.compile(r"\W*(?:(?:sub|grand )?-?totals?\b|$)", re.IGNORECASE)
 _SCALE_WORD = re.compile(r"(?i:thousand|million|billion)|\d ?(?:m|bn)\b|['’]000")
 _LONGEST_HEADING = 120
@@ -176,7 +177,10 @@ def _row(sentence: Sentence, row: Row, key: object, above: Words, speaks_of_scal
         dated = None
     section, section_dated = words_and_period(_NOTE_MARK.sub("", row.row.section))
     caption, caption_dated = words_and_period(table.caption)
-    headings = [words_and_period(_NOTE_MARK.sub("", name)) for name in table.columns]
+    columns = [_NOTE_MARK.sub("", name) for name in table.columns]
+    if sum(bool(_NTH.search(name)) for name in columns) % 4 == 0:
+        columns = [_NTH.sub(r"\g<0> quarter", name) for name in columns]
+    headings = [words_and_period(name) for name in columns]
     shared = _NONE.union(*(each for each, _ in headings[:1]))
     if len(headings) > 1:
         shared |= frozenset.intersection(*(each for each, _ in headings[1:]))

@@ -58,14 +58,14 @@ _ADDED = re.compile(r"\badded(?: an?(?: \w+)?)?\s*$")
 _EITHER_WAY = re.compile(r"increase\W+(?:or )?decrease|decrease\W+(?:or )?increase")
 _SEVERAL = re.compile(r"@(?:,? and | to | through |, | ?[-–] ?)@")
 _GAIN = re.compile(r"\bgain of\s*$")
-_EARLIER = re.compile(
+EARLIER = re.compile(
     r"\b(?:(?:prior|previous|preceding)[ -](?:fiscal )?(?:year|quarter|period)|year[ -]ago"
     r"|(?:year|quarter)[ -](?:earlier|before)|last year|(?:start|beginning) of)\b"
     r"|\b(?:began|opened|started) (?:the year|@)"
 )
 _NO_BOUND = re.compile(rf"\b(?:add\w*|sum\w*|went|moved|{MOVES}) up to $")
 _SINCE = re.compile(
-    r"\b(?:from|since|than|versus|vs\.?|against|over|compared (?:with|to))(?: in| at)? $", re.I
+    r"\b(?:from|since|than|versus|vs\.?|against|compared (?:with|to))(?: in| at)? $", re.I
 )
 _WORKED_OUT = re.compile(
     r"\b(?:(?<!weighted[ -])averag\w+|mean|combined|together|sum|add(?:s|ed)?|across|ratio"
@@ -263,7 +263,7 @@ def _mention(text: str, mask: str, figure: Figure, start: int, end: int) -> Ment
         role,
         subject_words(f"{before} {after}"),
         periods=periods,
-        is_earlier=role != "change" and bool(_EARLIER.search(before + after)),
+        is_earlier=role != "change" and bool(EARLIER.search(before + after)),
         direction=-1 if role == "change" and figure.value < 0 else way,
         before=before,
         after=after,

@@ -56,7 +56,8 @@ def words_of(text: str) -> Words:
 LIGHT = words_of("total net consolidated less amount common")
 # How a figure is reported, which says nothing of what it measures.
 REPORTING = words_of(
-    """company group firm business segment category overall reported recorded recognized posted
+    """fewer larger smaller greater number
+    company group firm business segment category overall reported recorded recognized posted
     booked came come comes stood stands stand amounted amount reached hit totaled totalled
     totaling generated delivered produced contributed carried carrying held holds brought brings
     made makes ran run runs represented representing accounted accounting showed shown shows
