@@ -12,7 +12,7 @@ from core.api.routes import create_api
 from core.cli import run
 from core.errors import Conflict, NotFound, Unavailable
 from core.store import threads
-from core.types import Answer, EvidenceSpan, Passage, Search, Step, Usage
+from core.types import Answer, Choices, EvidenceSpan, Passage, Search, Step, Usage
 from core.types.explain import ExplainConfig
 from tests.explain.scripted import RICH, Script
 from tests.library import ask, stock
@@ -23,7 +23,8 @@ from tests.team import add_member
 def save(app, owner, answer, question="How do people cross?", replaces=None):
     answer.thread_id, turn_id = "t", str(uuid.uuid4())
     with app.context.db.transaction() as connection:
-        threads.open_thread(connection, owner.id, "t", question, "documents", "default")
+        chosen = Choices(scope="documents", collection="default")
+        threads.open_thread(connection, owner.id, "t", question, chosen, None)
         threads.add_turn(connection, owner.id, turn_id, question, answer, replaces)
     return turn_id
 
