@@ -141,9 +141,7 @@ def _left_out(given: str, cleaned: str, claims: Sequence[Claim]) -> list[str]:
     if not skipped:
         return []
     listed = "; ".join(f"“{words[:120]}”" for words in skipped[:10])
-    return [
-        f"Not checked, being references, advice or other remarks ({len(skipped)}): {listed}"
-    ]
+    return [f"Not checked, being references, advice or other remarks ({len(skipped)}): {listed}"]
 
 
 def _numbered(sources: Sequence[str | Source]) -> list[Source]:
