@@ -12,8 +12,9 @@ from core.api.routes import create_api
 from core.cli import run
 from core.errors import Conflict, NotFound, Unavailable
 from core.store import threads
-from core.types import Answer, Choices, EvidenceSpan, Passage, Search, Step, Usage
+from core.types import Answer, EvidenceSpan, Passage, Search, Step, Usage
 from core.types.explain import ExplainConfig
+from core.types.limits import Choices
 from tests.explain.scripted import RICH, Script
 from tests.library import ask, stock
 from tests.reports import TABLE, checked, report
