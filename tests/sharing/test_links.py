@@ -14,7 +14,6 @@ from core.errors import Conflict, NotFound, Unavailable
 from core.store import threads
 from core.types import Answer, EvidenceSpan, Passage, Search, Step, Usage
 from core.types.explain import ExplainConfig
-from core.types.limits import Choices
 from tests.explain.scripted import RICH, Script
 from tests.library import ask, stock
 from tests.reports import TABLE, checked, report
@@ -24,8 +23,7 @@ from tests.team import add_member
 def save(app, owner, answer, question="How do people cross?", replaces=None):
     answer.thread_id, turn_id = "t", str(uuid.uuid4())
     with app.context.db.transaction() as connection:
-        chosen = Choices(scope="documents", collection="default")
-        threads.open_thread(connection, owner.id, "t", question, chosen, None)
+        threads.open_thread(connection, owner.id, "t", question, "documents", "default")
         threads.add_turn(connection, owner.id, turn_id, question, answer, replaces)
     return turn_id
 
