@@ -118,7 +118,8 @@ def _check_batch(batch: BinaryIO) -> int:
                 if claim.verdict == "unchecked" and claim.note and claim.note not in reasons:
                     reasons.add(claim.note)
                     note(f"Not checked: {claim.note}")
-            return [claim.model_dump(include={"verdict", "score", "evidence"}) for claim in claims]
+            fields = {"verdict", "score", "evidence", "checked_by", "working"}
+            return [claim.model_dump(include=fields) for claim in claims]
 
         return run_batch_in_chunks(batch, ("claim", "source"), judge, _CHUNK)
 

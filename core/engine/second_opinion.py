@@ -53,7 +53,7 @@ def is_wanted(settings: Settings, asked: bool | None = None) -> bool:
 
 def is_open(claim: Claim, every: bool) -> bool:
     """Whether the judge has a say. Without `every`, only on close calls."""
-    if claim.refuted or claim.checked_by in ("repeat", "figures"):
+    if claim.refuted or (claim.checked_by in ("repeat", "figures") and not claim.uncertain):
         return False
     return every or bool(claim.uncertain and claim.spans)
 

@@ -237,7 +237,7 @@ def test_a_check_batch_keeps_its_order_across_chunks_and_bad_lines(command, tmp_
     result = command("check", "--batch", batch)
     results = [json.loads(line) for line in result.out.splitlines()]
     assert (result.status, [each["_id"] for each in results]) == (1, list(range(40)))
-    assert set(results[0]) == {"_id", "verdict", "score", "evidence"}
+    assert set(results[0]) == {"_id", "verdict", "score", "evidence", "checked_by", "working"}
     assert [each["_id"] for each in results if each.get("verdict") != "supported"] == [3, 35]
     assert "source" in results[3]["error"]["message"]
 

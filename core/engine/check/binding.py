@@ -138,9 +138,11 @@ def _bound(mention: Mention, entries: Entries) -> Outcome:
 
 def _unless_named(mention: Mention, loose: Outcome, entries: Entries) -> Outcome:
     """The figure may go by a synonym, unless the sources have a row of the very name used."""
-    if _named_cell(mention, entries):
-        return Outcome("unknown")
     entry, said = loose.entries[0], mention.own - REPORTING
+    if named_cell := _named_cell(mention, entries):
+        # Another table may have one row for what this one lists under a section of that name.
+        is_part = named_cell.line.table != entry.line.table and said & entry.line.section - LIGHT
+        return loose if is_part else Outcome("unknown")
     if entry.mention or mention.is_vague or said & (entry.line.label - LIGHT):
         return loose
     others = (e for e in entries.all if not e.mention and said & e.line.label - LIGHT)

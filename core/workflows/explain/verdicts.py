@@ -17,7 +17,7 @@ _SHORTEST_QUOTE = 4
 _NO_EVIDENCE = "The judge gave no evidence for it, and it states something."
 _HOW_TO_ADMIT = " To admit a gap, begin “The source does not say”, name one thing, and stop."
 _UNREAD = (
-    "The local check reads only English. Here it compared the numbers written in digits and "
+    "Explain's local check reads only English. Here it compared the numbers written in digits and "
     "confirmed that the quoted evidence is in the source. The model alone judged the meaning."
 )
 _WHAT_TO_DO = [

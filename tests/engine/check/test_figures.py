@@ -79,7 +79,7 @@ def test_the_ends_of_a_range_share_their_scale_and_century():
 
 
 def test_codes_hold_no_figures():
-    assert find_figures("COVID-19, p53, H2O and v3.11.2") == []
+    assert find_figures("COVID-19, p53, H2O, net-zero and v3.11.2") == []
 
 
 @seeded

@@ -172,3 +172,15 @@ def test_a_link_keeps_a_working_only_with_its_operands(chained):
     chained.claims[1].operands[0].n = 2
     hidden = public_answer(chained).claims[1]
     assert (hidden.working, hidden.operands) == (None, [])
+
+
+def test_a_part_under_a_section_is_not_refuted_by_another_tables_row_of_that_name(check):
+    source = (
+        "Group, in millions\n\n| | 2025 | 2024 |\n| --- | --- | --- |\n| Inventories: | | |\n"
+        "| Raw materials | 992 | 1,114 |\n| Finished goods | 1,221 | 1,325 |\n\n"
+        "The guarantors alone, in millions\n\n| | 2025 | 2024 |\n| --- | --- | --- |\n"
+        "| Inventories | 60 | 71 |\n| Cash | 15 | 12 |\n"
+    )
+    claim = "In 2025, the inventory lines were $992 million and $1,221 million."
+    assert not judged(check, claim, source).refuted
+    assert judged(check, "Cash was $992 million in 2025.", source).refuted
