@@ -16,12 +16,12 @@ from core.engine.check.entries import Entries, Entry
 from core.engine.check.mentions import Mention
 from core.engine.check.naming import LIGHT, REPORTING, fit, order, words_of
 
-_AVERAGE = re.compile(r"(?<!weighted[ -])\b(?:averag\w+|mean)\b", re.IGNORECASE)
+AVERAGE = re.compile(r"(?<!weighted[ -])\b(?:averag\w+|mean)\b", re.IGNORECASE)
 _SUM = re.compile(
     r"\b(?:combined|together|sum|add\w*|total\w*|across|cumulativ\w+|plus|over)\b", re.I
 )
 _PLAINLY_SUM = re.compile(r"\b(?:combined|together|sum|add\w* +to)\b", re.IGNORECASE)
-_VERSUS = re.compile(r"\b(?:compared|versus|vs|than|difference|gap|exceed\w*|minus|less|net)\b")
+_VERSUS = re.compile(r"\b(?:compared|versus|vs|than|difference|gap|exceed\w*|minus|less|net of)\b")
 _OF = re.compile(r"\b(?:of|than|as (?:much|large|high) as|times|to|exceed\w*)\b")
 _RATIO = re.compile(r"\b(?:ratio|proportion|per|cover\w*|turnover|multiple)\b", re.IGNORECASE)
 _OF_A_SHARE = re.compile(r"\b(?:percentage of|proportion|share of|ratio)\b")
@@ -52,13 +52,13 @@ def work_out(mention: Mention, bound: Bound, entries: Entries) -> Outcome:
         *_from_prose(mention, entries),
     ]
     for each in sums:
-        for scale in _scales(mention, each):
+        for scale in scales_of(mention, each):
             if is_near(mention, each.value * scale) or _as_rounded(mention, each, bound):
-                working = _working(mention, each)
+                working = working_of(mention, each)
                 if not _is_reversed(mention, each):
                     return Outcome("right", each.operands, working=working)
     for each in (each for each in sums if each.is_sure):
-        scale = min(_scales(mention, each), key=lambda s: _misfit(mention, each.value * s))
+        scale = min(scales_of(mention, each), key=lambda s: _misfit(mention, each.value * s))
         rivals = {round(abs(other.value), 6) for other in sums if other.is_sure}
         is_reversed = _is_reversed(mention, each)
         result = _result(mention, each)
@@ -68,8 +68,11 @@ def work_out(mention: Mention, bound: Bound, entries: Entries) -> Outcome:
         else:
             note = f"The source's figures give {result}, not {mention.written}."
         is_certain = len(rivals) == 1 and (is_reversed or is_far(mention, each.value * scale))
+        if not each.is_relative and not each.operands[0].figure.scale and not is_reversed:
+            # The source may state its scale on a page that is not among the passages.
+            is_certain = is_certain and not is_near(mention, each.value * multiplier(mention))
         state: State = "wrong" if is_certain else "doubtful"
-        return Outcome(state, each.operands, note, _working(mention, each))
+        return Outcome(state, each.operands, note, working_of(mention, each))
     return Outcome("unknown")
 
 
@@ -84,7 +87,7 @@ def _misfit(mention: Mention, value: float) -> float:
     return sizes[1] / (sizes[0] or 1)
 
 
-def _scales(mention: Mention, each: Sum) -> list[float]:
+def scales_of(mention: Mention, each: Sum) -> list[float]:
     return [1] if each.is_relative else scales(mention, each.operands[0])
 
 
@@ -101,28 +104,28 @@ def _as_rounded(mention: Mention, each: Sum, bound: Bound) -> bool:
 
 
 def _result(mention: Mention, each: Sum) -> str:
-    kind, first = mention.figure.kind, each.operands[0]
+    kind = mention.figure.kind
+    first = next((e for e in each.operands if e.figure.value), each.operands[0])
     places = len(digits(mention.written).partition(".")[2])
     if each.is_relative or kind in ("share", "points"):
         unit = {"share": "%", "points": " points"}.get(kind, "")
         text = f"{each.value:,.{max(places, 1 if unit else 2)}f}{unit}"
     else:
-        number = float(digits(first.printed).replace(",", "") or 0)
-        size = abs(first.figure.value) / number if number else 1
+        size = _size(first) or 1
         text = f"{each.value / size:,.3f}".rstrip("0").rstrip(".")
         named = re.search(r"thousand|million|billion", first.printed)
         text = f"{text} {first.figure.scale or (named[0] if named else '')}".strip()
     return text.replace("-", "−")
 
 
-def _working(mention: Mention, each: Sum) -> str:
+def working_of(mention: Mention, each: Sum) -> str:
     return f"{each.text} = {_result(mention, each)}"
 
 
-def _shown(entry: Entry, *others: Entry) -> str:
+def shown(entry: Entry, *others: Entry) -> str:
     """Its digits, and its scale only if the others have another."""
     is_alike = all(round(_size(entry) / _size(other), 3) == 1 for other in others if _size(other))
-    return digits(entry.printed) if is_alike else entry.in_full
+    return digits(entry.printed) if is_alike or not _size(entry) else entry.in_full
 
 
 def _size(entry: Entry) -> float:
@@ -141,7 +144,7 @@ def ways(new: Entry, old: Entry) -> frozenset[int]:
 
 def change(mention: Mention, new: Entry, old: Entry) -> Sum | None:
     a, b = new.figure.value, old.figure.value
-    left, right = _shown(new, old), _shown(old, new)
+    left, right = shown(new, old), shown(old, new)
     if a <= 0 and b <= 0:
         a, b = -a, -b
     text = f"{'−' * (a < 0)}{left} {'+' if b < 0 else '−'} {right}"
@@ -166,7 +169,7 @@ def _quotient(mention: Mention, part: Entry, whole: Entry) -> Sum | None:
     if not whole.figure.value or not is_comparable(part.figure, whole.figure):
         return None
     value = abs(part.figure.value / whole.figure.value)
-    text = f"{_shown(part, whole)} ÷ {_shown(whole, part)}"
+    text = f"{shown(part, whole)} ÷ {shown(whole, part)}"
     return Sum(value * (100 if mention.figure.kind == "share" else 1), text, (part, whole), True)
 
 
@@ -177,10 +180,10 @@ def _total(mention: Mention, parts: Sequence[Entry]) -> Sum | None:
     flip = -1 if all(each.figure.value <= 0 for each in parts) else 1
     values = [each.figure.value * flip for each in parts]
     signed = (
-        f"{'−' if v < 0 else '+'} {_shown(e, *parts)}" for v, e in zip(values, parts, strict=True)
+        f"{'−' if v < 0 else '+'} {shown(e, *parts)}" for v, e in zip(values, parts, strict=True)
     )
     text = " ".join(signed).removeprefix("+ ")
-    if _AVERAGE.search(mention.clause):
+    if AVERAGE.search(mention.clause):
         return Sum(sum(values) / len(parts), f"({text}) ÷ {len(parts)}", parts)
     return Sum(sum(values), text, parts)
 
@@ -218,7 +221,7 @@ def _from_stated(mention: Mention, bound: Bound) -> Iterator[Sum]:
             is_sure = is_pair and is_part and is_at_once and mention.role == "level"
             yield from _sure(_quotient(mention, a, b), is_sure)
     if mention.role == "level":
-        is_plain = _AVERAGE.search(mention.clause) or _PLAINLY_SUM.search(mention.clause)
+        is_plain = AVERAGE.search(mention.clause) or _PLAINLY_SUM.search(mention.clause)
         yield from _sure(_total(mention, [entry for _, entry in levels]), bool(is_plain))
 
 
@@ -227,7 +230,7 @@ def _from_named(mention: Mention, entries: Entries) -> Iterator[Sum]:
     is_change = mention.role in ("change", "multiple")
     if is_change:
         for new, old, is_firm in steps(mention, cells, entries):
-            is_firm = is_firm and not _AVERAGE.search(mention.clause)
+            is_firm = is_firm and not AVERAGE.search(mention.clause)
             is_firm = is_firm and not (
                 _OF_A_SHARE.search(mention.before) and new.figure.kind != "share"
             )
@@ -244,7 +247,7 @@ def _from_named(mention: Mention, entries: Entries) -> Iterator[Sum]:
                 if e.period and (e.period.year, e.period.months) == (mention.periods[0].year, 3)
             ]
             yield from _sure(_total(mention, year), False) if len(year) == 4 else ()
-    if mention.role == "level" and (_AVERAGE.search(mention.clause) or _SUM.search(mention.clause)):
+    if mention.role == "level" and (AVERAGE.search(mention.clause) or _SUM.search(mention.clause)):
         yield from _totals(mention, cells, entries)
 
 
@@ -286,9 +289,12 @@ def measures(mention: Mention, cells: Sequence[Entry], entries: Entries) -> list
     totals = (e for e in dated if e.line.is_total and subject and subject <= e.line.section)
     for entry in (*best, *totals):
         if len(found) < _MOST_ROWS and not any(entry in series for series in found):
-            series = entries.series(entry)
-            found.append(sorted(series, key=lambda each: order(each.period) if each.period else ()))
+            found.append(in_order(entries.series(entry)))
     return found
+
+
+def in_order(series: Sequence[Entry]) -> list[Entry]:
+    return sorted(series, key=lambda each: order(each.period) if each.period else ())
 
 
 def within(mention: Mention, series: Sequence[Entry]) -> list[Entry]:
@@ -299,31 +305,35 @@ def steps(
     mention: Mention, cells: Sequence[Entry], entries: Entries
 ) -> Iterator[tuple[Entry, Entry, bool]]:
     """The later and earlier cell of each change that may be meant, and if no other can be."""
-    years = {order(period) for period in mention.periods if any(order(period))}
     for series in measures(mention, cells, entries):
-        named, pairs = within(mention, series), list(pairwise(series))
-        if len(years) > 1:
-            is_firm = len(named) == len(years) == 2
-            yield from ((new, old, is_firm) for old, new in combinations(named, 2))
-        elif years and mention.is_since:
-            yield from (
-                (new, old, series[-2] is old)
-                for old, new in combinations(series, 2)
-                if old in named
-            )
-        elif years:
-            yield from ((new, old, len(named) == 1) for old, new in pairs if new in named)
-            if "over @" in mention.clause:
-                yield from ((new, old, False) for old, new in pairs if old in named)
-            # A quarter is also compared with the same one a year before.
-            yield from (
-                (new, old, False)
-                for old, new in zip(series, series[4:], strict=False)
-                if new in named
-            )
-        else:
-            yield from ((new, old, len(series) == 2 and not mention.periods) for old, new in pairs)
-            yield from ((series[-1], series[0], False) for _ in series[2:3])
+        yield from steps_in(mention, series)
+
+
+def steps_in(mention: Mention, series: Sequence[Entry]) -> Iterator[tuple[Entry, Entry, bool]]:
+    years = {order(period) for period in mention.periods if any(order(period))}
+    named, pairs = within(mention, series), list(pairwise(series))
+    if len(years) > 1:
+        is_firm = len(named) == len(years) == 2
+        yield from ((new, old, is_firm) for old, new in combinations(named, 2))
+    elif years and mention.is_since:
+        yield from (
+            (new, old, series[-2] is old) for old, new in combinations(series, 2) if old in named
+        )
+    elif years:
+        is_longer = " years" in mention.clause
+        yield from (
+            (new, old, len(named) == 1 and not is_longer) for old, new in pairs if new in named
+        )
+        yield from ((new, series[0], False) for new in series[2:] if is_longer and new in named)
+        if "over @" in mention.clause:
+            yield from ((new, old, False) for old, new in pairs if old in named)
+        # A quarter is also compared with the same one a year before.
+        yield from (
+            (new, old, False) for old, new in zip(series, series[4:], strict=False) if new in named
+        )
+    else:
+        yield from ((new, old, len(series) == 2 and not mention.periods) for old, new in pairs)
+        yield from ((series[-1], series[0], False) for _ in series[2:3])
 
 
 def _between_rows(mention: Mention, cells: Sequence[Entry], entries: Entries) -> Iterator[Sum]:
@@ -374,7 +384,7 @@ def _between_rows(mention: Mention, cells: Sequence[Entry], entries: Entries) ->
 
 
 def _totals(mention: Mention, cells: Sequence[Entry], entries: Entries) -> Iterator[Sum]:
-    is_plain = bool(_AVERAGE.search(mention.clause) or _PLAINLY_SUM.search(mention.clause))
+    is_plain = bool(AVERAGE.search(mention.clause) or _PLAINLY_SUM.search(mention.clause))
     years = sorted({period.year for period in mention.periods if period.year})
     for series in measures(mention, cells, entries):
         named = within(mention, series)
@@ -385,7 +395,7 @@ def _totals(mention: Mention, cells: Sequence[Entry], entries: Entries) -> Itera
             yield from _sure(_total(mention, spanned), False)
         elif len(years) < 2 and (not years or not named or "quarters" in mention.clause):
             yield from _sure(_total(mention, series), False)
-        elif len(named) == 1 and _AVERAGE.search(mention.clause) and (at := series.index(named[0])):
+        elif len(named) == 1 and AVERAGE.search(mention.clause) and (at := series.index(named[0])):
             yield from _sure(_total(mention, series[at - 1 : at + 1]), False)
     said = mention.own | mention.near
     tops = ranked(mention, (each for each in cells if said & each.words - REPORTING))[:_MOST_ROWS]

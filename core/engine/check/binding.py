@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from core.engine.check.amounts import agrees, is_comparable, is_far, scales
 from core.engine.check.directions import OUTLAY, bracketed_side, sides
 from core.engine.check.entries import Entries, Entry, tells_of_change
-from core.engine.check.mentions import Mention
-from core.engine.check.naming import LIGHT, REPORTING, SPAN_OF_YEARS, Words, fit, order
+from core.engine.check.mentions import ADDED, Mention
+from core.engine.check.naming import LIGHT, REPORTING, SPAN_OF_YEARS, Words, fit, order, words_of
 
 # "loose": the source has the figure, under a name that the sentence does not use.
 # "doubtful": it seems to be something else's. "wrong": the very cell was found, and differs.
@@ -19,6 +19,7 @@ _NEAR, _SECTION, _CONTEXT = 0.35, 0.9, 0.6
 # What a word of a label costs if the sentence lacks it, and what the right period earns.
 _UNSAID, _PERIOD = 0.3, 0.5
 MARGIN = 0.25
+_OTHER_SIGN = "The sign differs."
 _AGAINST = re.compile(r"\b(?:against|versus|vs|compared|than)\b")
 
 
@@ -33,7 +34,10 @@ class Outcome(NamedTuple):
 
 def in_period(mention: Mention, entry: Entry) -> float | None:
     """As `fit`, for the best of the mention's periods."""
-    if mention.periods and not entry.period and (span := SPAN_OF_YEARS.search(entry.heading)):
+    is_undated = mention.periods and not entry.period
+    if is_undated and (
+        span := SPAN_OF_YEARS.search(entry.heading) or SPAN_OF_YEARS.fullmatch(entry.line.name)
+    ):
         first, last = map(int, span.groups())
         return 1 if any(first <= each.year <= last for each in mention.periods) else None
     if not mention.periods or not entry.period:
@@ -100,6 +104,8 @@ def is_sure(mention: Mention, entry: Entry) -> bool:
     name = line.core if line.sentence.row else entry.column
     return (
         not mention.is_vague
+        # A row with no label may be one subtotal of several.
+        and bool(line.label or line.period or not line.sentence.row or not line.section)
         and bool(mention.own & (name | entry.column or entry.words) - REPORTING)
         and len(name & said) * 3 >= len(name) * 2
         and mention.own - REPORTING - LIGHT <= entry.words
@@ -123,12 +129,17 @@ def _bound(mention: Mention, entries: Entries) -> Outcome:
     places = [entry for entry in places if _may_be(mention, entry)]
     places.sort(key=lambda entry: (not entry.line.sentence.row, -naming(mention, entry)))
     outcomes = [_at(mention, entry, entries) for entry in places[:40]]
-    if any(each.state == "wrong" and not each.entries[0].mention for each in outcomes):
+    is_inflow = ADDED.search(mention.before) or set(sides(mention.clause)) == {"above"}
+    faults = (
+        o for o in outcomes if o.state == "wrong" or (is_inflow and o.note.endswith(_OTHER_SIGN))
+    )
+    if any(not each.entries[0].mention for each in faults):
         # A sentence that shares only some of the words does not outweigh the very cell.
         outcomes = [
             each
             for each, entry in zip(outcomes, places, strict=False)
-            if not entry.mention or mention.own - REPORTING - LIGHT <= entry.words
+            if not entry.mention
+            or mention.own - LIGHT - (frozenset() if is_inflow else REPORTING) <= entry.words
         ]
     for state in ("right", "loose", "wrong", "doubtful"):
         for outcome in (each for each in outcomes if each.state == state):
@@ -143,6 +154,11 @@ def _unless_named(mention: Mention, loose: Outcome, entries: Entries) -> Outcome
         # Another table may have one row for what this one lists under a section of that name.
         is_part = named_cell.line.table != entry.line.table and said & entry.line.section - LIGHT
         return loose if is_part else Outcome("unknown")
+    if not (entry.mention or mention.is_vague or said & entry.column) and entry.column - LIGHT:
+        for other in entry.line.entries:
+            if not other.is_change and other.column - LIGHT and other.column - LIGHT <= said:
+                note = f"The source gives {entry.in_full} {entry.place}, not “{other.heading}”."
+                return Outcome("doubtful", [entry], note)
     if entry.mention or mention.is_vague or said & (entry.line.label - LIGHT):
         return loose
     others = (e for e in entries.all if not e.mention and said & e.line.label - LIGHT)
@@ -209,6 +225,9 @@ def _beaten(
 ) -> Outcome:
     if agrees(mention, rival):
         return Outcome("unknown")
+    if not is_elsewhen and words_of(mention.written) & entry.line.core - rival.line.label:
+        # Its unit names the row, as in "109 yen".
+        return Outcome("loose", [entry])
     if not is_named(mention, rival) or not (
         is_elsewhen or rival.line.label or rival.line.is_total or rival.mention
     ):
@@ -277,13 +296,15 @@ def _signed(mention: Mention, entry: Entry) -> Outcome:
             way = "rise" if entry.mention.direction > 0 else "fall"
             return Outcome(state, [entry], f"The source gives {entry.printed} as a {way}.")
     elif mention.role == "change":
+        if entry.figure.value < 0 and ADDED.search(mention.before) and "cost" not in entry.words:
+            return Outcome("doubtful", [entry], f"{says} {_OTHER_SIGN}")
         if mention.direction and mention.direction not in _ways(entry):
             way = "fall" if mention.direction > 0 else "rise"
             return Outcome(
                 state, [entry], f"The source gives {entry.in_full} {entry.place}: a {way}."
             )
     elif (is_wrong := _has_other_sign(mention, entry)) is not False:
-        note = f"{says} The sign differs."
+        note = f"{says} {_OTHER_SIGN}"
         return Outcome(state if is_wrong else "doubtful", [entry], note)
     return Outcome("right", [entry])
 
@@ -324,7 +345,10 @@ def _has_other_sign(mention: Mention, entry: Entry) -> bool | None:
     if side and named and side not in named and "above" in (side, named[-1]):
         if named[-1] == "above":
             return side == "below" and not is_negative
-        return bool(re.search(r"(?:asset|gain|profit) of\s*$", mention.before))
+        if re.search(r"(?:asset|gain|profit) of\s*$", mention.before):
+            return True
+        is_opposed = set(named) == {"below"} and set(sides(mention.clause)) == {"above"}
+        return None if is_opposed and is_negative else False
     if not is_negative:
         return side == "below" and "used" not in mention.clause and "loss" not in entry.words
     is_deduction = all(each.figure.value <= 0 for each in entry.line.entries if not each.is_change)

@@ -6,30 +6,37 @@ from dataclasses import replace
 from itertools import pairwise
 
 from core.engine.check.amounts import digits, is_comparable
-from core.engine.check.arithmetic import measures, steps, ways, within
+from core.engine.check.arithmetic import in_order, measures, steps, ways, within
 from core.engine.check.binding import Outcome, State, best_named, is_sure
 from core.engine.check.directions import MOVEMENT, direction
 from core.engine.check.entries import Entries, Entry, tells_of_change
 from core.engine.check.mentions import EARLIER, Mention, subject_words
-from core.engine.check.naming import REPORTING, periods_in, words_of
+from core.engine.check.naming import LIGHT, REPORTING, periods_in, words_of
 from core.text.figures import Figure
 
 _EXTREME = re.compile(
-    r"(?<!at )(?<!second[ -])(?<!third[ -])(?<!next[ -])(?<!of the )"
-    r"\b(?:(?P<top>largest|biggest|highest|greatest|peak(?:ed)?|the most(?! recent))"
-    r"|smallest|lowest|the least|bottomed)\b"
+    r"(?<!at )(?<!fourth[ -])(?<!fifth[ -])(?<!next[ -])(?<!of the )"
+    r"\b(?:(?P<place>second|third)[ -])?(?P<loose>(?=longest|shortest|strongest|weakest))?"
+    r"(?:(?P<top>largest|biggest|highest|greatest|longest|strongest|peak(?:ed)?"
+    r"|the most(?! recent))|smallest|lowest|shortest|weakest|the least|the fewest|bottomed)\b"
 )
+_PLACES = ("", "second", "third")
+_EVERY_PERIOD = re.compile(r"\b(?:in|at) (?:both|each|every|all)\b")
 _THAN = re.compile(
-    r"\b(?:(?P<more>more|higher|greater|larger|bigger|faster)|less|lower|smaller|fewer|slower"
-    r"|(?P<over>exceed(?:ed|s)?|outweigh(?:ed|s)|surpass(?:ed|es)|topped))\b"
-    r"(?(over)|(?P<between>[^,;#]{0,80}?)\bthan\b)",
+    r"\b(?:(?P<more>more|higher|greater|larger|bigger|faster|longer)"
+    r"|less|lower|smaller|fewer|slower|shorter"
+    r"|(?P<over>exceed(?:ed|s)?|outweigh(?:ed|s)|surpass(?:ed|es)|topped|outstripped|overtook"
+    r"|dwarfed|(?:above|ahead of)(?= (?:its|their|the|that|those|@)))"
+    r"|(?P<under>trailed|lagged|(?:below|short of)(?= (?:its|their|the|that|those|@))))\b"
+    r"(?(over)|(?(under)|(?P<between>[^,;#]{0,80}?)\bthan\b))",
     re.IGNORECASE,
 )
 _EACH = re.compile(r"\b(?:both|each|every|steadily|consecutive|straight|in a row)\b")
 _SINCE = re.compile(r"\b(?:from|since|versus|compared (?:with|to)) @", re.IGNORECASE)
 # "Highest in 2024" compares periods, and "the largest category in 2024" rows.
 _WHEN = re.compile(
-    r"(?: level| point)? (?:in|at|during|for) (?:the )?(?:\w+ )?@|.* was (?:in )?@"
+    r"(?: level| point)? (?:in|at|during|for) (?:the )?(?:\w+ )?@|.* (?:was|came|occurred) "
+    r"(?:in |during )?(?:the )?(?:\w+ )?@"
     r"| (?:of|in) the +(?:fiscal )?(?:year|quarter|period)"
 )
 _DATED_SUBJECT = re.compile(r"\W*(?:[Tt]he )?@+ (?:was|had|saw)")
@@ -42,21 +49,27 @@ _ALL_ROWS = re.compile(
     r"\b(?:all|every|each)\b(?! +(?:of the +)?(?:fiscal )?(?:year|quarter|period))"
 )
 _ONLY = re.compile(r"\bthe only\b")
+_NIL = re.compile(r"\b(?:was|were|had|has|recorded|reported|booked|held|made|paid|incurred) no\b")
+_TURN = re.compile(r"\b(?:while|whereas|but|before|after|and|then|even as|although)\b|[,;]")
 _DENIED = re.compile(r"\b(?:not|no|never|neither|nor|would|could|if|expect\w*)\b|n't")
 # Words of a comparison itself, which no table has.
 COMPARING = words_of(
     """fastest steepest sharpest growing
     largest biggest highest greatest peak peaked most smallest lowest least bottomed greater
     larger bigger faster smaller fewer slower exceeded outweighed surpassed topped every steadily
+    second third longest shortest strongest weakest fewest longer shorter outstripped overtook
+    dwarfed trailed lagged
     consecutive straight row among one two three four five component categories single whose"""
 )
 
 
 def compare(text: str, mask: str, stated: Sequence[Mention], entries: Entries) -> list[Outcome]:
     """`mask` is the text with its periods and figures hidden, and `stated` are its figures."""
+    cells = [each for each in entries.all if not each.mention and not each.is_change]
+    if not stated and _NIL.search(mask) and len(_DENIED.findall(mask)) == 1:
+        return _nil(_side(text, mask, 0, len(text)), cells)
     if _DENIED.search(mask):
         return []
-    cells = [each for each in entries.all if not each.mention and not each.is_change]
     has_change = any(each.role in ("change", "multiple") for each in stated)
     if (pace := _FASTEST.search(mask)) and MOVEMENT.search(mask.replace("-", " ")):
         return [_fastest(_side(text, mask, 0, len(text)), pace, cells, entries)]
@@ -65,15 +78,37 @@ def compare(text: str, mask: str, stated: Sequence[Mention], entries: Entries) -
     if has_change:
         return []
     if (than := _THAN.search(mask)) and not _ALL_ROWS.search(mask.lower()):
-        return [_than(text, mask, than, cells, entries)]
+        found = _than(text, mask, than, cells, entries)
+        # "Above" may tell of a place on the page.
+        is_open = found.state == "wrong" and than[0].lower() in ("above", "below", "ahead of")
+        return [found._replace(state="doubtful") if is_open else found]
     if _FLAT.search(mask):
         return [_flat(_side(text, mask, 0, len(text)), cells, entries)]
     moves = list(MOVEMENT.finditer(mask))
+    if len(moves) > 1 and not stated:
+        return _trends(text, mask, moves, cells, entries)
     if len(moves) == 1 and not any(each.role == "base" for each in stated):
-        end = next((m.start() for m in re.finditer(r"[,;]", mask) if m.start() > moves[0].end()), 0)
+        pauses = re.finditer(r"[,;]|\b(?:before|after|but|then) (?=\w+(?:ing|ed)\b)", mask)
+        end = next((m.start() for m in pauses if m.start() > moves[0].end()), 0)
         end = len(text) if "#" in mask[:end] or not end else end
         return [_trend(_side(text, mask, 0, end), cells, entries)]
     return []
+
+
+def rests_on_cells(mask: str, entries: Entries) -> bool:
+    """It ranks or compares rows of a table, and no prose says anything of the kind about them."""
+    if not (_EXTREME.search(mask) or _THAN.search(mask) or _FASTEST.search(mask)):
+        return False
+    subject = subject_words(mask) - COMPARING - REPORTING - LIGHT
+    cells = [each for each in entries.all if not each.mention]
+    if not any(each.line.core and each.line.core <= subject for each in cells):
+        return False
+    prose = (each.text for source in entries.sources for each in source.sentences if not each.row)
+    return not any(
+        len(subject & words_of(text)) * 2 >= len(subject)
+        and any(pattern.search(text) for pattern in (_EXTREME, _THAN, MOVEMENT))
+        for text in prose
+    )
 
 
 def _side(text: str, mask: str, start: int, end: int) -> Mention:
@@ -128,21 +163,74 @@ def _peers(entry: Entry, entries: Entries) -> list[Entry]:
 def _extreme(
     side: Mention, word: re.Match[str], cells: Sequence[Entry], entries: Entries
 ) -> Outcome:
-    if MOVEMENT.search(side.before) or len(best := best_named(side, cells)) != 1:
+    if MOVEMENT.search(side.before):
         return Outcome("unknown")
-    entry = best[0]
+    subject = subject_words(side.before[: word.start()]) - COMPARING
+    best = best_named(side, cells)
+    if subject - REPORTING and len({(e.line, e.column) for e in best}) != 1:
+        # In "A was the largest part of B", it is A that is ranked.
+        best = best_named(replace(side, own=subject, near=side.own - subject), cells)
+    if len({(e.line.label, e.line.section, e.column) for e in best}) != 1:
+        return Outcome("unknown")
     over_time = _WHEN.match(side.before, word.end()) or _DATED_SUBJECT.match(side.before)
-    group = entries.series(entry) if over_time or "peak" in word[0] else _peers(entry, entries)
-    if len(group) < 2 or entry not in group:
+    is_throughout = _EACH.search(side.before) or len(side.periods) > 1
+    if len(best) > 1 and (
+        (over_time and not _EVERY_PERIOD.search(side.before)) or not is_throughout
+    ):
+        if over_time or not all(each.period for each in best):
+            return Outcome("unknown")
+        best = in_order(best)[-1:]
+    found = []
+    for entry in best:
+        if (over_time and len(best) == 1) or "peak" in word[0]:
+            group = entries.series(entry)
+        elif subject & entry.column and not subject & entry.line.label - LIGHT:
+            group = _across(entry)
+        else:
+            group = _peers(entry, entries)
+        found.append(_ranked(side, word, entry, group))
+    return _all_of(found)
+
+
+def _across(entry: Entry) -> list[Entry]:
+    """The columns that it is one of, as when each is a region."""
+    return [
+        each
+        for each in entry.line.entries
+        if each.period == entry.period
+        and not (each.is_change or "total" in each.column)
+        and is_comparable(each.figure, entry.figure)
+    ]
+
+
+def _ranked(side: Mention, word: re.Match[str], entry: Entry, group: list[Entry]) -> Outcome:
+    place = _PLACES.index(word["place"] or "")
+    if len(group) < place + 2 or entry not in group:
         return Outcome("unknown")
     sizes = dict(zip(group, _sizes(group), strict=True))
     group = sorted(group, key=sizes.__getitem__, reverse=bool(word["top"]))
-    end = "largest" if word["top"] else "smallest"
-    note = f"The source's {end} is {group[0].in_full} {group[0].place}."
-    holds = sizes[group[0]] == sizes[entry]
+    end = f"{_PLACES[place]} {'largest' if word['top'] else 'smallest'}".strip()
+    note = f"The source's {end} is {group[place].in_full} {group[place].place}."
     shown = list(dict.fromkeys([*group[:3], entry]))
-    state = _state(holds, (side, entry))
+    state = _state(sizes[group[place]] == sizes[entry], (side, entry))
+    if state == "wrong" and (
+        place
+        or word["loose"] is not None
+        or all(e.line is entry.line for e in group)
+        and entry.column
+    ):
+        state = "doubtful"
     return Outcome(state, shown, note, _listed(shown, "≥" if word["top"] else "≤"))
+
+
+def _all_of(found: Sequence[Outcome]) -> Outcome:
+    """What is said of several periods, or may be read in several ways, must hold of each."""
+    if failed := next((each for each in found if each.state != "right"), None):
+        is_open = failed.state == "wrong" and len(found) > 1
+        return failed._replace(state="doubtful") if is_open else failed
+    cells = list(dict.fromkeys(entry for each in found for entry in each.entries))
+    working = "; ".join(dict.fromkeys(each.working for each in found))
+    return Outcome("right", cells, working=working) if found else Outcome("unknown")
 
 
 def _than(
@@ -163,14 +251,26 @@ def _than(
     elif not right.own - REPORTING or not best_named(right, cells):
         right = replace(right, own=left.own)
     is_more = bool(word["more"] or word["over"])
-    if MOVEMENT.search(mask[: word.start()]):
+    if MOVEMENT.search(mask[: word.start()]) and not (word["over"] or word["under"]):
         return _paces(left, right, is_more, cells, entries)
     ones, others = best_named(left, cells), best_named(right, cells)
     pairs = [(a, b) for a in ones for b in others if a is not b]
     pairs = [(a, b) for a, b in pairs if a.line is b.line or a.heading == b.heading]
-    if len(pairs) != 1 or not is_comparable(*(each.figure for each in pairs[0])):
+    pairs = [(a, b) for a, b in pairs if is_comparable(a.figure, b.figure)]
+    if len({(a.line.label, a.column, b.line.label, b.column) for a, b in pairs}) != 1:
         return Outcome("unknown")
-    a, b = pairs[0]
+    if len(pairs) > 1 and any(a.line is b.line and a.column == b.column for a, b in pairs):
+        return Outcome("unknown")
+    if not left.periods and not _EACH.search(mask) and all(a.period for a, _ in pairs):
+        latest = in_order([a for a, _ in pairs])[-1]
+        found = _all_of([_larger(left, right, a, b, is_more) for a, b in pairs if a is latest])
+        # No period is named, so the latest is only likely.
+        is_open = found.state == "wrong" and len(pairs) > 1
+        return found._replace(state="doubtful") if is_open else found
+    return _all_of([_larger(left, right, a, b, is_more) for a, b in pairs])
+
+
+def _larger(left: Mention, right: Mention, a: Entry, b: Entry, is_more: bool) -> Outcome:
     x, y = _sizes([a, b]) if a.line is b.line else (abs(a.figure.value), abs(b.figure.value))
     note = f"The source gives {a.in_full} {a.place}, and {b.in_full} {b.place}."
     state = _state(x != y and (x > y) == is_more, (left, a), (right, b))
@@ -238,6 +338,32 @@ def _trend(side: Mention, cells: Sequence[Entry], entries: Entries) -> Outcome:
     return Outcome("right", shown, working=_listed(shown, "→"))
 
 
+def _trends(
+    text: str, mask: str, moves: Sequence[re.Match[str]], cells: Sequence[Entry], entries: Entries
+) -> list[Outcome]:
+    """ "A fell while B rose", or "A fell in 2024 and rose in 2025"."""
+    turns = [_TURN.search(mask, one.end(), other.start()) for one, other in pairwise(moves)]
+    if not all(turns):
+        return []
+    edges = [0, *(turn.start() for turn in turns if turn), len(text)]
+    sides = [_side(text, mask, start, end) for start, end in pairwise(edges)]
+    found = []
+    for side in sides:
+        own = side.own if side.own - REPORTING - LIGHT else sides[0].own
+        side = replace(side, own=own, near=frozenset(), periods=side.periods or periods_in(text))
+        found.append(_trend(side, cells, entries))
+    outcome = _all_of(found)
+    return [outcome] if all(each.state != "unknown" for each in found) else []
+
+
+def _nil(side: Mention, cells: Sequence[Entry]) -> list[Outcome]:
+    """ "There was no goodwill in 2024", where the cell is a dash or a zero."""
+    best = best_named(side, cells)
+    if not best or any(each.figure.value or not is_sure(side, each) for each in best):
+        return []
+    return [Outcome("right", best)]
+
+
 def _step(side: Mention, cells: Sequence[Entry], entries: Entries) -> tuple[Entry, Entry] | None:
     found = [(new, old) for new, old, is_firm in steps(side, cells, entries) if is_firm]
     return found[0] if len(found) == 1 else None
@@ -274,7 +400,11 @@ def _all_rows(side: Mention, way: int, cells: Sequence[Entry], entries: Entries)
 def _fastest(
     side: Mention, word: re.Match[str], cells: Sequence[Entry], entries: Entries
 ) -> Outcome:
-    way, step = direction(side.before.replace("-", " ")), _step(side, cells, entries)
+    way = direction(side.before.replace("-", " "))
+    subject = subject_words(side.before[: word.start()]) - COMPARING
+    step = _step(side, cells, entries) or _step(
+        replace(side, own=subject, near=frozenset()), cells, entries
+    )
     if not (way and step) or len(pairs := _moves(_peers(step[0], entries), step[1], entries)) < 2:
         return Outcome("unknown")
 

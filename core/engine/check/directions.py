@@ -7,12 +7,12 @@ from core.engine.check.naming import words_of
 _UP = (
     r"gr[eo]w(?:s|n|th|ing)?|r[io]s(?:e[sn]?|ing)|increas(?:e[sd]?|ing)|up|higher|climb\w*|jump\w*"
     r"|surg(?:e[sd]?|ing)|soar\w*|expand\w*|expansion|widen\w*|gain(?:ed|ing)|lift\w*|advanced"
-    r"|rebound\w*|swell\w*|uptick|strengthen\w*"
+    r"|rebound\w*|swell\w*|uptick|strengthen\w*|balloon(?:ed|ing)|boost(?:ed|ing)"
 )
 _DOWN = (
     r"f[ae]ll(?:s|en|ing)?|drop\w*|declin\w+|decreas\w+|down|lower|shr[aiu]nk\w*|slip\w*|slid\w*"
     r"|dip(?:s|ped|ping)?|reduc(?:ed|tion|ing)|narrow\w*|contract(?:ed|ion)|plung\w+|tumbl\w+"
-    r"|plummet\w*|eased|sank|slump\w*|cut"
+    r"|plummet\w*|eased|sank|slump\w*|cut|shed|trimmed|retreated|eroded|dwindl\w+"
 )
 # Which way these go depends on whether more is better.
 _BETTER, _WORSE = r"improv(?:ed|es|ing|ement)", r"worsen\w*|deteriorat\w+|weaken\w*"
@@ -36,7 +36,8 @@ _SIDE = re.compile(rf"\b(?:(?P<below>{_BELOW})|(?P<owed>{_OWED})|{_ABOVE})\b", r
 # Lines that a cash flow statement prints in brackets, and a writer without.
 OUTLAY = re.compile(
     r"(?i)\b(?:acquisition|(?:re)?purchase|(?:re)?payment|dividend|paid|addition|expenditure|less"
-    r"|depreciation|amorti[sz]ation|allowance|tax|treasury|distribution|impairment|write)"
+    r"|depreciation|amorti[sz]ation|allowance|tax|treasury|distribution|impairment|write"
+    r"|exercised|forfeit|cancel|vested|expired|lapse|disposal|released|settle|utili[sz])"
 )
 _BRACKETED = re.compile(rf"\((?:{_BELOW}|{_OWED}|{_ABOVE})(?: in| for| from)?\)", re.IGNORECASE)
 

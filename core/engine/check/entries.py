@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby, pairwise
 
 from core.engine.check.cells import Row
 from core.engine.check.directions import MOVEMENT
@@ -25,12 +26,18 @@ _ASIDE = re.compile(
 _NOTE_MARK = re.compile(r"\(\w(?:, ?\w)*\)|\^\S+")
 _PERCENT = re.compile(r"%|\bpercent(?:age)?\b", re.IGNORECASE)
 _CHANGE = re.compile(
-    r"\b(?:chang|varian|increas|decreas|growth|differen|movement|adjustments?$|vs\b)", re.I
+    r"\b(?:chang|varian|increas|decreas|growth|differen|movement|adjustments?$|vs\b"
+    r"|\d{4} (?:over|v\.?|versus|compared (?:to|with)) (?:fiscal )?\d{4})",
+    re.IGNORECASE,
 )
 _RATE = re.compile(r"\b(?:per (?:day|hour|ton|barrel|employee|user)|days\s*$)", re.IGNORECASE)
 _NTH = re.compile(r"\b(?:first|second|third|fourth)$", re.IGNORECASE)
 _TOTAL = re.compile(r"\W*(?:(?:sub|grand )?-?totals?\b|$)", re.IGNORECASE)
 _SCALE_WORD = re.compile(r"(?i:thousand|million|billion)|\d ?(?:m|bn)\b|['’]000")
+# Plain dollars are never printed with one decimal.
+_TENTHS = re.compile(r"[$€£] ?\(?[\d,]+\.\d(?![\d%])")
+_DASH = re.compile(r"[$€£]? ?[-–—−]{1,2} ?%?")
+_NO_NAME = re.compile(r"n[/.]?[am]\.?", re.IGNORECASE)
 _LONGEST_HEADING = 120
 
 
@@ -52,6 +59,8 @@ class Line:
     # Such as "net of allowances", which tells it from a row of the plain name.
     qualifier: Words = _NONE
     entries: list["Entry"] = field(default_factory=list)
+    # The period that its label names.
+    period: Period | None = None
 
 
 @dataclass(eq=False)
@@ -71,9 +80,13 @@ class Entry:
     mention: Mention | None = None
     # The result of a sum, as written, if it stands in for one.
     worked_out: str = ""
+    # It counts as zero, but may mean "does not apply", and so refutes nothing.
+    is_dash: bool = False
 
     @property
     def printed(self) -> str:
+        if self.is_dash and not self.worked_out:
+            return "0"
         return self.worked_out or self.line.sentence.text[self.start : self.end]
 
     @property
@@ -136,7 +149,7 @@ class Entries:
 @while_held
 def _lines(source: Source) -> list[Line]:
     title, lines = words_of(source.title.text), []
-    speaks_of_scale = bool(_SCALE_WORD.search(source.text))
+    speaks_of_scale = bool(_SCALE_WORD.search(source.text) or _TENTHS.search(source.text))
     headings = _NONE
     for sentence in source.sentences:
         if sentence.row:
@@ -148,7 +161,21 @@ def _lines(source: Source) -> list[Line]:
             if is_heading:
                 headings = (headings if len(headings) < 30 else _NONE) | words_of(sentence.text)
         lines += [line] if line.entries else []
+    for _, rows in groupby(lines, lambda line: line.table):
+        _date_movements(list(rows))
     return lines
+
+
+def _date_movements(rows: Sequence[Line]) -> None:
+    """The rows between two balances a year apart belong to the year that the second one ends."""
+    balances = [(at, row.period) for at, row in enumerate(rows) if row.period and row.period.month]
+    for (start, opened), (end, closed) in pairwise(balances):
+        if 11 <= (closed.year - opened.year) * 12 + closed.month - opened.month <= 13:
+            year = replace(closed, months=12)
+            if (closed.month, closed.day) == (1, 1):
+                year = replace(year, year=closed.year - 1, month=12, day=31)
+            for entry in (entry for row in rows[start + 1 : end] for entry in row.entries):
+                entry.period = entry.period or year
 
 
 def _prose(sentence: Sentence, key: object, title: Words) -> Line:
@@ -172,6 +199,7 @@ def _row(sentence: Sentence, row: Row, key: object, above: Words, speaks_of_scal
     # In a sheet, a row is named by all of its cells that are not amounts.
     names = [label, *(row.row.cells[at] for at, figure, _ in cells if not figure)]
     names = [name for name in names if len(name) < _LONGEST_HEADING * 2 and re.search(r"\w", name)]
+    names = [name for name in names if not _NO_NAME.fullmatch(name)]
     words, dated = words_and_period(" ; ".join(names))
     if re.search(r"(?i)expir|matur|due", " ".join(table.columns)):
         dated = None
@@ -180,7 +208,8 @@ def _row(sentence: Sentence, row: Row, key: object, above: Words, speaks_of_scal
     columns = [_NOTE_MARK.sub("", name) for name in table.columns]
     if sum(bool(_NTH.search(name)) for name in columns) % 4 == 0:
         columns = [_NTH.sub(r"\g<0> quarter", name) for name in columns]
-    headings = [words_and_period(name) for name in columns]
+    # "2019 %" is a year and a unit.
+    headings = [words_and_period(name.replace(" %", "; %")) for name in columns]
     shared = _NONE.union(*(each for each, _ in headings[:1]))
     if len(headings) > 1:
         shared |= frozenset.intersection(*(each for each, _ in headings[1:]))
@@ -194,8 +223,12 @@ def _row(sentence: Sentence, row: Row, key: object, above: Words, speaks_of_scal
     name = ", ".join(names) or "the total"
     line = Line(sentence, key, name, words, core - LIGHT or core, section, context)
     line.qualifier = words_and_period(re.sub(r"\(.*?\)", "", label))[0] - core - LIGHT
-    line.is_total = bool(_TOTAL.match(label))
-    for at, figure, cell in cells:
+    line.is_total, line.period = bool(_TOTAL.match(label)), dated
+    amounts = [(at, figure, cell) for at, figure, cell in cells if not _is_note(cell[2])]
+    for at, figure, cell in amounts:
+        is_dash = bool(_DASH.fullmatch(row.row.cells[at])) and not _CHANGE.search(cell[2])
+        if is_dash and (beside := [(abs(n - at), n, each) for n, each, _ in amounts if each]):
+            figure = replace(min(beside)[2], value=0, doubt=0)
         if not figure:
             continue
         column, period = headings[at] if at < len(headings) else (_NONE, None)
@@ -207,7 +240,7 @@ def _row(sentence: Sentence, row: Row, key: object, above: Words, speaks_of_scal
             period = replace(period, month=outer.month, day=outer.day, months=outer.months)
         period = period or outer or (caption_dated if _has_one_year(table.caption) else None)
         entry = Entry(line, figure, cell[0], cell[1], heading, column - shared, period)
-        entry.is_change = bool(_CHANGE.search(heading))
+        entry.is_change, entry.is_dash = bool(_CHANGE.search(heading)), is_dash
         if printed[-1] not in "%x" and figure.kind in ("", "year") and not figure.scale:
             entry.figure = _in_stated_unit(figure, f"{heading} {label}", row.row.section)
         if figure.scale and _RATE.search(label):
@@ -216,7 +249,13 @@ def _row(sentence: Sentence, row: Row, key: object, above: Words, speaks_of_scal
             supposed = Scale("$ in thousands" if row.scale and row.scale.unit else "in thousands")
             entry.is_unscaled = bool(unit_of(supposed, table, row.row, at))
         line.entries.append(entry)
+    for entry in (each for each in line.entries if each.is_dash):
+        entry.is_unscaled = any(each.is_unscaled for each in line.entries)
     return line
+
+
+def _is_note(heading: str) -> bool:
+    return heading.lower() in ("note", "notes")
 
 
 def _has_one_year(caption: str) -> bool:

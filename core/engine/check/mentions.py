@@ -38,12 +38,16 @@ _ASIDE = re.compile(
     r"|because|reflecting|thanks to|owing to|despite|helped by|led by|as a result of)\b[^,;#]*",
     re.IGNORECASE,
 )
+EXCLUDING = re.compile(
+    r"\b(?:excluding|outside|without|(?:apart|aside) from|other than|stripping out)\b[^,;#]*", re.I
+)
+_RANGE = re.compile(r"\b(?:ran|runs?|rang\w+|varie[sd]|spanned) from +#+ +to +#+")
 _BASE = re.compile(
     r"\b(?:from|versus|vs\.?|against|compared (?:with|to)|than|(?:up|down) on)\s*$", re.I
 )
 _CHANGE_BEFORE = re.compile(
     rf"\b(?:(?:{MOVES}|differ\w+|moved|exceed\w*|outpaced)\b"
-    r"(?:(?: \w+ly| another| a further| an? \w+)?"
+    r"(?:(?: \w+ly| just| some| another| a further| an? \w+)?"
     r"|(?:(?! to | from | at )[^#,;]){0,80}\b(?:by|of))"
     r"|(?:growth|increase|decrease|decline|change|rise|drop|difference)\b[^#;]{0,160} (?:was|is))"
     r"\s*$",
@@ -54,7 +58,7 @@ _CHANGE_AFTER = re.compile(
     r"|increase|decrease|decline|rise|drop|jump|fall|growth|reduction|improvement)\b"
 )
 _MORE = re.compile(r" (?:(?P<up>more|above|larger|greater)|less|fewer|below|smaller)\b")
-_ADDED = re.compile(r"\badded(?: an?(?: \w+)?)?\s*$")
+ADDED = re.compile(r"\badded(?: an?(?: \w+)?)?\s*$")
 _EITHER_WAY = re.compile(r"increase\W+(?:or )?decrease|decrease\W+(?:or )?increase")
 _SEVERAL = re.compile(r"@(?:,? and | to | through |, | ?[-–] ?)@")
 _GAIN = re.compile(r"\bgain of\s*$")
@@ -72,11 +76,13 @@ _WORKED_OUT = re.compile(
     r"|proportion|percentage|per(?! (?:\w+ )?share))\b",
     re.IGNORECASE,
 )
+_A_MOVE = re.compile(rf"\b(?:the|an?|its) (?:{MOVES}) in\b", re.IGNORECASE)
 _MULTIPLES = {"doubl": 2, "twice": 2, "tripl": 3, "quadr": 4, "halve": 0.5}
 _FRACTIONS = {"half": 50, "third": 100 / 3, "quarter": 25, "fifth": 20, "tenth": 10}
 _IN_WORDS = re.compile(
     r"\b(?P<hedge>(?:more than|over|less than|nearly|almost|about|roughly) )?"
-    r"(?:(?P<multiple>doubl(?:ed|ing)|twice|tripl(?:ed|ing)|quadrupled|halved)"
+    r"(?:(?P<multiple>doubl(?:ed|ing)|twice|tripl(?:ed|ing)|quadrupled|halved"
+    r"|(?:double|triple|quadruple)(?= (?:the|its|their|that|those|what)\b))"
     r"|(?:a |one[ -]|(?P<two>two[ -]))?(?P<part>half|third|quarter|fifth|tenth)s?)\b"
 )
 _HEDGES = {"more": "over", "over": "over", "less": "under"}
@@ -120,6 +126,8 @@ class Mention:
             is_spread
             or self.role in ("change", "multiple")
             or bool(_WORKED_OUT.search(self.clause))
+            or bool(EXCLUDING.search(self.clause))
+            or bool(_A_MOVE.search(self.before))
         )
 
 
@@ -194,6 +202,13 @@ def mentions_in(text: str, figures: Sequence[Figure]) -> list[Mention]:
     if "respectively" in text:
         found = _in_turn(found, text, mask)
     found = _completed(found, periods_in(text), mask)
+    for span in _RANGE.finditer(mask):
+        # The ends of a range are in no order of time.
+        ends = [at for at, e in enumerate(found) if span.start() <= e.figure.start < span.end()]
+        for at in ends:
+            found[at] = replace(
+                found[at], role="level", is_vague=True, is_earlier=False, direction=0
+            )
     return [_spanning(each, found, text) for each in found]
 
 
@@ -242,7 +257,7 @@ def _mention(text: str, mask: str, figure: Figure, start: int, end: int) -> Ment
         way = 0
     if figure.kind == "multiple" or after.startswith(" times") or written.endswith("x"):
         role = "multiple"
-    elif follows or is_gain or _ADDED.search(before) or _CHANGE_BEFORE.search(before):
+    elif follows or is_gain or ADDED.search(before) or _CHANGE_BEFORE.search(before):
         role = "change"
     elif _BASE.search(before):
         role = "base"

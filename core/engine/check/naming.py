@@ -30,6 +30,9 @@ _SYNONYMS = {
     r"\bafter[ -](?:\w+ ){0,2}tax(?:es)?(?: benefits?)?\b": "net",
     r"\bu\.s\.|\bunited states\b": "usa",
     r"\brecord\b": "unmatched",
+    r"\b(?:males?|man)\b": "men",
+    r"\b(?:females?|woman)\b": "women",
+    r"\b(?:within|under|less than) (?:a|the next) year\b|\bnext (?:12|twelve) months": "less 1",
     r"\bone\b": "1",
     r"\bthree\b": "3",
     r"\bfive\b": "5",
@@ -41,6 +44,11 @@ _SYNONYMS = {
 _PATTERNS = [(re.compile(pattern), words) for pattern, words in _SYNONYMS.items()]
 _NAMES_NOTHING = frozenset(stems("fiscal year years ended ending months weeks fy"))
 SPAN_OF_YEARS = re.compile(r"\b(20\d\d) ?[-–] ?(20\d\d)\b")
+_QUARTERS = ("first", "second", "third", "fourth")
+# "The first and second quarters", or "from the third quarter to the fourth".
+_BARE_QUARTER = re.compile(
+    rf"\bthe ({'|'.join(_QUARTERS)})(?=[.,;]|$| (?:and|to) (?:the )?\w+[ -](?:fiscal )?quarter)"
+)
 _SHORT_YEAR = re.compile(r"\bF(\d\d)\b")
 
 
@@ -83,7 +91,14 @@ def periods_in(text: str) -> tuple[Period, ...]:
         Period(*match.span(), 2000 + int(match[1]), 12, fiscal=True)
         for match in _SHORT_YEAR.finditer(text)
     ]
-    return tuple(sorted([*find_periods(text), *short], key=lambda each: each.start))
+    found = [*find_periods(text), *short]
+    quarters = [each for each in found if each.months == 3 and each.number]
+    for match in _BARE_QUARTER.finditer(text) if quarters else ():
+        if not any(each.start <= match.start(1) < each.end for each in found):
+            beside = min(quarters, key=lambda each: abs(each.start - match.start(1)))
+            number = _QUARTERS.index(match[1]) + 1
+            found.append(replace(beside, start=match.start(1), end=match.end(1), number=number))
+    return tuple(sorted(found, key=lambda each: each.start))
 
 
 def blanked(text: str, spans: Sequence[tuple[int, int]], mark: str = " ") -> str:

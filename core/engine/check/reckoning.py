@@ -13,12 +13,15 @@ from core.engine.check.directions import MOVEMENT, direction
 from core.engine.check.entries import Entries, Entry
 from core.engine.check.mentions import Mention, amounts_in, masked, mentions_in
 from core.engine.check.naming import REPORTING, Words, blanked, order, periods_in, words_of
+from core.engine.check.searching import places, search
 from core.engine.check.statements import plain
 from core.engine.check.written_sums import WrittenSum, written_sums
 
 # Counts of periods, and the factors that turn one unit into another.
 _CONSTANTS = frozenset((*range(13), 52, 100, 360, 365, 1000))
 _LONGEST_NAME = 8
+_EXCEEDS = re.compile(r"\b(?:exceed|outweigh|outstrip|surpass|topp)\w*(?=.* by\s*$)")
+_LONG_SPAN = re.compile(r"\b(?:years|since|period|\w+-year(?<!over-year)(?<!on-year))\b")
 
 
 class Result(NamedTuple):
@@ -64,11 +67,14 @@ def reckon(text: str, topic: str, entries: Entries, sums: Sequence[str]) -> Reck
     for mention, outcome in found.items():
         if outcome.state == "right" and mention.role == "change" and not outcome.working:
             worked = work_out(mention, bound, entries) if outcome.entries[0].mention else outcome
-            found[mention] = (
-                worked if worked.state == "right" and not worked.entries[0].mention else outcome
-            )
+            if worked.state == "right" and not worked.entries[0].mention:
+                found[mention] = worked
+            elif worked.state == "wrong" and _skips_a_year(mention):
+                # Prose that gives a change seldom says that it is on the year before.
+                is_dated = outcome.entries[0].mention and _skips_a_year(outcome.entries[0].mention)
+                found[mention] = outcome if is_dated else worked._replace(state="doubtful")
         elif outcome.state != "right" and mention.figure.start not in spelled:
-            found[mention] = _otherwise(mention, outcome, bound, entries, direction(mask))
+            found[mention] = _otherwise(mention, outcome, bound, entries, mask)
     taken = {entry for _, entry in bound}
     for mention, outcome in found.items():
         # A cell that has answered for one figure is not what another one means.
@@ -87,9 +93,20 @@ def reckon(text: str, topic: str, entries: Entries, sums: Sequence[str]) -> Reck
                 if agrees(mention, e) and (mention.is_earlier or in_period(mention, e) is not None)
             ]
             found[mention] = Outcome("right", same[:1]) if same else outcome
+    for mention, outcome in found.items():
+        if _is_too_early(mention, outcome) and not _LONG_SPAN.search(mask):
+            note = f"The source gives {mention.written} {outcome.entries[0].place}, years before."
+            found[mention] = Outcome("doubtful", outcome.entries, note)
+        elif (exceeds := _EXCEEDS.search(mention.before)) and outcome.state == "right":
+            if (is_larger := _names_larger_first(mask, outcome)) is False:
+                found[mention] = outcome._replace(state="doubtful", note="The other is the larger.")
+            explained |= words_of(exceeds[0] if is_larger else "")
     figures = [(m, o) for m, o in found.items() if o.state != "unknown" or not _counts(m, found)]
     compared = [] if spelled else compare(text, mask, mentions, entries)
     steps = _steps(bound)
+    if compared and compared[0].state == "right":
+        moves = len(compared[0].entries) - 1
+        figures = [(m, o) for m, o in figures if not _counts_moves(m, moves)]
     # Its own figures say more surely what is meant than its words do.
     if (
         bound
@@ -101,6 +118,36 @@ def reckon(text: str, topic: str, entries: Entries, sums: Sequence[str]) -> Reck
     moved = sum(each.role == "change" or bool(each.direction and steps) for each in mentions)
     has_checked_moves = bool(compared) or moved >= min(len(MOVEMENT.findall(mask)), 1)
     return Reckoning(mask, figures, outcomes, explained, bool(compared), has_checked_moves)
+
+
+def _counts_moves(mention: Mention, moves: int) -> bool:
+    is_run = mention.after.startswith((" straight", " consecutive"))
+    return is_run and mention.figure.value == moves
+
+
+def _names_larger_first(mask: str, outcome: Outcome) -> bool | None:
+    """Of the two operands of a gap. None if the sentence does not name both."""
+    if not outcome.working or len(outcome.entries) != 2:
+        return None
+    smaller, larger = sorted(outcome.entries, key=lambda each: abs(each.figure.value))
+    first, second = places(mask, [larger], [smaller])
+    return None if first is None or second is None else first < second
+
+
+def _is_too_early(mention: Mention, outcome: Outcome) -> bool:
+    """In "rose from 4 to 5 in 2025", 4 is the year before's, if the table has that year."""
+    if outcome.state != "right" or outcome.working or not mention.is_earlier:
+        return False
+    entry, years = outcome.entries[0], {period.year for period in mention.periods}
+    if entry.mention or not entry.period or len(years) != 1:
+        return False
+    between = range(entry.period.year + 1, years.pop() - (0 < entry.period.month < 4))
+    return any(each.period and each.period.year in between for each in entry.line.entries)
+
+
+def _skips_a_year(mention: Mention) -> bool:
+    years = [period.year for period in mention.periods if period.year]
+    return bool(years) and max(years) - min(years) > 1
 
 
 def _results(others: Sequence[str], text: str, entries: Entries) -> list[Result]:
@@ -142,13 +189,22 @@ def _otherwise(
     outcome: Outcome,
     bound: list[tuple[Mention, Entry]],
     entries: Entries,
-    way: int,
+    mask: str,
 ) -> Outcome:
-    worked = work_out(mention, bound, entries)
+    is_faulted = outcome.state in ("wrong", "doubtful")
+    if is_faulted and not mention.is_worked_out:
+        # The very cell has it with another sign, which the sum of its parts cannot mend.
+        cell = outcome.entries[0]
+        if cell.figure.value < 0 and agrees(mention, cell) and in_period(mention, cell):
+            return outcome
+    worked, way = work_out(mention, bound, entries), direction(mask)
     if worked.state == "unknown" and mention.figure.kind == "share" and way:
         # "Grew fastest, at 30%"
         moved = work_out(replace(mention, role="change", direction=way), bound, entries)
         worked = moved if moved.state == "right" and not direction(mention.before) else worked
+    if worked.state != "right" and (outcome.state == "unknown" or mention.is_worked_out):
+        searched = search(mention, mask, entries)
+        worked = searched if searched.state == "right" else worked
     if worked.state == "right" or (worked.state != "unknown" and outcome.state != "wrong"):
         # The source may give the very figure, in words that were not understood.
         is_stated = outcome.state == "loose" and outcome.entries[0].mention

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from core.engine.check.comparisons import COMPARING
+from core.engine.check.comparisons import COMPARING, rests_on_cells
 from core.engine.check.directions import MOVEMENT
 from core.engine.check.entries import Entries, Entry
 from core.engine.check.judgement import Judgement
@@ -46,7 +46,12 @@ def settle(
         return None
     entries = Entries(sources)
     found = reckon(text, statement.topic, entries, sums)
-    is_denied = any(map(is_negation, keys(text)))
+    # The "no" of "had no debt" is settled by a cell that is nil.
+    is_nil = not found.figures and any(
+        each.state == "right" and each.entries and not any(e.figure.value for e in each.entries)
+        for each in found.outcomes
+    )
+    is_denied = any(map(is_negation, keys(text))) and not is_nil
     if has_table and not is_denied and (mixed := pooled(text, sources)):
         judgement = Judgement("unsupported", spans=[mixed.row], cells=[mixed.cell])
         return _failed(judgement, mixed.note, is_certain=mixed.is_certain)
@@ -55,13 +60,18 @@ def settle(
             if is_denied:
                 return None
             judgement = _pointing(found._replace(outcomes=[outcome]), entries)
-            return _failed(judgement, outcome.note, is_certain=state == "wrong")
+            is_certain = state == "wrong" and not any(each.is_dash for each in outcome.entries)
+            return _failed(judgement, outcome.note, is_certain=is_certain)
     known = [
         each
         for each in found.outcomes
         if each.state == "right" or (each.state == "loose" and not each.entries[0].mention)
     ]
     used = [entry for each in known for entry in each.entries]
+    if not (known or found.figures or is_denied) and rests_on_cells(found.mask, entries):
+        # The model cannot compare numbers, so its yes would be a guess.
+        note = "The comparison could not be confirmed from the table."
+        return _failed(Judgement("unsupported"), note, is_certain=False)
     # A figure that is simply in the prose is the model's to weigh, with the rest of its sentence.
     if not any(each.working or any(not e.mention for e in each.entries) for each in known):
         return None
