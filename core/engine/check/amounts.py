@@ -44,6 +44,8 @@ def is_near(mention: Mention, value: float) -> bool:
     if figure.hedge in ("over", "under"):
         reach = min(claimed / 2, max(figure.step, claimed / 5)) if digits(mention.written) else 0
         reach = reach or (claimed if figure.kind == "multiple" else claimed / 4)
+        if figure.kind == "multiple" and figure.hedge == "under" and claimed > 1:
+            reach = min(reach, 1)
         # To more than halve is to end below a half.
         is_over = (figure.hedge == "over") != (figure.kind == "multiple" and claimed < 1)
         return (value >= claimed) == is_over and gap <= reach
@@ -74,7 +76,9 @@ def is_comparable(claimed: Figure, given: Figure) -> bool:
 def scales(mention: Mention, entry: Entry) -> list[float]:
     """What a value in the entry's unit may be multiplied by, to be read as the mention is."""
     if mention.figure.kind not in _SUMS:
-        return [1]
+        # A table may keep its unit in a heading.
+        is_bare = not entry.figure.kind and mention.figure.kind not in ("share", "points")
+        return [mention.figure.unit if is_bare and not entry.figure.scale else 1]
     if entry.figure.unit != 1 and not mention.figure.kind:
         return [1 / entry.figure.unit]
     if entry.is_unscaled:

@@ -77,6 +77,8 @@ def work_out(mention: Mention, bound: Bound, entries: Entries) -> Outcome:
 
 
 def _is_reversed(mention: Mention, each: Sum) -> bool:
+    if not mention.figure.value and not each.value:
+        return False
     if mention.figure.value < 0 and each.operands[0].figure.value < each.operands[-1].figure.value:
         return False
     return mention.role == "change" and mention.direction not in (0, *each.ways)
@@ -192,10 +194,15 @@ def _sure(found: Sum | None, is_sure: bool) -> list[Sum]:
     return [found._replace(is_sure=is_sure)] if found else []
 
 
+def is_over_time(mention: Mention) -> bool:
+    """What has doubled is compared with itself, and never with another row."""
+    return mention.role == "multiple" and mention.written.endswith(("ed", "ing"))
+
+
 def _is_quotient(mention: Mention) -> bool:
     if mention.role == "level" and not mention.figure.kind and multiplier(mention) == 1:
         return bool(_RATIO.search(mention.clause))
-    return mention.role == "multiple" or (
+    return (mention.role == "multiple" and not is_over_time(mention)) or (
         mention.figure.kind == "share" and mention.role != "change"
     )
 
@@ -214,7 +221,11 @@ def _from_stated(mention: Mention, bound: Bound) -> Iterator[Sum]:
         if mention.role in ("change", "multiple") and is_step:
             is_its_own = not mention.own - REPORTING - LIGHT - a.words - one.own - other.own
             yield from _sure(change(mention, a, b), bool(is_pair and is_one_measure and is_its_own))
-        elif is_at_once and (mention.role == "change" or _VERSUS.search(mention.clause)):
+        elif (
+            is_at_once
+            and not is_over_time(mention)
+            and (mention.role == "change" or _VERSUS.search(mention.clause))
+        ):
             yield from _sure(change(mention, a, b), False)
         if _is_quotient(mention) and a.figure.kind != "share":
             is_part = abs(a.figure.value) < abs(b.figure.value) and mention.after.startswith(" of ")
@@ -237,6 +248,8 @@ def _from_named(mention: Mention, entries: Entries) -> Iterator[Sum]:
             yield from _sure(
                 change(mention, new, old), is_firm and is_sure(_timeless(mention), new)
             )
+    if is_over_time(mention):
+        return
     if is_change or _is_quotient(mention) or _VERSUS.search(mention.clause):
         yield from _between_rows(mention, cells, entries)
     if mention.role == "level" and [period.months for period in mention.periods] == [12]:
@@ -371,6 +384,8 @@ def _between_rows(mention: Mention, cells: Sequence[Entry], entries: Entries) ->
                 part.period and whole.period and not fit(part.period, whole.period)
             ):
                 continue
+            if part.line.table == whole.line.table and not _are_alike(mention, part, whole):
+                continue
             is_firm = (parts, wholes) == ([part], [whole]) and "margin" not in said
             is_firm = is_firm and is_sure(first, part) and is_sure(second, whole)
             if _is_quotient(mention):
@@ -381,6 +396,14 @@ def _between_rows(mention: Mention, cells: Sequence[Entry], entries: Entries) ->
                     size = replace(whole.figure, value=-whole.figure.value)
                     yield from _sure(change(mention, part, replace(whole, figure=size)), False)
                 yield from _sure(change(mention, part, whole), is_firm and mention.role == "change")
+
+
+def _are_alike(mention: Mention, one: Entry, other: Entry) -> bool:
+    """Two cells of a table are compared along a row or a column, and subtracted in one unit."""
+    is_in_line = one.line is other.line or one.column == other.column
+    is_in_line = is_in_line and bool(one.period) == bool(other.period)
+    is_one_unit = bool(one.figure.scale) == bool(other.figure.scale)
+    return is_in_line and (is_one_unit or _is_quotient(mention))
 
 
 def _totals(mention: Mention, cells: Sequence[Entry], entries: Entries) -> Iterator[Sum]:

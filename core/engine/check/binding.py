@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from core.engine.check.amounts import agrees, is_comparable, is_far, scales
+from core.engine.check.amounts import agrees, digits, is_comparable, is_far, scales
 from core.engine.check.directions import OUTLAY, bracketed_side, sides
 from core.engine.check.entries import Entries, Entry, tells_of_change
 from core.engine.check.mentions import ADDED, Mention
@@ -111,7 +111,17 @@ def is_sure(mention: Mention, entry: Entry) -> bool:
         and mention.own - REPORTING - LIGHT <= entry.words
         and (not line.sentence.row or entry.column - REPORTING <= said)
         and (not mention.periods or bool(in_period(mention, entry)))
+        and not _may_be_next_year(mention, entry)
     )
+
+
+def _may_be_next_year(mention: Mention, entry: Entry) -> bool:
+    """Where the last year shown ended in January 2023, "fiscal 2023" may be the one to come."""
+    given = entry.period
+    if not given or not 0 < given.month < 3:
+        return False
+    is_last = not any(e.period and e.period.year > given.year for e in entry.line.entries)
+    return is_last and any(each.year == given.year and not each.month for each in mention.periods)
 
 
 def bind(mention: Mention, entries: Entries) -> Outcome:
@@ -154,9 +164,10 @@ def _unless_named(mention: Mention, loose: Outcome, entries: Entries) -> Outcome
         # Another table may have one row for what this one lists under a section of that name.
         is_part = named_cell.line.table != entry.line.table and said & entry.line.section - LIGHT
         return loose if is_part else Outcome("unknown")
-    if not (entry.mention or mention.is_vague or said & entry.column) and entry.column - LIGHT:
+    around = said | mention.near
+    if not (entry.mention or mention.is_vague or around & entry.column) and entry.column - LIGHT:
         for other in entry.line.entries:
-            if not other.is_change and other.column - LIGHT and other.column - LIGHT <= said:
+            if not other.is_change and other.column - LIGHT and other.column - LIGHT <= around:
                 note = f"The source gives {entry.in_full} {entry.place}, not “{other.heading}”."
                 return Outcome("doubtful", [entry], note)
     if entry.mention or mention.is_vague or said & (entry.line.label - LIGHT):
@@ -190,7 +201,9 @@ def _at(mention: Mention, entry: Entry, entries: Entries) -> Outcome:
         rivals = [each for each in rivals if _outbids(mention, each, entry, own is None)]
     if rivals and not (mention.is_vague and own is not None):
         is_said = entry.line.core and entry.line.core <= mention.own | mention.near
-        if own is None or not (mention.is_borrowed and is_said):
+        if own is None or not (
+            mention.is_borrowed and is_said and rivals[0].line is not entry.line
+        ):
             mine = _matched(mention, entry)
             rival = next((each for each in rivals if mine <= _matched(mention, each)), rivals[0])
             return _beaten(mention, entry, rival, scored, is_elsewhen=own is None)
@@ -202,7 +215,9 @@ def _at(mention: Mention, entry: Entry, entries: Entries) -> Outcome:
 
 
 def _elsewhen(mention: Mention, entry: Entry) -> Outcome:
-    if entry.mention or not is_named(mention, entry):
+    # So many digits do not match by chance, whatever the row is called.
+    is_precise = len(re.sub(r"\D", "", digits(mention.written)).strip("0")) > 3
+    if entry.mention or not (is_precise or is_named(mention, entry)):
         return Outcome("unknown")
     note = f"The source gives {entry.in_full} {entry.place}, which is another period."
     return Outcome("doubtful", [entry], note)
@@ -348,7 +363,7 @@ def _has_other_sign(mention: Mention, entry: Entry) -> bool | None:
         if re.search(r"(?:asset|gain|profit) of\s*$", mention.before):
             return True
         is_opposed = set(named) == {"below"} and set(sides(mention.clause)) == {"above"}
-        return None if is_opposed and is_negative else False
+        return None if is_opposed and (is_negative or "gain" in mention.own) else False
     if not is_negative:
         return side == "below" and "used" not in mention.clause and "loss" not in entry.words
     is_deduction = all(each.figure.value <= 0 for each in entry.line.entries if not each.is_change)

@@ -213,12 +213,9 @@ def _ranked(side: Mention, word: re.Match[str], entry: Entry, group: list[Entry]
     note = f"The source's {end} is {group[place].in_full} {group[place].place}."
     shown = list(dict.fromkeys([*group[:3], entry]))
     state = _state(sizes[group[place]] == sizes[entry], (side, entry))
-    if state == "wrong" and (
-        place
-        or word["loose"] is not None
-        or all(e.line is entry.line for e in group)
-        and entry.column
-    ):
+    is_across = entry.column and all(each.line is entry.line for each in group)
+    # Which cells are ranked, or by what, is less sure here.
+    if state == "wrong" and (place or is_across or word["loose"] is not None):
         state = "doubtful"
     return Outcome(state, shown, note, _listed(shown, "≥" if word["top"] else "≤"))
 
@@ -359,7 +356,7 @@ def _trends(
 def _nil(side: Mention, cells: Sequence[Entry]) -> list[Outcome]:
     """ "There was no goodwill in 2024", where the cell is a dash or a zero."""
     best = best_named(side, cells)
-    if not best or any(each.figure.value or not is_sure(side, each) for each in best):
+    if not best or any(each.figure.value or not each.line.core <= side.own for each in best):
         return []
     return [Outcome("right", best)]
 

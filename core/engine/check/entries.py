@@ -13,8 +13,8 @@ from core.engine.check.keeping import while_held
 from core.engine.check.mentions import Mention, amounts_in, mentions_in
 from core.engine.check.naming import LIGHT, REPORTING, Words, order, words_and_period, words_of
 from core.engine.check.selection import Sentence, Source
-from core.tables import Scale
-from core.text.figures import Figure, as_printed
+from core.tables import Scale, Unit
+from core.text.figures import Figure, as_printed, in_scale
 from core.text.periods import Period
 from core.text.scales import unit_of
 
@@ -38,6 +38,7 @@ _SCALE_WORD = re.compile(r"(?i:thousand|million|billion)|\d ?(?:m|bn)\b|['’]00
 _TENTHS = re.compile(r"[$€£] ?\(?[\d,]+\.\d(?![\d%])")
 _DASH = re.compile(r"[$€£]? ?[-–—−]{1,2} ?%?")
 _NO_NAME = re.compile(r"n[/.]?[am]\.?", re.IGNORECASE)
+_UNITS: dict[str, Unit] = {"thousand": "thousands", "million": "millions", "billion": "billions"}
 _LONGEST_HEADING = 120
 
 
@@ -212,7 +213,10 @@ def _row(sentence: Sentence, row: Row, key: object, above: Words, speaks_of_scal
     headings = [words_and_period(name.replace(" %", "; %")) for name in columns]
     shared = _NONE.union(*(each for each, _ in headings[:1]))
     if len(headings) > 1:
-        shared |= frozenset.intersection(*(each for each, _ in headings[1:]))
+        # A heading may span all columns but the total.
+        spanned = [each for each, _ in headings[1:] if each != {"total"}]
+        spanned = spanned if len(spanned) > 1 else [each for each, _ in headings[1:]]
+        shared |= frozenset.intersection(*spanned)
     periods = [period and order(period) for _, period in headings[1:]]
     if len(set(filter(None, periods))) == len(list(filter(None, periods))) > 1:
         # The period tells such columns apart, whatever else they say: "2018 (restated)".
@@ -251,7 +255,16 @@ def _row(sentence: Sentence, row: Row, key: object, above: Words, speaks_of_scal
         line.entries.append(entry)
     for entry in (each for each in line.entries if each.is_dash):
         entry.is_unscaled = any(each.is_unscaled for each in line.entries)
+    _scale_total(line)
     return line
+
+
+def _scale_total(line: Line) -> None:
+    """A scale may be printed over the parts, and not over the column that adds them up."""
+    parts = {each.figure.scale for each in line.entries if each.column != {"total"}}
+    if len(parts) == 1 and (unit := _UNITS.get(parts.pop())):
+        for entry in (each for each in line.entries if each.is_unscaled):
+            entry.figure, entry.is_unscaled = in_scale(entry.figure, unit), False
 
 
 def _is_note(heading: str) -> bool:

@@ -15,7 +15,7 @@ from core.text.periods import Period
 Role = Literal["level", "base", "change", "multiple"]
 
 _NAME_NUMBER = re.compile(
-    r"(?:(?:(?<=\w )|(?<=\())[A-Z][a-z]+ |^(?!In |At |By |Of )[A-Z][a-z]+ |#|No\. )$"
+    r"(?:(?:(?<=\w )|(?<=\())[A-Z][a-z]+ |^(?!In |At |By |Of )[A-Z][a-z]+ |#|No\. |\baged? )$"
 )
 # "The three years shown" counts a table's own columns, and "due in 1-3 years" names one.
 _COUNTED = re.compile(
@@ -23,6 +23,7 @@ _COUNTED = re.compile(
     r"(two|three|four|five|six|\d(?=[ -](?:year|quarter)))\b(?![ -](?:[mb]illion|per|times))"
 )
 _BRAND = re.compile(r"(?<![\w$€£.,])\d[A-Z]\b")
+_AGE = re.compile(r"\b\d+-year-old")
 _TERM = re.compile(
     r"\b(?:in|within|after|than|beyond) ((?:\d\d?|[a-z]+)(?:[-–]| to ))?(?:\d\d?|[a-z]+) years?\b"
 )
@@ -135,7 +136,9 @@ def amounts_in(text: str, figures: Sequence[Figure] | None = None) -> list[Figur
     """The figures that measure something: not dates, periods or the 12 of "Store 12"."""
     names = [(period.start, period.end) for period in periods_in(text)]
     names += [
-        match.span() for pattern in (_COUNTED, _TERM, _BRAND) for match in pattern.finditer(text)
+        match.span()
+        for pattern in (_COUNTED, _TERM, _BRAND, _AGE)
+        for match in pattern.finditer(text)
     ]
     worded = list(_in_words(text))
     names += [(each.start, each.end) for each in worded]

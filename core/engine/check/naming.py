@@ -135,7 +135,7 @@ def fit(claimed: Period, given: Period | None) -> float | None:
     if claimed.month and not claimed.year:
         return float(claimed.month == given.month)
     if claimed.number:
-        return 1 if given.month else 0
+        return 1 if given.month or (given.number == claimed.number and not claimed.year) else 0
     if 0 < given.months < 12 and not claimed.month:
         return 0
     # A year that ends in January or February goes by either number.

@@ -11,7 +11,7 @@ from core.engine.check.binding import Outcome, against_named, bind, in_period, n
 from core.engine.check.comparisons import compare
 from core.engine.check.directions import MOVEMENT, direction
 from core.engine.check.entries import Entries, Entry
-from core.engine.check.mentions import Mention, amounts_in, masked, mentions_in
+from core.engine.check.mentions import EXCLUDING, Mention, amounts_in, masked, mentions_in
 from core.engine.check.naming import REPORTING, Words, blanked, order, periods_in, words_of
 from core.engine.check.searching import places, search
 from core.engine.check.statements import plain
@@ -20,6 +20,7 @@ from core.engine.check.written_sums import WrittenSum, written_sums
 # Counts of periods, and the factors that turn one unit into another.
 _CONSTANTS = frozenset((*range(13), 52, 100, 360, 365, 1000))
 _LONGEST_NAME = 8
+_ADDS_UP = re.compile(r"\b(?:add|sum)\w*   +to\s*$")
 _EXCEEDS = re.compile(r"\b(?:exceed|outweigh|outstrip|surpass|topp)\w*(?=.* by\s*$)")
 _LONG_SPAN = re.compile(r"\b(?:years|since|period|\w+-year(?<!over-year)(?<!on-year))\b")
 
@@ -97,13 +98,15 @@ def reckon(text: str, topic: str, entries: Entries, sums: Sequence[str]) -> Reck
         if _is_too_early(mention, outcome) and not _LONG_SPAN.search(mask):
             note = f"The source gives {mention.written} {outcome.entries[0].place}, years before."
             found[mention] = Outcome("doubtful", outcome.entries, note)
+        elif outcome.state == "right" and " − " in outcome.working and EXCLUDING.search(mask):
+            explained |= words_of("excluding outside apart aside other stripping")
         elif (exceeds := _EXCEEDS.search(mention.before)) and outcome.state == "right":
             if (is_larger := _names_larger_first(mask, outcome)) is False:
                 found[mention] = outcome._replace(state="doubtful", note="The other is the larger.")
             explained |= words_of(exceeds[0] if is_larger else "")
     figures = [(m, o) for m, o in found.items() if o.state != "unknown" or not _counts(m, found)]
     compared = [] if spelled else compare(text, mask, mentions, entries)
-    steps = _steps(bound)
+    steps = [*_steps(bound), *_worked_steps(figures)]
     if compared and compared[0].state == "right":
         moves = len(compared[0].entries) - 1
         figures = [(m, o) for m, o in figures if not _counts_moves(m, moves)]
@@ -209,6 +212,10 @@ def _otherwise(
         # The source may give the very figure, in words that were not understood.
         is_stated = outcome.state == "loose" and outcome.entries[0].mention
         return outcome if is_stated and worked.state != "right" else worked
+    if outcome.state == "unknown" and _ADDS_UP.search(mention.before):
+        # The model would take "up to" for a bound, which any smaller figure meets.
+        note = f"The source does not give {mention.written}, and no sum for it was found."
+        return Outcome("doubtful", note=note)
     return against_named(mention, entries) if outcome.state == "unknown" else outcome
 
 
@@ -243,6 +250,21 @@ def _steps(bound: Sequence[tuple[Mention, Entry]]) -> list[Outcome]:
                 found.append(Outcome("right"))
             break
     return found
+
+
+def _worked_steps(figures: Sequence[tuple[Mention, Outcome]]) -> list[Outcome]:
+    """ "The margin widened from 4% to 5%", where both were worked out."""
+    shares = [(m, o) for m, o in figures if m.figure.kind == "share" and m.role != "change"]
+    if len(shares) != 2 or not all(o.state == "right" and o.working for _, o in shares):
+        return []
+    (base, old), (level, new) = sorted(shares, key=lambda pair: pair[0].role != "base")
+    way = direction(base.before, base.own) or level.direction
+    if (base.role, level.role) != ("base", "level") or not way or "growth" in level.clause:
+        return []
+    if (level.figure.value - base.figure.value) * way >= 0:
+        return [Outcome("right")]
+    note = f"From {base.written} to {level.written} is a {'fall' if way > 0 else 'rise'}."
+    return [Outcome("doubtful", [*old.entries, *new.entries], note)]
 
 
 def _as_entry(result: Result) -> Entry:

@@ -15,6 +15,7 @@ from core.engine.check.arithmetic import (
     AVERAGE,
     Sum,
     in_order,
+    is_over_time,
     scales_of,
     shown,
     steps_in,
@@ -32,6 +33,11 @@ _MOST_TABLES, _MOST_MEASURES, _MOST_PARTS = 3, 7, 4
 # How often a wrong figure may be expected to match one of the sums that were tried.
 _CHANCE = 0.1
 _EITHER_ORDER = re.compile(r"\b(?:difference|gap|spread|apart|range|between(?! +@))\b")
+_GAP = re.compile(
+    r"\b(?:by +#|than|ahead|behind|short|after|net of|minus|less|left|leav\w+|remain\w+|non-)|"
+    + _EITHER_ORDER.pattern,
+    re.IGNORECASE,
+)
 _COMPOUND = re.compile(
     r"\b(?:compound\w*|cagr|annuali[sz]ed|annually|(?:a|per) year)\b", re.IGNORECASE
 )
@@ -141,8 +147,8 @@ def _named(mention: Mention, cells: Sequence[Entry]) -> list[Entry]:
 
     def is_meant(entry: Entry) -> bool:
         line = entry.line
-        is_row = is_lone or _is_whole(entry) or telling & line.label
-        is_row = is_row or (not line.label and in_period(mention, entry))
+        is_row = is_lone or _is_whole(entry) or bool(telling & line.label)
+        is_row = is_row or bool(not line.label and in_period(mention, entry))
         is_row = is_row or ("margin" in said and line.core == words_of("revenue"))
         is_column = said & entry.column or not entry.column - LIGHT or not has_column
         return bool(is_row and is_column)
@@ -211,6 +217,8 @@ def _is_outdone(mention: Mention, entry: Entry, other: Entry, formula: Formula) 
     if "total" in entry.column and other.line is entry.line and formula.other:
         return False
     mine, theirs = subject & _name(entry), subject & _name(other)
+    if not mine and core and core <= said:
+        return False
     is_closer = other.line.core - LIGHT <= said and not core <= said
     return mine < theirs or (mine == theirs and is_closer and len(formula.parts) == 1)
 
@@ -284,12 +292,15 @@ def _in_time(mention: Mention, mask: str, formula: Formula, entries: Entries) ->
     if len(formula.cells) > 1 and not is_spread and (once := _evaluated(formula)):
         if formula.sign == "−":
             way = mention.direction or 1
-            if is_alike and (once.value * way > 0 or _EITHER_ORDER.search(mask)):
+            is_gap = mention.role == "change" or _GAP.search(mask) or EXCLUDING.search(mask)
+            if is_alike and is_gap and (once.value * way > 0 or _EITHER_ORDER.search(mask)):
                 yield once
         elif formula.sign and is_ratio:
-            yield once._replace(value=once.value / 100)
+            yield from [] if is_over_time(mention) else [once._replace(value=once.value / 100)]
         elif is_alike and mention.role != "change" and kind != "points":
             yield _mean(once, len(formula.parts)) if _is_mean(mention, formula) else once
+    if formula.sign == "−" and not (_EITHER_ORDER.search(mask) or EXCLUDING.search(mask)):
+        return
     dated = [
         {order(each.period): each for each in entries.series(cell) if each.period}
         for cell in formula.cells
@@ -304,10 +315,12 @@ def _in_time(mention: Mention, mask: str, formula: Formula, entries: Entries) ->
             at[each] = found
     series = [each for each in series if each in at]
     way = mention.direction or direction(mention.clause, mention.own) or direction(mask)
-    may_move = mention.role == "level" and (way or is_spread) and not _LEVEL.search(mention.before)
+    may_move = (
+        mention.role == "level" and bool(way or is_spread) and not _LEVEL.search(mention.before)
+    )
     if kind == "share" and mention.role != "change" and not is_relative:
         # In "growth slowed to 4%", the level is itself a change.
-        may_move = may_move or "growth" in mask.lower() or _COMPOUND.search(mask)
+        may_move = may_move or "growth" in mask.lower() or bool(_COMPOUND.search(mask))
         way = 1 if "growth" in mask.lower() else way
     may_move = may_move or mention.role in ("change", "multiple")
     if may_move and (formula.sign != "÷" or kind == "points" or _OF_A_SHARE.search(mask)):

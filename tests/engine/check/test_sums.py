@@ -37,6 +37,44 @@ CREW = """| Name | Vessel | Home port |
 """
 
 
+ROUTES = """In millions
+
+| | North | South | Total |
+| --- | --- | --- | --- |
+| Revenue | $1,240 | $865 | $2,105 |
+| Goodwill | 640 | 712 | 1,352 |
+"""
+OPTIONS = """| | Options |
+| --- | --- |
+| Outstanding at June 30, 2023 | 5,200 |
+| Granted | 1,310 |
+| Outstanding at June 30, 2024 | 6,510 |
+| Granted | 2,470 |
+| Outstanding at June 30, 2025 | 8,980 |
+"""
+SUNDRY = """| | 2025 | 2024 |
+| --- | --- | --- |
+| Dredging | — | $13.7 |
+| Pilotage | 28.7 | 10.9 |
+| Net cash used in investing | (69.3) | (7.4) |
+"""
+QUARTERS = """| | First Quarter | Second Quarter |
+| --- | --- | --- |
+| Fares | 400 | 452 |
+"""
+RATES = """| | 2025 % | 2024 % | 2023 % |
+| --- | --- | --- | --- |
+| Yield | 5.39 | 7.20 | 9.49 |
+"""
+HALVES = """In millions
+
+| | 13 weeks ended January 28, 2023 | 52 weeks ended January 28, 2023 \
+| 52 weeks ended January 29, 2022 |
+| --- | --- | --- | --- |
+| Interest income | 4.4 | 4.9 | 1.7 |
+"""
+
+
 def judged(check, claim, source=ACCOUNTS):
     return check.judge(claim, [Evidence(source)])
 
@@ -126,6 +164,68 @@ def test_a_wrong_figure_is_refuted_with_the_right_one(check, claim, right):
 def test_what_the_cells_do_not_settle_neither_passes_nor_is_refuted(check, claim):
     found = judged(check, claim)
     assert found.verdict != "supported" and not found.refuted
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "source"),
+    [
+        ("Freight's share of revenue fell 7.6 points in 2025.", ("fell", "rose"), ACCOUNTS),
+        ("Freight and catering made up 30.9% of revenue in 2025.", ("2025", "2024"), ACCOUNTS),
+        ("Revenue compounded at 12.7% a year from 2023 to 2025.", ("2023", "2024"), ACCOUNTS),
+        ("Excluding catering, revenue was $16.06 million in 2025.", ("06", "60"), ACCOUNTS),
+        ("The jump in ticket sales in 2025 came to $2.55 million.", ("jump", "drop"), ACCOUNTS),
+        ("Freight exceeded catering by $3.37 million in 2025.", ("2025", "2024"), ACCOUNTS),
+        (
+            "Ticket sales rose from $9.2 million to $11.75 million in 2025.",
+            ("9.2", "9.65"),
+            ACCOUNTS,
+        ),
+        ("Freight went down from 33% of revenue in 2024 to 25% in 2025.", ("down", "up"), ACCOUNTS),
+        ("Freight fell in 2025 while catering rose.", ("2025", "2024"), ACCOUNTS),
+        ("Freight was the second-largest line in 2025.", ("Freight", "Catering"), ACCOUNTS),
+        ("Freight exceeded catering in every year.", ("catering", "ticket sales"), ACCOUNTS),
+        ("South had the largest goodwill.", ("South", "North"), ROUTES),
+        ("The South generated 41% of revenue.", ("South", "North"), ROUTES),
+        ("2,470 options were granted in fiscal 2025.", ("2025", "2024"), OPTIONS),
+        ("Dredging fell by $13.7 million in 2025.", ("fell", "rose"), SUNDRY),
+        ("There was no dredging in 2025.", ("2025", "2024"), SUNDRY),
+        ("Investing used $69.3 million in 2025.", ("used", "provided"), SUNDRY),
+        ("Fares rose 13% between the first and second quarters.", ("rose", "fell"), QUARTERS),
+        ("The yield fell by 181 basis points in 2025.", ("2025", "2024"), RATES),
+    ],
+)
+def test_a_sentence_passes_and_its_false_twin_does_not(check, true, false, source):
+    assert judged(check, true, source).verdict == "supported"
+    assert judged(check, true.replace(*false), source).verdict != "supported"
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        ("Over 2023 to 2025, the yield ran from 5.39% to 9.49%.", RATES),
+        ("Ticket sales dipped in 2024 before recovering in 2025.", ACCOUNTS),
+        ("Revenue grew by $3.62 million over the two years to 2025.", ACCOUNTS),
+        ("Interest income for fiscal 2023 is $6.0 million.", HALVES),
+        # A dash may stand for a figure that is not given.
+        ("Dredging was $2.5 million in 2025.", SUNDRY),
+        (
+            "Interest income was $4.9 million for the year, compared with $1.7 million in "
+            "fiscal 2021.",
+            HALVES,
+        ),
+        (
+            "For fiscal 2023, the outlook is interest income of $6 million.",
+            f"For fiscal 2023, we expect interest income of $6 million.\n\n{HALVES}",
+        ),
+    ],
+)
+def test_what_may_be_true_is_not_contradicted(check, claim, source):
+    assert judged(check, claim, source).verdict != "contradicted"
+
+
+def test_the_model_cannot_pass_a_comparison_that_rests_on_cells_alone(check):
+    found = judged(check, "Freight was larger than parking.")
+    assert (found.verdict, found.checked_by, found.uncertain) == ("unsupported", "figures", True)
 
 
 def test_in_prose_a_figure_keeps_its_subject_and_its_year(check):
