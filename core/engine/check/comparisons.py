@@ -20,6 +20,8 @@ _EXTREME = re.compile(
     r"(?:(?P<top>largest|biggest|highest|greatest|longest|strongest|peak(?:ed)?"
     r"|the most(?! recent))|smallest|lowest|shortest|weakest|the least|the fewest|bottomed)\b"
 )
+# With more words than this that no table has, a sentence is about something else too.
+_STRANGE = 2
 _PLACES = ("", "second", "third")
 _EVERY_PERIOD = re.compile(r"\b(?:in|at) (?:both|each|every|all)\b")
 _THAN = re.compile(
@@ -102,6 +104,8 @@ def rests_on_cells(mask: str, entries: Entries) -> bool:
     subject = subject_words(mask) - COMPARING - REPORTING - LIGHT
     cells = [each for each in entries.all if not each.mention]
     if not any(each.line.core and each.line.core <= subject for each in cells):
+        return False
+    if len(subject.difference(*(each.words for each in cells))) > _STRANGE:
         return False
     prose = (each.text for source in entries.sources for each in source.sentences if not each.row)
     return not any(
