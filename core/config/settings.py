@@ -87,7 +87,7 @@ class Settings(BaseModel):
     check_multilingual_model: str = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
     check_strict: bool = False
     check_judge: Annotated[Literal["auto", "model", "local"], ANY_CASE] = "auto"
-    check_second_opinion: bool | None = None
+    check_second_opinion: bool = False
     reader_model: str = "deepset/tinyroberta-squad2"
     chunk_size: int = Field(1200, ge=200, le=20_000)
     chunk_overlap: int = Field(100, ge=0)

@@ -46,8 +46,9 @@ def judges_every_claim(settings: Settings) -> bool:
 
 def is_wanted(settings: Settings, asked: bool | None = None) -> bool:
     """`asked` is one question's own choice. An explicit no always means no call."""
-    chosen = settings.check_second_opinion if asked is None else asked
-    wanted = judges_every_claim(settings) if chosen is None else chosen
+    if asked is None and "check_second_opinion" in settings.model_fields_set:
+        asked = settings.check_second_opinion
+    wanted = judges_every_claim(settings) if asked is None else asked
     return wanted and bool(configured_models(settings))
 
 
