@@ -79,7 +79,9 @@ def decimal_mark(text: str, language: str = "") -> Mark:
     decimal mark of the comma in 1,250.
     """
     runs = list(_RUN.finditer(text))
-    if (sure := mark_shown_by(run[0] for run in runs if _is_amount(run))) != "?":
+    # With the likes of 3,104,563 among them, one mistyped amount does not decide.
+    telling = (run[0] for run in runs if _is_amount(run) or run[0].count(",") > 1)
+    if (sure := mark_shown_by(telling)) != "?":
         return sure
     shown = [marks[0] for run in runs if len(marks := marks_of(run[0])) == 1]
     likely = _most(shown)

@@ -144,3 +144,7 @@ def test_work_grows_with_the_text(piece):
 
     calls(1)
     assert calls(400) <= 4.4 * calls(100)
+
+
+def test_one_mistyped_amount_does_not_change_the_decimal_mark():
+    assert decimal_mark("3,104,563 | 452,695 | 1,188,149 | 2.978,478") == "."

@@ -19,6 +19,8 @@ from core.engine.check.wording import is_negation, keys, stems
 _RIGHT, _UNSCALED, _DOUBTFUL, _WRONG = 0.97, 0.62, 0.2, 0.02
 _LONGEST = 1200
 _OWNER = re.compile(r"(?:[A-Z][\w&.-]* ?)+(?=['’]s\b)|^(?:[A-Z][\w&.-]* ){2,}|\bThe [A-Z]\w+")
+# Such a sentence speaks of a period that it does not name.
+_MOVES_ON = re.compile(r"\b(?:later|then|following (?:year|quarter)|next|subsequent\w*)\b")
 _CLAUSE = re.compile(
     r"[,;][^,;]*|\b(?:because|due to|driven by|thanks to|owing to)\b[^,;]*"
     r"|\b(?:and|which|(?:in|from|for|at) (?:the|its))\b[^,;#@]*$"
@@ -60,7 +62,11 @@ def settle(
             if is_denied:
                 return None
             judgement = _pointing(found._replace(outcomes=[outcome]), entries)
-            is_certain = state == "wrong" and not any(each.is_dash for each in outcome.entries)
+            is_certain = (
+                state == "wrong"
+                and not _MOVES_ON.search(text)
+                and not any(each.is_dash for each in outcome.entries)
+            )
             return _failed(judgement, outcome.note, is_certain=is_certain)
     known = [
         each

@@ -284,3 +284,8 @@ def test_a_part_under_a_section_is_not_refuted_by_another_tables_row_of_that_nam
     claim = "In 2025, the inventory lines were $992 million and $1,221 million."
     assert not judged(check, claim, source).refuted
     assert judged(check, "Cash was $992 million in 2025.", source).refuted
+
+
+def test_a_period_that_the_sentence_does_not_name_refutes_nothing(check):
+    claim = "Catering went from $720,000 in 2024 to $940,000 a year later."
+    assert not judged(check, claim).refuted

@@ -9,7 +9,9 @@ import numpy as np
 from core.app.bench.load.client import Client, Exchange
 from core.app.bench.load.rig import SHARED_LIBRARY, Rig
 from core.app.bench.run import Figures
+from core.engine.ledger import as_kept
 from core.evals.loopback import Server
+from core.types import Answer
 
 _USERS, _ALONE, _ROUNDS = 50, 10, 2
 
@@ -71,6 +73,7 @@ def is_saved(client: Client, exchange: Exchange) -> bool:
     if exchange.failed:
         return False
     turns = client.call("GET", f"/api/threads/{exchange.result['thread_id']}")["turns"]
+    kept = as_kept(Answer(**exchange.result)).model_dump(mode="json")
     parts = ("text", "sources", "claims")
     saved = [[turn["answer"][part] for part in parts] for turn in turns]
-    return saved == [[exchange.result[part] for part in parts]]
+    return saved == [[kept[part] for part in parts]]
