@@ -32,7 +32,14 @@ def test_every_stream_of_a_crowd_is_checked_and_saved():
 
 
 def test_a_thread_that_is_short_doubled_or_missing_is_not_counted_as_saved():
-    result = {"status": "answered", "thread_id": "t", "text": "A [1].", "sources": [], "claims": []}
+    result = {
+        "status": "answered",
+        "mode": "model",
+        "thread_id": "t",
+        "text": "A [1].",
+        "sources": [],
+        "claims": [],
+    }
 
     def saved(*answers):
         client = SimpleNamespace(call=lambda *_: {"turns": [{"answer": a} for a in answers]})
