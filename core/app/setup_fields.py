@@ -73,9 +73,17 @@ FIELDS = (
         switch=True,
     ),
     SettingField(
+        "CHECK_JUDGE",
+        "Judge",
+        "Who judges the claims that code cannot settle. Unset or auto: the strong model if it is "
+        "hosted, at one more call an answer. model: it always does. local: this machine.",
+        "check",
+        choices=("auto", "model", "local"),
+    ),
+    SettingField(
         "CHECK_SECOND_OPINION",
         "Second opinion",
-        "Asks the strong model about close calls, at one call each. It must quote the source.",
+        "Where this machine judges, asks the strong model about its close calls, in one call.",
         "check",
         switch=True,
     ),

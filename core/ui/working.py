@@ -37,4 +37,4 @@ def render_working(
             )
             turns.append(turns.pop(0))
         pieces.append(piece)
-    return tag("p", "sb-working", tag("b", "", "Working"), " ", tag("span", "", pieces, dir="ltr"))
+    return tag("p", "sb-sum", tag("b", "", "Working"), " ", tag("span", "", pieces, dir="ltr"))

@@ -43,7 +43,7 @@ def test_an_operand_of_a_sum_opens_its_cell(visitor):
     page.get_by_label("Text to check").fill("Fares grew 25% in 2025.")
     page.get_by_label("Source 1", exact=True).fill(table)
     visitor.button("Check").click()
-    working = page.locator(".sb-claims .sb-working")
+    working = page.locator(".sb-claims .sb-sum")
     expect(working).to_contain_text("(150 − 120) ÷ 120 = 25.0%")
     working.get_by_role("button", name="150").click()
     expect(visitor.panel.locator(".sb-pointed")).to_have_text("150")
