@@ -18,13 +18,17 @@ _LONGEST_FACT = 120
 def delimited(n: int, title: str, passages: Sequence[Passage]) -> str:
     body = "\n\n".join(map(in_context, passages))
     label = html.escape(" ".join(title.split())[:200], quote=False)
-    return f"<source>\n[{n}] {label}\n{_TAG.sub('&lt;', body)}\n</source>"
+    return _between_marks(n, label, body)
 
 
 def as_source(source: Source, hits: Sequence[Hit]) -> str:
     """What a source is, then its passages in their order, with their pages."""
     label = label_line(source.title, source.name, source.organisation, source.period)
-    return f"<source>\n[{source.n}] {label}\n{_TAG.sub('&lt;', sections(hits))}\n</source>"
+    return _between_marks(source.n, label, sections(hits))
+
+
+def _between_marks(n: int, label: str, body: str) -> str:
+    return f"<source>\n[{n}] {label}\n{_TAG.sub('&lt;', body)}\n</source>"
 
 
 def label_line(title: str, name: str, organisation: str, period: str) -> str:

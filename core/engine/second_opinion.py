@@ -165,8 +165,7 @@ class _Bench:
 
     def _quoted(self, claim: Claim, quotes: Sequence[str]) -> list[int]:
         """The sentences that hold the quotes; none if any is not there, or all are too short."""
-        places = [self._text.find(quote, claim.text) for quote in quotes]
-        sentences = sorted({at for place in places for at in place}) if all(places) else []
+        sentences = self._text.find_all(quotes, claim.text)
         longest = max((len(keys(quote)) for quote in quotes), default=0)
         enough = min(_SHORTEST_QUOTE, len(keys(self._text.said(sentences))))
         return sentences if longest >= enough else []

@@ -86,6 +86,11 @@ class SourceText:
         places = self._places([quote]) or (self._places(pieces) if pieces else [])
         return max(places, key=lambda at: len(wanted & set(keys(self.said(at)))), default=[])
 
+    def find_all(self, quotes: Sequence[str], near: str = "") -> list[int]:
+        """The sentences that hold the quotes; none if any quote is not in the source."""
+        places = [self.find(quote, near) for quote in quotes]
+        return sorted({index for place in places for index in place}) if all(places) else []
+
     def _places(self, pieces: list[str]) -> list[list[int]]:
         whole, starts = self._phrases
         first, *rest = (f" {' '.join(keys(piece))} " for piece in pieces)

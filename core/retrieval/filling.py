@@ -21,6 +21,14 @@ def key_of(hit: Hit) -> Key:
     return hit.name, hit.page, hit.heading, hit.text
 
 
+def by_key(hits: Iterable[Hit]) -> dict[Key, Hit]:
+    """Of the same passage found twice, the first."""
+    first: dict[Key, Hit] = {}
+    for hit in hits:
+        first.setdefault(key_of(hit), hit)
+    return first
+
+
 @dataclass
 class Lane:
     """One search's hits, best first. Lanes share a budget in proportion to their weights."""
@@ -45,10 +53,7 @@ class Budget:
 
     def take(self, hits: Iterable[Hit], up_to: float = 1.0) -> bool:
         """All of them, or none if that would spend more than `up_to`."""
-        new: dict[Key, Hit] = {}
-        for hit in hits:
-            if key_of(hit) not in self.taken:
-                new.setdefault(key_of(hit), hit)
+        new = {key: hit for key, hit in by_key(hits).items() if key not in self.taken}
         cost = self.cost(list(new.values())) if new else 0.0
         firsts = {hit.name: hit for hit in new.values() if hit.name not in self._sources}
         cost += sum(map(self.label, firsts.values()))

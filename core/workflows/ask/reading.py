@@ -8,7 +8,7 @@ from core.engine.delimiting import label_line, sections
 from core.engine.ledger import hits_of
 from core.engine.steps import Working
 from core.llm import Model
-from core.retrieval.filling import Budget, Lane, Surroundings, fill
+from core.retrieval.filling import Budget, Lane, Surroundings, by_key, fill
 from core.retrieval.terms import language_of
 from core.store import passages
 from core.types import Hit, Question, Source, Status
@@ -158,8 +158,8 @@ class Reading:
         return queries.plan_searches(self._query, listed, searching.languages, model)
 
     def _more(self, planned: queries.Planned, first: Gathered) -> Working[Gathered]:
-        found = first.model_copy(deep=True, update={"needs_every_row": planned.every_row})
-        found.notices += planned.notices
+        found = first.model_copy(update={"needs_every_row": planned.every_row})
+        found.searches, found.notices = list(first.searches), first.notices + planned.notices
         if not planned.searches:
             return found
         lanes: list[Lane] = []
@@ -186,8 +186,7 @@ class Reading:
 
     def _with(self, found: Gathered, hits: list[Hit], lanes: Sequence[Lane]) -> Gathered:
         """In a window too small for any passage, the best is kept, to be shortened."""
-        hits = hits or _leading(lanes)[:1]
-        found.hits = self.budget_after([*hits, *self._cited.hits]).hits
+        found.hits = list(by_key([*(hits or _leading(lanes)[:1]), *self._cited.hits]).values())
         return found
 
     def _cost(self, hits: Sequence[Hit]) -> float:

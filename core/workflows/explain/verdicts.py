@@ -86,10 +86,10 @@ class _Bench:
         if first.verdict == "distorted":
             claim.verdict = "distorted"
             reason = first.reason or "It says something other than the source."
-            return self._with(claim, reason, self._quoted(sentence, first))
+            return self._with(claim, reason, self.source.find_all(first.quotes, sentence.text))
         fault = ""
         for ruling in (each for each in rulings if each.verdict == "supported"):
-            quoted = self._quoted(sentence, ruling)
+            quoted = self.source.find_all(ruling.quotes, sentence.text)
             if not (fault := self._fault(sentence, ruling, quoted)):
                 claim.verdict = "supported"
                 return self._with(claim, "The source says this.", quoted)
@@ -116,11 +116,6 @@ class _Bench:
             fault = fault or _NO_EVIDENCE + _HOW_TO_ADMIT * (rulings[0].verdict == "gap")
         reason = fault or next((each.reason for each in rulings if each.reason), "")
         return self._with(claim, reason or "The source does not say this.")
-
-    def _quoted(self, sentence: Sentence, ruling: Ruling) -> list[int]:
-        """The sentences that hold the quotes; none if any quote is not in the source."""
-        places = [self.source.find(quote, sentence.text) for quote in ruling.quotes]
-        return sorted({index for place in places for index in place}) if all(places) else []
 
     def _fault(self, sentence: Sentence, ruling: Ruling, quoted: list[int]) -> str:
         if not ruling.quotes:
