@@ -1,9 +1,9 @@
 """Sign-in and navigation. Streamlit runs this before the chosen page on every rerun."""
 
-from core.ui import frame, navigation
-from core.ui.session import signed_in_user
-from core.ui.sign_in import sign_in_page
-from core.ui.widgets import errors_shown
+from core.ui.shell import frame, navigation
+from core.ui.shell.session import signed_in_user
+from core.ui.shell.sign_in import sign_in_page
+from core.ui.shell.widgets import errors_shown
 
 with errors_shown():
     page = navigation.current_page()

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from core.app import running_app
-from core.ui.collections import way_to_documents
-from core.ui.composer import composer
-from core.ui.conversation import conversation
-from core.ui.session import require_user
-from core.ui.threads import find_thread
-from core.ui.widgets import empty_state, show
+from core.ui.ask.composer import composer
+from core.ui.ask.conversation import conversation
+from core.ui.ask.threads import find_thread
+from core.ui.documents.collections import way_to_documents
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import empty_state, show
 
 user = require_user()
 if not st.query_params.get("thread"):

@@ -1,8 +1,8 @@
 """Check: any text against the sources that come with it."""
 
-from core.ui.checking import check_form, check_outcome, current_check
-from core.ui.session import require_user
-from core.ui.widgets import page_heading
+from core.ui.check.form import check_form, check_outcome, current_check
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import page_heading
 
 user = require_user()
 

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from core.ui.digests import digest_list
-from core.ui.digests_runs import show_digest
-from core.ui.session import require_user
-from core.ui.widgets import page_heading
+from core.ui.digests.listing import digest_list
+from core.ui.digests.runs import show_digest
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import page_heading
 
 user = require_user()
 

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from core.ui.collections import collection_picker, shared_with
-from core.ui.documents import document_list, older_readers
-from core.ui.erasing import leftovers
-from core.ui.session import require_user
-from core.ui.uploads import upload_box, upload_states
-from core.ui.widgets import page_heading
+from core.ui.deletion import leftovers
+from core.ui.documents.collections import collection_picker, shared_with
+from core.ui.documents.listing import document_list, older_readers
+from core.ui.documents.uploads import upload_box, upload_states
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import page_heading
 
 user = require_user()
 

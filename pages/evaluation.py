@@ -5,8 +5,8 @@ from core.ui.evaluation.cases import cases_view
 from core.ui.evaluation.history import history_view
 from core.ui.evaluation.results import results_view
 from core.ui.evaluation.starting import new_run_view
-from core.ui.session import require_user
-from core.ui.widgets import page_heading
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import page_heading
 
 user = require_user()
 

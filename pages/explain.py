@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from core.ui.explain_form import explain_form
-from core.ui.explain_job import past_jobs, show_job
-from core.ui.session import require_user
-from core.ui.widgets import page_heading
+from core.ui.explain.form import explain_form
+from core.ui.explain.job import past_jobs, show_job
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import page_heading
 
 user = require_user()
 

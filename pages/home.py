@@ -5,15 +5,15 @@ import streamlit as st
 from core.app import running_app
 from core.config import USUAL_KEY_NAMES
 from core.types import DEFAULT_COLLECTION, Question
-from core.ui import navigation
-from core.ui.answers import render_suggestions
-from core.ui.asking import ask_in_new_thread
-from core.ui.choices import collection_box, usual_collection
-from core.ui.collections import shared_with
-from core.ui.connections import render_connections
-from core.ui.markup import tag
-from core.ui.session import require_user
-from core.ui.widgets import clickable, errors_shown, notice, section, show
+from core.ui.answer.turn import render_suggestions
+from core.ui.ask.asking import ask_in_new_thread
+from core.ui.ask.choices import collection_box, usual_collection
+from core.ui.documents.collections import shared_with
+from core.ui.settings.connections import render_connections
+from core.ui.shell import navigation
+from core.ui.shell.markup import tag
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import clickable, errors_shown, notice, section, show
 
 user, app = require_user(), running_app()
 

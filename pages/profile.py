@@ -3,11 +3,11 @@
 import streamlit as st
 
 from core.app import running_app
-from core.ui.profile_answers import pair_list, unanswered_list
-from core.ui.profile_sharing import sharing, standing
-from core.ui.profile_texts import text_list, upload_box
-from core.ui.session import require_user
-from core.ui.widgets import errors_shown, page_heading
+from core.ui.profile.answers import pair_list, unanswered_list
+from core.ui.profile.sharing import sharing, standing
+from core.ui.profile.texts import text_list, upload_box
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import errors_shown, page_heading
 
 user, profile = require_user(), running_app().profile
 

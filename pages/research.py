@@ -4,15 +4,15 @@ import streamlit as st
 
 from core.app import running_app
 from core.errors import NotFound
-from core.ui.asking import research_draft_id
-from core.ui.collections import way_to_documents
-from core.ui.composer import composer
-from core.ui.conversation import conversation
-from core.ui.research_list import past_reports
-from core.ui.research_plan import plan_review, was_run
-from core.ui.session import require_user
-from core.ui.threads import find_thread
-from core.ui.widgets import empty_state, notice, show
+from core.ui.ask.asking import research_draft_id
+from core.ui.ask.composer import composer
+from core.ui.ask.conversation import conversation
+from core.ui.ask.threads import find_thread
+from core.ui.documents.collections import way_to_documents
+from core.ui.research.listing import past_reports
+from core.ui.research.plan import plan_review, was_run
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import empty_state, notice, show
 
 user = require_user()
 thread_id, planned = st.query_params.get("thread"), None

@@ -3,13 +3,13 @@
 import streamlit as st
 
 from core.app import running_app
-from core.ui.connections import render_connections
-from core.ui.people import password_changer, user_manager
-from core.ui.session import require_user
-from core.ui.settings import settings_form
+from core.ui.settings.connections import render_connections
+from core.ui.settings.forms import settings_form
+from core.ui.settings.people import password_changer, user_manager
+from core.ui.settings.tokens import token_manager
 from core.ui.sharing import link_manager
-from core.ui.tokens import token_manager
-from core.ui.widgets import page_heading, show
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import page_heading, show
 
 user, setup = require_user(), running_app().setup
 

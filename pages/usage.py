@@ -1,9 +1,9 @@
 """Usage: what model calls have cost, and how today stands against the budgets."""
 
-from core.ui.session import require_user
-from core.ui.usage import usage_view
-from core.ui.usage_budgets import budgets_view
-from core.ui.widgets import page_heading
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import page_heading
+from core.ui.usage.budgets import budgets_view
+from core.ui.usage.figures import usage_view
 
 user = require_user()
 

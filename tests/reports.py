@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from core.engine.claims import claims_in
+from core.engine.citations.claims import claims_in
 from core.types import Answer, EvidenceSpan, Passage, PassageRef, Row, Source, Turn
 
 SOURCES = [

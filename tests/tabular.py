@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from core.documents import Document, split_passages
 from core.documents.document import Outline, Section
-from core.engine.ledger import Ledger
+from core.engine.citations.ledger import Ledger
+from core.engine.walk.quoting import as_text, sentences_of
 from core.text.scales import scale_of
 from core.types import Answer, Hit
-from core.workflows.ask.quoting import as_text, sentences_of
 
 SCALE = scale_of("In millions, except per share data", 2)
 ROWS = [

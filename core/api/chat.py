@@ -19,7 +19,7 @@ from core.types import (
     ThreadSummary,
     WebFilters,
 )
-from core.types.erasing import DeletedThread
+from core.types.deletion import DeletedThread
 
 router = APIRouter(tags=["chat"])
 

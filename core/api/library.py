@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from core.api.common import Body, Caller, Sourcebook, wait_for
 from core.types import DEFAULT_COLLECTION, AddReport, CitedPages, DocumentFilter, DocumentInfo, Hit
-from core.types.erasing import RemovedDocuments
+from core.types.deletion import RemovedDocuments
 from core.types.library import CORRECTABLE, RereadReport
 
 router = APIRouter(tags=["library"])

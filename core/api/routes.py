@@ -7,8 +7,8 @@ from starlette.routing import Route
 from core.api import (
     chat,
     check,
+    deletion,
     digests,
-    erasing,
     evaluation,
     explain,
     exports,
@@ -48,7 +48,7 @@ def create_api(app: App) -> FastAPI:
     guarded = APIRouter(prefix="/api", dependencies=shared)
     for subject in (
         *(chat, research, exports, explain, check, library, profile, evaluation),
-        *(people, sharing, digests, usage, erasing),
+        *(people, sharing, digests, usage, deletion),
     ):
         guarded.include_router(subject.router)
     api.include_router(guarded)

@@ -7,42 +7,42 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
 from core.app.accounts import Accounts
+from core.app.accounts.people import People
 from core.app.chat import Chat
 from core.app.checking import Checking
-from core.app.context import Context
+from core.app.deletion import Erasing
 from core.app.digests import Digests
-from core.app.erasing import Erasing
-from core.app.evaluation.facade import Evaluation
 from core.app.explaining import Explaining
 from core.app.exports import Exports
-from core.app.indexing import Indexing
 from core.app.library import Library
-from core.app.people import People
+from core.app.library.indexing import Indexing
 from core.app.profile import Profile
 from core.app.research import Research
 from core.app.setup import Setup
-from core.app.setup_checks import Connection
-from core.app.setup_fields import SettingField
+from core.app.setup.checks import Connection
+from core.app.setup.fields import SettingField
 from core.app.sharing import Sharing
 from core.app.usage import Spending
 from core.config import Settings, parse_settings, read_environment
-from core.engine.claims import tally
-from core.engine.marks import (
+from core.engine.citations.claims import tally
+from core.engine.citations.marks import (
     checked_claims,
     citation_change,
     summing_up,
     verdict_reason,
     verdict_words,
 )
-from core.engine.references import with_references
+from core.engine.citations.references import with_references
 from core.errors import SourcebookError, Unavailable
+from core.evals.runs.facade import Evaluation
+from core.jobs.context import Context
 from core.store import local_postgres
 from core.store.database import Database
 from core.store.migrate import migrate
 from core.types import Progress, no_progress
 
 if TYPE_CHECKING:
-    from core.engine.worker import Handler
+    from core.jobs.worker import Handler
 
 __all__ = [
     "App",
@@ -134,7 +134,7 @@ class App:
     def start_worker(self) -> None:
         """Run jobs in this process, those that a crash interrupted included."""
         from core.app.upkeep import Upkeep
-        from core.engine.worker import Worker
+        from core.jobs.worker import Worker
 
         if self.context.worker:
             return

@@ -9,18 +9,22 @@ from itertools import takewhile
 from typing import Literal
 
 from core.app.chat import job_kind
-from core.app.context import Context
 from core.app.limits import note_limits, with_attachments
-from core.engine import events, second_opinion
-from core.engine.ledger import Ledger, as_kept, hits_of
-from core.engine.revise import with_mended_citations
-from core.engine.steps import DirectSteps, Steps
-from core.engine.worker import DurableSteps
+from core.engine.check.judge import second_opinion
+from core.engine.citations.ledger import Ledger, as_kept, hits_of
+from core.engine.citations.revise import with_mended_citations
+from core.engine.walk.outcome import link_claims
+from core.engine.walk.tools import Tools
 from core.errors import Unreadable
+from core.jobs import events
+from core.jobs.context import Context
+from core.jobs.steps import DirectSteps, Steps
+from core.jobs.worker import DurableSteps
 from core.llm import Meter, Model, configured_models, total_usage
-from core.store import collections, documents, jobs, threads
+from core.store import jobs, threads
 from core.store.database import Connection
 from core.store.jobs import Job
+from core.store.library import collections, documents
 from core.types import (
     Claim,
     Event,
@@ -31,8 +35,7 @@ from core.types import (
     ThreadStarted,
     Usage,
 )
-from core.workflows.ask import Tools, ask
-from core.workflows.ask.outcome import link_claims
+from core.workflows.ask.workflow import ask
 from core.workflows.research.workflow import research
 
 

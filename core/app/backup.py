@@ -7,11 +7,12 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from core.config import Settings, parse_settings, read_environment
-from core.store import backup, backup_file, local_postgres
+from core.store import backup, local_postgres
+from core.store.backup import archive as backup_file
+from core.store.backup.restore import Restore
 from core.store.database import Database
+from core.store.library.originals import Originals
 from core.store.migrate import migrate
-from core.store.originals import Originals
-from core.store.restore import Restore
 from core.types import Progress, no_progress
 from core.types.backup import BackupReport, Manifest
 from core.wording import counted

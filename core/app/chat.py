@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from core.app import limits
-from core.app.context import Context
-from core.app.erasing import Erasing
+from core.app.deletion import Erasing
 from core.app.limits import Asked
-from core.engine import events
 from core.errors import BadInput, NotFound
+from core.jobs import events
+from core.jobs.context import Context
 from core.llm import configured_models
-from core.store import collections, documents, jobs, threads
+from core.store import jobs, threads
 from core.store.database import Connection, storable
+from core.store.library import collections, documents
 from core.types import (
     DEFAULT_COLLECTION,
     Draft,
@@ -26,7 +27,7 @@ from core.types import (
     ThreadSummary,
     User,
 )
-from core.types.erasing import Erased
+from core.types.deletion import Erased
 from core.types.limits import Choices, Limits
 
 if TYPE_CHECKING:

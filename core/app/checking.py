@@ -6,11 +6,11 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.app.context import Context
-from core.engine.citations import fence_after, split_claims
-from core.engine.claims import claims_in
-from core.engine.replies import clean_reply
+from core.engine.citations.claims import claims_in
+from core.engine.citations.markers import fence_after, split_claims
+from core.engine.citations.replies import clean_reply
 from core.errors import BadInput, Unreadable
+from core.jobs.context import Context
 from core.llm import Model, total_usage
 from core.store import jobs
 from core.store.database import storable
@@ -52,9 +52,13 @@ class Checking:
     ) -> CheckReport:
         """Sources are numbered in their order, which is what a [2] in the text refers to."""
         from core.engine.check import checker
-        from core.engine.revise import with_mended_citations
-        from core.engine.second_opinion import is_wanted, judges_every_claim, with_second_opinions
-        from core.engine.verify import Verifier
+        from core.engine.check.judge.second_opinion import (
+            is_wanted,
+            judges_every_claim,
+            with_second_opinions,
+        )
+        from core.engine.check.verify import Verifier
+        from core.engine.citations.revise import with_mended_citations
 
         numbered = _numbered(sources)
         given, text = text, _cleaned(text, len(numbered))
@@ -85,14 +89,14 @@ class Checking:
 
     def second_opinions(self) -> tuple[bool, bool]:
         """Whether they are asked for by default, and whether they cover more than close calls."""
-        from core.engine.second_opinion import is_wanted, judges_every_claim
+        from core.engine.check.judge.second_opinion import is_wanted, judges_every_claim
 
         return is_wanted(self._core.settings()), judges_every_claim(self._core.settings())
 
     def judge(self, user: User, pairs: Sequence[tuple[str, str]]) -> list[Claim]:
         """Each (claim, source) as a whole, however many sentences it has, on all cores."""
         from core.engine.check import Case, Evidence, checker
-        from core.engine.verify import judged
+        from core.engine.check.verify import judged
 
         cases = [Case(storable(claim), [Evidence(storable(source))]) for claim, source in pairs]
         judgements = checker(self._core.settings()).judge_many(cases)

@@ -2,9 +2,9 @@
 
 import re
 
-from core.engine.marks import checked_claims
-from core.engine.references import answer_label, cited, verdict_lines
-from core.engine.settling import settled_text
+from core.engine.citations.marks import checked_claims
+from core.engine.citations.references import answer_label, cited, verdict_lines
+from core.engine.citations.settling import settled_text
 from core.types import Answer, CheckReport, ClaimChecked, Draft, Event, Finished, Token
 
 _RULE = "\n\n---\n\n"

@@ -6,10 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from core.app.chat import Chat
-from core.app.context import Context
 from core.app.sharing import LOCAL_ORIGIN, full_address
-from core.engine import cron
 from core.errors import BadInput, Conflict
+from core.jobs import cron
+from core.jobs.context import Context
 from core.store import digests
 from core.store.digests import Saved
 from core.types import Answer, Question, User
@@ -17,9 +17,9 @@ from core.types.digests import Digest, DigestHistory, DigestRequest, DigestRun, 
 from core.wording import counted
 
 if TYPE_CHECKING:
-    from core.app.digests_runs import Runs
-    from core.engine.schedules import Clock
-    from core.engine.worker import Handler
+    from core.jobs.schedules import Clock
+    from core.jobs.worker import Handler
+    from core.workflows.digest.job import Runs
 
 MOST_DIGESTS = 100
 
@@ -29,12 +29,12 @@ class Digests:
         self._core, self._db = core, core.db
 
     def handlers(self) -> "dict[str, Handler]":
-        from core.app.digests_runs import KIND
+        from core.workflows.digest.job import KIND
 
         return {KIND: self._runs()}
 
     def clock(self) -> "Clock":
-        from core.engine.schedules import Clock
+        from core.jobs.schedules import Clock
 
         return Clock(partial(digests.timings, self._db), self._runs().on_tick)
 
@@ -107,7 +107,7 @@ class Digests:
 
     def feed(self, token: str, origin: str = LOCAL_ORIGIN) -> bytes:
         """A digest's news as Atom. The token stands in for the acting user."""
-        from core.engine.export.to_atom import write
+        from core.export.to_atom import write
 
         history = self._history(digests.by_token(self._db, token), origin)
         return write(history, full_address(self._core, origin, f"/digests?digest={history.id}"))
@@ -130,7 +130,7 @@ class Digests:
         return digests.owned(self._db, user.id, digest_id)
 
     def _runs(self) -> "Runs":
-        from core.app.digests_runs import Runs
+        from core.workflows.digest.job import Runs
 
         return Runs(self._core)
 

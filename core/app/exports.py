@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.app.chat import Chat
-from core.app.context import Context
-from core.engine.export import Paper, export_paper
 from core.errors import Conflict, NotFound
+from core.export import Paper, export_paper
+from core.jobs.context import Context
 from core.types import Thread, Turn, User
 from core.types.exports import Download
 
@@ -26,7 +26,7 @@ class Exports:
         self, user: User, thread_id: str, format: str, turn_id: str | None = None
     ) -> Download:
         """A whole thread, or one turn of it."""
-        from core.engine.export.threads import export_turns
+        from core.export.threads import export_turns
 
         thread = Chat(self._core).thread(user, thread_id)
         turns = [turn for turn in thread.turns if turn_id in (None, turn.id)]

@@ -4,9 +4,10 @@ from contextlib import suppress
 from typing import TypeVar
 
 from core.errors import LimitGone, NotFound, Unreadable
-from core.store import documents, jobs, threads, uploads
-from core.store.collections import Collection
+from core.store import jobs, threads
 from core.store.database import Database
+from core.store.library import documents, uploads
+from core.store.library.collections import Collection
 from core.types import AddReport, Answer, DocumentFilter, Question
 from core.types.limits import Choices, Limits, some_of
 

@@ -1,10 +1,16 @@
 """How the engine reads a model's Markdown and draws a table, which pages share with exports."""
 
-from core.engine.export.reading import inline_text
-from core.engine.grids import Grid, GridCell, GridRow, drawn
-from core.engine.placeholders import CLOSE, OPEN, PLACEHOLDER, ProseParser, with_placeholders
-from core.engine.references import answer_label
-from core.engine.table_context import quoted_row, scale_of_claim
+from core.engine.citations.grids import Grid, GridCell, GridRow, drawn
+from core.engine.citations.placeholders import (
+    CLOSE,
+    OPEN,
+    PLACEHOLDER,
+    ProseParser,
+    with_placeholders,
+)
+from core.engine.citations.references import answer_label
+from core.engine.citations.table_context import quoted_row, scale_of_claim
+from core.export.reading import inline_text
 
 __all__ = [
     "CLOSE",

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from core.app.chat import Chat
-from core.app.context import Context
 from core.errors import NotFound
+from core.jobs.context import Context
 from core.store import jobs
 from core.types import Estimate, Event, Plan, ResearchQuestion, User
 
 if TYPE_CHECKING:
-    from core.app.research_plans import Planning
-    from core.engine.worker import Handler
+    from core.jobs.worker import Handler
+    from core.workflows.research.plan_job import Planning
 
 
 class Research:
@@ -66,6 +66,6 @@ class Research:
         return job
 
     def _planning(self) -> "Planning":
-        from core.app.research_plans import Planning
+        from core.workflows.research.plan_job import Planning
 
         return Planning(self._core)

@@ -5,12 +5,12 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
-from core.app.context import Context
-from core.app.erasing_traces import finish_erasing
-from core.app.evaluation.upkeep import sweep_evaluations
+from core.app.deletion.traces import finish_erasing
 from core.errors import SourcebookError
+from core.evals.runs.upkeep import sweep_evaluations
+from core.jobs.context import Context
 from core.retrieval.embedding import embed_pending, follow_setting
-from core.store import collections
+from core.store.library import collections
 
 logger = logging.getLogger(__name__)
 

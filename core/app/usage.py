@@ -6,10 +6,11 @@ from datetime import UTC, datetime, time, timedelta
 from typing import Literal
 
 from core.app.accounts import require_owner
-from core.app.context import Context
 from core.errors import BadInput, Conflict, NotFound
-from core.store import saved_settings, usage, usage_budgets
-from core.store.usage_budgets import Spent
+from core.jobs.context import Context
+from core.store import saved_settings, usage
+from core.store.usage import budgets as usage_budgets
+from core.store.usage.budgets import Spent
 from core.types import User
 from core.types.exports import FORMATS, Download
 from core.types.usage import (
@@ -58,7 +59,7 @@ class Spending:
         only: str | None = None,
     ) -> Download:
         """The report's rows as CSV. An unknown cost is an empty cell."""
-        from core.engine.export import csv_bytes
+        from core.export import csv_bytes
 
         report = self.report(user, days, by, only)
         names = [*report.by, *Figures.model_fields]

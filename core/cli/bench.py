@@ -55,8 +55,8 @@ def bench(
     against: Path | None,
 ) -> None:
     """Measure speed or quality on a scratch database. `search` runs beside LlamaIndex."""
-    from core.app import bench as benchmarks
     from core.config import read_environment
+    from core.evals import bench as benchmarks
 
     with progress_bars() as progress:
         metrics = benchmarks.bench(suite, data, size, read_environment(), progress, parts, against)

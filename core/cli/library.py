@@ -18,7 +18,7 @@ from core.cli.base import (
     shared_options,
 )
 from core.cli.batch import batch_option, require_one, run_batch
-from core.cli.erasing import purge_option, told
+from core.cli.deletion import purge_option, told
 from core.cli.output import note, progress_bars
 from core.errors import SourcebookError
 from core.wording import counted

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from core.documents.readers.text import decode
-from core.engine.export import csv_bytes
 from core.errors import BadInput
+from core.export import csv_bytes
 from core.store.database import storable
 from core.types.evaluation import Case, Evidence
 

@@ -4,7 +4,7 @@ import re
 
 from pydantic import BaseModel
 
-from core.engine.delimiting import delimited
+from core.engine.citations.delimiting import delimited
 from core.errors import BadInput, UnusableReply
 from core.evals.judging import prompt
 from core.evals.metrics import holds

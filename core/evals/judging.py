@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel, Field, StrictBool, create_model
 
 from core.engine.check import Checker
-from core.engine.delimiting import delimited
-from core.engine.verify import Verifier
+from core.engine.check.verify import Verifier
+from core.engine.citations.delimiting import delimited
 from core.errors import ModelFailed, UnusableReply
 from core.evals import metrics
 from core.evals.scoring import stated

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from core.engine.citations import find_markers
-from core.engine.ledger import hits_of
+from core.engine.citations.ledger import hits_of
+from core.engine.citations.markers import find_markers
 from core.evals import metrics
 from core.text.sentences import split_sentences
 from core.types import Answer, Hit

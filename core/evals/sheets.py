@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.engine.export import csv_bytes
+from core.export import csv_bytes
 from core.types.evaluation import CaseRow, Run
 
 

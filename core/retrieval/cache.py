@@ -19,9 +19,10 @@ from core.retrieval.keywords import KeywordIndex
 from core.retrieval.naming import Catalogue
 from core.retrieval.plain_keywords import PlainKeywords
 from core.retrieval.vectors import VectorIndex
-from core.store import collections, disk, passages
-from core.store.collections import Collection
+from core.store import disk
 from core.store.database import Database
+from core.store.library import collections, passages
+from core.store.library.collections import Collection
 
 logger = logging.getLogger(__name__)
 

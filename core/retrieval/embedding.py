@@ -7,10 +7,11 @@ from collections.abc import Callable
 from core.config import Settings
 from core.errors import SourcebookError
 from core.retrieval.search import context_of, embedder_of
-from core.store import collections, eval_embeddings, passages
-from core.store.collections import Collection
 from core.store.database import Database
-from core.store.passages import StoredPassage
+from core.store.evaluation import embeddings
+from core.store.library import collections, passages
+from core.store.library.collections import Collection
+from core.store.library.passages import StoredPassage
 from core.types import Progress, no_progress
 
 _BATCH = 128
@@ -78,7 +79,7 @@ def keep_for_reuse(db: Database, collection: Collection, check: Callable[[], Non
             for passage in batch
             if passage.id in stored.passage_ids
         }
-        eval_embeddings.keep(db, collection.owner_id, vectors)
+        embeddings.keep(db, collection.owner_id, vectors)
         through = batch[-1].id
 
 
@@ -97,7 +98,7 @@ def _embed_next(db: Database, collection: Collection, settings: Settings) -> int
     if not batch:
         return 0
     digests = {passage.id: _digest(collection, passage) for passage in batch}
-    known = eval_embeddings.find(db, collection.owner_id, list(digests.values()))
+    known = embeddings.find(db, collection.owner_id, list(digests.values()))
     if missing := {digests[p.id]: _input(p) for p in batch if digests[p.id] not in known}:
         try:
             vectors = embedder_of(db, collection, settings).passages([*missing.values()])
@@ -106,7 +107,7 @@ def _embed_next(db: Database, collection: Collection, settings: Settings) -> int
             raise
         made = dict(zip(missing, vectors, strict=True))
         if collection.is_scratch:
-            eval_embeddings.keep(db, collection.owner_id, made)
+            embeddings.keep(db, collection.owner_id, made)
         known |= made
     passages.save_vectors(db, collection, {key: known[digest] for key, digest in digests.items()})
     return len(batch)

@@ -7,7 +7,7 @@ import tantivy
 from tantivy import FieldType, Occur, Query
 
 from core.retrieval.terms import terms
-from core.store.passages import StoredPassage
+from core.store.library.passages import StoredPassage
 from core.types import Hit
 
 _WRITER_MEMORY = 64_000_000

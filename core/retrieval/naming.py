@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from core.retrieval.terms import terms
-from core.store.passages import Card
+from core.store.library.passages import Card
 
 _YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
 # A year is a word of its own, also in "FY2023Q1".

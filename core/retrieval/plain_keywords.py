@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from core.store.passages import StoredPassage
+from core.store.library.passages import StoredPassage
 
 
 def _words(text: str) -> list[str]:

@@ -8,8 +8,8 @@ from core.encoders import PairScorer, pair_scorer
 from core.encoders.traffic import traffic
 from core.retrieval.search import Retriever, context_of
 from core.retrieval.terms import language_of, query_terms, terms
-from core.store.collections import Collection
 from core.store.database import storable
+from core.store.library.collections import Collection
 from core.types import Hit
 
 logger = logging.getLogger(__name__)

@@ -14,11 +14,11 @@ from core.retrieval.fusion import fuse, fuse_ranks, scaled
 from core.retrieval.keywords import KeywordIndex, table_names
 from core.retrieval.naming import Group
 from core.retrieval.terms import language_of, query_terms, terms
-from core.store import passages
-from core.store.collections import Collection
 from core.store.database import Database, storable
-from core.store.passages import Card, StoredPassage
-from core.store.usage_meter import embedding_meter
+from core.store.library import passages
+from core.store.library.collections import Collection
+from core.store.library.passages import Card, StoredPassage
+from core.store.usage.meter import embedding_meter
 from core.types import Hit
 from core.types.evaluation import SearchMethod
 

@@ -13,7 +13,7 @@ import simsimd
 from numpy.typing import NDArray
 
 from core.encoders.runtime import Floats
-from core.store.passages import StoredVectors
+from core.store.library.passages import StoredVectors
 
 _COLUMNS = {"passage": np.int64, "document": np.int64, "scale": np.float32, "vector": np.int8}
 _NOWHERE = -2.0  # Below any cosine: the score of a row that was removed or filtered out.

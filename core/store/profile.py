@@ -5,9 +5,9 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from core.store import collections
-from core.store.collections import Collection
 from core.store.database import Database, storable_json
+from core.store.library import collections
+from core.store.library.collections import Collection
 from core.types.profile import Unanswered
 
 # Visitors write these rows, so their number is capped.

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from core.types.erasing import Erased
+from core.types.deletion import Erased
 
 
 class Account(BaseModel):

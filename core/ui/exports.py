@@ -8,8 +8,8 @@ from markupsafe import Markup
 
 from core.types import Thread, Turn
 from core.types.exports import FORMATS, PAPER_FORMATS
-from core.ui.markup import button, icon, join, tag
 from core.ui.sharing import share_button
+from core.ui.shell.markup import button, icon, join, tag
 
 Link = tuple[str, str]
 

@@ -10,7 +10,7 @@ from streamlit.web.bootstrap import load_config_options
 
 from core.app import running_app
 from core.config import ROOT
-from core.ui.profile_visitor import VISITOR_PAGE
+from core.ui.profile.visitor import VISITOR_PAGE
 
 
 def create_site(

@@ -9,10 +9,10 @@ from markupsafe import Markup
 from core.app import running_app
 from core.types import Thread, Turn, User
 from core.types.sharing import Link
-from core.ui.answers import copy_button
-from core.ui.markup import button, day, dotted, icon, new_tab_link, tag
-from core.ui.session import require_user
-from core.ui.widgets import clickable, confirmed, errors_shown, notice, show
+from core.ui.answer.turn import copy_button
+from core.ui.shell.markup import button, day, dotted, icon, new_tab_link, tag
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, show
 from core.wording import counted
 
 _WHAT_IT_SHOWS = (

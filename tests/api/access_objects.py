@@ -9,7 +9,7 @@ from core.config import ROOT
 from core.types.digests import DigestRequest
 from core.types.evaluation import Case, RunRequest
 from core.types.explain import ExplainConfig
-from core.ui.check_runs import CheckRequest, start_check
+from core.ui.check.runs import CheckRequest, start_check
 from tests.waiting import eventually
 
 PDF = (ROOT / "fixtures" / "documents" / "ferry-conditions.pdf").read_bytes()

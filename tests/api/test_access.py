@@ -14,7 +14,7 @@ from core.api import create_api
 from core.app import set_running_app
 from core.config import ROOT
 from core.types import User
-from core.ui.profile_visitor import VISITOR_PAGE
+from core.ui.profile.visitor import VISITOR_PAGE
 from tests import team
 from tests.api.access_objects import make_objects, rows_of, tidied
 from tests.api.access_table import OTHER_GUARDED, PAGES, ROUTES
@@ -108,7 +108,7 @@ def look(people):
         return {}
 
     def look(cookie, visit, names):
-        patch.setattr("core.ui.session.session_cookie", lambda: cookie)
+        patch.setattr("core.ui.shell.session.session_cookie", lambda: cookie)
         site.switch_page(f"{ROOT}/pages/{visit.page}.py")
         site.query_params = filled(visit.query, names)
         assert not site.run().exception, visit
@@ -122,9 +122,9 @@ def look(people):
     site = AppTest.from_string(script, default_timeout=60)
     with pytest.MonkeyPatch.context() as patch:
         # AppTest has no browser for our scripts, and no cookies.
-        patch.setattr("core.ui.widgets._clickable", clickable)
-        patch.setattr("core.ui.frame._page_script", lambda **_: None)
-        patch.setattr("core.ui.session.session_cookie", lambda: None)
+        patch.setattr("core.ui.shell.widgets._clickable", clickable)
+        patch.setattr("core.ui.shell.frame._page_script", lambda **_: None)
+        patch.setattr("core.ui.shell.session.session_cookie", lambda: None)
         site.run()
         yield look
 

@@ -5,10 +5,10 @@ import os
 
 import pytest
 
-from core.app.bench import bench
-from core.app.bench.reach import measure as measure_reach
-from core.app.bench.run import Run
 from core.errors import BadInput
+from core.evals.bench import bench
+from core.evals.bench.reach import measure as measure_reach
+from core.evals.bench.run import Run
 from core.evals.datasets import write_rows
 from core.evals.metrics import ndcg
 from core.types import no_progress

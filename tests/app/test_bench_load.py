@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from core.app.bench import bench
-from core.app.bench.load.client import Exchange
-from core.app.bench.load.streams import is_saved
 from core.errors import BadInput
+from core.evals.bench import bench
+from core.evals.bench.load.client import Exchange
+from core.evals.bench.load.streams import is_saved
 from core.types import no_progress
 
 

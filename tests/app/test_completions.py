@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from core.api.openai_protocol import CompletionRequest
 from core.app.completions import WITHDRAWN, GrowingMessage, answer_in, as_message
-from core.engine.claims import claims_in
-from core.engine.replies import ReplyStream, clean_reply
-from core.engine.revise import with_mended_citations
+from core.engine.citations.claims import claims_in
+from core.engine.citations.replies import ReplyStream, clean_reply
+from core.engine.citations.revise import with_mended_citations
 from core.types import ClaimChecked, Finished, Reset, Token
 from tests.library import stock
 

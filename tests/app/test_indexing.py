@@ -1,6 +1,6 @@
 import pytest
 
-from core.app.indexing import MULTILINGUAL
+from core.app.library.indexing import MULTILINGUAL
 from core.errors import ModelFailed, Unavailable
 from tests.library import ask, found, stock
 from tests.servers.embeddings import DIMENSION, EmbeddingServer

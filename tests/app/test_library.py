@@ -4,7 +4,7 @@ import pytest
 
 from core.app import with_references
 from core.errors import BadInput, NotFound
-from core.store import uploads
+from core.store.library import uploads
 from core.types import DocumentFilter
 from tests.library import ask, stock
 

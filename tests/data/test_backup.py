@@ -17,8 +17,8 @@ from core.app.backup import back_up, restore
 from core.cli import run
 from core.errors import Conflict, SourcebookError, Unavailable
 from core.store.database import Database
+from core.store.library.originals import PART_BYTES
 from core.store.migrate import files_in, migrate
-from core.store.originals import PART_BYTES
 from tests.conftest import CACHE
 from tests.data.reading import FIXTURES, every_row, everything, packed
 from tests.data.team import SECRET
@@ -62,7 +62,7 @@ def test_every_row_comes_back_of_a_table_that_no_code_knows(
     )
     files = [*files_in(), added]
     monkeypatch.setattr("core.store.migrate.files_in", lambda *_: files)
-    monkeypatch.setattr("core.store.backup_file.files_in", lambda: files)
+    monkeypatch.setattr("core.store.backup.archive.files_in", lambda: files)
     assert restore(file, env).migrated[-1] == "999_future"
     with closing(Database(env["DATABASE_URL"])) as db:
         big = bytes(range(256)) * (PART_BYTES // 256) + b"end"

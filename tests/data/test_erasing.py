@@ -6,9 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from core.app import App, erasing_traces, with_references
+from core.app import App, with_references
+from core.app.deletion import traces as deletion_traces
 from core.cli import run
-from core.engine.citations import find_markers
+from core.engine.citations.markers import find_markers
 from core.errors import BadInput, Forbidden, NotFound
 from core.types import Question
 from core.types.digests import DigestRequest
@@ -33,7 +34,7 @@ def settled(tmp_path_factory, new_database, migrated_template):
     url = new_database(migrated_template)
     env = {"SOURCEBOOK_HOME": str(tmp_path_factory.mktemp("home")), "DATABASE_URL": url, **CACHE}
     with pytest.MonkeyPatch.context() as patch, ModelServer() as model:
-        patch.setattr("core.engine.worker.Worker.forget_ended_jobs", lambda _: None)
+        patch.setattr("core.jobs.worker.Worker.forget_ended_jobs", lambda _: None)
         with closing(App.open(env | model.env())) as app:
             _, ada = team.settle_in(app, model)
             question = Question(text=LIT, thread_id="running", collection="coast")
@@ -96,7 +97,7 @@ def test_a_removed_document_stays_only_where_the_reply_says_until_it_is_purged(s
     assert tables(traces(app, CANARIES)) == holders
     assert not any(row.get("passages") for row in transcripts(app, ada) if SECRET in str(row))
     [failed] = app.chat.thread(ada, "running").turns
-    assert failed.answer.error == erasing_traces.REMOVED_MEANWHILE
+    assert failed.answer.error == deletion_traces.REMOVED_MEANWHILE
     assert app.erasing.leftovers(ada) == [left]
 
     purged = app.erasing.purge(ada, [SECRET])
@@ -131,7 +132,7 @@ def test_a_teammate_purges_only_their_own_copy(stopped):
     app.library.remove(ada, [SECRET], "coast")
     [left] = app.erasing.purge(owner, everything=True).purged
     assert ([place.title for place in left.places], left.others) == ([PRIVATE], 0)
-    erasing_traces.finish_erasing(app.context)
+    deletion_traces.finish_erasing(app.context)
     [left] = app.erasing.leftovers(ada)
     assert (len(left.places), left.others) == (7, 0)
 
@@ -186,7 +187,7 @@ def test_a_job_in_mid_answer_saves_nothing_afterwards(open_app, model, storage, 
 
     if what == "document":
         app.library.remove(ada, app.library.names(ada))
-        assert list(app.chat.follow(ada, job))[-1].error == erasing_traces.REMOVED_MEANWHILE
+        assert list(app.chat.follow(ada, job))[-1].error == deletion_traces.REMOVED_MEANWHILE
     elif what == "thread":
         app.chat.delete(ada, "t")
     else:
@@ -211,7 +212,7 @@ def test_a_running_evaluation_loses_its_copies(stopped):
     evaluated = app.evaluation.run(
         ada, RunRequest(suite="retrieval", collection="coast"), remove_midway
     )
-    assert evaluated.error == erasing_traces.REMOVED_MEANWHILE
+    assert evaluated.error == deletion_traces.REMOVED_MEANWHILE
     assert traces(app, CANARIES) == set()
 
 
@@ -221,7 +222,7 @@ def test_an_answer_saved_after_the_purge_is_purged_by_the_upkeep(app, owner, tmp
     next(event for event in events if event.type == "sources")
     app.library.remove(owner, [SECRET], purge=True)
     assert "Ozymund" in list(events)[-1].text
-    erasing_traces.finish_erasing(app.context)
+    deletion_traces.finish_erasing(app.context)
     assert traces(app, CANARIES) == set()
     answer = assert_sound(app, owner, "t")
     assert (answer.claims, answer.sources) == ([], [])
@@ -242,7 +243,7 @@ def test_what_cannot_go_at_once_is_reported_and_goes_later(
 ):
     app = open_app(**storage.env())
     stock(app, tmp_path / "files", {SECRET: LIGHTHOUSE, "bridge.md": BRIDGE})
-    monkeypatch.setattr(erasing_traces, "_REBUILT_BY_A_COMMAND", 0)
+    monkeypatch.setattr(deletion_traces, "_REBUILT_BY_A_COMMAND", 0)
     storage.failures["DELETE"] = error(500, "internal", "Storage is away")
     notices = app.library.remove(app.accounts.owner(), [SECRET]).notices
     assert ("Storage still holds 1 original" in notices[0], "index" in notices[1]) == (True, True)
@@ -304,7 +305,7 @@ def test_an_answer_outlives_a_near_miss_unless_it_is_purged_and_a_replaced_sourc
         app.library.remove(owner, ["bread.md"], purge=purge)
         release.release()
         assert list(app.chat.follow(owner, job))[-1].status == status
-        erasing_traces.finish_erasing(app.context)
+        deletion_traces.finish_erasing(app.context)
         assert traces(app, ["snorfle"]) == set()
 
 
@@ -320,4 +321,4 @@ def test_a_digest_says_that_its_run_lost_a_document(open_app, model, tmp_path):
     app.library.remove(owner, [SECRET])
     release.set()
     [made] = app.digests.history(owner, digest.id).runs
-    assert made.answer.error == erasing_traces.REMOVED_MEANWHILE
+    assert made.answer.error == deletion_traces.REMOVED_MEANWHILE

@@ -3,9 +3,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.engine.citations import find_markers
-from core.engine.claims import claims_in
-from core.engine.purging import NOTHING_LEFT, purged
+from core.engine.citations.claims import claims_in
+from core.engine.citations.markers import find_markers
+from core.engine.citations.purging import NOTHING_LEFT, purged
 from core.types import Answer, Passage, Search, Source, Step
 
 GONE = Source(

@@ -8,10 +8,10 @@ from fastapi.testclient import TestClient
 
 from core.api.guard import Guard
 from core.api.routes import create_api
-from core.app.digests_runs import Runs
 from core.cli import run
 from core.store import digests
 from core.types.digests import DigestRequest
+from core.workflows.digest.job import Runs
 from tests.library import BRIDGE, FERRY, stock
 from tests.servers.models import prompt_of
 

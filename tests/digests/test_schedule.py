@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from core.app.digests_runs import Runs
-from core.engine import schedules
+from core.jobs import schedules
 from core.types.digests import DigestRequest
+from core.workflows.digest.job import Runs
 from tests.digests.test_news import QUESTION, WINTER
 from tests.library import stock
 from tests.servers.sourcebook import WorkerProcess

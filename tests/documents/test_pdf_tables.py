@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from core.documents import split_passages
 from core.documents.readers import File
 from core.documents.reading import read_here
+from core.evals.bench.reading import outcomes_of
 from core.evals.datasets import rows_of
-from core.evals.reading import outcomes_of
 from tests.documents.making import saved
 
 LETTER = 4.2

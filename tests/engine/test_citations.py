@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.engine.citations import Marker, find_markers, split_claims
+from core.engine.citations.markers import Marker, find_markers, split_claims
 
 
 def test_only_real_citations_are_markers():

@@ -1,7 +1,7 @@
 import pytest
 
-from core.engine.claims import claims_in
-from core.engine.revise import with_mended_citations
+from core.engine.citations.claims import claims_in
+from core.engine.citations.revise import with_mended_citations
 
 FACT = "Sales rose 4% [1]."
 

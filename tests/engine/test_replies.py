@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.config import ROOT
-from core.engine import replies
-from core.engine.citations import find_markers, split_claims
-from core.engine.replies import ReplyStream, clean_reply
+from core.engine.citations import replies
+from core.engine.citations.markers import find_markers, split_claims
+from core.engine.citations.replies import ReplyStream, clean_reply
 from core.types import Draft, Reset, Token
 
 LINES = (ROOT / "fixtures" / "replies.jsonl").read_text(encoding="utf-8").splitlines()

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.engine.citations import split_claims
-from core.engine.claims import claims_in, tally
-from core.engine.revise import with_mended_citations, without
-from core.engine.verify import text_before
+from core.engine.check.verify import text_before
+from core.engine.citations.claims import claims_in, tally
+from core.engine.citations.markers import split_claims
+from core.engine.citations.revise import with_mended_citations, without
 from core.types import Claim
 
 

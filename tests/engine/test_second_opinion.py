@@ -5,8 +5,8 @@ import json
 import pytest
 
 from core.config import parse_settings
-from core.engine.judged_sums import working_for
-from core.engine.second_opinion import is_wanted, with_second_opinions
+from core.engine.check.judge.judged_sums import working_for
+from core.engine.check.judge.second_opinion import is_wanted, with_second_opinions
 from core.llm import Model
 from core.types import Claim, Passage, Source
 from tests.servers.models import prompt_of

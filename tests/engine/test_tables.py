@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.engine.delimiting import delimited
-from core.engine.export import Paper, export_paper
-from core.engine.export.public import public_answer, with_evidence_only
-from core.engine.export.threads import part_of
-from core.engine.purging import purged
+from core.engine.citations.delimiting import delimited
+from core.engine.citations.purging import purged
+from core.engine.walk.quoting import best_quotes
+from core.export import Paper, export_paper
+from core.export.public import public_answer, with_evidence_only
+from core.export.threads import part_of
 from core.retrieval.search import context_of
 from core.types import Answer, Passage
-from core.ui.answers import render_answer, render_evidence
-from core.workflows.ask.quoting import best_quotes
+from core.ui.answer.turn import render_answer, render_evidence
 from core.workflows.digest.unseen import _key, new_stretches
 from tests.tabular import quoting, statement
 

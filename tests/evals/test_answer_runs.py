@@ -7,10 +7,10 @@ from unittest.mock import Mock
 import pytest
 
 from core.app import App
-from core.app.suites import answers
 from core.config import ROOT
 from core.errors import BadInput, Conflict
 from core.evals.datasets import write_rows
+from core.evals.suites import answers
 from core.types.evaluation import RunRequest
 from tests.conftest import CACHE
 from tests.evaluating import CASES, HONEST, INVENTED, answering, is_grading, with_cases

@@ -8,7 +8,7 @@ import pytest
 
 from core.app.explaining.runs import Runs
 from core.config import ROOT
-from core.engine.steps import DirectSteps
+from core.jobs.steps import DirectSteps
 from core.text.sentences import split_sentences
 from core.types.explain import ExplainConfig
 from core.workflows.explain.sentences import sentences_of

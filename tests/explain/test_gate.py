@@ -3,8 +3,8 @@
 import pytest
 
 from core.app.explaining.runs import Runs
-from core.engine.steps import DirectSteps
 from core.errors import ModelFailed, Unavailable
+from core.jobs.steps import DirectSteps
 from core.types.explain import ExplainConfig
 from core.workflows.explain.sentences import assemble
 from core.workflows.explain.shapes import Dossier, Draft
@@ -179,7 +179,7 @@ def test_without_the_local_checker_nothing_is_approved_or_paid_to_the_judge(
     def cannot_load(name, cache):
         raise Unavailable(f"The model {name} could not be loaded.")
 
-    monkeypatch.setattr("core.engine.check.judge.EntailmentModel", cannot_load)
+    monkeypatch.setattr("core.engine.check.local.EntailmentModel", cannot_load)
     job = explain(through=open_app(CHECK_MODEL="away"), levels=["intermediate"])
     monkeypatch.undo()
     assert "could not be loaded" in job.error

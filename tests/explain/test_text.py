@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from core.config import parse_settings
-from core.engine.source_text import SourceText
+from core.engine.check.judge.source_text import SourceText
 from core.llm import Model
 from core.types import Passage, Source
 from core.types.explain import CheckedClaim

@@ -8,8 +8,8 @@ from functools import partial
 import pytest
 from psycopg import OperationalError
 
-from core.engine import events, takeover, worker
 from core.errors import ModelFailed, Unavailable
+from core.jobs import events, takeover, worker
 from core.store import jobs
 from core.store.database import Database
 from core.store.migrate import migrate

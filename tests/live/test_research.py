@@ -8,8 +8,8 @@ import pytest
 from rank_bm25 import BM25Okapi
 
 from core.config import ROOT
-from core.engine.claims import tally
-from core.engine.references import with_references
+from core.engine.citations.claims import tally
+from core.engine.citations.references import with_references
 from core.retrieval.terms import terms
 from tests.researching import report
 from tests.servers.base import Response

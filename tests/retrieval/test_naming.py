@@ -1,7 +1,7 @@
 import pytest
 
 from core.retrieval.naming import Catalogue, Group, with_years_apart
-from core.store.passages import Card
+from core.store.library.passages import Card
 
 CARDS = [
     ("NORTHWIND_2021_AR.pdf", "Annual report", "North Wind Mills, Inc.", "Year ended May 31, 2021"),

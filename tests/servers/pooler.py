@@ -5,7 +5,7 @@ from urllib.parse import quote, urlencode
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 
-from core.evals import loopback
+from core.evals.bench import loopback
 
 
 def pooled(conninfo):

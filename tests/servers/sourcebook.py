@@ -4,8 +4,8 @@ import subprocess
 import tempfile
 from collections.abc import Mapping
 
-from core.evals.loopback import COMMAND, Server, process_environment
-from core.evals.loopback import Worker as WorkerProcess
+from core.evals.bench.loopback import COMMAND, Server, process_environment
+from core.evals.bench.loopback import Worker as WorkerProcess
 
 __all__ = ["COMMAND", "Served", "WorkerProcess", "process_environment", "run_command"]
 

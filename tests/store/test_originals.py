@@ -5,7 +5,7 @@ import pytest
 
 from core.config import parse_settings
 from core.errors import BadSettings, NotFound, Unavailable
-from core.store.originals import PART_BYTES, Originals
+from core.store.library.originals import PART_BYTES, Originals
 from tests.servers.base import Response
 from tests.servers.storage import KEY, StorageServer, error
 

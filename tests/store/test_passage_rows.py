@@ -3,8 +3,9 @@ from dataclasses import replace
 from core.documents import Document, split_passages
 from core.documents.document import Outline, Section
 from core.retrieval.recutting import recut
-from core.store import documents, eval_copies, passages
-from core.store.documents import NewDocument
+from core.store.evaluation import copies
+from core.store.library import documents, passages
+from core.store.library.documents import NewDocument
 from core.types import Passage, Scale
 
 SCALE = Scale("In € millions", "millions", "EUR", 2, "Results")
@@ -45,7 +46,7 @@ def test_tables_and_scales_are_stored_copied_and_cut_anew(app, owner):
     found = passages.hits(db, collection.id, [each.id for each in indexed])
     assert plain(found[each.id] for each in indexed) == cut
     assert len(db.rows("select 1 from passages where tables is null and scale is null")) == 1
-    assert next(eval_copies.batches_of(db, collection.id))[0].passages == cut
+    assert next(copies.batches_of(db, collection.id))[0].passages == cut
 
-    eval_copies.cut_anew(db, collection.id, 900, 0, lambda d: recut(d.text, d.passages, 900, 0))
+    copies.cut_anew(db, collection.id, 900, 0, lambda d: recut(d.text, d.passages, 900, 0))
     assert plain(passages.of_document(db, stored.id)) == split_passages(document, 900, 0)

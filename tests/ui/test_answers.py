@@ -1,9 +1,9 @@
 import pytest
 
 from core.types import Answer, Claim, Image, Passage, PassageRef, Search, Source, Usage
-from core.ui.answers import render_answer, render_question, render_suggestions, usage_line
-from core.ui.markup import file_size
-from core.ui.sources import render_cards, render_searches, render_tiles
+from core.ui.answer.sources import render_cards, render_searches, render_tiles
+from core.ui.answer.turn import render_answer, render_question, render_suggestions, usage_line
+from core.ui.shell.markup import file_size
 
 TRAP = '"><img src=x>'
 

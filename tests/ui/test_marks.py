@@ -3,12 +3,12 @@ import re
 import pytest
 
 from core.app import with_references
-from core.engine.citations import split_claims
+from core.engine.citations.markers import split_claims
 from core.types import Answer, CheckReport, Claim, EvidenceSpan, Passage, Source
-from core.ui.answers import render_answer, render_evidence
-from core.ui.check_report import render_report
-from core.ui.evidence import Highlight, highlighted
-from core.ui.guide import render_guide
+from core.ui.answer.evidence import Highlight, highlighted
+from core.ui.answer.turn import render_answer, render_evidence
+from core.ui.check.guide import render_guide
+from core.ui.check.report import render_report
 
 TEXT = "It sails at six [1]. It is **blue** [1]. It costs $9 [1]. Sie ist alt [1]."
 SOURCE = Source(n=1, name="ferry.txt", title="", passages=[Passage(text="It sails at six for $5.")])

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.config import ROOT
-from core.engine.citations import split_claims
-from core.engine.replies import clean_reply
+from core.engine.citations.markers import split_claims
+from core.engine.citations.replies import clean_reply
 from core.types import Claim, Passage, PassageRef, Source
-from core.ui.prose import render_prose
+from core.ui.answer.prose import render_prose
 
 SOURCES = [
     Source(n=n, name=f"{n}.txt", title=f"Title {n}", passages=[Passage(text="Text.")])

@@ -1,9 +1,9 @@
 import lxml.html
 
 from core.types import Step
-from core.ui.answers import render_answer
-from core.ui.research_plan import without_line
-from core.ui.research_trail import render_trail
+from core.ui.answer.turn import render_answer
+from core.ui.ask.trail import render_trail
+from core.ui.research.plan import without_line
 from tests.reports import checked
 
 

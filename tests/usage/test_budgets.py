@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from core.engine.second_opinion import with_second_opinions
+from core.engine.check.judge.second_opinion import with_second_opinions
 from core.errors import BudgetHeld, BudgetSpent, Conflict, Forbidden
 from core.llm import Model
 from core.types import Claim, EvidenceSpan, Passage, ResearchQuestion, Source
@@ -83,8 +83,8 @@ def test_calls_at_once_from_two_servers_pass_a_budget_by_less_than_one_call(open
 
 
 def test_a_reservation_lasts_while_its_process_lives_and_no_longer(open_app, model, monkeypatch):
-    monkeypatch.setattr("core.store.usage_meter._SHORTEST_PATIENCE_SECONDS", 0)
-    monkeypatch.setattr("core.store.usage_meter.LAPSE_SECONDS", 0.1)
+    monkeypatch.setattr("core.store.usage.meter._SHORTEST_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("core.store.usage.meter.LAPSE_SECONDS", 0.1)
     app = open_app(**model.env(), BUDGET_USER_TOKENS="200")
     hasty = open_app(**model.env(), BUDGET_USER_TOKENS="200", LLM_TIMEOUT="0.01")
     owner, db = app.accounts.owner(), app.context.db
@@ -106,8 +106,8 @@ def test_a_reservation_lasts_while_its_process_lives_and_no_longer(open_app, mod
 
 
 def test_with_no_budget_a_call_is_admitted_without_a_query(app, owner, monkeypatch):
-    monkeypatch.setattr("core.store.usage_meter._FRESH_SECONDS", 600)
-    monkeypatch.setattr("core.app.context._SETTINGS_SECONDS", 600)
+    monkeypatch.setattr("core.store.usage.meter._FRESH_SECONDS", 600)
+    monkeypatch.setattr("core.jobs.context._SETTINGS_SECONDS", 600)
     app.usage.require_budget(owner)
     monkeypatch.setattr(app.context.db, "connection", lambda: pytest.fail("a query was made"))
     app.context.meter(owner.id, None, "ask").admit(lambda: pytest.fail("the call was priced"))

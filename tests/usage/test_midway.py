@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.store import usage_budgets
+from core.store.usage import budgets
 from core.types import Question
 from core.types.digests import DigestRequest
 from core.types.usage import Budget
@@ -61,8 +61,8 @@ def test_stop_ends_a_wait_for_budget(app, owner, model, tmp_path, monkeypatch):
     app.start_worker()
     app.usage.set_budget(owner, "default", Budget(tokens=200))
     app.context.db.run(ALL_SET_ASIDE, owner.id)
-    tries, reserve = [], usage_budgets.reserve
-    monkeypatch.setattr(usage_budgets, "reserve", lambda *a: tries.append(a) or reserve(*a))
+    tries, reserve = [], budgets.reserve
+    monkeypatch.setattr(budgets, "reserve", lambda *a: tries.append(a) or reserve(*a))
     job = app.chat.start(owner, Question(text=QUESTION))
     eventually(lambda: tries)
     app.chat.stop(owner, job)

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from core.engine.second_opinion import with_second_opinions
+from core.engine.check.judge.second_opinion import with_second_opinions
 from core.errors import BadInput, NotFound
 from core.llm import Model
 from core.types import Claim, EvidenceSpan, Passage, Question, Source

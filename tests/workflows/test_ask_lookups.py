@@ -7,9 +7,9 @@ import pytest
 
 from core.app import App
 from core.config import ROOT
-from core.engine.export.public import public_answer
-from core.engine.purging import purged
-from core.engine.references import answer_label
+from core.engine.citations.purging import purged
+from core.engine.citations.references import answer_label
+from core.export.public import public_answer
 from tests.conftest import CACHE
 from tests.library import ask, stock
 

@@ -1,7 +1,7 @@
 import pytest
 
-from core.workflows.ask.small_talk import small_talk_reply
-from core.workflows.ask.subjects import carry_subject
+from core.engine.walk.small_talk import small_talk_reply
+from core.engine.walk.subjects import carry_subject
 from tests.library import ask, stock
 
 

@@ -9,7 +9,7 @@ from core.config import ROOT
 from core.documents.document import Block, Outline, Section
 from core.documents.older_rows import with_tables
 from core.retrieval.recutting import blocks_of
-from core.store import documents, passages
+from core.store.library import documents, passages
 from core.text.scales import scale_of
 from core.types import Answer, DocumentInfo
 from core.workflows.ask.tables import look_at_tables

@@ -5,7 +5,8 @@ import pytest
 
 from core.config import ROOT
 from core.errors import BadInput, Forbidden, NotFound, Unavailable
-from core.store import collections, digests, passages
+from core.store import digests
+from core.store.library import collections, passages
 from core.workflows.ingest import intake, rereading
 from tests.library import BRIDGE, FERRY, ask, found, misread, stock, write
 from tests.waiting import eventually

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from core.app.context import Context
 from core.errors import BadInput, BadSettings, Conflict, ModelFailed
+from core.jobs.context import Context
 from core.llm import configured_models
 from core.store import explainers, jobs
 from core.store.database import storable
@@ -19,7 +19,7 @@ from core.types.exports import PAPER_FORMATS, Download
 
 if TYPE_CHECKING:
     from core.app.explaining.runs import Runs
-    from core.engine.worker import Handler
+    from core.jobs.worker import Handler
     from core.workflows.explain.shapes import Dossier
 
 KIND = "explain"
@@ -147,7 +147,7 @@ class Explaining:
     def export(self, user: User, job_id: str, format: str) -> Download:
         from core.app.explaining.report import as_paper
         from core.app.exports import Exports
-        from core.engine.export import file_name, known_format
+        from core.export import file_name, known_format
 
         format, job = known_format(format, (*PAPER_FORMATS, "json")), self.job(user, job_id)
         if format == "json":
@@ -177,7 +177,7 @@ class Explaining:
         )
 
     def _estimate(self, material: Material, config: ExplainConfig, dossier: "Dossier") -> Estimate:
-        from core.engine.steps import DirectSteps
+        from core.jobs.steps import DirectSteps
         from core.workflows.explain.estimate import estimate
 
         tools = self._runs().tools(material, config, DirectSteps())

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from core.app.context import Context
 from core.documents import Document, read, split_passages
 from core.documents.readers.markdown import from_markdown
 from core.documents.readers.text import from_text
-from core.engine.ledger import Ledger, passage_of
+from core.engine.citations.ledger import Ledger, passage_of
 from core.errors import BadInput, NotFound, SearchFailed, Unreadable
-from core.store import collections, documents, passages, threads
+from core.jobs.context import Context
+from core.store import threads
+from core.store.library import collections, documents, passages
 from core.types import Hit, Passage, Source, Thread, User
 from core.types.explain import Material
 from core.web import Fetcher, tavily

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from core.engine.export import Paper, Part
-from core.engine.ledger import cited_passages_only
+from core.engine.citations.ledger import cited_passages_only
+from core.export import Paper, Part
 from core.llm import total_usage
 from core.store import explainers, jobs
 from core.store.database import Database

@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from core.app.context import Context
 from core.app.explaining import KIND, NO_MODEL
 from core.app.explaining.material import with_full_pages
 from core.engine.check import checker
-from core.engine.source_text import SourceText
-from core.engine.steps import DirectSteps, Result, Steps, Working
+from core.engine.check.judge.source_text import SourceText
 from core.errors import BadSettings, NotFound, SourcebookError
+from core.jobs.context import Context
+from core.jobs.steps import DirectSteps, Result, Steps, Working
 from core.llm import Meter, Model, configured_models
 from core.store import explainers, jobs
 from core.store.database import Connection, Database
@@ -24,7 +24,7 @@ from core.workflows.explain.tools import Tools
 from core.workflows.explain.waves import run_wave, waves_done
 
 if TYPE_CHECKING:
-    from core.engine.worker import DurableSteps
+    from core.jobs.worker import DurableSteps
 
 
 class KeptSteps:

@@ -10,8 +10,8 @@ from typing import Literal
 
 from core.engine.check.binding import Outcome
 from core.engine.check.entries import Entries
-from core.engine.check.judge import Checker
 from core.engine.check.judgement import Case, Evidence, Span
+from core.engine.check.local import Checker
 from core.engine.check.reckoning import reckon
 from core.engine.check.selection import prepared
 from core.engine.check.tracing import Rival, Trace, Tracer

@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, urlencode
 import streamlit as st
 from markupsafe import Markup
 
-from core.ui.markup import Child, tag
-from core.ui.widgets import Click, clickable
+from core.ui.shell.markup import Child, tag
+from core.ui.shell.widgets import Click, clickable
 
 _TABS = {"results": "Results", "new": "New run", "cases": "Test cases", "history": "History"}
 

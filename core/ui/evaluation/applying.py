@@ -5,9 +5,9 @@ import streamlit as st
 from core.app import running_app
 from core.types import User
 from core.types.evaluation import PER_QUESTION, Run
-from core.ui.markup import tag
-from core.ui.session import require_user
-from core.ui.widgets import errors_shown, notice, show
+from core.ui.shell.markup import tag
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import errors_shown, notice, show
 
 _WINNERS = ""
 

@@ -13,9 +13,9 @@ from core.ui.evaluation.drafting import draft_dialog, drafting_state
 from core.ui.evaluation.figures import badge
 from core.ui.evaluation.parts import library_picker, page_of
 from core.ui.exports import export_menu
-from core.ui.markup import button, dotted, icon, icon_button, tag
-from core.ui.session import require_user
-from core.ui.widgets import confirmed, empty_state, errors_shown, notice, show
+from core.ui.shell.markup import button, dotted, icon, icon_button, tag
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import confirmed, empty_state, errors_shown, notice, show
 from core.wording import counted
 
 _ORIGINS: dict[CaseOrigin, str | None] = {

@@ -4,12 +4,12 @@ import streamlit as st
 
 from core.app import running_app
 from core.types import User
-from core.ui.answers import spending
-from core.ui.connections import model_needed
+from core.ui.answer.turn import spending
 from core.ui.evaluation import words
-from core.ui.markup import dotted, tag
-from core.ui.session import require_user
-from core.ui.widgets import errors_shown, notice, show, working
+from core.ui.settings.connections import model_needed
+from core.ui.shell.markup import dotted, tag
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import errors_shown, notice, show, working
 
 _POLL_SECONDS = 1.0
 _JOB = "evaluation-drafting"

@@ -15,8 +15,8 @@ from core.types.evaluation import (
     Variant,
 )
 from core.ui.evaluation import words
-from core.ui.markup import Child, dotted, icon, join, tag
-from core.ui.widgets import Tone
+from core.ui.shell.markup import Child, dotted, icon, join, tag
+from core.ui.shell.widgets import Tone
 from core.wording import counted
 
 _TILES = 9

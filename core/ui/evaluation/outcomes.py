@@ -11,7 +11,7 @@ from core.ui.evaluation import words
 from core.ui.evaluation.address import link, navigable
 from core.ui.evaluation.figures import badge
 from core.ui.evaluation.parts import heading, page_of
-from core.ui.markup import dotted, tag
+from core.ui.shell.markup import dotted, tag
 
 _MOST_KINDS = 10
 

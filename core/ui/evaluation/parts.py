@@ -10,8 +10,8 @@ from core.types import User
 from core.types.evaluation import Metric
 from core.ui.evaluation import words
 from core.ui.evaluation.chart_parts import Chart
-from core.ui.markup import tag
-from core.ui.widgets import section, show
+from core.ui.shell.markup import tag
+from core.ui.shell.widgets import section, show
 
 _PAGE_SIZE = 10
 

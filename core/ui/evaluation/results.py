@@ -8,7 +8,7 @@ from markupsafe import Markup
 from core.app import running_app
 from core.types import User
 from core.types.evaluation import CaseRow, Metric, Run
-from core.ui.answers import spending
+from core.ui.answer.turn import spending
 from core.ui.evaluation import charts, words
 from core.ui.evaluation.address import go, navigable
 from core.ui.evaluation.applying import apply_offer
@@ -18,9 +18,9 @@ from core.ui.evaluation.parts import chart_section, heading, metric_picker
 from core.ui.evaluation.starting import first_run_offer
 from core.ui.evaluation.transcripts import transcript_view
 from core.ui.exports import export_menu
-from core.ui.markup import button, dotted, icon, tag
-from core.ui.session import require_user
-from core.ui.widgets import confirmed, errors_shown, notice, progress_bar, show, working
+from core.ui.shell.markup import button, dotted, icon, tag
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import confirmed, errors_shown, notice, progress_bar, show, working
 from core.wording import counted
 
 _POLL_SECONDS = 1.0

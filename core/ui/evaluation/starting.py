@@ -7,12 +7,12 @@ import streamlit as st
 from core.app import running_app
 from core.types import User
 from core.types.evaluation import AblationName, RunRequest, SuiteInfo
-from core.ui.connections import model_needed
 from core.ui.evaluation import words
 from core.ui.evaluation.address import go
 from core.ui.evaluation.parts import library_picker
-from core.ui.markup import dotted, tag
-from core.ui.widgets import empty_state, notice, show
+from core.ui.settings.connections import model_needed
+from core.ui.shell.markup import dotted, tag
+from core.ui.shell.widgets import empty_state, notice, show
 from core.wording import counted
 
 _ANSWERING = ("answers", "research")

@@ -11,16 +11,16 @@ from core.app import checked_claims, running_app
 from core.errors import NotFound
 from core.types import Answer, User
 from core.types.evaluation import BASELINE, CaseRow, Retrieved, Run, Transcript
-from core.ui.answers import render_answer, render_question, usage_line
+from core.ui.answer.evidence import Highlight, highlighted
+from core.ui.answer.marks import plain_text, render_verdicts, verdict_mark
+from core.ui.answer.sources import render_cards, render_searches, render_tiles
+from core.ui.answer.turn import render_answer, render_question, usage_line
 from core.ui.evaluation import words
 from core.ui.evaluation.address import link, navigable
 from core.ui.evaluation.figures import badge, fold, table
 from core.ui.evaluation.outcomes import outcome
-from core.ui.evidence import Highlight, highlighted
-from core.ui.marks import plain_text, render_verdicts, verdict_mark
-from core.ui.markup import Child, dotted, icon, join, tag
-from core.ui.sources import render_cards, render_searches, render_tiles
-from core.ui.widgets import notice, show
+from core.ui.shell.markup import Child, dotted, icon, join, tag
+from core.ui.shell.widgets import notice, show
 
 _OPEN_SEARCHES = 3
 

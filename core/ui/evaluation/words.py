@@ -7,9 +7,9 @@ import streamlit as st
 from core.app import running_app
 from core.types import Estimate
 from core.types.evaluation import Difference, Figure, Metric, Run
-from core.ui.answers import estimate_line
-from core.ui.markup import day
-from core.ui.widgets import Tone
+from core.ui.answer.turn import estimate_line
+from core.ui.shell.markup import day
+from core.ui.shell.widgets import Tone
 from core.wording import dollars
 
 FICTIONAL = "The fictional library"

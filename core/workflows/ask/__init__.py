@@ -1,6 +1,5 @@
-"""Ask: one question, one search, one cited answer."""
+"""Ask: one question, and its cited answer."""
 
-from core.workflows.ask.tools import Tools
-from core.workflows.ask.workflow import ask
+from core.prompts import prompt_in
 
-__all__ = ["Tools", "ask"]
+prompt = prompt_in(__file__)

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from core.engine.walk.quoting import Quote, sentences_of
 from core.retrieval.terms import language_of, terms
 from core.types import Hit
-from core.workflows.ask.quoting import Quote, sentences_of
 
 _QUOTES = 5
 

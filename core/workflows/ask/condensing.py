@@ -3,14 +3,14 @@
 from collections.abc import Generator, Sequence
 from functools import partial
 
-from core.engine.delimiting import delimited
-from core.engine.replies import clean_reply
-from core.engine.steps import Steps, Working
+from core.engine.citations.delimiting import delimited
+from core.engine.citations.replies import clean_reply
+from core.engine.walk.writing import Written, cost_of
 from core.errors import BadInput, ModelFailed
+from core.jobs.steps import Steps, Working
 from core.llm import Model
 from core.types import Event, Hit, Status
-from core.workflows.ask.tools import prompt
-from core.workflows.ask.writing import Written, cost_of
+from core.workflows.ask import prompt
 
 # Bounds what one summary can cost. Each part is one call, and fills the model's window.
 MOST_PARTS = 1000

@@ -6,22 +6,22 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from core.engine.caps import Caps, Meter
-from core.engine.delimiting import as_source
-from core.engine.ledger import Ledger
-from core.engine.steps import Working
-from core.engine.tool_loop import ToolLoop
-from core.engine.toolbox import Tool, Toolbox, ToolResult, Use
-from core.engine.transcript import Task
+from core.engine.agent.caps import Caps, Meter
+from core.engine.agent.tool_loop import ToolLoop
+from core.engine.agent.toolbox import Tool, Toolbox, ToolResult, Use
+from core.engine.agent.transcript import Task
+from core.engine.citations.delimiting import as_source
+from core.engine.citations.ledger import Ledger
+from core.engine.walk import checking, writing
+from core.engine.walk.outcome import described
+from core.engine.walk.tools import Tools
 from core.errors import BadInput, ModelFailed
+from core.jobs.steps import Working
 from core.llm import Choice, Message, Model, ToolSpec
 from core.retrieval.filling import key_of
-from core.store import passages
+from core.store.library import passages
 from core.types import Answer, Event, Hit, Search, Source, SourcesFound, Status, StepTaken
-from core.workflows.ask import checking, writing
-from core.workflows.ask.outcome import described
 from core.workflows.ask.reading import Reading
-from core.workflows.ask.tools import Tools
 
 MOST_LOOKS, MOST_ROUNDS = 6, 3
 # Shares of the budget: what one search may bring, and the least that is worth another look.

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from core.engine.delimiting import label_line
-from core.engine.steps import Working
+from core.engine.citations.delimiting import label_line
+from core.engine.walk.conversation import REWRITE_TOKENS
 from core.errors import ModelFailed, UnusableReply
+from core.jobs.steps import Working
 from core.llm import Message, Model
 from core.retrieval.terms import terms
 from core.store.database import storable
-from core.store.passages import Card
+from core.store.library.passages import Card
 from core.text.sentences import sentence_spans
 from core.types import Status
-from core.workflows.ask.conversation import REWRITE_TOKENS
-from core.workflows.ask.tools import prompt
+from core.workflows.ask import prompt
 
 MOST_LISTED = 40
 _MOST_SEARCHES, _LONGEST_QUERY = 8, 300

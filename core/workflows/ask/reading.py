@@ -4,19 +4,20 @@ import math
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from core.engine.delimiting import label_line, sections
-from core.engine.ledger import hits_of
-from core.engine.steps import Working
+from core.engine.citations.delimiting import label_line, sections
+from core.engine.citations.ledger import hits_of
+from core.engine.walk import gather
+from core.engine.walk.gather import Gathered
+from core.engine.walk.tools import Tools
+from core.engine.walk.writing import cost_of
+from core.jobs.steps import Working
 from core.llm import Model
 from core.retrieval.filling import Budget, Lane, Surroundings, by_key, fill
 from core.retrieval.terms import language_of
-from core.store import passages
+from core.store.library import passages
 from core.types import Hit, Question, Source, Status
-from core.workflows.ask import gather, queries
-from core.workflows.ask.gather import Gathered
+from core.workflows.ask import queries
 from core.workflows.ask.searching import Searching
-from core.workflows.ask.tools import Tools
-from core.workflows.ask.writing import cost_of
 
 BYTES_A_TOKEN = 4
 # The marks round a source.

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from core.engine.walk.small_talk import small_talk_reply
+from core.engine.walk.subjects import carry_subject
 from core.types import Answer, Question, Turn
 from core.types.answers import Exchange
-from core.workflows.ask.small_talk import small_talk_reply
-from core.workflows.ask.subjects import carry_subject
 
 
 def retold_turns(exchanges: Sequence[Exchange]) -> list[Turn]:

@@ -6,18 +6,19 @@ from itertools import zip_longest
 
 from pydantic import BaseModel
 
-from core.engine.delimiting import delimited
-from core.engine.replies import clean_reply
-from core.engine.steps import Working
+from core.engine.citations.delimiting import delimited
+from core.engine.citations.replies import clean_reply
+from core.engine.walk.conversation import REWRITE_TOKENS
+from core.engine.walk.subjects import telling_terms
+from core.engine.walk.tools import Tools
 from core.errors import ModelFailed
+from core.jobs.steps import Working
 from core.llm import Model
-from core.store import passages
+from core.store.library import passages
 from core.types import Answer, Hit, Status
-from core.workflows.ask.conversation import REWRITE_TOKENS
+from core.workflows.ask import prompt
 from core.workflows.ask.extractive import topics
 from core.workflows.ask.extractive.library import Library
-from core.workflows.ask.subjects import telling_terms
-from core.workflows.ask.tools import Tools, prompt
 
 _WANTED = 3
 _CITED, _NEIGHBOURS = 3, 3

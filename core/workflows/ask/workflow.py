@@ -4,10 +4,21 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from core.encoders.traffic import traffic
-from core.engine.delimiting import as_source
-from core.engine.ledger import Ledger, as_kept, cited_passages_only, hits_of
-from core.engine.steps import Working
+from core.engine.citations.delimiting import as_source
+from core.engine.citations.ledger import Ledger, as_kept, cited_passages_only, hits_of
+from core.engine.walk import checking, writing
+from core.engine.walk.conversation import Query, cited_earlier, searched_turns, standalone_query
+from core.engine.walk.gather import Gathered
+from core.engine.walk.outcome import (
+    decline,
+    described,
+    link_claims,
+    note_failure,
+)
+from core.engine.walk.small_talk import small_talk_reply
+from core.engine.walk.tools import Tools
 from core.errors import SourcebookError
+from core.jobs.steps import Working
 from core.llm import Model
 from core.types import (
     Answer,
@@ -20,29 +31,11 @@ from core.types import (
     Turn,
 )
 from core.web.urls import is_wanted, with_bare_domains
-from core.workflows.ask import (
-    checking,
-    condensing,
-    extractive,
-    suggestions,
-    summary,
-    tables,
-    writing,
-)
+from core.workflows.ask import condensing, extractive, suggestions, summary, tables
 from core.workflows.ask.central import central_quotes
-from core.workflows.ask.conversation import Query, cited_earlier, searched_turns, standalone_query
-from core.workflows.ask.gather import Gathered
 from core.workflows.ask.looking import Writer
-from core.workflows.ask.outcome import (
-    decline,
-    described,
-    link_claims,
-    note_failure,
-)
 from core.workflows.ask.reading import Reading
 from core.workflows.ask.retold import as_put_to_the_writer, retold_turns
-from core.workflows.ask.small_talk import small_talk_reply
-from core.workflows.ask.tools import Tools
 
 
 def ask(question: Question, turns: Sequence[Turn], tools: Tools) -> Iterator[Event]:

@@ -7,15 +7,16 @@ from itertools import groupby
 
 from pydantic import Field
 
-from core.engine.hashing import digest
-from core.engine.steps import Working
+from core.engine.walk.gather import Gathered, candidates, most_relevant
+from core.engine.walk.tools import Tools
 from core.errors import SearchFailed
-from core.store import collections, digests, passages
+from core.jobs.steps import Working
+from core.store import digests
 from core.store.digests import Saved
+from core.store.library import collections, passages
+from core.text.hashing import digest
 from core.text.sentences import sentence_spans
 from core.types import Hit, Question, Status
-from core.workflows.ask import Tools
-from core.workflows.ask.gather import Gathered, candidates, most_relevant
 
 # Far more than an answer uses, so that what moves up a few places is not taken for new.
 _DEPTH = 50

@@ -5,17 +5,18 @@ from functools import partial
 from pydantic import BaseModel
 
 from core.engine.check import Evidence
-from core.engine.ledger import Ledger, hits_of
-from core.engine.revise import without
-from core.engine.steps import Working
+from core.engine.citations.ledger import Ledger, hits_of
+from core.engine.citations.revise import without
+from core.engine.walk import quoting
+from core.engine.walk.gather import Gathered
+from core.engine.walk.outcome import described
+from core.engine.walk.tools import Tools
+from core.jobs.steps import Working
 from core.store import digests
 from core.store.digests import Saved
 from core.types import Answer, Claim, Hit, Question, Source
 from core.types.digests import Outcome
 from core.wording import counted
-from core.workflows.ask import Tools, quoting
-from core.workflows.ask.gather import Gathered
-from core.workflows.ask.outcome import described
 from core.workflows.ask.workflow import answer_from
 from core.workflows.digest.unseen import Unseen, gather_unseen
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
-from core.engine.delimiting import delimited
-from core.engine.hashing import digest
+from core.engine.citations.delimiting import delimited
 from core.errors import ModelFailed
 from core.llm import Model
+from core.text.hashing import digest
 from core.types import Passage
 from core.types.explain import InputCheck
 from core.workflows.explain import intake

@@ -2,7 +2,7 @@
 
 import math
 
-from core.engine.rulings import RULING_TOKENS
+from core.engine.check.judge.rulings import RULING_TOKENS
 from core.llm import total_estimate
 from core.types import Estimate
 from core.types.explain import Level

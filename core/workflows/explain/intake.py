@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from core.engine.check.judge.source_text import SourceText, flattened
 from core.engine.check.wording import keys
-from core.engine.source_text import SourceText, flattened
 from core.text.figures import find_figures
 from core.types.explain import Anchors
 from core.workflows.explain.shapes import Rejection

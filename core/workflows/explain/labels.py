@@ -2,8 +2,8 @@
 
 import re
 
+from core.engine.check.judge.source_text import SourceText
 from core.engine.check.wording import is_negation, keys, stems
-from core.engine.source_text import SourceText
 
 _LONGEST_LABEL = 12
 _TOPIC_WORDS = frozenset(

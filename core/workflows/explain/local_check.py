@@ -7,9 +7,9 @@ from typing import Literal
 
 from core.encoders.runtime import on_all_cores
 from core.engine.check import Case, Checker, Evidence
+from core.engine.check.judge.source_text import SourceText
 from core.engine.check.veto import Veto, entailment
 from core.engine.check.wording import language, stems
-from core.engine.source_text import SourceText
 from core.text.numbers import Mark, decimal_mark
 from core.workflows.explain import labels
 from core.workflows.explain.sentences import Sentence

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from core.engine.check.statements import plain
-from core.engine.citations import literal
+from core.engine.citations.markers import literal
 from core.text.sentences import split_sentences
 from core.types.explain import CheckedClaim, Explanation, Place, Section
 from core.workflows.explain.readability import readability

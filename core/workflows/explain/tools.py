@@ -8,9 +8,9 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from core.engine.check import Checker
-from core.engine.source_text import SourceText
-from core.engine.steps import Steps
+from core.engine.check.judge.source_text import SourceText
 from core.errors import ModelFailed
+from core.jobs.steps import Steps
 from core.llm import Model
 from core.prompts import prompt_in
 from core.types import Tier

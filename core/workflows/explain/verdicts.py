@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from core.engine.check.judge.rulings import Ruling
+from core.engine.check.judge.source_text import SourceText
 from core.engine.check.wording import keys
-from core.engine.rulings import Ruling
-from core.engine.source_text import SourceText
 from core.types.explain import CheckedClaim, Level
 from core.workflows.explain import labels
 from core.workflows.explain.judging import hear

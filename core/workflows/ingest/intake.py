@@ -12,11 +12,11 @@ from core.documents import Document, read, read_record_lines, split_passages
 from core.documents.formats import is_archive
 from core.errors import NotFound, Unavailable, Unreadable
 from core.retrieval.terms import language_of
-from core.store import documents
-from core.store.collections import Collection
 from core.store.database import Database
-from core.store.documents import NewDocument
-from core.store.originals import Originals
+from core.store.library import documents
+from core.store.library.collections import Collection
+from core.store.library.documents import NewDocument
+from core.store.library.originals import Originals
 from core.types import Added, AddReport, Progress, Skipped, Unchanged
 from core.workflows.ingest.inputs import (
     MEMBER,

@@ -7,8 +7,9 @@ from core.config import Settings
 from core.errors import SourcebookError, Unreadable
 from core.retrieval.embedding import embed_pending
 from core.retrieval.search import embedder_of
-from core.store import documents, jobs
-from core.store.documents import NewDocument, Stored
+from core.store import jobs
+from core.store.library import documents
+from core.store.library.documents import NewDocument, Stored
 from core.types import Added, Progress, Skipped
 from core.types.library import RereadReport
 from core.workflows.ingest.inputs import Content, Input

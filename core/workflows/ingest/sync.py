@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from core.documents import archive
-from core.store import documents
-from core.store.documents import Stored
+from core.store.library import documents
+from core.store.library.documents import Stored
 from core.types import Progress, Skipped, SyncReport, Unchanged
 from core.web import Fetcher
 from core.workflows.ingest.inputs import (

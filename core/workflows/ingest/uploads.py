@@ -9,16 +9,17 @@ from core.config import Settings
 from core.documents import media_type_of
 from core.documents.archive import PASSWORD_FAULT
 from core.documents.formats import is_archive
-from core.engine.worker import DurableSteps
 from core.errors import NotFound, PasswordNeeded, SourcebookError, disk_was_full
+from core.jobs.worker import DurableSteps
 from core.retrieval.cache import IndexCache
 from core.retrieval.embedding import embed_pending
-from core.store import collections, documents, jobs, rereads, uploads
+from core.store import jobs
 from core.store.database import Database
-from core.store.documents import NewDocument
 from core.store.jobs import Job
-from core.store.originals import Originals
-from core.store.unpacked import replace_upload
+from core.store.library import collections, documents, rereads, uploads
+from core.store.library.documents import NewDocument
+from core.store.library.originals import Originals
+from core.store.library.unpacked import replace_upload
 from core.types import AddReport, Skipped, Unchanged
 from core.workflows.ingest.inputs import Content, Input, members_of
 from core.workflows.ingest.intake import Intake, digest

@@ -5,11 +5,11 @@ import unicodedata
 from dataclasses import dataclass
 
 from core.config import Settings
-from core.engine.hashing import digest
+from core.engine.walk.small_talk import small_talk_reply
 from core.store.database import Database
 from core.store.profile_requests import counter
+from core.text.hashing import digest
 from core.types.profile import Defense, Layer, ProfileReply, TooManyRequests
-from core.workflows.ask.small_talk import small_talk_reply
 from core.workflows.profile.contents import Snapshot
 from core.workflows.profile.templates import templates_for
 from core.workflows.profile.wording import keywords, same_words

@@ -7,12 +7,12 @@ from functools import partial
 
 from pydantic import BaseModel, Field
 
-from core.engine.caps import Caps, Meter
-from core.engine.steps import DirectSteps
-from core.engine.tool_loop import ToolLoop
-from core.engine.toolbox import Tool, Toolbox, ToolResult, call_to
-from core.engine.transcript import Task
+from core.engine.agent.caps import Caps, Meter
+from core.engine.agent.tool_loop import ToolLoop
+from core.engine.agent.toolbox import Tool, Toolbox, ToolResult, call_to
+from core.engine.agent.transcript import Task
 from core.errors import ModelFailed, SearchFailed, Unreadable
+from core.jobs.steps import DirectSteps
 from core.llm import ToolSpec
 from core.types import Hit
 from core.types.profile import LONGEST_QUESTION, Pair, ProfileReply

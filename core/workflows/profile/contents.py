@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from core.config import ROOT
-from core.engine.hashing import digest
 from core.retrieval.terms import language_of
-from core.store.collections import Collection
-from core.store.documents import NewDocument
+from core.store.library.collections import Collection
+from core.store.library.documents import NewDocument
 from core.store.profile import Item
+from core.text.hashing import digest
 from core.types import Passage
 from core.types.profile import Pair, ProfileText
 from core.workflows.profile.facts import Facts, parts_of

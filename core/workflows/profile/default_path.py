@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 
 from core.encoders import pair_scorer
-from core.engine.delimiting import delimited
+from core.engine.citations.delimiting import delimited
 from core.errors import ModelFailed, SourcebookError
 from core.llm import Message, Reply
 from core.retrieval.relevance import rerank

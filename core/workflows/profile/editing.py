@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.engine.hashing import digest
 from core.errors import BadInput
-from core.store import documents, profile
-from core.store.collections import Collection
+from core.store import profile
 from core.store.database import Database
+from core.store.library import documents
+from core.store.library.collections import Collection
 from core.store.profile import Item
+from core.text.hashing import digest
 from core.types import Added, Skipped, Unchanged
 from core.types.profile import LoadReport, Pair, ProfileText
 from core.workflows.profile.contents import (

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from core.encoders import pair_scorer, span_reader
 from core.engine.check.wording import name_words
+from core.engine.walk.quoting import best_quotes
+from core.engine.walk.small_talk import small_talk_reply
 from core.retrieval.relevance import rerank
 from core.types import Hit
-from core.workflows.ask.quoting import best_quotes
-from core.workflows.ask.small_talk import small_talk_reply
 from core.workflows.profile import statements as say
 from core.workflows.profile.contents import Snapshot
 from core.workflows.profile.curated import Match, best_match

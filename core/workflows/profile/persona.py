@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from core.engine.delimiting import delimited
-from core.engine.hashing import digest
+from core.engine.citations.delimiting import delimited
+from core.text.hashing import digest
 from core.types import Hit, Passage
 from core.workflows.profile import statements as say
 from core.workflows.profile.contents import Snapshot

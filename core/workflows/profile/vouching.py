@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from core.config import Settings
 from core.engine.check import checker
-from core.engine.claims import claims_in
-from core.engine.ledger import Ledger
-from core.engine.replies import clean_reply
-from core.engine.verify import Verifier
+from core.engine.check.verify import Verifier
+from core.engine.citations.claims import claims_in
+from core.engine.citations.ledger import Ledger
+from core.engine.citations.replies import clean_reply
 from core.errors import Unavailable
 from core.types import Claim, Hit
 from core.workflows.profile.statements import Statement

@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from core.config import Settings
-from core.engine.hashing import digest
 from core.errors import BadSettings, SourcebookError
 from core.llm.failures import without_quotation
 from core.store import profile as store
 from core.store.database import Database
+from core.text.hashing import digest
 from core.types.profile import ProfileReply
 from core.workflows.profile.abuse import Gate, blocked_reply, is_blocked, is_off_topic
 from core.workflows.profile.agent import agent_reply

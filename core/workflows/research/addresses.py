@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from core.engine.toolbox import Use
+from core.engine.agent.toolbox import Use
 from core.types import Hit
 from core.web.links import addresses_in
 from core.web.urls import host_of, page_key

@@ -1,7 +1,7 @@
 """The caps of a run, and what it is likely to cost."""
 
 from core.config import Settings
-from core.engine.caps import Cap, Caps
+from core.engine.agent.caps import Cap, Caps
 from core.llm import Model, total_estimate
 from core.types import Estimate
 from core.workflows.research.rows import ROW_TOKENS

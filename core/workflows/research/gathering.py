@@ -5,15 +5,15 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from core.documents.document import one_line
-from core.engine.claims import claims_in
-from core.engine.replies import clean_reply
-from core.engine.tool_loop import ToolLoop
-from core.engine.toolbox import Use, call_to
-from core.engine.transcript import Task
+from core.engine.agent.tool_loop import ToolLoop
+from core.engine.agent.toolbox import Use, call_to
+from core.engine.agent.transcript import Task
+from core.engine.citations.claims import claims_in
+from core.engine.citations.replies import clean_reply
+from core.engine.walk.gather import without_copies
+from core.engine.walk.tools import Tools
 from core.llm import Model, ToolCall
 from core.types import Event, Hit, Status
-from core.workflows.ask import Tools
-from core.workflows.ask.gather import without_copies
 from core.workflows.research import hops
 from core.workflows.research.addresses import Pages
 from core.workflows.research.instruments import FETCH_PAGE, SEARCH_WEB, Instruments

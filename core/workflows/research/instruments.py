@@ -6,8 +6,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from core.engine.caps import Meter
-from core.engine.toolbox import Tool, Toolbox, ToolResult
+from core.engine.agent.caps import Meter
+from core.engine.agent.toolbox import Tool, Toolbox, ToolResult
+from core.engine.walk.gather import Gathered, candidates, most_relevant, page_passages
+from core.engine.walk.tools import Tools
 from core.errors import SourcebookError
 from core.llm import ToolSpec
 from core.retrieval.relevance import rerank
@@ -16,8 +18,6 @@ from core.retrieval.terms import terms
 from core.types import Hit, Question, Scope, WebFilters
 from core.web.links import addresses_in, links_of
 from core.web.urls import host_of, is_wanted, page_key, with_bare_domains
-from core.workflows.ask import Tools
-from core.workflows.ask.gather import Gathered, candidates, most_relevant, page_passages
 from core.workflows.research.addresses import known_address
 
 SEARCH_DOCUMENTS, SEARCH_WEB, FETCH_PAGE = "search_documents", "search_web", "fetch_page"

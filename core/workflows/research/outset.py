@@ -4,15 +4,15 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from core.engine.caps import Caps
-from core.engine.steps import Working
+from core.engine.agent.caps import Caps
+from core.engine.walk.tools import Tools
 from core.errors import BadInput
-from core.store import documents
+from core.jobs.steps import Working
+from core.store.library import documents
 from core.types import (
     Plan,
     ResearchQuestion,
 )
-from core.workflows.ask import Tools
 from core.workflows.research import costs
 from core.workflows.research.planning import Planned, checked_plan, make_plan
 from core.workflows.research.table_requests import TableRequest, table_request

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field, field_validator
 
 from core.documents.document import one_line
-from core.engine.steps import Working
 from core.errors import BadInput, UnusableReply
+from core.jobs.steps import Working
 from core.llm import Model
 from core.prompts import prompt_in
 from core.types import Status

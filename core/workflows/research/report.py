@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from core.engine.citations import literal
-from core.engine.steps import Result, Working
+from core.engine.citations.markers import literal
+from core.jobs.steps import Result, Working
 from core.types import Claim, ClaimChecked, Event, Reset, Token
 
 

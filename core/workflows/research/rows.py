@@ -4,19 +4,19 @@ import re
 
 from pydantic import Field
 
-from core.engine.caps import Metered
-from core.engine.claims import claims_in
-from core.engine.ledger import Ledger, cited_passages_only
-from core.engine.replies import clean_reply
-from core.engine.second_opinion import with_second_opinions
+from core.engine.agent.caps import Metered
+from core.engine.check.judge.second_opinion import with_second_opinions
+from core.engine.citations.claims import claims_in
+from core.engine.citations.ledger import Ledger, cited_passages_only
+from core.engine.citations.replies import clean_reply
+from core.engine.walk.quoting import Quote, claim_quoting, sentences_of
+from core.engine.walk.tools import Tools
 from core.errors import BudgetSpent, ModelFailed
 from core.llm import Model
 from core.retrieval.relevance import relevance, rerank
 from core.retrieval.terms import language_of, query_terms, terms
-from core.store import documents, passages
+from core.store.library import documents, passages
 from core.types import Claim, Hit, Source
-from core.workflows.ask import Tools
-from core.workflows.ask.quoting import Quote, claim_quoting, sentences_of
 from core.workflows.research.planning import prompt
 from core.workflows.research.table_requests import TableRequest
 from core.workflows.research.writing import contained, fitting, messages_for, output_for

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from core.engine.caps import Meter
-from core.engine.citations import literal
-from core.engine.ledger import Ledger, hits_of
-from core.engine.steps import AT_ONCE
-from core.engine.table_context import scale_of_claim
+from core.engine.agent.caps import Meter
+from core.engine.citations.ledger import Ledger, hits_of
+from core.engine.citations.markers import literal
+from core.engine.citations.table_context import scale_of_claim
+from core.engine.walk.tools import Tools
 from core.errors import BudgetSpent, ModelFailed
+from core.jobs.steps import AT_ONCE
 from core.types import Claim, Event, Row, SourcesFound, Status, Step, StepTaken
 from core.wording import counted
-from core.workflows.ask import Tools
 from core.workflows.research.report import Report, any_stands
 from core.workflows.research.rows import ROW_TOKENS, Visit, visit
 from core.workflows.research.table_requests import TableRequest

@@ -3,11 +3,16 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 
-from core.engine.caps import Meter
-from core.engine.citations import literal
-from core.engine.ledger import Ledger
-from core.engine.steps import Working
+from core.engine.agent.caps import Meter
+from core.engine.citations.ledger import Ledger
+from core.engine.citations.markers import literal
+from core.engine.walk import checking
+from core.engine.walk.conversation import Query, searched_turns, standalone_query
+from core.engine.walk.outcome import described, note_failure, places_searched
+from core.engine.walk.quoting import claim_quoting
+from core.engine.walk.tools import Tools
 from core.errors import SourcebookError
+from core.jobs.steps import Working
 from core.llm import Model
 from core.types import (
     Answer,
@@ -22,10 +27,6 @@ from core.types import (
     Usage,
 )
 from core.web.links import addresses_in
-from core.workflows.ask import Tools, checking
-from core.workflows.ask.conversation import Query, searched_turns, standalone_query
-from core.workflows.ask.outcome import described, note_failure, places_searched
-from core.workflows.ask.quoting import claim_quoting
 from core.workflows.research import costs, hops
 from core.workflows.research.closing import closing
 from core.workflows.research.gathering import Evidence, gather_by_leads, gather_with_model

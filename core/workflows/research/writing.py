@@ -5,18 +5,19 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from core.engine.citations import fence_after, literal, split_claims
-from core.engine.claims import claims_in
-from core.engine.delimiting import delimited
-from core.engine.ledger import Ledger
-from core.engine.steps import Working
-from core.engine.transcript import shortened
+from core.engine.agent.transcript import shortened
+from core.engine.citations.claims import claims_in
+from core.engine.citations.delimiting import delimited
+from core.engine.citations.ledger import Ledger
+from core.engine.citations.markers import fence_after, literal, split_claims
+from core.engine.walk import checking
+from core.engine.walk.gather import without_copies
+from core.engine.walk.tools import Tools
+from core.engine.walk.writing import Written, cited_reply, fit
 from core.errors import ModelFailed
+from core.jobs.steps import Working
 from core.llm import Message, Model
 from core.types import Claim, Event, Hit, Status
-from core.workflows.ask import Tools, checking
-from core.workflows.ask.gather import without_copies
-from core.workflows.ask.writing import Written, cited_reply, fit
 from core.workflows.research.gathering import Evidence
 from core.workflows.research.planning import prompt
 from core.workflows.research.report import Report, any_stands

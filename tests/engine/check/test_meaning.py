@@ -5,8 +5,8 @@ import pytest
 from core.config import Settings, parse_settings, read_environment
 from core.engine.check import Evidence, checker, selection
 from core.engine.check.parts import parts
-from core.engine.claims import claims_in
-from core.engine.verify import Verifier
+from core.engine.check.verify import Verifier
+from core.engine.citations.claims import claims_in
 from core.types import Passage, Source
 
 GERMAN = "Die Fähre nach Holm fährt jeden Morgen um sechs Uhr ab, und Fahrräder reisen kostenlos."

@@ -1,12 +1,12 @@
 import pytest
 
 from core.engine.check import Evidence
-from core.engine.claims import claims_in
-from core.engine.export.public import public_answer, with_evidence_only
-from core.engine.ledger import Ledger
-from core.engine.verify import Verifier
+from core.engine.check.verify import Verifier
+from core.engine.citations.claims import claims_in
+from core.engine.citations.ledger import Ledger
+from core.export.public import public_answer, with_evidence_only
 from core.types import Answer
-from core.ui.working import render_working
+from core.ui.answer.working import render_working
 from tests.tabular import statement
 
 ACCOUNTS = """Skerrow Ferries (in thousands, except per share)

@@ -2,9 +2,9 @@ import pytest
 
 from core.documents import Document, split_passages
 from core.documents.document import Outline
-from core.engine.claims import claims_in
-from core.engine.ledger import Ledger
-from core.engine.verify import Verifier
+from core.engine.check.verify import Verifier
+from core.engine.citations.claims import claims_in
+from core.engine.citations.ledger import Ledger
 from core.retrieval.terms import terms
 from core.text.figures import find_figures, rounds, same
 from core.types import Hit

@@ -11,9 +11,9 @@ import pytest
 import typst
 from markdown_it import MarkdownIt
 
-from core.engine.export import Paper, Part, export_paper, file_name
-from core.engine.export.threads import export_turns
 from core.errors import BadInput
+from core.export import Paper, Part, export_paper, file_name
+from core.export.threads import export_turns
 from core.types import Answer, Claim
 from tests.reports import SOURCES, report, table_report, turn
 

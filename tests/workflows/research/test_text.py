@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from core.engine.citations import find_markers, literal
+from core.engine.citations.markers import find_markers, literal
 from core.web.links import addresses_in
 from core.workflows.research.planning import waves
 

@@ -3,18 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from core.engine.citations import without_live_markers
-from core.engine.ledger import Ledger
-from core.engine.steps import Working
+from core.engine.citations.ledger import Ledger
+from core.engine.citations.markers import without_live_markers
+from core.engine.walk import quoting
+from core.engine.walk.gather import Gathered, gather
+from core.engine.walk.outcome import decline, described, places_searched
+from core.engine.walk.tools import Tools
+from core.jobs.steps import Working
 from core.types import Answer, Event, Hit, Question, Source, SourcesFound, Token
-from core.workflows.ask import quoting, tables
+from core.workflows.ask import tables
 from core.workflows.ask.extractive.choosing import choose
 from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.extractive.results import Unanswered
 from core.workflows.ask.extractive.spelling import in_usual_case, respelt
-from core.workflows.ask.gather import Gathered, gather
-from core.workflows.ask.outcome import decline, described, places_searched
-from core.workflows.ask.tools import Tools
 
 
 def search(

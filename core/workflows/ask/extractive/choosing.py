@@ -3,10 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from core.engine.walk import quoting
+from core.engine.walk.gather import Gathered, without_copies
+from core.engine.walk.quoting import Quote
+from core.engine.walk.subjects import telling_terms
 from core.retrieval.relevance import rerank
 from core.retrieval.terms import language_of
 from core.types import Hit, Question
-from core.workflows.ask import numbering, quoting
+from core.workflows.ask import numbering
 from core.workflows.ask.extractive import facts, places, topics
 from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.extractive.lists import Lists
@@ -14,9 +18,6 @@ from core.workflows.ask.extractive.named import Subject, passages_on, subjects_i
 from core.workflows.ask.extractive.namesakes import missing_owner, namesakes
 from core.workflows.ask.extractive.results import Quoted, Unanswered
 from core.workflows.ask.extractive.rows import Rows
-from core.workflows.ask.gather import Gathered, without_copies
-from core.workflows.ask.quoting import Quote
-from core.workflows.ask.subjects import telling_terms
 
 _NEAREST = 3
 _MOST_SUBJECTS = 3

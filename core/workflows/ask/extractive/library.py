@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from core.engine.walk.tools import Tools
 from core.retrieval.naming import Group
-from core.store import collections
-from core.store.passages import Card
+from core.store.library import collections
+from core.store.library.passages import Card
 from core.types import Hit
-from core.workflows.ask.tools import Tools
 
 
 class Library:

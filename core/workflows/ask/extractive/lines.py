@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from core.engine.walk.quoting import Quote, sentences_of
 from core.types import Hit
 from core.workflows.ask.extractive.results import Quoted
-from core.workflows.ask.quoting import Quote, sentences_of
 
 LONGEST_RUN = 1500
 _SHORTEST_OVERLAP = 12

@@ -7,16 +7,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from core.engine.walk.named_cells import lacks_a_name
+from core.engine.walk.quoting import Quote
+from core.engine.walk.subjects import KINDS, telling_terms
+from core.engine.walk.tools import Tools
 from core.retrieval.relevance import rerank
-from core.store import passages
+from core.store.library import passages
 from core.text.sentences import sentence_spans
 from core.types import Hit
 from core.workflows.ask.extractive.lines import is_heading, length, lines_of, whole
 from core.workflows.ask.extractive.results import Quoted
-from core.workflows.ask.named_cells import lacks_a_name
-from core.workflows.ask.quoting import Quote
-from core.workflows.ask.subjects import KINDS, telling_terms
-from core.workflows.ask.tools import Tools
 
 _MARKER = re.compile(r"(?P<bullet>[-*+•·▪◦–—☐☒] )|(?P<number>\(?\d+[.)] )|(?P<letter>\(?\w+\) )")
 # These ask for one fact, or for a yes or no.

@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from core.encoders.runtime import on_all_cores
+from core.engine.walk.named_cells import lacks_a_name
+from core.engine.walk.quoting import Quote, is_statement, read_in_context, sentences_of
+from core.engine.walk.subjects import telling_terms
 from core.retrieval.search import context_of
 from core.retrieval.terms import terms
-from core.store.passages import Card
+from core.store.library.passages import Card
 from core.types import Hit
 from core.workflows.ask.extractive.library import Library
-from core.workflows.ask.named_cells import lacks_a_name
-from core.workflows.ask.quoting import Quote, is_statement, read_in_context, sentences_of
-from core.workflows.ask.subjects import telling_terms
 
 _WORD = re.compile(r"[^\W_]+")
 _MOST_DOCUMENTS = 6

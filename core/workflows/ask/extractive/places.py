@@ -4,9 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from core.engine.walk.named_cells import lacks_a_name
+from core.engine.walk.quoting import Quote, best_quotes
+from core.engine.walk.subjects import KINDS, telling_terms
 from core.retrieval.relevance import rerank
-from core.store import passages, threads
-from core.store.passages import Card
+from core.store import threads
+from core.store.library import passages
+from core.store.library.passages import Card
 from core.types import Hit, Question
 from core.wording import counted
 from core.workflows.ask import numbering
@@ -14,10 +18,7 @@ from core.workflows.ask.central import central_quotes
 from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.extractive.lines import LONGEST_RUN, is_heading, length, lines_of, whole
 from core.workflows.ask.extractive.results import Quoted, Unanswered
-from core.workflows.ask.named_cells import lacks_a_name
 from core.workflows.ask.numbering import Clause, Pages
-from core.workflows.ask.quoting import Quote, best_quotes
-from core.workflows.ask.subjects import KINDS, telling_terms
 
 _LABEL = re.compile(
     rf"[#* ]{{0,4}}(?:(?P<kind>{numbering.KIND})\.? ?)?(?P<number>{numbering.NUMBER})"

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from core.engine.walk.quoting import Quote
 from core.types import Hit
-from core.workflows.ask.quoting import Quote
 
 
 @dataclass

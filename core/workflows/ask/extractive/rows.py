@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from core.engine.walk.named_cells import RowMatch, match_row
+from core.engine.walk.quoting import LONGEST_ANSWER, Quote, quoted_length, sentences_of
+from core.engine.walk.tools import Tools
 from core.types import Hit
 from core.workflows.ask.extractive.lines import joined
 from core.workflows.ask.extractive.results import Quoted
-from core.workflows.ask.named_cells import RowMatch, match_row
-from core.workflows.ask.quoting import LONGEST_ANSWER, Quote, quoted_length, sentences_of
-from core.workflows.ask.tools import Tools
 
 _ROWS_TRIED, _MOST_ROWS, _MOST_COLUMNS = 12, 8, 30
 _MOST_OTHER_WORDS = 2

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from core.engine.walk.quoting import LONGEST_ANSWER, Quote, is_statement, sentences_of
+from core.engine.walk.subjects import telling_terms
 from core.retrieval.terms import terms
-from core.store import passages
+from core.store.library import passages
 from core.types import Hit
 from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.extractive.lines import is_heading, lines_of, whole
 from core.workflows.ask.extractive.results import Quoted
-from core.workflows.ask.quoting import LONGEST_ANSWER, Quote, is_statement, sentences_of
-from core.workflows.ask.subjects import telling_terms
 
 _QUESTION = re.compile(r"what do(?:es)? (?P<source>.+?) say (?:about|on) (?P<topic>.+?)\??", re.I)
 _NUMBERING = re.compile(r"^(?:\w+ )?\d[\d.]*[A-Z]?[.):]? +")

@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from pydantic import BaseModel
 
-from core.engine.steps import Working
+from core.engine.walk.gather import Gathered
+from core.engine.walk.tools import Tools
+from core.jobs.steps import Working
 from core.types import Hit, Question, Status
-from core.workflows.ask.gather import Gathered
 from core.workflows.ask.tables import bearing, planning
 from core.workflows.ask.tables.compute import Statement, compute
 from core.workflows.ask.tables.loading import Loaded, load, most_likely
@@ -17,7 +18,6 @@ from core.workflows.ask.tables.rules import plan_for
 from core.workflows.ask.tables.stating import Computed, state, with_rows
 from core.workflows.ask.tables.table import Table
 from core.workflows.ask.tables.unseen import Extent, extent_of, partly_seen, warned
-from core.workflows.ask.tools import Tools
 
 __all__ = ["Computed", "Tabled", "look_at_tables", "partly_seen", "state", "warned"]
 

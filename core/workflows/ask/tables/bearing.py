@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from core.engine.walk.named_cells import label_of
 from core.retrieval.terms import terms
 from core.types import Hit, Table
-from core.workflows.ask.named_cells import label_of
 from core.workflows.ask.tables.values import as_amount, is_blank
 
 _RANKS = (

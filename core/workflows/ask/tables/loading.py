@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.documents import older_rows
+from core.engine.walk.gather import Gathered
+from core.engine.walk.tools import Tools
 from core.retrieval.recutting import blocks_of
 from core.retrieval.terms import terms
-from core.store import documents, passages
+from core.store.library import documents, passages
 from core.types import DocumentInfo, Hit
-from core.workflows.ask.gather import Gathered
 from core.workflows.ask.tables import bearing
 from core.workflows.ask.tables.table import Table, is_paged, is_sheet, tables_in
 from core.workflows.ask.tables.unseen import extent_of
-from core.workflows.ask.tools import Tools
 
 _FEW_CHOSEN = 20
 _TABLES_SHOWN = 10

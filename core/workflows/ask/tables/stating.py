@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-from core.engine.citations import without_live_markers
-from core.engine.ledger import Ledger
+from core.engine.citations.ledger import Ledger
+from core.engine.citations.markers import without_live_markers
+from core.engine.walk.outcome import described
 from core.store.database import Database
 from core.types import Answer, Claim, Event, EvidenceSpan, Hit, PassageRef, SourcesFound, Token
-from core.workflows.ask.outcome import described
 from core.workflows.ask.tables.compute import Statement
 from core.workflows.ask.tables.table import Row
 

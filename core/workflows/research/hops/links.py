@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from core.engine.walk.quoting import sentences_of
 from core.retrieval.search import context_of
 from core.retrieval.terms import language_of, terms
 from core.types import Hit
-from core.workflows.ask.quoting import sentences_of
 from core.workflows.research.hops.names import mentions, names_in, subjects_of
 
 _MOST_NAMES = 40

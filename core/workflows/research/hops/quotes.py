@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from core.encoders import PairScorer
+from core.engine.walk.quoting import Quote, sentences_of
 from core.retrieval.relevance import relevance
 from core.types import Hit
-from core.workflows.ask.quoting import Quote, sentences_of
 from core.workflows.research.hops.links import Links, shared_name, whole_text
 from core.workflows.research.hops.names import mentions, names_in, subjects_of
 

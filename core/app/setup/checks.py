@@ -1,0 +1,212 @@
+"""How each part is set up, and whether it answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from core.config import USUAL_KEY_NAMES, Settings
+from core.errors import SourcebookError, Unavailable
+from core.store.database import Database
+from core.store.usage.meter import BudgetMeter, DailyBudgets
+from core.store.versions import describe_server
+from core.types import User, WebFilters
+from core.wording import SEARCH_NAMES
+
+if TYPE_CHECKING:
+    from core.llm import Model
+
+
+TEST_QUERY = "Wikipedia"
+_TEST_SOURCE = "The bridge was opened to traffic in 1932, after eight years of work."
+
+
+@dataclass(frozen=True)
+class Connection:
+    """`ok` is None for an optional part that is not set up."""
+
+    part: str
+    ok: bool | None
+    summary: str
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class Checks:
+    """With `call` off, a part is judged by its settings alone."""
+
+    db: Database
+    settings: Settings
+    user: User
+    call: bool
+
+    def model(self) -> Connection:
+        from core.llm import Model, configured_models
+
+        provider = self.settings.llm_provider
+        if provider is None:
+            return Connection(
+                "model",
+                None,
+                "No language model: answers are quotations from the sources.",
+                "For written answers, choose a provider in Settings or set LLM_PROVIDER.",
+            )
+        if provider in USUAL_KEY_NAMES and not (
+            self.settings.llm_key or self.settings.llm_base_url
+        ):
+            advice = f"Enter it in Settings, or set LLM_API_KEY or {USUAL_KEY_NAMES[provider]}."
+            return Connection("model", False, f"There is no key for {provider}.", advice)
+        names = configured_models(self.settings)
+
+        def greet() -> str:
+            for name in names:
+                _greet(Model(self.settings, name=name, meter=self._meter))
+            return f"{', '.join(names)} ({provider}) answered."
+
+        if not self.call:
+            return Connection("model", True, f"{', '.join(names)} ({provider})")
+        return self._attempt("model", greet, "Check the provider, model, key and base URL.")
+
+    def search(self) -> Connection:
+        name = SEARCH_NAMES.get(self.settings.search_provider)
+        if name is None:
+            return Connection(
+                "search",
+                None,
+                "Web search is off: only your documents are searched.",
+                "Choose a provider in Settings, or set TAVILY_API_KEY, SEARXNG_URL or "
+                "WEB_SEARCH=duckduckgo (no key needed).",
+            )
+        if not self.call:
+            return Connection("search", True, name)
+
+        def search() -> str:
+            from core.web import Fetcher, search_web
+
+            fetcher = Fetcher(self.settings.fetch_allow_hosts)
+            found = search_web(self.settings, TEST_QUERY, WebFilters(), fetcher).search.results
+            return f"{name} answered a search for “{TEST_QUERY}” (results: {found})."
+
+        return self._attempt("search", search, f"Check the settings for {name}.")
+
+    def profile(self) -> Connection:
+        """Calls whatever a visitor's question would."""
+        from core.workflows.profile.models import agent_driver, ollama_model
+        from core.workflows.profile.xai_collections import chosen_collection
+
+        settings = self.settings
+        if not (settings.enable_xai_reactor or settings.ollama_base_url):
+            return Connection("profile", True, "Curated answers and templates need no model.")
+
+        def run() -> str:
+            models = [ollama_model(settings, self._meter)] if settings.ollama_base_url else []
+            searched = []
+            if settings.enable_xai_reactor:
+                models.append(agent_driver(settings, self._meter).model)
+                if collection := chosen_collection(settings):
+                    searched = [f"xAI Collections (results: {len(collection.search('skills', 1))})"]
+            for model in models:
+                _greet(model)
+            return f"{' and '.join([model.name for model in models] + searched)} answered."
+
+        return self._attempt("profile", run, "Check the OLLAMA_ and XAI_ settings.")
+
+    def database(self) -> Connection:
+        hosted = self.settings.database_url is not None
+        where = "at DATABASE_URL" if hosted else "on this machine"
+        if not self.call:
+            advice = "" if hosted else "Set DATABASE_URL to use Supabase or another Postgres."
+            return Connection("database", True, f"Postgres {where}", advice)
+        return self._attempt(
+            "database",
+            lambda: f"{describe_server(self.db)}, {where}.",
+            "Check DATABASE_URL." if hosted else "Run `sourcebook stop`, then try again.",
+        )
+
+    def storage(self) -> Connection:
+        from core.store.library.originals import Originals
+
+        return self._attempt(
+            "storage",
+            lambda: Originals(self.db, self.settings).check(),
+            "Check SUPABASE_URL and SUPABASE_SERVICE_ROLE_KEY.",
+        )
+
+    def local_models(self) -> Connection:
+        from core.encoders import embedder, is_downloaded, pair_scorer
+
+        names = (self.settings.embedding_model, self.settings.rerank_model)
+        if missing := [name for name in names if not is_downloaded(name)]:
+            summary = f"Not downloaded yet: {', '.join(missing)}."
+            return Connection("local models", None, summary, "`sourcebook serve` downloads them.")
+
+        def run() -> str:
+            embedder(self.settings, None, self._meter).query(TEST_QUERY)
+            reranker = pair_scorer(self.settings.rerank_model, self.settings.sourcebook_cache)
+            reranker.logits([(TEST_QUERY, TEST_QUERY)])
+            return f"{' and '.join(names)} ran."
+
+        return self._attempt("local models", run, "Check EMBEDDING_MODEL and RERANK_MODEL.")
+
+    def checker(self) -> Connection:
+        def run() -> None:
+            from core.engine.check import Evidence, checker
+
+            loaded = checker(self.settings)
+            loaded.load()
+            judgement = loaded.judge("The bridge opened in 1932.", [Evidence(_TEST_SOURCE)])
+            if judgement.verdict != "supported":
+                raise Unavailable(
+                    f"It did not pass a claim that its source states. {judgement.note}"
+                )
+
+        job, first_use = "Checks claims against their sources", "the first check"
+        return self._local("checker", "CHECK_MODEL", job, first_use, run)
+
+    def reader(self) -> Connection:
+        def run() -> None:
+            from core.encoders import span_reader
+
+            reader = span_reader(self.settings.reader_model, self.settings.sourcebook_cache)
+            reader.read("When did the bridge open?", [_TEST_SOURCE])
+
+        job, first_use = "Finds the words to quote", "the first answer without a language model"
+        return self._local("reader", "READER_MODEL", job, first_use, run)
+
+    def _local(
+        self, part: str, setting: str, job: str, first_use: str, run: Callable[[], None]
+    ) -> Connection:
+        from core.encoders import is_downloaded
+
+        name = getattr(self.settings, setting.lower())
+        if not is_downloaded(name):
+            return Connection(
+                part, None, f"{name} is not downloaded yet.", f"It is fetched for {first_use}."
+            )
+        if not self.call:
+            return Connection(part, True, f"{job}, on this machine.", name)
+
+        def probe() -> str:
+            run()
+            return f"{name} ran."
+
+        return self._attempt(part, probe, f"Check {setting}.")
+
+    @property
+    def _meter(self) -> BudgetMeter:
+        # Under the settings being tried, which hold the same budgets as those in force.
+        budgets = DailyBudgets(self.db, lambda: self.settings)
+        return BudgetMeter(budgets, self.user.id, None, "setup")
+
+    def _attempt(self, part: str, probe: Callable[[], str], advice: str) -> Connection:
+        try:
+            return Connection(part, True, probe())
+        except SourcebookError as error:
+            return Connection(part, False, str(error), advice)
+
+
+def _greet(model: "Model") -> None:
+    model.complete(
+        [{"role": "user", "content": "Reply with the one word: ready"}],
+        purpose="connection test",
+        max_output=1024,
+    )

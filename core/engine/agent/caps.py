@@ -1,0 +1,75 @@
+"""Hard caps on an agent's steps, time and spend."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel
+
+from core.jobs.steps import Steps
+from core.types import Estimate, Usage
+from core.web.deadline import in_background
+
+Cap = Literal["steps", "time", "cost", "tokens"]
+
+
+@dataclass(frozen=True)
+class Caps:
+    steps: int
+    seconds: float = 600
+    usd: float = math.inf
+    tokens: float = math.inf
+
+
+class Metered(BaseModel):
+    """A step's result, with the readings at its end: a resumed job must decide as it did before."""
+
+    seconds: float = 0.0
+    spent: Usage = Usage()
+
+
+Work = TypeVar("Work", bound=Metered)
+
+
+class Meter:
+    """Runs steps against the caps. Time counts only while they run, not while a job lies dead."""
+
+    def __init__(self, caps: Caps, steps: Steps, spent: Callable[[], Usage] = Usage) -> None:
+        self.caps = caps
+        self.reached: Cap | None = None
+        self._steps, self._read_spent = steps, spent
+        self._seconds, self._spent = 0.0, Usage()
+
+    def together(self, kind: type[Work], works: Mapping[str, Callable[[], Work]]) -> list[Work]:
+        """As `Steps.together`. Work that the time cap cuts short gives a bare `kind()`."""
+        began = time.monotonic() - self._seconds
+
+        def timed(work: Callable[[], Work]) -> Work:
+            left = began + self.caps.seconds - time.monotonic()
+            try:
+                result = in_background(work).result(left) if left > 0 else kind()
+            except TimeoutError:
+                result = kind()
+            result.seconds, result.spent = time.monotonic() - began, self._read_spent()
+            return result
+
+        results = self._steps.together(kind, {n: partial(timed, w) for n, w in works.items()})
+        for result in results:
+            self._seconds = max(self._seconds, result.seconds)
+            self._spent = max(self._spent, result.spent, key=lambda usage: usage.calls)
+        if self._seconds >= self.caps.seconds:
+            self.reached = self.reached or "time"
+        return results
+
+    def allows(self, at_most: Estimate) -> bool:
+        """Whether calls that may use this much fit under the caps. If not, a cap is reached."""
+        spent = self._spent
+        tokens = spent.input_tokens + spent.output_tokens
+        if (spent.cost_usd or 0) + (at_most.cost_usd or 0) > self.caps.usd:
+            self.reached = self.reached or "cost"
+        elif tokens + at_most.input_tokens + at_most.output_tokens > self.caps.tokens:
+            self.reached = self.reached or "tokens"
+        return self.reached is None

@@ -1,0 +1,1 @@
+"""The steps that workflows share, from a question to its checked text."""

@@ -1,0 +1,75 @@
+"""What one run of Ask works with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from core.config import Settings
+from core.encoders import Embedder, PairScorer, SpanReader, embedder, pair_scorer, span_reader
+from core.engine.check import Checker, checker
+from core.engine.check.judge.second_opinion import judges_every_claim
+from core.engine.check.verify import Verifier
+from core.errors import NotFound
+from core.jobs.steps import Steps
+from core.llm import Model
+from core.prompts import prompt_in
+from core.retrieval.search import Retriever
+from core.store.database import Database
+from core.store.library.collections import Collection
+from core.store.usage.meter import embedding_meter
+from core.types import Source
+from core.web import Fetcher
+
+prompt = prompt_in(__file__)
+
+
+@dataclass(frozen=True)
+class Tools:
+    """`writer` and `small` are None with no language model; `documents` None means all."""
+
+    settings: Settings
+    db: Database
+    owner_id: str
+    retriever: Retriever
+    fetcher: Fetcher
+    steps: Steps
+    collection: Collection | None
+    documents: Sequence[int] | None
+    writer: Model | None
+    small: Model | None
+    # The model that gives second opinions, if they are wanted.
+    judge: Model | None
+    strict: bool
+
+    @property
+    def checker(self) -> Checker:
+        return checker(self.settings)
+
+    @property
+    def judges_all(self) -> bool:
+        """Whether `judge` sees every claim that code left open, or only the close calls."""
+        return judges_every_claim(self.settings)
+
+    @property
+    def reranks(self) -> bool:
+        return self.collection is None or self.collection.rerank_answers
+
+    def require_documents(self) -> None:
+        if self.documents is not None and not self.documents:
+            raise NotFound("The documents that the question was limited to have been removed.")
+
+    def verifier(self, sources: Sequence[Source]) -> Verifier:
+        repair = self.collection is None or self.collection.repair_citations
+        return Verifier(self.checker, sources, repair)
+
+    @property
+    def encoder(self) -> Embedder:
+        """For web pages, which are in no collection."""
+        return embedder(self.settings, None, embedding_meter(self.db, self.settings, self.owner_id))
+
+    @property
+    def reader(self) -> SpanReader:
+        return span_reader(self.settings.reader_model, self.settings.sourcebook_cache)
+
+    @property
+    def reranker(self) -> PairScorer:
+        return pair_scorer(self.settings.rerank_model, self.settings.sourcebook_cache)

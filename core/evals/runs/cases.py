@@ -1,0 +1,138 @@
+"""A user's test cases. A `collection` of None stands for the shipped fictional library."""
+
+import builtins
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlencode
+
+from core.app.library import Library
+from core.config import ROOT
+from core.errors import BadInput, NotFound
+from core.jobs.context import Context
+from core.store import threads
+from core.store.evaluation import cases as eval_cases
+from core.store.library import documents
+from core.types import User
+from core.types.evaluation import Case, CaseOrigin, CasesAdded, SavedCase
+from core.types.exports import Download
+
+SHIPPED = ROOT / "fixtures" / "evaluation"
+
+
+def library_files(folder: Path) -> dict[str, Path]:
+    """A folder's files under the names that `add` would give them."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path for path in files}
+
+
+class Cases:
+    def __init__(self, core: Context) -> None:
+        self._db, self._library = core.db, Library(core)
+
+    def list(self, user: User, collection: str | None = None) -> builtins.list[SavedCase]:
+        """With no case left for the shipped library, the shipped ones are put there."""
+        found = eval_cases.listing(self._db, user.id, self._id_of(user, collection))
+        if found or collection is not None:
+            return found
+        self.seed(user)
+        return eval_cases.listing(self._db, user.id, None)
+
+    def seed(self, user: User) -> int:
+        data = (SHIPPED / "cases.jsonl").read_bytes()
+        return self._import(user, "cases.jsonl", data, None, "model-written").added
+
+    def documents(self, user: User, collection: str | None = None) -> builtins.list[str]:
+        if collection_id := self._id_of(user, collection):
+            return sorted(documents.names(self._db, collection_id).values())
+        return [*library_files(SHIPPED / "library")]
+
+    def add(
+        self, user: User, case: Case, collection: str | None = None, origin: CaseOrigin = "user"
+    ) -> SavedCase:
+        case, into = self._checked(user, case, collection), self._seeded(user, collection)
+        [saved] = eval_cases.add(self._db, user.id, into, [case], origin)
+        if saved is None:
+            raise eval_cases.same_question()
+        return saved
+
+    def update(self, user: User, case_id: int, case: Case) -> SavedCase:
+        collection = eval_cases.owned(self._db, user.id, case_id).collection
+        eval_cases.update(self._db, user.id, case_id, self._checked(user, case, collection))
+        return eval_cases.owned(self._db, user.id, case_id)
+
+    def remove(self, user: User, case_ids: Sequence[int]) -> None:
+        """All of them or, if one is unknown, none."""
+        for case_id in case_ids:
+            eval_cases.owned(self._db, user.id, case_id)
+        eval_cases.remove(self._db, user.id, case_ids)
+
+    def import_file(
+        self, user: User, name: str, data: bytes, collection: str | None = None
+    ) -> CasesAdded:
+        """A bad line is reported, and does not stop the rest."""
+        self._seeded(user, collection)
+        return self._import(user, name, data, collection, "imported")
+
+    def from_turn(self, user: User, thread_id: str, turn_id: str) -> SavedCase:
+        from core.evals.drafting import case_from_answer
+
+        thread = threads.find(self._db, user.id, thread_id)
+        turn = next((turn for turn in thread.turns if turn.id == turn_id), None) if thread else None
+        if thread is None or turn is None:
+            raise NotFound("There is no such answer.")
+        # A follow-up makes no sense without its thread, but the query made of it does.
+        first = turn is thread.turns[0]
+        case = case_from_answer(
+            turn.question if first else turn.answer.query or turn.question, turn.answer
+        )
+        case = self._checked(user, case, thread.collection)
+        into = self._id_of(user, thread.collection)
+        eval_cases.add(self._db, user.id, into, [case], "chat", thread.id)
+        return next(c for c in self.list(user, thread.collection) if c.question == case.question)
+
+    def export(self, user: User, collection: str | None = None, format: str = "csv") -> Download:
+        from core.evals.case_files import as_csv, as_json_lines
+
+        cases = self.list(user, collection)
+        if format == "csv":
+            return Download("cases.csv", "text/csv; charset=utf-8", as_csv(cases))
+        if format == "jsonl":
+            return Download("cases.jsonl", "application/x-ndjson", as_json_lines(cases))
+        raise BadInput("Cases are exported as csv or jsonl.")
+
+    def export_url(self, collection: str | None = None, format: str = "csv") -> str:
+        chosen = {} if collection is None else {"collection": collection}
+        return f"/api/eval/cases/export?{urlencode({'format': format} | chosen)}"
+
+    def _id_of(self, user: User, collection: str | None) -> str | None:
+        return None if collection is None else self._library.find(user, collection).id
+
+    def _seeded(self, user: User, collection: str | None) -> str | None:
+        if collection is None:
+            self.list(user)
+        return self._id_of(user, collection)
+
+    def _checked(self, user: User, case: Case, collection: str | None) -> Case:
+        from core.evals.case_files import checked
+
+        return checked(case, set(self.documents(user, collection)))
+
+    def _import(
+        self, user: User, name: str, data: bytes, collection: str | None, origin: CaseOrigin
+    ) -> CasesAdded:
+        from core.evals.case_files import read_cases
+
+        try:
+            read = dict(read_cases(data, set(self.documents(user, collection))))
+        except BadInput as error:
+            raise BadInput(f"{name}: {error}") from None
+        cases = {line: case for line, case in read.items() if isinstance(case, Case)}
+        into = self._id_of(user, collection)
+        saved = eval_cases.add(self._db, user.id, into, [*cases.values()], origin)
+        problems = {line: str(error) for line, error in read.items() if line not in cases}
+        repeated = [line for line, case in zip(cases, saved, strict=True) if case is None]
+        problems |= dict.fromkeys(repeated, str(eval_cases.same_question()))
+        return CasesAdded(
+            added=len(cases) - len(repeated),
+            skipped=[f"Line {line}: {problems[line]}" for line in sorted(problems)],
+        )

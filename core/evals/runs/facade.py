@@ -1,0 +1,201 @@
+"""Evaluation runs. Their cases are in `cases`, and `drafts` has a model write more."""
+
+import json
+import uuid
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from core.app.library import Library
+from core.errors import BadInput, SourcebookError
+from core.evals.runs.cases import Cases
+from core.evals.runs.drafts import KIND as DRAFT_KIND
+from core.evals.runs.drafts import Drafts
+from core.evals.runs.upkeep import end_run, remove_scratch, sweep_evaluations
+from core.evals.suites import SUITE_NAMES, suite_named
+from core.evals.suites.base import KIND
+from core.jobs.context import Context
+from core.jobs.events import JobEnded
+from core.llm import total_usage
+from core.store import jobs
+from core.store.evaluation import embeddings, runs
+from core.store.jobs import Job
+from core.types import Progress, User, no_progress
+from core.types.evaluation import (
+    BASELINE,
+    CaseRow,
+    Comparison,
+    Forecast,
+    Run,
+    RunRequest,
+    SavedCase,
+    SuiteInfo,
+    SuiteName,
+    Transcript,
+)
+from core.types.exports import Download
+
+if TYPE_CHECKING:
+    from core.jobs.worker import DurableSteps, Handler
+
+
+class Evaluation:
+    def __init__(self, core: Context) -> None:
+        self._core, self._db = core, core.db
+        self.cases, self.drafts = Cases(core), Drafts(core)
+
+    def handlers(self) -> dict[str, "Handler"]:
+        return {KIND: self, DRAFT_KIND: self.drafts}
+
+    def case_from_turn(self, user: User, thread_id: str, turn_id: str) -> SavedCase:
+        return self.cases.from_turn(user, thread_id, turn_id)
+
+    def suites(self) -> list[SuiteInfo]:
+        return [self.suite(name) for name in SUITE_NAMES]
+
+    def suite(self, name: SuiteName) -> SuiteInfo:
+        from core.evals.grid import TITLES
+
+        suite = suite_named(name)
+        return SuiteInfo(
+            name=name,
+            title=suite.title,
+            summary=suite.summary,
+            ablations={ablation: TITLES[ablation] for ablation in suite.ablations},
+            takes_collection=suite.takes_collection,
+            needs_model=suite.needs_model,
+        )
+
+    def starter(self) -> RunRequest:
+        """It needs no key, and takes about a minute."""
+        return RunRequest(suite="retrieval", ablations=["chunks", "retriever", "reranker"])
+
+    def estimate(self, user: User, request: RunRequest) -> Forecast:
+        from core.evals.runs.runner import Runner
+
+        return _forecast(Runner(self._core, user, request).run)
+
+    def start(self, user: User, request: RunRequest) -> Run:
+        """Queue a job that outlives the caller."""
+        from core.evals.runs.runner import Runner
+
+        worker, run = self._core.running_worker(), Runner(self._core, user, request).run
+        with self._db.transaction() as connection:
+            run.run_id = jobs.create(connection, user.id, KIND, {"user": asdict(user)}, worker.id)
+            runs.create(connection, user.id, run, has_job=True)
+        worker.enqueue(run.run_id)
+        return self.get(user, run.run_id)
+
+    def run(self, user: User, request: RunRequest, progress: Progress = no_progress) -> Run:
+        """Run in the caller's thread. What is finished is kept, however it ends."""
+        from core.evals.runs.runner import Runner
+
+        sweep_evaluations(self._core)
+        runner = Runner(self._core, user, request, run_id := str(uuid.uuid4()), progress)
+        with runs.held(self._db, run_id):
+            with self._db.transaction() as connection:
+                runs.create(connection, user.id, runner.run, has_job=False)
+            try:
+                runner.carry_out()
+            except JobEnded:
+                pass
+            except SourcebookError as error:
+                end_run(self._core, user.id, run_id, "failed", str(error))
+                if isinstance(error, BadInput):
+                    raise
+            except Exception as error:
+                end_run(
+                    self._core, user.id, run_id, "failed", f"Unexpected {type(error).__name__}."
+                )
+                raise
+            finally:
+                end_run(self._core, user.id, run_id, "stopped")
+                remove_scratch(self._core)
+        return self.get(user, run_id)
+
+    def run_job(self, job: Job, steps: "DurableSteps") -> None:
+        from core.evals.runs.runner import Runner
+
+        request = runs.owned(self._db, job.owner_id, job.id).request
+        Runner(self._core, User(**job.input["user"]), request, job.id, log=steps.log).carry_out()
+
+    def fail_job(self, job: Job, reason: str) -> None:
+        end_run(self._core, job.owner_id, job.id, "failed", reason)
+        with self._db.transaction() as connection:
+            jobs.end(connection, job.id)
+        remove_scratch(self._core)
+
+    def get(self, user: User, run_id: str) -> Run:
+        run = runs.owned(self._db, user.id, run_id)
+        # A stop saves the run before the call that it broke off is on record.
+        run.usage = total_usage(jobs.calls_of(self._db, run.run_id))
+        return run
+
+    def history(self, user: User, suite: SuiteName | None = None, limit: int = 50) -> list[Run]:
+        if runs.abandoned(self._db):
+            sweep_evaluations(self._core)
+        return runs.recent(self._db, user.id, suite, limit)
+
+    def stop(self, user: User, run_id: str) -> None:
+        end_run(self._core, user.id, self._owned_id(user, run_id), "stopped")
+
+    def delete(self, user: User, run_id: str) -> None:
+        self.stop(user, run_id)
+        remove_scratch(self._core)
+        runs.delete(self._db, self._owned_id(user, run_id))
+        embeddings.forget_without_runs(self._db, user.id)
+
+    def rows(self, user: User, run_id: str) -> list[CaseRow]:
+        return runs.rows(self._db, self._owned_id(user, run_id))
+
+    def transcript(
+        self, user: User, run_id: str, number: int, variant: str = BASELINE
+    ) -> Transcript:
+        return runs.transcript(self._db, self._owned_id(user, run_id), number, variant)
+
+    def compare(self, user: User, before_id: str, after_id: str) -> Comparison:
+        from core.evals.summary import compare
+
+        before, after = self.get(user, before_id), self.get(user, after_id)
+        if before.suite != after.suite:
+            raise BadInput(f"A {before.suite} run cannot be compared with a {after.suite} run.")
+        return compare(before, after, self.rows(user, before_id), self.rows(user, after_id))
+
+    def apply(
+        self, user: User, run_id: str, collection: str, variant: str | None = None
+    ) -> list[str]:
+        """Give the collection a variant's settings, else the winners', and say what changed."""
+        from core.evals.runs.applying import apply
+
+        run, found = self.get(user, run_id), Library(self._core).find(user, collection)
+        return apply(self._core, run, variant, found)
+
+    def export(self, user: User, run_id: str, format: str = "csv") -> Download:
+        """CSV has a row for each case and variant; JSON has the run and every transcript."""
+        from core.evals.sheets import results_csv
+
+        run = self.get(user, run_id)
+        name = f"evaluation-{run.suite}-{run.run_id[:8]}.{format}"
+        if format == "csv":
+            data = results_csv(run, runs.rows(self._db, run.run_id))
+            return Download(name, "text/csv; charset=utf-8", data)
+        if format != "json":
+            raise BadInput("A run is exported as csv or json.")
+        results = [t.model_dump(mode="json") for t in runs.transcripts(self._db, run.run_id)]
+        whole = run.model_dump(mode="json") | {"results": results}
+        return Download(name, "application/json", json.dumps(whole, ensure_ascii=False).encode())
+
+    def export_url(self, run_id: str, format: str = "csv") -> str:
+        return f"/api/eval/{run_id}/export?format={format}"
+
+    def _owned_id(self, user: User, run_id: str) -> str:
+        return runs.owned(self._db, user.id, run_id).run_id
+
+
+def _forecast(run: Run) -> Forecast:
+    return Forecast(
+        dataset=run.dataset,
+        cases=run.cases,
+        variants=len(run.variants),
+        estimate=run.estimate,
+        notices=run.notices,
+    )

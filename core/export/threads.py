@@ -1,0 +1,118 @@
+"""A thread's turns as a paper, as a list of sources, or as a table report's rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from core.engine.citations.marks import checked_claims, verdict_reason
+from core.engine.citations.references import answer_label
+from core.errors import BadInput
+from core.export import download, export_paper, known_format
+from core.export.bibtex import bibtex
+from core.export.paper import Paper, Part
+from core.export.sheets import csv_bytes
+from core.types import Answer, Claim, Row, Source, Turn
+from core.types.exports import PAPER_FORMATS, Download
+
+_SOURCE_COLUMNS = (
+    *("turn", "question", "n", "title", "author", "date", "name", "url"),
+    *("cited", "pages", "passages"),
+)
+_ROW_COLUMNS = (
+    *("document", "found", "finding", "citation", "url", "pages"),
+    *("verdict", "evidence", "note"),
+)
+_WORST_FIRST = ("contradicted", "unsupported", "unchecked", "supported")
+
+
+def export_turns(
+    title: str, turns: Sequence[Turn], format: str, fonts: Path | None = None
+) -> Download:
+    format = known_format(format)
+    if format in PAPER_FORMATS:
+        return export_paper(paper_of(title, turns), format, fonts)
+    if format == "table":
+        tables = [turn.answer for turn in turns if turn.answer.table is not None]
+        if not tables:
+            raise BadInput("There is no table to export. Only a report across documents has one.")
+        rows = (_row(tables[-1], row) for row in tables[-1].table or [])
+        return download(title, format, csv_bytes(_ROW_COLUMNS, rows))
+    if format == "csv":
+        return download(title, format, csv_bytes(_SOURCE_COLUMNS, _source_rows(turns)))
+    sources = (source for turn in turns for source in turn.answer.sources)
+    distinct = {(each.url or each.name, each.document_id): each for each in sources}
+    return download(title, format, bibtex(distinct.values()))
+
+
+def paper_of(title: str, turns: Sequence[Turn]) -> Paper:
+    parts = [part_of(turn.question, turn.answer) for turn in turns]
+    if len(turns) == 1 and title == turns[0].question:
+        parts = [replace(parts[0], heading="")]
+    when = turns[-1].created_at
+    models = dict.fromkeys(t.answer.model for t in turns if t.answer.mode == "model")
+    writers = ", ".join(filter(None, models))
+    facts = ("Sourcebook", f"{when.day} {when:%B %Y}", writers and f"Written by {writers}")
+    return Paper(title, parts, " · ".join(filter(None, facts)))
+
+
+def part_of(heading: str, answer: Answer) -> Part:
+    failure = [f"No answer: {answer.error or 'it failed.'}"] * (answer.status == "failed")
+    is_markdown = answer.kind == "report" or (answer.mode == "model" and bool(answer.sources))
+    return Part(
+        heading=heading,
+        text=answer.text,
+        claims=answer.claims,
+        sources=answer.sources,
+        style="markdown" if is_markdown else "quotations" if answer.claims else "plain",
+        checked=bool(checked_claims(answer)),
+        withheld=answer.withheld,
+        label=answer_label(answer),
+        notices=[*failure, *filter(None, [answer.limited_to()]), *answer.notices],
+        lists=[("Research plan", answer.plan if len(answer.plan) > 1 else [])],
+    )
+
+
+def _cited_passages(source: Source, claims: Sequence[Claim]) -> list[int]:
+    return sorted({ref.index for claim in claims for ref in claim.passages if ref.n == source.n})
+
+
+def _pages(source: Source, indexes: Sequence[int]) -> str:
+    pages = {page for index in indexes if (page := source.passages[index].page)}
+    return ", ".join(map(str, sorted(pages)))
+
+
+def _source_rows(turns: Sequence[Turn]) -> Iterator[Sequence[object]]:
+    for number, turn in enumerate(turns, 1):
+        claims = turn.answer.claims
+        for source in turn.answer.sources:
+            cited = any(source.n in claim.citations for claim in claims)
+            used = _cited_passages(source, claims) or range(len(source.passages))
+            yield (
+                *(number, turn.question, source.n),
+                *(source.title, source.author, source.date, source.name, source.url),
+                "yes" if cited else "no",
+                _pages(source, used),
+                "\n\n".join(source.passages[index].text for index in used),
+            )
+
+
+def _row(answer: Answer, row: Row) -> Sequence[object]:
+    """A row's verdict is that of its weakest claim."""
+    claims = [answer.claims[index] for index in row.claims]
+    source = next((source for source in answer.sources if source.n == row.n), None)
+    return (
+        row.document,
+        {True: "yes", False: "no", None: "unknown"}[row.found],
+        row.finding,
+        source and f"[{source.n}]",
+        source and source.url,
+        source and _pages(source, _cited_passages(source, claims)),
+        min((claim.verdict for claim in claims), key=_WORST_FIRST.index, default=None),
+        "\n".join(claim.evidence for claim in claims if claim.evidence),
+        " ".join(filter(None, dict.fromkeys(map(_remark, claims)))),
+    )
+
+
+def _remark(claim: Claim) -> str:
+    working = claim.working and f"Working: {claim.working}."
+    return " ".join(filter(None, (verdict_reason(claim), working)))

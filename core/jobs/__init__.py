@@ -1,0 +1,1 @@
+"""The one lifecycle of work that outlives a page: kinds, worker, steps, events and schedules."""

@@ -1,0 +1,187 @@
+"""Runs jobs as DBOS workflows, and takes over those whose worker has died."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import Context
+from typing import Any, Protocol
+
+from core import logs
+from core.errors import DISK_FULL, SourcebookError, Unavailable, disk_was_full
+from core.jobs.checkpoints import DurableSteps, StepsChanged
+from core.jobs.events import EventLog, JobEnded
+from core.jobs.takeover import QUEUE, Heartbeat, queue_of
+from core.store import jobs
+from core.store.database import Database
+from core.store.jobs import Job
+from core.types import Reset, Status
+
+__all__ = ["UNEXPECTED", "DurableSteps", "Handler", "Worker"]
+
+logger = logging.getLogger(__name__)
+
+# DBOS resumes only jobs of its own version. Keeping it fixed lets jobs outlive an upgrade.
+_APPLICATION_VERSION = "1"
+_NEVER_QUEUED = ("ask", "index", "plan")
+_QUEUE_POLL_SECONDS = 0.5
+_MOST_FRUITLESS_ATTEMPTS = 4
+UNEXPECTED = "Something went wrong inside Sourcebook. The server's log has the details."
+
+
+class Handler(Protocol):
+    """One kind of job. Both methods end the job, unless it has ended already."""
+
+    def run_job(self, job: Job, steps: DurableSteps) -> None: ...
+
+    def fail_job(self, job: Job, reason: str) -> None: ...
+
+
+@contextmanager
+def _logged(job: Job) -> Iterator[None]:
+    began = time.monotonic()
+    with logs.run(job.id, kind=job.kind, user_id=job.owner_id):
+        logger.info("Job started", extra=logs.fields(attempt=job.attempts))
+        try:
+            yield
+        except BaseException:
+            logger.info("Job interrupted")
+            raise
+        logger.info("Job ended", extra=logs.fields(seconds=round(time.monotonic() - began, 3)))
+
+
+class Worker:
+    """DBOS is global to a process, so a process has one worker at a time."""
+
+    def __init__(self, db: Database, handlers: Mapping[str, Handler], at_once: int = 4) -> None:
+        from dbos import DBOS
+        from dbos._serialization import DBOSPortableJSONSerializer
+
+        # With a shared executor id, a second process would run a live one's steps again.
+        self.id = uuid.uuid4().hex
+        self._db, self._handlers = db, handlers
+        # The job of each hold. A hold names one attempt, as a worker may come by a job twice.
+        self._held: dict[str, str] = {}
+        self._closing = threading.Event()
+        config: Any = {
+            "name": "sourcebook",
+            "system_database_url": db.url.replace("postgres://", "postgresql://", 1),
+            "dbos_system_schema": "sourcebook_steps",
+            "application_version": _APPLICATION_VERSION,
+            "executor_id": self.id,
+            "serializer": DBOSPortableJSONSerializer(),
+            "sys_db_pool_size": 4,
+            "db_engine_kwargs": {"connect_args": {"prepare_threshold": None}},
+            "use_listen_notify": False,
+            # We send no notifications, but closing waits for one more round of this poll.
+            "notification_listener_polling_interval_sec": 0.1,
+            "scheduler_polling_interval_sec": 2.0,
+            "enable_otlp": False,
+            "log_level": "ERROR",
+        }
+        DBOS(config=config)
+
+        @DBOS.workflow(name="job")
+        def workflow(job_id: str) -> None:
+            self._run(job_id)
+
+        self._workflow = workflow
+        DBOS.launch()
+        self._queue = DBOS.register_queue(
+            QUEUE, worker_concurrency=at_once, polling_interval_sec=_QUEUE_POLL_SECONDS
+        )
+        self._heartbeat = Heartbeat(db, list(handlers), lambda: list(self._held), self._begin)
+
+    def start(self, job_id: str) -> None:
+        """Run the job here and now, whatever else is running."""
+        from dbos import DBOS, SetWorkflowID
+
+        with SetWorkflowID(job_id):
+            DBOS.start_workflow(self._workflow, job_id)
+
+    def enqueue(self, job_id: str) -> None:
+        """Leave the job to the first worker that has room for it."""
+        from dbos import DBOS, SetWorkflowID
+
+        with SetWorkflowID(job_id):
+            self._queue.enqueue(self._workflow, job_id)
+        DBOS.wake_queue(QUEUE)
+
+    def close(self) -> None:
+        """Jobs still running are handed over: the next worker need not wait to resume them."""
+        from dbos import DBOS
+
+        self._closing.set()
+        self._heartbeat.close()
+        DBOS.destroy(destroy_registry=True)
+        if self._held and self._db.answers():
+            with suppress(Unavailable):
+                jobs.hand_over(self._db, list(self._held))
+
+    def forget_ended_jobs(self) -> None:
+        """Checkpoints hold questions and passages, so they go soon after their job."""
+        from dbos import DBOS
+
+        listed = DBOS.list_workflows(name="job", load_input=False, load_output=False)
+        ids = [workflow.workflow_id for workflow in listed]
+        if ended := set(ids) - jobs.still_running(self._db, ids) - set(self._held.values()):
+            DBOS.delete_workflows(list(ended))
+        jobs.forget_old(self._db)
+
+    def _begin(self, job_id: str, kind: str) -> None:
+        (self.start if kind in _NEVER_QUEUED else self.enqueue)(job_id)
+
+    def _run(self, job_id: str) -> None:
+        hold = f"{self.id}/{uuid.uuid4().hex}"
+        self._held[hold] = job_id
+        try:
+            if job := jobs.take(self._db, job_id, hold, list(self._handlers)):
+                with jobs.holding(job.id, hold), _logged(job):
+                    self._attempt(job, EventLog(self._db, job.id, hold))
+            unfinished = bool(jobs.still_running(self._db, [job_id]))
+        except Unavailable:
+            unfinished = True
+        finally:
+            if not self._closing.is_set():
+                del self._held[hold]
+        if unfinished:
+            # DBOS can resume only a workflow that it did not see end.
+            raise JobEnded
+
+    def _attempt(self, job: Job, log: EventLog) -> None:
+        handler = self._handlers[job.kind]
+        try:
+            if job.fruitless > _MOST_FRUITLESS_ATTEMPTS:
+                handler.fail_job(job, "This job was interrupted too many times.")
+                return
+            if job.waiting:
+                log.add(Status(text="Starting"))
+            if job.attempts > 1:
+                log.add(Reset())
+            handler.run_job(job, DurableSteps(log))
+        except StepsChanged as changed:
+            log.check()
+            logger.warning("Job %s has other steps now; it goes back to %d", job.id, changed.place)
+            # In an empty context, since inside the workflow DBOS would take these calls for steps.
+            Context().run(self._go_back, job.id, changed.place)
+            raise
+        except Exception as error:
+            # With the database away, or this process closing, the job is resumed later.
+            if jobs.database_was_away(error) or self._closing.is_set():
+                raise JobEnded from error
+            log.check()
+            if isinstance(error, SourcebookError):
+                logger.warning("Job failed: %s", error)
+                handler.fail_job(job, str(error))
+            else:
+                logger.exception("Job %s failed", job.id)
+                handler.fail_job(job, DISK_FULL if disk_was_full(error) else UNEXPECTED)
+
+    def _go_back(self, job_id: str, place: int) -> None:
+        from dbos import DBOS
+
+        queue = queue_of(DBOS.get_workflow_status(job_id))
+        DBOS.cancel_workflow(job_id)
+        DBOS.rewind_workflow(job_id, start_step=place, queue_name=queue)

@@ -1,0 +1,1 @@
+"""Collections, their documents and passages, and the files that they came from."""

@@ -1,0 +1,164 @@
+"""Adds, replaces and removes documents. One is stored with all of its passages, or not at all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count as counting
+from pathlib import PurePosixPath
+from typing import Any
+
+from psycopg.types.json import Jsonb
+
+from core.store.database import Connection, Database, storable, storable_json
+from core.store.library import collections, passage_rows
+from core.store.library.collections import Collection
+from core.store.library.documents.finding import by_origin_in
+from core.store.library.documents.rewriting import corrections_of, rewrite
+from core.types import Added, Passage, Unchanged
+from core.types.library import READERS_VERSION, Correctable
+
+_READ_AGAIN = "It was here already, and has been read again."
+
+
+@dataclass(frozen=True)
+class NewDocument:
+    origin: str
+    name: str
+    sha256: str
+    original_id: int | None
+    title: str
+    author: str
+    date: str
+    url: str | None
+    media_type: str
+    size: int
+    language: str
+    notices: list[str]
+    text: str
+    passages: list[Passage]
+    organisation: str = ""
+    period: str = ""
+    charset: str | None = None
+    readers_version: int = READERS_VERSION
+    # The origin of the document to replace, where that is not its own.
+    displaces: str | None = None
+    # What the readers found, for each field that holds the user's correction.
+    as_read: dict[Correctable, str] = field(default_factory=dict)
+
+
+def save(db: Database, collection_id: str, batch: Sequence[NewDocument]) -> list[Added | Unchanged]:
+    """Add documents of distinct origins, each replacing an older one from its origin."""
+    with db.transaction() as connection:
+        collection = collections.begin_change(connection, collection_id)
+        older = by_origin_in(
+            connection, collection_id, [new.displaces or new.origin for new in batch]
+        )
+        free = _FreeNames(connection, collection_id, [new.name for new in batch])
+        corrections = corrections_of(connection, [old.id for old in older.values()])
+        outcomes: list[Added | Unchanged] = []
+        fresh, replaced = [], []
+        for new in batch:
+            old = older.get(new.displaces or new.origin)
+            if old and old.sha256 == new.sha256:
+                if old.is_due and new.original_id:
+                    again = rewrite(connection, collection, old.id, new)
+                    again.notices = [_READ_AGAIN, *again.notices]
+                    outcomes.append(again)
+                else:
+                    outcomes.append(Unchanged(name=old.name))
+                continue
+            new, lapsed = _corrected(new, corrections.get(old.id, {}) if old else {})
+            name = old.name if old else free.take(new.name)
+            replaced += [old.id] if old else []
+            fresh.append((name, new))
+            notices = new.notices + lapsed
+            outcomes.append(Added(name=name, passages=len(new.passages), notices=notices))
+        delete(connection, collection, replaced, erased=False)
+        _insert(connection, collection, fresh)
+    return outcomes
+
+
+def _corrected(
+    new: NewDocument, corrections: dict[Correctable, tuple[str, str]]
+) -> tuple[NewDocument, list[str]]:
+    """A correction passes to a new version that was misread alike: next year's report is not."""
+    lapsed = []
+    for name, (read, shown) in corrections.items():
+        if getattr(new, name) == read:
+            changes: dict[str, Any] = {name: shown, "as_read": new.as_read | {name: read}}
+            new = replace(new, **changes)
+        else:
+            lapsed.append(f"This version states another {name}, which replaces your “{shown}”.")
+    return new, lapsed
+
+
+class _FreeNames:
+    def __init__(self, connection: Connection, collection_id: str, wanted: list[str]) -> None:
+        self._connection, self._collection_id = connection, collection_id
+        self._taken = self._in_use(wanted)
+
+    def take(self, name: str) -> str:
+        """`name`, or `name (2)` and so on, with the extension kept last."""
+        if name in self._taken:
+            suffix = PurePosixPath(name).suffix
+            others = (f"{name.removesuffix(suffix)} ({n}){suffix}" for n in counting(2))
+            name = next(o for o in others if o not in self._taken and not self._in_use([o]))
+        self._taken.add(name)
+        return name
+
+    def _in_use(self, names: list[str]) -> set[str]:
+        rows = self._connection.execute(
+            "select name from documents where collection_id = %s and name = any(%s)",
+            [self._collection_id, names],
+        )
+        return {row["name"] for row in rows}
+
+
+def _insert(
+    connection: Connection, collection: Collection, batch: list[tuple[str, NewDocument]]
+) -> None:
+    reserved = connection.execute(
+        """select nextval(pg_get_serial_sequence('documents', 'id')) as id
+        from generate_series(1, %s)""",
+        [len(batch)],
+    )
+    ids = [row["id"] for row in reserved]
+    owned = (collection.owner_id, collection.id)
+    with connection.cursor().copy(
+        """copy documents (id, owner_id, collection_id, origin, name, sha256, original_id, url,
+        media_type, size, language, notices, charset, readers_version, passages, as_read,
+        title, author, date, organisation, period, text) from stdin"""
+    ) as copy:
+        for document_id, (name, new) in zip(ids, batch, strict=True):
+            identity = new.origin, name, new.sha256, new.original_id, new.url
+            facts = new.media_type, new.size, new.language, Jsonb(storable_json(new.notices))
+            reading = new.charset and storable(new.charset), new.readers_version, len(new.passages)
+            texts = new.title, new.author, new.date, new.organisation, new.period, new.text
+            as_read = Jsonb(storable_json(new.as_read))
+            copy.write_row(
+                (document_id, *owned, *identity, *facts, *reading, as_read, *map(storable, texts))
+            )
+    passage_rows.write(
+        connection, collection, zip(ids, (new.passages for _, new in batch), strict=True)
+    )
+
+
+def delete(connection: Connection, collection: Collection, ids: list[int], *, erased: bool) -> None:
+    """`erased` is false when another version takes a document's place."""
+    if ids:
+        connection.execute(
+            """with gone as (
+                delete from documents where collection_id = %s and id = any(%s)
+                returning id, owner_id, collection_id, original_id),
+            -- With no grace left, the next sweep takes the file unless something else holds it.
+            released as (update originals set used_at = '-infinity'
+                where id in (select original_id from gone))
+            insert into removed_documents (collection_id, owner_id, version, document_id, erased_at)
+            select collection_id, owner_id, %s, id, case when %s then clock_timestamp() end
+            from gone""",
+            [collection.id, ids, collection.version, erased],
+        )
+
+
+def remove(db: Database, collection_id: str, ids: list[int]) -> None:
+    with db.transaction() as connection:
+        delete(connection, collections.begin_change(connection, collection_id), ids, erased=True)

@@ -1,0 +1,142 @@
+"""Uploaded files that are waiting to be read, and how each one ended."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from psycopg.types.json import Jsonb
+
+from core.errors import NotFound
+from core.store.database import Connection, Database, storable, storable_json
+from core.store.library.collections import Collection
+from core.types import Added, AddReport, Skipped, Unchanged, Upload
+
+_STATES = {Added: "added", Unchanged: "unchanged", Skipped: "failed"}
+_LISTED = 1000
+# Opening and storing any file takes about as long as reading this many bytes.
+_BYTES_PER_FILE = 50_000
+
+
+@dataclass(frozen=True)
+class Waiting:
+    id: int
+    name: str
+    original_id: int
+    replace: bool
+    # Set when it is a stored document that is read again.
+    document_id: int | None
+
+
+def queue(
+    connection: Connection,
+    collection: Collection,
+    job_id: str,
+    files: list[tuple[str, int, int]],
+    replace: bool,
+) -> None:
+    """`files` holds each one's name, size and original."""
+    connection.cursor().executemany(
+        """insert into uploads (owner_id, collection_id, job_id, replace, name, size, original_id)
+        values (%s, %s, %s, %s, %s, %s, %s)""",
+        [(collection.owner_id, collection.id, job_id, replace, *file) for file in files],
+    )
+
+
+def failed_in(db: Database, owner_id: str, upload_id: int) -> str:
+    """The id of the collection that a failed upload was meant for."""
+    sql = "select collection_id from uploads where owner_id = %s and id = %s and state = 'failed'"
+    if row := db.row(sql, owner_id, upload_id):
+        return str(row["collection_id"])
+    raise NotFound("There is no such failed upload.")
+
+
+def failures(db: Database, collection_id: str) -> list[int]:
+    sql = "select id from uploads where collection_id = %s and state = 'failed'"
+    return [row["id"] for row in db.rows(sql, collection_id)]
+
+
+def queue_again(connection: Connection, upload_ids: list[int], job_id: str) -> None:
+    connection.execute(
+        """update uploads set job_id = %s, state = 'waiting', reason = '', needs_password = false,
+        report = null, started_at = null, ended_at = null
+        where id = any(%s::bigint[]) and state = 'failed'""",
+        [job_id, upload_ids],
+    )
+
+
+def waiting(db: Database, job_id: str) -> list[Waiting]:
+    rows = db.rows(
+        """select id, name, original_id, replace, document_id from uploads
+        where job_id = %s and state in ('waiting', 'reading') order by id""",
+        job_id,
+    )
+    return [Waiting(**row) for row in rows]
+
+
+def start_reading(db: Database, upload_id: int) -> None:
+    sql = "update uploads set state = 'reading', started_at = now() where id = %s"
+    if not db.run(sql, upload_id):
+        raise NotFound("It is no longer wanted.")
+
+
+def settle(
+    db: Database, upload_id: int, outcome: Added | Unchanged | Skipped, needs_password: bool = False
+) -> None:
+    """Record the outcome. Only a failed upload holds on to its bytes, for another try."""
+    failed = isinstance(outcome, Skipped)
+    details = outcome.model_dump()
+    db.run(
+        """update uploads set state = %s, reason = %s, needs_password = %s, report = %s,
+        started_at = coalesce(started_at, now()), ended_at = now(),
+        original_id = case when %s then original_id end where id = %s""",
+        _STATES[type(outcome)],
+        storable(details.get("reason") or " ".join(details.get("notices", []))),
+        *(needs_password, Jsonb(storable_json(details)), failed, upload_id),
+    )
+
+
+def report(db: Database, job_id: str) -> AddReport:
+    lists: dict[str, list[Any]] = {"added": [], "unchanged": [], "failed": []}
+    sql = "select state, report from uploads where job_id = %s and report is not null order by id"
+    for row in db.rows(sql, job_id):
+        lists[row["state"]].append(row["report"])
+    return AddReport(added=lists["added"], unchanged=lists["unchanged"], skipped=lists["failed"])
+
+
+def listing(db: Database, collection_id: str) -> list[Upload]:
+    """Newest first: all that are under way or failed, and the latest of the rest."""
+    rows = db.rows(
+        """select id, name, size, state, reason, needs_password, job_id, started_at, ended_at,
+            now(), document_id is not null as reread
+        from (select *, row_number() over (order by id desc) as place,
+                bool_or(state in ('waiting', 'reading')) over (partition by job_id) as under_way
+            from uploads where collection_id = %s) u
+        where place <= %s or under_way or state = 'failed' order by id desc""",
+        *(collection_id, _LISTED),
+    )
+    by_job: dict[object, list[dict[str, Any]]] = {}
+    for row in reversed(rows):
+        by_job.setdefault(row["job_id"], []).append(row)
+    for job in by_job.values():
+        _estimate(job)
+    return [Upload(**row) for row in rows]
+
+
+def _estimate(job: list[dict[str, Any]]) -> None:
+    """Give each unread file of a job its `seconds_left`, at the pace that the job has kept."""
+    ended = [row for row in job if row["ended_at"]]
+    if not ended:
+        return
+    latest = max(row["ended_at"] for row in ended)
+    spent = (latest - min(row["started_at"] for row in ended)).total_seconds()
+    pace = spent / sum(row["size"] + _BYTES_PER_FILE for row in ended)
+    left = (latest - job[0]["now"]).total_seconds()
+    for index, row in enumerate(row for row in job if row["state"] in ("waiting", "reading")):
+        left += pace * (row["size"] + _BYTES_PER_FILE)
+        # A file that is taking longer than expected gets no figure, and holds up the rest.
+        row["seconds_left"] = left if index or left > 0 else None
+        left = max(left, 0.0)
+
+
+def clear_ended(db: Database, collection_id: str) -> None:
+    sql = "delete from uploads where collection_id = %s and state not in ('waiting', 'reading')"
+    db.run(sql, collection_id)

@@ -1,0 +1,1 @@
+"""An answer as HTML: its text, marks and sources."""

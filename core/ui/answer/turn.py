@@ -1,0 +1,172 @@
+"""A question and its answer as HTML."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from core.app import checked_claims, with_references
+from core.app.prose import Grid, answer_label, drawn, quoted_row, scale_of_claim
+from core.types import Answer, Claim, Estimate, Image, Usage
+from core.ui.answer.evidence import Highlight
+from core.ui.answer.marks import render_tally, render_verdicts
+from core.ui.answer.prose import chip, render_prose
+from core.ui.answer.sources import render_cards
+from core.ui.answer.tables import render_grid, render_scale
+from core.ui.shell.markup import button, dotted, icon, join, new_tab_link, site_of, tag
+from core.ui.shell.widgets import notice
+from core.wording import counted, tokens_and_cost
+
+_LONG_QUESTION = 160
+
+
+def render_question(text: str, *, latest: str | None = None) -> Markup:
+    """page.js scrolls to the question once for each value of `latest`."""
+    size = " sb-long" if len(text) > _LONG_QUESTION else ""
+    return tag("h2", f"sb-question{size}", text, dir="auto", data_latest=latest)
+
+
+def render_answer(answer_id: str, answer: Answer) -> Markup:
+    failure = answer.error or "Something went wrong."
+    checked = checked_claims(answer)
+    return tag(
+        "div",
+        "sb-answer" + " sb-paper" * (answer.kind == "report") + " sb-across" * bool(answer.table),
+        _body(answer_id, answer),
+        render_tally(checked, answer.withheld),
+        notice("error", failure, f"No {answer.kind}") if answer.status == "failed" else None,
+        (notice("warning", text) for text in answer.notices),
+        _images(answer.images),
+        data_status=answer.status,
+    )
+
+
+def render_evidence(answer_id: str, answer: Answer, *, can_review: bool = True) -> Markup:
+    verdicts = render_verdicts(checked_claims(answer), answer.sources, can_review=can_review)
+    return render_cards(answer_id, answer.sources, answer.claims, verdicts)
+
+
+def render_actions(answer: Answer, exports: Markup, *, can_redo: bool, can_test: bool) -> Markup:
+    answered, is_report = answer.status == "answered", answer.kind == "report"
+    redo = "Try again" if not answered else "Run again" if is_report else "Regenerate"
+    hint = f"Copy the {answer.kind} with its references"
+    as_case = button("sb-tool", icon("science"), "Save as test case", data_action="case")
+    onward = (
+        exports,
+        button("sb-tool", icon("school"), "Explain deeper", data_action="explain"),
+        as_case if can_test else None,
+    )
+    return tag(
+        "div",
+        "sb-actions",
+        copy_button(with_references(answer), "Copy", hint) if answered else None,
+        button("sb-tool", icon("refresh"), redo, data_action="redo", disabled=not can_redo),
+        button("sb-tool", icon("edit"), "Edit", data_action="edit", disabled=not can_redo),
+        onward if answered and answer.sources else exports if answer.text else None,
+        None if is_report else tag("span", "sb-usage", usage_line(answer)),
+    )
+
+
+def copy_button(text: str, label: str, hint: str) -> Markup:
+    words = tag("span", "", label, aria_live="polite")
+    return button("sb-tool", icon("content_copy"), words, data_copy=text, title=hint)
+
+
+def render_suggestions(title: str, questions: Sequence[str]) -> Markup:
+    if not questions:
+        return Markup()
+    choices = (
+        button("", tag("span", "", text), icon("arrow_forward"), data_action="ask", data_value=text)
+        for text in questions
+    )
+    return join(tag("h3", "sb-label", title), tag("div", "sb-suggestions", choices))
+
+
+def usage_line(answer: Answer) -> str:
+    model = answer.model if answer.usage.calls else None
+    return dotted(model, spending(answer.usage), f"{answer.seconds:.1f} s")
+
+
+def spending(usage: Usage) -> str:
+    if not usage.calls:
+        return "No model call"
+    return dotted(*tokens_and_cost(usage.input_tokens + usage.output_tokens, usage.cost_usd))
+
+
+def expected_spending(estimate: Estimate) -> str:
+    if not estimate.calls:
+        return "No model call"
+    tokens = int(float(f"{estimate.input_tokens + estimate.output_tokens:.2g}"))
+    return f"about {dotted(*tokens_and_cost(tokens, estimate.cost_usd))}"
+
+
+def estimate_line(estimate: Estimate) -> str:
+    return dotted(counted(estimate.calls, "model call"), expected_spending(estimate))
+
+
+def _body(answer_id: str, answer: Answer) -> Markup:
+    if not answer.text:
+        return Markup()
+    written = answer.mode == "model"
+    if answer.kind == "report" or (written and answer.sources):
+        text = render_prose(answer_id, answer.text, answer.sources, answer.claims, marked=written)
+    elif answer.claims:
+        return _quotations(answer_id, answer)
+    else:
+        text = tag("div", "sb-prose sb-lines", answer.text)
+    if answer.status == "declined":
+        symbol = icon("manage_search" if answer.closest else "search_off")
+        title = tag("h3", "sb-label", symbol, answer_label(answer))
+        return tag("div", "sb-declined", title, text)
+    return text
+
+
+def _quotations(answer_id: str, answer: Answer) -> Markup:
+    quotations = (
+        tag(
+            "blockquote",
+            "sb-quotation",
+            tag(
+                "span", "sb-claim", _quoted(claim, answer), data_answer=answer_id, data_claim=index
+            ),
+            (
+                chip(answer_id, source, claim, index)
+                for source in answer.sources
+                if source.n in claim.citations
+            ),
+            None if answer.computed else render_scale(scale_of_claim(claim, answer.sources)),
+            dir="auto",
+        )
+        for index, claim in enumerate(answer.claims)
+    )
+    symbol = icon("calculate" if answer.computed else "format_quote")
+    return tag("div", "", tag("h3", "sb-label", symbol, answer_label(answer)), quotations)
+
+
+def _quoted(claim: Claim, answer: Answer) -> str:
+    if not (quoted := quoted_row(claim, answer.sources)):
+        return claim.text
+    row, cells = quoted
+    marks = [Highlight(start, end, 0) for start, end in cells]
+    grids = (part for part in drawn(row) if isinstance(part, Grid))
+    return join(render_grid(replace(grid, extent=""), marks) for grid in grids)
+
+
+def _images(images: Sequence[Image]) -> Markup:
+    """A search returns images only when the question asked for them."""
+    links = [
+        new_tab_link(
+            "",
+            image.url,
+            tag(
+                "img",
+                src=image.url,
+                alt=image.description or f"Image from {site}",
+                loading="lazy",
+                referrerpolicy="no-referrer",
+            ),
+        )
+        for image in images
+        if (site := site_of(image.url))
+    ]
+    return tag("div", "sb-images", links) if links else Markup()

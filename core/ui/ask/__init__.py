@@ -1,0 +1,1 @@
+"""A thread on a page: asking, and watching the answer come."""

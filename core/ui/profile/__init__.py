@@ -1,0 +1,1 @@
+"""The Profile page, and what visitors see."""

@@ -1,0 +1,114 @@
+"""The owner's list of users, and each user's own password."""
+
+import streamlit as st
+from markupsafe import Markup
+
+from core.app import running_app
+from core.types import User
+from core.types.people import Account
+from core.ui import deletion
+from core.ui.settings.tokens import shown_once
+from core.ui.shell.account_forms import change_password_form, new_user_form
+from core.ui.shell.markup import button, day, dotted, icon, icon_button, tag
+from core.ui.shell.session import require_user, session_cookie
+from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, show
+
+
+def password_changer(user: User) -> None:
+    accounts = running_app().accounts
+    if accounts.password_is_fixed(user):
+        st.caption("Your password is `ACCESS_PASSWORD`. Change it in the environment.")
+        return
+    with errors_shown():
+        if entered := change_password_form(_form_key("password")):
+            accounts.change_password(user, *entered, st.context.ip_address, session_cookie())
+            _empty_form("password", "Your password is changed. Other browsers are signed out.")
+    _say_done("password")
+
+
+def user_manager(owner: User) -> None:
+    people = running_app().people
+    click = clickable(tag("ul", "sb-list sb-people", map(_row, people.listing(owner))), key="users")
+    with errors_shown():
+        if new := new_user_form(_form_key("user")):
+            added = people.add(owner, new.name, new.password, new.full_name)
+            _empty_form("user", f"Added {added.name}. Give them the password yourself.")
+    _say_done("user")
+    if click and click.action == "enable":
+        with errors_shown():
+            people.enable(owner, click.value)
+            st.rerun()
+    elif click:
+        {"disable": _disable, "reset": _reset, "delete": _delete}[click.action](click.value)
+
+
+def _form_key(form: str) -> str:
+    return f"{form}-form-{st.session_state.get(f'{form}-forms-sent', 0)}"
+
+
+def _empty_form(form: str, message: str) -> None:
+    """By a new key, and only on success: a refused form keeps what was typed."""
+    st.session_state[f"{form}-forms-sent"] = st.session_state.get(f"{form}-forms-sent", 0) + 1
+    st.session_state[f"{form}-form-done"] = message
+    st.rerun()
+
+
+def _say_done(form: str) -> None:
+    if message := st.session_state.pop(f"{form}-form-done", None):
+        show(notice("success", message))
+
+
+def _row(account: Account) -> Markup:
+    name = account.name
+
+    def tool(action: str, words: str) -> Markup:
+        label = f"{words}: {name}"
+        return button(
+            "sb-tool sb-outlined", words, data_action=action, data_value=name, aria_label=label
+        )
+
+    about = dotted(account.full_name, "You" * account.is_owner, f"Added {day(account.created_at)}")
+    tools = (
+        tag("span", "sb-state sb-warning", icon("block"), "Disabled") if account.disabled else None,
+        tool("reset", "Reset password"),
+        tool("enable", "Enable") if account.disabled else tool("disable", "Disable"),
+        icon_button("delete", f"Delete {name}", data_action="delete", data_value=name),
+    )
+    return tag(
+        "li",
+        "",
+        tag("div", "sb-grow", tag("span", "sb-name", name), tag("span", "sb-muted", about)),
+        None if account.is_owner else tag("span", "sb-people-tools", tools),
+    )
+
+
+@st.dialog("Disable user?")
+def _disable(name: str) -> None:
+    owner = require_user()
+    effect = (
+        " is signed out, and their running jobs stop. Their tokens, links and digests do not work "
+        "until you enable them again. Nothing is deleted."
+    )
+    show(tag("p", "", tag("q", "", name), effect))
+    if confirmed("Disable"):
+        with errors_shown():
+            running_app().people.disable(owner, name)
+            st.rerun()
+
+
+@st.dialog("Reset password")
+def _reset(name: str) -> None:
+    owner, body = require_user(), st.empty()
+    with body.container():
+        effect = " is signed out, and gets a generated password for you to pass on."
+        show(tag("p", "", tag("q", "", name), effect))
+        if not confirmed("Reset"):
+            return
+    with body, errors_shown():
+        show(shown_once(running_app().people.reset(owner, name).password or ""))
+
+
+@st.dialog("Delete user?")
+def _delete(name: str) -> None:
+    if deletion.delete_user(require_user(), name):
+        st.rerun()
