@@ -7,7 +7,6 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
 from core.app.accounts import Accounts
-from core.app.accounts.people import People
 from core.app.chat import Chat
 from core.app.checking import Checking
 from core.app.deletion import Erasing
@@ -16,6 +15,7 @@ from core.app.explaining import Explaining
 from core.app.exports import Exports
 from core.app.library import Library
 from core.app.library.indexing import Indexing
+from core.app.people import People
 from core.app.profile import Profile
 from core.app.research import Research
 from core.app.setup import Setup

@@ -10,11 +10,11 @@ from core.app import App, with_references
 from core.app.deletion import traces as deletion_traces
 from core.cli import run
 from core.engine.citations.markers import find_markers
+from core.engine.walk import tables as ask_tables
 from core.errors import BadInput, Forbidden, NotFound
 from core.types import Question
 from core.types.digests import DigestRequest
 from core.types.evaluation import RunRequest
-from core.workflows.ask import tables as ask_tables
 from tests.conftest import CACHE
 from tests.data import team
 from tests.data.reading import every_row, traces

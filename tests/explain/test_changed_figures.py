@@ -6,11 +6,11 @@ from collections import Counter
 
 import pytest
 
-from core.app.explaining.runs import Runs
 from core.config import ROOT
 from core.jobs.steps import DirectSteps
 from core.text.sentences import split_sentences
 from core.types.explain import ExplainConfig
+from core.workflows.explain.job import Runs
 from core.workflows.explain.sentences import sentences_of
 from core.workflows.explain.shapes import Dossier, Draft
 from core.workflows.explain.waves import run_wave

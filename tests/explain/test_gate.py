@@ -2,10 +2,10 @@
 
 import pytest
 
-from core.app.explaining.runs import Runs
 from core.errors import ModelFailed, Unavailable
 from core.jobs.steps import DirectSteps
 from core.types.explain import ExplainConfig
+from core.workflows.explain.job import Runs
 from core.workflows.explain.sentences import assemble
 from core.workflows.explain.shapes import Dossier, Draft
 from core.workflows.explain.waves import run_wave

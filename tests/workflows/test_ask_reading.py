@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from core.app import App
+from core.engine.walk.looking import MOST_ROUNDS
 from core.types import Question
-from core.workflows.ask.looking import MOST_ROUNDS
 from tests.conftest import CACHE
 from tests.documents.test_pdf_tables import pdf_of
 from tests.library import ask, stock

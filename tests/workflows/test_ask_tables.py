@@ -8,16 +8,16 @@ import pytest
 from core.config import ROOT
 from core.documents.document import Block, Outline, Section
 from core.documents.older_rows import with_tables
+from core.engine.walk.tables import look_at_tables
+from core.engine.walk.tables.compute import compute
+from core.engine.walk.tables.plan import Plan, Unclear
+from core.engine.walk.tables.rules import plan_for
+from core.engine.walk.tables.stating import state, with_rows
+from core.engine.walk.tables.table import tables_in
 from core.retrieval.recutting import blocks_of
 from core.store.library import documents, passages
 from core.text.scales import scale_of
 from core.types import Answer, DocumentInfo
-from core.workflows.ask.tables import look_at_tables
-from core.workflows.ask.tables.compute import compute
-from core.workflows.ask.tables.plan import Plan, Unclear
-from core.workflows.ask.tables.rules import plan_for
-from core.workflows.ask.tables.stating import state, with_rows
-from core.workflows.ask.tables.table import tables_in
 from tests.library import ask, stock
 from tests.servers.models import ModelServer, prompt_of
 
@@ -356,7 +356,7 @@ def test_a_statement_is_left_to_the_writer_unless_a_model_wants_its_rows(open_ap
             found.needs_every_row = True
             return look_at_tables(query, question, found, tools)
 
-        monkeypatch.setattr("core.workflows.ask.tables.look_at_tables", as_planned)
+        monkeypatch.setattr("core.engine.walk.tables.look_at_tables", as_planned)
         model.reply(json.dumps(plan))
         answer = ask(app, "What did the bakery's investing add up to in 2025?", depth="quick")
         assert "is -2,635 thousand, over the 2 of all 5 rows" in answer.text

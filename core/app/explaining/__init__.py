@@ -18,16 +18,11 @@ from core.types.explain import ENDED, ExplainConfig, Explainer, ExplainerSummary
 from core.types.exports import PAPER_FORMATS, Download
 
 if TYPE_CHECKING:
-    from core.app.explaining.runs import Runs
     from core.jobs.worker import Handler
+    from core.workflows.explain.job import Runs
     from core.workflows.explain.shapes import Dossier
 
-KIND = "explain"
 LONGEST_JOB_ID = 200
-NO_MODEL = (
-    "Explain needs a language model. Set LLM_PROVIDER and LLM_MODEL, with LLM_API_KEY for a "
-    "hosted one."
-)
 _POLL_SECONDS = 0.1
 
 
@@ -36,31 +31,31 @@ class Explaining:
         self._core, self._db = core, core.db
 
     def handlers(self) -> dict[str, "Handler"]:
-        return {KIND: self._runs()}
+        return {"explain": self._runs()}
 
     def has_model(self) -> bool:
         return bool(configured_models(self._core.settings()))
 
     def paste(self, text: str) -> Material:
-        from core.app.explaining.material import pasted
+        from core.workflows.explain.material import pasted
 
         return pasted(text)
 
     def read(self, name: str, data: bytes, password: str | None = None) -> Material:
         """A file's text. Nothing is added to the library."""
-        from core.app.explaining.material import from_file
+        from core.workflows.explain.material import from_file
 
         return from_file(storable(name), data, password)
 
     def from_thread(self, user: User, thread_id: str) -> Material:
         """Its documents in full. Its web pages are fetched when the first wave runs."""
-        from core.app.explaining.material import from_thread
+        from core.workflows.explain.material import from_thread
 
         return from_thread(self._core, user, thread_id)
 
     def estimate(self, materials: Sequence[Material], config: ExplainConfig) -> Estimate:
         """Makes no call. Plainly thin material needs none, and so needs no model either."""
-        from core.app.explaining.material import joined
+        from core.workflows.explain.material import joined
         from core.workflows.explain.shapes import Dossier
 
         return self._estimate(joined(materials), config, Dossier())
@@ -73,7 +68,7 @@ class Explaining:
         job_id: str | None = None,
     ) -> tuple[Explainer, bool]:
         """The job, and whether it is new. One that exists is untouched, and nothing is read."""
-        from core.app.explaining.material import joined
+        from core.workflows.explain.material import joined
         from core.workflows.explain.shapes import Dossier
 
         job_id = _checked_id(job_id)
@@ -189,7 +184,7 @@ class Explaining:
         worker = self._core.running_worker()
         given = {"explainer": seen.id, "turn": seen.turn, "to_end": to_end}
         create = partial(
-            jobs.create, owner_id=seen.owner_id, kind=KIND, given=given, worker=worker.id
+            jobs.create, owner_id=seen.owner_id, kind="explain", given=given, worker=worker.id
         )
         if run_id := explainers.begin_run(self._db, seen, create):
             worker.enqueue(run_id)
@@ -198,7 +193,7 @@ class Explaining:
         return explainers.owned(self._db, user.id, job_id)
 
     def _runs(self) -> "Runs":
-        from core.app.explaining.runs import Runs
+        from core.workflows.explain.job import Runs
 
         return Runs(self._core)
 

@@ -13,6 +13,7 @@ from core.app.answering import tools_for
 from core.config import parse_settings
 from core.engine.citations.delimiting import sections
 from core.engine.walk.gather import gather
+from core.engine.walk.reading import Reading
 from core.errors import BadInput
 from core.evals.bench.run import Figures, Run
 from core.evals.datasets import rows_of
@@ -23,7 +24,6 @@ from core.llm import Meter, Model
 from core.types import DEFAULT_COLLECTION, Depth, Hit, Question, User
 from core.types.basics import Progress
 from core.types.evaluation import Evidence
-from core.workflows.ask.reading import Reading
 
 # The model only counts tokens, and is never called.
 _UNCALLED = {"LLM_PROVIDER": "ollama", "LLM_MODEL": "none"}

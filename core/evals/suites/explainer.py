@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import pairwise
 
 from core.app.explaining import Explaining
-from core.app.explaining.runs import Runs
 from core.config import ROOT
 from core.errors import BadInput, ModelFailed, NotFound, UnusableReply
 from core.evals.suites.base import Loaded, Suite, fingerprint
@@ -19,6 +18,7 @@ from core.types import Estimate, Tier
 from core.types.evaluation import Case, Metric, Transcript, Variant
 from core.types.explain import LEVELS, CheckedClaim, ExplainConfig, Explainer, State
 from core.workflows.explain.intake import NEEDED
+from core.workflows.explain.job import Runs
 from core.workflows.explain.readability import readability
 from core.workflows.explain.sentences import sentences_of
 from core.workflows.explain.shapes import Dossier, Draft, DraftSection

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 
 from pydantic import BaseModel
 
+from core.engine.walk.numbering import clause_in, pages_in
 from core.engine.walk.subjects import KINDS
 from core.engine.walk.tools import Tools
 from core.store.library import documents, passages
 from core.types import DocumentInfo, Hit, Turn
-from core.workflows.ask.numbering import clause_in, pages_in
 
 _REQUEST = re.compile(
     r"\b(?:summari[sz]e|summary|sum up|overview|tl;?dr|gist"

@@ -6,15 +6,17 @@ from functools import partial
 from core.encoders.traffic import traffic
 from core.engine.citations.delimiting import as_source
 from core.engine.citations.ledger import Ledger, as_kept, cited_passages_only, hits_of
-from core.engine.walk import checking, writing
+from core.engine.walk import checking, tables, writing
 from core.engine.walk.conversation import Query, cited_earlier, searched_turns, standalone_query
 from core.engine.walk.gather import Gathered
+from core.engine.walk.looking import Writer
 from core.engine.walk.outcome import (
     decline,
     described,
     link_claims,
     note_failure,
 )
+from core.engine.walk.reading import Reading
 from core.engine.walk.small_talk import small_talk_reply
 from core.engine.walk.tools import Tools
 from core.errors import SourcebookError
@@ -31,10 +33,8 @@ from core.types import (
     Turn,
 )
 from core.web.urls import is_wanted, with_bare_domains
-from core.workflows.ask import condensing, extractive, suggestions, summary, tables
+from core.workflows.ask import condensing, extractive, suggestions, summary
 from core.workflows.ask.central import central_quotes
-from core.workflows.ask.looking import Writer
-from core.workflows.ask.reading import Reading
 from core.workflows.ask.retold import as_put_to_the_writer, retold_turns
 
 

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from core.engine.citations.ledger import Ledger
 from core.engine.citations.markers import without_live_markers
-from core.engine.walk import quoting
+from core.engine.walk import quoting, tables
 from core.engine.walk.gather import Gathered, gather
 from core.engine.walk.outcome import decline, described, places_searched
 from core.engine.walk.tools import Tools
 from core.jobs.steps import Working
 from core.types import Answer, Event, Hit, Question, Source, SourcesFound, Token
-from core.workflows.ask import tables
 from core.workflows.ask.extractive.choosing import choose
 from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.extractive.results import Unanswered

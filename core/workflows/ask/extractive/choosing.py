@@ -3,14 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from core.engine.walk import quoting
+from core.engine.walk import numbering, quoting
 from core.engine.walk.gather import Gathered, without_copies
 from core.engine.walk.quoting import Quote
 from core.engine.walk.subjects import telling_terms
 from core.retrieval.relevance import rerank
 from core.retrieval.terms import language_of
 from core.types import Hit, Question
-from core.workflows.ask import numbering
 from core.workflows.ask.extractive import facts, places, topics
 from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.extractive.lists import Lists

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from core.engine.walk import numbering
 from core.engine.walk.named_cells import lacks_a_name
+from core.engine.walk.numbering import Clause, Pages
 from core.engine.walk.quoting import Quote, best_quotes
 from core.engine.walk.subjects import KINDS, telling_terms
 from core.retrieval.relevance import rerank
@@ -13,12 +15,10 @@ from core.store.library import passages
 from core.store.library.passages import Card
 from core.types import Hit, Question
 from core.wording import counted
-from core.workflows.ask import numbering
 from core.workflows.ask.central import central_quotes
 from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.extractive.lines import LONGEST_RUN, is_heading, length, lines_of, whole
 from core.workflows.ask.extractive.results import Quoted, Unanswered
-from core.workflows.ask.numbering import Clause, Pages
 
 _LABEL = re.compile(
     rf"[#* ]{{0,4}}(?:(?P<kind>{numbering.KIND})\.? ?)?(?P<number>{numbering.NUMBER})"

@@ -3,9 +3,9 @@
 import re
 from typing import cast
 
-from core.workflows.ask.tables.plan import Filter, Test, Unclear
-from core.workflows.ask.tables.table import Table
-from core.workflows.ask.tables.terms import Term, words_of
+from core.engine.walk.tables.plan import Filter, Test, Unclear
+from core.engine.walk.tables.table import Table
+from core.engine.walk.tables.terms import Term, words_of
 
 _LINKS = frozenset(words_of("is are was were of the a in"))
 

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from core.engine.citations.delimiting import label_line
 from core.engine.walk.conversation import REWRITE_TOKENS
+from core.engine.walk.tools import prompt
 from core.errors import ModelFailed, UnusableReply
 from core.jobs.steps import Working
 from core.llm import Message, Model
@@ -14,7 +15,6 @@ from core.store.database import storable
 from core.store.library.passages import Card
 from core.text.sentences import sentence_spans
 from core.types import Status
-from core.workflows.ask import prompt
 
 MOST_LISTED = 40
 _MOST_SEARCHES, _LONGEST_QUERY = 8, 300

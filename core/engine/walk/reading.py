@@ -6,8 +6,9 @@ from functools import partial
 
 from core.engine.citations.delimiting import label_line, sections
 from core.engine.citations.ledger import hits_of
-from core.engine.walk import gather
+from core.engine.walk import gather, queries
 from core.engine.walk.gather import Gathered
+from core.engine.walk.searching import Searching
 from core.engine.walk.tools import Tools
 from core.engine.walk.writing import cost_of
 from core.jobs.steps import Working
@@ -16,8 +17,6 @@ from core.retrieval.filling import Budget, Lane, Surroundings, by_key, fill
 from core.retrieval.terms import language_of
 from core.store.library import passages
 from core.types import Hit, Question, Source, Status
-from core.workflows.ask import queries
-from core.workflows.ask.searching import Searching
 
 BYTES_A_TOKEN = 4
 # The marks round a source.

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from core.engine.walk.tables.plan import Unclear
+from core.engine.walk.tables.table import Table
 from core.text.numbers import read_number, reads_both_ways
 from core.text.superscripts import normalised
-from core.workflows.ask.tables.plan import Unclear
-from core.workflows.ask.tables.table import Table
 
 _TOKEN = re.compile(
     r"(?<![\w.-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![^\W_]|[-.,]\d)|[^\W_]+|[<>!]=?|[=+%]"

@@ -5,11 +5,11 @@ from decimal import ROUND_HALF_UP, Decimal
 from statistics import median
 from typing import NamedTuple, TypeVar
 
+from core.engine.walk.tables.plan import Figure, Plan, Unclear
+from core.engine.walk.tables.selecting import amounts_of, grouped, matching, spoken
+from core.engine.walk.tables.table import Row, Table
+from core.engine.walk.tables.values import is_blank
 from core.wording import counted
-from core.workflows.ask.tables.plan import Figure, Plan, Unclear
-from core.workflows.ask.tables.selecting import amounts_of, grouped, matching, spoken
-from core.workflows.ask.tables.table import Row, Table
-from core.workflows.ask.tables.values import is_blank
 
 _MOST_LINES = 25
 _TIES_NAMED, _MOST_NAMED = 3, 20

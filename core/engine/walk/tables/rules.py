@@ -4,12 +4,12 @@ import re
 from functools import reduce
 from typing import cast
 
-from core.workflows.ask.tables.conditions import take_conditions, units_of
-from core.workflows.ask.tables.plan import Figure, Filter, Operation, Plan, Unclear
-from core.workflows.ask.tables.selecting import matching
-from core.workflows.ask.tables.table import Row, Table, is_sheet
-from core.workflows.ask.tables.terms import UNITS, Term, terms_in, words_of
-from core.workflows.ask.tables.values import CURRENCIES
+from core.engine.walk.tables.conditions import take_conditions, units_of
+from core.engine.walk.tables.plan import Figure, Filter, Operation, Plan, Unclear
+from core.engine.walk.tables.selecting import matching
+from core.engine.walk.tables.table import Row, Table, is_sheet
+from core.engine.walk.tables.terms import UNITS, Term, terms_in, words_of
+from core.engine.walk.tables.values import CURRENCIES
 
 _QUANTITY = re.compile(r"\b(?:count|quantity|qty|number|unit|stock)\b")
 _DIRECTIONS = {

@@ -5,8 +5,6 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from core.app.explaining import KIND, NO_MODEL
-from core.app.explaining.material import with_full_pages
 from core.engine.check import checker
 from core.engine.check.judge.source_text import SourceText
 from core.errors import BadSettings, NotFound, SourcebookError
@@ -19,12 +17,19 @@ from core.store.explainers import Stored
 from core.store.jobs import Job
 from core.types import Tier
 from core.types.explain import ENDED, ExplainConfig, Material, State
+from core.workflows.explain.material import with_full_pages
 from core.workflows.explain.shapes import Dossier
 from core.workflows.explain.tools import Tools
 from core.workflows.explain.waves import run_wave, waves_done
 
 if TYPE_CHECKING:
     from core.jobs.worker import DurableSteps
+
+KIND = "explain"
+NO_MODEL = (
+    "Explain needs a language model. Set LLM_PROVIDER and LLM_MODEL, with LLM_API_KEY for a "
+    "hosted one."
+)
 
 
 class KeptSteps:

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from pydantic import Field
 
 from core.engine.citations.delimiting import delimited
+from core.engine.walk.tables.compute import Statement, compute
+from core.engine.walk.tables.plan import Plan, Unclear
+from core.engine.walk.tables.table import Row, Table
+from core.engine.walk.tools import prompt
 from core.errors import ModelFailed
 from core.llm import Model
 from core.retrieval.terms import terms
 from core.types import Passage
-from core.workflows.ask import prompt
-from core.workflows.ask.tables.compute import Statement, compute
-from core.workflows.ask.tables.plan import Plan, Unclear
-from core.workflows.ask.tables.table import Row, Table
 
 _REPLY_TOKENS = 4096
 _MOST_TOKENS = 8000

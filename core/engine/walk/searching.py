@@ -5,6 +5,8 @@ from functools import cached_property
 from itertools import chain
 
 from core.engine.walk.gather import Gathered
+from core.engine.walk.numbering import pages_in
+from core.engine.walk.queries import Wanted, sentences_to_search
 from core.engine.walk.tools import Tools
 from core.retrieval.filling import REACH, Lane, Surroundings
 from core.retrieval.naming import Group, with_years_apart
@@ -13,8 +15,6 @@ from core.retrieval.terms import language_of, query_terms, terms
 from core.store.library import collections, passages
 from core.store.library.passages import Card
 from core.types import Hit, Question, Search
-from core.workflows.ask.numbering import pages_in
-from core.workflows.ask.queries import Wanted, sentences_to_search
 
 _DEPTH, _MOST_LANES = 60, 24
 _ELSEWHERE, _LEADING = 0.15, 5

@@ -7,17 +7,17 @@ from contextlib import suppress
 from pydantic import BaseModel
 
 from core.engine.walk.gather import Gathered
+from core.engine.walk.tables import bearing, planning
+from core.engine.walk.tables.compute import Statement, compute
+from core.engine.walk.tables.loading import Loaded, load, most_likely
+from core.engine.walk.tables.plan import Unclear
+from core.engine.walk.tables.rules import plan_for
+from core.engine.walk.tables.stating import Computed, state, with_rows
+from core.engine.walk.tables.table import Table
+from core.engine.walk.tables.unseen import Extent, extent_of, partly_seen, warned
 from core.engine.walk.tools import Tools
 from core.jobs.steps import Working
 from core.types import Hit, Question, Status
-from core.workflows.ask.tables import bearing, planning
-from core.workflows.ask.tables.compute import Statement, compute
-from core.workflows.ask.tables.loading import Loaded, load, most_likely
-from core.workflows.ask.tables.plan import Unclear
-from core.workflows.ask.tables.rules import plan_for
-from core.workflows.ask.tables.stating import Computed, state, with_rows
-from core.workflows.ask.tables.table import Table
-from core.workflows.ask.tables.unseen import Extent, extent_of, partly_seen, warned
 
 __all__ = ["Computed", "Tabled", "look_at_tables", "partly_seen", "state", "warned"]
 

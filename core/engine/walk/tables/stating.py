@@ -7,10 +7,10 @@ from pydantic import BaseModel
 from core.engine.citations.ledger import Ledger
 from core.engine.citations.markers import without_live_markers
 from core.engine.walk.outcome import described
+from core.engine.walk.tables.compute import Statement
+from core.engine.walk.tables.table import Row
 from core.store.database import Database
 from core.types import Answer, Claim, Event, EvidenceSpan, Hit, PassageRef, SourcesFound, Token
-from core.workflows.ask.tables.compute import Statement
-from core.workflows.ask.tables.table import Row
 
 _COMPUTED = "Computed from the table's rows, so no sentence of the source states it."
 _PASSAGES_CITED = 20

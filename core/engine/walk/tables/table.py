@@ -10,13 +10,13 @@ from itertools import accumulate
 from pathlib import PurePosixPath
 
 from core.documents import Block
+from core.engine.walk.tables import values
+from core.engine.walk.tables.values import Amount
 from core.retrieval.terms import language_of
 from core.tables import Unit
 from core.text.numbers import Mark, decimal_mark, mark_of_language, mark_shown_by, reads_both_ways
 from core.text.scales import unit_of
 from core.types import DocumentInfo, TableRow
-from core.workflows.ask.tables import values
-from core.workflows.ask.tables.values import Amount
 
 SECTION = "(section)"
 

@@ -14,6 +14,7 @@ from core.engine.citations.delimiting import as_source
 from core.engine.citations.ledger import Ledger
 from core.engine.walk import checking, writing
 from core.engine.walk.outcome import described
+from core.engine.walk.reading import Reading
 from core.engine.walk.tools import Tools
 from core.errors import BadInput, ModelFailed
 from core.jobs.steps import Working
@@ -21,7 +22,6 @@ from core.llm import Choice, Message, Model, ToolSpec
 from core.retrieval.filling import key_of
 from core.store.library import passages
 from core.types import Answer, Event, Hit, Search, Source, SourcesFound, Status, StepTaken
-from core.workflows.ask.reading import Reading
 
 MOST_LOOKS, MOST_ROUNDS = 6, 3
 # Shares of the budget: what one search may bring, and the least that is worth another look.

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from core.documents import older_rows
 from core.engine.walk.gather import Gathered
+from core.engine.walk.tables import bearing
+from core.engine.walk.tables.table import Table, is_paged, is_sheet, tables_in
+from core.engine.walk.tables.unseen import extent_of
 from core.engine.walk.tools import Tools
 from core.retrieval.recutting import blocks_of
 from core.retrieval.terms import terms
 from core.store.library import documents, passages
 from core.types import DocumentInfo, Hit
-from core.workflows.ask.tables import bearing
-from core.workflows.ask.tables.table import Table, is_paged, is_sheet, tables_in
-from core.workflows.ask.tables.unseen import extent_of
 
 _FEW_CHOSEN = 20
 _TABLES_SHOWN = 10

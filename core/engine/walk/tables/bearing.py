@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from core.engine.walk.named_cells import label_of
+from core.engine.walk.tables.values import as_amount, is_blank
 from core.retrieval.terms import terms
 from core.types import Hit, Table
-from core.workflows.ask.tables.values import as_amount, is_blank
 
 _RANKS = (
     r"most|least|best|worst|top|bottom|rank\w*|max(?:imum)?|min(?:imum)?"

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
+from core.engine.walk.tables.table import Table
 from core.types import Hit
-from core.workflows.ask.tables.table import Table
 
 _SHORTEST_PIECE = 20
 
