@@ -16,8 +16,7 @@ from typing import BinaryIO
 
 import psutil
 
-from core.documents.readers import File
-from core.documents.reading import read_here
+from core.documents.readers import File, read_here
 from core.errors import Unreadable
 
 # What a reader needs to finish the page in hand and lay out the text.

@@ -1,9 +1,10 @@
-"""A document's opening, as lines: where it says what it is."""
+"""A document's opening, as lines: where it says what it is, and which period it reports on."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
+from typing import NamedTuple
 
 from core.documents.document import Block
 
@@ -23,6 +24,24 @@ _ABSTRACT = re.compile(r"(?i:abstract)(?:$|[.:—]| [A-Z])")
 _SALUTATION = re.compile(
     r"(?:Dear|Sehr geehrte[rs]?|Liebe[rs]?|Chère?s?|Cher|Estimad[oa]s?|Geachte|To whom it)\b"
 )
+
+
+_MONTH = r"""(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?
+    |sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"""
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_YEAR = r"(?:19|20)\d\d\b"
+_YEARS = rf"{_YEAR}(?:[/–-](?:20)?\d\d\b(?![/–-]))?"
+_IN_A_YEAR = rf"(?:{_DAY}\ )?{_MONTH}(?:\ {_DAY}\b)?"
+DATE = rf"""(?:{_IN_A_YEAR}\ ?,?\ ?{_YEAR}|\d{{4}}-\d\d-\d\d|\d\d?[./]\d\d?[./]{_YEAR})"""
+_RANGE = rf"(?:{DATE}|{_IN_A_YEAR}|{_DAY})\ ?(?:to|through|until|[–—-])\ ?{DATE}"
+_COUNT = r"(?:\d\d?|three|six|nine|twelve|thirteen|twenty-six|thirty-nine|fifty-(?:two|three))"
+_SPAN = rf"""(?:(?:fiscal|financial|quarterly|first|second|third|fourth|half|reporting)[ -])?
+    (?:(?:{_COUNT}\ and\ )?{_COUNT}[ -](?:month|week)s?(?:\ period)?|year|quarter|period|month)"""
+_PART = r"""(?:(?:first|second|third|fourth|1st|2nd|3rd|4th)[ -](?:quarter|half)
+    |(?:full|half|fiscal|financial)[ -]year|year[ -]end|fiscal|[qh][1-4]|[1-4]q|fy)"""
+_PARTS = rf"{_PART}(?:(?:\ |,\ |\ and\ |\ &\ |\ of\ ){_PART}){{0,3}}"
+_REPORT = r"""(?:report|accounts|review|results|statements?|budget|(?:jahres|geschäfts)bericht
+    |rapport\ annuel|jaarverslag|informe\ anual)"""
 
 
 @dataclass(frozen=True)
@@ -97,3 +116,63 @@ def _lines(blocks: Sequence[Block]) -> Iterator[Line]:
         for piece in pieces:
             for text in filter(None, map(str.strip, _RULE.split(piece[:_LONGEST_LINE]))):
                 yield Line(text, block.kind == "heading", in_table, len(block.heading))
+
+
+def verbose(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE | re.VERBOSE)
+
+
+_ENDED = rf"(?P<period>{_SPAN}\ (?:ended|ending|to)(?:\ on)?:?\ (?P<short>{DATE}))"
+# A form's fields, which the reader may have run together with their neighbours.
+_ANYWHERE = [
+    verbose(rf"(?-i:\bF(?:or|OR))\ the\ {_ENDED}(?!,?\ (?-i:(?!or\b)[a-z]))"),
+    verbose(rf"\bdate\ of\ report\b[^:]{{0,50}}[:)]\ (?P<period>{DATE})"),
+    verbose(rf"\bperiod(?:\ covered)?:\ (?:from\ )?(?P<period>{_RANGE}|{DATE}|{_PARTS}\ {_YEARS})"),
+    verbose(rf"\b(?:statement|reporting|billing|accounting)\ period\ (?P<period>{_RANGE})"),
+]
+_IN_A_TITLE = [
+    verbose(rf"\b{_ENDED}"),
+    verbose(rf"\b(?P<period>(?:{_YEAR}\ )?{_PARTS}(?:\ of)?\ ?{_YEARS})"),
+    verbose(rf"\b(?P<period>{_YEAR}\ {_PARTS}\b|(?:[qh][1-4]\ )?fy\ ?\d\d\b)"),
+    verbose(rf"\b(?:period|{_REPORT})(?:\ for|\ from)?[:,]?\ (?P<period>{_RANGE})"),
+    verbose(rf"\b{_REPORT}(?:\ for(?:\ the\ year)?|\ as\ (?:of|at))?[:,]?\ (?P<period>{DATE})"),
+    verbose(rf"\b{_REPORT}(?:\ for(?:\ the\ year)?)?[:,]?\ (?P<period>{_YEARS})(?![/–-])"),
+    verbose(rf"\b(?P<period>{_YEARS})\ (?:\w+\ )?{_REPORT}\b"),
+    verbose(rf"^as\ (?:of|at)\ (?P<period>{DATE})$"),
+]
+_A_MONTH = verbose(_MONTH)
+_ORDINALS = ("first", "second", "third", "fourth")
+_QUARTER = verbose(rf"({'|'.join(_ORDINALS)})[ -]quarter(?:\ and\ \D+(?=\ ))?")
+_TITLE_LINES = 8
+
+
+class Period(NamedTuple):
+    """`short` is for a title, where there is little room."""
+
+    words: str = ""
+    short: str = ""
+
+
+def period_of(cover: Cover, title: str) -> Period:
+    """A sentence's dates may be about anything, so only titles and a form's fields count."""
+    lines = [line.text for line in cover.lines]
+    # A field's label and its value may be lines, or cells, of their own.
+    searches = [(pattern, " ".join(lines)) for pattern in _ANYWHERE]
+    titles = [title, *(line.text for line in cover.lines[:_TITLE_LINES] if line.is_display)]
+    searches += [(pattern, text) for text in titles for pattern in _IN_A_TITLE]
+    for pattern, text in searches:
+        if found := pattern.search(text):
+            short = found.groupdict().get("short") or found["period"]
+            return Period(_tidy(found["period"]), _shortened(_tidy(short)))
+    return Period()
+
+
+def _shortened(words: str) -> str:
+    words = _QUARTER.sub(lambda found: f"Q{_ORDINALS.index(found[1].lower()) + 1}", words)
+    return _A_MONTH.sub(lambda month: month[0][:3], words)
+
+
+def _tidy(words: str) -> str:
+    words = re.sub(r"[A-Za-z]{3,}|\b(?:TO|OF|ON)\b", lambda word: word[0].lower(), words)
+    words = _A_MONTH.sub(lambda month: month[0].capitalize(), words).replace(" ,", ",")
+    return words[:1].upper() + words[1:]

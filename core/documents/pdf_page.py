@@ -16,8 +16,15 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
-from core.documents.aligning import align, comparable_words, folded, letters_of
-from core.documents.pdf_cells import Box, Character, locate_cells
+from core.documents.locating import (
+    Box,
+    Character,
+    align,
+    comparable_words,
+    folded,
+    letters_of,
+    locate_cells,
+)
 from core.documents.pool import child_environment
 from core.errors import NotFound, PasswordNeeded, SourcebookError, Unreadable
 from core.types import CitedPages, PageImage

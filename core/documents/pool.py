@@ -16,8 +16,7 @@ import psutil
 
 from core.documents import limits
 from core.documents.document import Document
-from core.documents.readers import File
-from core.documents.reading import check_size
+from core.documents.readers import File, check_size
 from core.errors import Unreadable
 
 WORKERS = max(2, min(os.cpu_count() or 1, 4))

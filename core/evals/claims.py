@@ -14,8 +14,8 @@ from pydantic import BaseModel, ValidationError
 
 from core.encoders.runtime import on_all_cores
 from core.engine.check import Case, Checker, Evidence, Judgement
-from core.engine.check.parameters import Parameters
-from core.engine.check.signals import Signals
+from core.engine.check.entailment import Signals
+from core.engine.check.entailment.model import Parameters
 from core.engine.check.verdicts import Observation, conclude
 from core.errors import BadInput
 from core.evals.datasets import rows_of
@@ -103,7 +103,7 @@ def fit(model: str, observed: Sequence[Observed]) -> Parameters:
 
     def own(sentence: Observation) -> list[Signals]:
         """A second model's readings have parameters of their own, and code's verdicts need none."""
-        return [] if sentence.settled else [r for r in sentence.readings if not r.parameters]
+        return [] if sentence.by_code else [r for r in sentence.readings if not r.parameters]
 
     usable = [
         (each.row, sentences)

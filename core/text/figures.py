@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from core.tables import Unit
 from core.text.dates import Moment, find_moments
 from core.text.numbers import Mark, decimal_mark, in_point_style, reads_both_ways
-from core.text.signs import may_be_negative, with_minus_signs
 from core.text.superscripts import normalised, without_marks
 from core.text.units import CURRENCIES, CURRENCY, UNIT, unit_named
 
@@ -110,6 +109,26 @@ _ROUNDING, _HEDGED = 0.05, 0.12
 _SUMS = ("", *CURRENCIES)
 
 
+_UNSIGNED = r"(?P<number>\d[\d,]{0,24}(?:\.\d{1,12})?|\.\d{1,12})"
+_BRACKETED = re.compile(
+    rf"(?P<outer>(?:{CURRENCY}) ?)?\((?P<inner>(?:{CURRENCY}) ?)?{_UNSIGNED}(?P<unit> ?%)?\)"
+)
+_SIGNED = re.compile(rf"(?<![^\s(=])(?<!\d )[-−–](?P<currency>(?:{CURRENCY}) ?)?(?=\.?\d)")
+# Elsewhere, brackets hold an aside: "12 patients (4.6%)".
+_STATES_IT = re.compile(r"(?:[:=|]|\b(?:is|are|was|were|of|to|from|by|at)) $")
+_YEAR = re.compile(r"(?:1\d|20)\d\d")
+_DOWN = (
+    r"los[st]\w*|deficits?|negative|minus|down|lower|less|f[ae]ll\w*|drop\w*|declin\w+|decreas\w+"
+    r"|reduc\w+|shr[aiu]nk\w*|cuts?|use[ds]?|outflows?|spen[dt]\w*|paid|pay\w*|repa[iy]\w*|bought"
+    r"|(?:re)?purchas\w+|expen\w+|capex|costs?|charges?|invested|dividends|depreciation|allowance"
+)
+_UP = r"gr[eo]w\w*|r[io]se\w*|increas\w+|gain\w*|up|higher|positive|inflows?|provided|generated"
+# "Income (loss)" says nothing of the sign.
+_DIRECTION = re.compile(rf"(?<!\()\b(?:(?P<down>{_DOWN})|{_UP})\b(?!\))", re.IGNORECASE)
+_FOLLOWS = re.compile(rf" (?:\w+ )?(?:{_DOWN})\b", re.IGNORECASE)
+_REACH = 160
+
+
 @dataclass(frozen=True)
 class Figure:
     """`kind` is a dimension, "year", "decade", "ordinal", "date", or "" for a plain number.
@@ -178,7 +197,7 @@ def find_figures(text: str, mark: Mark | None = None) -> list[Figure]:
         pieces += [text[position : moment.start], "\0" * (moment.end - moment.start)]
         position = moment.end
     masked = "".join([*pieces, text[position:]]).translate(_LOOKALIKES)
-    masked = with_minus_signs(in_point_style(masked, mark))
+    masked = _with_minus_signs(in_point_style(masked, mark))
     matches = list(_FIGURE.finditer(masked))
     found = [_figure(match) for match in matches]
     for index in range(len(matches) - 1):
@@ -263,7 +282,7 @@ def _figure(match: re.Match[str], scale: str = "", unit: str = "") -> Figure:
         hedge.start() if hedge else match.start(),
         loose=loose,
         multiple=multiple,
-        either_sign=value > 0 and may_be_negative(match.string, *match.span()),
+        either_sign=value > 0 and _may_be_negative(match.string, *match.span()),
     )
 
 
@@ -353,3 +372,29 @@ def _near(claimed: Figure, value: float) -> bool:
     if claimed.hedge:
         return gap <= min(max(claimed.step * 0.99, abs(value) * 0.02), abs(value) * _HEDGED)
     return gap <= min(claimed.step * 0.5001, abs(value) * _ROUNDING)
+
+
+def _with_minus_signs(text: str) -> str:
+    """`(4.6)`, `$(4.6)` and `-$4.6` with the sign before the digits, at the same length."""
+
+    def unbracketed(match: re.Match[str]) -> str:
+        start, end = match.span()
+        is_alone = not (text[:start].strip() or text[end:].strip()) if len(text) < 60 else False
+        is_stated = _STATES_IT.search(text, max(0, start - 6), start) and (
+            len(match["number"]) > 1 and not text[end : end + 2].strip().isdecimal()
+        )
+        is_amount = match["outer"] or text.startswith("%", end)
+        if is_amount or ((is_alone or is_stated) and not _YEAR.fullmatch(match["number"])):
+            currency = (match["outer"] or "") + (match["inner"] or "")
+            return f"{currency}−−{match['number']}{match['unit'] or ''}"
+        return match[0]
+
+    return _SIGNED.sub(lambda m: f"{m['currency'] or ''}−", _BRACKETED.sub(unbracketed, text))
+
+
+def _may_be_negative(text: str, start: int, end: int) -> bool:
+    """Whether words or brackets may carry the figure's sign, as in "a loss of 4.6"."""
+    if text[start - 1 : start] == "(" and text.startswith(")", end):
+        return True
+    before = list(_DIRECTION.finditer(text, max(0, start - _REACH), start))
+    return bool((before and before[-1]["down"]) or _FOLLOWS.match(text, end))

@@ -26,7 +26,7 @@ def addresses_in(text: str) -> list[str]:
 
 def links_of(page: Fetched) -> dict[str, str]:
     """Each address that the page links to, with the link's text."""
-    from core.documents.readers.html_blocks import parse
+    from core.documents.readers.html.blocks import parse
     from core.documents.readers.text import decode
 
     if "html" not in page.media_type:

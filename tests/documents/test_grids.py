@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.documents.document import Outline
-from core.documents.readers.number_formats import formatted
 from core.documents.readers.tables import Bold, add_sheet, add_table, stretches
 from core.documents.readers.text import from_text
+from core.documents.readers.workbook import formatted
 
 
 def cell(text):

@@ -17,7 +17,7 @@ from core.config import ROOT
 from core.documents import read
 from core.documents.glyphs import from_symbol_font
 from core.documents.readers import File, rtf
-from core.documents.readers.doc_marks import Marks
+from core.documents.readers.doc_details import Marks
 from core.errors import Unreadable
 from tests.documents.making import lines, saved, zipped
 

@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.documents import split_passages
-from core.documents.readers import File
-from core.documents.reading import read_here
+from core.documents.readers import File, read_here
 from core.evals.bench.reading import outcomes_of
 from core.evals.datasets import rows_of
 from tests.documents.making import saved

@@ -2,8 +2,7 @@ import pytest
 
 from core.documents import split_passages
 from core.documents.document import Document, Outline
-from core.documents.readers import File
-from core.documents.reading import read_here
+from core.documents.readers import File, read_here
 from core.documents.surroundings import with_surroundings
 from core.text.scales import scale_of, statement_in, unit_of
 from core.types import Table, TableRow

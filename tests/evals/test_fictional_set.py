@@ -7,8 +7,7 @@ import pytest
 
 from core.config import ROOT
 from core.documents import split_passages
-from core.documents.readers import File
-from core.documents.reading import read_here
+from core.documents.readers import File, read_here
 
 FOLDER = ROOT / "fixtures" / "evaluation"
 CASES = [json.loads(line) for line in (FOLDER / "cases.jsonl").read_text("utf-8").splitlines()]

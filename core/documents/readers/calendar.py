@@ -8,7 +8,7 @@ import icalendar
 
 from core.documents.document import Document, Outline, clean
 from core.documents.readers import File
-from core.documents.readers.html_blocks import outline_of, parse
+from core.documents.readers.html.blocks import outline_of, parse
 from core.documents.readers.text import decode, from_text
 
 _ENTRIES = {"VEVENT": "Event", "VTODO": "Task", "VJOURNAL": "Note"}

@@ -12,7 +12,6 @@ from itertools import takewhile
 from core.documents.document import Document, Outline
 from core.documents.glyphs import Look, as_set, symbol_field, ticked
 from core.documents.readers import File
-from core.documents.readers.docx_styles import Styles, is_on
 from core.documents.readers.drawings import add_graphics
 from core.documents.readers.enclosed import read_enclosed
 from core.documents.readers.equations import UNREAD, UNREAD_NOTICE, beside, linear
@@ -23,8 +22,10 @@ from core.documents.readers.flow import (
     Paragraph,
     Part,
     add_flow,
+    advance,
     flat,
     margin_lines,
+    spelled,
 )
 from core.documents.readers.package import (
     Element,
@@ -44,6 +45,16 @@ _NOTES = ("footnote", "endnote", "comment")
 _REFERENCES = {f"{kind}Reference": kind for kind in _NOTES}
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _CODE_STYLES = ("code", "source code", "html preformatted")
+
+
+_BODY_LEVEL = 9
+_SAMPLES = {
+    "decimalZero": "01",
+    "lowerLetter": "a",
+    "upperLetter": "A",
+    "lowerRoman": "i",
+    "upperRoman": "I",
+}
 
 
 def read(file: File) -> Document:
@@ -71,7 +82,7 @@ def _look(settings: dict[str, Element]) -> Look:
     fonts, rise = settings.get("rFonts"), attribute(settings.get("position"), "val")
     return Look(
         _SHIFTS.get(attribute(settings.get("vertAlign"), "val"), 0),
-        is_on(settings.get("strike")) or is_on(settings.get("dstrike")),
+        _is_on(settings.get("strike")) or _is_on(settings.get("dstrike")),
         attribute(fonts, "ascii") or attribute(fonts, "hAnsi"),
         int(rise) if rise.removeprefix("-").isdecimal() else 0,
     )
@@ -81,7 +92,7 @@ def _form_value(data: Element) -> str:
     """A classic form field keeps its tick or its choice in its settings, and not as text."""
     if (box := find(data, "checkBox")) is not None:
         state = find(box, "checked")
-        return ticked(is_on(find(box, "default") if state is None else state))
+        return ticked(_is_on(find(box, "default") if state is None else state))
     choices = find(data, "ddList")
     entries = [attribute(entry, "val") for entry in every(choices, "listEntry")]
     chosen = number(find(choices, "result"), "val", number(find(choices, "default"), "val"))
@@ -89,7 +100,7 @@ def _form_value(data: Element) -> str:
 
 
 def _is_unfilled(control: Element) -> bool:
-    return is_on(find(control, "sdtPr/showingPlcHdr"))
+    return _is_on(find(control, "sdtPr/showingPlcHdr"))
 
 
 def _as_prompt(text: str) -> str:
@@ -155,12 +166,12 @@ class _Walker:
             tag = tag_of(child)
             if tag == "r":
                 own = self._styles.of_run(child, settings)
-                if not is_on(own.get("vanish")):
+                if not _is_on(own.get("vanish")):
                     self._gather(child, own, line)
             elif tag == "t":
                 line.runs.append((child.text or "", _look(settings)))
                 if (child.text or "").strip():
-                    line.weights.add(is_on(settings.get("b")))
+                    line.weights.add(_is_on(settings.get("b")))
             elif tag in _CHARACTERS:
                 line.runs.append((_CHARACTERS[tag], Look()))
             elif tag == "sdt" and _is_unfilled(child):
@@ -228,7 +239,7 @@ class _Walker:
                 continues = merge is not None and attribute(merge, "val") != "restart"
                 cells.append(Cell(self.parts(cell), number(span, "val", 1), continues))
             grid.append(cells)
-        header = list(takewhile(lambda row: is_on(find(row, "trPr/tblHeader")), rows))
+        header = list(takewhile(lambda row: _is_on(find(row, "trPr/tblHeader")), rows))
         return Grid(grid, len(header), attribute(find(table, "tblPr/tblCaption"), "val"))
 
     def _imported(self, chunk: Element) -> Part:
@@ -239,3 +250,126 @@ class _Walker:
         except Unreadable as error:
             self.notices.append(f"An embedded part was not read: {error}")
             return Included([])
+
+
+def _is_on(switch: Element | None) -> bool:
+    return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
+
+
+def _style_of(paragraph: Element) -> str:
+    return attribute(find(paragraph, "pPr/pStyle"), "val")
+
+
+class Styles:
+    def __init__(self, styles: Element | None, numbering: Element | None) -> None:
+        self._styles = {attribute(style, "styleId"): style for style in every(styles, "style")}
+        self._lists = {attribute(item, "numId"): item for item in every(numbering, "num")}
+        self._schemes = {
+            attribute(scheme, "abstractNumId"): scheme for scheme in every(numbering, "abstractNum")
+        }
+        self._counts: dict[str, dict[int, int]] = {}
+        self._begun: set[str] = set()
+        self._inherited: dict[str, dict[str, Element]] = {}
+
+    def name(self, paragraph: Element) -> str:
+        """Built-in styles have English names in every language; only their ids are translated."""
+        key = _style_of(paragraph)
+        return attribute(find(self._styles.get(key), "name"), "val", key).lower()
+
+    def heading_level(self, paragraph: Element) -> int | None:
+        name = self.name(paragraph)
+        if match := re.fullmatch(r"title|heading ?(\d)", name):
+            return int(match[1] or 0)
+        level = number(self._setting(paragraph, "outlineLvl"), "val", _BODY_LEVEL)
+        return level + 1 if level < _BODY_LEVEL else None
+
+    def of_paragraph(self, paragraph: Element) -> dict[str, Element]:
+        """The character settings that its runs start from, by name."""
+        return self._character_settings(_style_of(paragraph))
+
+    def of_run(self, run: Element, inherited: dict[str, Element]) -> dict[str, Element]:
+        if (properties := find(run, "rPr")) is None:
+            return inherited
+        own = {tag_of(setting): setting for setting in properties}
+        return inherited | self._character_settings(attribute(own.get("rStyle"), "val")) | own
+
+    def next_number(self, paragraph: Element) -> str:
+        """Such as "4.2 ". Word stores no numbers, but people ask about clause 4.2."""
+        key = attribute(self._setting(paragraph, "numPr/numId"), "val")
+        if (instance := self._lists.get(key)) is None:
+            return ""
+        scheme = self._scheme(instance)
+        levels = {
+            number(level, "ilvl"): level
+            for holder in (self._schemes.get(scheme), instance)
+            for level in every(holder, "lvl")
+        }
+        depth = self._depth(paragraph, levels)
+        counts = self._counts.setdefault(scheme, {})
+        if key not in self._begun:
+            self._begun.add(key)
+            for restart in every(instance, "startOverride"):
+                if (level := number(restart.getparent(), "ilvl")) >= depth:
+                    counts[level] = number(restart, "val") - 1
+
+        def start(level: int) -> int:
+            return number(find(levels.get(level), "start"), "val", 1)
+
+        def style(level: int) -> str:
+            return attribute(find(levels.get(level), "numFmt"), "val")
+
+        def spell(match: re.Match[str]) -> str:
+            level = int(match[1]) - 1
+            # Under "Article II", a legal list's sections are 2.01 and not II.01.
+            is_legal = level < depth and _is_on(find(levels.get(depth), "isLgl"))
+            sample = "1" if is_legal else _SAMPLES.get(style(level), "1")
+            return spelled(counts.setdefault(level, start(level)), sample)
+
+        advance(counts, depth, start(depth))
+        if style(depth) in ("bullet", "none"):
+            return ""
+        return re.sub(r"%(\d)", spell, attribute(find(levels.get(depth), "lvlText"), "val")) + " "
+
+    def _scheme(self, instance: Element) -> str:
+        """A list that follows a list style holds no levels, only the name of the style."""
+        key = attribute(find(instance, "abstractNumId"), "val")
+        if not (link := attribute(find(self._schemes.get(key), "numStyleLink"), "val")):
+            return key
+        listed = attribute(find(self._styles.get(link), "pPr/numPr/numId"), "val")
+        named = (
+            k for k, s in self._schemes.items() if attribute(find(s, "styleLink"), "val") == link
+        )
+        return next(named, attribute(find(self._lists.get(listed), "abstractNumId"), "val", key))
+
+    def _depth(self, paragraph: Element, levels: dict[int, Element]) -> int:
+        """A paragraph or its style names the level, or else a level names the style."""
+        key = _style_of(paragraph)
+        tied = (
+            at for at, level in levels.items() if attribute(find(level, "pStyle"), "val") == key
+        )
+        inherited = number(self._setting(paragraph, "numPr/ilvl"), "val")
+        own = find(paragraph, "pPr/numPr/ilvl")
+        return next(tied, inherited) if key and own is None else inherited
+
+    def _character_settings(self, key: str) -> dict[str, Element]:
+        if key not in self._inherited:
+            holders = [find(style, "rPr") for style in self._lineage(key)]
+            self._inherited[key] = {
+                tag_of(setting): setting
+                for holder in reversed(holders)
+                if holder is not None
+                for setting in holder
+            }
+        return self._inherited[key]
+
+    def _setting(self, paragraph: Element, path: str) -> Element | None:
+        holders = (paragraph, *self._lineage(_style_of(paragraph)))
+        found = (find(holder, f"pPr/{path}") for holder in holders)
+        return next((element for element in found if element is not None), None)
+
+    def _lineage(self, key: str) -> Iterator[Element]:
+        seen = set()
+        while key in self._styles and key not in seen:
+            seen.add(key)
+            yield self._styles[key]
+            key = attribute(find(self._styles[key], "basedOn"), "val")

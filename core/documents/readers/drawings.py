@@ -3,7 +3,7 @@
 from core.documents.document import Outline
 from core.documents.glyphs import Look, as_set, is_symbol_font
 from core.documents.readers.equations import beside, linear
-from core.documents.readers.numbering import advance, spelled
+from core.documents.readers.flow import advance, spelled
 from core.documents.readers.package import Element, Package, attribute, every, find, number, tag_of
 
 _SAMPLES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from core.documents import archive, limits
 from core.documents.document import Document, Outline
-from core.documents.readers import File
-from core.documents.reading import read_here
+from core.documents.readers import File, read_here
 from core.errors import Unreadable
 
 

@@ -4,7 +4,7 @@ import re
 
 from core.documents.document import Document, Outline
 from core.documents.readers import File
-from core.documents.readers.html_blocks import outline_of, parse
+from core.documents.readers.html.blocks import outline_of, parse
 from core.documents.readers.package import Package, described, every, find, resolve
 from core.documents.readers.text import decode
 from core.errors import Unreadable

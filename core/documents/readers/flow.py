@@ -1,4 +1,4 @@
-"""A word processor's text as paragraphs and grids, whichever format it was saved in."""
+"""A word processor's text as paragraphs, numbered lists and grids, whatever its format."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +12,10 @@ from core.tables import CELL_BREAK
 
 _LONGEST_HEADING = 200
 _WIDEST_SPAN = 64
+
+
+_ROMAN = [(1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")]
+_ROMAN += [(40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")]
 
 
 @dataclass
@@ -193,3 +197,23 @@ def _asides(parts: Sequence[Part]) -> Iterator[Part]:
             yield from _asides([each for row in part.rows for cell in row for each in cell.parts])
         else:
             yield from part.asides if isinstance(part, Paragraph) else [part]
+
+
+def spelled(count: int, sample: str) -> str:
+    """The number in the style whose first is `sample`: "1", "01", "a", "A", "i" or "I"."""
+    text = str(count).zfill(len(sample) if sample.isdecimal() else 0)
+    if sample in ("a", "A") and 0 < count < 400:
+        text = chr(ord("a") + (count - 1) % 26) * ((count + 25) // 26)
+    elif sample in ("i", "I") and 0 < count < 4000:
+        text = ""
+        for value, letters in _ROMAN:
+            times, count = divmod(count, value)
+            text += letters * times
+    return text.upper() if sample.isupper() else text
+
+
+def advance(counts: dict[int, int], depth: int, start: int) -> None:
+    """Count one more item at `depth`, and begin the levels below it again."""
+    counts[depth] = counts.get(depth, start - 1) + 1
+    for deeper in [level for level in counts if level > depth]:
+        del counts[deeper]

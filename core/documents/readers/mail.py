@@ -15,7 +15,7 @@ from typing import cast
 from core.documents.document import Block, Document, Outline
 from core.documents.readers import File, html
 from core.documents.readers.enclosed import add_enclosed
-from core.documents.readers.html_blocks import outline_of, parse
+from core.documents.readers.html.blocks import outline_of, parse
 from core.documents.readers.text import decode, from_text
 
 _MBOX_BREAK = re.compile(rb"(?m)^From \S+ .*\d\d:\d\d.*\n(?=[\w-]+:)")

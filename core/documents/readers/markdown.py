@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 from core.documents.document import Document, Outline, clean
 from core.documents.readers import File
-from core.documents.readers.html_blocks import outline_of, parse
+from core.documents.readers.html.blocks import outline_of, parse
 from core.documents.readers.text import decode, from_text
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", re.S)

@@ -16,8 +16,7 @@ from core.documents import formats
 from core.documents.document import Document, Outline
 from core.documents.glyphs import Look, as_set
 from core.documents.readers import File, xls
-from core.documents.readers.doc_marks import Marks
-from core.documents.readers.doc_structure import Structure
+from core.documents.readers.doc_details import Marks, Structure
 from core.documents.readers.flow import Cell, Grid, Paragraph, Part, add_flow, flat, margin_lines
 from core.documents.readers.package import titled
 from core.documents.readers.pdf.page import listed

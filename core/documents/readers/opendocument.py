@@ -1,15 +1,24 @@
 """OpenDocument text, spreadsheets and presentations, with tracked changes accepted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from core.documents.document import Document, Outline
 from core.documents.glyphs import Look, as_set, ticked
 from core.documents.readers import File
 from core.documents.readers.equations import beside, linear
-from core.documents.readers.flow import Cell, Grid, Paragraph, Part, add_flow, flat, margin_lines
-from core.documents.readers.opendocument_styles import OUTLINE, Settings, Styles, is_bold, look_of
+from core.documents.readers.flow import (
+    Cell,
+    Grid,
+    Paragraph,
+    Part,
+    add_flow,
+    advance,
+    flat,
+    margin_lines,
+    spelled,
+)
 from core.documents.readers.package import (
     Element,
     Package,
@@ -32,6 +41,10 @@ _SPACES = {"tab": "\t", "line-break": "\n"}
 _MOST_COLUMNS = 16_384
 _MOST_ROWS = 1_048_576
 _MILLIMETRES = {"mm": 1, "cm": 10, "in": 25.4, "pt": 25.4 / 72}
+
+
+Settings = dict[str, str]
+_OUTLINE = ""
 
 
 def read(file: File) -> Document:
@@ -116,9 +129,9 @@ class _Line:
     def add(self, text: str | None, settings: Settings) -> None:
         if text and settings.get("display") != "none":
             # Only <text:s> and <text:tab> make more than one space.
-            self.runs.append((re.sub(r"[ \t\n]+", " ", text), look_of(settings)))
+            self.runs.append((re.sub(r"[ \t\n]+", " ", text), _look_of(settings)))
             if text.strip():
-                self.weights.add(is_bold(settings))
+                self.weights.add(_is_bold(settings))
 
 
 class _Walker:
@@ -144,7 +157,7 @@ class _Walker:
         if tag in ("p", "h"):
             paragraph = self._paragraph(block, settings)
             if tag == "h" and next(block.iterancestors("{*}list"), None) is None:
-                self._number(paragraph, block, OUTLINE, paragraph.level or 1, OUTLINE)
+                self._number(paragraph, block, _OUTLINE, paragraph.level or 1, _OUTLINE)
             return [paragraph]
         if tag == "frame" and attribute(block, "class") == "title":
             return [Paragraph(flat(self.parts(block, settings)), 1)]
@@ -176,7 +189,7 @@ class _Walker:
         for child in element:
             tag = tag_of(child)
             if tag == "s":
-                line.runs.append((" " * min(number(child, "c", 1), 200), look_of(settings)))
+                line.runs.append((" " * min(number(child, "c", 1), 200), _look_of(settings)))
             elif tag in _SPACES:
                 line.runs.append((_SPACES[tag], Look()))
             elif tag == "note":
@@ -293,4 +306,68 @@ class _Walker:
             r"[^-−–(]*[1-9][^-−–(]*", text
         ):
             text = f"-{text}"
-        return Bold(text) if is_bold(settings) else text
+        return Bold(text) if _is_bold(settings) else text
+
+
+def _look_of(settings: Settings) -> Look:
+    position = settings.get("text-position", "0").split(" ")[0]
+    shift = -1 if position.startswith(("sub", "-")) else int(bool(position.strip("0.%")))
+    line = settings.get("text-line-through-style") or settings.get("text-line-through-type")
+    is_struck = line not in (None, "none")
+    return Look(shift, is_struck, settings.get("font-family", "").strip("'\""))
+
+
+def _is_bold(settings: Settings) -> bool:
+    return settings.get("font-weight") in ("bold", "600", "700", "800", "900")
+
+
+class Styles:
+    def __init__(self, roots: Iterable[Element | None]) -> None:
+        """Of styles with one name, that in the later root counts."""
+        self._styles: dict[str, Element] = {}
+        self._lists: dict[str, Element] = {}
+        self._fonts: dict[str, str] = {}
+        for root in roots:
+            self._styles |= {attribute(style, "name"): style for style in every(root, "style")}
+            self._lists |= {attribute(style, "name"): style for style in every(root, "list-style")}
+            for style in every(root, "outline-style"):
+                self._lists[_OUTLINE] = style
+            for font in every(root, "font-face"):
+                self._fonts[attribute(font, "name")] = attribute(font, "font-family")
+        self._settings: dict[str, Settings] = {}
+
+    def lineage(self, name: str) -> list[str]:
+        names: list[str] = []
+        while name and name not in names:
+            names.append(name)
+            name = attribute(self._styles.get(name), "parent-style-name")
+        return names
+
+    def within(self, element: Element, inherited: Settings) -> Settings:
+        """The character settings inside an element."""
+        if not (name := attribute(element, "style-name")):
+            return inherited
+        if name not in self._settings:
+            settings = self._settings[name] = {}
+            for style in reversed(self.lineage(name)):
+                properties = find(self._styles.get(style), "text-properties")
+                own = {} if properties is None else dict(properties.items())
+                settings |= {key.rpartition("}")[2]: value for key, value in own.items()}
+                if font := attribute(properties, "font-name"):
+                    settings["font-family"] = self._fonts.get(font, font)
+        return inherited | self._settings[name]
+
+    def next_number(self, scheme: str, depth: int, counts: dict[int, int]) -> str:
+        """Such as "4.2 ", for the next item at `depth`, from 1, of a list in that style."""
+        style = self._lists.get(scheme)
+        levels = {number(level, "level"): level for level in (() if style is None else style)}
+        own = levels.get(depth)
+        advance(counts, depth, number(own, "start-value", 1))
+        if not attribute(own, "num-format"):
+            return ""
+        numbers = (
+            spelled(counts.get(at, number(levels.get(at), "start-value", 1)), sample)
+            for at in range(max(depth - number(own, "display-levels", 1), 0) + 1, depth + 1)
+            if (sample := attribute(levels.get(at), "num-format"))
+        )
+        return f"{attribute(own, 'num-prefix')}{'.'.join(numbers)}{attribute(own, 'num-suffix')} "

@@ -15,7 +15,7 @@ from core.documents import limits
 from core.documents.document import Block, Document, Outline
 from core.documents.readers import File
 from core.documents.readers.enclosed import add_document, add_enclosed, read_enclosed
-from core.documents.readers.html_blocks import outline_of, parse
+from core.documents.readers.html.blocks import outline_of, parse
 from core.documents.readers.mail import distinct, name_in, open_message, plain_body
 from core.documents.readers.text import decode
 from core.errors import Unreadable

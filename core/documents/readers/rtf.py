@@ -5,18 +5,27 @@ The libraries that we tried run deleted text and superscripts into the figures b
 
 import codecs
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 from lxml import etree
 
 from core.documents.document import Document, Outline
-from core.documents.glyphs import Look, is_symbol_font, symbol_field, ticked
+from core.documents.glyphs import Look, as_set, is_symbol_font, symbol_field, ticked
 from core.documents.readers import File
 from core.documents.readers.equations import UNREAD, UNREAD_NOTICE, beside, linear
-from core.documents.readers.flow import Paragraph, add_flow, flat, margin_lines
+from core.documents.readers.flow import Cell, Grid, Paragraph, Part, add_flow, flat, margin_lines
 from core.documents.readers.package import Element
-from core.documents.readers.rtf_groups import Group, Word, parse
-from core.documents.readers.rtf_story import RowFormat, Story
+
+_TOKEN = re.compile(
+    rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}\r\n]+)", re.S
+)
+
+
+_DEEPEST = 20
+
 
 _CHARACTERS = {
     **{"tab": "\t", "line": "\n", "~": "\xa0", "_": "-", "emdash": "—", "endash": "–"},
@@ -37,6 +46,142 @@ _SHIFTS = {"super": 1, "sub": -1, "nosupersub": 0}
 _UNSET = 25
 
 
+class Word(NamedTuple):
+    name: str
+    value: int | None = None
+
+
+class Group(list["Group | Word | bytearray"]):
+    """Text stays as bytes, since the font that it is set in decides their meaning."""
+
+    @property
+    def name(self) -> str:
+        """Its first word, which says what it is for."""
+        words = (item for item in self[:2] if item != Word("*"))
+        first = next(words, None)
+        return first.name if isinstance(first, Word) else ""
+
+    def words(self) -> dict[str, int | None]:
+        return {item.name: item.value for item in self if isinstance(item, Word)}
+
+    def groups(self, name: str = "") -> Iterator["Group"]:
+        """Those within it at any depth, or only those of one name."""
+        for item in self:
+            if isinstance(item, Group):
+                if not name or item.name == name:
+                    yield item
+                yield from item.groups(name)
+
+    def own_bytes(self) -> bytes:
+        return b"".join(item for item in self if isinstance(item, bytearray))
+
+
+def _parse(data: bytes) -> Group:
+    """The outermost group. Some writers close it early, so it runs to the end of the file."""
+    open_groups, position = [Group()], data.index(b"{") + 1
+    while token := _TOKEN.search(data, position):
+        position, group = token.end(), open_groups[-1]
+        name, value, code, symbol, brace, text = token.groups()
+        if name == b"bin":
+            position += max(int(value or 0), 0)
+        elif name:
+            group.append(Word(name.decode(), int(value) if value else None))
+        elif brace == b"{":
+            open_groups.append(Group())
+            group.append(open_groups[-1])
+        elif brace:
+            del open_groups[max(len(open_groups) - 1, 1) :]
+        elif symbol and symbol not in b"\\{}":
+            group.append(Word("par" if symbol in b"\r\n" else symbol.decode("latin-1")))
+        else:
+            if not group or not isinstance(last := group[-1], bytearray):
+                group.append(last := bytearray())
+            last += text or symbol or bytes.fromhex(code.decode())
+    return open_groups[0]
+
+
+@dataclass
+class RowFormat:
+    """Each cell's right edge, with the merge words that came before it."""
+
+    edges: list[tuple[int, set[str]]] = field(default_factory=list)
+    merges: set[str] = field(default_factory=set)
+    is_header: bool = False
+
+
+@dataclass
+class _Table:
+    rows: list[tuple[list[Cell], RowFormat]] = field(default_factory=list)
+    cells: list[Cell] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+
+
+class Story:
+    """The body, or one note or text box. `depth` counts the tables that a paragraph lies in."""
+
+    def __init__(self) -> None:
+        self.runs: list[tuple[str, Look]] = []
+        self.weights: set[bool] = set()
+        self.asides: list[Part] = []
+        self._levels = [_Table()]
+
+    def text(self) -> str:
+        # Characters beyond the first plane come as pairs of surrogates.
+        return as_set(self.runs).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    def end_paragraph(self, depth: int, level: int | None = None, is_caption: bool = False) -> None:
+        paragraph = Paragraph(self.text().rstrip(), level, "caption" if is_caption else "")
+        paragraph.is_bold, paragraph.asides = self.weights == {True}, self.asides
+        self._at(depth).parts.append(paragraph)
+        self.runs, self.weights, self.asides = [], set(), []
+
+    def end_cell(self, depth: int) -> None:
+        table = self._at(depth)
+        table.cells.append(Cell(table.parts))
+        table.parts = []
+
+    def end_row(self, depth: int, row_format: RowFormat) -> None:
+        table = self._at(depth)
+        table.rows.append((table.cells, row_format))
+        table.cells = []
+
+    def finished(self) -> list[Part]:
+        self.end_paragraph(0)
+        return self._levels[0].parts
+
+    def _at(self, depth: int) -> _Table:
+        depth = min(depth, _DEEPEST)
+        while len(self._levels) > depth + 1:
+            table = self._levels.pop()
+            rows = table.rows + [(table.cells, RowFormat())] * bool(table.cells)
+            self._levels[-1].parts += [_grid(rows), *table.parts] if rows else table.parts
+        self._levels += [_Table() for _ in range(len(self._levels), depth + 1)]
+        return self._levels[depth]
+
+
+def _grid(rows: list[tuple[list[Cell], RowFormat]]) -> Grid:
+    """A cell spans the columns whose middles it covers, taking the row with most cells as guide."""
+    guide = [edge for edge, _ in max((form.edges for _, form in rows), key=len)]
+    middles = [(left + right) / 2 for left, right in pairwise([0, *guide])]
+    grid = []
+    for cells, form in rows:
+        row: list[Cell] = []
+        left = float("-inf")
+        for index, cell in enumerate(cells):
+            if index < len(form.edges):
+                right, merges = form.edges[index]
+                if len(cells) < len(guide):
+                    cell.span = max(sum(left < middle <= right for middle in middles), 1)
+                cell.continues, left = "clvmrg" in merges, right
+                if "clmrg" in merges and row:
+                    row[-1].span += cell.span
+                    row[-1].parts += cell.parts
+                    continue
+            row.append(cell)
+        grid.append(row)
+    return Grid(grid, next((at for at, (_, form) in enumerate(rows) if not form.is_header), 0))
+
+
 @dataclass(slots=True)
 class _State:
     """What a group inherits, and gives up at its closing brace."""
@@ -55,7 +200,7 @@ class _State:
 
 
 def read(file: File) -> Document:
-    root, outline = parse(file.data), Outline()
+    root, outline = _parse(file.data), Outline()
     walker = _Walker(root)
     add_flow(outline, walker.story(root).finished())
     outline.close(0)

@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from core.documents.aligning import letters_of
 from core.documents.document import Block
+from core.documents.locating import letters_of
 from core.documents.readers.markdown import from_markdown
 from core.documents.readers.text import from_text
 from core.documents.surroundings import with_surroundings
 from core.engine.check.judgement import Evidence, Judgement, Span
-from core.engine.check.keeping import while_held
+from core.engine.check.sources import weak_cache
 from core.text.scales import scale_of, statement_in
 from core.types import Passage, Scale, Table, TableRow
 
@@ -48,7 +48,7 @@ def laid_out(evidence: Evidence) -> Layout:
     return _rewritten(evidence) or Layout(evidence)
 
 
-@while_held
+@weak_cache
 def _rewritten(evidence: Evidence) -> Layout | None:
     text = evidence.text
     is_markdown = _MARKDOWN_RULE.search(text)

@@ -1,31 +1,37 @@
 """The checker: takes a claim apart, weighs each sentence, and reports on the weakest."""
 
 import logging
+import threading
+import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from core.config import Settings
 from core.encoders.embedder import local_embedder
 from core.encoders.runtime import load_once, on_all_cores
 from core.encoders.traffic import traffic
+from core.engine.check.entailment import Signals, measure, measure_foreign
+from core.engine.check.entailment.model import (
+    EntailmentModel,
+    Parameters,
+    load_parameters,
+    refitted_path,
+)
+from core.engine.check.figures import check_figures
 from core.engine.check.judgement import Case, Evidence, Judgement
-from core.engine.check.keeping import while_held
-from core.engine.check.languages import measure_foreign
 from core.engine.check.layout import laid_out
-from core.engine.check.loading import OnDemand
-from core.engine.check.model import EntailmentModel
-from core.engine.check.parameters import Parameters, load_parameters, refitted_path
-from core.engine.check.parts import has_a_part, parts
-from core.engine.check.selection import Source, prepared
-from core.engine.check.settling import settle
-from core.engine.check.signals import Signals, measure
-from core.engine.check.statements import Statement, plain, statements
+from core.engine.check.sources import Source, prepared, weak_cache
+from core.engine.check.statements import Statement, has_a_part, parts, plain, statements
 from core.engine.check.verbatim import find_repeat
 from core.engine.check.verdicts import Observation, conclude, passes
 from core.engine.check.wording import language
-from core.errors import SourcebookError
+from core.errors import SourcebookError, Unavailable
+
+Model = TypeVar("Model")
+
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +41,39 @@ _RETRY_EXTRAS_SECONDS = 900
 _ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 _MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _ENGLISH_ONLY = "The checker reads only English, apart from word-for-word quotations."
+
+
+class OnDemand(Generic[Model]):
+    """A model that loads when first needed. After a failure, not every sentence tries again."""
+
+    def __init__(self, load: Callable[[], Model], retry_seconds: float) -> None:
+        self._load, self._retry_seconds = load, retry_seconds
+        self._model: Model | None = None
+        self._failure, self._retry_at = "", 0.0
+        self._loading = threading.Lock()
+
+    @property
+    def would_load(self) -> bool:
+        return self._model is None and time.monotonic() >= self._retry_at
+
+    def get(self) -> Model:
+        with self._loading:
+            if self._model is None:
+                if not self.would_load:
+                    raise Unavailable(self._failure)
+                try:
+                    self._model = self._load()
+                except SourcebookError as error:
+                    self._failure = str(error)
+                    self._retry_at = time.monotonic() + self._retry_seconds
+                    raise
+            return self._model
+
+    def or_none(self) -> Model | None:
+        try:
+            return self.get()
+        except SourcebookError:
+            return None
 
 
 class _NotYetLoaded(Exception):
@@ -65,7 +104,7 @@ class Checker:
             for name in (_ENGLISH_EMBEDDER, _MULTILINGUAL_EMBEDDER)
         )
         # A draft's sentences are checked again when it is whole. This goes with their sources.
-        self._seen: Callable[[Source], dict[Hashable, Observation]] = while_held(lambda _: {})
+        self._seen: Callable[[Source], dict[Hashable, Observation]] = weak_cache(lambda _: {})
 
     def load(self) -> None:
         """Unlike `judge`, raises if the model cannot be loaded."""
@@ -119,13 +158,13 @@ class Checker:
         repeat = find_repeat(statement, sources)
         if repeat and (repeat.asserted or repeat.disowned):
             return Observation(statement.written, repeat=repeat)
-        settled = settle(statement, sources, sums)
-        if not settled:
+        by_code = check_figures(statement, sources, sums)
+        if not by_code:
             return self._read(statement, sources)
         observed = Observation(statement.written)
-        if settled.facts:
-            observed = self._read(statement, [*sources, Source(Evidence(settled.facts))])
-        return replace(observed, settled=settled)
+        if by_code.facts:
+            observed = self._read(statement, [*sources, Source(Evidence(by_code.facts))])
+        return replace(observed, by_code=by_code)
 
     def _read(self, statement: Statement, sources: list[Source]) -> Observation:
         """An English sentence is read against the English sources first, then the others."""
@@ -173,7 +212,7 @@ def _has_text(sources: Sequence[Source]) -> bool:
     return any(source.sentences for source in sources)
 
 
-@while_held
+@weak_cache
 def _source(given: Evidence) -> Source:
     valid = Evidence(_valid(given.text), _valid(given.title), given.passages)
     return prepared(laid_out(given if valid == given else valid).evidence)

@@ -13,7 +13,7 @@ from itertools import combinations, pairwise
 
 from core.documents.older_rows import reads_as_row
 from core.engine.check.judgement import Span
-from core.engine.check.selection import Sentence, Source
+from core.engine.check.sources import Sentence, Source
 from core.engine.check.wording import phrase, stems, words
 from core.text.figures import Figure, as_printed, find_figures, rounds, same
 from core.text.numbers import Mark

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.engine.check.judgement import Span
-from core.engine.check.selection import Sentence, Source
+from core.engine.check.sources import Sentence, Source
 from core.engine.check.statements import Statement
 from core.engine.check.wording import is_negation, keys, phrase, words
 from core.text.figures import find_figures, same

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from core.engine.check.entailment import Signals, logit
+from core.engine.check.entailment.model import Parameters
+from core.engine.check.figures import FigureCheck, with_words
 from core.engine.check.judgement import Evidence, Judgement, Span
 from core.engine.check.layout import as_given
-from core.engine.check.parameters import Parameters
-from core.engine.check.settling import Settled, with_words
-from core.engine.check.signals import Signals, logit
 from core.engine.check.verbatim import Repeat
 
 _VERBATIM, _DISOWNED = 0.99, 0.2
@@ -29,7 +29,7 @@ class Observation:
     readings: list[Signals] = field(default_factory=list)
     repeat: Repeat | None = None
     unread: str = ""
-    settled: Settled | None = None
+    by_code: FigureCheck | None = None
 
 
 def conclude(
@@ -61,10 +61,10 @@ def _within(span: Span, cells: list[Span]) -> list[Span]:
 def _with_figures(
     observed: Observation, sources: Sequence[Evidence], parameters: Parameters
 ) -> Judgement:
-    if not (settled := observed.settled):
+    if not (by_code := observed.by_code):
         return as_given(_judged(observed, parameters), sources)
-    judgement = settled.judgement
-    if settled.facts:
+    judgement = by_code.judgement
+    if by_code.facts:
         judgement = with_words(judgement, _judged(observed, parameters), len(sources))
     return as_given(judgement, sources)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from core.encoders.runtime import on_all_cores
 from core.engine.check import Checker, Evidence, Judgement
-from core.engine.check.written_sums import sums_around
+from core.engine.check.figures.written_sums import sums_around
 from core.engine.citations.markers import without_markers
 from core.engine.citations.table_context import caption_beyond
 from core.types import Claim, EvidenceSpan, Passage, PassageRef, Source

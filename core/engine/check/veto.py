@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
-from core.engine.check.binding import Outcome
-from core.engine.check.entries import Entries
+from core.engine.check.figures.binding import Outcome
+from core.engine.check.figures.entries import Entries
+from core.engine.check.figures.sentence import check_sentence
 from core.engine.check.judgement import Case, Evidence, Span
 from core.engine.check.local import Checker
-from core.engine.check.reckoning import reckon
-from core.engine.check.selection import prepared
+from core.engine.check.sources import prepared
 from core.engine.check.tracing import Rival, Trace, Tracer
 from core.engine.check.verdicts import Observation, conclude
 from core.engine.check.wording import is_negation, keys
@@ -64,7 +64,7 @@ class Veto:
         """`language` and `mark` are its whole text's. Unless it `asserts`, only figures count."""
         foreign = {language, *self._languages} != {"en"}
         traces = self._tracer.trace(text, before, self._mark(mark), foreign)
-        if not foreign and (objection := self._by_reckoning(text, before, traces)):
+        if not foreign and (objection := self._by_cells(text, before, traces)):
             return objection
         if absent := next((each for each in traces if each.is_absent), None):
             return Objection("unsupported", f"The source does not give {absent.written}.")
@@ -106,12 +106,12 @@ class Veto:
         """A translation may keep the source's way of writing numbers."""
         return mark if all(source.mark == mark for source in self._sources) else "?"
 
-    def _by_reckoning(self, text: str, before: str, traces: list[Trace]) -> Objection | None:
+    def _by_cells(self, text: str, before: str, traces: list[Trace]) -> Objection | None:
         """Also marks the figures that are bound to their cells, or whose sums are verified."""
         if not traces or any(map(is_negation, keys(text))):
             return None
         entries = Entries(self._sources)
-        found = reckon(text, before, entries, ())
+        found = check_sentence(text, before, entries, ())
         outcomes = {id(each): each for each in found.outcomes}
         taken = [
             e for _, o in found.figures if o.state == "right" and not o.working for e in o.entries
@@ -177,8 +177,8 @@ def entailment(observed: Sequence[Observation]) -> float:
     def of(each: Observation) -> float:
         if each.repeat:
             return _CERTAIN if each.repeat.asserted else -_CERTAIN
-        if each.settled and not each.readings:
-            return _CERTAIN if each.settled.judgement.verdict == "supported" else -_CERTAIN
+        if each.by_code and not each.readings:
+            return _CERTAIN if each.by_code.judgement.verdict == "supported" else -_CERTAIN
         return max((reading.features["entailment"] for reading in each.readings), default=-_CERTAIN)
 
     return min(map(of, observed), default=-_CERTAIN)

@@ -9,7 +9,7 @@ import numpy as np
 from core.config import Settings
 from core.encoders.files import has_weights
 from core.engine.check import Case, Checker, Evidence, Judgement, checker
-from core.engine.check.model import chances_from
+from core.engine.check.entailment.model import chances_from
 from core.evals.claims import Labelled, read_claims, sample, score
 from core.evals.claims_changes import paraphrases
 from core.types import Progress, no_progress

@@ -21,7 +21,7 @@ from core.types import Passage, Progress
 # Each runs in a process of its own, on the file that it is given.
 _READ = """
 from core.documents.readers import File
-from core.documents.reading import read_here
+from core.documents.readers import read_here
 read_here(File(data, "a.pdf"))
 """
 _BARE_TEXT = """

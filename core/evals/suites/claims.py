@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from core.engine.check import checker
+from core.engine.check.entailment.model import refitted_path, save_parameters
 from core.engine.check.judge.rulings import RULING_TOKENS
 from core.engine.check.judge.second_opinion import MOST_READ, with_second_opinions
-from core.engine.check.parameters import refitted_path, save_parameters
 from core.engine.check.verify import judged as with_judgement
 from core.evals import claims, claims_changes
 from core.evals.intervals import interval

@@ -6,8 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import model_validator
 
-from core.engine.check.judge.lenient import up_to
-from core.engine.check.judge.rulings import RULING_TOKENS, Listed, Ruling, numbered
+from core.engine.check.judge.rulings import RULING_TOKENS, Listed, Ruling, numbered, up_to
 from core.engine.check.judge.source_text import SourceText
 from core.llm import Model
 from core.llm.model import MAX_OUTPUT

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from core.engine.check.judge.lenient import Lines, Text, as_list, up_to
+from core.engine.check.judge.rulings import Lines, Text, as_list, up_to
 from core.types.explain import CheckedClaim, InputCheck, Level, Review
 
 

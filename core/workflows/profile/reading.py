@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from core.documents import read
+from core.documents.readers import check_size
 from core.documents.readers.text import decode
-from core.documents.reading import check_size
 from core.errors import Unreadable
 from core.types import Skipped
 from core.types.profile import Pair

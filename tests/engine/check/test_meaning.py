@@ -3,8 +3,8 @@ import gc
 import pytest
 
 from core.config import Settings, parse_settings, read_environment
-from core.engine.check import Evidence, checker, selection
-from core.engine.check.parts import parts
+from core.engine.check import Evidence, checker, sources
+from core.engine.check.statements import parts
 from core.engine.check.verify import Verifier
 from core.engine.citations.claims import claims_in
 from core.types import Passage, Source
@@ -69,10 +69,10 @@ def test_repair_keeps_a_citation_for_part_of_a_sentence(check, cited, kept):
 def test_each_page_is_prepared_once_and_then_let_go(check, monkeypatch):
     def held():
         gc.collect()
-        return sum(isinstance(each, selection.Source) for each in gc.get_objects())
+        return sum(isinstance(each, sources.Source) for each in gc.get_objects())
 
     cut, before = [], held()
-    monkeypatch.setattr(selection, "language", lambda text: cut.append(text) or "en")
+    monkeypatch.setattr(sources, "language", lambda text: cut.append(text) or "en")
     pages = [f"Gate {n} is painted green." for n in range(200)]
     text = " ".join(pages[:3])
     verifier = Verifier(check, sources_of(*pages))

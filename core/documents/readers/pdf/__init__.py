@@ -13,18 +13,15 @@ from core.documents import limits
 from core.documents.document import Document
 from core.documents.readers import File
 from core.documents.readers.pdf import native, ocr, right_to_left
-from core.documents.readers.pdf.annotations import annotations_of
-from core.documents.readers.pdf.baselines import lines_of
+from core.documents.readers.pdf.annotations import Entry, annotations_of, fill_in
+from core.documents.readers.pdf.baselines import lines_of, with_formulas
 from core.documents.readers.pdf.characters import UNKNOWN, characters_of
-from core.documents.readers.pdf.entries import Entry, fill_in
 from core.documents.readers.pdf.fonts import Fonts
-from core.documents.readers.pdf.formulas import with_formulas
 from core.documents.readers.pdf.layout import outline_of
 from core.documents.readers.pdf.line_numbers import drop_line_numbers
 from core.documents.readers.pdf.page import Line, Page, listed
-from core.documents.readers.pdf.rules import rules_of
+from core.documents.readers.pdf.rules import rules_of, struck_out
 from core.documents.readers.pdf.spans import spans_of
-from core.documents.readers.pdf.strikes import struck_out
 from core.documents.readers.pdf.undecoded import Undecoded
 from core.documents.readers.pdf.view import View
 from core.errors import PasswordNeeded, Unreadable

@@ -4,21 +4,122 @@ import ctypes
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
 from core.documents.readers.pdf import native
-from core.documents.readers.pdf.entries import TICKED, UNTICKED, Entry
 from core.documents.readers.pdf.native import Box
-from core.documents.readers.pdf.page import Rule
+from core.documents.readers.pdf.page import Line, Rule, Word
+
+_TICKED, _UNTICKED = "☒", "☐"
+_USUAL_SIZE = 10.0
+_BLANK = re.compile(r"_{2,}|\.{4,}|…{2,}")
+_EMPTY_BOXES = ("☐", "□", "❑", "○", "◯", "❍")
+
 
 _UNSEEN = pdfium_c.FPDF_ANNOT_FLAG_HIDDEN | pdfium_c.FPDF_ANNOT_FLAG_NOVIEW
 _BOXES = pdfium_c.FPDF_FORMFIELD_CHECKBOX, pdfium_c.FPDF_FORMFIELD_RADIOBUTTON
 _CHOICES = pdfium_c.FPDF_FORMFIELD_COMBOBOX, pdfium_c.FPDF_FORMFIELD_LISTBOX
 _LONGEST_QUOTE = 200
+
+
+class Entry(NamedTuple):
+    text: str
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
+def fill_in(lines: list[Line], entries: list[Entry]) -> None:
+    """Puts what was filled in or typed on a page on the line of its label."""
+    for entry in sorted(entries, key=lambda entry: (-round(entry.top / 4), entry.left)):
+        level = [at for at, line in enumerate(lines) if _is_level(line, entry)]
+        is_box = entry.text in (_TICKED, _UNTICKED)
+        beside = [at for at in level if is_box or lines[at].left < entry.left]
+        above = None if beside else _label_above(lines, entry, entries)
+        if above is not None:
+            lines[above] = _after_label(lines[above], entry)
+        elif level:
+            at = min(beside or level, key=lambda at: _distance(lines[at], entry))
+            lines[at] = _in_place(lines[at], entry)
+        else:
+            size = min(_USUAL_SIZE, max(entry.top - entry.bottom, 4))
+            bottom = max(entry.bottom, entry.top - size * 1.4)
+            higher = [at for at, line in enumerate(lines) if line.bottom > bottom]
+            at = min(reversed(higher), key=lambda at: lines[at].bottom, default=-1)
+            lines.insert(at + 1, Line([_word(entry, size)], bottom, size, False))
+
+
+def _is_level(line: Line, entry: Entry) -> bool:
+    """A tall field has its label beside its first line, or beside its middle."""
+    return entry.bottom - line.size * 0.25 < line.bottom + line.size * 0.5 < entry.top
+
+
+def _distance(line: Line, entry: Entry) -> float:
+    across = min(max(word.left - entry.right, entry.left - word.right, 0) for word in line.words)
+    first_line = max(entry.bottom, entry.top - line.size * 1.5)
+    return across + abs(line.bottom - first_line) * 4
+
+
+def _word(entry: Entry, size: float) -> Word:
+    return Word(entry.text, entry.left, min(entry.right, entry.left + len(entry.text) * size / 2))
+
+
+def _in_place(line: Line, entry: Entry) -> Line:
+    """The entry takes the place of the blank or the empty box that it covers."""
+    words = []
+    for word in line.words:
+        if word.right <= entry.left or word.left >= entry.right:
+            words.append(word)
+        elif word.text not in _EMPTY_BOXES:
+            each, start = (word.right - word.left) / len(word.text), 0
+            for blank in _BLANK.finditer(word.text):
+                words.append(_part(word, start, blank.start(), each))
+                start = blank.end()
+            words.append(_part(word, start, len(word.text), each))
+    words = [word for word in words if word.text]
+    at = sum(word.left < entry.left for word in words)
+    added = _word(entry, line.size)
+    if at:
+        added.left = max(added.left, words[at - 1].right)
+    if at < len(words):
+        added.right = min(added.right, words[at].left)
+    added.right = max(added.left, added.right)
+    return replace(line, words=[*words[:at], added, *words[at:]], bold=False)
+
+
+def _part(word: Word, start: int, end: int, each: float) -> Word:
+    return Word(word.text[start:end], word.left + start * each, word.left + end * each)
+
+
+def _label_above(lines: list[Line], entry: Entry, entries: list[Entry]) -> int | None:
+    near = [
+        at
+        for at, line in enumerate(lines)
+        if -line.size < line.bottom - entry.top < line.size * 1.2 and _label(line, entry)
+    ]
+    # Over a column of fields stands a table's header, which is the label of them all.
+    heads_column = any(
+        abs(other.left - entry.left) < 2 and -2 < entry.bottom - other.top < 5 for other in entries
+    )
+    return None if heads_column else min(near, key=lambda at: lines[at].bottom, default=None)
+
+
+def _label(line: Line, entry: Entry) -> Word | None:
+    return next((cell for cell in line.cells if abs(cell.left - entry.left) < line.size * 2), None)
+
+
+def _after_label(line: Line, entry: Entry) -> Line:
+    end = (_label(line, entry) or line.cells[-1]).right
+    at = sum(word.left < end for word in line.words)
+    last = line.words[at - 1]
+    label = replace(last, text=last.text + ":" * (last.text[-1] not in ":?"))
+    words = [*line.words[: at - 1], label, Word(entry.text, end, end), *line.words[at:]]
+    return replace(line, words=words, bold=False)
 
 
 @dataclass
@@ -73,11 +174,11 @@ def _value(form: Any, widget: Any) -> str:
         # Joining PDFs often loses their list of fields, and keeps each field with its value.
         if _key(widget, b"FT") == "Btn" or _key(widget, b"AS"):
             state = _key(widget, b"AS")
-            return state and (UNTICKED if state == "Off" else TICKED)
+            return state and (_UNTICKED if state == "Off" else _TICKED)
         return _key(widget, b"V")
     kind = pdfium_c.FPDFAnnot_GetFormFieldType(form, widget)
     if kind in _BOXES:
-        return TICKED if pdfium_c.FPDFAnnot_IsChecked(form, widget) else UNTICKED
+        return _TICKED if pdfium_c.FPDFAnnot_IsChecked(form, widget) else _UNTICKED
     value = _string(pdfium_c.FPDFAnnot_GetFormFieldValue, form, widget)
     if kind in _CHOICES:
         labels = [

@@ -8,11 +8,48 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium_c
 
-from core.documents.readers.pdf.glyph_names import letters_by_code
-
 _BOLD = re.compile(r"bold|black|-medi|cmbx", re.I)
 # As "Microsoft Print to PDF" and other printer drivers name every font.
 _NUMBERED = re.compile(r"(\w+\+)?(F\d+|TT\w+)")
+
+
+_TYPE_1_ENTRY = re.compile(rb"dup (\d{1,3}) ?/(\w{1,40}) put")
+_SIZED = re.compile(r"(\w+?)(?:[bB]igg?|text|display|wide(?:r|st)?)")
+# PDFium knows Adobe's names of glyphs, but not those of TeX.
+_NAMES = {
+    "prime": "′",
+    "negationslash": "\u0338",
+    "circlecopyrt": "◯",
+    "mapsto": "↦",
+    "lscript": "ℓ",
+    "epsilon1": "ϵ",
+    "rho1": "ϱ",
+    "pi1": "ϖ",
+    "bardbl": "‖",
+    "vextendsingle": "|",
+    "vextenddouble": "‖",
+    "lessmuch": "≪",
+    "greatermuch": "≫",
+    "lessorequalslant": "⩽",
+    "greaterorequalslant": "⩾",
+    "lessorsimilar": "≲",
+    "greaterorsimilar": "≳",
+    "similarequal": "≃",
+    "circledot": "⊙",
+    "angbracketleft": "⟨",
+    "angbracketright": "⟩",
+    "floorleft": "⌊",
+    "floorright": "⌋",
+    "ceilingleft": "⌈",
+    "ceilingright": "⌉",
+    "latticetop": "⊤",
+    "turnstileleft": "⊢",
+    "square": "□",
+    "squaresolid": "■",
+    "check": "✓",
+    "star": "⋆",
+    "hat": "ˆ",
+}
 
 
 class Style(NamedTuple):
@@ -55,7 +92,7 @@ class Fonts:
         """What the font's own name for the glyph says that it is, if anything."""
         name = self.name(index)
         if name not in self._letters:
-            self._letters[name] = letters_by_code(self._embedded(index))
+            self._letters[name] = _letters_by_code(self._embedded(index))
         return self._letters[name].get(code, "")
 
     def _own_name(self, index: int) -> str:
@@ -76,3 +113,29 @@ class Fonts:
         data = (ctypes.c_uint8 * length.value)()
         pdfium_c.FPDFFont_GetFontData(font, data, len(data), length)
         return bytes(data)
+
+
+def _letters_by_code(font: bytes) -> dict[int, str]:
+    """For the codes in a Type 1 or CFF font's own encoding that have such a name."""
+    from fontTools import agl
+
+    letters = {}
+    for code, name in _encoding(font).items():
+        stem = sized[1] if (sized := _SIZED.fullmatch(name)) else ""
+        if letter := _NAMES.get(stem or name) or agl.toUnicode(stem):
+            letters[code] = letter
+    return letters
+
+
+def _encoding(font: bytes) -> dict[int, str]:
+    from fontTools.cffLib import CFFFontSet
+
+    if not font.startswith(b"\x01\x00"):
+        return {int(code): name.decode() for code, name in _TYPE_1_ENTRY.findall(font)}
+    try:
+        fonts = CFFFontSet()
+        fonts.decompile(io.BytesIO(font), None)
+        encoding = fonts[0].Encoding
+    except Exception:  # A damaged font names nothing, and its glyphs are left to OCR.
+        return {}
+    return dict(enumerate(encoding)) if isinstance(encoding, list) else {}

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice, pairwise, takewhile
 
 from core.documents.document import Outline
-from core.documents.readers.tables.body import LONGEST_STATEMENT
 from core.documents.readers.tables.cells import (
     SAMPLE,
     Row,
@@ -12,14 +11,15 @@ from core.documents.readers.tables.cells import (
     figure_columns,
     figures,
     filled,
+    filled_columns,
     is_bold,
     is_figure,
     is_lone,
     is_period,
     is_scale,
     is_word,
+    without_margin,
 )
-from core.documents.readers.tables.columns import filled_columns, without_margin
 from core.documents.readers.tables.header import (
     are_details,
     are_mixed,
@@ -28,7 +28,7 @@ from core.documents.readers.tables.header import (
     is_group_name,
     names_columns,
 )
-from core.documents.readers.tables.table import add_table, as_line
+from core.documents.readers.tables.table import LONGEST_STATEMENT, add_table, as_line
 
 _LONGEST_TITLE = 120
 _MOST_PAIRS = 16

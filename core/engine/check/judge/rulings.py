@@ -1,16 +1,46 @@
-"""What a model that judges numbered claims is shown, and what it replies."""
+"""What a model that judges claims is shown and replies, in the forms that models slip into."""
 
 import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    model_validator,
+)
 
-from core.engine.check.judge.lenient import Lines, Text, up_to
+from core.documents.document import clean
 
 # What one ruling takes, with its quotation.
 RULING_TOKENS = 90
 _SAME_VERDICTS = {"contradicted": "distorted", "not_supported": "unsupported"}
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "\n\n".join(value)
+    return "" if value is None else str(value) if type(value) in (int, float) else value
+
+
+def as_list(value: Any) -> Any:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def _said(lines: list[str]) -> list[str]:
+    return list(dict.fromkeys(line for line in lines if re.search(r"\w", line)))
+
+
+def up_to(items: int, least: int = 0) -> Any:
+    """A schema mode holds a model to these counts. Without one, a few more are no error."""
+    return Field(json_schema_extra={"maxItems": items} | ({"minItems": least} if least else {}))
+
+
+Text = Annotated[str, BeforeValidator(_as_text), AfterValidator(lambda text: clean(text).strip())]
+Lines = Annotated[list[Text], BeforeValidator(as_list), AfterValidator(_said)]
 
 
 def _as_verdict(value: Any) -> Any:

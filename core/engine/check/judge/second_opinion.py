@@ -6,18 +6,18 @@ from itertools import groupby
 from pydantic import BaseModel
 
 from core.config import USUAL_KEY_NAMES, Settings
-from core.engine.check.judge.excerpts import Excerpt, Excerpts
 from core.engine.check.judge.judged_sums import working_for
-from core.engine.check.judge.lenient import Lines, Text
 from core.engine.check.judge.rulings import (
     RULING_TOKENS,
     ClaimNumber,
     Finding,
+    Lines,
     Listed,
     Quotes,
+    Text,
     numbered,
 )
-from core.engine.check.judge.source_text import SourceText
+from core.engine.check.judge.source_text import Excerpt, Excerpts, SourceText
 from core.engine.check.verify import text_before
 from core.engine.check.wording import keys
 from core.engine.citations.delimiting import delimited
@@ -102,9 +102,9 @@ def _judged(
     if not shown:
         raise ModelFailed(f"The window of {model.name} leaves no room for the sources.")
     rulings = model.structured(_request(shown, listed), Rulings, purpose="second opinion").claims
-    by_number, bench = {ruling.id: ruling for ruling in rulings}, _Bench(shown, model.name)
+    by_number, evidence = {ruling.id: ruling for ruling in rulings}, _RulingCheck(shown, model.name)
     return [
-        bench.rule(claim, by_number[number]) if number in by_number else None
+        evidence.rule(claim, by_number[number]) if number in by_number else None
         for number, claim in enumerate(claims, 1)
     ]
 
@@ -130,7 +130,7 @@ def _request(shown: Sequence[Excerpt], listed: str) -> list[Message]:
     ]
 
 
-class _Bench:
+class _RulingCheck:
     """Turns a ruling into a verdict, if its evidence holds."""
 
     def __init__(self, shown: Sequence[Excerpt], judge: str) -> None:
