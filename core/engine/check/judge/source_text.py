@@ -11,10 +11,9 @@ from itertools import accumulate, groupby
 
 from core.engine.check import Evidence
 from core.engine.check.sources import Sentence, prepared
-from core.engine.check.wording import keys, language, words
+from core.engine.check.wording import keys, language, stems, words
 from core.engine.citations.delimiting import delimited, in_context
 from core.llm import Model
-from core.retrieval.terms import terms
 from core.text.sentences import sentence_spans
 from core.text.superscripts import normalised
 from core.types import Claim, EvidenceSpan, Passage, Source
@@ -203,7 +202,7 @@ class Excerpts:
             for start, end in _excerpt_spans(passage)
         ]
         self._words = {
-            each: set(terms(f"{each.passage.heading}\n{each.passage.text}")) for each in self._all
+            each: set(stems(f"{each.passage.heading}\n{each.passage.text}")) for each in self._all
         }
         self._holding = Counter(word for words in self._words.values() for word in words)
 
@@ -225,7 +224,7 @@ class Excerpts:
 
     def _for(self, claim: Claim) -> list[Excerpt]:
         """Where the local check looked, then those with most of its rarer words."""
-        wanted = set(terms(claim.text))
+        wanted = set(stems(claim.text))
 
         def is_evidence(each: Excerpt) -> bool:
             return any(
