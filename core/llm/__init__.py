@@ -1,7 +1,7 @@
 """Language models. This package alone imports litellm, and only when a model is first used."""
 
 from core.llm.meter import Meter
-from core.llm.model import Model
+from core.llm.model import Model, drained
 from core.llm.providers import configured_models
 from core.llm.request import Message, Reply, count_prompt
 from core.llm.runtime import warm
@@ -18,6 +18,7 @@ __all__ = [
     "ToolSpec",
     "configured_models",
     "count_prompt",
+    "drained",
     "total_estimate",
     "total_usage",
     "warm",

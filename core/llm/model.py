@@ -2,15 +2,14 @@
 
 import random
 import time
-from collections.abc import Generator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
 from functools import cached_property, partial
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 from core.config import Settings
 from core.errors import ModelFailed, UnusableReply
-from core.generators import drained
 from core.llm import json_tools
 from core.llm.failures import Failure, explain, key_message, too_long_message
 from core.llm.features import Refused, part_named, remember_refusal, schema_option, was_refused
@@ -41,6 +40,21 @@ LONGEST_WAIT_SECONDS = 30.0
 _TEMPLATE_TOKENS = 128
 _SHORTEST_REPLY_TOKENS = 64
 _QUOTED_REPLY_CHARACTERS = 1000
+
+Result = TypeVar("Result")
+
+
+def drained(
+    stream: Generator[str, None, Result], tell: Callable[[str], object] = lambda _: None
+) -> Result:
+    """Read a token stream to its end, and return its reply. If `tell` raises, it is closed."""
+    with closing(stream):
+        try:
+            while True:
+                tell(next(stream))
+        except StopIteration as end:
+            result: Result = end.value
+            return result
 
 
 class Model:
