@@ -34,7 +34,7 @@ from core.engine.citations.marks import (
 )
 from core.engine.citations.references import with_references
 from core.errors import SourcebookError, Unavailable
-from core.evals.runs.facade import Evaluation
+from core.evals.evaluation import Evaluation
 from core.jobs.context import Context
 from core.store import local_postgres
 from core.store.database import Database

@@ -7,7 +7,7 @@ from functools import partial
 
 from core.app.deletion.traces import finish_erasing
 from core.errors import SourcebookError
-from core.evals.runs.upkeep import sweep_evaluations
+from core.evals.ending import sweep_evaluations
 from core.jobs.context import Context
 from core.retrieval.embedding import embed_pending, follow_setting
 from core.store.library import collections

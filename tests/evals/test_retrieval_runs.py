@@ -189,7 +189,7 @@ def test_a_killed_commands_run_is_swept_but_a_live_one_is_not(app, owner, grid, 
 
     with monkeypatch.context() as killed:
         for module in ("facade", "runner"):
-            killed.setattr(f"core.evals.runs.{module}.end_run", lambda *_, **__: None)
+            killed.setattr(f"core.evals.{module}.end_run", lambda *_, **__: None)
         app.evaluation.run(owner, OWN, watch)
     assert app.context.db.rows("select from collections where not listed")
     assert (states, app.evaluation.history(owner)[0].state) == ({"running"}, "failed")

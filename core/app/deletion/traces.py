@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from core.errors import NotFound
-from core.evals.runs.upkeep import end_run, remove_scratch
+from core.evals.ending import end_run, remove_scratch
 from core.jobs import events
 from core.jobs.context import Context
 from core.store import deletion, jobs

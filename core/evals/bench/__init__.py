@@ -10,7 +10,7 @@ from core.errors import BadInput
 from core.evals.bench import answers, keyword_engines, load, reach, reading, scale, search
 from core.evals.bench.claims_speed import measure_speed
 from core.evals.bench.run import Figures, Run
-from core.evals.runs.cases import SHIPPED
+from core.evals.cases import SHIPPED
 from core.types import Progress
 
 SUITES: dict[str, Callable[[Run], Figures]] = {

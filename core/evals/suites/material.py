@@ -9,7 +9,7 @@ from core.documents import read
 from core.errors import BadInput
 from core.evals import datasets
 from core.evals.case_files import read_cases
-from core.evals.runs.cases import SHIPPED, Cases, library_files
+from core.evals.cases import SHIPPED, Cases, library_files
 from core.evals.suites.base import Trial, fingerprint, sample
 from core.retrieval.embedding import embed_pending, keep_for_reuse
 from core.retrieval.recutting import recut

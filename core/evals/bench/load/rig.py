@@ -13,8 +13,8 @@ from core.evals.bench.load.client import Client
 from core.evals.bench.load.stand_in import StandIn
 from core.evals.bench.loopback import Running, Server
 from core.evals.bench.run import Run
+from core.evals.cases import SHIPPED, library_files
 from core.evals.datasets import Row, rows_of
-from core.evals.runs.cases import SHIPPED, library_files
 
 LIBRARY = "library"
 SHARED_LIBRARY = f"owner/{LIBRARY}"

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from core.app.library import Library
 from core.errors import BadInput, Conflict, NotFound, UnusableReply
-from core.evals.runs.cases import Cases
+from core.evals.cases import Cases
 from core.jobs import events
 from core.jobs.context import Context
 from core.jobs.steps import DirectSteps, Steps

@@ -9,7 +9,7 @@ from core.app.library.indexing import ENGLISH, MULTILINGUAL
 from core.errors import BadInput, Conflict, Forbidden, SourcebookError
 from core.evals import grid
 from core.evals.catalogue import SPENDING
-from core.evals.runs.upkeep import end_run, remove_scratch
+from core.evals.ending import end_run, remove_scratch
 from core.evals.suites import Loaded, Suite, Trial, suite_named
 from core.jobs.context import Context
 from core.jobs.events import JobEnded

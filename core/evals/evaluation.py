@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from core.app.library import Library
 from core.errors import BadInput, SourcebookError
-from core.evals.runs.cases import Cases
-from core.evals.runs.drafts import KIND as DRAFT_KIND
-from core.evals.runs.drafts import Drafts
-from core.evals.runs.upkeep import end_run, remove_scratch, sweep_evaluations
+from core.evals.cases import Cases
+from core.evals.drafts import KIND as DRAFT_KIND
+from core.evals.drafts import Drafts
+from core.evals.ending import end_run, remove_scratch, sweep_evaluations
 from core.evals.suites import SUITE_NAMES, suite_named
 from core.evals.suites.base import KIND
 from core.jobs.context import Context
@@ -70,13 +70,13 @@ class Evaluation:
         return RunRequest(suite="retrieval", ablations=["chunks", "retriever", "reranker"])
 
     def estimate(self, user: User, request: RunRequest) -> Forecast:
-        from core.evals.runs.runner import Runner
+        from core.evals.runner import Runner
 
         return _forecast(Runner(self._core, user, request).run)
 
     def start(self, user: User, request: RunRequest) -> Run:
         """Queue a job that outlives the caller."""
-        from core.evals.runs.runner import Runner
+        from core.evals.runner import Runner
 
         worker, run = self._core.running_worker(), Runner(self._core, user, request).run
         with self._db.transaction() as connection:
@@ -87,7 +87,7 @@ class Evaluation:
 
     def run(self, user: User, request: RunRequest, progress: Progress = no_progress) -> Run:
         """Run in the caller's thread. What is finished is kept, however it ends."""
-        from core.evals.runs.runner import Runner
+        from core.evals.runner import Runner
 
         sweep_evaluations(self._core)
         runner = Runner(self._core, user, request, run_id := str(uuid.uuid4()), progress)
@@ -113,7 +113,7 @@ class Evaluation:
         return self.get(user, run_id)
 
     def run_job(self, job: Job, steps: "DurableSteps") -> None:
-        from core.evals.runs.runner import Runner
+        from core.evals.runner import Runner
 
         request = runs.owned(self._db, job.owner_id, job.id).request
         Runner(self._core, User(**job.input["user"]), request, job.id, log=steps.log).carry_out()
@@ -164,7 +164,7 @@ class Evaluation:
         self, user: User, run_id: str, collection: str, variant: str | None = None
     ) -> list[str]:
         """Give the collection a variant's settings, else the winners', and say what changed."""
-        from core.evals.runs.applying import apply
+        from core.evals.applying import apply
 
         run, found = self.get(user, run_id), Library(self._core).find(user, collection)
         return apply(self._core, run, variant, found)

@@ -1,1 +1,0 @@
-"""Evaluation. Nothing is imported here: erasing needs `upkeep`, and the rest needs erasing."""
