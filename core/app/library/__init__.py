@@ -38,8 +38,7 @@ class Library(Rereads):
         progress: Progress = no_progress,
     ) -> AddReport:
         """Add files, folders and URLs from this machine. Returns when all is indexed."""
-        from core.workflows.ingest.inputs import find_inputs
-        from core.workflows.ingest.intake import Intake
+        from core.workflows.ingest.intake import Intake, find_inputs
 
         into = self._made(user, collection)
         inputs = list(find_inputs(targets, self._core.fetcher.for_user(user.id)))
@@ -66,7 +65,7 @@ class Library(Rereads):
 
         into = self._made(user, collection)
         intake = Intake(self._db, self._core.originals, into, password, reads_older_again=False)
-        follower = FolderSync(intake, self._core.fetcher.for_user(user.id), folder, prune)
+        follower = FolderSync(intake, folder, prune)
         while True:
             report = follower.run(progress)
             report.embedding_error = self._complete(into, progress)

@@ -35,7 +35,7 @@ class Uploads(Collections):
     ) -> str:
         """Store the bytes, then read them in a job. Once this returns, a crash loses nothing."""
         from core.documents import media_type_of
-        from core.workflows.ingest.inputs import short_name
+        from core.documents.inputs import short_name
         from core.workflows.ingest.uploads import KIND
 
         if not files:

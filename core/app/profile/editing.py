@@ -58,7 +58,7 @@ class ProfileEditing:
         return self._indexed(into, report, no_progress)
 
     def save_text(self, user: User, name: str, markdown: str, replaces: int | None = None) -> None:
-        from core.workflows.ingest.inputs import short_name
+        from core.documents.inputs import short_name
         from core.workflows.profile import editing
         from core.workflows.profile.reading import read_markdown
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from core.app.library import Library
 from core.documents import read
+from core.documents.inputs import Content, Input, files_at
 from core.errors import BadInput
 from core.evals import datasets
 from core.evals.case_files import read_cases
@@ -18,7 +19,6 @@ from core.store.library import collections, documents, passages
 from core.store.library.collections import Collection
 from core.store.library.documents import NewDocument
 from core.types.evaluation import Case, Tuning
-from core.workflows.ingest.inputs import Content, Input, find_inputs
 from core.workflows.ingest.intake import Intake, digest
 
 _CASE_FILES = ("cases.jsonl", "cases.csv", "questions.jsonl")
@@ -157,7 +157,7 @@ class Copies:
             # From the first copy, so that all have the same documents though the user adds more.
             self._copy(next(iter(self._made.values()), material.collection), into)
         elif material.path:
-            inputs = list(find_inputs([str(material.path)], core.fetcher))
+            inputs = list(files_at(str(material.path)))
             intake = _WithoutOriginals(self._db, core.originals, into)
             skipped = intake.add(inputs, material.path.is_file(), self._trial.progress).skipped
             if skipped:

@@ -7,9 +7,20 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from urllib.parse import unquote, urldefrag, urlsplit
 
 from core.documents import Document, read, read_record_lines, split_passages
 from core.documents.formats import is_archive
+from core.documents.inputs import (
+    MEMBER,
+    Content,
+    Input,
+    files_at,
+    files_that_could_hold,
+    members_of,
+    printable,
+    short_name,
+)
 from core.errors import NotFound, Unavailable, Unreadable
 from core.retrieval.terms import language_of
 from core.store.database import Database
@@ -18,15 +29,7 @@ from core.store.library.collections import Collection
 from core.store.library.documents import NewDocument
 from core.store.library.originals import Originals
 from core.types import Added, AddReport, Progress, Skipped, Unchanged
-from core.workflows.ingest.inputs import (
-    MEMBER,
-    Content,
-    Input,
-    files_that_could_hold,
-    members_of,
-    printable,
-    short_name,
-)
+from core.web import Fetcher
 from core.workflows.ingest.side_by_side import reason_for, side_by_side
 
 Outcome = Added | Unchanged | Skipped
@@ -36,6 +39,29 @@ _BATCH_SECONDS = 1.0
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def find_inputs(targets: list[str], fetcher: Fetcher) -> Iterator[Input | Skipped]:
+    for target in targets:
+        if target.lower().startswith(("http://", "https://")):
+            yield _from_url(target, fetcher)
+        else:
+            yield from files_at(target)
+
+
+def _from_url(target: str, fetcher: Fetcher) -> Input | Skipped:
+    try:
+        url = printable(urldefrag(target).url)
+        parts = urlsplit(url)
+    except ValueError:
+        return Skipped(name=short_name(target), reason="This is not a valid URL.")
+    name = unquote(parts.path.rstrip("/").rpartition("/")[2]) or parts.hostname or url
+
+    def download() -> Content:
+        page = fetcher.download(url, fresh=True)
+        return Content(page.data, page.media_type, page.charset)
+
+    return Input(url, short_name(name), download, url)
 
 
 def _or_skipped(

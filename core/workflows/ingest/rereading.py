@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from core.config import Settings
+from core.documents.inputs import Content, Input
 from core.errors import SourcebookError, Unreadable
 from core.retrieval.embedding import embed_pending
 from core.retrieval.search import embedder_of
@@ -12,7 +13,6 @@ from core.store.library import documents
 from core.store.library.documents import NewDocument, Stored
 from core.types import Added, Progress, Skipped
 from core.types.library import RereadReport
-from core.workflows.ingest.inputs import Content, Input
 from core.workflows.ingest.intake import Intake
 from core.workflows.ingest.side_by_side import reason_for, side_by_side
 

@@ -4,17 +4,16 @@ import os
 from pathlib import Path
 
 from core.documents import archive
-from core.store.library import documents
-from core.store.library.documents import Stored
-from core.types import Progress, Skipped, SyncReport, Unchanged
-from core.web import Fetcher
-from core.workflows.ingest.inputs import (
+from core.documents.inputs import (
     Input,
+    files_at,
     files_that_could_hold,
-    find_inputs,
     printable,
     short_name,
 )
+from core.store.library import documents
+from core.store.library.documents import Stored
+from core.types import Progress, Skipped, SyncReport, Unchanged
 from core.workflows.ingest.intake import Intake
 
 _Stamp = tuple[int, int, int]
@@ -23,8 +22,8 @@ _Stamp = tuple[int, int, int]
 class FolderSync:
     """With `prune`, a subfolder that is missing or empty counts as deleted."""
 
-    def __init__(self, intake: Intake, fetcher: Fetcher, folder: str, prune: bool = False) -> None:
-        self._intake, self._fetcher, self._prune = intake, fetcher, prune
+    def __init__(self, intake: Intake, folder: str, prune: bool = False) -> None:
+        self._intake, self._prune = intake, prune
         self._given = folder
         self._folder = Path(os.path.realpath(os.path.expanduser(folder)))  # noqa: PTH111
         self._prefix = printable(os.path.join(self._folder, ""))  # noqa: PTH118
@@ -37,7 +36,7 @@ class FolderSync:
             self._stamps = {}
             reason = f"The folder is {fault}, so nothing was changed."
             return SyncReport(skipped=[Skipped(name=short_name(self._given), reason=reason)])
-        found = list(find_inputs([str(self._folder)], self._fetcher))
+        found = list(files_at(str(self._folder)))
         files = {item.origin: item for item in found if isinstance(item, Input)}
         stamps = {origin: _stamp(origin) for origin in files}
         changed = [o for o in files if stamps[o] is None or stamps[o] != self._stamps.get(o)]

@@ -9,6 +9,7 @@ from core.config import Settings
 from core.documents import media_type_of
 from core.documents.archive import PASSWORD_FAULT
 from core.documents.formats import is_archive
+from core.documents.inputs import Content, Input, members_of
 from core.errors import NotFound, PasswordNeeded, SourcebookError, disk_was_full
 from core.jobs.worker import DurableSteps
 from core.retrieval.cache import IndexCache
@@ -21,7 +22,6 @@ from core.store.library.documents import NewDocument
 from core.store.library.originals import Originals
 from core.store.library.unpacked import replace_upload
 from core.types import AddReport, Skipped, Unchanged
-from core.workflows.ingest.inputs import Content, Input, members_of
 from core.workflows.ingest.intake import Intake, digest
 from core.workflows.ingest.rereading import Rereading
 from core.workflows.ingest.side_by_side import reason_for, side_by_side

@@ -8,13 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from core.documents import read
+from core.documents.inputs import Content, Input, files_at, short_name
 from core.documents.readers import check_size
 from core.documents.readers.text import decode
 from core.errors import Unreadable
 from core.types import Skipped
 from core.types.profile import Pair
-from core.web import Fetcher
-from core.workflows.ingest.inputs import Content, Input, find_inputs, short_name
 from core.workflows.profile.dates import PERIOD
 from core.workflows.profile.json_resume import is_resume, resume_markdown, unread_sections
 from core.workflows.profile.outline import as_markdown
@@ -41,7 +40,7 @@ class Contents:
 
 
 def read_path(path: Path) -> list[Contents | Skipped]:
-    return [_read_input(each) for each in find_inputs([str(path.resolve())], Fetcher(()))]
+    return [_read_input(each) for each in files_at(str(path.resolve()))]
 
 
 def read_uploads(files: Sequence[tuple[str, bytes]]) -> list[Contents | Skipped]:

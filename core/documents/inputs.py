@@ -1,16 +1,14 @@
-"""Turns what the user named into a list of things to read, each with its origin and name."""
+"""Files, folders and archives as a list of things to read, each with its origin and name."""
 
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from urllib.parse import unquote, urldefrag, urlsplit
 
 from core.documents import archive, limits
 from core.errors import Unreadable
 from core.types import Skipped
-from core.web import Fetcher
 
 _LONGEST_NAME = 400
 MEMBER = "!/"
@@ -44,19 +42,13 @@ def short_name(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
 
 
-def is_url(target: str) -> bool:
-    return target.lower().startswith(("http://", "https://"))
-
-
-def find_inputs(targets: list[str], fetcher: Fetcher) -> Iterator[Input | Skipped]:
-    for target in targets:
-        if is_url(target):
-            yield _from_url(target, fetcher)
-        elif target and os.path.isdir(folder := os.path.expanduser(target)):  # noqa: PTH111, PTH112
-            yield from _from_folder(Path(folder).resolve())
-        else:
-            path = Path(os.path.expanduser(target))  # noqa: PTH111
-            yield _from_file(path, path.name or target)
+def files_at(target: str) -> Iterator[Input | Skipped]:
+    """The file at a path, or all those in the folder there."""
+    path = Path(os.path.expanduser(target))  # noqa: PTH111
+    if target and os.path.isdir(path):  # noqa: PTH112
+        yield from _from_folder(path.resolve())
+    else:
+        yield _from_file(path, path.name or target)
 
 
 def files_that_could_hold(origin: str) -> list[str]:
@@ -82,21 +74,6 @@ def members_of(
                 yield Input(origin, name, partial(Content, content), item.url)
     except Unreadable as error:
         yield Skipped(name=item.name, reason=str(error))
-
-
-def _from_url(target: str, fetcher: Fetcher) -> Input | Skipped:
-    try:
-        url = printable(urldefrag(target).url)
-        parts = urlsplit(url)
-    except ValueError:
-        return Skipped(name=short_name(target), reason="This is not a valid URL.")
-    name = unquote(parts.path.rstrip("/").rpartition("/")[2]) or parts.hostname or url
-
-    def download() -> Content:
-        page = fetcher.download(url, fresh=True)
-        return Content(page.data, page.media_type, page.charset)
-
-    return Input(url, short_name(name), download, url)
 
 
 def _from_folder(folder: Path) -> Iterator[Input | Skipped]:
