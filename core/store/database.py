@@ -1,4 +1,7 @@
-"""The connection pool. Every table lives in a private schema, away from Supabase's REST API."""
+"""The process's one connection pool. Tables live in a private schema, away from Supabase's API.
+
+No thread holds one connection while it waits for another, so the pool cannot deadlock.
+"""
 
 import re
 import selectors
@@ -22,11 +25,14 @@ SCHEMA = "sourcebook"
 SEARCH_PATH = f"{SCHEMA}, extensions, public"
 
 Connection = psycopg.Connection[DictRow]
+LockKey = str | tuple[int, int]
 
 # How long a call waits for a free connection, or for a database that is restarting.
 _PATIENCE_SECONDS = 20.0
 _TRY_SECONDS = 2.0
 _TRUSTED_SECONDS = 1.0
+# After a burst, one spare connection is closed this often.
+_SPARE_SECONDS = 3.0
 # Unlike epoll, these need no file of their own; unlike select, poll takes any descriptor.
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 _STRAY_AT = re.compile(r"://[^?]*[@/][^?]*@")
@@ -58,8 +64,11 @@ def storable_json(value: Any) -> Any:
     return value
 
 
-def _use_schema(connection: Connection) -> None:
-    connection.execute(f"set search_path to {SEARCH_PATH}")
+def _configure(connection: Connection) -> None:
+    # The timeout frees the locks of a process that froze, or does slow work in a transaction.
+    connection.execute(
+        f"set search_path to {SEARCH_PATH}; set idle_in_transaction_session_timeout to '60s'"
+    )
 
 
 def _unavailable(error: Exception) -> Unavailable:
@@ -93,6 +102,10 @@ class Database:
         self._pinged_at: WeakKeyDictionary[Connection, float] = WeakKeyDictionary()
         self._probe: Future[bool] | None = None
         self._probing = threading.Lock()
+        self._thread = threading.local()
+        self._locks: set[LockKey] = set()
+        self._lock_holder: Connection | None = None
+        self._locking = threading.Lock()
         try:
             self._connect_directly()
         except psycopg.OperationalError as error:
@@ -107,8 +120,9 @@ class Database:
             url,
             min_size=1,
             max_size=max_connections,
+            max_idle=_SPARE_SECONDS,
             kwargs=self._options,
-            configure=_use_schema,
+            configure=_configure,
             # Its pauses between tries would double for minutes. Callers try again themselves.
             reconnect_timeout=1,
             reconnect_failed=self._note_refusal,
@@ -117,12 +131,16 @@ class Database:
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        """A connection on which each statement commits by itself."""
+        """Each statement commits by itself. A thread that holds a connection gets it again."""
         try:
-            connection = self._live_connection(_PATIENCE_SECONDS, _TRUSTED_SECONDS)
+            if held := getattr(self._thread, "connection", None):
+                yield held
+                return
+            connection = self._thread.connection = self._checkout()
             try:
                 yield connection
             finally:
+                self._thread.connection = None
                 self._pool.putconn(connection)
         except psycopg.OperationalError as error:
             raise _unavailable(error) from error
@@ -131,6 +149,21 @@ class Database:
     def transaction(self) -> Iterator[Connection]:
         with self.connection() as connection, connection.transaction():
             yield connection
+
+    @contextmanager
+    def try_lock(self, key: LockKey) -> Iterator[bool]:
+        """True unless another thread or process holds it. A dead process's locks end with it.
+
+        It may be held through slow work, as all of a process's locks share one connection.
+        """
+        self._refuse_second_connection()
+        mine = self._change_lock("pg_try_advisory_lock", key, held=False)
+        try:
+            yield mine
+        finally:
+            if mine:
+                with suppress(Unavailable):
+                    self._change_lock("pg_advisory_unlock", key, held=True)
 
     def rows(self, sql: str, *values: Any) -> list[DictRow]:
         """A read that loses its connection is tried once more; a write may have been applied."""
@@ -166,6 +199,48 @@ class Database:
 
     def close(self) -> None:
         self._pool.close()
+        if holder := self._lock_holder:
+            holder.close()
+
+    def _refuse_second_connection(self) -> None:
+        if getattr(self._thread, "connection", None):
+            raise RuntimeError("A thread that holds a connection may not wait for another.")
+
+    def _checkout(self) -> Connection:
+        self._refuse_second_connection()
+        return self._live_connection(_PATIENCE_SECONDS, _TRUSTED_SECONDS)
+
+    def _change_lock(self, function: str, key: LockKey, *, held: bool) -> bool:
+        arguments = "hashtextextended(%s, 0)" if isinstance(key, str) else "%s::int, %s::int"
+        sql, values = (
+            f"select where {function}({arguments})",
+            [key] if isinstance(key, str) else key,
+        )
+        with self._locking:
+            # Postgres would grant a lock twice to one connection.
+            if key in self._locks and not held:
+                return False
+            self._locks.discard(key)
+            try:
+                if (holder := self._lock_holder) and (holder.closed or _has_news(holder)):
+                    holder.close()
+                    self._release_lock_holder()
+                if held and not self._lock_holder:
+                    return False
+                self._lock_holder = self._lock_holder or self._checkout()
+                if (done := self._lock_holder.execute(sql, values).rowcount > 0) and not held:
+                    self._locks.add(key)
+                return done
+            except psycopg.OperationalError as error:
+                raise _unavailable(error) from error
+            finally:
+                if not self._locks:
+                    self._release_lock_holder()
+
+    def _release_lock_holder(self) -> None:
+        if self._lock_holder:
+            self._pool.putconn(self._lock_holder)
+            self._lock_holder = None
 
     def _touch(self, probe: Future[bool]) -> None:
         try:
@@ -185,7 +260,8 @@ class Database:
                 if time.monotonic() < deadline and not self._is_long_gone():
                     continue
                 # The pool only says that it timed out; one direct try names the cause.
-                self._connect_directly()
+                if self._refused_at > self._answered_at:
+                    self._connect_directly()
                 if time.monotonic() < deadline:
                     continue
                 raise PoolTimeout(f"no connection was free for {seconds:g} seconds") from None

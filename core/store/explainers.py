@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -147,20 +147,15 @@ def held(
     db: Database, explainer: Stored, *, foreground: bool, waiting: Callable[[], None]
 ) -> Iterator[None]:
     """Waits until nobody else runs the explainer. A dead process's hold ends with it."""
-    # A wave takes minutes, so the lock gets a connection from outside the shared pool.
-    with closing(Database(db.url, max_connections=1)) as own, own.connection() as connection:
-        key = [_LOCKS, explainer.number]
-        while not connection.execute(
-            "select where pg_try_advisory_lock(%s::int, %s::int)", key
-        ).rowcount:
-            waiting()
-            time.sleep(_LOCK_POLL_SECONDS)
-        try:
-            db.run("update explainers set foreground = %s where id = %s", foreground, explainer.id)
-            yield
-        finally:
-            if not connection.closed:
-                connection.execute("select pg_advisory_unlock(%s::int, %s::int)", key)
+    while True:
+        with db.try_lock((_LOCKS, explainer.number)) as mine:
+            if mine:
+                sql = "update explainers set foreground = %s where id = %s"
+                db.run(sql, foreground, explainer.id)
+                yield
+                return
+        waiting()
+        time.sleep(_LOCK_POLL_SECONDS)
 
 
 def clear_error(db: Database, explainer_id: str) -> None:

@@ -2,7 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import psycopg
 import pytest
@@ -24,9 +24,14 @@ def cut_connections(url):
 
 
 def test_a_pool_full_of_broken_connections_serves_the_next_write(db):
-    with ExitStack() as stack:
-        for _ in range(10):
-            stack.enter_context(db.connection())
+    together = threading.Barrier(10)
+
+    def hold(_):
+        with db.connection():
+            together.wait(20)
+
+    with ThreadPoolExecutor(10) as threads:
+        list(threads.map(hold, range(10)))
     cut_connections(db.url)
     assert db.run("update users set name = name") == 1
 
@@ -39,7 +44,7 @@ def test_only_a_read_is_tried_again_when_its_connection_breaks(db, is_read):
     with ThreadPoolExecutor(1) as thread, db.transaction() as holder:
         holder.execute(f"select {lock}")
         asked = thread.submit(db.rows, sql)
-        eventually(lambda: db.rows(waiting))
+        eventually(lambda: holder.execute(waiting).fetchall())
     if is_read:
         assert len(asked.result()) == 1
     else:

@@ -21,8 +21,7 @@ def evaluations_running(db: Database, collection: Collection) -> list[str]:
 
 def erase_documents(db: Database, collection_id: str, found: Sequence[documents.Stored]) -> None:
     ids, names = [each.id for each in found], [each.name for each in found]
-    with db.transaction() as connection:
-        collection = collections.begin_change(connection, collection_id)
+    with collections.changing(db, collection_id) as (connection, collection):
         documents.delete(connection, collection, ids, erased=True)
         # A name that clashed has its suffix only in the report.
         connection.execute(
@@ -45,9 +44,8 @@ def erase_documents(db: Database, collection_id: str, found: Sequence[documents.
 
 def erase_collection(db: Database, collection_id: str) -> None:
     """An evaluation keeps its figures, and loses its cases' results."""
-    with db.transaction() as connection:
+    with collections.changing(db, collection_id) as (connection, collection):
         connection.execute("set local statement_timeout = 0")
-        collection = collections.begin_change(connection, collection_id)
         rows = connection.execute(
             "select id from documents where collection_id = %s", [collection_id]
         )

@@ -53,9 +53,9 @@ def cut_anew(
     cut: Callable[[NewDocument], Sequence[Passage]],
 ) -> None:
     """Replace all passages or none. Documents keep their ids, so old answers still open them."""
-    with db.transaction() as connection:
+    with collections.changing(db, collection_id) as (connection, collection):
         connection.execute("set local statement_timeout = 0")
-        collection = collections.begin_change(connection, collection_id)
+        connection.execute("set local idle_in_transaction_session_timeout = 0")
         batch: dict[int, NewDocument] = {}
         while batch := _after(connection, collection_id, max(batch, default=0)):
             parts = {key: cut(document) for key, document in batch.items()}

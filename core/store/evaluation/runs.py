@@ -82,13 +82,12 @@ def delete(db: Database, run_id: str) -> None:
 @contextmanager
 def held(db: Database, run_id: str) -> Iterator[None]:
     """Shows that a command is still at its run. A dead process's lock ends with it."""
-    with db.connection() as connection:
-        connection.execute(f"select pg_advisory_lock({_LOCK.format('%s')})", [run_id])
-        try:
-            yield
-        finally:
-            if not connection.closed:
-                connection.execute(f"select pg_advisory_unlock({_LOCK.format('%s')})", [run_id])
+    while True:
+        # A sweep holds the lock for a moment to see whether it is free.
+        with db.try_lock(f"sourcebook evaluation {run_id}") as mine:
+            if mine:
+                yield
+                return
 
 
 def abandoned(db: Database) -> list[tuple[str, str]]:

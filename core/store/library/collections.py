@@ -1,7 +1,11 @@
 """Collections: named sets of documents that share an embedding model and chunk settings."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakValueDictionary
 
 from core.errors import NotFound
 from core.store.database import Connection, Database, storable
@@ -15,6 +19,8 @@ _COLUMNS = """id::text, owner_id::text, name, embedding_model, dimension, chunk_
     eval_run is not null as is_scratch"""
 # Of a row of `documents`. Without its original, nothing could be done about it.
 READ_BY_OLDER_READERS = f"readers_version < {READERS_VERSION} and original_id is not null"
+_writers: "WeakValueDictionary[str, threading.RLock]" = WeakValueDictionary()
+_meeting = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -92,13 +98,20 @@ def current(db: Database, collection_id: str) -> Collection:
     return _still_there(db.row(f"select {_COLUMNS} from collections where id = %s", collection_id))
 
 
-def begin_change(connection: Connection, collection_id: str) -> Collection:
-    """Take the collection's next version, and keep other writers out until the commit."""
-    cursor = connection.execute(
-        f"update collections set version = version + 1 where id = %s returning {_COLUMNS}",
-        [collection_id],
-    )
-    return _still_there(cursor.fetchone())
+@contextmanager
+def changing(db: Database, collection_id: str) -> Iterator[tuple[Connection, Collection]]:
+    """A transaction that takes the collection's next version, and keeps other writers out.
+
+    This process's writers queue first, so that a long change does not fill the pool with them.
+    """
+    with _meeting:
+        turn = _writers.setdefault(collection_id, threading.RLock())
+    with turn, db.transaction() as connection:
+        cursor = connection.execute(
+            f"update collections set version = version + 1 where id = %s returning {_COLUMNS}",
+            [collection_id],
+        )
+        yield connection, _still_there(cursor.fetchone())
 
 
 def _still_there(row: dict[str, Any] | None) -> Collection:
@@ -157,8 +170,8 @@ def save_switches(db: Database, collection: Collection) -> None:
 
 def change_model(db: Database, collection_id: str, model: str) -> None:
     """Drop every vector in the transaction that records the model, so that two never mix."""
-    with db.transaction() as connection:
-        if begin_change(connection, collection_id).embedding_model == model:
+    with changing(db, collection_id) as (connection, collection):
+        if collection.embedding_model == model:
             return
         connection.execute(
             """delete from vectors v using passages p

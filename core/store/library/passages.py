@@ -1,7 +1,7 @@
 """Passages and their vectors, as the search caches and the embedder need them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -172,8 +172,7 @@ def save_vectors(
     dimension = next(iter(vectors.values())).shape[1]
     header = dimension.to_bytes(2, "big") + bytes(2)
     owner = bytes.fromhex(collection.owner_id.replace("-", ""))
-    with db.transaction() as connection:
-        now = collections.begin_change(connection, collection.id)
+    with collections.changing(db, collection.id) as (connection, now):
         if now.epoch != collection.epoch:
             return
         wanted = connection.execute(
@@ -196,15 +195,6 @@ def save_vectors(
         )
 
 
-@contextmanager
-def embedding_turn(db: Database, collection_id: str) -> Iterator[bool]:
-    """True if no one else is embedding this collection. A dead process's turn ends with it."""
-    key = "hashtextextended('sourcebook embedding ' || %s, 0)"
-    with db.connection() as connection:
-        rows = connection.execute(f"select pg_try_advisory_lock({key}) as mine", [collection_id])
-        mine = rows.fetchall()[0]["mine"]
-        try:
-            yield mine
-        finally:
-            if mine and not connection.closed:
-                connection.execute(f"select pg_advisory_unlock({key})", [collection_id])
+def embedding_turn(db: Database, collection_id: str) -> AbstractContextManager[bool]:
+    """True if no one else is embedding this collection."""
+    return db.try_lock(f"sourcebook embedding {collection_id}")

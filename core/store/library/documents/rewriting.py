@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 
 
 def reread(db: Database, collection_id: str, document_id: int, new: "NewDocument") -> Added:
-    with db.transaction() as connection:
-        collection = collections.begin_change(connection, collection_id)
+    with collections.changing(db, collection_id) as (connection, collection):
         return rewrite(connection, collection, document_id, new)
 
 
@@ -52,8 +51,7 @@ def correct(
     db: Database, collection_id: str, document_id: int, wanted: Mapping[Correctable, str | None]
 ) -> None:
     """None brings back what the readers found."""
-    with db.transaction() as connection:
-        collection = collections.begin_change(connection, collection_id)
+    with collections.changing(db, collection_id) as (connection, collection):
         old = _described(connection, collection, document_id)
         shown, as_read = {name: old[name] for name in CORRECTABLE}, dict(old["as_read"])
         for name, value in wanted.items():

@@ -47,8 +47,7 @@ class NewDocument:
 
 def save(db: Database, collection_id: str, batch: Sequence[NewDocument]) -> list[Added | Unchanged]:
     """Add documents of distinct origins, each replacing an older one from its origin."""
-    with db.transaction() as connection:
-        collection = collections.begin_change(connection, collection_id)
+    with collections.changing(db, collection_id) as (connection, collection):
         older = by_origin_in(
             connection, collection_id, [new.displaces or new.origin for new in batch]
         )
@@ -160,5 +159,5 @@ def delete(connection: Connection, collection: Collection, ids: list[int], *, er
 
 
 def remove(db: Database, collection_id: str, ids: list[int]) -> None:
-    with db.transaction() as connection:
-        delete(connection, collections.begin_change(connection, collection_id), ids, erased=True)
+    with collections.changing(db, collection_id) as (connection, collection):
+        delete(connection, collection, ids, erased=True)
