@@ -8,7 +8,8 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -96,6 +97,27 @@ class _Child:
         self._replies.put(("ended", None))
 
 
+class _Lane:
+    """Admits `WORKERS` reads. An owner who has none may start one more, up to twice that."""
+
+    def __init__(self) -> None:
+        self._owners: list[str] = []
+        self._freed = threading.Condition()
+
+    @contextmanager
+    def turn(self, owner: str) -> Iterator[None]:
+        with self._freed:
+            while len(self._owners) >= (WORKERS if owner in self._owners else 2 * WORKERS):
+                self._freed.wait()
+            self._owners.append(owner)
+        try:
+            yield
+        finally:
+            with self._freed:
+                self._owners.remove(owner)
+                self._freed.notify_all()
+
+
 class Pool:
     """Safe to share between threads. Children start on demand."""
 
@@ -103,11 +125,11 @@ class Pool:
         self._idle: list[_Child] = []
         self._lock = threading.Lock()
         # Reads that someone is waiting for have their own lane, so a long scan delays no answer.
-        self._lanes = {is_urgent: threading.Semaphore(WORKERS) for is_urgent in (False, True)}
+        self._lanes = {is_urgent: _Lane() for is_urgent in (False, True)}
 
-    def read(self, file: File, seconds: float | None = None) -> Document:
+    def read(self, file: File, seconds: float | None = None, owner: str = "") -> Document:
         check_size(file.data)
-        with self._lanes[seconds is not None]:
+        with self._lanes[seconds is not None].turn(owner):
             child = self._take()
             try:
                 allowed = seconds or limits.seconds_for(len(file.data))
@@ -157,6 +179,7 @@ def read(
     served_as: str | None = None,
     charset: str | None = None,
     seconds: float | None = None,
+    owner: str = "",
 ) -> Document:
     """Read a file, or raise `Unreadable`. `seconds` replaces the usual limits, scans' included."""
-    return _POOL.read(File(data, name, password, served_as, charset), seconds)
+    return _POOL.read(File(data, name, password, served_as, charset), seconds, owner)

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psutil
@@ -8,7 +9,7 @@ import pytest
 
 from core.config import ROOT
 from core.documents import limits
-from core.documents.pool import Pool
+from core.documents.pool import WORKERS, Pool
 from core.documents.readers import File
 from core.errors import Unreadable
 
@@ -48,6 +49,27 @@ def test_a_hang_a_crash_or_greed_costs_only_that_file(warm, monkeypatch, fault):
             pool.read(NOTE)
     assert not child.is_running()
     assert pool.read(NOTE).blocks
+
+
+def test_one_users_slow_files_leave_room_for_another_users(monkeypatch):
+    begun, release = threading.Semaphore(0), threading.Event()
+
+    def read(_child, file, *_, **__):
+        if file is not NOTE:
+            begun.release()
+            release.wait(60)
+        return file.name
+
+    monkeypatch.setattr("core.documents.pool._Child.read", read)
+    with closing(Pool()) as pool, ThreadPoolExecutor(3 * WORKERS + 1) as threads:
+        for _ in range(3 * WORKERS):
+            threads.submit(pool.read, File(b"scan", "scan.pdf"), owner="tova")
+        try:
+            assert all(begun.acquire(timeout=30) for _ in range(WORKERS))
+            assert threads.submit(pool.read, NOTE, owner="ivo").result(30) == "a.txt"
+            assert not begun.acquire(blocking=False)
+        finally:
+            release.set()
 
 
 def test_a_child_ends_with_its_parent():

@@ -146,6 +146,7 @@ class Intake:
             password=self.password,
             served_as=content.served_as,
             charset=content.charset,
+            owner=self.collection.owner_id,
         )
         kept = original or self.originals.put(self.collection.owner_id, data, document.media_type)
         new = self._new(item, document, digest(data), len(data), kept)
