@@ -95,7 +95,7 @@ class _Handler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         ours = record.name.partition(".")[0] == "core"
-        if record.levelno < max(self.level, 0 if ours else logging.WARNING):
+        if not ours and record.levelno < logging.WARNING:
             return
         more = (_tags.get() or {}) | getattr(record, "sourcebook_fields", {})
         message = _message(record, ours)
@@ -147,8 +147,17 @@ def _take_over(handler: _Handler) -> None:
     def warned(_text: object, kind: type[Warning], file: str, line: int, *_: object) -> None:
         logger.warning("%s at %s:%d", kind.__name__, file, line)
 
-    # Streamlit, DBOS, uvicorn and others each add handlers of their own, whenever they like.
-    logging.Logger.callHandlers = lambda _, record: handler.emit(record)  # type: ignore[assignment]
+    def record(name: str | None, *args: Any, **more: Any) -> logging.LogRecord:
+        # Libraries add handlers whenever they like, so the way is cleared before each line.
+        each = logging.getLogger(name)
+        while each.parent:
+            each.handlers, each.propagate = [], True
+            each = each.parent
+        each.handlers = [handler]
+        return make_record(name, *args, **more)
+
+    make_record = logging.getLogRecordFactory()
+    logging.setLogRecordFactory(record)
     sys.excepthook = lambda _kind, error, _trace: uncaught(error)
     threading.excepthook = lambda event: uncaught(event.exc_value)
     sys.unraisablehook = lambda event: uncaught(event.exc_value)

@@ -23,6 +23,7 @@ settings, text = parse_settings(read_environment()), "CANARY" + "-question"
 early = logging.getLogger("dbos")
 early.addHandler(logging.StreamHandler())
 logs.configure(settings)
+logging.basicConfig(force=True)
 ours = logging.getLogger("core.test")
 with logs.run("run-1", kind="ask"):
     ours.info("Job started", extra=logs.fields(attempt=2))
