@@ -88,7 +88,7 @@ def require_reach(folder: Path, setting: str) -> None:
             )
 
 
-def run_program(program: Path, *arguments: str, data: Path) -> str | None:
+def run_program(program: Path, *arguments: str, data: Path, log: Path | None = None) -> str | None:
     """Run a Postgres program in and on the folder `data`. Returns its output if it failed."""
     # The server gets none of our keys, and none of the user's own PG* variables.
     kept = ("SYSTEMROOT", "COMSPEC", "TEMP", "TMP", "TZ")
@@ -101,8 +101,8 @@ def run_program(program: Path, *arguments: str, data: Path) -> str | None:
     options = _as(unprivileged_account())
     if sys.platform == "win32":
         options["creationflags"] = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    # A file, because the server would hold a pipe open.
-    with tempfile.TemporaryFile() as output:
+    # A file, because the server would hold a pipe open. Its account may be unable to open one.
+    with log.open("a+b") if log else tempfile.TemporaryFile() as output:
         done = subprocess.run(
             [program, *arguments],
             cwd=data,

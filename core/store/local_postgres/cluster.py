@@ -47,7 +47,8 @@ class Cluster:
     def __init__(self, home: Path) -> None:
         self.folder = home / "postgres"
         self.data = self.folder / "data"
-        self.log = self.data / "server.log"
+        # On Windows, recovery after a crash stalls on an open file inside the data folder.
+        self.log = self.folder / "server.log"
         self.pid_file = self.data / "postmaster.pid"
         # Tells a running Sourcebook that the server was stopped on purpose.
         self.stopped_file = self.folder / "stopped"

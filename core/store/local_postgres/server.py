@@ -159,10 +159,13 @@ def _launch(cluster: Cluster, cache: Path) -> str:
     processes.clear_remains(cluster, cluster.address())
     cluster.data.chmod(0o700)
     account.hand_over(cluster.data)
-    with disk.writing(cluster.folder, "the database"):
-        address = cluster.claim_address()
     with suppress(OSError):
         cluster.log.replace(cluster.log.with_suffix(".previous.log"))
+    with disk.writing(cluster.folder, "the database"):
+        address = cluster.claim_address()
+        cluster.log.touch(0o600)
+    for older_log in cluster.data.glob("server*.log"):
+        older_log.unlink()
     if address.host == LOOPBACK:
         listen = f"-c listen_addresses={LOOPBACK} -c unix_socket_directories="
     else:
@@ -171,16 +174,16 @@ def _launch(cluster: Cluster, cache: Path) -> str:
         programs.program(cache, "pg_ctl"),
         "start",
         f"--timeout={_START_SECONDS}",
-        f"--log={cluster.log.name}",
+        "--silent",
         f"--options=-c cluster_name={address.name} -p {address.port} {listen}",
         data=cluster.data,
+        log=cluster.log,
     )
     # Even after a failure: the pg_ctl of a killed command may have got there first.
     if url := _wait_for_running(cluster):
         return url
     disk.require_room(cluster.data, "the database", _MEGABYTES_TO_START)
-    log = cluster.log.read_text(errors="replace") if cluster.log.is_file() else ""
-    reason = "\n".join(log.splitlines()[-8:]) or failure
+    reason = "\n".join((failure or "").splitlines()[-10:])
     raise Unavailable(f"The local database in {cluster.data} did not start:\n{reason}")
 
 
