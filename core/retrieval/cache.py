@@ -4,9 +4,11 @@ The folder can be deleted at any time: whichever process needs it next builds it
 """
 
 import logging
+import os
 import shutil
 import threading
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -27,8 +29,10 @@ from core.store.library.collections import Collection
 logger = logging.getLogger(__name__)
 
 # Raise it when terms or file layouts change, and every cache rebuilds itself.
-_FORMAT = 3
+_FORMAT = 4
 _BATCH = 5000
+# The other files are only ever added, appended to or deleted.
+_REWRITTEN = ("scale", "keywords/meta.json", "keywords/.managed.json")
 
 
 class _State(BaseModel):
@@ -43,7 +47,17 @@ class _State(BaseModel):
     keywords_through: int = 0
     vectors_through: int = 0
     vector_rows: int = 0
-    languages: set[str] = set()
+    languages: list[str] = []
+    # Each file's length and CRC. Damage may give wrong results, or a panic in mid-search.
+    checksums: dict[str, tuple[int, int]] = {}
+    own_checksum: int = 0
+
+    def checksum(self) -> int:
+        return zlib.crc32(self.model_dump_json(exclude={"own_checksum"}).encode())
+
+
+class _Damaged(ValueError):
+    """Its message is the name of the file."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,8 @@ class Indexes:
     keywords: KeywordIndex
     vectors: VectorIndex
     languages: frozenset[str]
+    # The files' times when they were last found whole.
+    stamps: dict[str, tuple[int, int] | None]
 
 
 class IndexCache:
@@ -140,13 +156,23 @@ class IndexCache:
                 yield
 
     def _state(self, collection_id: str) -> _State:
-        return _State.model_validate_json(self._state_file(collection_id).read_bytes())
+        with suppress(ValueError):
+            state = _State.model_validate_json(self._state_file(collection_id).read_bytes())
+            if state.format != _FORMAT or state.own_checksum == state.checksum():
+                return state
+        raise _Damaged("state.json")
+
+    def _save(self, collection_id: str, state: _State) -> None:
+        state.own_checksum = state.checksum()
+        draft = self._state_file(collection_id).with_suffix(".draft")
+        draft.write_text(state.model_dump_json(), encoding="utf-8")
+        draft.replace(self._state_file(collection_id))
 
     def _fresh(self, collection: Collection) -> Indexes | None:
         known = self._open.get(collection.id)
-        if known and (known.epoch, known.version) == (collection.epoch, collection.version):
-            return known
-        return None
+        if not known or (known.epoch, known.version) != (collection.epoch, collection.version):
+            return None
+        return known if all(_stamp(file) == seen for file, seen in known.stamps.items()) else None
 
     def _catch_up_or_rebuild(self, collection: Collection) -> Indexes:
         try:
@@ -158,9 +184,14 @@ class IndexCache:
                     return indexes
         except FileNotFoundError:
             pass
-        except (OSError, ValueError) as error:
+        except BaseException as error:
+            # Tantivy's panic is no Exception, and its class cannot be imported.
+            is_panic = type(error).__name__ == "PanicException"
+            if not (is_panic or isinstance(error, OSError | ValueError)):
+                raise
             disk.require_room(self._folder, "the search index")  # It is not damaged.
-            logger.warning("Rebuilding a damaged search cache: %s", type(error).__name__)
+            cause = f"{error} fails its checksum" if isinstance(error, _Damaged) else error
+            logger.error("Rebuilding a damaged search index: %s", cause, exc_info=error)
         self.forget(collection.id)
         build = uuid.uuid4().hex[:8]
         state = _State(epoch=collection.epoch, build=build, built_at=collection.version)
@@ -172,9 +203,17 @@ class IndexCache:
         folder = self._folder / collection.id / state.build
         if state.keywords_through and not (folder / "keywords" / "meta.json").exists():
             raise FileNotFoundError(folder)
+        known = self._open.get(collection.id)
+        for name, (size, checksum) in state.checksums.items():
+            stamp = _stamp(file := str(folder / name))
+            is_changed = stamp and not (known and known.stamps.get(file) == stamp)
+            if is_changed and _checksum(folder / name, size) != (size, checksum):
+                raise _Damaged(name)
         keywords = KeywordIndex(folder / "keywords")
         vectors = VectorIndex(folder, state.vector_rows, collection.dimension or 0)
         if state.version != collection.version:
+            state.checksums = {n: c for n, c in state.checksums.items() if n not in _REWRITTEN}
+            self._save(collection.id, state)
             removed = passages.removed_since(self._db, collection, state.version)
             if removed or passages.after(self._db, collection.id, state.keywords_through, 1):
                 new = self._new_passages(collection, state)
@@ -186,10 +225,16 @@ class IndexCache:
                 vectors = vectors.appended(rows)
                 state.vectors_through = int(rows.passage_ids[-1])
             state.vector_rows, state.version = vectors.rows, collection.version
-            draft = self._state_file(collection.id).with_suffix(".draft")
-            draft.write_text(state.model_dump_json(), encoding="utf-8")
-            draft.replace(self._state_file(collection.id))
-        return Indexes(state.epoch, state.version, keywords, vectors, frozenset(state.languages))
+            names = [f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file()]
+            state.checksums = {
+                name: _checksum(folder / name, None, *state.checksums.get(name, (0, 0)))
+                for name in names
+                if not name.endswith(".lock")
+            }
+            self._save(collection.id, state)
+        stamps = {(file := str(folder / name)): _stamp(file) for name in state.checksums}
+        languages = frozenset(state.languages)
+        return Indexes(state.epoch, state.version, keywords, vectors, languages, stamps)
 
     def _new_passages(
         self, collection: Collection, state: _State
@@ -198,8 +243,25 @@ class IndexCache:
             self._db, collection.id, state.keywords_through, _BATCH, collection.version
         ):
             state.keywords_through = batch[-1].id
-            state.languages.update(passage.language for passage in batch)
+            state.languages = sorted({*state.languages, *(each.language for each in batch)})
             yield from batch
 
     def _state_file(self, collection_id: str) -> Path:
         return self._folder / collection_id / "state.json"
+
+
+def _stamp(file: str) -> tuple[int, int] | None:
+    try:
+        facts = os.stat(file)  # noqa: PTH116
+    except OSError:
+        return None
+    return facts.st_mtime_ns, facts.st_ctime_ns
+
+
+def _checksum(file: Path, end: int | None, size: int = 0, checksum: int = 0) -> tuple[int, int]:
+    """The length and CRC of the bytes up to `end`, going on from those of the first `size`."""
+    with file.open("rb") as data:
+        data.seek(size)
+        while part := data.read(2**20 if end is None else min(2**20, end - size)):
+            size, checksum = size + len(part), zlib.crc32(part, checksum)
+    return size, checksum

@@ -1,10 +1,9 @@
 import json
 import shutil
+from itertools import product
 from pathlib import Path
 
-import pytest
-
-from core.retrieval import embedding
+from core.retrieval import cache, embedding
 from core.retrieval.fusion import fuse
 from tests.library import BRIDGE, ask, found, stock, write
 from tests.servers.sourcebook import run_command
@@ -29,40 +28,62 @@ def test_another_process_sees_additions_changes_and_removals(open_app, tmp_path)
     assert found(reader, "Aldmoor", k=1) == ["ferry.md"]
 
 
-def _garble(folder, pattern):
-    for file in filter(Path.is_file, folder.rglob(pattern)):
-        file.write_bytes(b"?")
+HARMS = {
+    "cut short": lambda data: data[: len(data) // 2],
+    "zeroed": lambda data: bytes(len(data)),
+    "one bit": lambda data: data[:-2] + bytes([data[-2] ^ 1]) + data[-1:],
+}
 
 
-@pytest.mark.parametrize(
-    "harm",
-    [
-        shutil.rmtree,
-        lambda folder: _garble(folder, "state.json"),
-        lambda folder: _garble(folder, "vector"),
-        lambda folder: _garble(folder, "meta.json"),
-        lambda folder: _garble(folder, "*.term"),
-    ],
-)
-def test_a_lost_or_damaged_cache_is_rebuilt(open_app, env, tmp_path, harm):
-    first = open_app()
-    stock(first, tmp_path)
-    before = first.library.search(first.accounts.owner(), "ferry fares")
-    harm(Path(env["SOURCEBOOK_HOME"], "indexes"))
-    second = open_app()
-    assert second.library.search(second.accounts.owner(), "ferry fares") == before
+def test_damage_to_any_index_file_is_logged_and_mended(open_app, env, tmp_path, caplog):
+    app, folder = open_app(), Path(env["SOURCEBOOK_HOME"], "indexes")
+    stock(app, tmp_path)
+    owner = app.accounts.owner()
+    before = app.library.search(owner, "ferry fares")
+    kinds = {file.suffix or file.name for file in folder.rglob("*") if file.is_file()}
+    kinds = sorted(kinds - {".lock", ".json"} | {"meta.json", "managed.json", "state.json"})
+    assert {".term", ".idx", "vector", "scale"} < set(kinds)
+    for number, (kind, harm) in enumerate(product(kinds, HARMS.values())):
+        [file] = filter(Path.is_file, folder.rglob(f"*{kind}"))
+        file.write_bytes(harm(file.read_bytes()))
+        caplog.clear()
+        # In turn, a process that has the files open, and one that has just started.
+        if number % 2 or kind == "state.json":
+            app.context.cache._open.clear()
+        assert app.library.search(owner, "ferry fares") == before
+        assert [(r.levelname, file.name in r.message) for r in caplog.records] == [("ERROR", True)]
+    shutil.rmtree(folder)
+    assert app.library.search(owner, "ferry fares") == before
+
+
+def test_a_panic_in_tantivy_rebuilds_the_index(app, tmp_path, monkeypatch, caplog):
+    stock(app, tmp_path)
+    app.context.cache._open.clear()
+    panics, real = [type("PanicException", (BaseException,), {})()], cache.KeywordIndex
+
+    def opened(folder):
+        if panics:
+            raise panics.pop()
+        return real(folder)
+
+    monkeypatch.setattr(cache, "KeywordIndex", opened)
+    assert found(app, "Aldmoor")[0] == "bridge.md"
+    assert "PanicException" in caplog.text
 
 
 def test_work_that_a_crash_left_unrecorded_is_not_counted_twice(open_app, env, tmp_path):
     first = open_app()
     stock(first, tmp_path / "a")
     [state] = Path(env["SOURCEBOOK_HOME"]).rglob("state.json")
-    older = state.read_bytes()
+    # As it is saved just before the files are changed.
+    older = cache._State.model_validate_json(state.read_bytes())
+    older.checksums = {n: c for n, c in older.checksums.items() if n not in cache._REWRITTEN}
     stock(first, tmp_path / "b", {"kiln.txt": "The kiln is fired on Fridays."})
     rows = json.loads(state.read_bytes())["vector_rows"]
-    state.write_bytes(older)
+    first.context.cache._save(state.parent.name, older)
     assert found(open_app(), "kiln").count("kiln.txt") == 1
     assert json.loads(state.read_bytes())["vector_rows"] == rows
+    assert json.loads(state.read_bytes())["build"] == older.build
 
 
 def test_passages_are_found_by_keyword_before_they_are_embedded(app, owner, tmp_path, monkeypatch):
