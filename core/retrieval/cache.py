@@ -17,9 +17,8 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
-from core.retrieval.keywords import KeywordIndex
+from core.retrieval.keywords import KeywordIndex, PlainKeywords
 from core.retrieval.naming import Catalogue
-from core.retrieval.plain_keywords import PlainKeywords
 from core.retrieval.vectors import VectorIndex
 from core.store import disk
 from core.store.database import Database

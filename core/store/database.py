@@ -212,10 +212,8 @@ class Database:
 
     def _change_lock(self, function: str, key: LockKey, *, held: bool) -> bool:
         arguments = "hashtextextended(%s, 0)" if isinstance(key, str) else "%s::int, %s::int"
-        sql, values = (
-            f"select where {function}({arguments})",
-            [key] if isinstance(key, str) else key,
-        )
+        sql = f"select where {function}({arguments})"
+        values = [key] if isinstance(key, str) else key
         with self._locking:
             # Postgres would grant a lock twice to one connection.
             if key in self._locks and not held:
@@ -287,3 +285,11 @@ class Database:
 
     def _connect_directly(self) -> None:
         psycopg.connect(self.url, **self._options).close()
+
+
+def describe_server(db: Database) -> str:
+    (row,) = db.rows(
+        "select split_part(current_setting('server_version'), ' ', 1) as postgres,"
+        " (select extversion from pg_extension where extname = 'vector') as pgvector"
+    )
+    return f"Postgres {row['postgres']} with pgvector {row['pgvector']}"

@@ -10,7 +10,7 @@ import pytest
 from core.errors import Unavailable
 from core.store import jobs, local_postgres
 from core.store.database import Database
-from core.store.local_postgres.server import revive
+from core.store.local_postgres import revive
 from tests.faults.site import end_postgres, own_postgres
 from tests.waiting import eventually
 

@@ -16,7 +16,7 @@ from psycopg.conninfo import conninfo_to_dict
 from core.config import is_root, parse_settings
 from core.errors import BadSettings, Unavailable
 from core.store.database import Database
-from core.store.local_postgres import account, processes, start, stop
+from core.store.local_postgres import processes, programs, start, stop
 from core.store.local_postgres.cluster import Cluster
 from tests.conftest import CACHE
 from tests.servers.base import LoopbackServer
@@ -103,6 +103,13 @@ def test_a_running_server_is_reused_and_a_stopped_one_keeps_its_data(settings):
     assert [stop(settings), stop(settings)] == [True, False]
     assert start(settings) == url
     assert value(url, "select lower(letter) from kept") == "é"
+
+
+def test_the_log_is_private_and_lies_outside_the_data_folder(settings):
+    start(settings)
+    cluster = Cluster(settings.sourcebook_home)
+    assert "ready to accept connections" in cluster.log.read_text()
+    assert not cluster.log.stat().st_mode & 0o077 and not list(cluster.data.glob("*.log"))
 
 
 def test_stopping_an_unused_home_creates_nothing(tmp_path):
@@ -214,7 +221,7 @@ def test_roots_private_folders_stay_private(settings, tmp_path_factory):
 def test_folders_out_of_the_accounts_reach_are_named(tmp_path, monkeypatch):
     with pytest.raises(BadSettings, match=r"cannot enter .* Set SOURCEBOOK_CACHE"):
         start(settings_for(tmp_path / "one", SOURCEBOOK_CACHE=str(tmp_path / "cache")))
-    monkeypatch.setattr(account, "OWN_FOLDER", tmp_path / "as on a system without it")
+    monkeypatch.setattr(programs, "OWN_FOLDER", tmp_path / "as on a system without it")
     with pytest.raises(BadSettings, match=r"cannot enter .* Set SOURCEBOOK_HOME"):
         start(settings_for(tmp_path / "two"))
 

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from core.config import USUAL_KEY_NAMES, Settings
 from core.errors import SourcebookError, Unavailable
-from core.store.database import Database
+from core.store.database import Database, describe_server
 from core.store.usage.meter import BudgetMeter, DailyBudgets
-from core.store.versions import describe_server
 from core.types import User, WebFilters
 from core.wording import SEARCH_NAMES
 

@@ -16,7 +16,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from core.config import ROOT, SETTING_NAMES
 from core.errors import Unavailable
-from core.store.local_postgres.account import hand_over, unprivileged_account
+from core.store.local_postgres.programs import hand_over, unprivileged_account
 
 COMMAND = [sys.executable, "-m", "core"]
 _SECONDS_TO_START = 300

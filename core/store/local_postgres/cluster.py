@@ -13,13 +13,14 @@ from pathlib import Path
 from urllib.parse import quote
 
 from core.errors import Unavailable
-from core.store.local_postgres.account import (
+from core.store.local_postgres.programs import (
+    MAJOR_VERSION,
     hand_over,
     make_folder,
+    program,
     run_program,
     unprivileged_account,
 )
-from core.store.local_postgres.programs import MAJOR_VERSION, program
 
 USER = "sourcebook"
 LOOPBACK = "127.0.0.1"

@@ -8,9 +8,9 @@ from markupsafe import Markup
 
 from core.app import running_app
 from core.types import CollectionInfo, DocumentFilter, DocumentInfo, User
+from core.types.library import CORRECTABLE, LONGEST_CORRECTION, Correctable
 from core.ui import deletion
 from core.ui.ask.composer import ask_about
-from core.ui.documents.correcting import begin_correction, correction_dialog
 from core.ui.shell.markup import (
     button,
     day,
@@ -37,6 +37,7 @@ _ORDERS: dict[_Order, str] = {
     "date": "By date",
     "author": "By author",
 }
+_OPEN = "correcting"
 
 
 def older_readers(user: User, collection: CollectionInfo) -> None:
@@ -240,3 +241,46 @@ def _read(name: str, collection: str) -> None:
 def _remove(names: list[str], collection: str) -> None:
     if deletion.remove_documents(require_user(), names, collection):
         st.rerun()
+
+
+def begin_correction(name: str, collection: str) -> None:
+    st.session_state[_OPEN] = name, collection
+    st.rerun()
+
+
+def correction_dialog(collection: str) -> None:
+    """The page runs again when embedding ends, which must not close the dialog as one types."""
+    name, its_collection = st.session_state.get(_OPEN, ("", None))
+    if its_collection == collection:
+        _correct(name, collection)
+
+
+def _close() -> None:
+    st.session_state.pop(_OPEN, None)
+
+
+@st.dialog("What is this document?", on_dismiss=_close)
+def _correct(name: str, collection: str) -> None:
+    user, library = require_user(), running_app().library
+    with errors_shown():
+        document = library.document(user, name, collection)
+        show(tag("p", "", tag("q", "", name)))
+        with st.form(f"correct-{document.id}", border=False):
+            typed = {
+                field: st.text_input(
+                    field.capitalize(), getattr(document, field), max_chars=LONGEST_CORRECTION
+                )
+                for field in CORRECTABLE
+            }
+            with st.container(horizontal=True):
+                saved = st.form_submit_button("Save", type="primary")
+                reset = bool(document.corrected) and st.form_submit_button("Use what was read")
+        if saved or reset:
+            wanted: dict[Correctable, str | None] = {
+                field: None if reset else value
+                for field, value in typed.items()
+                if reset or value != getattr(document, field)
+            }
+            library.correct(user, name, wanted, collection)
+            _close()
+            st.rerun()

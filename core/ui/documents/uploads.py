@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from core.app import running_app
 from core.types import Upload, User
-from core.ui.documents.indexing import embedding_progress, embedding_state
+from core.ui.documents.collections import embedding_progress, embedding_state
 from core.ui.shell.markup import button, dotted, file_size, icon, tag, time_left
 from core.ui.shell.session import require_user
 from core.ui.shell.widgets import clickable, errors_shown, notice, progress_bar, show

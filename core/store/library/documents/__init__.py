@@ -18,8 +18,7 @@ from core.store.library.documents.finding import (
     text,
     without_structure,
 )
-from core.store.library.documents.rewriting import correct, reread
-from core.store.library.documents.saving import NewDocument, delete, remove, save
+from core.store.library.documents.saving import NewDocument, correct, delete, remove, reread, save
 
 __all__ = [
     "NewDocument",
