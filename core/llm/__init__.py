@@ -1,12 +1,11 @@
 """Language models. This package alone imports litellm, and only when a model is first used."""
 
-from core.llm.meter import Meter
 from core.llm.model import Model, drained
 from core.llm.providers import configured_models
 from core.llm.request import Message, Reply, count_prompt
 from core.llm.runtime import warm
 from core.llm.tools import Choice, ToolCall, ToolSpec
-from core.llm.usage import total_estimate, total_usage
+from core.llm.usage import Meter, total_estimate, total_usage
 
 __all__ = [
     "Choice",

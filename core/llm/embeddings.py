@@ -9,11 +9,10 @@ from core.config import USUAL_KEY_NAMES, Provider, Settings
 from core.errors import BadSettings, ModelFailed
 from core.llm.failures import explain
 from core.llm.limits import count_tokens
-from core.llm.meter import Meter
 from core.llm.model import wait_before_retry
 from core.llm.providers import NO_KEY, SERVICES, Endpoint
 from core.llm.runtime import load_litellm
-from core.llm.usage import ceiling_for
+from core.llm.usage import Meter, ceiling_for
 from core.types import ModelCall
 
 _PROVIDERS: dict[str, Provider] = {

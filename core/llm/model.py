@@ -14,7 +14,6 @@ from core.llm import json_tools
 from core.llm.failures import Failure, explain, key_message, too_long_message
 from core.llm.features import Refused, part_named, remember_refusal, schema_option, was_refused
 from core.llm.limits import Limits, count_tokens, find_limits
-from core.llm.meter import Meter
 from core.llm.providers import NO_KEY, find_endpoint
 from core.llm.request import Message, Reply, Request, count_prompt
 from core.llm.runtime import warm
@@ -29,7 +28,7 @@ from core.llm.tools import (
     native_results,
     storable,
 )
-from core.llm.usage import ceiling_for, estimate_for
+from core.llm.usage import Meter, ceiling_for, estimate_for
 from core.types import Estimate, Tier
 
 MAX_OUTPUT = 8192

@@ -1,7 +1,7 @@
-"""What calls cost. An unknown price is None, never zero."""
+"""What calls cost, and who hears of them. An unknown price is None, never zero."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from core.llm.providers import Endpoint
@@ -9,6 +9,19 @@ from core.llm.runtime import load_litellm
 from core.types import Estimate, ModelCall, Usage
 
 _HIGH_PRICE_A_TOKEN = 75e-6
+
+Record = Callable[[ModelCall], None]
+
+
+class Meter:
+    """This one refuses nothing. `record` hears of every request, failed and abandoned ones too."""
+
+    def __init__(self, record: Record = lambda _call: None) -> None:
+        self._record = record
+
+    def admit(self, _at_most: Callable[[], Estimate], /) -> Record:
+        """Raises if the request may not be sent. Otherwise the result must be called, once."""
+        return self._record
 
 
 def total_usage(calls: Iterable[ModelCall]) -> Usage:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from core import logs
 from core.config import Settings
 from core.errors import BudgetHeld, BudgetSpent, Forbidden, Unavailable
-from core.llm.meter import Meter, Record
+from core.llm.usage import Meter, Record
 from core.store import jobs
 from core.store.database import Database
 from core.store.usage import budgets as usage_budgets
