@@ -62,7 +62,9 @@ class Settings(BaseModel):
     llm_api_key: SecretStr | None = None
     llm_base_url: Url | None = None
     llm_temperature: float | None = Field(None, ge=0, le=2)
+    llm_reasoning_effort: Annotated[Effort, ANY_CASE] | None = None
     llm_timeout: float = Field(120, gt=0)
+    llm_deadline: float | None = Field(None, gt=0)
     llm_context_window: int | None = Field(None, ge=1024)
     anthropic_api_key: SecretStr | None = None
     openai_api_key: SecretStr | None = None

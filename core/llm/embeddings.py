@@ -3,13 +3,13 @@
 import time
 from collections.abc import Sequence
 from functools import partial
-from itertools import count
+from typing import Any
 
 from core.config import USUAL_KEY_NAMES, Provider, Settings
-from core.errors import BadSettings, ModelFailed
+from core.errors import BadSettings, BudgetSpent, ModelFailed
+from core.llm.attempts import Attempts
 from core.llm.failures import explain
 from core.llm.limits import count_tokens
-from core.llm.model import wait_before_retry
 from core.llm.providers import NO_KEY, SERVICES, Endpoint
 from core.llm.runtime import load_litellm
 from core.llm.usage import Meter, ceiling_for
@@ -53,38 +53,48 @@ def embed(
     settings: Settings, name: str, texts: Sequence[str], as_query: bool, meter: Meter | None = None
 ) -> list[list[float]]:
     endpoint = _endpoint(settings, name)
-    route = endpoint.service.route.removesuffix("_chat")
+    try:
+        rows = _rows(settings, endpoint, texts, as_query, meter or Meter())
+    except BudgetSpent:
+        raise
+    except ModelFailed as error:
+        advice = str(error).replace("LLM_API", "EMBEDDING_API")
+        advice = advice.replace("LLM_BASE", "EMBEDDING_BASE").replace("LLM_MODEL", "its name")
+        raise ModelFailed(f"Embedding with {name} failed. {advice}") from None
+    if len(rows) != len(texts):
+        raise ModelFailed(f"{name} gave {len(rows)} vectors for {len(texts)} texts.")
+    return [row["embedding"] for row in sorted(rows, key=lambda row: row["index"])]
+
+
+def _rows(
+    settings: Settings, endpoint: Endpoint, texts: Sequence[str], as_query: bool, meter: Meter
+) -> Any:
+    litellm, at_google = load_litellm(), endpoint.provider == "google"
     task = {"task_type": "RETRIEVAL_QUERY" if as_query else "RETRIEVAL_DOCUMENT"}
     tokens = sum(map(count_tokens, texts))
-    for attempt in count(1):
-        record = (meter or Meter()).admit(partial(ceiling_for, endpoint, tokens, 0))
+    attempts = Attempts(endpoint, settings, meter, len(texts) if at_google else 1)
+    while True:
+        record = attempts.admit(partial(ceiling_for, endpoint, tokens, 0))
         call = ModelCall(purpose="embedding", model=endpoint.model, failed=True)
         started = time.monotonic()
         try:
-            response = load_litellm().embedding(
-                model=f"{route}/{endpoint.model}",
-                input=list(texts),
-                api_base=endpoint.base_url,
-                api_key=endpoint.key,
-                timeout=settings.llm_timeout,
-                max_retries=0,
-                **(task if endpoint.provider == "google" else {}),
-            )
+            with attempts.watched():
+                response = litellm.embedding(
+                    model=f"{endpoint.service.route.removesuffix('_chat')}/{endpoint.model}",
+                    input=list(texts),
+                    api_base=endpoint.base_url,
+                    api_key=endpoint.key,
+                    timeout=settings.llm_timeout,
+                    max_retries=0,
+                    **(task if at_google else {}),
+                )
             call.failed = False
             call.input_tokens = getattr(response.usage, "prompt_tokens", 0) or tokens
             call.cost_usd = ceiling_for(endpoint, call.input_tokens, 0).cost_usd
-            break
+            return response.data
         except Exception as error:
             failure = explain(error, endpoint, settings, began=False)
         finally:
             call.seconds = time.monotonic() - started
             record(call)
-        wait = wait_before_retry(failure, attempt)
-        if wait is None:
-            advice = failure.message.replace("LLM_API", "EMBEDDING_API")
-            advice = advice.replace("LLM_BASE", "EMBEDDING_BASE").replace("LLM_MODEL", "its name")
-            raise ModelFailed(f"Embedding with {name} failed. {advice}")
-        time.sleep(wait)
-    if len(response.data) != len(texts):
-        raise ModelFailed(f"{name} gave {len(response.data)} vectors for {len(texts)} texts.")
-    return [row["embedding"] for row in sorted(response.data, key=lambda row: row["index"])]
+        attempts.failed(failure)

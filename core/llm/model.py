@@ -1,24 +1,25 @@
-"""The one model adapter: budgets, retries and a record of every call."""
+"""The one model adapter: room for thinking, what a server refuses, and a record of every call."""
 
-import random
+import json
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
+from copy import copy
+from dataclasses import replace
 from functools import cached_property, partial
-from itertools import count
 from typing import Any, TypeVar
 
 from core.config import Settings
 from core.errors import ModelFailed, UnusableReply
 from core.llm import json_tools
-from core.llm.failures import Failure, explain, key_message, too_long_message
-from core.llm.features import Refused, part_named, remember_refusal, schema_option, was_refused
+from core.llm.attempts import Attempts
+from core.llm.failures import Failure, Overdue, explain, key_message, too_long_message
 from core.llm.limits import Limits, count_tokens, find_limits
-from core.llm.providers import NO_KEY, find_endpoint
-from core.llm.request import Message, Reply, Request, count_prompt
+from core.llm.providers import NO_KEY, Endpoint, find_endpoint
+from core.llm.request import Call, Message, Reply, Request, count_prompt
 from core.llm.runtime import warm
-from core.llm.schemas import strict_schema
-from core.llm.structured import Shape, WrongShape, asking_for, parse, with_rule
+from core.llm.schemas import schema_option, strict_schema
+from core.llm.structured import Shape, WrongShape, asking_for, parse, with_rule, without_reasoning
 from core.llm.tools import (
     NOTHING,
     Choice,
@@ -32,13 +33,23 @@ from core.llm.usage import Meter, ceiling_for, estimate_for
 from core.types import Estimate, Tier
 
 MAX_OUTPUT = 8192
-ATTEMPTS = 3
-FIRST_WAIT_SECONDS = 1.0
-LONGEST_WAIT_SECONDS = 30.0
+# Providers count thinking against the output limit. This much is added, by the effort asked for.
+_THINKING_TOKENS = {"none": 0, "minimal": 2048, "low": 2048, "high": 16_384, "xhigh": 32_768}
+_USUAL_THINKING_TOKENS = 8192
 # For the chat template around the messages.
 _TEMPLATE_TOKENS = 128
 _SHORTEST_REPLY_TOKENS = 64
 _QUOTED_REPLY_CHARACTERS = 1000
+_MALFORMED = "That tool call could not be read. Make it again with valid arguments, or answer."
+_NO_ROOM = "it reached its output limit while still reasoning"
+_EMPTY = "That reply was empty. Call a tool, or answer."
+# For the life of the process: each part of a request that a server turned down, with its value.
+_refused: set[tuple[Endpoint, str, str]] = set()
+
+
+class _ToolsRefused(Exception):
+    pass
+
 
 Result = TypeVar("Result")
 
@@ -70,8 +81,14 @@ class Model:
         self._settings = settings
         self._endpoint = find_endpoint(settings, tier, name)
         self._meter = meter or Meter()
-        self._effort = {"reasoning_effort": reasoning_effort} if reasoning_effort else {}
+        self._given_effort, self._side_jobs = reasoning_effort, tier == "small"
         self.name = self._endpoint.model
+
+    def for_side_jobs(self) -> "Model":
+        """The same model, asked to think little, as the small tier always is."""
+        brief = copy(self)
+        brief._side_jobs = True
+        return brief
 
     @cached_property
     def _limits(self) -> Limits:
@@ -88,6 +105,12 @@ class Model:
         """Tokens left for the prompt. The reply is promised a quarter of the window at most."""
         return self.window - self._promised_output(max_output) - _TEMPLATE_TOKENS
 
+    def most_output(self, max_output: int, *, second_try: bool = False) -> int:
+        """The output limit of a request for such a reply: with thinking, and wider on a retry."""
+        limit = max_output + self._thinking_tokens()
+        more = max(limit, _USUAL_THINKING_TOKENS) if second_try else 0
+        return min(limit + more, self._limits.output)
+
     def estimate(self, calls: int, input_tokens: int, output_tokens: int) -> Estimate:
         """What `calls` requests would cost, with these tokens among them."""
         return estimate_for(self._endpoint, calls, input_tokens, output_tokens)
@@ -96,12 +119,12 @@ class Model:
         self, messages: list[Message], *, purpose: str, max_output: int = MAX_OUTPUT
     ) -> Generator[str, None, Reply]:
         """Yield the reply as it is written. Closing the generator closes the connection."""
-        return _reply_of((yield from self._send(messages, {}, purpose, max_output)))
+        return _reply_of((yield from self._send(Call(messages, purpose, max_output, shown=True))))
 
     def complete(
         self, messages: list[Message], *, purpose: str, max_output: int = MAX_OUTPUT
     ) -> Reply:
-        return drained(self.stream(messages, purpose=purpose, max_output=max_output))
+        return _reply_of(drained(self._send(Call(messages, purpose, max_output))))
 
     def structured(
         self,
@@ -114,23 +137,27 @@ class Model:
     ) -> Shape:
         """A reply that fits `schema`. One that does not is sent back once, with the reason."""
         messages = asking_for(schema, messages)
-        strict = strict_schema(schema) if self._limits.schemas else None
-        options = schema_option(schema.__name__, strict) if strict else {}
-        reply = drained(self._send(messages, options, purpose, max_output)).reply
+        # Hosted models count for themselves, and Gemini refuses nested lists that are bounded.
+        strict = strict_schema(schema, counts=not self._endpoint.is_hosted)
+        options = schema_option(schema.__name__, strict) if strict and self._limits.schemas else {}
+        call = Call(messages, purpose, max_output, options)
+        reply = drained(self._send(call)).reply
         try:
             return parse(reply, schema)
         except WrongShape as problem:
+            if reply.cut_off and not reply.text.strip():
+                raise _unusable(WrongShape(_NO_ROOM)) from None
             if not second_try:
                 raise _unusable(problem) from None
             correction = f"That reply cannot be used: {problem}. Reply with the JSON object alone."
-        messages += [
+        turns = [
             {
                 "role": "assistant",
                 "content": reply.text.strip()[:_QUOTED_REPLY_CHARACTERS] or NOTHING,
             },
             {"role": "user", "content": correction},
         ]
-        reply = drained(self._send(messages, options, purpose, max_output)).reply
+        reply = drained(self._send(replace(call, messages=messages + turns))).reply
         try:
             return parse(reply, schema)
         except WrongShape as problem:
@@ -143,51 +170,53 @@ class Model:
         *,
         purpose: str,
         max_output: int = MAX_OUTPUT,
+        second_try: bool = True,
     ) -> Choice:
-        """The model's next move: calls of `tools`, or its answer."""
+        """The model's next move: calls of `tools`, or its answer, which is never empty."""
+        call = Call(messages, purpose, max_output, may_grow=second_try)
         native = bool(tools) and self._may_have_tools()
         if native:
-            with suppress(Refused):
-                offer = {"tools": definitions(tools)}
-                return _choice_of(self._send(messages, offer, purpose, max_output), tools)
-        options = {}
+            with suppress(_ToolsRefused):
+                offer = replace(call, options={"tools": definitions(tools)})
+                return _choice_in(drained(self._send(offer)), tools)
         if tools:
-            messages = with_rule(json_tools.instructions(tools), messages)
+            call = replace(call, messages=with_rule(json_tools.instructions(tools), messages))
             # Hosted schema modes do not take a choice of objects.
             if not self._endpoint.is_hosted:
-                options = schema_option("move", json_tools.reply_schema(tools), strict=False)
-        choice = _choice_of(self._send(messages, options, purpose, max_output), tools)
-        if native and self._limits.tools is None:
-            remember_refusal(self._endpoint, "tools")
+                moves = schema_option("move", json_tools.reply_schema(tools), strict=False)
+                call = replace(call, options=moves)
+        choice = _choice_in(drained(self._send(call)), tools)
+        if native:
+            self._note_lack_of_tools(messages)
         return choice
 
     def stream_or_call(
         self, messages: list[Message], tools: Sequence[ToolSpec], *, purpose: str
     ) -> Generator[str, None, Reply | Choice]:
         """As `stream`, unless it calls `tools`. A model with no native ones is offered none."""
+        call = Call(messages, purpose, MAX_OUTPUT, shown=True, cache=True)
         if not (tools and self._may_have_tools()):
-            return (yield from self.stream(messages, purpose=purpose))
+            return _reply_of((yield from self._send(call)))
         try:
-            request = yield from self._send(
-                messages, {"tools": definitions(tools)}, purpose, MAX_OUTPUT
-            )
-        except Refused:
-            reply = yield from self.stream(messages, purpose=purpose)
-            if self._limits.tools is None and not any("tool_calls" in turn for turn in messages):
-                remember_refusal(self._endpoint, "tools")
+            request = yield from self._send(replace(call, options={"tools": definitions(tools)}))
+        except _ToolsRefused:
+            reply = _reply_of((yield from self._send(call)))
+            self._note_lack_of_tools(messages)
             return reply
         choice, names = _choice_in(request, tools), {tool.name for tool in tools}
         # An answer may quote what looks like a call, such as an example from a manual.
-        if "tool_calls" in choice.message or any(call.name in names for call in choice.calls):
+        called = "tool_calls" in choice.message or any(c.name in names for c in choice.calls)
+        if called or request.malformed:
             return choice
-        if request.reply.text.strip() or request.reply.cut_off:
-            return _reply_of(request)
-        return (yield from self.stream(messages, purpose=purpose))
+        if request.reply.text.strip():
+            return request.reply
+        return _reply_of((yield from self._send(call)))
 
     def results(self, choice: Choice, texts: Sequence[str]) -> list[Message]:
-        """The messages that answer `choice`: one text for each call, or one about its problem."""
-        answer = native_results if "tool_calls" in choice.message else json_tools.written_results
-        return answer(choice, texts)
+        """The messages that answer `choice`: one text for each call, or else its problem."""
+        if "tool_calls" in choice.message:
+            return native_results(choice, texts)
+        return json_tools.written_results(choice, texts or [choice.problem or NOTHING])
 
     def tools_cost(self, tools: Sequence[ToolSpec]) -> int:
         """The prompt tokens that offering `tools` takes."""
@@ -195,60 +224,93 @@ class Model:
         return max(written, count_prompt([], definitions(tools)) if self._may_have_tools() else 0)
 
     def _may_have_tools(self) -> bool:
-        return self._limits.tools is not False and not was_refused(self._endpoint, "tools")
+        return self._limits.tools is not False and self._part("tools") not in _refused
 
-    def _send(
-        self, messages: list[Message], options: dict[str, Any], purpose: str, max_output: int
-    ) -> Generator[str, None, Request]:
+    def _note_lack_of_tools(self, messages: list[Message]) -> None:
+        # After earlier calls, it was they that the server minded.
+        if self._limits.tools is None and not any("tool_calls" in turn for turn in messages):
+            _refused.add(self._part("tools"))
+
+    def _part(self, name: str, value: Any = None) -> tuple[Endpoint, str, str]:
+        return self._endpoint, name, json.dumps(value)
+
+    def _effort(self) -> str | None:
+        chosen, limits = self._settings.llm_reasoning_effort, self._limits
+        if self._given_effort or chosen == "off" or not limits.can_think:
+            return self._given_effort
+        if not self._side_jobs or chosen in ("none", "minimal"):
+            return chosen
+        # Asking for a little would start a model that otherwise does not think at all.
+        return limits.little_effort if limits.thinks or (chosen and limits.thinks is None) else None
+
+    def _thinking_tokens(self) -> int:
+        effort, thinks = self._effort(), self._limits.thinks
+        if self._endpoint.provider == "xai":  # its limit is on the reply alone
+            return 0
+        if effort and self._part("reasoning_effort", effort) not in _refused:
+            # Some models cannot stop thinking.
+            least = _THINKING_TOKENS["low"] if thinks else 0
+            return max(_THINKING_TOKENS.get(effort, _USUAL_THINKING_TOKENS), least)
+        return (
+            _USUAL_THINKING_TOKENS if thinks or (thinks is None and self._endpoint.is_hosted) else 0
+        )
+
+    def _send(self, call: Call) -> Generator[str, None, Request]:
         """Leaves out the options that the server refuses. Only refused tools are raised."""
         self._check_key()
-        endpoint, wanted = self._endpoint, options | self._effort
+        warm()
+        effort = self._effort()
+        wanted = call.options | ({"reasoning_effort": effort} if effort else {})
         options = {
-            key: part for key, part in wanted.items() if not was_refused(endpoint, key, part)
+            key: part for key, part in wanted.items() if self._part(key, part) not in _refused
         }
-        if "tools" not in options:
-            messages = json_tools.as_text(messages)
+        messages = call.messages if "tools" in options else json_tools.as_text(call.messages)
+        call = replace(call, messages=messages, options=options)
+        prompt = count_prompt(messages, options.get("tools", ()))
+        output = self._output_budget(prompt, call.max_output)
+        wider = self._output_budget(prompt, call.max_output, second_try=call.may_grow)
+        attempts = Attempts(self._endpoint, self._settings, self._meter)
         while True:
-            try:
-                request = yield from self._with_retries(messages, options, purpose, max_output)
-                break
-            except Refused as refused:
-                if refused.part == "tools":
-                    raise
-                del options[refused.part]
-        for dropped in wanted.keys() - options.keys():
-            remember_refusal(endpoint, dropped, wanted[dropped])
+            request = Request(self._endpoint, self._settings, call)
+            failure = yield from self._try(request, attempts, prompt, output)
+            if failure is None:
+                if output >= wider or not self._thought_too_long(request, call):
+                    break
+                output = wider
+            elif (part := failure.part_at_fault(options)) == "tools":
+                raise _ToolsRefused
+            elif part:
+                del options[part]
+            else:
+                attempts.failed(failure)
+        _refused.update(self._part(key, wanted[key]) for key in wanted.keys() - options.keys())
         if request.finish_reason == "content_filter":
             raise ModelFailed("The provider's content filter stopped the reply.")
         return request
 
-    def _with_retries(
-        self, messages: list[Message], options: dict[str, Any], purpose: str, max_output: int
-    ) -> Generator[str, None, Request]:
-        prompt = count_prompt(messages, options.get("tools", ()))
-        output = self._output_budget(prompt, max_output)
-        warm()
-        for attempt in count(1):
-            request = Request(
-                self._endpoint, self._settings, messages, options, purpose == "answer"
-            )
-            record = self._meter.admit(partial(ceiling_for, self._endpoint, prompt, output))
-            started = time.monotonic()
-            try:
+    def _try(
+        self, request: Request, attempts: Attempts, prompt: int, output: int
+    ) -> Generator[str, None, Failure | None]:
+        """Returned and not raised, a failure carries no library error that might quote a key."""
+        record = attempts.admit(partial(ceiling_for, self._endpoint, prompt, output))
+        started, abandoned = time.monotonic(), True
+        try:
+            with attempts.watched():
                 yield from request.send(window=self.window, max_output=output)
-                break
-            except Exception as error:
-                failure = explain(error, self._endpoint, self._settings, began=request.began)
-            finally:
-                record(request.record(purpose, time.monotonic() - started))
-            # Raised out here, it carries no library error that might quote a key.
-            if part := part_named(failure.complaint, options):
-                raise Refused(part)
-            wait = None if request.began else wait_before_retry(failure, attempt)
-            if wait is None:
-                raise ModelFailed(failure.message)
-            time.sleep(wait)
-        return request
+        except Exception as error:
+            abandoned = isinstance(error, Overdue)
+            return explain(error, self._endpoint, self._settings, began=request.began)
+        finally:
+            record(request.record(time.monotonic() - started, abandoned=abandoned))
+        return None
+
+    def _thought_too_long(self, request: Request, call: Call) -> bool:
+        """Whether thinking took the reply's room. A reply that is just long is not asked again."""
+        if not request.reply.cut_off or (call.shown and request.pieces):
+            return False
+        reply = without_reasoning(request.written)
+        thought = request.thought or reply != request.written or self._thinking_tokens() > 0
+        return not reply.strip() or (thought and count_tokens(reply) < call.max_output)
 
     def _check_key(self) -> None:
         endpoint = self._endpoint
@@ -259,43 +321,49 @@ class Model:
             raise ModelFailed("The API key holds a character that no key has. Paste it again.")
 
     def _promised_output(self, max_output: int) -> int:
-        return min(max_output, self._limits.output, self.window // 4)
+        return min(self.most_output(max_output), self.window // 4)
 
-    def _output_budget(self, prompt_tokens: int, max_output: int) -> int:
+    def _output_budget(
+        self, prompt_tokens: int, max_output: int, *, second_try: bool = False
+    ) -> int:
         room = self.window - prompt_tokens
         if room < _SHORTEST_REPLY_TOKENS:
             # Other servers count for themselves and say so; Ollama would drop part of the prompt.
             if self._endpoint.provider == "ollama":
                 raise ModelFailed(too_long_message(self._endpoint))
             return self._promised_output(max_output)
-        return min(max_output, self._limits.output, room)
-
-
-def wait_before_retry(failure: Failure, attempt: int) -> float | None:
-    if not failure.passing or attempt == ATTEMPTS:
-        return None
-    if failure.retry_after is None:
-        return FIRST_WAIT_SECONDS * attempt * random.uniform(0.5, 1)
-    return failure.retry_after if failure.retry_after <= LONGEST_WAIT_SECONDS else None
+        return min(self.most_output(max_output, second_try=second_try), room)
 
 
 def _unusable(problem: WrongShape) -> UnusableReply:
     return UnusableReply(f"The model's reply could not be used: {problem}.")
 
 
-def _choice_of(stream: Generator[str, None, Request], tools: Sequence[ToolSpec]) -> Choice:
-    return _choice_in(drained(stream), tools)
-
-
 def _choice_in(request: Request, tools: Sequence[ToolSpec]) -> Choice:
     text, cut_off = storable(request.reply.text), request.reply.cut_off
-    native = native_choice(request.chunks, text, cut_off=cut_off)
-    return native or json_tools.written_choice(text, tools, cut_off=cut_off)
+    if native := native_choice(request.chunks, text, cut_off=cut_off):
+        return native
+    choice = json_tools.written_choice(text, tools, cut_off=cut_off)
+    if choice.calls or choice.problem:
+        return choice
+    if request.malformed:
+        choice.text, choice.problem = "", _MALFORMED
+    elif not choice.text:
+        if cut_off:
+            raise _empty(cut_off=True)
+        choice.problem = _EMPTY
+    return choice
 
 
 def _reply_of(request: Request) -> Reply:
-    reply = request.reply
-    if not reply.text.strip():
-        why = ": it reached its output limit while still reasoning" if reply.cut_off else ""
-        raise ModelFailed(f"The model's reply was empty{why}. Try again.")
-    return reply
+    if not request.reply.text.strip():
+        raise _empty(cut_off=request.reply.cut_off)
+    return request.reply
+
+
+def _empty(*, cut_off: bool) -> ModelFailed:
+    if cut_off:
+        return ModelFailed(
+            f"The model's reply was empty: {_NO_ROOM}. Try again, or lower LLM_REASONING_EFFORT."
+        )
+    return ModelFailed("The model's reply was empty. Try again.")

@@ -1,10 +1,10 @@
 """One streamed request through litellm."""
 
 import json
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from core.config import Settings
@@ -22,12 +22,26 @@ _TOKENS_FOR_TOOLS = 350
 # Writing to the cache costs a quarter more, and a short prompt is not cached at all.
 _WORTH_CACHING = 4096
 _in_flight: list[str] = []
+_Parse = Callable[[dict[str, Any]], Any]
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
     cut_off: bool = False
+
+
+@dataclass(frozen=True)
+class Call:
+    """What is asked of a model. `max_output` is for the reply alone, without any thinking."""
+
+    messages: list[Message]
+    purpose: str
+    max_output: int
+    options: dict[str, Any] = field(default_factory=dict)
+    shown: bool = False  # its text is read as it arrives, so it cannot be taken back
+    cache: bool = False  # a later call may begin with these messages
+    may_grow: bool = True  # if thinking leaves the reply no room
 
 
 def count_prompt(messages: list[Message], definitions: Sequence[dict[str, Any]] = ()) -> int:
@@ -43,24 +57,15 @@ def count_prompt(messages: list[Message], definitions: Sequence[dict[str, Any]] 
 class Request:
     """Holds what has arrived so far, so that a failed or abandoned call can be recorded too."""
 
-    def __init__(
-        self,
-        endpoint: Endpoint,
-        settings: Settings,
-        messages: list[Message],
-        options: dict[str, Any],
-        may_recur: bool = False,
-    ) -> None:
-        self._may_recur = may_recur
-        self._endpoint = endpoint
-        self._settings = settings
-        self._messages = messages
-        self._options = options
+    def __init__(self, endpoint: Endpoint, settings: Settings, call: Call) -> None:
+        self._endpoint, self._settings, self._call = endpoint, settings, call
         self._usage: Any = None
         self._call_pieces: list[str] = []
+        self._thoughts: list[str] = []
         self.chunks: list[Any] = []
         self.pieces: list[str] = []
         self.finish_reason: str | None = None
+        self.malformed = False  # the provider could not read the model's tool call
 
     @property
     def began(self) -> bool:
@@ -70,6 +75,15 @@ class Request:
     def reply(self) -> Reply:
         return Reply("".join(self.pieces), cut_off=self.finish_reason == "length")
 
+    @property
+    def thought(self) -> bool:
+        details = getattr(self._usage, "completion_tokens_details", None)
+        return bool(self._thoughts or getattr(details, "reasoning_tokens", 0))
+
+    @property
+    def written(self) -> str:
+        return "".join(self.pieces + self._call_pieces)
+
     def send(self, *, window: int, max_output: int) -> Generator[str, None, None]:
         with _place_in_queue(self._endpoint) as place:
             timeout = self._settings.llm_timeout * place
@@ -78,7 +92,9 @@ class Request:
     def _read(self, arguments: dict[str, Any]) -> Generator[str, None, None]:
         stream = load_litellm().completion(**arguments)
         if self._endpoint.provider == "ollama":
-            _keep_text_as_written(stream.completion_stream, self._endpoint.model)
+            _intercept(stream, self._verbatim)
+        elif self._endpoint.provider in ("google", "openrouter"):
+            _intercept(stream, self._with_own_reason)
         reason = None
         with closing(stream):
             for chunk in stream:
@@ -91,25 +107,48 @@ class Request:
                             call.function.name or "",
                             call.function.arguments or "",
                         ]
+                    if thought := getattr(choice.delta, "reasoning_content", None):
+                        self._thoughts.append(thought)
                     if choice.delta.content:
                         self.pieces.append(choice.delta.content)
                         yield choice.delta.content
         # When a stream just ends, litellm makes up a last chunk that says "stop".
         if not (stream.received_finish_reason or stream.intermittent_finish_reason):
             raise BrokenStream
+        if self.malformed and "tools" not in self._call.options:
+            raise BrokenStream
         self.finish_reason = reason or "stop"
 
-    def record(self, purpose: str, seconds: float) -> ModelCall:
-        failed = self.finish_reason is None
+    def _verbatim(self, chunk: dict[str, Any], parse: _Parse) -> Any:
+        """litellm's Ollama parser deletes <think> tags, and leaves what was between them."""
+        # Under any other name, litellm would ask the server about the model again.
+        parsed = parse(chunk | {"model": self._endpoint.model})
+        parsed.choices[0].delta.content = chunk["message"].get("content") or None
+        return parsed
+
+    def _with_own_reason(self, chunk: dict[str, Any], parse: _Parse) -> Any:
+        """litellm reports these endings as "stop"."""
+        for part in chunk.get("candidates") or chunk.get("choices") or ():
+            reason = part.get("finishReason") or part.get("native_finish_reason") or ""
+            if reason.startswith("MALFORMED") or reason == "UNEXPECTED_TOOL_CALL":
+                self.malformed = True
+            elif part.get("finish_reason") == "error" and "error" not in chunk:
+                raise BrokenStream
+        return parse(chunk)
+
+    def record(self, seconds: float, *, abandoned: bool) -> ModelCall:
+        failed, purpose = self.finish_reason is None, self._call.purpose
         call = ModelCall(
             purpose=purpose, model=self._endpoint.model, seconds=seconds, failed=failed
         )
         usage = self._usage
-        if usage is None and self.began:
+        if usage is None and (self.began or self._thoughts or abandoned):
             # Counts come with the last chunk, but what was written before a break is billed.
             usage = load_litellm().Usage(
-                prompt_tokens=count_prompt(self._messages, self._options.get("tools", ())),
-                completion_tokens=count_tokens("".join(self.pieces + self._call_pieces)),
+                prompt_tokens=count_prompt(
+                    self._call.messages, self._call.options.get("tools", ())
+                ),
+                completion_tokens=count_tokens("".join(self._thoughts) + self.written),
             )
         if usage is not None:
             call.input_tokens, call.output_tokens = usage.prompt_tokens, usage.completion_tokens
@@ -120,9 +159,9 @@ class Request:
         endpoint = self._endpoint
         # OpenAI's newer models refuse the older name, which is all that other servers know.
         limit = "max_completion_tokens" if endpoint.provider == "openai" else "max_tokens"
-        messages = deepcopy(self._messages)  # litellm changes what it is given
+        messages = deepcopy(self._call.messages)  # litellm changes what it is given
         if (
-            self._may_recur
+            self._call.cache
             and _caches_on_request(endpoint)
             and count_prompt(messages) >= _WORTH_CACHING
         ):
@@ -138,7 +177,7 @@ class Request:
             "stream": True,
             "stream_options": {"include_usage": True},
             "max_retries": 0,
-            **deepcopy(self._options),
+            **deepcopy(self._call.options),
         }
         if "reasoning_effort" in arguments and endpoint.service.route in ("openai", "xai"):
             # Or litellm refuses it for any model that its catalogue lacks.
@@ -176,14 +215,8 @@ def _list_in_catalogue(endpoint: Endpoint) -> None:
     load_litellm().model_cost.setdefault(endpoint.litellm_model, entry)
 
 
-def _keep_text_as_written(parser: Any, model: str) -> None:
-    """litellm's Ollama parser deletes <think> tags and leaves what was between them in the text."""
+def _intercept(stream: Any, read: Callable[[dict[str, Any], _Parse], Any]) -> None:
+    """Let `read` see each chunk as the provider sent it."""
+    parser = stream.fetch_sync_stream()
     parse = parser.chunk_parser
-
-    def parse_verbatim(chunk: dict[str, Any]) -> Any:
-        # Under any other name, litellm would ask the server about the model again.
-        parsed = parse(chunk | {"model": model})
-        parsed.choices[0].delta.content = chunk["message"].get("content") or None
-        return parsed
-
-    parser.chunk_parser = parse_verbatim
+    parser.chunk_parser = lambda chunk: read(chunk, parse)

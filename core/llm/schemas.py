@@ -1,5 +1,6 @@
 """JSON Schemas in the narrow form that every provider takes."""
 
+import re
 from typing import Any
 
 from pydantic import BaseModel
@@ -7,7 +8,8 @@ from pydantic import BaseModel
 Schema = dict[str, Any]
 
 # The other limits are left to validation: a decoder held to maxLength stops in mid-word.
-_ENFORCED = {"type", "description", "enum", "minItems", "maxItems", "minimum", "maximum"}
+_ENFORCED = {"type", "description", "enum", "minimum", "maximum"}
+_COUNTS = {"minItems", "maxItems"}
 
 
 class _Inexpressible(Exception):
@@ -44,16 +46,24 @@ def plain_schema(shape: type[BaseModel]) -> Schema:
     return schema
 
 
-def strict_schema(shape: type[BaseModel]) -> Schema | None:
+def strict_schema(shape: type[BaseModel], *, counts: bool = True) -> Schema | None:
     """As OpenAI's strict mode wants it: closed objects, with every field required.
 
     None if that would change its meaning, as for a dict, a tuple, Any or a recursive shape.
+    Without `counts`, the lengths of lists are left out.
     """
     schema = plain_schema(shape)
     try:
-        return _closed(schema) if schema.get("type") == "object" else None
+        kept = _ENFORCED | _COUNTS if counts else _ENFORCED
+        return _closed(schema, kept) if schema.get("type") == "object" else None
     except _Inexpressible:
         return None
+
+
+def schema_option(name: str, schema: Schema, *, strict: bool = True) -> dict[str, Any]:
+    name = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64]
+    described = {"name": name, "schema": schema, "strict": strict}
+    return {"response_format": {"type": "json_schema", "json_schema": described}}
 
 
 def object_of(properties: dict[str, Schema]) -> Schema:
@@ -61,19 +71,19 @@ def object_of(properties: dict[str, Schema]) -> Schema:
     return {"type": "object", "properties": properties} | closed
 
 
-def _closed(node: Schema) -> Schema:
-    strict = {key: value for key, value in node.items() if key in _ENFORCED}
+def _closed(node: Schema, kept: set[str]) -> Schema:
+    strict = {key: value for key, value in node.items() if key in kept}
     if "const" in node:
         strict["enum"] = [node["const"]]
     if options := node.get("anyOf") or node.get("oneOf"):
-        return strict | {"anyOf": [_closed(option) for option in options]}
+        return strict | {"anyOf": [_closed(option, kept) for option in options]}
     if "type" not in node or "prefixItems" in node:
         raise _Inexpressible
     if node["type"] == "array":
-        return strict | {"items": _closed(node.get("items", {}))}
+        return strict | {"items": _closed(node.get("items", {}), kept)}
     if node["type"] == "object":
         if "properties" not in node or node.get("additionalProperties"):
             raise _Inexpressible
-        fields = {name: _closed(field) for name, field in node["properties"].items()}
+        fields = {name: _closed(field, kept) for name, field in node["properties"].items()}
         return strict | object_of(fields)
     return strict

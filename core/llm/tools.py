@@ -43,6 +43,11 @@ class Choice(BaseModel):
     cut_off: bool = False
     problem: str | None = None  # why an attempt to call a tool could not be read
 
+    @property
+    def has_reasoning(self) -> bool:
+        """A provider may refuse it back, unless everything before it is as it was."""
+        return any(self.message.get(key) for key in (*_REASONING, "reasoning_details"))
+
 
 def definitions(tools: Sequence[ToolSpec]) -> list[dict[str, Any]]:
     return [
@@ -76,9 +81,9 @@ def native_choice(chunks: list[Any], text: str, *, cut_off: bool) -> Choice | No
     whole = load_litellm().stream_chunk_builder(chunks).choices[0].message
     reasoning = whole.model_dump(mode="json", include=set(_REASONING), warnings=False)
     # OpenRouter's form of it, which litellm passes on but does not collect.
-    reasoning["reasoning_details"] = [
-        detail for delta in deltas for detail in getattr(delta, "reasoning_details", None) or ()
-    ]
+    reasoning["reasoning_details"] = _joined_details(
+        [detail for delta in deltas for detail in getattr(delta, "reasoning_details", None) or ()]
+    )
     message = {
         "role": "assistant",
         "content": text if text.strip() else None,
@@ -92,6 +97,21 @@ def native_results(choice: Choice, texts: Sequence[str]) -> list[Message]:
         {"role": "tool", "tool_call_id": call.id, "content": text if text.strip() else NOTHING}
         for call, text in zip(choice.calls, texts, strict=True)
     ]
+
+
+def _joined_details(fragments: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A signature is for a whole block, whose text came in fragments. Encrypted ones come whole."""
+    blocks: list[dict[str, Any]] = []
+    for fragment in fragments:
+        last = blocks[-1] if blocks else {}
+        same = all(last.get(key) == fragment.get(key) for key in ("type", "index"))
+        if not (last and same) or last.get("signature") or "data" in fragment:
+            blocks.append(dict(fragment))
+            continue
+        for key, value in fragment.items():
+            if value is not None:
+                last[key] = (last.get(key) or "") + value if key in ("text", "summary") else value
+    return blocks
 
 
 def _joined_calls(parts: list[Any]) -> list[tuple[ToolCall, dict[str, Any]]]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from core.llm.limits import openrouter_listing
 from core.llm.providers import Endpoint
 from core.llm.runtime import load_litellm
 from core.types import Estimate, ModelCall, Usage
@@ -22,6 +23,12 @@ class Meter:
     def admit(self, _at_most: Callable[[], Estimate], /) -> Record:
         """Raises if the request may not be sent. Otherwise the result must be called, once."""
         return self._record
+
+    def check(self) -> None:
+        """Raises once the call is no longer wanted. Other threads ask too, in the same context."""
+
+    def tell(self, status: str) -> None:
+        """Hears why a call is waiting, and that it goes on."""
 
 
 def total_usage(calls: Iterable[ModelCall]) -> Usage:
@@ -62,15 +69,21 @@ def ceiling_for(endpoint: Endpoint, input_tokens: int, output_tokens: int) -> Es
     """The most that one call may come to."""
     estimate = estimate_for(endpoint, 1, input_tokens, output_tokens)
     if estimate.cost_usd is None and endpoint.provider == "openrouter":
-        # It names its price with the reply, also for models that the catalogue lacks.
+        # Its routers name their price only with the reply.
         estimate.cost_usd = (input_tokens + output_tokens) * _HIGH_PRICE_A_TOKEN
     return estimate
 
 
 def cost_of(endpoint: Endpoint, usage: Any) -> float | None:
-    """The price of litellm's `usage`: as OpenRouter billed it, else from the catalogue."""
-    if endpoint.provider == "openrouter" and getattr(usage, "cost", None) is not None:
-        return float(usage.cost)
+    """The price of litellm's `usage`: as OpenRouter billed or lists it, else from the catalogue."""
+    if endpoint.provider == "openrouter":
+        if getattr(usage, "cost", None) is not None:
+            return float(usage.cost)
+        listing = openrouter_listing(endpoint)
+        if listing is None or listing.is_router:
+            return None
+        read, written = listing.pricing.prompt, listing.pricing.completion
+        return float(read * usage.prompt_tokens + written * usage.completion_tokens)
     litellm = load_litellm()
     listed = {endpoint.litellm_model, endpoint.model} & litellm.model_cost.keys()
     # A server of one's own may borrow a hosted model's name, but not its price.

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from core.config import parse_settings
-from core.llm import Meter, Model
+from core.llm import Meter, Model, attempts
 from tests.servers.models import ModelServer
 
 
@@ -24,17 +24,20 @@ def server(monkeypatch):
     with ModelServer() as running:
         monkeypatch.setattr(socket, "getaddrinfo", only_the_server)
         # A later server may get this one's port.
-        monkeypatch.setattr("core.llm.features._refused", set())
+        monkeypatch.setattr("core.llm.model._refused", set())
+        monkeypatch.setattr("core.llm.limits._listings", {})
+        attempts._paces.clear()
         yield running
     assert elsewhere == []
 
 
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
-    """The pauses between attempts, recorded instead of slept."""
+    """The pauses between attempts, which pass at once."""
     asked = []
-    clock = SimpleNamespace(sleep=asked.append, monotonic=time.monotonic)
-    monkeypatch.setattr("core.llm.model.time", clock)
+    clock = SimpleNamespace(sleep=asked.append, monotonic=lambda: time.monotonic() + sum(asked))
+    monkeypatch.setattr("core.llm.attempts.time", clock)
+    monkeypatch.setattr("core.llm.attempts._CHECK_SECONDS", 0.05)
     return asked
 
 
@@ -43,12 +46,33 @@ def calls():
     return []
 
 
+class Watching(Meter):
+    def __init__(self, record):
+        super().__init__(record)
+        self.statuses, self.reserved, self.ending = [], [], lambda: None
+
+    def admit(self, at_most):
+        self.reserved.append(at_most())
+        return super().admit(at_most)
+
+    def check(self):
+        self.ending()
+
+    def tell(self, status):
+        self.statuses.append(status)
+
+
 @pytest.fixture
-def connect(server, calls):
+def meter(calls):
+    return Watching(calls.append)
+
+
+@pytest.fixture
+def connect(server, meter):
     """Makes a model on the server; a setting given as None is left out."""
 
     def make(provider="openai-compatible", **more):
         values = {name: value for name, value in (server.env(provider) | more).items() if value}
-        return Model(parse_settings(values), meter=Meter(calls.append))
+        return Model(parse_settings(values), meter=meter)
 
     return make

@@ -15,6 +15,8 @@ from core.llm import Model, configured_models, total_estimate, total_usage
 from core.llm.providers import SERVICES
 from core.llm.runtime import load_litellm
 from core.types import Estimate, ModelCall, Usage
+from tests.servers.model_protocols import Scripted
+from tests.servers.models import output_limit_of
 
 QUESTION = [{"role": "user", "content": "When does the ferry leave?"}]
 
@@ -44,7 +46,9 @@ def test_the_default_model_is_known_and_answers(provider, server, connect, calls
     model = connect(provider, LLM_MODEL=None)
     assert model.name == SERVICES[provider].default_model
     assert model.window >= 128_000
-    assert ": 8192" in json.dumps(sent(server, model))
+    sent(server, model)
+    thinking = 8192 if provider in ("anthropic", "google") else 0
+    assert output_limit_of(server.calls[0]) == 8192 + thinking
     assert calls[0].cost_usd > 0
 
 
@@ -107,6 +111,71 @@ def test_reasoning_effort_is_sent_when_given_and_until_refused(server, name):
     assert len(server.calls) == 5
 
 
+@pytest.mark.parametrize(
+    ("provider", "name", "little"),
+    [
+        ("anthropic", "claude-sonnet-5-5", '"effort": "low"'),
+        ("google", "gemini-flash-latest", '"thinkingLevel": "low"'),
+        ("openrouter", "anthropic/claude-sonnet-5.5", '"reasoning_effort": "low"'),
+        ("openai", "gpt-5-mini", '"reasoning_effort": "low"'),
+        ("ollama", "qwen3", '"think": false'),
+    ],
+)
+def test_a_model_that_thinks_unasked_is_asked_for_little_on_side_jobs(
+    server, connect, provider, name, little
+):
+    server.thinks, server.responder = True, lambda _: Scripted("Six.", thinking=1500)
+    model = connect(provider, LLM_MODEL=name)
+    for each in (model.for_side_jobs(), model):
+        assert each.complete(QUESTION, purpose="rewrite", max_output=300).text == "Six."
+    assert [little in json.dumps(call.json) for call in server.calls] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("provider", "name", "effort"),
+    [
+        ("anthropic", "claude-haiku-4-5", "high"),
+        ("openai", "gpt-5.4-mini", None),
+        ("google", "gemini-2.5-flash-lite", None),
+        ("openai-compatible", "any", None),
+        ("google", "gemini-flash-latest", "off"),
+    ],
+)
+def test_a_side_job_starts_no_thinking(server, provider, name, effort):
+    values = server.env(provider) | {"LLM_MODEL": name, "LLM_REASONING_EFFORT": effort}
+    request = json.dumps(sent(server, Model(parse_settings(values), "small")))
+    assert "think" not in request and "effort" not in request
+
+
+def test_the_chosen_effort_gets_its_room_and_skips_models_that_cannot_think(server, connect):
+    request = sent(server, connect("anthropic", LLM_MODEL=None, LLM_REASONING_EFFORT="High"))
+    assert (request["output_config"], request["max_tokens"]) == ({"effort": "high"}, 8192 + 16_384)
+    assert "reasoning_effort" not in sent(server, connect("openai", LLM_REASONING_EFFORT="high"))
+
+
+def test_more_room_is_given_once_and_never_after_text_was_shown(server, connect):
+    model = connect("google", LLM_MODEL=None)
+    server.reply("At six and", cut_off=True)
+    assert list(model.stream(QUESTION, purpose="answer")) == ["At", " six", " and"]
+    server.reply("At six and", cut_off=True)
+    server.reply("At six and seven.")
+    assert model.complete(QUESTION, purpose="row").text == "At six and seven."
+    server.responder = lambda _: Scripted("Six.", thinking=10**6)
+    with pytest.raises(ModelFailed, match="lower LLM_REASONING_EFFORT"):
+        model.complete(QUESTION, purpose="answer")
+    assert len(server.calls) == 1 + 2 + 2
+
+
+def test_openrouter_is_asked_once_for_windows_and_prices(server, connect):
+    model = connect("openrouter", LLM_MODEL="anthropic/claude-sonnet-5.5:nitro")
+    assert model.window == 1_000_000
+    assert model.estimate(2, 1000, 100).cost_usd == pytest.approx(0.003)
+    router = connect("openrouter", LLM_MODEL=None)
+    assert (router.window, router.estimate(1, 1000, 100).cost_usd) == (128_000, None)
+    assert connect("openrouter", LLM_MODEL="odd/entry").window == 32_768
+    assert [request.path for request in server.requests] == ["/api/v1/models"]
+
+
 def test_an_unknown_model_still_gets_the_whole_output_budget(server, connect):
     assert sent(server, connect())["max_tokens"] == 8192
 
@@ -151,7 +220,7 @@ def test_retry_after_may_be_a_date(server, connect, waits):
     past = format_datetime(datetime.now(UTC) - timedelta(minutes=1), usegmt=True)
     server.reply("Busy", status=503, headers={"Retry-After": past})
     sent(server, connect())
-    assert waits == [0]
+    assert (waits, len(server.calls)) == ([], 2)
 
 
 def test_a_stream_that_breaks_before_any_text_is_retried(server, connect):

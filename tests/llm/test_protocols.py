@@ -8,7 +8,8 @@ import pytest
 
 from core.errors import ModelFailed
 from core.llm import Reply
-from tests.servers.models import KEY, PROVIDERS, prompt_of
+from tests.servers.model_protocols import Scripted
+from tests.servers.models import KEY, PROVIDERS, output_limit_of, prompt_of
 
 pytestmark = pytest.mark.parametrize("provider", PROVIDERS)
 
@@ -52,9 +53,10 @@ def test_sends_a_sampling_parameter_only_when_one_is_set(provider, server, conne
 @pytest.mark.parametrize("cut_off", [False, True])
 def test_tells_whether_the_reply_was_cut_off(provider, server, connect, cut_off):
     server.reply("At six and", cut_off=cut_off)
-    reply = connect(provider).complete(MESSAGES, purpose="answer", max_output=777)
+    model = connect(provider, LLM_REASONING_EFFORT="none")
+    reply = model.complete(MESSAGES, purpose="answer", max_output=777)
     assert reply == Reply("At six and", cut_off)
-    assert ": 777" in json.dumps(server.calls[0].json)
+    assert [output_limit_of(call) for call in server.calls] == [777]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +64,12 @@ def test_tells_whether_the_reply_was_cut_off(provider, server, connect, cut_off)
     [
         (401, f"Incorrect API key provided: {KEY}", "did not accept the API key"),
         (400, "API key not valid. Please pass a valid API key.", "did not accept the API key"),
-        (404, "no such thing", "has no model named"),
+        (404, "The model `m` does not exist", "has no model named"),
+        (
+            404,
+            "No endpoints match your data policy",
+            "It said: No endpoints match your data policy",
+        ),
         (402, "Pay first", "out of credit"),
         (429, "insufficient_quota", "out of credit"),
         (400, "This model's maximum context length is 4096 tokens", "LLM_CONTEXT_WINDOW"),
@@ -84,16 +91,18 @@ def test_retries_after_the_wait_that_the_server_asks_for(provider, server, conne
     server.reply("Overloaded", status=503)
     server.reply("At six.")
     assert connect(provider).complete(MESSAGES, purpose="answer").text == "At six."
-    assert waits[0] == 7
+    assert 7.4 < sum(waits) <= 8
     assert [call.failed for call in calls] == [True, True, False]
 
 
-@pytest.mark.parametrize(("status", "shown"), [(429, "rate limit"), (500, "HTTP 500")])
-def test_retries_are_bounded(provider, server, connect, status, shown):
-    for _ in range(5):
+@pytest.mark.parametrize(
+    ("status", "shown", "tries"), [(429, "rate limit", 6), (500, "HTTP 500", 3)]
+)
+def test_retries_are_bounded(provider, server, connect, status, shown, tries):
+    for _ in range(7):
         server.reply("No", status=status)
     assert shown in failure_of(connect(provider))
-    assert len(server.calls) == 3
+    assert len(server.calls) == tries
 
 
 @pytest.mark.parametrize(
@@ -146,3 +155,44 @@ def test_keys_and_addresses_in_the_environment_are_not_used(provider, server, co
     server.reply("Six.")
     connect(provider, LLM_API_KEY=None).complete(MESSAGES, purpose="answer")
     assert "another" not in repr(server.requests)
+
+
+def test_a_refused_temperature_is_named(provider, server, connect):
+    server.takes_temperature = False
+    assert "Unset LLM_TEMPERATURE" in failure_of(connect(provider, LLM_TEMPERATURE="0.2"))
+
+
+def test_a_reply_that_thinking_left_no_room_for_gets_more(provider, server, connect, meter, calls):
+    server.ollama_window = 16_384
+    model = connect(provider)
+    first = model.most_output(300)
+    server.responder = lambda _: Scripted("Six.", thinking=first + 1)
+    assert list(model.stream(MESSAGES, purpose="answer", max_output=300)) == ["Six."]
+    limits = [output_limit_of(call) for call in server.calls]
+    assert limits == [first, model.most_output(300, second_try=True)]
+    assert [most.output_tokens for most in meter.reserved] == limits
+    assert calls[0].output_tokens == first
+
+
+class Stopped(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("how", [{}, {"keep_alive": True}, {"hold_headers": True}], ids=str)
+def test_a_call_that_has_shown_nothing_can_be_stopped(provider, server, connect, meter, calls, how):
+    def stop_once_asked():
+        if server.calls:
+            raise Stopped
+
+    meter.ending, release = stop_once_asked, threading.Event()
+    server.reply("word " * 2000, hold=release, hold_after=0, **how)
+    with pytest.raises(Stopped):
+        connect(provider).complete(MESSAGES, purpose="answer")
+    release.set()
+    assert server.calls[0].hung_up.wait(10)
+    assert [(call.failed, call.input_tokens > 0) for call in calls] == [(True, True)]
+
+
+def test_keep_alives_do_not_outlast_the_deadline(provider, server, connect):
+    server.reply("Six.", hold=threading.Event(), hold_after=0, keep_alive=True)
+    assert "raise LLM_DEADLINE" in failure_of(connect(provider, LLM_DEADLINE="0.2"))

@@ -95,8 +95,19 @@ def test_the_schema_mode_is_used_and_its_reply_still_validated(provider, server,
     assert schemas == [strict_schema(Plan)] * 2
 
 
-def test_a_refused_schema_is_left_to_the_prompt_from_then_on(server, connect):
-    server.reply("This response_format type is unavailable", status=400)
+@pytest.mark.parametrize("provider", ["google", "ollama"])
+def test_only_a_local_model_is_held_to_a_list_s_length(provider, server, connect):
+    shape = create_model("Shape", plans=(list[Plan], Field(max_length=20)))
+    server.reply('{"plans": []}')
+    connect(provider).structured(QUESTION, shape, purpose="plan")
+    [request] = server.calls
+    assert ("maxItems" in str(request.json.get("format"))) == (provider == "ollama")
+    assert "maxItems" in prompt_of(request)
+
+
+@pytest.mark.parametrize("said", ["This response_format is unavailable", "Invalid argument."])
+def test_a_refused_schema_is_left_to_the_prompt_from_then_on(server, connect, said):
+    server.reply(said, status=400)
     server.responder = lambda _: '{"questions": ["a"]}'
     for _ in range(2):
         assert connect().structured(QUESTION, Plan, purpose="plan").questions == ["a"]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from core.errors import ModelFailed
 from core.llm import Choice, ToolSpec, count_prompt
-from tests.servers.model_protocols import THOUGHT
+from tests.servers.model_protocols import THOUGHT, Scripted
 from tests.servers.models import PROVIDERS, prompt_of, tools_of
 
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)
@@ -95,7 +95,9 @@ def test_gemini_gets_its_signature_back(server, connect, name):
 
 def test_openrouter_gets_its_reasoning_back(server, connect):
     turn = second_request(server, connect("openrouter"))["messages"][2]
-    assert turn["reasoning_details"] == [{"type": "reasoning.encrypted", "data": "c2lnbmVk"}]
+    thought, encrypted = turn["reasoning_details"]
+    assert (thought["text"], thought["signature"]) == (THOUGHT, "c2lnbmVk")
+    assert encrypted == {"type": "reasoning.encrypted", "data": "c2lnbmVk", "index": 0}
 
 
 @every_provider
@@ -130,16 +132,32 @@ def test_a_history_with_calls_can_go_on_without_tools(provider, server, connect)
 
 
 @every_provider
-def test_silence_is_an_empty_answer(provider, server, connect):
+def test_silence_is_no_answer(provider, server, connect):
     server.reply("")
     choice = choose(connect(provider))
-    assert (choice.text, choice.calls, choice.problem) == ("", [], None)
+    assert "empty" in choice.problem
     assert choice.message["content"]
+
+
+@pytest.mark.parametrize("provider", ["google", "openrouter"])
+@pytest.mark.parametrize("text", ["", "I will look that up."])
+def test_a_call_that_gemini_could_not_parse_is_no_answer(provider, text, server, connect):
+    server.reply(text, malformed=True)
+    model = connect(provider)
+    choice = choose(model)
+    assert not choice.text and "could not be read" in after(model, choice)[-1]["content"]
+
+
+def test_a_turn_that_thinking_used_up_is_no_answer(server, connect):
+    server.responder = lambda _: Scripted("Six.", thinking=10**6)
+    with pytest.raises(ModelFailed, match="output limit"):
+        connect("anthropic").choose(QUESTION, TOOLS, purpose="research", second_try=False)
+    assert len(server.calls) == 1
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
 def test_a_call_that_was_cut_off_says_so(provider, server, connect):
-    server.reply(tools=[("search", '{"query": "fer')], cut_off=True)
+    server.responder = lambda _: Scripted(tools=[("search", '{"query": "fer')], cut_off=True)
     assert choose(connect(provider)).cut_off
 
 

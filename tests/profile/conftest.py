@@ -61,6 +61,6 @@ def site(open_site):
 
 @pytest.fixture
 def xai(monkeypatch):
-    monkeypatch.setattr("core.llm.model.FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr("core.llm.attempts.FIRST_WAIT_SECONDS", 0)
     with XaiServer() as server:
         yield server

@@ -3,6 +3,7 @@
 import zlib
 
 from tests.servers.base import LoopbackServer, Request, Response
+from tests.servers.model_protocols import Quota
 
 DIMENSION = 24
 
@@ -17,12 +18,15 @@ def vector_of(text: str) -> list[float]:
 
 class EmbeddingServer(LoopbackServer):
     status = 200
+    quota: Quota | None = None
 
     def handle(self, request: Request) -> Response:
         if self.status != 200:
             return Response.json({"error": {"message": "refused"}}, self.status)
         if ":batchEmbedContents" in request.path:
             texts = [item["content"]["parts"][0]["text"] for item in request.json["requests"]]
+            if self.quota and (refusal := self.quota.refusal(len(texts))):
+                return refusal
             return Response.json({"embeddings": [{"values": vector_of(text)} for text in texts]})
         vectors = [vector_of(text) for text in request.json["input"]]
         if request.path == "/api/embed":

@@ -3,15 +3,17 @@
 import json
 import re
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from tests.servers.base import Request
+from tests.servers.base import Request, Response
 
 THOUGHT = "A search may help."
+KEEP_ALIVE = ""
 _call_numbers = count(1)
 
 
@@ -33,6 +35,10 @@ class Scripted:
     drop_after: int | None = None  # cut the connection after this many chunks
     unfinished: bool = False  # end the response politely, but with no finish reason
     stream_error: str | None = None  # end with the protocol's error event
+    thinking: int = 0  # tokens spent before the text, which count against the output limit
+    keep_alive: bool = False  # send empty pieces during the hold
+    hold_headers: bool = False  # hold before the response begins, as a loading model does
+    malformed: bool = False  # end as Gemini does when it cannot parse the model's tool call
 
     # Native calls, after the text: a name, and arguments as a dict or as raw, maybe broken, text.
     tools: list[tuple[str, dict[str, Any] | str]] = field(default_factory=list)
@@ -65,9 +71,11 @@ def openai(script: Scripted, pieces: Iterator[str]) -> Iterator[Any]:
 
     yield chunk({"role": "assistant", "content": ""})
     if script.signature:
-        yield chunk(
-            {"reasoning_details": [{"type": "reasoning.encrypted", "data": script.signature}]}
-        )
+        block = {"type": "reasoning.text", "format": "anthropic-claude-v1", "index": 0}
+        details = [block | {"text": part} for part in _fragments(THOUGHT)]
+        details.append(block | {"signature": script.signature})
+        details.append({"type": "reasoning.encrypted", "data": script.signature, "index": 0})
+        yield from (chunk({"reasoning_details": [detail]}) for detail in details)
     yield from (chunk({"content": piece}) for piece in pieces)
     for index, (name, arguments) in enumerate(script.tools):
         call_id = f"call_{next(_call_numbers)}" if script.call_id == "unique" else script.call_id
@@ -78,7 +86,11 @@ def openai(script: Scripted, pieces: Iterator[str]) -> Iterator[Any]:
         yield error_body(openai, 500, script.stream_error)
     elif not script.unfinished:
         done = "tool_calls" if script.tools else "stop"
-        yield chunk({}, script.finish_reason(done, "length", "content_filter"))
+        last = chunk({}, script.finish_reason(done, "length", "content_filter"))
+        if script.malformed:
+            ending = {"finish_reason": "error", "native_finish_reason": "MALFORMED_FUNCTION_CALL"}
+            last["choices"][0] |= ending
+        yield last
         read, written = script.usage
         usage = {"prompt_tokens": read, "completion_tokens": written}
         if script.cost is not None:
@@ -134,7 +146,8 @@ def gemini(script: Scripted, pieces: Iterator[str]) -> Iterator[Any]:
     elif not script.unfinished:
         read, written = script.usage
         usage = {"promptTokenCount": read, "candidatesTokenCount": written}
-        reason = script.finish_reason("STOP", "MAX_TOKENS", "SAFETY")
+        done = "MALFORMED_FUNCTION_CALL" if script.malformed else "STOP"
+        reason = script.finish_reason(done, "MAX_TOKENS", "SAFETY")
         yield {
             "candidates": [candidate(text="") | {"finishReason": reason}],
             "usageMetadata": usage | {"totalTokenCount": read + written},
@@ -180,3 +193,38 @@ def error_body(protocol: object, status: int, message: str) -> dict[str, Any]:
     kind = kinds.get(status, "api_error" if status >= 500 else "invalid_request_error")
     error = {"error": {"type": kind, "message": message}}
     return {"type": "error"} | error if protocol is anthropic else error
+
+
+class Quota:
+    """Gemini's free tier: so many requests in any `seconds`. A refusal's wait is in its body."""
+
+    def __init__(self, requests: int, seconds: float = 60, period: str = "Minute") -> None:
+        self._requests, self._seconds, self._period = requests, seconds, period
+        self._granted: list[float] = []
+        self._lock = threading.Lock()
+        self.refusals = 0
+
+    def refusal(self, requests: int = 1) -> Response | None:
+        with self._lock:
+            now = time.monotonic()
+            self._granted = [at for at in self._granted if at > now - self._seconds]
+            if len(self._granted) + requests <= self._requests:
+                self._granted += [now] * requests
+                return None
+            self.refusals += 1
+            wait = min(self._granted, default=now) + self._seconds - now
+        said = (
+            "You exceeded your current quota, please check your plan and billing details.\n"
+            f"* Quota exceeded, limit: {self._requests}\nPlease retry in {wait:.6f}s."
+        )
+        violation = {
+            "quotaId": f"GenerateRequestsPer{self._period}PerProjectPerModel-FreeTier",
+            "quotaDimensions": {"location": "global", "model": "m"},
+            "quotaValue": str(self._requests),
+        }
+        body = error_body(gemini, 429, said)
+        body["error"]["details"] = [
+            {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [violation]},
+            {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{int(wait)}s"},
+        ]
+        return Response(json.dumps(body, indent=2), 429, "application/json")

@@ -120,6 +120,9 @@ class BudgetMeter(Meter):
             raise
         return self._save if call_id is None else self._holding(call_id)
 
+    def check(self) -> None:
+        self._after_pause()
+
     def _holding(self, call_id: str) -> Record:
         ended = threading.Event()
 

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ValidationError
 from core.config import Settings
 from core.documents.document import clean
 from core.errors import SearchFailed
+from core.llm.attempts import wait_before_retry
 from core.llm.failures import Failure
-from core.llm.model import wait_before_retry
 from core.types import Hit
 from core.workflows.profile.models import XaiAccount, xai_account
 
