@@ -260,7 +260,7 @@ class Model:
         self._check_key()
         warm()
         effort = self._effort()
-        wanted = call.options | ({"reasoning_effort": effort} if effort else {})
+        wanted: dict[str, Any] = call.options | ({"reasoning_effort": effort} if effort else {})
         options = {
             key: part for key, part in wanted.items() if self._part(key, part) not in _refused
         }

@@ -50,7 +50,7 @@ def test_a_sentence_that_fails_the_check_is_not_said(open_site, xai):
 
 @pytest.mark.parametrize("written", ["", "...", "[Your answer here]", "I worked at [Company]."])
 def test_a_silent_model_or_a_placeholder_gives_the_passages_answer(open_site, xai, written):
-    xai.reply(written)
+    xai.responder = lambda _: written
     reply = open_site(**xai.xai_env()).ask(FERRIES)
     assert reply["strategy"] == "reactor" and "passenger demand forecast" in reply["answer"]
 
