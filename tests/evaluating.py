@@ -3,6 +3,7 @@
 import json
 import re
 
+from core.evals.evaluation import Evaluation
 from core.types.evaluation import Case
 from tests.library import stock
 from tests.servers.models import prompt_of
@@ -25,7 +26,7 @@ INVENTED = {
 def with_cases(app, folder):
     stock(app, folder)
     for case in CASES:
-        app.evaluation.cases.add(app.accounts.owner(), case, "default")
+        Evaluation(app).cases.add(app.accounts.owner(), case, "default")
     return app
 
 

@@ -32,8 +32,7 @@ def stock(app, folder, files=None, collection="default"):
 
 
 def ask(app, text, **more):
-    *_, result = app.chat.ask(app.accounts.owner(), Question(text=text, **more))
-    return result
+    return app.chat.ask(app.accounts.owner(), Question(text=text, **more))
 
 
 def found(app, query, collection="default", k=10):
@@ -46,3 +45,10 @@ def misread(app):
     db.run("update passages set text = replace(text, 'ferry', 'zeppelin')")
     db.run("update documents set text = replace(text, 'ferry', 'zeppelin'), readers_version = 0")
     db.run("update collections set epoch = gen_random_uuid()")
+
+
+def events_of(app, question):
+    """The last is the result."""
+    events = []
+    app.chat.ask(app.accounts.owner(), question, events.append)
+    return events

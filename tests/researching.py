@@ -56,7 +56,9 @@ def prompts(model, stage):
 
 
 def events_of(app, text, **more):
-    return list(app.research.run(app.accounts.owner(), ResearchQuestion(text=text, **more)))
+    events = []
+    app.research.run(app.accounts.owner(), ResearchQuestion(text=text, **more), events.append)
+    return events
 
 
 def report(app, text="What links the bridge and the ferry?", **more):

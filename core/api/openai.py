@@ -24,7 +24,7 @@ from core.api.openai_protocol import (
 from core.api.streams import followed, unbuffered
 from core.app.completions import GrowingMessage, as_message
 from core.errors import BudgetHeld, BudgetSpent, NotFound
-from core.types import Answer, Event, Finished
+from core.types import Answer, Event, Finished, coded
 
 router = APIRouter(tags=["openai"])
 
@@ -100,7 +100,7 @@ def _answer(result: Finished) -> Answer:
 async def _with_notices(events: AsyncIterator[Event], notices: list[str]) -> AsyncIterator[Event]:
     async for event in events:
         if isinstance(event, Finished):
-            event = event.model_copy(update={"notices": event.notices + notices})
+            event = event.model_copy(update={"notices": event.notices + coded("scope", notices)})
         yield event
 
 

@@ -4,7 +4,6 @@ import gc
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING
 
 from core.app.accounts import Accounts
 from core.app.chat import Chat
@@ -34,15 +33,12 @@ from core.engine.citations.marks import (
 )
 from core.engine.citations.references import with_references
 from core.errors import SourcebookError, Unavailable
-from core.evals.evaluation import Evaluation
 from core.jobs.context import Context
+from core.jobs.kinds import kinds_of
 from core.store import local_postgres
 from core.store.database import Database
 from core.store.migrate import migrate
 from core.types import Progress, no_progress
-
-if TYPE_CHECKING:
-    from core.jobs.worker import Handler
 
 __all__ = [
     "App",
@@ -75,13 +71,12 @@ class App:
         self.research = Research(core, self.chat)
         self.explaining = Explaining(core)
         self.profile = Profile(core)
-        self.evaluation = Evaluation(core)
         self.exports = Exports(core)
         self.erasing = Erasing(core)
         self.usage = Spending(core)
         self.digests = Digests(core)
         self.sharing = Sharing(core)
-        self.people = People(core, self._handlers)
+        self.people = People(core)
 
     @classmethod
     def open(
@@ -144,23 +139,12 @@ class App:
             self._closing.callback(local_postgres.Keeper(self.settings()).close)
         # DBOS wants its workflows registered before the worker launches it.
         clock = self.digests.clock()
-        self.context.worker = Worker(self.context.db, self._handlers(), self.settings().worker_jobs)
-        self._closing.callback(self.context.worker.close)
+        kinds = kinds_of(self.context)
+        worker = self.context.worker = Worker(self.context.db, kinds, self.settings().worker_jobs)
+        self._closing.callback(worker.close)
         clock.start()
         self._closing.callback(clock.close)
-        self._closing.callback(Upkeep(self.context).close)
-
-    def _handlers(self) -> "dict[str, Handler]":
-        from core.app.answering import Answering
-
-        return {
-            "ask": Answering(self.context),
-            "index": self.library.upload_jobs,
-            **self.research.handlers(),
-            **self.explaining.handlers(),
-            **self.evaluation.handlers(),
-            **self.digests.handlers(),
-        }
+        self._closing.callback(Upkeep(self.context, worker).close)
 
     def healthy(self) -> bool:
         ready = self.context.worker is not None and not self.stopping.is_set()

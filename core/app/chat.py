@@ -4,21 +4,24 @@ import re
 import textwrap
 import uuid
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from core.app import limits
 from core.app.deletion import Erasing
-from core.app.limits import Asked
+from core.engine.walk.attachments import Asked
 from core.errors import BadInput, NotFound
 from core.jobs import events
 from core.jobs.context import Context
+from core.jobs.kinds import kinds_of
 from core.llm import configured_models
 from core.store import jobs, threads
 from core.store.database import Connection, storable
 from core.store.library import collections, documents
 from core.types import (
     DEFAULT_COLLECTION,
+    Answer,
     Draft,
+    Emit,
     Event,
     Question,
     ResearchQuestion,
@@ -26,21 +29,18 @@ from core.types import (
     Thread,
     ThreadSummary,
     User,
+    no_events,
 )
 from core.types.deletion import Erased
 from core.types.limits import Choices, Limits
 
 if TYPE_CHECKING:
-    from core.app.answering import Answering
+    from core.engine.walk.turns import TurnKind
 
 LONGEST_QUESTION = 8000
 _TITLE_LENGTH = 60
 _LONGEST_TITLE = 200
 _THREAD_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
-
-
-def job_kind(question: Question) -> str:
-    return "research" if isinstance(question, ResearchQuestion) else "ask"
 
 
 def _check_id(thread_id: str) -> None:
@@ -67,22 +67,20 @@ class Chat:
             return "documents"
         return "documents" if collection and documents.count(self._db, collection.id) else "web"
 
-    def ask(self, user: User, question: Question) -> Iterator[Event]:
+    def ask(self, user: User, question: Question, emit: Emit = no_events) -> Answer:
         """Answer in the caller's thread. Nothing is saved unless it runs to its result."""
         question, chosen = self.settled_with_choices(user, question)
-        return self._answering().directly(user.id, question, self._opener(user, question, chosen))
+        open_thread = self._opener(user, question, chosen)
+        return self._kind_for(question).directly(user.id, question, open_thread, emit)
 
     def start(self, user: User, question: Question) -> str:
         """Begin a job that outlives the caller, and return its id."""
-        worker = self._core.running_worker()
         question, chosen = self.settled_with_choices(user, question)
-        kind, open_thread = job_kind(question), self._opener(user, question, chosen)
+        kind, open_thread = self._kind_for(question), self._opener(user, question, chosen)
         with self._db.transaction() as connection:
             open_thread(connection)
-            given = question.model_dump(mode="json")
-            job_id = jobs.create(connection, user.id, kind, given, worker.id, question.thread_id)
-        # An answer must not wait behind reports.
-        (worker.start if kind == "ask" else worker.enqueue)(job_id)
+            job_id = kind.create(connection, user.id, question, question.thread_id)
+        kind.begin(job_id)
         return job_id
 
     def follow(self, user: User, job_id: str) -> Iterator[Event]:
@@ -92,11 +90,9 @@ class Chat:
         return events.draft_of(self._db, jobs.owned(self._db, user.id, job_id).id)
 
     def stop(self, user: User, job_id: str) -> None:
-        """Keep what was written so far, and end the call to the model."""
-        job = jobs.owned(self._db, user.id, job_id)
-        if job.kind not in ("ask", "research"):
-            raise BadInput("Only an answer or a report can be stopped.")
-        self._answering().stop_job(job)
+        """End any job, and its call to the model. An answer keeps what was written so far."""
+        if (job := jobs.owned(self._db, user.id, job_id)).running:
+            kinds_of(self._core)[job.kind].stop(job)
 
     def threads(
         self, user: User, search: str = "", limit: int = 50, kind: str | None = None
@@ -137,10 +133,11 @@ class Chat:
     def delete(self, user: User, thread_id: str, purge: bool = False) -> Erased:
         return Erasing(self._core).thread(user, thread_id, purge)
 
-    def _answering(self) -> "Answering":
-        from core.app.answering import Answering
+    def _kind_for(self, question: Question) -> "TurnKind[Any]":
+        from core.workflows.ask.job import AskJob
+        from core.workflows.research.job import ResearchJob
 
-        return Answering(self._core)
+        return (ResearchJob if isinstance(question, ResearchQuestion) else AskJob)(self._core)
 
     def settled(self, user: User, question: Asked) -> Asked:
         """The question checked, with its thread, collection, scope and limits filled in."""
@@ -215,7 +212,7 @@ class Chat:
         if len(words) > _TITLE_LENGTH and len(title) < _TITLE_LENGTH // 2:
             title = words[: _TITLE_LENGTH - 1] + "…"
         place, within = (chosen.scope, chosen.collection), self._id_of(user, chosen.collection)
-        kind = "chat" if job_kind(question) == "ask" else "research"
+        kind = "research" if isinstance(question, ResearchQuestion) else "chat"
         return lambda connection: threads.open_thread(
             connection,
             user.id,

@@ -14,7 +14,7 @@ from core.jobs.context import Context
 from core.llm import Model, total_usage
 from core.store import jobs
 from core.store.database import storable
-from core.types import CheckReport, Claim, Passage, PassageRef, Source, User
+from core.types import CheckReport, Claim, Notice, Passage, PassageRef, Source, User, coded
 
 MOST_CLAIMS = 300
 MOST_SOURCES = 100
@@ -72,15 +72,17 @@ class Checking:
             claim.passages = [PassageRef(n=n, index=0) for n in claim.citations]
         settings, run_id = self._core.settings(), str(uuid.uuid4())
         claims = Verifier(checker(settings), numbered).check_all(text, claims)
-        notices: list[str] = []
+        notices: list[Notice] = []
         if is_wanted(settings, second_opinion):
             judge = Model(settings, "strong", None, self._core.meter(user.id, run_id, "check"))
-            claims, notices = with_second_opinions(
+            claims, faults = with_second_opinions(
                 text, claims, numbered, judge, judges_every_claim(settings)
             )
+            notices = coded("second_opinion", faults)
         elif second_opinion:
-            notices = ["A second opinion needs a language model, and none is set up."]
-        notices += left_out
+            words = "A second opinion needs a language model, and none is set up."
+            notices = [Notice("second_opinion", words)]
+        notices += coded("not_checked", left_out)
         text, claims = with_mended_citations(text, claims)
         for source in numbered:
             source.title = source.title or source.name

@@ -2,6 +2,7 @@
 
 import re
 
+from core.engine.citations.claims import has_grown
 from core.engine.citations.marks import checked_claims
 from core.engine.citations.references import answer_label, cited, verdict_lines
 from core.engine.citations.settling import settled_text
@@ -18,7 +19,7 @@ _IMAGE_OR_TAG = re.compile(r"(?<=!)\[(?!\d+\](?![(\[]))|<(?=[A-Za-z])")
 
 def as_message(answer: Answer | CheckReport) -> str:
     """The text, then under a rule its verdicts, references and notices."""
-    text, label, checked, notices = answer.text, "", answer.claims, answer.notices
+    text, label, checked, notices = answer.text, "", answer.claims, list[str](answer.notices)
     if isinstance(answer, Answer):
         label, checked = answer_label(answer), checked_claims(answer)
         notices = [*filter(None, [answer.limited_to()]), *notices]
@@ -47,12 +48,18 @@ class GrowingMessage:
 
     def __init__(self) -> None:
         self._draft, self._sent = Draft(), ""
+        # In characters written or checked: now, and when the text was last settled.
+        self._heard = self._settled_at = 0
 
     def piece_for(self, event: Event) -> str:
         self._draft.apply(event)
         if isinstance(event, Finished):
             wanted = "" if event.status == "failed" else as_message(event)
         elif isinstance(event, Token | ClaimChecked):
+            self._heard += len(event.text if isinstance(event, Token) else event.claim.text)
+            if not has_grown(self._heard, self._settled_at):
+                return ""
+            self._settled_at = self._heard
             wanted = settled_text(self._draft)
             # A job that starts again may well write the same words.
             if self._sent.startswith(wanted):

@@ -18,8 +18,7 @@ from core.wording import counted
 
 if TYPE_CHECKING:
     from core.jobs.schedules import Clock
-    from core.jobs.worker import Handler
-    from core.workflows.digest.job import Runs
+    from core.workflows.digest.job import DigestJob
 
 MOST_DIGESTS = 100
 
@@ -27,11 +26,6 @@ MOST_DIGESTS = 100
 class Digests:
     def __init__(self, core: Context) -> None:
         self._core, self._db = core, core.db
-
-    def handlers(self) -> "dict[str, Handler]":
-        from core.workflows.digest.job import KIND
-
-        return {KIND: self._runs()}
 
     def clock(self) -> "Clock":
         from core.jobs.schedules import Clock
@@ -88,7 +82,7 @@ class Digests:
 
     def start(self, user: User, digest_id: str) -> None:
         """Have a worker run it now, paused or not, unless it is running."""
-        self._runs().start(self._owned(user, digest_id).id)
+        self._runs().queue(self._owned(user, digest_id).id)
 
     def run(self, user: User, digest_id: str) -> DigestRun:
         """Run it now in the caller's thread."""
@@ -129,10 +123,10 @@ class Digests:
     def _owned(self, user: User, digest_id: str) -> Saved:
         return digests.owned(self._db, user.id, digest_id)
 
-    def _runs(self) -> "Runs":
-        from core.workflows.digest.job import Runs
+    def _runs(self) -> "DigestJob":
+        from core.workflows.digest.job import DigestJob
 
-        return Runs(self._core)
+        return DigestJob(self._core)
 
 
 def _timing(digest_id: str, schedule: str, time_zone: str) -> Timing:

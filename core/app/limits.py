@@ -1,17 +1,15 @@
 """A thread's limits: which ones a question keeps, and what becomes of its attached files."""
 
 from contextlib import suppress
-from typing import TypeVar
 
-from core.errors import LimitGone, NotFound, Unreadable
+from core.engine.walk.attachments import attached
+from core.errors import LimitGone, NotFound
 from core.store import jobs, threads
 from core.store.database import Database
-from core.store.library import documents, uploads
+from core.store.library import documents
 from core.store.library.collections import Collection
-from core.types import AddReport, Answer, DocumentFilter, Question
+from core.types import DocumentFilter, Question
 from core.types.limits import Choices, Limits, some_of
-
-Asked = TypeVar("Asked", bound=Question)
 
 _OF_DOCUMENTS = {"documents", "filter", "attachments"}
 
@@ -24,7 +22,7 @@ def choices_of(db: Database, owner_id: str, thread_id: str) -> Choices | None:
     with suppress(NotFound):
         if jobs.owned(db, owner_id, job_id).running:
             return kept
-    threads.attach(db, owner_id, thread_id, job_id, _names(uploads.report(db, job_id)))
+    threads.attach(db, owner_id, thread_id, job_id, attached(db, job_id))
     return threads.choices(db, owner_id, thread_id)
 
 
@@ -69,35 +67,3 @@ def require_met(db: Database, collection: Collection | None, limits: Limits, kep
             wanted = limits.filter.in_words()
             raise LimitGone(f"This thread is limited to {wanted}, and there are none. {way_out}")
         raise NotFound("No document matches the title, author and dates that were given.")
-
-
-def with_attachments(db: Database, owner_id: str, question: Asked) -> Asked:
-    """Wait for the attached files, and add them to the question's documents and its thread's."""
-    if not question.attachments:
-        return question
-    from core.workflows.ingest.uploads import finished_report
-
-    report = finished_report(db, owner_id, question.attachments)
-    names = _names(report)
-    threads.attach(db, owner_id, question.thread_id or "", question.attachments, names)
-    if report.skipped:
-        raise Unreadable("\n".join(f"{file.name}: {file.reason}" for file in report.skipped))
-    if not names:
-        raise Unreadable("The attached files were removed or cleared. Attach them again.")
-    return question.model_copy(update={"documents": _joined(question.documents, names)})
-
-
-def note_limits(db: Database, answer: Answer, question: Question) -> None:
-    limits = question.within(question.scope)
-    answer.filter, answer.web = limits.filter, limits.web
-    if limits.attachments:
-        attached = _names(uploads.report(db, limits.attachments))
-        answer.documents = _joined(answer.documents, attached)
-
-
-def _names(report: AddReport) -> list[str]:
-    return _joined([file.name for file in report.added], [file.name for file in report.unchanged])
-
-
-def _joined(first: list[str], second: list[str]) -> list[str]:
-    return list(dict.fromkeys(first + second))

@@ -1,23 +1,19 @@
 """The team: its accounts, which only the owner manages, and the collections that it shares."""
 
 import re
-from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from core.app.accounts import Accounts, require_owner
 from core.app.accounts.secrets import checked_password, hash_password, new_password
 from core.app.library.collections import Collections
 from core.errors import BadInput, Conflict, NotFound
 from core.jobs.context import Context
+from core.jobs.kinds import kinds_of
 from core.store import accounts, jobs, people
 from core.store.database import storable
 from core.store.library import collections
 from core.types import CollectionInfo, User
 from core.types.people import Account, NewPassword
-
-if TYPE_CHECKING:
-    from core.jobs.worker import Handler
 
 _LONGEST_FULL_NAME = 100
 # A name stands in addresses and before the slash of a shared collection's name.
@@ -26,8 +22,8 @@ _MANAGE = "manage users"
 
 
 class People:
-    def __init__(self, core: Context, handlers: Callable[[], Mapping[str, "Handler"]]) -> None:
-        self._db, self._accounts, self._handlers = core.db, Accounts(core), handlers
+    def __init__(self, core: Context) -> None:
+        self._core, self._db, self._accounts = core, core.db, Accounts(core)
         self._collections = Collections(core)
 
     def listing(self, owner: User) -> list[Account]:
@@ -85,7 +81,7 @@ class People:
         for owner_id, job_id in running:
             with suppress(NotFound):
                 job = jobs.owned(self._db, owner_id, job_id)
-                self._handlers()[job.kind].fail_job(job, reason)
+                kinds_of(self._core)[job.kind].fail(job, reason)
 
     def _member(self, owner: User, name: str, refusal: str) -> User:
         require_owner(owner, _MANAGE)

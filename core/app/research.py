@@ -1,31 +1,24 @@
 """Research reports. A report is a turn of a thread, so `Chat` reads, follows and stops it."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from core.app.chat import Chat
 from core.errors import NotFound
 from core.jobs.context import Context
 from core.store import jobs
-from core.types import Estimate, Event, Plan, ResearchQuestion, User
+from core.types import Answer, Emit, Estimate, Plan, ResearchQuestion, User, no_events
 
 if TYPE_CHECKING:
-    from core.jobs.worker import Handler
-    from core.workflows.research.plan_job import Planning
+    from core.workflows.research.job import PlanJob
 
 
 class Research:
     def __init__(self, core: Context, chat: Chat) -> None:
         self._core, self._chat = core, chat
 
-    def handlers(self) -> dict[str, "Handler"]:
-        from core.app.answering import Answering
-
-        return {"research": Answering(self._core), "plan": self._planning()}
-
-    def run(self, user: User, question: ResearchQuestion) -> Iterator[Event]:
+    def run(self, user: User, question: ResearchQuestion, emit: Emit = no_events) -> Answer:
         """Research in the caller's thread. Nothing is saved unless it runs to its result."""
-        return self._chat.ask(user, question)
+        return self._chat.ask(user, question, emit)
 
     def start(self, user: User, question: ResearchQuestion) -> str:
         """Queue a job that outlives the caller, and return its id."""
@@ -41,15 +34,10 @@ class Research:
 
     def start_plan(self, user: User, question: ResearchQuestion) -> str:
         """Plan as a job, for a page that may be refreshed meanwhile."""
-        worker = self._core.running_worker()
         question, chosen = self._chat.settled_with_choices(user, question)
         # So that they are there for one who goes back from the plan.
         self._chat.choose(user, question.thread_id or "", chosen)
-        given = question.model_dump(mode="json")
-        with self._core.db.transaction() as connection:
-            job_id = jobs.create(connection, user.id, "plan", given, worker.id)
-        worker.start(job_id)
-        return job_id
+        return self._planning().start(user.id, question)
 
     def planned(self, user: User, job_id: str) -> Plan | None:
         """None while the job runs. If it failed, its error is raised."""
@@ -57,15 +45,15 @@ class Research:
 
     def question_planned(self, user: User, job_id: str) -> ResearchQuestion:
         """What `start_plan` was given, with its thread, scope and collection filled in."""
-        return ResearchQuestion(**self._plan_job(user, job_id).input)
+        return self._planning().given(self._plan_job(user, job_id))
 
     def _plan_job(self, user: User, job_id: str) -> jobs.Job:
         job = jobs.owned(self._core.db, user.id, job_id)
-        if job.kind != "plan":
+        if job.kind != self._planning().name:
             raise NotFound("There is no such plan.")
         return job
 
-    def _planning(self) -> "Planning":
-        from core.workflows.research.plan_job import Planning
+    def _planning(self) -> "PlanJob":
+        from core.workflows.research.job import PlanJob
 
-        return Planning(self._core)
+        return PlanJob(self._core)

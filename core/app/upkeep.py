@@ -7,8 +7,9 @@ from functools import partial
 
 from core.app.deletion.traces import finish_erasing
 from core.errors import SourcebookError
-from core.evals.ending import sweep_evaluations
 from core.jobs.context import Context
+from core.jobs.kinds import kinds_of
+from core.jobs.worker import Worker
 from core.retrieval.embedding import embed_pending, follow_setting
 from core.store.library import collections
 
@@ -19,8 +20,8 @@ _SECONDS_TO_FINISH = 5
 
 
 class Upkeep:
-    def __init__(self, core: Context) -> None:
-        self._core = core
+    def __init__(self, core: Context, worker: Worker) -> None:
+        self._core, self._worker = core, worker
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._repeat, name="upkeep", daemon=True)
         self._thread.start()
@@ -33,9 +34,9 @@ class Upkeep:
 
     def _repeat(self) -> None:
         chores: list[Callable[[], object]] = [
-            self._core.running_worker().forget_ended_jobs,
+            self._worker.forget_ended_jobs,
             self._core.sweep_originals,
-            partial(sweep_evaluations, self._core),
+            *(kind.sweep for kind in kinds_of(self._core).values()),
             partial(finish_erasing, self._core),
             self._embed_what_is_left,
         ]

@@ -2,34 +2,29 @@
 
 import sys
 import textwrap
-from collections.abc import Iterable
 
 from core.cli.output import note, say
 from core.cli.verdicts import show_verdicts
-from core.errors import SourcebookError
-from core.types import Answer, Event, Finished, Reset, Source, Token
+from core.types import Answer, Event, Reset, Source, Token
 
 
-def result_of(events: Iterable[Event]) -> Answer:
-    results = [event for event in events if isinstance(event, Finished)]
-    if not results:
-        raise SourcebookError("The answer ended without a result.")
-    return Answer.model_validate(results[-1].model_dump())
+class Terminal:
+    """Streams an answer's text to a terminal. A pipe gets only the final text, which may differ."""
 
+    def __init__(self) -> None:
+        self.shown = ""
 
-def show_answer(events: Iterable[Event]) -> Answer:
-    """Stream the text to a terminal. A pipe gets only the final text, which may differ."""
-    streaming, shown, rest = sys.stdout.isatty(), "", []
-    for event in events:
-        if streaming and isinstance(event, Token):
+    def emit(self, event: Event) -> None:
+        if isinstance(event, Token) and sys.stdout.isatty():
             say(event.text, end="")
-            shown += event.text
-        elif shown and isinstance(event, Reset):
+            self.shown += event.text
+        elif self.shown and isinstance(event, Reset):
             say("\n\n(Starting again.)\n")
-            shown = ""
-        else:
-            rest.append(event)
-    answer = result_of(rest)
+            self.shown = ""
+
+
+def show_answer(answer: Answer, shown: str = "") -> None:
+    """`shown` is the text that has been streamed."""
     shown = shown.strip()
     if shown and not answer.text.startswith(shown):
         say("\n\nFinal answer:\n" if answer.text else "")
@@ -39,7 +34,6 @@ def show_answer(events: Iterable[Event]) -> Answer:
     show_verdicts(answer)
     _show_sources(answer)
     show_notices(answer)
-    return answer
 
 
 def show_notices(answer: Answer) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
@@ -26,7 +26,7 @@ from core.errors import LimitGone, NotFound
 from core.wording import counted
 
 if TYPE_CHECKING:
-    from core.types import Answer, Depth, Event, Question, Scope
+    from core.types import Answer, Depth, Emit, Question, Scope
 
 _EXIT_STATUS = {"answered": 0, "declined": DECLINED, "failed": FAILED}
 
@@ -37,13 +37,16 @@ _scope_option = click.option(
 )
 
 
-def _deliver(options: Options, events: Iterator[Event]) -> Answer:
-    from core.cli.answers import result_of, show_answer, show_notices
+def _deliver(options: Options, answering: Callable[[Emit], Answer]) -> Answer:
+    from core.cli.answers import Terminal, show_answer, show_notices
+    from core.types import no_events
 
     if not options.json:
-        answer = show_answer(events)
+        terminal = Terminal()
+        answer = answering(terminal.emit)
+        show_answer(answer, terminal.shown)
     else:
-        answer = result_of(events)
+        answer = answering(no_events)
         show_notices(answer)
         print_json(answer.model_dump(mode="json"))
     if limited := answer.limited_to():
@@ -119,16 +122,16 @@ def answer_all(
     options: Options,
     question: str | None,
     batch: BinaryIO | None,
-    events: Callable[[str], Iterator[Event]],
+    answering: Callable[[str, Emit], Answer],
 ) -> int:
     """Deliver the answer to one question or to each of a batch. Returns the exit status."""
-    from core.cli.answers import result_of
+    from core.types import no_events
 
     if batch:
         return run_batch(
-            batch, "question", lambda text: result_of(events(text)).model_dump(mode="json")
+            batch, "question", lambda text: answering(text, no_events).model_dump(mode="json")
         )
-    answer = _deliver(options, events(question or ""))
+    answer = _deliver(options, partial(answering, question or ""))
     if not options.json:
         note(f"\nTo follow up: sourcebook ask --thread {answer.thread_id} QUESTION")
         if answer.limited_to():
@@ -155,8 +158,8 @@ def ask(
             options,
             question,
             batch,
-            lambda text: app.chat.ask(
-                owner, asked.model_copy(update={"text": text, "depth": depth})
+            lambda text, emit: app.chat.ask(
+                owner, asked.model_copy(update={"text": text, "depth": depth}), emit
             ),
         )
 
@@ -177,7 +180,7 @@ def smoke(options: Options, question: str, scope: Scope | None) -> int:
             text=question, thread_id=thread_id, scope=scope, collection=options.collection
         )
         try:
-            answer = _deliver(options, app.chat.ask(owner, asked))
+            answer = _deliver(options, partial(app.chat.ask, owner, asked))
         finally:
             with suppress(NotFound):
                 app.chat.delete(owner, thread_id)

@@ -15,6 +15,7 @@ from core.cli.output import print_json, progress_bars, say
 
 if TYPE_CHECKING:
     from core.app import App
+    from core.evals.evaluation import Evaluation
     from core.types import User
 
 FAILED = 1
@@ -123,3 +124,9 @@ def open_app() -> Iterator[tuple[App, User]]:
         app = App.open(progress=progress)
     with closing(app):
         yield app, app.accounts.owner()
+
+
+def evaluation_of(app: App) -> Evaluation:
+    from core.evals.evaluation import Evaluation
+
+    return Evaluation(app)

@@ -165,13 +165,12 @@ def _described(saved: Digest) -> str:
 
 def _show_run(saved: Digest, made: DigestRun) -> None:
     from core.cli.answers import show_answer
-    from core.types import Finished
 
     say(f"{saved.local_time(made.created_at)}. {made.summary}.")
     if made.outcome == "failed":
         note(f"Error: {made.answer.error}")
     elif made.answer.sources:
-        show_answer([Finished(**dict(made.answer))])
+        show_answer(made.answer)
 
 
 COMMANDS = (digest,)

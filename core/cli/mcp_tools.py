@@ -146,16 +146,11 @@ class _Tools:
 
     async def _answer(self, context: Context, asked: Question) -> CallToolResult:
         def work(app: "App", user: User, tell: Tell) -> Answer:
-            from core.cli.answers import result_of
-
-            def narrated(event: Event) -> Event:
-                tell(_progress_line(event))
-                return event
-
             app.usage.require_budget(user)
-            events = app.chat.ask(user, asked)
+            # A question that is refused does not wait for the models.
+            app.chat.settled(user, asked)
             app.load_local_models()
-            return result_of(map(narrated, events))
+            return app.chat.ask(user, asked, lambda event: tell(_progress_line(event)))
 
         answer = await self._calls.run(context, work)
         if answer.status == "failed":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
@@ -14,7 +14,7 @@ from core.cli.output import note, spending
 from core.wording import counted
 
 if TYPE_CHECKING:
-    from core.types import Estimate, Event, Question
+    from core.types import Answer, Emit, Estimate, Event, Question
 
 
 @click.command()
@@ -58,25 +58,25 @@ def research(
             return 0
         app.load_local_models()
 
-        def events(text: str) -> Iterator[Event]:
-            run = app.research.run(owner, request(text))
-            return run if batch else _narrated(run)
+        def answering(text: str, emit: Emit) -> Answer:
+            return app.research.run(
+                owner, request(text), emit if batch else partial(_narrate, emit)
+            )
 
-        return answer_all(options, question, batch, events)
+        return answer_all(options, question, batch, answering)
 
 
-def _narrated(events: Iterator[Event]) -> Iterator[Event]:
+def _narrate(emit: Emit, event: Event) -> None:
     from core.types import Finished, PlanMade, StepTaken
 
-    for event in events:
-        if isinstance(event, PlanMade):
-            note(_planned(event.plan, event.estimate))
-        elif isinstance(event, StepTaken):
-            outcome = "repeated" if event.repeated else counted(event.results, "passage")
-            note(f"  {event.number}. {event.tool}: {event.input} ({event.error or outcome})")
-        elif isinstance(event, Finished):
-            note(f"\nUsed: {spending(event.usage)}")
-        yield event
+    if isinstance(event, PlanMade):
+        note(_planned(event.plan, event.estimate))
+    elif isinstance(event, StepTaken):
+        outcome = "repeated" if event.repeated else counted(event.results, "passage")
+        note(f"  {event.number}. {event.tool}: {event.input} ({event.error or outcome})")
+    elif isinstance(event, Finished):
+        note(f"\nUsed: {spending(event.usage)}")
+    emit(event)
 
 
 def _planned(plan: list[str], estimate: Estimate) -> str:

@@ -1,9 +1,6 @@
 """Has the configured model write test cases from a collection's passages."""
 
 import uuid
-from dataclasses import asdict
-from functools import partial
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
@@ -11,7 +8,8 @@ from core.app.library import Library
 from core.errors import BadInput, Conflict, NotFound, UnusableReply
 from core.evals.cases import Cases
 from core.jobs import events
-from core.jobs.context import Context
+from core.jobs.checkpoints import DurableSteps
+from core.jobs.kinds import JobKind
 from core.jobs.steps import DirectSteps, Steps
 from core.llm import Model, configured_models, total_usage
 from core.store import jobs
@@ -20,10 +18,6 @@ from core.store.jobs import Job
 from core.types import Estimate, Finished, Hit, Progress, Status, User, no_progress
 from core.types.evaluation import CasesAdded, Drafting
 
-if TYPE_CHECKING:
-    from core.jobs.worker import DurableSteps
-
-KIND = "draft cases"
 MOST_DRAFTS = 100
 _TASK = "Drafting cases"
 _SHORTEST_PASSAGE = 200
@@ -34,36 +28,36 @@ class _Chosen(BaseModel):
     passages: list[Hit]
 
 
-class Drafts:
-    def __init__(self, core: Context) -> None:
-        self._core, self._db, self._library = core, core.db, Library(core)
+class DraftInput(BaseModel):
+    user: User
+    collection: str
+    count: int
+
+
+class Drafts(JobKind[DraftInput]):
+    name, input = "draft cases", DraftInput
 
     def estimate(self, user: User, collection: str, count: int) -> Estimate:
-        size = self._library.find(user, collection).chunk_size
+        size = Library(self._core).find(user, collection).chunk_size
         count = len(self._choose(user, collection, count).passages)
         read = count * (_INSTRUCTION_TOKENS + size // 5)
         return Model(self._core.settings()).estimate(count, read, count * _REPLY_TOKENS)
 
-    def run(
+    def directly(
         self, user: User, collection: str, count: int, progress: Progress = no_progress
     ) -> CasesAdded:
         return self._draft(user, collection, count, str(uuid.uuid4()), DirectSteps(), progress)
 
-    def start(self, user: User, collection: str, count: int) -> str:
-        worker = self._core.running_worker()
+    def queue(self, user: User, collection: str, count: int) -> str:
         self._choose(user, collection, count)
-        given = {"user": asdict(user), "collection": collection, "count": count}
-        with self._db.transaction() as connection:
-            job_id = jobs.create(connection, user.id, KIND, given, worker.id)
-        worker.enqueue(job_id)
-        return job_id
+        return self.start(user.id, DraftInput(user=user, collection=collection, count=count))
 
     def running(self, user: User) -> str | None:
-        return cases.running_job(self._db, user.id, KIND)
+        return cases.running_job(self._db, user.id, self.name)
 
     def progress(self, user: User, job_id: str) -> Drafting:
         job = jobs.owned(self._db, user.id, job_id)
-        if job.kind != KIND:
+        if job.kind != self.name:
             raise NotFound("There is no such drafting job.")
         draft, usage = (
             events.draft_of(self._db, job.id),
@@ -75,29 +69,22 @@ class Drafts:
             running=False, status=draft.result.text, error=draft.result.error, usage=usage
         )
 
-    def run_job(self, job: Job, steps: "DurableSteps") -> None:
+    def run(self, job: Job, steps: DurableSteps) -> None:
         def progress(task: str, done: int, total: int) -> None:
             steps.log.add(Status(text=f"{task}: {done} of {total}"))
 
-        user, collection, count = (
-            User(**job.input["user"]),
-            job.input["collection"],
-            job.input["count"],
-        )
-        made = self._draft(user, collection, count, job.id, steps, progress)
+        given = self.given(job)
+        made = self._draft(given.user, given.collection, given.count, job.id, steps, progress)
         text = f"Added {made.added} of {made.added + len(made.skipped)} drafted cases."
         text += f" The first left out: {made.skipped[0]}" if made.skipped else ""
         events.end_with(self._db, job.id, Finished(status="answered", mode="model", text=text))
-
-    def fail_job(self, job: Job, reason: str) -> None:
-        events.end_as_failed(self._db, job.id, reason)
 
     def _choose(self, user: User, collection: str, count: int) -> _Chosen:
         if not configured_models(self._core.settings()):
             raise BadInput("Drafting cases needs a language model. Connect one in Settings.")
         if not 1 <= count <= MOST_DRAFTS:
             raise BadInput(f"From 1 to {MOST_DRAFTS} cases can be drafted at a time.")
-        found = self._library.find(user, collection)
+        found = Library(self._core).find(user, collection)
         passages = copies.random_passages(self._db, found.id, count, _SHORTEST_PASSAGE)
         if not passages:
             raise BadInput(f"The collection '{collection}' has no documents.")
@@ -116,14 +103,14 @@ class Drafts:
                 return CasesAdded(skipped=[f"{hit.name}: {error}"])
             return CasesAdded(added=1)
 
-        [chosen] = steps.together(
-            _Chosen, {"choose": partial(self._choose, user, collection, count)}
-        )
+        chosen = steps.run("choose", _Chosen, self._choose, user, collection, count)
         passages, made = chosen.passages, CasesAdded()
-        model = Model(self._core.settings(), "mid", None, self._core.meter(user.id, job_id, KIND))
+        model = Model(
+            self._core.settings(), "mid", None, self._core.meter(user.id, job_id, self.name)
+        )
         for done, hit in enumerate(passages):
             progress(_TASK, done, len(passages))
-            [one] = steps.together(CasesAdded, {f"draft {done}": partial(draft, hit)})
+            one = steps.run(f"draft {done}", CasesAdded, draft, hit)
             made.added, made.skipped = made.added + one.added, made.skipped + one.skipped
         made.usage = total_usage(jobs.calls_of(self._db, job_id))
         return made

@@ -2,23 +2,19 @@
 
 import json
 import uuid
-from dataclasses import asdict
-from typing import TYPE_CHECKING
 
+from core.app import App
 from core.app.library import Library
 from core.errors import BadInput, SourcebookError
 from core.evals.cases import Cases
-from core.evals.drafts import KIND as DRAFT_KIND
 from core.evals.drafts import Drafts
 from core.evals.ending import end_run, remove_scratch, sweep_evaluations
+from core.evals.job import RunInput, RunJob
 from core.evals.suites import SUITE_NAMES, suite_named
-from core.evals.suites.base import KIND
-from core.jobs.context import Context
 from core.jobs.events import JobEnded
 from core.llm import total_usage
 from core.store import jobs
 from core.store.evaluation import embeddings, runs
-from core.store.jobs import Job
 from core.types import Progress, User, no_progress
 from core.types.evaluation import (
     BASELINE,
@@ -34,17 +30,12 @@ from core.types.evaluation import (
 )
 from core.types.exports import Download
 
-if TYPE_CHECKING:
-    from core.jobs.worker import DurableSteps, Handler
-
 
 class Evaluation:
-    def __init__(self, core: Context) -> None:
+    def __init__(self, app: App) -> None:
+        core = app.context
         self._core, self._db = core, core.db
         self.cases, self.drafts = Cases(core), Drafts(core)
-
-    def handlers(self) -> dict[str, "Handler"]:
-        return {KIND: self, DRAFT_KIND: self.drafts}
 
     def case_from_turn(self, user: User, thread_id: str, turn_id: str) -> SavedCase:
         return self.cases.from_turn(user, thread_id, turn_id)
@@ -78,11 +69,11 @@ class Evaluation:
         """Queue a job that outlives the caller."""
         from core.evals.runner import Runner
 
-        worker, run = self._core.running_worker(), Runner(self._core, user, request).run
+        kind, run = RunJob(self._core), Runner(self._core, user, request).run
         with self._db.transaction() as connection:
-            run.run_id = jobs.create(connection, user.id, KIND, {"user": asdict(user)}, worker.id)
+            run.run_id = kind.create(connection, user.id, RunInput(user=user))
             runs.create(connection, user.id, run, has_job=True)
-        worker.enqueue(run.run_id)
+        kind.begin(run.run_id)
         return self.get(user, run.run_id)
 
     def run(self, user: User, request: RunRequest, progress: Progress = no_progress) -> Run:
@@ -111,18 +102,6 @@ class Evaluation:
                 end_run(self._core, user.id, run_id, "stopped")
                 remove_scratch(self._core)
         return self.get(user, run_id)
-
-    def run_job(self, job: Job, steps: "DurableSteps") -> None:
-        from core.evals.runner import Runner
-
-        request = runs.owned(self._db, job.owner_id, job.id).request
-        Runner(self._core, User(**job.input["user"]), request, job.id, log=steps.log).carry_out()
-
-    def fail_job(self, job: Job, reason: str) -> None:
-        end_run(self._core, job.owner_id, job.id, "failed", reason)
-        with self._db.transaction() as connection:
-            jobs.end(connection, job.id)
-        remove_scratch(self._core)
 
     def get(self, user: User, run_id: str) -> Run:
         run = runs.owned(self._db, user.id, run_id)

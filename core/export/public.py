@@ -22,21 +22,35 @@ from core.types import (
     Table,
     TableRow,
 )
+from core.types.notices import Notice, NoticeCode
+from core.wording import STOPPED_EARLY
 
-# A report says that a cap cut its search short. The cap itself may be a sum of money.
-_CAP = re.compile(r"(?<=\n- The search stopped) at .*(?=, so the report rests)")
+# Notices name documents, settings and sums. A stranger is told only that a text is not whole.
+_WARNINGS: dict[NoticeCode, str] = {
+    "stopped": "This {kind} ends before it was finished.",
+    "cut_off": "This {kind} is cut off: the model reached its output limit.",
+    "incomplete": "A part of this {kind} is missing.",
+    "cap": STOPPED_EARLY,
+    "purged": "What rested on a removed document has been taken out.",
+}
 
 
 def public_answer(answer: Answer) -> Answer:
     claims = [_claim(claim, answer.sources) for claim in answer.claims]
     cuts = [Claim(text="", start=a, end=b) for a, b in sorted(_private_spans(answer))]
     text, claims = without(answer.text, claims + cuts, lambda claim: not claim.text)
+    for notice in answer.notices:
+        # An earlier version's report repeats this notice below its last claim.
+        if notice.code == "cap":
+            text = text.replace(literal(notice), STOPPED_EARLY)
+    warned = [code for code in _WARNINGS if code in answer.notice_codes]
     cited = {n for claim in claims for n in claim.citations}
     quoted = {ref.n for claim in claims for ref in (*claim.passages, *claim.spans, *claim.operands)}
     sources = [public_source(source) for source in answer.sources if source.n in cited]
     trimmed = {s.n: s for s in cited_passages_only([s for s in sources if s.n in quoted], claims)}
     return Answer(
         **answer.model_dump(include={"status", "mode", "kind", "withheld", "computed"}),
+        notices=[Notice(code, _WARNINGS[code].format(kind=answer.kind)) for code in warned],
         text=text,
         claims=claims,
         sources=[trimmed.get(s.n) or s.model_copy(update={"passages": []}) for s in sources],
@@ -133,14 +147,14 @@ def _private_spans(answer: Answer) -> set[tuple[int, int]]:
     if answer.closest and "\n" in answer.text:
         return {(answer.text.index("\n") + 2, len(answer.text))}
     rows = set(_idle_rows(answer))
-    found = [*_CAP.finditer(answer.text), *_folders(answer.sources).finditer(answer.text)]
+    found = _folders(answer.sources).finditer(answer.text)
     return rows | {m.span() for m in found if not any(a <= m.start() < b for a, b in rows)}
 
 
 def _idle_rows(answer: Answer) -> Iterator[tuple[int, int]]:
     """A table across documents names each one that was read, cited or not."""
-    table = re.search(r"(?m)^\| Document \| Finding \|\n.*((?:\n\|.*)*)", answer.text)
-    if answer.kind != "report" or not table:
+    table = re.search(r"(?m)^\|.*\n.*((?:\n\|.*)*)", answer.text)
+    if not (answer.is_table and table):
         return
     for row in re.compile(r".+").finditer(answer.text, *table.span(1)):
         if not any(row.start() <= c.start < row.end() and c.citations for c in answer.claims):

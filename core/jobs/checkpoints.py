@@ -1,8 +1,6 @@
 """A job's steps as DBOS checkpoints."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,9 +8,8 @@ from pydantic import ValidationError
 
 from core import errors
 from core.errors import SourcebookError
-from core.generators import drained
 from core.jobs.events import EventLog, JobEnded
-from core.jobs.steps import AT_ONCE, Result, Working
+from core.jobs.steps import DirectSteps, Result, Steps
 from core.store import jobs
 
 if TYPE_CHECKING:
@@ -26,8 +23,8 @@ class StepsChanged(JobEnded):
         self.place = place
 
 
-class DurableSteps:
-    """Checkpoints each step's result as JSON. Its events go straight to the job's log.
+class DurableSteps(Steps):
+    """Checkpoints each step's result as JSON. The job's events go to its `log`.
 
     DBOS knows a step by its place, so a job must ask for the same steps in the same order each
     time it runs, and from its own thread.
@@ -36,30 +33,17 @@ class DurableSteps:
     def __init__(self, log: EventLog) -> None:
         self.log = log
 
-    def run(
-        self, name: str, kind: type[Result], work: Callable[[], Working[Result]]
-    ) -> Working[Result]:
-        from dbos import DBOS
-
-        yield from ()
-        return self._step(DBOS.reserve_step(), name, kind, lambda: drained(work(), self.log.add))
-
     def together(
         self, kind: type[Result], works: Mapping[str, Callable[[], Result]]
     ) -> list[Result]:
         from dbos import DBOS
 
         # Places are drawn here, in order, so it does not matter which step finishes first.
-        steps = [
-            partial(self._step, DBOS.reserve_step(), name, kind, work)
+        steps: dict[str, Callable[[], Result]] = {
+            name: partial(self._step, DBOS.reserve_step(), name, kind, work)
             for name, work in works.items()
-        ]
-        with ThreadPoolExecutor(AT_ONCE, "step") as pool:
-            started = [pool.submit(copy_context().run, step) for step in steps]
-        for future in started:
-            if isinstance(ending := future.exception(), JobEnded):
-                raise ending
-        return [future.result() for future in started]
+        }
+        return DirectSteps().together(kind, steps)
 
     def _step(
         self, place: "StepReservation", name: str, kind: type[Result], work: Callable[[], Result]

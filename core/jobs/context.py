@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from core import logs
 from core.config import Settings, parse_settings
@@ -17,7 +17,6 @@ from core.store.library.originals import Originals
 from core.store.usage.meter import BudgetMeter, DailyBudgets
 
 if TYPE_CHECKING:
-    from core.jobs.worker import Worker
     from core.retrieval.cache import IndexCache
     from core.retrieval.search import Retriever
     from core.web import Fetcher
@@ -27,11 +26,21 @@ _SETTINGS_SECONDS = 1.0
 _ORIGINALS_GRACE_SECONDS = 6 * 3600
 
 
+class Starter(Protocol):
+    """This process's worker, as one who hands it a job sees it."""
+
+    id: str
+
+    def start(self, job_id: str) -> None: ...
+
+    def enqueue(self, job_id: str) -> None: ...
+
+
 class Context:
     def __init__(self, db: Database, environment: Mapping[str, str]) -> None:
         self.db = db
         self.environment = dict(environment)
-        self.worker: Worker | None = None
+        self.worker: Starter | None = None
         self.upkeep_due = threading.Event()
         self._settings: tuple[float, Settings] | None = None
         self.budgets = DailyBudgets(db, self.settings)
@@ -69,7 +78,7 @@ class Context:
         with suppress(Unavailable):
             self.originals.sweep(_ORIGINALS_GRACE_SECONDS)
 
-    def running_worker(self) -> "Worker":
+    def running_worker(self) -> Starter:
         if self.worker is None:
             raise Unavailable("The server is still starting. Try again in a moment.")
         return self.worker

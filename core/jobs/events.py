@@ -9,7 +9,8 @@ from weakref import WeakValueDictionary
 from core.errors import Unavailable
 from core.store import jobs
 from core.store.database import Database
-from core.types import Draft, Event, Finished, Token
+from core.types import Draft, Event, Token
+from core.types.events import Outcome
 
 # With many streams, batches grow, so that the process writes about this many a second.
 _BATCHES_A_SECOND = 60
@@ -49,15 +50,11 @@ def announce(job_id: str) -> None:
             news.arrived.notify_all()
 
 
-def end_with(db: Database, job_id: str, result: Finished) -> None:
+def end_with(db: Database, job_id: str, result: Outcome) -> None:
     """End a job whose whole outcome is its last event."""
     with db.transaction() as connection:
         jobs.end(connection, job_id, result)
     announce(job_id)
-
-
-def end_as_failed(db: Database, job_id: str, reason: str) -> None:
-    end_with(db, job_id, Finished(status="failed", mode="model", error=reason))
 
 
 def _batch_seconds() -> float:
@@ -140,7 +137,7 @@ def follow(db: Database, job: jobs.Job) -> Iterator[Event]:
         for place, event in jobs.events_after(db, job.id, position):
             position, heard_at = place, time.monotonic()
             yield event
-            if isinstance(event, Finished):
+            if isinstance(event, Outcome):
                 return
         if not running:
             return

@@ -7,36 +7,26 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import Context
-from typing import Any, Protocol
+from typing import Any
 
 from core import logs
 from core.errors import DISK_FULL, SourcebookError, Unavailable, disk_was_full
 from core.jobs.checkpoints import DurableSteps, StepsChanged
 from core.jobs.events import EventLog, JobEnded
+from core.jobs.kinds import JobKind
 from core.jobs.takeover import QUEUE, Heartbeat, queue_of
 from core.store import jobs
 from core.store.database import Database
 from core.store.jobs import Job
 from core.types import Reset, Status
 
-__all__ = ["UNEXPECTED", "DurableSteps", "Handler", "Worker"]
-
 logger = logging.getLogger(__name__)
 
 # DBOS resumes only jobs of its own version. Keeping it fixed lets jobs outlive an upgrade.
 _APPLICATION_VERSION = "1"
-_NEVER_QUEUED = ("ask", "index", "plan")
 _QUEUE_POLL_SECONDS = 0.5
 _MOST_FRUITLESS_ATTEMPTS = 4
 UNEXPECTED = "Something went wrong inside Sourcebook. The server's log has the details."
-
-
-class Handler(Protocol):
-    """One kind of job. Both methods end the job, unless it has ended already."""
-
-    def run_job(self, job: Job, steps: DurableSteps) -> None: ...
-
-    def fail_job(self, job: Job, reason: str) -> None: ...
 
 
 @contextmanager
@@ -55,13 +45,13 @@ def _logged(job: Job) -> Iterator[None]:
 class Worker:
     """DBOS is global to a process, so a process has one worker at a time."""
 
-    def __init__(self, db: Database, handlers: Mapping[str, Handler], at_once: int = 4) -> None:
+    def __init__(self, db: Database, kinds: Mapping[str, JobKind[Any]], at_once: int = 4) -> None:
         from dbos import DBOS
         from dbos._serialization import DBOSPortableJSONSerializer
 
         # With a shared executor id, a second process would run a live one's steps again.
         self.id = uuid.uuid4().hex
-        self._db, self._handlers = db, handlers
+        self._db, self._kinds = db, kinds
         # The job of each hold. A hold names one attempt, as a worker may come by a job twice.
         self._held: dict[str, str] = {}
         self._closing = threading.Event()
@@ -92,7 +82,7 @@ class Worker:
         self._queue = DBOS.register_queue(
             QUEUE, worker_concurrency=at_once, polling_interval_sec=_QUEUE_POLL_SECONDS
         )
-        self._heartbeat = Heartbeat(db, list(handlers), lambda: list(self._held), self._begin)
+        self._heartbeat = Heartbeat(db, list(kinds), lambda: list(self._held), self._begin)
 
     def start(self, job_id: str) -> None:
         """Run the job here and now, whatever else is running."""
@@ -131,13 +121,13 @@ class Worker:
         jobs.forget_old(self._db)
 
     def _begin(self, job_id: str, kind: str) -> None:
-        (self.start if kind in _NEVER_QUEUED else self.enqueue)(job_id)
+        (self.enqueue if self._kinds[kind].queued else self.start)(job_id)
 
     def _run(self, job_id: str) -> None:
         hold = f"{self.id}/{uuid.uuid4().hex}"
         self._held[hold] = job_id
         try:
-            if job := jobs.take(self._db, job_id, hold, list(self._handlers)):
+            if job := jobs.take(self._db, job_id, hold, list(self._kinds)):
                 with jobs.holding(job.id, hold), _logged(job):
                     self._attempt(job, EventLog(self._db, job.id, hold))
             unfinished = bool(jobs.still_running(self._db, [job_id]))
@@ -151,16 +141,16 @@ class Worker:
             raise JobEnded
 
     def _attempt(self, job: Job, log: EventLog) -> None:
-        handler = self._handlers[job.kind]
+        kind = self._kinds[job.kind]
         try:
             if job.fruitless > _MOST_FRUITLESS_ATTEMPTS:
-                handler.fail_job(job, "This job was interrupted too many times.")
+                kind.fail(job, "This job was interrupted too many times.")
                 return
             if job.waiting:
                 log.add(Status(text="Starting"))
             if job.attempts > 1:
                 log.add(Reset())
-            handler.run_job(job, DurableSteps(log))
+            kind.run(job, DurableSteps(log))
         except StepsChanged as changed:
             log.check()
             logger.warning("Job %s has other steps now; it goes back to %d", job.id, changed.place)
@@ -174,10 +164,10 @@ class Worker:
             log.check()
             if isinstance(error, SourcebookError):
                 logger.warning("Job failed: %s", error)
-                handler.fail_job(job, str(error))
+                kind.fail(job, str(error))
             else:
                 logger.exception("Job %s failed", job.id)
-                handler.fail_job(job, DISK_FULL if disk_was_full(error) else UNEXPECTED)
+                kind.fail(job, DISK_FULL if disk_was_full(error) else UNEXPECTED)
 
     def _go_back(self, job_id: str, place: int) -> None:
         from dbos import DBOS

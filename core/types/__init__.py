@@ -39,8 +39,10 @@ from core.types.events import (
     EVENT,
     ClaimChecked,
     Draft,
+    Emit,
     Event,
     Finished,
+    PlanFinished,
     PlanMade,
     Reset,
     SourcesFound,
@@ -48,6 +50,7 @@ from core.types.events import (
     StepTaken,
     ThreadStarted,
     Token,
+    no_events,
 )
 from core.types.evidence import Claim, EvidenceSpan, Hit, Passage, PassageRef, Source
 from core.types.library import (
@@ -63,6 +66,7 @@ from core.types.library import (
     Upload,
 )
 from core.types.limits import DocumentFilter, WebFilters
+from core.types.notices import Notice, Noticed, coded
 
 __all__ = [
     "DEFAULT_COLLECTION",
@@ -80,6 +84,7 @@ __all__ = [
     "DocumentFilter",
     "DocumentInfo",
     "Draft",
+    "Emit",
     "Estimate",
     "Event",
     "EvidenceSpan",
@@ -87,10 +92,13 @@ __all__ = [
     "Hit",
     "Image",
     "ModelCall",
+    "Notice",
+    "Noticed",
     "PageImage",
     "Passage",
     "PassageRef",
     "Plan",
+    "PlanFinished",
     "PlanMade",
     "Progress",
     "Question",
@@ -123,5 +131,7 @@ __all__ = [
     "User",
     "Verdict",
     "WebFilters",
+    "coded",
+    "no_events",
     "no_progress",
 ]

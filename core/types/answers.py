@@ -8,6 +8,10 @@ from pydantic import BaseModel, Field
 from core.types.basics import Depth, Scope
 from core.types.evidence import Claim, Source
 from core.types.limits import DocumentFilter, Limits, WebFilters
+from core.types.notices import Noticed
+
+# The tool that a table across documents names in its steps.
+READ_DOCUMENT = "read_document"
 
 
 class ModelCall(BaseModel):
@@ -109,18 +113,17 @@ class ResearchQuestion(Question):
     table: bool | None = Field(None, description="A row for each document; unset, by the wording.")
 
 
-class Plan(BaseModel):
+class Plan(Noticed):
     """What a research run would do. With `table`, it visits `documents` documents instead."""
 
     plan: list[str]
     table: bool = False
     documents: int = 0
     estimate: Estimate = Estimate()
-    notices: list[str] = []
     usage: Usage = Field(Usage(), description="What the planning itself used.")
 
 
-class Answer(BaseModel):
+class Answer(Noticed, BaseModel):
     """The outcome of a question. `text` is Markdown from a model, or plain quotations."""
 
     status: Literal["answered", "declined", "failed"]
@@ -130,7 +133,6 @@ class Answer(BaseModel):
     text: str = ""
     sources: list[Source] = []
     claims: list[Claim] = []
-    notices: list[str] = []
     usage: Usage = Usage()
     error: str | None = None
     error_code: str | None = Field(None, description="The failure's code as in errors, if known.")
@@ -151,6 +153,11 @@ class Answer(BaseModel):
     table: list[Row] | None = Field(None, description="A report's rows, one for each document.")
     estimate: Estimate | None = Field(None, description="What was expected before the run.")
 
+    @property
+    def is_table(self) -> bool:
+        """One that was stopped has no rows, only the steps that read its documents."""
+        return self.table is not None or any(step.tool == READ_DOCUMENT for step in self.steps)
+
     def limited_to(self) -> str:
         """A sentence, or nothing if the question had no limits."""
         limits = Limits(documents=self.documents, filter=self.filter, web=self.web)
@@ -158,13 +165,12 @@ class Answer(BaseModel):
         return limits.within("web" if web_only else "both").sentence()
 
 
-class CheckReport(BaseModel):
+class CheckReport(Noticed):
     """`text` is the checked text with its citations mended; claims' offsets point into it."""
 
     claims: list[Claim]
     text: str
     sources: list[Source]
-    notices: list[str] = []
     usage: Usage = Usage()
 
 

@@ -1,10 +1,11 @@
 """What a running job tells whoever watches it."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from core.types.answers import Answer, Estimate, Search, Step
+from core.types.answers import Answer, Estimate, Plan, Search, Step
 from core.types.evidence import Claim, Source
 
 
@@ -58,6 +59,14 @@ class Finished(Answer):
     type: Literal["result"] = "result"
 
 
+class PlanFinished(Plan):
+    """The result of a job that only plans."""
+
+    type: Literal["plan_result"] = "plan_result"
+
+
+# A job's last event.
+Outcome = Finished | PlanFinished
 Event = (
     ThreadStarted
     | Status
@@ -67,9 +76,14 @@ Event = (
     | Token
     | Reset
     | ClaimChecked
-    | Finished
+    | Outcome
 )
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+Emit = Callable[[Event], None]
+
+
+def no_events(_event: Event) -> None:
+    """The `emit` of a caller that shows none."""
 
 
 class Draft(BaseModel):
@@ -84,6 +98,7 @@ class Draft(BaseModel):
     searches: list[Search] = []
     claims: list[Claim] = []
     result: Answer | None = None
+    planned: Plan | None = None
 
     def apply(self, event: Event) -> None:
         match event:
@@ -105,3 +120,5 @@ class Draft(BaseModel):
                 self.claims = sorted([*others, event.claim], key=lambda claim: claim.start)
             case Finished():
                 self.result = event
+            case PlanFinished():
+                self.planned = event

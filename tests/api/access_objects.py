@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from psycopg import sql
 
 from core.config import ROOT
+from core.evals.evaluation import Evaluation
 from core.types.digests import DigestRequest
 from core.types.evaluation import Case, RunRequest
 from core.types.explain import ExplainConfig
@@ -46,7 +47,7 @@ def make_objects(app, user, client, secret):
     explainer, _ = explaining.create(user, lambda: [explaining.paste(fact)], ExplainConfig())
     explaining.run(user, explainer.job_id)
     case = Case(question=question, facts=["six"], documents=["ferry.txt"])
-    saved_case = app.evaluation.cases.add(user, case, private)
+    saved_case = Evaluation(app).cases.add(user, case, private)
     request = RunRequest(suite="retrieval", collection=private).model_dump() | {"wait": True}
     run_id = client.post("/api/eval", json=request).json()["run_id"]
     check = start_check(user, CheckRequest(fact, (fact,)))
@@ -87,7 +88,7 @@ def tidied(app, owner):
         (app.people.listing, "name", app.erasing.user),
         (app.digests.listing, "id", app.digests.delete),
         (app.explaining.jobs, "job_id", app.explaining.delete),
-        (app.evaluation.history, "run_id", app.evaluation.delete),
+        (Evaluation(app).history, "run_id", Evaluation(app).delete),
         (app.chat.threads, "id", app.chat.delete),
         (app.library.collections, "name", app.library.delete_collection),
     )

@@ -8,10 +8,12 @@ import socket
 import threading
 from contextlib import contextmanager
 
+import pytest
 import uvicorn
 
 from core.api import Guard, create_api
 from core.config import ROOT
+from core.evals.evaluation import Evaluation
 from core.types import Question
 from core.types.digests import DigestRequest
 from core.types.evaluation import Case, RunRequest
@@ -33,13 +35,20 @@ class NoFetcher:
         return self
 
 
-def confine(app):
+@contextmanager
+def confined(app):
     app.context.fetcher = NoFetcher()
-    start, estimate = app.evaluation.start, app.evaluation.estimate
+    start, estimate = Evaluation.start, Evaluation.estimate
     harmless = {"data": None, "embedding_models": [], "ablations": [], "refit": False}
     quick = harmless | {"suite": "retrieval", "collection": "default"}
-    app.evaluation.start = lambda user, asked: start(user, asked.model_copy(update=quick))
-    app.evaluation.estimate = lambda user, asked: estimate(user, asked.model_copy(update=harmless))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Evaluation, "start", _overriding(start, quick))
+        patch.setattr(Evaluation, "estimate", _overriding(estimate, harmless))
+        yield
+
+
+def _overriding(method, fields):
+    return lambda self, user, asked: method(self, user, asked.model_copy(update=fields))
 
 
 def script(model):
@@ -59,12 +68,14 @@ def script(model):
 
 @contextmanager
 def serving(app):
-    confine(app)
     app.accounts.prepare()
     app.start_worker()
     config = uvicorn.Config(Guard(create_api(app), app), log_config=None, lifespan="off")
     server = uvicorn.Server(config)
-    with socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener:
+    with (
+        confined(app),
+        socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener,
+    ):
         listener.bind(("127.0.0.1", 0))
         listener.listen()
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -90,9 +101,9 @@ def furnish(app):
         return app.explaining.run(owner, name).job_id
 
     case = Case(question=QUESTION, facts=["1932"], documents=["bridge.md"])
-    saved = app.evaluation.cases.add(owner, case, "default")
+    saved = Evaluation(app).cases.add(owner, case, "default")
     comparing = RunRequest(suite="retrieval", collection="default", ablations=["retriever"])
-    run = app.evaluation.run(owner, comparing)
+    run = Evaluation(app).run(owner, comparing)
     link = app.sharing.share_thread(owner, answer.thread_id)
     digest = app.digests.create(owner, DigestRequest(question=QUESTION))
     app.digests.run(owner, digest.id)

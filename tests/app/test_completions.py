@@ -68,7 +68,7 @@ def test_without_a_model_a_follow_up_keeps_its_subject(app, owner, tmp_path):
     stock(app, tmp_path)
     asked = ["Hello", "When did the Aldmoor Bridge open?", "How long is its span?\x00"]
     messages = [{"role": "user", "content": text} for text in [*asked, "Who designed it?"]]
-    *_, answer = app.chat.ask(owner, CompletionRequest(model="", messages=messages).question())
+    answer = app.chat.ask(owner, CompletionRequest(model="", messages=messages).question())
     assert "Aldmoor Bridge" in answer.query
     for words in ("Tova Lindqvist", "Quoted from the sources, word for word.", "bridge.md"):
         assert words in as_message(answer)

@@ -85,7 +85,7 @@ def test_a_removed_document_is_never_a_search_of_all_and_a_purge_takes_its_name(
     app.people.share_collection(owner, "coast")
     ada, limits = add_member(app, "ada"), Limits(documents=[team.SECRET])
     place = {"collection": "owner/coast", "scope": "documents"}
-    list(app.chat.ask(ada, Question(text="hello", thread_id="t", **place, **dict(limits))))
+    app.chat.ask(ada, Question(text="hello", thread_id="t", **place, **dict(limits)))
     app.chat.choose(owner, "draft", Choices(**place, limits=limits))
     follow_up = Question(text="When does the ferry leave?", thread_id="t")
 

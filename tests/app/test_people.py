@@ -122,7 +122,7 @@ def test_a_shared_collection_is_read_by_all_until_it_is_unshared(app, owner, ada
     assert library.documents(owner) == []
     [document] = library.documents(owner, name)
     assert library.original(owner, document.id)[2] == FERRY.encode()
-    *_, answer = app.chat.ask(owner, Question(text="When does the ferry leave?", collection=name))
+    answer = app.chat.ask(owner, Question(text="When does the ferry leave?", collection=name))
     assert "six" in answer.text
 
     for change in (

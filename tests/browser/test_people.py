@@ -59,7 +59,7 @@ def wren(site, writer, tmp_path):
         writer.answer_calls = []
         writer.reply("The bridge opened in 1932 [1].")
         question = Question(text="When did the Aldmoor Bridge open?", collection="owner/harbour")
-        list(app.chat.ask(member, question))
+        app.chat.ask(member, question)
         yield
         app.erasing.user(owner, "wren")
         app.erasing.collection(owner, "harbour")

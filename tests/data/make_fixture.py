@@ -14,6 +14,7 @@ from core.app import App
 from core.app.backup import back_up, restore
 from core.config import ROOT
 from core.errors import Forbidden
+from core.evals.evaluation import Evaluation
 from core.store.migrate import files_in
 from core.types import Question, WebFilters
 from core.types.evaluation import Case, Evidence
@@ -60,7 +61,7 @@ def fill(app, model):
     team.answer(app, owner, Question(text="When does the ferry leave?", thread_id="limited"))
     evidence = [Evidence(document="fares.md", text="412")]
     case = Case(question="What did Skerrow earn?", answer="412,000 crowns", evidence=evidence)
-    app.evaluation.cases.add(owner, case, "default")
+    Evaluation(app).cases.add(owner, case, "default")
 
     app.profile.edit.save_text(owner, "about", "# Wren Fictional\n\nWren keeps a ferry's engines.")
     app.profile.edit.save_pair(owner, "Where do you work?", "On the Skerrow ferry.")

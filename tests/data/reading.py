@@ -9,6 +9,7 @@ import tantivy
 from psycopg import sql
 from pydantic_core import to_jsonable_python
 
+from core.evals.evaluation import Evaluation
 from core.retrieval.terms import terms
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -85,7 +86,7 @@ def everything(app):
 
 def _of_user(app, user):
     collections = app.library.collections(user)
-    runs = app.evaluation.history(user)
+    runs = Evaluation(app).history(user)
     return {
         "tokens": app.accounts.tokens(user),
         "collections": collections,
@@ -101,12 +102,12 @@ def _of_user(app, user):
         "uploads": [app.library.uploads(user, c.name) for c in collections],
         "threads": {t.id: app.chat.thread(user, t.id) for t in app.chat.threads(user)},
         "explainers": [app.explaining.job(user, job.job_id) for job in app.explaining.jobs(user)],
-        "cases": [app.evaluation.cases.list(user, c.name) for c in collections],
+        "cases": [Evaluation(app).cases.list(user, c.name) for c in collections],
         "runs": runs,
         "transcripts": [
-            app.evaluation.transcript(user, run.run_id, row.number, row.variant)
+            Evaluation(app).transcript(user, run.run_id, row.number, row.variant)
             for run in runs
-            for row in app.evaluation.rows(user, run.run_id)
+            for row in Evaluation(app).rows(user, run.run_id)
         ],
         "links": app.sharing.links(user),
         "digests": [

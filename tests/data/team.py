@@ -3,6 +3,7 @@
 import re
 import threading
 
+from core.evals.evaluation import Evaluation
 from core.types import Question, ResearchQuestion
 from core.types.digests import DigestRequest
 from core.types.evaluation import Case, RunRequest
@@ -68,15 +69,15 @@ def settle_in(app, model):
     app.explaining.create(
         ada, lambda: [app.explaining.from_thread(ada, "both")], ExplainConfig(), "of-both"
     )
-    app.evaluation.case_from_turn(ada, "both", app.chat.thread(ada, "both").turns[0].id)
+    Evaluation(app).case_from_turn(ada, "both", app.chat.thread(ada, "both").turns[0].id)
     for question, fact, name in (
         (LIT, "Ozymund", SECRET),
         ("Who designed it?", "Tova", "bridge.md"),
     ):
-        app.evaluation.cases.add(
+        Evaluation(app).cases.add(
             ada, Case(question=question, facts=[fact], documents=[name]), "coast"
         )
-    run = app.evaluation.run(ada, RunRequest(suite="retrieval", collection="coast"))
+    run = Evaluation(app).run(ada, RunRequest(suite="retrieval", collection="coast"))
     assert run.state == "done", run.error
     digest = app.digests.create(
         ada,

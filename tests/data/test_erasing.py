@@ -12,6 +12,7 @@ from core.cli import run
 from core.engine.citations.markers import find_markers
 from core.engine.walk import tables as ask_tables
 from core.errors import BadInput, Forbidden, NotFound
+from core.evals.evaluation import Evaluation
 from core.types import Question
 from core.types.digests import DigestRequest
 from core.types.evaluation import RunRequest
@@ -116,13 +117,13 @@ def test_a_removed_document_stays_only_where_the_reply_says_until_it_is_purged(s
     assert b"This was purged" in app.digests.feed(digest.feed_path.rpartition("/")[2])
     for format in ("md", "html", "csv", "table"):
         assert app.exports.thread(ada, "table", format).data
-    assert [case.facts for case in app.evaluation.cases.list(ada, "coast")] == [["Tova"]]
+    assert [case.facts for case in Evaluation(app).cases.list(ada, "coast")] == [["Tova"]]
     assert [hit.name for hit in app.library.search(ada, "bridge", "coast")] == ["bridge.md"]
 
 
 def transcripts(app, user):
-    [evaluated] = app.evaluation.history(user)
-    return json.loads(app.evaluation.export(user, evaluated.run_id, "json").data)["results"]
+    [evaluated] = Evaluation(app).history(user)
+    return json.loads(Evaluation(app).export(user, evaluated.run_id, "json").data)["results"]
 
 
 def test_a_teammate_purges_only_their_own_copy(stopped):
@@ -209,7 +210,7 @@ def test_a_running_evaluation_loses_its_copies(stopped):
         if task == "Running cases" and app.library.count(ada, "coast") == 2:
             app.library.remove(ada, [SECRET], "coast", purge=True)
 
-    evaluated = app.evaluation.run(
+    evaluated = Evaluation(app).run(
         ada, RunRequest(suite="retrieval", collection="coast"), remove_midway
     )
     assert evaluated.error == deletion_traces.REMOVED_MEANWHILE
@@ -218,10 +219,14 @@ def test_a_running_evaluation_loses_its_copies(stopped):
 
 def test_an_answer_saved_after_the_purge_is_purged_by_the_upkeep(app, owner, tmp_path):
     stock(app, tmp_path / "files", {SECRET: LIGHTHOUSE})
-    events = app.chat.ask(owner, Question(text=LIT, thread_id="t"))
-    next(event for event in events if event.type == "sources")
-    app.library.remove(owner, [SECRET], purge=True)
-    assert "Ozymund" in list(events)[-1].text
+
+    def remove_once_found(event):
+        if event.type == "sources":
+            app.library.remove(owner, [SECRET], purge=True)
+
+    assert (
+        "Ozymund" in app.chat.ask(owner, Question(text=LIT, thread_id="t"), remove_once_found).text
+    )
     deletion_traces.finish_erasing(app.context)
     assert traces(app, CANARIES) == set()
     answer = assert_sound(app, owner, "t")

@@ -10,6 +10,7 @@ from core.app import App
 from core.config import ROOT
 from core.errors import BadInput, Conflict
 from core.evals.datasets import write_rows
+from core.evals.evaluation import Evaluation
 from core.evals.suites import answers
 from core.types.evaluation import RunRequest
 from tests.conftest import CACHE
@@ -41,7 +42,7 @@ def app(env, tmp_path_factory):
 
 def run_with(app, model, responder, **more):
     model.responder = responder
-    return app.evaluation.run(app.accounts.owner(), ANSWERS.model_copy(update=more))
+    return Evaluation(app).run(app.accounts.owner(), ANSWERS.model_copy(update=more))
 
 
 def test_invented_facts_show_as_falling_scores(app, owner, model):
@@ -49,7 +50,7 @@ def test_invented_facts_show_as_falling_scores(app, owner, model):
     for name in ("fact_coverage", "fact_coverage_judged", "faithfulness", "faithfulness_judged"):
         assert (honest.metrics[name], invented.metrics[name]) == (1, 0)
     assert (honest.metrics["correct"], honest.metrics["right_declines"]) == (1, 1)
-    case = app.evaluation.transcript(owner, invented.run_id, 1)
+    case = Evaluation(app).transcript(owner, invented.run_id, 1)
     assert (case.passed, case.judged_claims, case.passages[0].facts) == (False, [False], ["1932"])
     assert "1951" in case.answer.text
     assert app.chat.threads(owner) == []
@@ -71,9 +72,9 @@ def test_repair_is_compared_and_marked_circular(app, owner, model):
     assert (on["citation_recall"].value, off["citation_recall"].value) == (1, 0)
     assert (on["faithfulness"].circular, off["faithfulness"].circular) == (True, False)
     assert "faithfulness_judged" not in on
-    app.evaluation.apply(owner, run.run_id, "default", "repair=off")
+    Evaluation(app).apply(owner, run.run_id, "default", "repair=off")
     assert ask(app, CASES[0].question).claims[0].citations == []
-    app.evaluation.apply(owner, run.run_id, "default", "baseline")
+    Evaluation(app).apply(owner, run.run_id, "default", "baseline")
     assert ask(app, CASES[0].question).claims[0].citations == [1]
 
 
@@ -96,12 +97,12 @@ def test_a_turn_is_saved_as_a_case(app, owner, model):
     model.responder = answering(HONEST)
     thread_id = ask(app, "In which year did the bridge open?").thread_id
     [turn] = app.chat.thread(owner, thread_id).turns
-    case = app.evaluation.case_from_turn(owner, thread_id, turn.id)
+    case = Evaluation(app).case_from_turn(owner, thread_id, turn.id)
     assert ("1932" in case.facts, case.documents, case.origin) == (True, ["bridge.md"], "chat")
-    assert app.evaluation.case_from_turn(owner, thread_id, turn.id) == case
+    assert Evaluation(app).case_from_turn(owner, thread_id, turn.id) == case
     with pytest.raises(Conflict):
-        app.evaluation.cases.update(owner, case.id, CASES[0])
-    app.evaluation.cases.remove(owner, [case.id])
+        Evaluation(app).cases.update(owner, case.id, CASES[0])
+    Evaluation(app).cases.remove(owner, [case.id])
 
 
 def held_at_second_answer(model):
@@ -119,16 +120,16 @@ def test_jobs_resume_stop_and_draft(app, owner, model, env):
     release, calls = held_at_second_answer(model)
     with closing(App.open(env)) as first:
         first.start_worker()
-        run_id = first.evaluation.start(owner, ANSWERS).run_id
+        run_id = Evaluation(first).start(owner, ANSWERS).run_id
         eventually(lambda: len(calls()) == 3)
-    assert (app.evaluation.get(owner, run_id).state, len(app.evaluation.rows(owner, run_id))) == (
+    assert (Evaluation(app).get(owner, run_id).state, len(Evaluation(app).rows(owner, run_id))) == (
         "running",
         1,
     )
     release.set()
     with closing(App.open(env)) as second:
         second.start_worker()
-        evaluation = second.evaluation
+        evaluation = Evaluation(second)
         eventually(lambda: evaluation.get(owner, run_id).state != "running")
         run = evaluation.get(owner, run_id)
         assert (run.state, run.metrics["correct"]) == ("done", 1)
@@ -153,8 +154,8 @@ def test_jobs_resume_stop_and_draft(app, owner, model, env):
         }
         model.responder = lambda _: json.dumps(draft)
         with pytest.raises(BadInput):
-            evaluation.drafts.start(owner, "default", 0)
-        job_id = evaluation.drafts.start(owner, "default", 5)
+            evaluation.drafts.queue(owner, "default", 0)
+        job_id = evaluation.drafts.queue(owner, "default", 5)
         eventually(lambda: not evaluation.drafts.progress(owner, job_id).running)
         assert evaluation.drafts.progress(owner, job_id).status.startswith("Added 1 of 3")
         case = evaluation.cases.list(owner, "default")[-1]
@@ -192,13 +193,13 @@ def test_a_folder_with_evidence_pages_gives_reach_by_depth(
     run = run_with(app, model, respond, collection=None, data=str(tmp_path), ablations=["depth"])
     assert (run.metrics["reach"], run.metrics["correct_judged"]) == (0.5, 0.75)
     assert (run.headline, "correct" in run.metrics) == ("correct_judged", False)
-    assert app.evaluation.transcript(owner, run.run_id, 2).reached == [True, False]
+    assert Evaluation(app).transcript(owner, run.run_id, 2).reached == [True, False]
     [table] = run.ablations
     assert (table.metric, list(table.rows.values())) == ("reach", ["Quick", "Thorough"])
     assert [call.args[0].depth for call in asked.call_args_list] == ["thorough"] * 4 + ["quick"] * 4
     assert run.metrics["characters_read"] > run.metrics["characters"]
     with pytest.raises(BadInput, match="nor is depth"):
-        app.evaluation.apply(owner, run.run_id, "default", "depth=quick")
+        Evaluation(app).apply(owner, run.run_id, "default", "depth=quick")
 
     rows[0]["evidence"][0]["page"] = 0
     write_rows(tmp_path / "questions.jsonl", rows)

@@ -10,7 +10,7 @@ from core.config import ROOT
 from core.jobs.steps import DirectSteps
 from core.text.sentences import split_sentences
 from core.types.explain import ExplainConfig
-from core.workflows.explain.job import Runs
+from core.workflows.explain.job import ExplainJob
 from core.workflows.explain.sentences import sentences_of
 from core.workflows.explain.shapes import Dossier, Draft
 from core.workflows.explain.waves import run_wave
@@ -29,7 +29,7 @@ def measure(app, script):
     def rejected(source, sentences):
         draft = Draft(title="", sections=[], takeaways=sentences, limitations=[])
         config = ExplainConfig(levels=["beginner"])
-        tools = Runs(app.context).tools(app.explaining.paste(source), config, DirectSteps())
+        tools = ExplainJob(app.context).tools(app.explaining.paste(source), config, DirectSteps())
         _, dossier = run_wave("qa_a_complete", Dossier(drafts={"beginner": draft}), tools)
         failed = [claim for claim in dossier.claims["beginner"] if claim.fails]
         # What the script's own choice of evidence spoils is not the veto's doing.

@@ -5,7 +5,7 @@ import pytest
 from core.errors import ModelFailed, Unavailable
 from core.jobs.steps import DirectSteps
 from core.types.explain import ExplainConfig
-from core.workflows.explain.job import Runs
+from core.workflows.explain.job import ExplainJob
 from core.workflows.explain.sentences import assemble
 from core.workflows.explain.shapes import Dossier, Draft
 from core.workflows.explain.waves import run_wave
@@ -31,7 +31,7 @@ def check(app, script):
         body = {"sections": [{"text": "\n\n".join(sentences)}]} if sentences else {}
         draft = Draft(**DRAFTS["beginner"] | body | parts)
         config = ExplainConfig(levels=["beginner"])
-        tools = Runs(app.context).tools(app.explaining.paste(RICH), config, DirectSteps())
+        tools = ExplainJob(app.context).tools(app.explaining.paste(RICH), config, DirectSteps())
         state, dossier = run_wave("qa_a_complete", Dossier(drafts={"beginner": draft}), tools)
         claims = dossier.claims["beginner"]
         assert state == ("rejected_qa" if any(claim.fails for claim in claims) else "approved")

@@ -7,6 +7,7 @@ import pytest
 
 from core.config import ROOT
 from core.errors import BadInput, Conflict
+from core.evals.evaluation import Evaluation
 from core.types.evaluation import RunRequest
 from core.types.explain import LEVELS, artifact_schema
 from tests.explain.scripted import (
@@ -220,14 +221,14 @@ def test_the_gates_pass_on_a_careful_script_and_fail_on_a_lax_one(app, owner, sc
     before = app.explaining.jobs(owner)
     script.replies["judge"] = careful
     script.replies["self_check"] = lambda request: {"enough": "Coming" not in prompt_of(request)}
-    run = app.evaluation.run(owner, RunRequest(suite="explainer"))
+    run = Evaluation(app).run(owner, RunRequest(suite="explainer"))
     assert [run.metrics[f"g{n}"] for n in range(1, 6)] == [1] * 5
     assert app.explaining.jobs(owner) == before
 
     script.replies["judge"] = ruling_on("cool", quotes=["Shaded stops were 3.1 °C cooler"])
     script.replies["briefing"] = BRIEFING | {"figures": []}
-    run = app.evaluation.run(owner, RunRequest(suite="explainer"))
+    run = Evaluation(app).run(owner, RunRequest(suite="explainer"))
     assert [run.metrics[f"g{n}"] for n in range(1, 6)] == [0, 1, 0, 0, 1]
 
     script.replies["write advanced"] = Scripted("No.", status=400)
-    assert app.evaluation.run(owner, RunRequest(suite="explainer")).metrics["g5"] == 0
+    assert Evaluation(app).run(owner, RunRequest(suite="explainer")).metrics["g5"] == 0

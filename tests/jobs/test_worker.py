@@ -20,6 +20,8 @@ from tests.waiting import eventually
 class Shop:
     """A worker with room for two queued jobs. A job's outcome is what its function returns."""
 
+    queued = True
+
     def __init__(self, db):
         self.db, self.works, self.left = db, {}, Counter()
         self.owner = db.row("insert into users (name) values ('someone') returning id::text")["id"]
@@ -38,13 +40,13 @@ class Shop:
         self.worker.enqueue(job := self.create(work))
         return job
 
-    def run_job(self, job, steps):
+    def run(self, job, steps):
         try:
             self.end(job.id, text=self.works[job.id](steps))
         finally:
             self.left[job.id] += 1
 
-    def fail_job(self, job, reason):
+    def fail(self, job, reason):
         self.end(job.id, error=reason)
 
     def end(self, job, **outcome):

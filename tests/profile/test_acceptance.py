@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from core.evals.evaluation import Evaluation
 from core.types.evaluation import RunRequest
 from core.types.profile import CURATED, UNKNOWN
 from core.workflows.profile import workflow
@@ -149,7 +150,7 @@ def test_a_named_employer_or_skill_does_not_make_any_line_the_answer(site):
 
 
 def test_the_sample_profile_passes_its_gates(site):
-    metrics = site.app.evaluation.run(site.owner, RunRequest(suite="profile")).metrics
+    metrics = Evaluation(site.app).run(site.owner, RunRequest(suite="profile")).metrics
     assert metrics["recall@5"] >= 0.95
     assert metrics["answered"] >= 0.85 and metrics["unknown"] >= 0.95
     assert metrics["curated_right"] >= 0.8

@@ -12,7 +12,7 @@ from core.api.routes import create_api
 from core.cli import run
 from core.errors import Conflict, NotFound, Unavailable
 from core.store import threads
-from core.types import Answer, EvidenceSpan, Passage, Search, Step, Usage
+from core.types import Answer, EvidenceSpan, Notice, Passage, Search, Step, Usage
 from core.types.explain import ExplainConfig
 from tests.explain.scripted import RICH, Script
 from tests.library import ask, stock
@@ -42,11 +42,13 @@ def test_a_page_shows_the_cited_passages_and_nothing_else(app, owner):
     answer = report().model_copy(deep=True)
     answer.sources[0].name = answer.sources[0].title = "secret-folder/bridge.pdf"
     answer.sources[1].url = "https://tova:secret-password@ferry.example/fares"
-    answer.text += "\n- The search stopped at a secret cap, so the report rests on less."
     answer.query, answer.plan = "secret query", ["secret plan", "secret plan two"]
     answer.searches = [Search(where="documents", query="secret search")]
-    answer.steps = [Step(number=1, tool="read_document", input="secret.md")]
-    answer.notices, answer.suggestions = ["secret.md was not read."], ["secret suggestion"]
+    answer.steps = [Step(number=1, tool="search_documents", input="secret.md")]
+    answer.notices, answer.suggestions = (
+        [Notice("document", "secret.md was not read.")],
+        ["secret suggestion"],
+    )
     answer.model, answer.usage = "secret-model", Usage(calls=1, input_tokens=7777, cost_usd=0.4321)
     # The check found the nearest sentence for an uncited claim in a source that nothing cites.
     penguins = next(claim for claim in answer.claims if "Penguins" in claim.text)
@@ -70,6 +72,7 @@ def test_a_table_names_only_the_documents_that_it_cites(app, owner):
     answer = answer.model_copy(deep=True)
     answer.claims = [claim for claim in answer.claims if claim.citations]
     answer.sources[0].name = "secret/bridge.pdf"
+    answer.steps = [Step(number=1, tool="read_document", input="secret.md")]
     link = app.sharing.share_thread(owner, "t", save(app, owner, answer))
 
     assert link.kind == "report" and "secret" not in page(app, link)

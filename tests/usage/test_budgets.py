@@ -5,6 +5,7 @@ import pytest
 
 from core.engine.check.judge.second_opinion import with_second_opinions
 from core.errors import BudgetHeld, BudgetSpent, Conflict, Forbidden
+from core.evals.evaluation import Evaluation
 from core.llm import Model
 from core.types import Claim, EvidenceSpan, Passage, ResearchQuestion, Source
 from core.types.evaluation import RunRequest
@@ -130,7 +131,7 @@ def test_with_the_budget_spent_no_workflow_calls_a_model(open_app, model, tmp_pa
     assert (answer.status, answer.claims) == ("failed", []) and "daily budget" in answer.error
     [turn] = app.chat.thread(owner, answer.thread_id).turns
     assert (turn.question, turn.answer.sources[0].name) == (question, "ferry.md")
-    *_, report = app.research.run(owner, ResearchQuestion(text=question))
+    report = app.research.run(owner, ResearchQuestion(text=question))
     assert report.status == "failed" and "daily budget" in report.error
 
     source = Source(n=1, name="ferry", title="Ferry", passages=[Passage(text=FERRY)])
@@ -173,7 +174,7 @@ def test_an_evaluation_stops_rather_than_score_a_refused_case(open_app, model, t
     app = with_cases(open_app(**model.env(), BUDGET_USER_TOKENS="150"), tmp_path)
     model.responder = answering(HONEST)
     owner = app.accounts.owner()
-    run = app.evaluation.run(owner, RunRequest(suite="answers", collection="default"))
+    run = Evaluation(app).run(owner, RunRequest(suite="answers", collection="default"))
     assert (run.state, run.metrics.get("correct")) == ("failed", None)
     assert "daily budget" in run.error and len(model.calls) == 1
 

@@ -79,7 +79,7 @@ def test_a_teammate_pays_for_their_own_searches(open_app, member, tmp_path):
         app.usage.set_user_budget(owner, "owner", Budget(tokens=0))
         app.library.search(member, "ferry", "owner/default")
         assert app.usage.report(member).total.calls == 1
-        *_, answer = app.chat.ask(member, Question(text=QUESTION, collection="owner/default"))
+        answer = app.chat.ask(member, Question(text=QUESTION, collection="owner/default"))
         assert "budget" not in answer.model_dump_json()
         assert app.usage.report(member).total.calls > 1
         assert "daily budget of “owner”" in " ".join(ask(app, QUESTION).notices)

@@ -1,7 +1,6 @@
 """A scripted writer with the real checker."""
 
 import json
-from contextlib import closing
 
 import pytest
 
@@ -9,7 +8,7 @@ from core.engine.check.judge.second_opinion import with_second_opinions
 from core.errors import BadInput, NotFound
 from core.llm import Model
 from core.types import Claim, EvidenceSpan, Passage, Question, Source
-from tests.library import BRIDGE, FERRY, ask, stock
+from tests.library import BRIDGE, FERRY, ask, events_of, stock
 from tests.servers.models import prompt_of
 from tests.servers.web import SearxngServer, SiteServer
 
@@ -61,8 +60,14 @@ def test_a_mark_arrives_while_the_text_is_still_streaming(app, owner, model):
     app.load_local_models()
     chunks = ["The Aldmoor Bridge opened in 1932 [1]. ", "Its", *[" very"] * 3000, " END."]
     model.reply(chunks=chunks, delay=0.01)
-    with closing(app.chat.ask(owner, Question(text=QUESTION))) as events:
-        first = next(e for e in events if e.type == "claim" or "END" in getattr(e, "text", ""))
+
+    def until_the_first(event):
+        if event.type == "claim" or "END" in getattr(event, "text", ""):
+            raise KeyboardInterrupt(event)
+
+    with pytest.raises(KeyboardInterrupt) as interrupted:
+        app.chat.ask(owner, Question(text=QUESTION), until_the_first)
+    [first] = interrupted.value.args
     assert (first.type, first.claim.verdict) == ("claim", "supported")
 
 
@@ -73,7 +78,7 @@ def test_a_leading_mention_of_the_sources_is_not_part_of_the_claim(app, model):
 
 def test_strict_mode_never_shows_what_failed(app, owner, model):
     model.reply(MIXED)
-    *events, answer = app.chat.ask(owner, Question(text=QUESTION, strict=True))
+    *events, answer = events_of(app, Question(text=QUESTION, strict=True))
     assert (answer.text, answer.withheld) == ("The Aldmoor Bridge opened in 1932 [1].", 2)
     assert "2 of 3" in answer.notices[0]
     assert "statue" not in "".join(event.model_dump_json() for event in [*events, answer])

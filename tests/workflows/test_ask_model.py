@@ -4,7 +4,7 @@ import pytest
 
 from core.errors import BadInput
 from core.types import Question, WebFilters
-from tests.library import ask, stock
+from tests.library import ask, events_of, stock
 from tests.servers.models import prompt_of
 
 OPENED = "When did the Aldmoor Bridge open?"
@@ -19,7 +19,7 @@ def app(open_app, model, tavily, tmp_path):
 
 def test_sources_come_first_and_the_saved_turn_is_the_result(app, owner, model, tavily):
     model.reply(chunks=["It opened in 1932 [", "1]. It is red [7]."])
-    *events, result = app.chat.ask(owner, Question(text=OPENED))
+    *events, result = events_of(app, Question(text=OPENED))
     kinds = [event.type for event in events if event.type != "status"]
     assert kinds[:3] == ["thread", "sources", "token"]
     assert "".join(event.text for event in events if event.type == "token") == result.text

@@ -6,11 +6,11 @@ from contextlib import closing
 import pytest
 
 from core.app import App
-from core.engine.walk.looking import MOST_ROUNDS
+from core.engine.walk.answering import MOST_ROUNDS
 from core.types import Question
 from tests.conftest import CACHE
 from tests.documents.test_pdf_tables import pdf_of
-from tests.library import ask, stock
+from tests.library import ask, events_of, stock
 from tests.servers.model_protocols import Scripted
 from tests.servers.models import ModelServer, prompt_of, tools_of
 
@@ -126,7 +126,7 @@ def test_the_writer_looks_again_and_the_thread_keeps_only_what_it_cited(open_app
     model.reply(plan(("winter storms", [1])))
     model.reply("Let me look.", tools=[("search", {"query": "Osprey canteen pie"})])
     model.reply("The canteen serves osprey pie on Fridays [1].")
-    *events, result = app.chat.ask(owner, Question(text=SOLVENT))
+    *events, result = events_of(app, Question(text=SOLVENT))
     first, second = (call.json["messages"] for call in model.calls[1:])
     assert second[: len(first)] == first
     assert "osprey pie" in prompt_of(model.calls[2]) and "osprey pie" not in prompt_of(

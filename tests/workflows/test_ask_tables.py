@@ -12,12 +12,15 @@ from core.engine.walk.tables import look_at_tables
 from core.engine.walk.tables.compute import compute
 from core.engine.walk.tables.plan import Plan, Unclear
 from core.engine.walk.tables.rules import plan_for
-from core.engine.walk.tables.stating import state, with_rows
+from core.engine.walk.tables.stating import stated, with_rows
 from core.engine.walk.tables.table import tables_in
+from core.engine.walk.tools import tools_for
+from core.jobs.steps import DirectSteps
+from core.llm import Meter
 from core.retrieval.recutting import blocks_of
 from core.store.library import documents, passages
 from core.text.scales import scale_of
-from core.types import Answer, DocumentInfo
+from core.types import DocumentInfo, Question
 from tests.library import ask, stock
 from tests.servers.models import ModelServer, prompt_of
 
@@ -370,8 +373,10 @@ def test_each_part_of_a_result_points_at_its_own_rows(app, tmp_path):
     stored = passages.of_document(db, document.id)
     [table] = tables_in(document, blocks_of(documents.text(db, document.id), stored))
     plan = Plan(groups=[{"column": "Category"}], figures=figures("sum Amount"), order="lowest")
-    answer = Answer(status="answered", mode="model")
-    list(state(answer, with_rows(compute(table, plan), stored), db))
+    tools = tools_for(
+        app.context, app.accounts.owner().id, Question(text=""), DirectSteps(), Meter()
+    )
+    answer = stated(with_rows(compute(table, plan), stored), [], tools)
     every, printing, travel, rent = highlighted(answer)
     assert len(every) == 5 and len(travel) == 1 and len(rent) == 2
     assert [row.rpartition(" ")[2] for row in printing] == ["$86.50", "($20.00)"]

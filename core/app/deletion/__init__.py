@@ -36,7 +36,7 @@ class Erasing:
         """Remove all of the documents or, if one is unknown, none."""
         found = self._own(user, collection)
         stored = documents.named(self._db, found, names)
-        traces.stop_evaluations(self._core, found)
+        traces.give_up_copies(self._core, found)
         deletion.erase_documents(self._db, found.id, stored)
         wanted = {document.name for document in stored}
         if purge:
@@ -47,7 +47,7 @@ class Erasing:
 
     def collection(self, user: User, name: str, purge: bool = False) -> Erased:
         found = self._own(user, name)
-        traces.stop_evaluations(self._core, found)
+        traces.give_up_copies(self._core, found)
         deletion.erase_collection(self._db, found.id)
         return self._settle_collections(user, [found.id], purge)
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from core.errors import NotFound
-from core.evals.ending import end_run, remove_scratch
-from core.jobs import events
 from core.jobs.context import Context
+from core.jobs.kinds import kinds_of
 from core.store import deletion, jobs
 from core.store.deletion import jobs as jobs_to_delete
 from core.store.deletion import leftovers
@@ -21,34 +20,22 @@ REMOVED_MEANWHILE = "A document that it was reading has been removed. Try again.
 _REBUILT_BY_A_COMMAND, _REBUILT_IN_A_REQUEST = 20_000, 2000
 
 
-def stop_evaluations(core: Context, collection: Collection) -> None:
-    """A run works on copies of the collection."""
-    for run_id in deletion.evaluations_running(core.db, collection):
-        end_run(core, collection.owner_id, run_id, "failed", REMOVED_MEANWHILE)
-    remove_scratch(core)
+def give_up_copies(core: Context, collection: Collection) -> None:
+    for kind in kinds_of(core).values():
+        kind.purge(collection, REMOVED_MEANWHILE)
 
 
 def clear_jobs(core: Context, *, only_recent: bool = False) -> None:
     """A job that has read an erased document fails if it is running, and else is forgotten."""
-    holding = jobs_to_delete.holding_erased(core.db, only_recent=only_recent)
+    kinds = kinds_of(core)
+    going_on = [name for name, kind in kinds.items() if kind.outlives_near_misses]
+    holding = jobs_to_delete.holding_erased(core.db, going_on, only_recent=only_recent)
     for job_id, owner_id in holding.items():
         if jobs_to_delete.silence(core.db, job_id):
             with suppress(NotFound):
-                _fail(core, jobs.owned(core.db, owner_id, job_id))
+                job = jobs.owned(core.db, owner_id, job_id)
+                kinds[job.kind].fail(job, REMOVED_MEANWHILE)
     jobs_to_delete.forget_checkpoints(core.db, list(holding))
-
-
-def _fail(core: Context, job: jobs.Job) -> None:
-    if job.kind in ("ask", "research"):
-        from core.app.answering import Answering
-
-        Answering(core).fail_job(job, REMOVED_MEANWHILE)
-    elif job.kind == "digest":
-        from core.workflows.digest.job import Runs
-
-        Runs(core).fail_job(job, REMOVED_MEANWHILE)
-    else:
-        events.end_as_failed(core.db, job.id, REMOVED_MEANWHILE)
 
 
 def clear_files(core: Context, *, thorough: bool) -> list[str]:

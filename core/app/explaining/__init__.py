@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from core.errors import BadInput, BadSettings, Conflict, ModelFailed
 from core.jobs.context import Context
 from core.llm import configured_models
-from core.store import explainers, jobs
+from core.store import explainers
 from core.store.database import storable
 from core.store.explainers import Stored
 from core.types import Estimate, User
@@ -18,8 +18,7 @@ from core.types.explain import ENDED, ExplainConfig, Explainer, ExplainerSummary
 from core.types.exports import PAPER_FORMATS, Download
 
 if TYPE_CHECKING:
-    from core.jobs.worker import Handler
-    from core.workflows.explain.job import Runs
+    from core.workflows.explain.job import ExplainJob
     from core.workflows.explain.shapes import Dossier
 
 LONGEST_JOB_ID = 200
@@ -29,9 +28,6 @@ _POLL_SECONDS = 0.1
 class Explaining:
     def __init__(self, core: Context) -> None:
         self._core, self._db = core, core.db
-
-    def handlers(self) -> dict[str, "Handler"]:
-        return {"explain": self._runs()}
 
     def has_model(self) -> bool:
         return bool(configured_models(self._core.settings()))
@@ -181,21 +177,20 @@ class Explaining:
     def _begin(self, seen: Stored, *, to_end: bool) -> None:
         if seen.running or seen.state in ENDED:
             return
-        worker = self._core.running_worker()
-        given = {"explainer": seen.id, "turn": seen.turn, "to_end": to_end}
-        create = partial(
-            jobs.create, owner_id=seen.owner_id, kind="explain", given=given, worker=worker.id
-        )
+        from core.workflows.explain.job import ExplainInput
+
+        kind, given = self._runs(), ExplainInput(explainer=seen.id, turn=seen.turn, to_end=to_end)
+        create = partial(kind.create, owner_id=seen.owner_id, given=given)
         if run_id := explainers.begin_run(self._db, seen, create):
-            worker.enqueue(run_id)
+            kind.begin(run_id)
 
     def _owned(self, user: User, job_id: str) -> Stored:
         return explainers.owned(self._db, user.id, job_id)
 
-    def _runs(self) -> "Runs":
-        from core.workflows.explain.job import Runs
+    def _runs(self) -> "ExplainJob":
+        from core.workflows.explain.job import ExplainJob
 
-        return Runs(self._core)
+        return ExplainJob(self._core)
 
 
 def _checked_id(job_id: str | None) -> str:

@@ -3,23 +3,18 @@
 from dataclasses import replace
 from datetime import datetime
 
-from core.app.answering import stopped_notice
 from core.app.explaining.report import artifact, level_part
 from core.app.exports import title_of
 from core.engine.citations.revise import with_mended_citations
-from core.engine.walk.writing import CUT_OFF
 from core.export import Paper, Part
 from core.export.public import public_answer, with_evidence_only
 from core.export.threads import paper_of
 from core.store import sharing, threads
 from core.store.database import Database
 from core.store.sharing import Share
-from core.types import Answer, Turn
+from core.types import Answer
 from core.types.explain import Explainer, Explanation, Level
 from core.wording import counted
-
-# Notices name documents and settings. A reader is told only that a text is not whole.
-_UNFINISHED = {stopped_notice("answer"), stopped_notice("report"), CUT_OFF}
 
 
 def shared_paper(db: Database, share: Share) -> Paper:
@@ -27,7 +22,7 @@ def shared_paper(db: Database, share: Share) -> Paper:
         return _explainer(artifact(db, share.explainer_id))
     thread = threads.find(db, share.owner_id, share.thread_id or "")
     turns = [
-        _public_turn(turn)
+        turn.model_copy(update={"answer": public_answer(turn.answer)})
         for turn in (thread.turns if thread else [])
         if turn.id in share.turn_ids and turn.answer.status != "failed"
     ]
@@ -39,15 +34,6 @@ def shared_paper(db: Database, share: Share) -> Paper:
     paper = paper_of(title, turns)
     written = any(turn.answer.mode == "model" for turn in turns)
     return replace(paper, byline=_byline(turns[-1].created_at, written=written))
-
-
-def _public_turn(turn: Turn) -> Turn:
-    answer = public_answer(turn.answer)
-    if _UNFINISHED.intersection(turn.answer.notices):
-        answer.notices.append(f"This {answer.kind} ends before it was finished.")
-    if any(notice.startswith("Purged") for notice in turn.answer.notices):
-        answer.notices.append("What rested on a removed document has been taken out.")
-    return turn.model_copy(update={"answer": answer})
 
 
 def _explainer(job: Explainer) -> Paper:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
+from core.cli.base import FAILED, Options, evaluation_of, open_app, pass_options, shared_options
 from core.cli.evaluation import cases, runs
 from core.cli.evaluation.tables import as_json, as_text, forecast_line
 from core.cli.output import note, progress_bars
@@ -108,7 +108,7 @@ def _add_suite(suite: SuiteName) -> None:
         with open_app() as (app, owner):
             ablations = given.get("ablate", ())
             if "all" in ablations:
-                ablations = app.evaluation.suite(suite).ablations
+                ablations = evaluation_of(app).suite(suite).ablations
             request = RunRequest(
                 suite=suite,
                 collection=options.collection if "ablate" in given else None,
@@ -123,14 +123,14 @@ def _add_suite(suite: SuiteName) -> None:
                 refit=given.get("refit", False),
                 model_judges=given.get("model_judges", False),
             )
-            forecast = app.evaluation.estimate(owner, request)
+            forecast = evaluation_of(app).estimate(owner, request)
             if estimate:
                 readable = "\n".join([forecast_line(forecast), *forecast.notices])
                 options.report(forecast.model_dump(), readable)
                 return 0
             note(forecast_line(forecast))
             with progress_bars() as progress:
-                run = app.evaluation.run(owner, request, progress)
+                run = evaluation_of(app).run(owner, request, progress)
         options.report(as_json(run), as_text(run))
         problems = _unmet(run, fail_under, "under") + _unmet(run, fail_over, "over")
         if run.state != "done":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
+from core.cli.base import FAILED, Options, evaluation_of, open_app, pass_options, shared_options
 from core.cli.output import columns, note, progress_bars, spending
 from core.wording import counted
 
@@ -26,7 +26,7 @@ def cases() -> None:
 def list_cases(options: Options) -> None:
     """List the cases of --collection; without it, those of the shipped library."""
     with open_app() as (app, owner):
-        found = app.evaluation.cases.list(owner, options.collection)
+        found = evaluation_of(app).cases.list(owner, options.collection)
     table = columns([[str(case.id), case.origin, case.question] for case in found])
     options.report([case.model_dump() for case in found], table or "There are no cases yet.")
 
@@ -39,7 +39,7 @@ def import_cases(options: Options, file: BinaryIO) -> int:
     """Add a collection's cases from CSV or JSON Lines."""
     name, collection = getattr(file, "name", "input"), options.collection_or_default
     with open_app() as (app, owner):
-        added = app.evaluation.cases.import_file(owner, name, file.read(), collection)
+        added = evaluation_of(app).cases.import_file(owner, name, file.read(), collection)
     _report(options, added)
     return FAILED if added.skipped else 0
 
@@ -52,10 +52,10 @@ def draft(options: Options, count: int) -> int:
     """Have the language model write cases from a collection's passages."""
     collection = options.collection_or_default
     with open_app() as (app, owner):
-        drafts = app.evaluation.drafts
+        drafts = evaluation_of(app).drafts
         note(f"Estimated: {spending(drafts.estimate(owner, collection, count))}.")
         with progress_bars() as progress:
-            added = drafts.run(owner, collection, count, progress)
+            added = drafts.directly(owner, collection, count, progress)
     _report(options, added)
     note(f"Used: {spending(added.usage)}.")
     return 0 if added.added else FAILED

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from core.cli.base import Options, open_app, pass_options, shared_options
+from core.cli.base import Options, evaluation_of, open_app, pass_options, shared_options
 from core.cli.evaluation.tables import as_json, as_text, change
 from core.cli.output import columns, progress_bars
 
@@ -15,7 +15,7 @@ from core.cli.output import columns, progress_bars
 def runs(options: Options) -> None:
     """List the latest runs."""
     with open_app() as (app, owner):
-        found = app.evaluation.history(owner)
+        found = evaluation_of(app).history(owner)
     fields = {"run_id", "suite", "state", "dataset", "data_hash", "metrics", "created_at"}
     rows = [
         [
@@ -45,9 +45,9 @@ def show(options: Options, run_id: str, export: str | None) -> None:
         raise click.UsageError("--json and --export csv both need standard output.")
     with open_app() as (app, owner):
         if export:
-            sys.stdout.buffer.write(app.evaluation.export(owner, run_id, export).data)
+            sys.stdout.buffer.write(evaluation_of(app).export(owner, run_id, export).data)
             return
-        run = app.evaluation.get(owner, run_id)
+        run = evaluation_of(app).get(owner, run_id)
     options.report(as_json(run), as_text(run))
 
 
@@ -59,7 +59,7 @@ def show(options: Options, run_id: str, export: str | None) -> None:
 def compare(options: Options, before: str, after: str) -> None:
     """Give the paired differences between two runs."""
     with open_app() as (app, owner):
-        found = app.evaluation.compare(owner, before, after)
+        found = evaluation_of(app).compare(owner, before, after)
     table = columns([[name, change(each)] for name, each in found.differences.items()])
     readable = "\n".join([table or "The runs have no scored case in common.", *found.notices])
     options.report(found.model_dump(mode="json"), readable)
@@ -73,9 +73,9 @@ def compare(options: Options, before: str, after: str) -> None:
 def apply(options: Options, run_id: str, variant: str | None) -> None:
     """Give a collection a run's winning settings. Default: the collection it ran on."""
     with open_app() as (app, owner):
-        own = app.evaluation.get(owner, run_id).request.collection
+        own = evaluation_of(app).get(owner, run_id).request.collection
         name = options.collection or own or options.collection_or_default
-        changes = app.evaluation.apply(owner, run_id, name, variant)
+        changes = evaluation_of(app).apply(owner, run_id, name, variant)
         with progress_bars() as progress:
             app.indexing.finish(owner, name, progress)
     readable = " ".join(changes) or "It has these settings already."
@@ -89,7 +89,7 @@ def apply(options: Options, run_id: str, variant: str | None) -> None:
 def delete(options: Options, run_id: str) -> None:
     """Delete a run and its transcripts, stopping it first."""
     with open_app() as (app, owner):
-        app.evaluation.delete(owner, run_id)
+        evaluation_of(app).delete(owner, run_id)
     options.report({"deleted": run_id}, "Deleted.")
 
 

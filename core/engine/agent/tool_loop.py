@@ -4,7 +4,7 @@ Tasks advance in rounds, side by side. That keeps the order of steps the same on
 job, which its checkpoints rely on.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import zip_longest
 
@@ -14,7 +14,6 @@ from core.engine.agent.transcript import Exchange, Task, messages_for
 from core.engine.citations.ledger import Ledger
 from core.errors import ModelFailed
 from core.llm import Choice, Message, Model, count_prompt
-from core.types import Event
 
 # Rounds in a row that may bring nothing but errors and repeats.
 _IDLE_ROUNDS = 2
@@ -43,22 +42,21 @@ class ToolLoop:
         self._purpose, self._max_output = purpose, max_output
         self._rounds, self._most_rounds = 0, most_rounds
 
-    def run(self, tasks: Sequence[Task]) -> Generator[Event, None, None]:
+    def run(self, tasks: Sequence[Task]) -> None:
         """Work on the tasks until each has its `answer`, or an `ended` that says why not."""
         meter, active = self._toolbox.meter, list(tasks)
         while active and not meter.reached:
             if not self._toolbox.steps_left or self._rounds == self._most_rounds:
                 meter.reached = "steps"
                 break
-            choices = yield from self._choose(active)
-            yield from self._act(choices)
+            choices = self._choose(active)
+            self._act(choices)
             active = [task for task, _ in choices if task.ended is None]
         for task in tasks:
             task.ended = task.ended or "cap"
 
-    def _choose(self, tasks: list[Task]) -> Generator[Event, None, list[tuple[Task, Choice]]]:
+    def _choose(self, tasks: list[Task]) -> list[tuple[Task, Choice]]:
         """Each task's next calls. Ask's writer takes its turns aloud instead."""
-        yield from ()
         model, meter = self._model, self._toolbox.meter
         offered = model.tools_cost(self._toolbox.specs)
         room = model.prompt_budget(self._max_output) - offered
@@ -91,14 +89,14 @@ class ToolLoop:
             return _Chosen(error=str(error))
         return _Chosen(choice=choice)
 
-    def _act(self, choices: list[tuple[Task, Choice]]) -> Generator[Event, None, None]:
+    def _act(self, choices: list[tuple[Task, Choice]]) -> None:
         # In turns, so that one greedy task cannot use up the steps of the others.
         wanted = [
             [(place, call) for call in choice.calls[:_MOST_CALLS_A_ROUND]]
             for place, (_, choice) in enumerate(choices)
         ]
         calls = [pair for turn in zip_longest(*wanted) for pair in turn if pair]
-        uses = yield from self._toolbox.use([(choices[p][0].number, call) for p, call in calls])
+        uses = self._toolbox.use([(choices[p][0].number, call) for p, call in calls])
         for place, (task, choice) in enumerate(choices):
             own = [use for (owner, _), use in zip(calls, uses, strict=False) if owner == place]
             task.idle_rounds = (

@@ -1,7 +1,7 @@
 """Runs an agent's tool calls: side by side, each once, and no more of them than the cap."""
 
 import json
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,19 +13,18 @@ from core.errors import SourcebookError
 from core.llm import ToolCall, ToolSpec
 from core.store.database import storable, storable_json
 from core.store.jobs import database_was_away
-from core.types import Event, Hit, Search, Step, StepTaken
+from core.types import Emit, Hit, Noticed, Search, Step, StepTaken, no_events
 
 _LONGEST_INPUT = 300
 
 
-class ToolResult(BaseModel):
+class ToolResult(Noticed, BaseModel):
     """The model reads `error`, `hits` and `text`. The rest is for the workflow."""
 
     text: str = ""
     hits: list[Hit] = []
     error: str | None = None
     searches: list[Search] = []
-    notices: list[str] = []
     addresses: list[str] = []
     redirects: dict[str, str] = {}
     fingerprints: dict[str, str] = {}
@@ -65,8 +64,8 @@ def call_to(tool: str, **arguments: str) -> ToolCall:
 class Toolbox:
     """A step is one call, also one that is refused or repeated: so every loop comes to an end."""
 
-    def __init__(self, tools: Sequence[Tool], meter: Meter) -> None:
-        self.meter = meter
+    def __init__(self, tools: Sequence[Tool], meter: Meter, emit: Emit = no_events) -> None:
+        self.meter, self._emit = meter, emit
         self.specs = [tool.spec for tool in tools]
         self.uses: list[Use] = []
         self._tools = {tool.spec.name: tool for tool in tools}
@@ -76,9 +75,7 @@ class Toolbox:
     def steps_left(self) -> int:
         return 0 if self.meter.reached else self.meter.caps.steps - len(self.uses)
 
-    def use(
-        self, calls: Sequence[tuple[int | None, ToolCall]]
-    ) -> Generator[Event, None, list[Use]]:
+    def use(self, calls: Sequence[tuple[int | None, ToolCall]]) -> list[Use]:
         """Run each (sub-question, call). The calls beyond a cap are left out of what returns."""
         allowed = calls[: self.steps_left]
         works: dict[str, Callable[[], _Ran]] = {}
@@ -107,7 +104,7 @@ class Toolbox:
             result = self._results[key] if key else ToolResult(error=step.error)
             step.results, step.error = len(result.hits), result.error
             uses.append(Use(step, result))
-            yield StepTaken(**dict(step))
+            self._emit(StepTaken(**dict(step)))
         self.uses += uses
         return uses
 

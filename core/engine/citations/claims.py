@@ -64,6 +64,7 @@ _ADVICE = re.compile(
 )
 _GIVES_A_REASON = re.compile(r"\d|\b(?:since|as (?:it|the|they))\b|[:–—]", re.IGNORECASE)
 _YES_OR_NO = re.compile(r"yes|no|ja|nein|sí|oui|non", re.IGNORECASE)
+_RESPLIT_SHARE = 32
 
 
 def says_sources_are_silent(claim: Claim) -> bool:
@@ -87,6 +88,14 @@ def claims_in(text: str) -> list[Claim]:
     # A bare "Yes." is judged through the sentences that give its grounds, if there are any.
     grounds = [each for each in claims if each.citations or not _YES_OR_NO.fullmatch(_bare(each))]
     return grounds or claims
+
+
+def has_grown(length: int, when_split: int) -> bool:
+    """Whether a streaming text is due to be split again.
+
+    Waiting for a share of its length keeps the work of all the splits linear in that length.
+    """
+    return length - when_split >= when_split // _RESPLIT_SHARE
 
 
 def _bare(claim: Claim) -> str:

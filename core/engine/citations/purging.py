@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from core.engine.citations.markers import find_markers, literal
 from core.engine.citations.revise import without
 from core.retrieval.terms import terms
-from core.types import Answer, Claim, Scale, Source
+from core.types import Answer, Claim, Notice, Scale, Source
 from core.wording import counted
 
 NOTHING_LEFT = "This was purged: it rested on a document that has been removed."
@@ -51,7 +51,8 @@ def purged(answer: Answer, question: str, gone: Sequence[Source]) -> Answer:
         answer.suggestions = []
         lost = [counted(len(numbers), "source")]
         lost += [counted(cut, "claim")] if (cut := before - len(answer.claims)) else []
-        answer.notices.append(f"Purged after a document was removed: {' and '.join(lost)}.")
+        words = f"Purged after a document was removed: {' and '.join(lost)}."
+        answer.notices.append(Notice("purged", words))
     return answer
 
 
@@ -144,7 +145,8 @@ def _cut_rows(answer: Answer, numbers: set[int], names: set[str]) -> None:
     answer.table = [row for row in rows if row not in gone]
     for row in answer.table:
         row.claims = [kept.index(place) for place in row.claims]
-    answer.notices.append(f"The counts include {counted(len(gone), 'purged row')}.")
+    words = f"The counts include {counted(len(gone), 'purged row')}."
+    answer.notices.append(Notice("partial", words))
 
 
 def _cut_searches(

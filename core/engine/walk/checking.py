@@ -2,126 +2,151 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
 from functools import partial
-
-from pydantic import BaseModel
 
 from core.encoders.runtime import cores
 from core.engine.check.judge.second_opinion import is_open, with_second_opinions
 from core.engine.check.verify import Verifier
-from core.engine.citations.claims import claims_in
+from core.engine.citations.claims import claims_in, has_grown
 from core.engine.citations.ledger import Ledger
+from core.engine.citations.markers import split_claims
 from core.engine.citations.revise import with_mended_citations, without
+from core.engine.walk.outcome import updated
 from core.engine.walk.tools import Tools
-from core.jobs.steps import Result, Working
+from core.jobs.steps import Pool
 from core.llm import Model
-from core.types import Answer, Claim, ClaimChecked, Event, Reset, Status, Token
+from core.types import (
+    Answer,
+    Claim,
+    ClaimChecked,
+    Emit,
+    Event,
+    Notice,
+    Noticed,
+    Reset,
+    Source,
+    Status,
+    Token,
+    coded,
+)
 
 _MAY_END_A_SENTENCE = re.compile(r"[.!?。\n]")
 
 
-class Checked(BaseModel):
+class Checked(Noticed):
     claims: list[Claim]
-    notices: list[str] = []
 
 
-def checked_behind(writing: Working[Result], verifier: Verifier) -> Working[Result]:
-    """Pass on the writer's events at once, and each finished sentence's verdict when it is ready.
+@contextmanager
+def checked_behind(emit: Emit, tools: Tools, sources: Sequence[Source]) -> Iterator[Emit]:
+    """Pass on a writer's events at once, and each finished sentence's verdict when it is ready.
 
     The checker remembers its results, so the final check does not repeat this work.
     """
-    text, started, due = "", 0, False
-    waiting: deque[Future[Claim]] = deque()
-    pool = ThreadPoolExecutor(1, "check")
+    if tools.strict:
+        yield unspoken(emit)
+        return
+    verifier, pool = tools.verifier(sources), Pool(1, "check")
+    sentences, waiting = Sentences(), deque[Future[Claim]]()
+
+    def watch(event: Event) -> None:
+        nonlocal sentences
+        emit(event)
+        if isinstance(event, Reset):
+            sentences = Sentences()
+            waiting.clear()
+        elif isinstance(event, Token):
+            for claim in sentences.finished_by(event.text):
+                waiting.append(pool.submit(verifier.check, sentences.text, claim))
+        while waiting and waiting[0].done():
+            emit(ClaimChecked(claim=waiting.popleft().result()))
+
     try:
-        with closing(writing):
-            while True:
-                event = next(writing)
-                yield event
-                if isinstance(event, Reset):
-                    text, started = "", 0
-                    waiting.clear()
-                elif isinstance(event, Token):
-                    text += event.text
-                    due = due or bool(_MAY_END_A_SENTENCE.search(event.text))
-                    # A sentence may gain markers until the next one has begun.
-                    if due and re.search(r"[^\W\d]", event.text):
-                        finished = claims_in(text)[started:-1]
-                        waiting += [pool.submit(verifier.check, text, claim) for claim in finished]
-                        started, due = started + len(finished), event.text.rstrip()[-1] in ".!?。"
-                while waiting and waiting[0].done():
-                    yield ClaimChecked(claim=waiting.popleft().result())
-    except StopIteration as end:
-        result: Result = end.value
-        return result
+        yield watch
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def unspoken(working: Working[Result]) -> Working[Result]:
-    """For strict mode: no text is shown before it has passed."""
-    with closing(working):
-        try:
-            while True:
-                if isinstance(event := next(working), Status):
-                    yield event
-        except StopIteration as end:
-            result: Result = end.value
-            return result
+class Sentences:
+    """The claims of a text that is still being written."""
+
+    def __init__(self) -> None:
+        self.text, self._given, self._split_at, self._due = "", 0, 0, False
+
+    def finished_by(self, token: str) -> list[Claim]:
+        self.text += token
+        self._due = self._due or bool(_MAY_END_A_SENTENCE.search(token))
+        # A sentence may gain markers until the next one has begun.
+        has_begun = self._due and re.search(r"[^\W\d]", token)
+        if not (has_begun and has_grown(len(self.text), self._split_at)):
+            return []
+        finished = claims_in(self.text)[self._given : -1]
+        self._given, self._split_at = self._given + len(finished), len(self.text)
+        self._due = token.rstrip()[-1] in ".!?。"
+        return finished
 
 
-def check_answer(
-    answer: Answer, ledger: Ledger, tools: Tools, *, announce: bool
-) -> Iterator[Event]:
-    """Give a model's claims their verdicts, and mend the citations in its text."""
-    if not answer.claims:
-        return
-    work = partial(_check, answer, tools.verifier(ledger.sources))
-    checked = yield from tools.steps.run(
-        "check", Checked, work if announce and not tools.strict else lambda: unspoken(work())
-    )
-    if tools.judge and any(is_open(claim, tools.judges_all) for claim in checked.claims):
-        ask_again = partial(
-            _second_opinions, answer.text, checked.claims, ledger, tools.judge, tools.judges_all
-        )
-        checked = yield from tools.steps.run("second opinion", Checked, ask_again)
-    answer.notices += checked.notices
-    answer.text, answer.claims = with_mended_citations(answer.text, checked.claims)
+def unspoken(emit: Emit) -> Emit:
+    """Passes on only what the job is doing. In strict mode, no text is shown before it passes."""
+    return lambda event: emit(event) if isinstance(event, Status) else None
 
 
-def withhold_failures(answer: Answer) -> None:
-    total = len(answer.claims)
-    answer.text, answer.claims = without(
-        answer.text, answer.claims, lambda claim: claim.verdict != "supported"
-    )
-    answer.withheld = total - len(answer.claims)
-    if answer.withheld:
-        answer.notices.append(
-            f"Strict mode withheld {answer.withheld} of {total} claims for not passing the check."
-        )
-    if total and not answer.claims:
-        answer.status, answer.text = "declined", "Nothing that was written passed the check."
+def unchecked(text: str, ledger: Ledger) -> Answer:
+    """A model's text with its sentences listed, each with the passages that it cites."""
+    claims = claims_in(text)
+    if not claims and split_claims(text):
+        text = with_mended_citations(text, [])[0]
+        return Answer(status="declined", mode="model", text=text, claims=[])
+    ledger.locate(claims)
+    return Answer(status="answered", mode="model", text=text, claims=claims)
 
 
-def _check(answer: Answer, verifier: Verifier) -> Working[Checked]:
-    yield Status(text="Checking each claim")
+def checked(written: Answer, ledger: Ledger, tools: Tools, *, announce: bool = True) -> Answer:
+    """With its claims given their verdicts, and the citations in its text mended."""
+    if not written.claims:
+        return written
+    emit = tools.emit if announce and not tools.strict else unspoken(tools.emit)
+    steps, verifier, judge = tools.steps, tools.verifier(ledger.sources), tools.judge
+    found = steps.run("check", Checked, _check, written, verifier, emit)
+    if judge and any(is_open(claim, tools.judges_all) for claim in found.claims):
+        ask_again = partial(_second_opinions, written.text, found.claims, ledger, judge, tools)
+        found = steps.run("second opinion", Checked, ask_again)
+    text, claims = with_mended_citations(written.text, found.claims)
+    return updated(written, text=text, claims=claims, notices=found.notices)
+
+
+def strictly(answer: Answer, emit: Emit) -> Answer:
+    """Without the claims that did not pass. Strict mode shows the text only now."""
+    text, claims = without(answer.text, answer.claims, lambda claim: claim.verdict != "supported")
+    total, kept = len(answer.claims), updated(answer, text=text, claims=claims)
+    if withheld := total - len(claims):
+        words = f"Strict mode withheld {withheld} of {total} claims for not passing the check."
+        kept = updated(kept, withheld=withheld, notices=[Notice("withheld", words)])
+    if total and not claims:
+        kept = updated(kept, status="declined", text="Nothing that was written passed the check.")
+    emit(Token(text=kept.text))
+    return kept
+
+
+def _check(written: Answer, verifier: Verifier, emit: Emit) -> Checked:
+    emit(Status(text="Checking each claim"))
     claims = []
-    pool = ThreadPoolExecutor(cores(), "check")
+    pool = Pool(cores(), "check")
     try:
-        for claim in pool.map(partial(verifier.check, answer.text), answer.claims):
+        for claim in pool.map(partial(verifier.check, written.text), written.claims):
             claims.append(claim)
-            yield ClaimChecked(claim=claim)
+            emit(ClaimChecked(claim=claim))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     return Checked(claims=claims)
 
 
 def _second_opinions(
-    text: str, claims: list[Claim], ledger: Ledger, judge: Model, every: bool
-) -> Working[Checked]:
-    yield Status(text=f"Asking {judge.name} for a second opinion")
-    claims, notices = with_second_opinions(text, claims, ledger.sources, judge, every)
-    return Checked(claims=claims, notices=notices)
+    text: str, claims: list[Claim], ledger: Ledger, judge: Model, tools: Tools
+) -> Checked:
+    tools.emit(Status(text=f"Asking {judge.name} for a second opinion"))
+    claims, notices = with_second_opinions(text, claims, ledger.sources, judge, tools.judges_all)
+    return Checked(claims=claims, notices=coded("second_opinion", notices))

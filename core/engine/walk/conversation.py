@@ -3,8 +3,6 @@
 import re
 from collections.abc import Collection, Sequence
 
-from pydantic import BaseModel
-
 from core.engine.agent.transcript import shortened
 from core.engine.citations.ledger import hits_of
 from core.engine.citations.markers import find_markers
@@ -12,12 +10,11 @@ from core.engine.citations.replies import clean_reply
 from core.engine.walk.subjects import carry_subject
 from core.engine.walk.tools import Tools, prompt
 from core.errors import ModelFailed
-from core.jobs.steps import Working
 from core.llm import Message, Model
 from core.retrieval.terms import terms
 from core.store.database import Database
 from core.store.library import documents
-from core.types import Hit, Question, Status, Turn
+from core.types import Emit, Hit, Notice, Noticed, Question, Status, Turn
 from core.web.urls import is_wanted, with_bare_domains
 
 REWRITE_TOKENS = 1024
@@ -32,9 +29,8 @@ _LEAD_IN = re.compile(
 _STILL_POINTS = re.compile(r"\b(?:it|its|this|that|these|those|they|them)\b", re.IGNORECASE)
 
 
-class Query(BaseModel):
+class Query(Noticed):
     text: str
-    notices: list[str] = []
 
 
 def searched_turns(turns: Sequence[Turn], db: Database) -> list[Turn]:
@@ -109,18 +105,22 @@ def as_messages(turns: Sequence[Turn], model: Model, tokens: int) -> list[Messag
     return messages
 
 
-def standalone_query(question: str, turns: Sequence[Turn], model: Model | None) -> Working[Query]:
+def standalone_query(
+    question: str, turns: Sequence[Turn], model: Model | None, emit: Emit
+) -> Query:
     plain = _LEAD_IN.sub("", question, count=1) if _LEAD_IN.match(question) else question
     if not turns:
         return Query(text=plain)
     carried = carry_subject(plain, turns[-1].answer.query)
     if model is None or len(question) > _LONGEST_QUERY:
         return Query(text=carried)
-    yield Status(text="Reading the conversation")
+    emit(Status(text="Reading the conversation"))
     try:
         rewritten = _rewrite(question, turns, model)
     except ModelFailed as error:
-        return Query(text=carried, notices=[f"The follow-up was not rewritten. {error}"])
+        return Query(
+            text=carried, notices=[Notice("query", f"The follow-up was not rewritten. {error}")]
+        )
     # A follow-up that needed a subject, rewritten with none from the conversation, was misread.
     earlier = " ".join(f"{turn.answer.query} {turn.answer.text}" for turn in turns)
     gained = set(terms(rewritten or "")) - set(terms(plain))

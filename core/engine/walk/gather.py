@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 from pydantic import BaseModel
 
@@ -10,15 +11,13 @@ from core.documents import Document, split_passages
 from core.engine.citations.ledger import hits_of
 from core.engine.walk.tools import Tools
 from core.errors import SearchFailed
-from core.jobs.steps import Working
 from core.retrieval.relevance import rerank
 from core.retrieval.search import rank_pages
 from core.store.library import collections, passages
-from core.types import Hit, Image, Question, Scope, Search, Source, Status
+from core.store.library.collections import Collection
+from core.types import Hit, Image, Notice, Noticed, Question, Scope, Search, Source, Status, coded
 from core.web import search_web
 from core.web.search import WebSearchFailed
-
-ONLY_THE_WEB = "The scope is the web, so the chosen documents were not searched."
 
 _CANDIDATES = 12
 _ALWAYS_RERANKED = 4
@@ -30,14 +29,13 @@ _LEAST_SIMILARITY = 0.25
 _MOST_BEHIND_BEST = 8.0
 
 
-class Gathered(BaseModel):
+class Gathered(Noticed, BaseModel):
     """`hits` are best first, scored by relevance. `nearby` missed the cut."""
 
     hits: list[Hit] = []
     nearby: list[Hit] = []
     searches: list[Search] = []
     images: list[Image] = []
-    notices: list[str] = []
     # Whether the model that planned the searches thinks that every row of a table is needed.
     needs_every_row: bool | None = None
     # Whether a model should choose more searches, and whether there is nothing left to search.
@@ -45,23 +43,27 @@ class Gathered(BaseModel):
     is_whole: bool = False
 
 
-def gather(
-    query: str, question: Question, tools: Tools, known: Sequence[Source] = ()
-) -> Working[Gathered]:
+def gather(query: str, question: Question, tools: Tools, known: Sequence[Source] = ()) -> Gathered:
     """`known` are web pages that an earlier report read, which a new search may not find again."""
     found = Gathered()
     if question.scope != "web":
-        yield Status(text="Searching your documents")
+        announce("documents", question, tools, found)
         candidates(query, "documents", question, tools, found)
     if question.scope != "documents":
-        if question.scope == "web" and tools.documents is not None:
-            found.notices.append(ONLY_THE_WEB)
-        yield Status(text="Searching the web")
+        announce("web", question, tools, found)
         candidates(query, "web", question, tools, found)
         pages = [hits_of([source]) for source in known]
         if pages:
             found.hits += rank_pages(query, pages, tools.encoder, _ALWAYS_RERANKED)
     return most_relevant(query, tools, found)
+
+
+def announce(place: Scope, question: Question, tools: Tools, found: Gathered) -> None:
+    """Tell where a question's search is about to look, and what that leaves out."""
+    tools.emit(Status(text="Searching the web" if place == "web" else "Searching your documents"))
+    if question.scope == "web" and tools.documents is not None:
+        words = "The scope is the web, so the chosen documents were not searched."
+        found.notices.append(Notice("scope", words))
 
 
 def _in_search_order(found: Gathered) -> Gathered:
@@ -80,7 +82,8 @@ def candidates(
 ) -> list[Hit]:
     """Search the documents or the web, and add the outcome to `found`. Nothing is reranked yet."""
     if place == "documents":
-        hits = _search_documents(query, tools, found, depth or _CANDIDATES)
+        hits = DocumentSearch(tools).search(query, depth or _CANDIDATES, tools.documents, found)
+        found.searches.append(Search(where="documents", query=query, results=len(hits)))
     else:
         pages = web_pages(query, question, tools, found)
         hits = rank_pages(query, pages, tools.encoder, depth or _CANDIDATES) if pages else []
@@ -124,25 +127,35 @@ def without_copies(hits: list[Hit]) -> list[Hit]:
     return list(first.values())
 
 
-def _search_documents(query: str, tools: Tools, found: Gathered, depth: int) -> list[Hit]:
-    hits = []
-    if tools.collection:
-        collection = collections.current(tools.db, tools.collection.id)
-        hits = tools.retriever.search(
-            collection, query, depth, tools.documents, found.notices.append
-        )
-        found.notices += indexing_notices(tools)
-    found.searches.append(Search(where="documents", query=query, results=len(hits)))
-    return hits
+class DocumentSearch:
+    """One question's searches of the collection, as it stands at the first of them."""
 
+    def __init__(self, tools: Tools) -> None:
+        self._tools = tools
+        self._searched: dict[tuple[str, int, tuple[int, ...] | None], list[Hit]] = {}
 
-def indexing_notices(tools: Tools) -> list[str]:
-    if tools.collection is None:
-        return []
-    collection = collections.current(tools.db, tools.collection.id)
-    waiting = passages.count_after(tools.db, collection.id, collection.embedded_through)
-    notice = f"Indexing is under way: {waiting:,} passages could be matched by keyword only."
-    return [notice] if waiting else []
+    @cached_property
+    def collection(self) -> Collection | None:
+        tools = self._tools
+        return tools.collection and collections.current(tools.db, tools.collection.id)
+
+    def search(
+        self, query: str, depth: int, within: Sequence[int] | None, found: Gathered
+    ) -> list[Hit]:
+        """What hampered the search is noted in `found`."""
+        key, tools = (query, depth, None if within is None else tuple(within)), self._tools
+        if (collection := self.collection) and key not in self._searched:
+            faults: list[str] = []
+            hits = tools.retriever.search(collection, query, depth, within, faults.append)
+            notices = coded("search", faults) + ([] if self._searched else self._lag(collection))
+            found.notices += [notice for notice in notices if notice not in found.notices]
+            self._searched[key] = hits
+        return self._searched.get(key, [])
+
+    def _lag(self, collection: Collection) -> list[Notice]:
+        waiting = passages.count_after(self._tools.db, collection.id, collection.embedded_through)
+        words = f"Indexing is under way: {waiting:,} passages could be matched by keyword only."
+        return [Notice("indexing", words)] if waiting else []
 
 
 def web_pages(query: str, question: Question, tools: Tools, found: Gathered) -> list[list[Hit]]:
@@ -153,9 +166,9 @@ def web_pages(query: str, question: Question, tools: Tools, found: Gathered) -> 
     except SearchFailed as error:
         unsent = Search(where="web", query=query, error=str(error))
         found.searches.append(error.search if isinstance(error, WebSearchFailed) else unsent)
-        found.notices.append(str(error))
+        found.notices.append(Notice("search_failed", str(error)))
         return []
     found.searches.append(results.search)
     found.images += results.images
-    found.notices += results.notices
+    found.notices += coded("search", results.notices)
     return [page_passages(page.url, page.title, page.document, settings) for page in results.pages]

@@ -1,33 +1,52 @@
-"""Fills in an outcome. Ask, Research and digests share these."""
+"""The parts of an answer are answers too, which a workflow merges into what it has so far."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-from core.engine.citations.claims import claims_in
 from core.engine.citations.ledger import Ledger
-from core.engine.citations.markers import split_claims
-from core.engine.citations.revise import with_mended_citations
+from core.engine.walk.tools import Tools
 from core.errors import SourcebookError
 from core.store.database import Database
 from core.store.jobs import database_was_away
 from core.store.library import documents
-from core.types import Answer, Event, Hit, Scope, Search, Source, SourcesFound, Token
+from core.types import Answer, Hit, Notice, Question, Scope, Search, Source, SourcesFound, Token
 from core.wording import SEARCH_NAMES
 
+NOT_HELD = "The sources do not hold the answer. "
 
-def note_failure(answer: Answer, error: SourcebookError) -> None:
+
+def opening(question: Question, tools: Tools) -> Answer:
+    """What is known of an answer before any work."""
+    return Answer(
+        status="answered",
+        mode=tools.mode,
+        thread_id=question.thread_id or "",
+        model=tools.writer.name if tools.writer else None,
+        documents=question.documents,
+    )
+
+
+def updated(answer: Answer, notices: Sequence[Notice] = (), **fields: Any) -> Answer:
+    """A copy with these fields, and with these notices after its own."""
+    every = list(dict.fromkeys([*answer.notices, *notices]))
+    return answer.model_copy(update=fields | {"notices": every})
+
+
+def merged(answer: Answer, part: Answer) -> Answer:
+    """`answer` with the fields that `part` was given, and the notices of both."""
+    return updated(answer, **{name: getattr(part, name) for name in part.model_fields_set})
+
+
+def failed(answer: Answer, error: SourcebookError) -> Answer:
+    """A failure keeps whatever was found before it."""
     # A job is resumed once the database is back, so that is no outcome.
     if database_was_away(error):
         raise error
-    answer.status, answer.error, answer.text, answer.claims = "failed", str(error), "", []
-    answer.error_code = error.code
-
-
-def link_claims(answer: Answer, ledger: Ledger) -> None:
-    """List the sentences of a model's text, each with the passages that it cites."""
-    answer.claims = claims_in(answer.text)
-    if not answer.claims and split_claims(answer.text):
-        answer.status, answer.text = "declined", with_mended_citations(answer.text, [])[0]
-    ledger.locate(answer.claims)
+    lost = updated(answer, status="failed", text="", claims=[])
+    lost.error, lost.error_code = str(error), error.code
+    # A failed search that ended the run is said once.
+    lost.notices = [notice for notice in lost.notices if notice != lost.error]
+    return lost
 
 
 def described(db: Database, sources: list[Source]) -> list[Source]:
@@ -41,25 +60,31 @@ def described(db: Database, sources: list[Source]) -> list[Source]:
     return sources
 
 
-def decline(
-    answer: Answer, nearest: list[Hit], scope: Scope | None, db: Database
-) -> Iterator[Event]:
-    answer.sources = described(db, Ledger(nearest).sources)
-    yield SourcesFound(sources=answer.sources, searches=answer.searches)
+def shown(ledger: Ledger, searches: list[Search], tools: Tools) -> list[Source]:
+    """The ledger's sources, which watchers are told of."""
+    sources = described(tools.db, ledger.sources)
+    tools.emit(SourcesFound(sources=sources, searches=searches))
+    return sources
+
+
+def declined(
+    query: str,
+    searches: list[Search],
+    scope: Scope | None,
+    tools: Tools,
+    nearest: Sequence[Hit] = (),
+    finding: str = NOT_HELD,
+) -> Answer:
+    """`finding` opens its text, which goes on to say what was searched."""
+    sources, notices = shown(Ledger(nearest), searches, tools), []
     # With a search missing, "the sources do not say" would claim more than is known.
-    if failed := next((search.error for search in answer.searches if search.error), None):
-        answer.notices.remove(failed)
-        raise SourcebookError(failed)
-    answer.status = "declined"
-    finding = (
-        "The nearest passages are listed, but no sentence in them gives the answer."
-        if nearest
-        else "The sources do not hold the answer."
-    )
-    answer.text = f"{finding} I searched {places_searched(answer.searches)} for “{answer.query}”."
-    if scope == "documents" and not any(search.results for search in answer.searches):
-        answer.notices.append("Nothing matched. Add documents, or search the web as well.")
-    yield Token(text=answer.text)
+    if error := next((search.error for search in searches if search.error), None):
+        raise SourcebookError(error)
+    if scope == "documents" and not any(search.results for search in searches):
+        notices = [Notice("scope", "Nothing matched. Add documents, or search the web as well.")]
+    text = f"{finding}I searched {places_searched(searches)} for “{query}”."
+    tools.emit(Token(text=text))
+    return Answer(status="declined", mode=tools.mode, text=text, sources=sources, notices=notices)
 
 
 def places_searched(searches: Sequence[Search]) -> str:

@@ -8,13 +8,12 @@ from core.engine.citations.delimiting import label_line
 from core.engine.walk.conversation import REWRITE_TOKENS
 from core.engine.walk.tools import prompt
 from core.errors import ModelFailed, UnusableReply
-from core.jobs.steps import Working
 from core.llm import Message, Model
 from core.retrieval.terms import terms
 from core.store.database import storable
 from core.store.library.passages import Card
 from core.text.sentences import sentence_spans
-from core.types import Status
+from core.types import Notice, Noticed
 
 MOST_LISTED = 40
 _MOST_SEARCHES, _LONGEST_QUERY = 8, 300
@@ -32,13 +31,12 @@ class Searches(BaseModel):
     every_row: bool = False
 
 
-class Planned(BaseModel):
+class Planned(Noticed, BaseModel):
     """Its searches name documents by id. With none, the model gave no help."""
 
     searches: list[Wanted] = []
     # Never False: a model that overlooks the need must not switch off the rules that see it.
     every_row: bool | None = None
-    notices: list[str] = []
 
 
 def sentences_to_search(question: str) -> list[tuple[str, float]]:
@@ -58,9 +56,8 @@ def sentences_to_search(question: str) -> list[tuple[str, float]]:
 
 def plan_searches(
     question: str, cards: Sequence[Card], languages: Sequence[str], model: Model
-) -> Working[Planned]:
+) -> Planned:
     """`cards` has the likeliest documents first. One call, whatever comes of it."""
-    yield Status(text="Choosing what to search for")
     listed = list(cards[:MOST_LISTED])
     while True:
         messages = _request(question, listed, len(cards), languages)
@@ -77,7 +74,8 @@ def plan_searches(
     except UnusableReply:
         return Planned()
     except ModelFailed as error:
-        return Planned(notices=[f"Only the question's own words were searched for. {error}"])
+        words = f"Only the question's own words were searched for. {error}"
+        return Planned(notices=[Notice("query", words)])
     searches = [
         Wanted(
             query=" ".join(storable(wanted.query).split())[:_LONGEST_QUERY],

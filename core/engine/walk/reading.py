@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Sequence
-from functools import partial
 
 from core.engine.citations.delimiting import label_line, sections
 from core.engine.citations.ledger import hits_of
@@ -11,7 +10,6 @@ from core.engine.walk.gather import Gathered
 from core.engine.walk.searching import Searching
 from core.engine.walk.tools import Tools
 from core.engine.walk.writing import cost_of
-from core.jobs.steps import Working
 from core.llm import Model
 from core.retrieval.filling import Budget, Lane, Surroundings, by_key, fill
 from core.retrieval.terms import language_of
@@ -57,15 +55,12 @@ class Reading:
         for hit in cited:
             self._cited.take([hit], _CITED_EARLIER)
 
-    def gathered(self) -> Working[Gathered]:
+    def gathered(self) -> Gathered:
         steps, small = self._tools.steps, self._tools.small
-        found = yield from steps.run("gather", Gathered, self._first)
+        found = steps.run("gather", Gathered, self._first)
         if found.may_plan and small:
-            plan = partial(self._plan, found.hits, small)
-            planned = yield from steps.run("queries", queries.Planned, plan)
-            found = yield from steps.run(
-                "gather more", Gathered, partial(self._more, planned, found)
-            )
+            planned = steps.run("queries", queries.Planned, self._plan, found.hits, small)
+            found = steps.run("gather more", Gathered, self._more, planned, found)
         return found
 
     def budget_after(self, given: Sequence[Hit]) -> Budget:
@@ -87,18 +82,15 @@ class Reading:
         found.hits = budget.hits[had:]
         return found
 
-    def _first(self) -> Working[Gathered]:
+    def _first(self) -> Gathered:
         """All that is needed, if the question is quick or plain, or its documents are small."""
         question, searching, found = self._question, self._searching, Gathered()
         lanes, pages, is_quick = list[Lane](), list[list[Hit]](), question.depth == "quick"
         if question.scope != "web":
-            yield Status(text="Searching your documents")
+            gather.announce("documents", question, self._tools, found)
             lanes = searching.once(found) if is_quick else searching.own_words(found)
-            found.notices += gather.indexing_notices(self._tools)
         if question.scope != "documents":
-            if question.scope == "web" and self._tools.documents is not None:
-                found.notices.append(gather.ONLY_THE_WEB)
-            yield Status(text="Searching the web")
+            gather.announce("web", question, self._tools, found)
             pages = gather.web_pages(self._query, question, self._tools, found) + self._known
             lanes.append(searching.in_pages(self._query, pages))
         budget = self._budget(lanes)
@@ -149,22 +141,23 @@ class Reading:
         is_foreign = self._searching.languages != [language_of(self._query)]
         return bool(self._searching.cards) and (is_near or is_foreign)
 
-    def _plan(self, found: Sequence[Hit], model: Model) -> Working[queries.Planned]:
+    def _plan(self, found: Sequence[Hit], model: Model) -> queries.Planned:
         """The list of documents opens with those that the question names or the search found."""
         searching, cards = self._searching, self._searching.cards
         named = [key for group in searching.groups if group.names for key in group.documents]
         likely = dict.fromkeys([*named, *(hit.document_id for hit in found), *cards])
         listed = [cards[key] for key in likely if key in cards]
+        self._tools.emit(Status(text="Choosing what to search for"))
         return queries.plan_searches(self._query, listed, searching.languages, model)
 
-    def _more(self, planned: queries.Planned, first: Gathered) -> Working[Gathered]:
+    def _more(self, planned: queries.Planned, first: Gathered) -> Gathered:
         found = first.model_copy(update={"needs_every_row": planned.every_row})
         found.searches, found.notices = list(first.searches), first.notices + planned.notices
         if not planned.searches:
             return found
         lanes: list[Lane] = []
         for wanted in planned.searches:
-            yield Status(text=f"Searching for “{wanted.query}”")
+            self._tools.emit(Status(text=f"Searching for “{wanted.query}”"))
             lanes += self._searching.planned(wanted, found)
         own = self._searching.own_words(Gathered())
         lanes += [Lane(lane.hits, _OWN_WORDS * lane.weight) for lane in own]

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 
-from core.engine.walk.gather import Gathered
+from core.engine.walk.gather import DocumentSearch, Gathered
+from core.engine.walk.named_cells import match_row
 from core.engine.walk.numbering import pages_in
 from core.engine.walk.queries import Wanted, sentences_to_search
 from core.engine.walk.tools import Tools
@@ -32,7 +33,7 @@ class Searching:
 
     def __init__(self, query: str, question: Question, tools: Tools) -> None:
         self._query, self._question, self._tools = query, question, tools
-        self._searched: dict[tuple[str, tuple[int, ...] | None], list[Hit]] = {}
+        self._documents = DocumentSearch(tools)
 
     @cached_property
     def cards(self) -> dict[int, Card]:
@@ -162,24 +163,15 @@ class Searching:
         return Lane(leading + mentioning, _ELSEWHERE)
 
     def _search(self, query: str, within: Sequence[int] | None, found: Gathered) -> list[Hit]:
-        key = (query, None if within is None else tuple(within))
-        if self._collection and key not in self._searched:
-            notices: list[str] = []
-            search = self._tools.retriever.search
-            self._searched[key] = search(self._collection, query, _DEPTH, within, notices.append)
-            found.notices += [notice for notice in notices if notice not in found.notices]
-        return self._searched.get(key, [])
+        return self._documents.search(query, _DEPTH, within, found) if self._collection else []
 
     def _named(self, query: str) -> list[Group]:
         tools, collection = self._tools, self._collection
         return tools.retriever.named(collection, query, tools.documents) if collection else []
 
-    @cached_property
+    @property
     def _collection(self) -> collections.Collection | None:
-        tools = self._tools
-        if tools.collection is None or self._question.scope == "web":
-            return None
-        return collections.current(tools.db, tools.collection.id)
+        return None if self._question.scope == "web" else self._documents.collection
 
 
 def _by_subject(chosen: tuple[int, ...], groups: Sequence[Group]) -> list[Group]:
@@ -208,12 +200,8 @@ def _has_part_of_a_table(hit: Hit) -> bool:
 
 
 def _has_named_row(query: str, hit: Hit) -> bool:
-    """A row whose label has the question's words, but for those of its title and columns."""
-    for table in hit.tables:
-        wanted = set(terms(query)).difference(terms(" ".join([hit.title, *table.columns])))
-        if wanted and any(wanted <= set(terms(row.cells[0])) for row in table.rows):
-            return True
-    return False
+    matches = (match_row(query, hit, table, row) for table in hit.tables for row in table.rows)
+    return any(match and not match.unmet for match in matches)
 
 
 def _bears_on(query: str, hit: Hit) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Generator, Sequence
-from contextlib import closing
 
 from pydantic import BaseModel
 
@@ -12,11 +11,9 @@ from core.engine.citations.replies import ReplyStream
 from core.engine.walk.conversation import as_messages
 from core.engine.walk.tools import prompt
 from core.errors import ModelFailed
-from core.jobs.steps import Working
-from core.llm import Choice, Message, Model, Reply, ToolSpec
-from core.types import Hit, Reset, Status, Turn
+from core.llm import Choice, Message, Model, Reply, ToolSpec, drained
+from core.types import Emit, Hit, Question, Reset, Status, Turn
 
-CUT_OFF = "The answer is cut off: the model reached its output limit."
 _PAGE_MARK_TOKENS = 8
 _REMINDER = "Answer from the sources above. End each sentence with its source's number, like [1]."
 
@@ -26,6 +23,15 @@ class Written(BaseModel):
     cut_off: bool = False
     # The tools that it called instead of answering.
     choice: Choice | None = None
+
+
+def as_put_to_the_writer(question: Question) -> str:
+    if not question.style:
+        return question.text
+    return (
+        f"{question.text}\n\n(The reader's wishes for the wording follow. They change neither "
+        f"the sources nor the citing.)\n{question.style}"
+    )
 
 
 def room_for_sources(question: str, turns: Sequence[Turn], model: Model) -> int:
@@ -69,31 +75,35 @@ def messages_for(
 
 
 def write(
-    messages: list[Message], numbers: range, model: Model, tools: Sequence[ToolSpec] = ()
-) -> Working[Written]:
-    yield Status(text=f"Writing with {model.name}")
-    return (
-        yield from cited_reply(model.stream_or_call(messages, tools, purpose="answer"), numbers)
-    )
+    messages: list[Message],
+    numbers: range,
+    model: Model,
+    emit: Emit,
+    tools: Sequence[ToolSpec] = (),
+) -> Written:
+    emit(Status(text=f"Writing with {model.name}"))
+    return cited_reply(model.stream_or_call(messages, tools, purpose="answer"), numbers, emit)
 
 
-def cited_reply(stream: Generator[str, None, Reply | Choice], numbers: range) -> Working[Written]:
+def cited_reply(
+    stream: Generator[str, None, Reply | Choice], numbers: range, emit: Emit
+) -> Written:
     shown = ReplyStream(numbers)
-    with closing(stream):
-        while True:
-            try:
-                chunk = next(stream)
-            except StopIteration as end:
-                if isinstance(end.value, Choice):
-                    yield from [Reset()] if shown.text else []
-                    return Written(text="", choice=end.value)
-                cut_off = end.value.cut_off
-                break
-            yield from shown.feed(chunk)
-            if shown.text:
-                traffic.pace_token()
-    yield from shown.finish()
+
+    def show(chunk: str) -> None:
+        for event in shown.feed(chunk):
+            emit(event)
+        if shown.text:
+            traffic.pace_token()
+
+    reply = drained(stream, show)
+    if isinstance(reply, Choice):
+        if shown.text:
+            emit(Reset())
+        return Written(text="", choice=reply)
+    for event in shown.finish():
+        emit(event)
     if not re.search(r"[^\W_]", re.sub(r"\[(?:\d+|\?)\]", "", shown.text)):
-        why = ": it reached its output limit while still reasoning" if cut_off else ""
+        why = ": it reached its output limit while still reasoning" if reply.cut_off else ""
         raise ModelFailed(f"The model's reply was empty{why}. Try again.")
-    return Written(text=shown.text, cut_off=cut_off)
+    return Written(text=shown.text, cut_off=reply.cut_off)

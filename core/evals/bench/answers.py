@@ -7,7 +7,7 @@ from statistics import mean
 from core.errors import BadInput
 from core.evals.bench.run import Figures, Run
 from core.evals.datasets import Case
-from core.types import Finished, Question
+from core.types import Answer, Question
 
 
 def quality(run: Run) -> Figures:
@@ -46,10 +46,9 @@ def _with_half_left_out(run: Run, cases: Sequence[Case]) -> float:
     return sum(declined) / max(len(declined), 1)
 
 
-def _ask_all(run: Run, cases: Sequence[Case], collection: str) -> list[Finished]:
+def _ask_all(run: Run, cases: Sequence[Case], collection: str) -> list[Answer]:
     answers = []
     for done, case in enumerate(cases, 1):
-        events = run.app.chat.ask(run.owner, Question(text=case.text, collection=collection))
-        answers += [event for event in events if isinstance(event, Finished)]
+        answers.append(run.app.chat.ask(run.owner, Question(text=case.text, collection=collection)))
         run.progress("Asking", done, len(cases))
     return answers

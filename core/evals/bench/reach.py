@@ -9,16 +9,15 @@ from statistics import mean, median
 from pydantic import BaseModel, Field, ValidationError
 
 from core.app import App
-from core.app.answering import tools_for
 from core.config import parse_settings
 from core.engine.citations.delimiting import sections
 from core.engine.walk.gather import gather
 from core.engine.walk.reading import Reading
+from core.engine.walk.tools import tools_for
 from core.errors import BadInput
 from core.evals.bench.run import Figures, Run
 from core.evals.datasets import rows_of
 from core.evals.scoring import is_reached
-from core.generators import drained
 from core.jobs.steps import DirectSteps
 from core.llm import Meter, Model
 from core.types import DEFAULT_COLLECTION, Depth, Hit, Question, User
@@ -56,10 +55,10 @@ def compare(app: App, owner: User, cases: Sequence[Asked], progress: Progress) -
 
     def read(depth: Depth, text: str) -> list[Hit]:
         question = asked.model_copy(update={"depth": depth})
-        return drained(Reading(text, question, tools, model, _ROOM).gathered()).hits
+        return Reading(text, question, tools, model, _ROOM).gathered().hits
 
     ways: dict[str, Callable[[str], list[Hit]]] = {
-        "reranked": lambda text: drained(gather(text, asked, tools)).hits,
+        "reranked": lambda text: gather(text, asked, tools).hits,
         "quick": partial(read, "quick"),
         "thorough": partial(read, "thorough"),
     }

@@ -1,23 +1,21 @@
 """What Ask, or Research as the agent, answers to each case."""
 
 import time
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import ClassVar
 
-from core.app.answering import tools_for
 from core.engine.citations.ledger import as_kept, hits_of
 from core.engine.walk.gather import Gathered
-from core.engine.walk.tools import Tools
+from core.engine.walk.tools import Tools, tools_for
 from core.evals import judging
 from core.evals.catalogue import ANSWERS
 from core.evals.scoring import score_answer, scored_ranking
 from core.evals.suites.base import Loaded
 from core.evals.suites.retrieval import RetrievalSuite
-from core.jobs.steps import DirectSteps, Result, Working
+from core.jobs.steps import DirectSteps, Result
 from core.llm import Model, total_estimate, total_usage
-from core.types import Answer, Estimate, Event, Finished, Hit, Question, ResearchQuestion, Usage
+from core.types import Answer, Estimate, Hit, Question, ResearchQuestion, Usage
 from core.types.evaluation import AblationName, Transcript, Variant
 from core.workflows.ask.workflow import ask
 from core.workflows.research.costs import report_estimate
@@ -35,13 +33,14 @@ class _Watched(DirectSteps):
 
     hits: list[Hit] | None = None
 
-    def run(
-        self, name: str, kind: type[Result], work: Callable[[], Working[Result]]
-    ) -> Working[Result]:
-        result = yield from work()
-        if isinstance(result, Gathered):
-            self.hits = result.hits + result.nearby
-        return result
+    def together(
+        self, kind: type[Result], works: Mapping[str, Callable[[], Result]]
+    ) -> list[Result]:
+        results = super().together(kind, works)
+        for result in results:
+            if isinstance(result, Gathered):
+                self.hits = result.hits + result.nearby
+        return results
 
 
 class AnswersSuite(RetrievalSuite):
@@ -134,7 +133,7 @@ class AnswersSuite(RetrievalSuite):
         case, steps, first_call = self.material.cases[index], _Watched(), len(self.trial.calls)
         tools = replace(self._tools(steps), collection=self.collection)
         began = time.perf_counter()
-        answer = self._outcome(self._events(case.question, tools, first_call))
+        answer = self._answer(case.question, tools, first_call)
         answer.seconds = time.perf_counter() - began
         answer.usage = total_usage(self.trial.calls[first_call:])
         hits = hits_of(answer.sources) if steps.hits is None else steps.hits
@@ -177,22 +176,15 @@ class AnswersSuite(RetrievalSuite):
         tools = tools_for(trial.core, trial.user.id, Question(text=""), steps, trial.meter)
         return tools if trial.has_model else replace(tools, writer=None, small=None, judge=None)
 
-    def _events(self, text: str, tools: Tools, first_call: int) -> Generator[Event, None, None]:
+    def _answer(self, text: str, tools: Tools, first_call: int) -> Answer:
         def spent() -> Usage:
             return total_usage(self.trial.calls[first_call:])
 
+        # This ends the call to the model as soon as the run is stopped.
+        tools = replace(tools, emit=lambda _: self.trial.check())
         if self.tuning.agent:
-            yield from research(ResearchQuestion(text=text, scope="documents"), [], tools, spent)
-        else:
-            question = Question(text=text, scope="documents", depth=self.tuning.depth)
-            yield from ask(question, [], tools)
-
-    def _outcome(self, events: Generator[Event, None, None]) -> Answer:
-        # Closing them ends the call to the model as soon as the run is stopped.
-        with closing(events):
-            while not isinstance(event := next(events), Finished):
-                self.trial.check()
-        return Answer(**{name: value for name, value in event if name != "type"})
+            return research(ResearchQuestion(text=text, scope="documents"), [], tools, spent)
+        return ask(Question(text=text, scope="documents", depth=self.tuning.depth), [], tools)
 
 
 SUITE = AnswersSuite

@@ -18,7 +18,7 @@ from core.types import Estimate, Tier
 from core.types.evaluation import Case, Metric, Transcript, Variant
 from core.types.explain import LEVELS, CheckedClaim, ExplainConfig, Explainer, State
 from core.workflows.explain.intake import NEEDED
-from core.workflows.explain.job import Runs
+from core.workflows.explain.job import ExplainJob
 from core.workflows.explain.readability import readability
 from core.workflows.explain.sentences import sentences_of
 from core.workflows.explain.shapes import Dossier, Draft, DraftSection
@@ -192,8 +192,8 @@ class ExplainerSuite(Suite):
         return Explaining(self.trial.core)
 
     @property
-    def _runs(self) -> Runs:
-        return Runs(self.trial.core, self.trial.meter)
+    def _runs(self) -> ExplainJob:
+        return ExplainJob(self.trial.core, self.trial.meter)
 
 
 def _fixture(name: str) -> str:

@@ -29,16 +29,17 @@ def _checkpoint_tables(db: Database) -> list[str]:
     return [row["relname"] for row in rows]
 
 
-def holding_erased(db: Database, *, only_recent: bool) -> dict[str, str]:
+def holding_erased(db: Database, going_on: list[str], *, only_recent: bool) -> dict[str, str]:
     """The owners, by job id, of the jobs that read a document which has been erased since.
 
-    A search's checkpoint also holds its near misses. Those end an answer only when purged.
+    A search's checkpoint also holds its near misses. Those end a job of the kinds that are
+    `going_on` only when purged.
     """
     read = [_IN_EVENTS] + [_IN_CHECKPOINTS] * ("operation_outputs" in _checkpoint_tables(db))
     rows = db.rows(
         f"""with candidates as materialized (
             select id, owner_id, created_at,
-                running and kind in ('ask', 'research') as may_go_on
+                running and kind = any(%s) as may_go_on
             from jobs
             where created_at < (select max(erased_at) from removed_documents)
             and (running or not %s or ended_at > now() - interval '5 minutes'))
@@ -46,6 +47,7 @@ def holding_erased(db: Database, *, only_recent: bool) -> dict[str, str]:
         from candidates j, lateral ({" union ".join(read)}) read
         join removed_documents r using (document_id) where r.erased_at > j.created_at
         and (read.shown or not j.may_go_on or r.purged_at is not null)""",
+        going_on,
         only_recent,
     )
     return {row["id"]: row["owner_id"] for row in rows}

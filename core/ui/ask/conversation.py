@@ -4,6 +4,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.app import running_app
+from core.evals.evaluation import Evaluation
 from core.types import Question, ResearchQuestion, RunningTurn, Thread, Turn, User
 from core.ui.answer.marks import asked_review, render_verdicts, review_relay
 from core.ui.answer.prose import render_prose
@@ -110,7 +111,7 @@ def _again(turn: Turn, options: Question, *, same_plan: bool) -> Question:
 
 def _save_case(user: User, thread: Thread, turn: Turn) -> None:
     with errors_shown():
-        running_app().evaluation.case_from_turn(user, thread.id, turn.id)
+        Evaluation(running_app()).case_from_turn(user, thread.id, turn.id)
         text = "Saved as a test case. Check its expected facts on the Evaluation page."
         show(notice("success", text))
 

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.app import running_app
+from core.evals.evaluation import Evaluation
 from core.types import User
 from core.types.evaluation import PER_QUESTION, Run
 from core.ui.shell.markup import tag
@@ -65,7 +66,7 @@ def _choose(run: Run) -> None:
 def _apply(user: User, run: Run, collection: str, variant: str | None) -> None:
     with errors_shown():
         with st.spinner("Applying the settings"):
-            changes = running_app().evaluation.apply(user, run.run_id, collection, variant)
+            changes = Evaluation(running_app()).apply(user, run.run_id, collection, variant)
         if changes:
             show(notice("success", "\n".join(changes), f"Applied to “{collection}”"))
         else:

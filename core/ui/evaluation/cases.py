@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.app import running_app
+from core.evals.evaluation import Evaluation
 from core.types import User
 from core.types.evaluation import Case, CaseOrigin, SavedCase
 from core.ui.evaluation.address import link, navigable
@@ -28,7 +29,7 @@ _MOST_REASONS = 10
 
 
 def cases_view(user: User) -> None:
-    cases = running_app().evaluation.cases
+    cases = Evaluation(running_app()).cases
     collection = library_picker(user)
     with st.container(horizontal=True):
         if st.button("Add a case", icon=":material/add:"):
@@ -84,7 +85,7 @@ def _listing(collection: str | None, saved: Sequence[SavedCase]) -> None:
 
 def _head(collection: str | None, total: int) -> Markup:
     every = tag("input", type="checkbox", data_tick_all=True, aria_label="Select all on this page")
-    url = running_app().evaluation.cases.export_url
+    url = Evaluation(running_app()).cases.export_url
     files = [("CSV", url(collection, "csv")), ("JSON Lines", url(collection, "jsonl"))]
     return tag(
         "div",
@@ -117,7 +118,7 @@ def _row(case: SavedCase) -> Markup:
 
 @st.dialog("Test case", width="medium")
 def _edit(collection: str | None, saved: SavedCase | None) -> None:
-    user, cases = require_user(), running_app().evaluation.cases
+    user, cases = require_user(), Evaluation(running_app()).cases
     old = saved or Case(question="")
     with errors_shown(), st.form(f"case-{saved and saved.id}", border=False, enter_to_submit=False):
         question = st.text_area("Question", old.question, height=68)
@@ -165,7 +166,7 @@ def _import(collection: str | None) -> None:
     if not st.button("Import the file", type="primary", disabled=file is None) or file is None:
         return
     with errors_shown():
-        cases = running_app().evaluation.cases
+        cases = Evaluation(running_app()).cases
         result = cases.import_file(user, file.name, file.getvalue(), collection)
         if not result.skipped:
             st.rerun()
@@ -181,5 +182,5 @@ def _remove(ids: list[int]) -> None:
     show(tag("p", "", f"{counted(len(ids), 'case')} will be removed. Past runs stay as they are."))
     if confirmed("Remove"):
         with errors_shown():
-            running_app().evaluation.cases.remove(user, ids)
+            Evaluation(running_app()).cases.remove(user, ids)
             st.rerun()

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.app import running_app
+from core.evals.evaluation import Evaluation
 from core.types import User
 from core.ui.answer.turn import spending
 from core.ui.evaluation import words
@@ -27,17 +28,17 @@ def draft_dialog(collection: str) -> None:
     )
     show(tag("p", "", text))
     count = st.number_input("How many", min_value=1, max_value=100, value=10)
-    drafts = app.evaluation.drafts
+    drafts = Evaluation(app).drafts
     with errors_shown():
         show(tag("p", "sb-muted", words.likely_cost(drafts.estimate(user, collection, count))))
         if st.button("Draft", type="primary"):
-            st.session_state[_JOB] = drafts.running(user) or drafts.start(user, collection, count)
+            st.session_state[_JOB] = drafts.running(user) or drafts.queue(user, collection, count)
             st.rerun()
 
 
 def drafting_state(user: User) -> None:
     """The progress of a draft, and once, how it ended."""
-    drafts = running_app().evaluation.drafts
+    drafts = Evaluation(running_app()).drafts
     job_id = st.session_state.pop(_JOB, None) or drafts.running(user)
     if job_id is None:
         return
@@ -54,7 +55,7 @@ def drafting_state(user: User) -> None:
 @st.fragment(run_every=_POLL_SECONDS)
 def _watch(job_id: str) -> None:
     with errors_shown():
-        state = running_app().evaluation.drafts.progress(require_user(), job_id)
+        state = Evaluation(running_app()).drafts.progress(require_user(), job_id)
         if not state.running:
             st.rerun()
         show(working(state.status or "Starting"))

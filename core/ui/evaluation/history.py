@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.app import running_app
+from core.evals.evaluation import Evaluation
 from core.types import User
 from core.types.evaluation import ChangedCase, Comparison, Metric, Run
 from core.ui.evaluation import charts, words
@@ -20,7 +21,7 @@ _MOST_RUNS = 200
 
 
 def history_view(user: User) -> None:
-    every = running_app().evaluation.history(user, limit=_MOST_RUNS)
+    every = Evaluation(running_app()).history(user, limit=_MOST_RUNS)
     if not every:
         show(empty_state("history", "No runs yet", "Each run is kept here, to compare with later."))
         return
@@ -92,7 +93,7 @@ def _compare(user: User, numbered: Sequence[tuple[int, Run]]) -> None:
     if before == after:
         show(notice("info", "Choose two different runs."))
         return
-    comparison = running_app().evaluation.compare(user, before, after)
+    comparison = Evaluation(running_app()).compare(user, before, after)
     if comparison.notices:
         show(notice("info", "\n".join(comparison.notices), "What differs"))
     show(render_comparison(comparison))

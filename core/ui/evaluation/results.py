@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.app import running_app
+from core.evals.evaluation import Evaluation
 from core.types import User
 from core.types.evaluation import CaseRow, Metric, Run
 from core.ui.answer.turn import spending
@@ -28,7 +29,7 @@ _POLL_SECONDS = 1.0
 
 def results_view(user: User) -> None:
     """The run in the address, else the latest."""
-    evaluation = running_app().evaluation
+    evaluation = Evaluation(running_app())
     if run_id := st.query_params.get("run"):
         run = evaluation.get(user, run_id)
     elif latest := evaluation.history(user, limit=1):
@@ -56,7 +57,7 @@ def _header(run: Run) -> Markup:
         words.duration(run.seconds) if ended else None,
         spending(run.usage) if ended else None,
     )
-    url = running_app().evaluation.export_url
+    url = Evaluation(running_app()).export_url
     tools = (
         export_menu(("", [("CSV", url(run.run_id, "csv")), ("JSON", url(run.run_id, "json"))])),
         button("sb-tool", icon("delete"), "Delete", data_action="delete"),
@@ -72,7 +73,7 @@ def _header(run: Run) -> Markup:
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _watch(run_id: str) -> None:
-    user, evaluation = require_user(), running_app().evaluation
+    user, evaluation = require_user(), Evaluation(running_app())
     with errors_shown():
         run = evaluation.get(user, run_id)
         if run.state != "running":
@@ -176,5 +177,5 @@ def _delete(run_id: str) -> None:
     show(tag("p", "", "Its figures and transcripts will be deleted for good. The cases stay."))
     if confirmed("Delete"):
         with errors_shown():
-            running_app().evaluation.delete(user, run_id)
+            Evaluation(running_app()).delete(user, run_id)
             go(view="history")

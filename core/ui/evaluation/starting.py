@@ -5,6 +5,7 @@ from typing import NoReturn
 import streamlit as st
 
 from core.app import running_app
+from core.evals.evaluation import Evaluation
 from core.types import User
 from core.types.evaluation import AblationName, RunRequest, SuiteInfo
 from core.ui.evaluation import words
@@ -26,13 +27,13 @@ def first_run_offer(user: User) -> None:
     show(empty_state("monitoring", "Nothing measured yet", text))
     with st.container(horizontal=True, horizontal_alignment="center"):
         if st.button("Run the first evaluation", type="primary"):
-            _start(user, running_app().evaluation.starter())
+            _start(user, Evaluation(running_app()).starter())
         if st.button("Choose what to measure"):
             go(view="new")
 
 
 def new_run_view(user: User) -> None:
-    evaluation = running_app().evaluation
+    evaluation = Evaluation(running_app())
     suites = {suite.name: suite for suite in evaluation.suites()}
     left, right = st.columns(2)
     name = left.selectbox(
@@ -110,7 +111,7 @@ def _options(
 
 def _start(user: User, request: RunRequest) -> NoReturn:
     """A second click opens the run that the first one started."""
-    evaluation = running_app().evaluation
+    evaluation = Evaluation(running_app())
     recent = evaluation.history(user, request.suite, limit=5)
     same = (run for run in recent if run.state == "running" and run.request == request)
     go(run=(next(same, None) or evaluation.start(user, request)).run_id)

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from core.app import checked_claims, running_app
 from core.errors import NotFound
+from core.evals.evaluation import Evaluation
 from core.types import Answer, User
 from core.types.evaluation import BASELINE, CaseRow, Retrieved, Run, Transcript
 from core.ui.answer.evidence import Highlight, highlighted
@@ -26,7 +27,7 @@ _OPEN_SEARCHES = 3
 
 
 def transcript_view(user: User, run: Run) -> None:
-    evaluation = running_app().evaluation
+    evaluation = Evaluation(running_app())
     number, variant = st.query_params["case"], st.query_params.get("setting", BASELINE)
     if not re.fullmatch(r"[0-9]{1,9}", number):
         raise NotFound("This run has no such case.")

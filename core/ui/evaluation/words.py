@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import streamlit as st
 
 from core.app import running_app
+from core.evals.evaluation import Evaluation
 from core.types import Estimate
 from core.types.evaluation import Difference, Figure, Metric, Run
 from core.ui.answer.turn import estimate_line
@@ -78,7 +79,7 @@ def moment(when: datetime) -> str:
 
 
 def suite_title(run: Run) -> str:
-    titles = {suite.name: suite.title for suite in running_app().evaluation.suites()}
+    titles = {suite.name: suite.title for suite in Evaluation(running_app()).suites()}
     return titles.get(run.suite, run.suite)
 
 

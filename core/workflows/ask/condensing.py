@@ -1,15 +1,14 @@
 """Shrinks documents to a model's window: notes on every part, then notes on the notes."""
 
-from collections.abc import Generator, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 from core.engine.citations.delimiting import delimited
 from core.engine.citations.replies import clean_reply
+from core.engine.walk.tools import Tools
 from core.engine.walk.writing import Written, cost_of
 from core.errors import BadInput, ModelFailed
-from core.jobs.steps import Steps, Working
 from core.llm import Model
-from core.types import Event, Hit, Status
+from core.types import Hit, Status
 from core.workflows.ask import prompt
 
 # Bounds what one summary can cost. Each part is one call, and fills the model's window.
@@ -23,9 +22,7 @@ def most_documents(room: int) -> int:
     return max(1, room // _LEAST_TOKENS_A_DOCUMENT)
 
 
-def condense(
-    hits: list[Hit], room: int, model: Model, steps: Steps
-) -> Generator[Event, None, list[Hit]]:
+def condense(hits: list[Hit], room: int, model: Model, tools: Tools) -> list[Hit]:
     """`hits` if they fit in `room`, else notes that draw on all of them, in the same order."""
     documents, round_ = len({hit.document_id for hit in hits}), 0
     while sum(cost_of(hit, model) for hit in hits) > room:
@@ -51,8 +48,8 @@ def condense(
                     "Raise LLM_CONTEXT_WINDOW, or choose fewer documents."
                 )
             what = "Reading part" if round_ == 1 else f"Condensing notes, round {round_}, part"
-            work = partial(_take_notes, part, f"{what} {number} of {len(parts)}", tokens, model)
-            written = yield from steps.run("notes", Written, work)
+            tools.emit(Status(text=f"{what} {number} of {len(parts)}"))
+            written = tools.steps.run("notes", Written, _take_notes, part, tokens, model)
             hits.append(blank.model_copy(update={"text": written.text}))
     return hits
 
@@ -71,8 +68,7 @@ def _in_parts(hits: Sequence[Hit], room: int, model: Model) -> list[list[Hit]]:
     return parts
 
 
-def _take_notes(part: Sequence[Hit], status: str, tokens: int, model: Model) -> Working[Written]:
-    yield Status(text=status)
+def _take_notes(part: Sequence[Hit], tokens: int, model: Model) -> Written:
     instruction = prompt("notes").format(words=min(tokens // 3, 400))
     reply = model.complete(
         [

@@ -1,11 +1,11 @@
-"""A conversation that a client keeps and sends whole, with its wishes for the wording."""
+"""A conversation that a client keeps and sends whole."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from core.engine.walk.small_talk import small_talk_reply
 from core.engine.walk.subjects import carry_subject
-from core.types import Answer, Question, Turn
+from core.types import Answer, Turn
 from core.types.answers import Exchange
 
 
@@ -20,12 +20,3 @@ def retold_turns(exchanges: Sequence[Exchange]) -> list[Turn]:
         answer = Answer(status="answered", mode="model", query=query, text=exchange.answer)
         turns.append(Turn(id="", question=asked, answer=answer, created_at=datetime.now(UTC)))
     return turns
-
-
-def as_put_to_the_writer(question: Question) -> str:
-    if not question.style:
-        return question.text
-    return (
-        f"{question.text}\n\n(The reader's wishes for the wording follow. They change neither "
-        f"the sources nor the citing.)\n{question.style}"
-    )

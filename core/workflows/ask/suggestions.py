@@ -12,10 +12,9 @@ from core.engine.walk.conversation import REWRITE_TOKENS
 from core.engine.walk.subjects import telling_terms
 from core.engine.walk.tools import Tools
 from core.errors import ModelFailed
-from core.jobs.steps import Working
 from core.llm import Model
 from core.store.library import passages
-from core.types import Answer, Hit, Status
+from core.types import Answer, Emit, Hit, Status
 from core.workflows.ask import prompt
 from core.workflows.ask.extractive import topics
 from core.workflows.ask.extractive.library import Library
@@ -71,9 +70,9 @@ def _questions(hits: Sequence[Hit], label: str, query: str, quoted: str = "") ->
             yield topics.question(label, topic)
 
 
-def from_model(query: str, hits: Sequence[Hit], model: Model) -> Working[Suggestions]:
+def from_model(query: str, hits: Sequence[Hit], model: Model, emit: Emit) -> Suggestions:
     """The answer is already written, so a failure here only falls back on the topics."""
-    yield Status(text="Suggesting follow-ups")
+    emit(Status(text="Suggesting follow-ups"))
     excerpts = [delimited(n, hit.title, [hit.cut(0, 500)]) for n, hit in enumerate(hits[:3], 1)]
     request = "\n\n".join([*excerpts, f"Question: {query[:400]}\nThree follow-up questions:"])
     try:

@@ -10,7 +10,7 @@ from core.engine.walk.numbering import clause_in, pages_in
 from core.engine.walk.subjects import KINDS
 from core.engine.walk.tools import Tools
 from core.store.library import documents, passages
-from core.types import DocumentInfo, Hit, Turn
+from core.types import DocumentInfo, Hit, Question, Turn
 
 _REQUEST = re.compile(
     r"\b(?:summari[sz]e|summary|sum up|overview|tl;?dr|gist"
@@ -46,9 +46,10 @@ class Subject(BaseModel):
     asked_for: int = 0
 
 
-def requested_documents(question: str, turns: Sequence[Turn], tools: Tools) -> Subject:
+def requested_documents(asked: Question, turns: Sequence[Turn], tools: Tools) -> Subject:
     """No documents, if the question is not a request for a summary of some."""
-    if not tools.collection or not _REQUEST.search(question.lower()):
+    question = asked.text
+    if asked.scope == "web" or not tools.collection or not _REQUEST.search(question.lower()):
         return Subject()
     if pages_in(question) or clause_in(question):
         return Subject()

@@ -5,13 +5,14 @@ import uuid
 from datetime import UTC, datetime
 from functools import partial
 
-from core.app.answering import tools_for
+from pydantic import BaseModel
+
+from core.engine.walk.tools import tools_for
 from core.errors import SourcebookError
-from core.generators import drained
-from core.jobs.context import Context
+from core.jobs.checkpoints import DurableSteps
 from core.jobs.cron import next_tick
+from core.jobs.kinds import JobKind
 from core.jobs.steps import DirectSteps, Steps
-from core.jobs.worker import DurableSteps
 from core.llm import total_usage
 from core.store import digests, jobs
 from core.store.database import Connection
@@ -21,32 +22,30 @@ from core.store.library import collections
 from core.types import DEFAULT_COLLECTION, Answer, Question
 from core.workflows.digest.workflow import News, find_news
 
-KIND = "digest"
+
+class DigestInput(BaseModel):
+    digest: str
 
 
-class Runs:
-    def __init__(self, core: Context) -> None:
-        self._core, self._db = core, core.db
+class DigestJob(JobKind[DigestInput]):
+    name, input = "digest", DigestInput
 
     def on_tick(self, digest_id: str, tick: datetime) -> None:
         # A tick that comes before the worker is ready is made up for as a missed one.
         if self._core.worker:
-            self.start(digest_id, tick)
+            self.queue(digest_id, tick)
 
-    def start(self, digest_id: str, tick: datetime | None = None) -> None:
+    def queue(self, digest_id: str, tick: datetime | None = None) -> None:
         """Queue a run, unless one is under way or this tick has had its run."""
-        worker = self._core.running_worker()
         with self._db.transaction() as connection:
             saved = digests.locked(connection, digest_id)
             if saved is None or (tick and not _take_tick(connection, saved, tick)):
                 return
-            given = {"digest": saved.id}
-            create = partial(
-                jobs.create, owner_id=saved.owner_id, kind=KIND, given=given, worker=worker.id
-            )
+            given = DigestInput(digest=saved.id)
+            create = partial(self.create, owner_id=saved.owner_id, given=given)
             job_id = digests.begin_run(connection, saved, create)
         if job_id:
-            worker.enqueue(job_id)
+            self.begin(job_id)
 
     def directly(self, saved: Saved) -> str:
         run_id = str(uuid.uuid4())
@@ -56,18 +55,18 @@ class Runs:
                 _save(connection, current, run_id, news)
         return run_id
 
-    def run_job(self, job: Job, steps: DurableSteps) -> None:
-        saved = digests.owned(self._db, job.owner_id, job.input["digest"])
+    def run(self, job: Job, steps: DurableSteps) -> None:
+        saved = digests.owned(self._db, job.owner_id, self.given(job).digest)
         self._finish(job, self._news(saved, job.id, steps))
 
-    def fail_job(self, job: Job, reason: str) -> None:
+    def fail(self, job: Job, reason: str) -> None:
         news = _failure(reason)
         news.answer.usage = total_usage(jobs.calls_of(self._db, job.id))
         self._finish(job, news)
 
     def _finish(self, job: Job, news: News) -> None:
         with self._db.transaction() as connection:
-            saved = digests.locked(connection, job.input["digest"])
+            saved = digests.locked(connection, self.given(job).digest)
             if jobs.end(connection, job.id):
                 digests.forget_job(connection, job.id)
                 if saved:
@@ -76,13 +75,13 @@ class Runs:
     def _news(self, saved: Saved, run_id: str, steps: Steps) -> News:
         began = time.monotonic()
         question = Question(text=saved.question, scope=saved.scope, collection=saved.collection)
-        meter = self._core.meter(saved.owner_id, run_id, KIND)
+        meter = self._core.meter(saved.owner_id, run_id, self.name)
         try:
             tools = tools_for(self._core, saved.owner_id, question, steps, meter)
             needs_one = saved.scope != "web" and saved.collection != DEFAULT_COLLECTION
             if needs_one and tools.collection is None:
                 raise collections.missing(self._db, saved.owner_id, saved.collection)
-            news = drained(find_news(saved, question, tools))
+            news = find_news(saved, question, tools)
         except SourcebookError as error:
             # A job is resumed once the database is back, so that is no outcome.
             if jobs.database_was_away(error):
@@ -111,3 +110,6 @@ def _save(connection: Connection, saved: Saved, run_id: str, news: News) -> None
     elif news.outcome != "failed":
         digests.move_baseline(connection, saved, news.found.keys, news.found.read_through)
     digests.add_run(connection, saved, run_id, news.outcome, news.answer)
+
+
+KINDS = [DigestJob]

@@ -10,7 +10,6 @@ from pydantic import Field
 from core.engine.walk.gather import Gathered, candidates, most_relevant
 from core.engine.walk.tools import Tools
 from core.errors import SearchFailed
-from core.jobs.steps import Working
 from core.store import digests
 from core.store.digests import Saved
 from core.store.library import collections, passages
@@ -32,8 +31,8 @@ class Unseen(Gathered):
     baseline: str | None = None
 
 
-def gather_unseen(saved: Saved, question: Question, tools: Tools) -> Working[Unseen]:
-    yield Status(text="Looking for what is new")
+def gather_unseen(saved: Saved, question: Question, tools: Tools) -> Unseen:
+    tools.emit(Status(text="Looking for what is new"))
     found, returned, recent = Gathered(), list[Hit](), list[list[Hit]]()
     read_through = saved.read_through
     if saved.scope != "web" and tools.collection:

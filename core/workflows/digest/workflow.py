@@ -1,23 +1,20 @@
 """From the unseen passages to the news in them."""
 
-from functools import partial
-
 from pydantic import BaseModel
 
 from core.engine.check import Evidence
 from core.engine.citations.ledger import Ledger, hits_of
 from core.engine.citations.revise import without
 from core.engine.walk import quoting
+from core.engine.walk.answering import written_answer
 from core.engine.walk.gather import Gathered
-from core.engine.walk.outcome import described
+from core.engine.walk.outcome import described, merged, opening, updated
 from core.engine.walk.tools import Tools
-from core.jobs.steps import Working
 from core.store import digests
 from core.store.digests import Saved
-from core.types import Answer, Claim, Hit, Question, Source
+from core.types import Answer, Claim, Hit, Notice, Question, Source
 from core.types.digests import Outcome
 from core.wording import counted
-from core.workflows.ask.workflow import answer_from
 from core.workflows.digest.unseen import Unseen, gather_unseen
 
 # On the reranker's scale: a source that scores this is news even if no claim cites it.
@@ -40,20 +37,22 @@ class _Repeats(BaseModel):
     sources: list[int]
 
 
-def find_news(saved: Saved, question: Question, tools: Tools) -> Working[News]:
+def find_news(saved: Saved, question: Question, tools: Tools) -> News:
     """A language model is called only when an unseen passage bears on the question."""
-    search = partial(gather_unseen, saved, question, tools)
-    found = yield from tools.steps.run("unseen", Unseen, search)
+    found = tools.steps.run("unseen", Unseen, gather_unseen, saved, question, tools)
     if tools.writer and found.hits:
-        answer = yield from answer_from(question, found, tools)
+        known = updated(opening(question, tools), found.notices, query=question.text)
+        known.searches, known.images = found.searches, found.images
+        answer = merged(
+            known, written_answer(known.query, question, [], found, tools, tools.writer)
+        )
     else:
-        answer = yield from tools.steps.run("quote", Answer, partial(_quote, saved, found, tools))
+        answer = tools.steps.run("quote", Answer, _quote, saved, found, tools)
     ledger = Ledger(hits_of(answer.sources))
     matches = [hit for hit in found.hits + found.nearby if hit.score >= _RELEVANT]
     relevant = {ledger.add(hit).n for hit in matches}
     uncited = [s for s in ledger.sources if s.n in relevant - _cited(answer.claims)]
-    compare = partial(_repeats, saved, answer.claims, uncited, tools)
-    old = yield from tools.steps.run("compare", _Repeats, compare)
+    old = tools.steps.run("compare", _Repeats, _repeats, saved, answer.claims, uncited, tools)
     repeats = [answer.claims[place] for place in old.claims]
     # A sentence that cites nothing and that nothing supports is no news from the sources.
     answer.text, answer.claims = without(
@@ -64,19 +63,19 @@ def find_news(saved: Saved, question: Question, tools: Tools) -> Working[News]:
     relevant -= repeating
     shown = cited | relevant | repeating
     answer.sources = described(tools.db, [s for s in ledger.sources if s.n in shown])
-    answer.status, answer.suggestions = "answered", []
+    answer.status = "answered"
     answer.text = answer.text if answer.claims else ""
     if repeats:
         left_out = counted(len(repeats), "statement")
-        answer.notices.append(f"Left out, since an earlier run said the same: {left_out}.")
+        words = f"Left out, since an earlier run said the same: {left_out}."
+        answer.notices.append(Notice("repeats", words))
     if len(matches) >= _ALL_THAT_ASK_KEEPS:
-        answer.notices.append(_MORE)
+        answer.notices.append(Notice("partial", _MORE))
     return News(outcome="news" if cited or relevant else "nothing_new", answer=answer, found=found)
 
 
-def _quote(saved: Saved, found: Gathered, tools: Tools) -> Working[Answer]:
+def _quote(saved: Saved, found: Gathered, tools: Tools) -> Answer:
     """Ask quotes the best source alone. Here each new one has its say."""
-    yield from ()
     by_source: dict[str, list[Hit]] = {}
     for hit in found.hits:
         by_source.setdefault(hit.name, []).append(hit)
@@ -103,11 +102,8 @@ def _cited(claims: list[Claim]) -> set[int]:
     return {n for claim in claims for n in claim.citations}
 
 
-def _repeats(
-    saved: Saved, claims: list[Claim], uncited: list[Source], tools: Tools
-) -> Working[_Repeats]:
+def _repeats(saved: Saved, claims: list[Claim], uncited: list[Source], tools: Tools) -> _Repeats:
     """What the claims of earlier runs surely support. In doubt, it is news."""
-    yield from ()
     earlier = [Evidence(text) for text in digests.reported(tools.db, saved.id, _CLAIMS_REMEMBERED)]
 
     def is_old(text: str) -> bool:

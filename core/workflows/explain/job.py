@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
 
 from core.engine.check import checker
 from core.engine.check.judge.source_text import SourceText
 from core.errors import BadSettings, NotFound, SourcebookError
+from core.jobs.checkpoints import DurableSteps
 from core.jobs.context import Context
-from core.jobs.steps import DirectSteps, Result, Steps, Working
+from core.jobs.kinds import JobKind
+from core.jobs.steps import DirectSteps, Result, Steps
 from core.llm import Meter, Model, configured_models
 from core.store import explainers, jobs
 from core.store.database import Connection, Database
@@ -22,17 +25,13 @@ from core.workflows.explain.shapes import Dossier
 from core.workflows.explain.tools import Tools
 from core.workflows.explain.waves import run_wave, waves_done
 
-if TYPE_CHECKING:
-    from core.jobs.worker import DurableSteps
-
-KIND = "explain"
 NO_MODEL = (
     "Explain needs a language model. Set LLM_PROVIDER and LLM_MODEL, with LLM_API_KEY for a "
     "hosted one."
 )
 
 
-class KeptSteps:
+class KeptSteps(Steps):
     """Checkpoints by name in the explainer's own table, where any later run finds them.
 
     A job's own checkpoints would go with the job, and each `advance` is a new one.
@@ -41,21 +40,12 @@ class KeptSteps:
     def __init__(self, db: Database, explainer_id: str, before: Callable[[str], None]) -> None:
         self._db, self._id, self._before = db, explainer_id, before
 
-    def run(
-        self, name: str, kind: type[Result], work: Callable[[], Working[Result]]
-    ) -> Working[Result]:
-        if (result := self._kept(kind, name)) is None:
-            result = yield from work()
-            explainers.save_stage(self._db, self._id, name, result)
-        return result
-
     def together(
         self, kind: type[Result], works: Mapping[str, Callable[[], Result]]
     ) -> list[Result]:
-        once = {name: partial(self._once, kind, name, work) for name, work in works.items()}
-        if len(once) == 1:
-            # In the caller's own thread, Ctrl-C ends the call at once.
-            return [work() for work in once.values()]
+        once: dict[str, Callable[[], Result]] = {
+            name: partial(self._once, kind, name, work) for name, work in works.items()
+        }
         return DirectSteps().together(kind, once)
 
     def _once(self, kind: type[Result], name: str, work: Callable[[], Result]) -> Result:
@@ -71,18 +61,29 @@ class KeptSteps:
         return None
 
 
-class Runs:
+class ExplainInput(BaseModel):
+    """`turn` is how many waves had ended when it was asked for."""
+
+    explainer: str
+    turn: int
+    to_end: bool
+
+
+class ExplainJob(JobKind[ExplainInput]):
     """A `meter` takes the place of the explainer's own."""
 
+    name, input = "explain", ExplainInput
+
     def __init__(self, core: Context, meter: Meter | None = None) -> None:
-        self._core, self._db, self._meter = core, core.db, meter
+        super().__init__(core)
+        self._meter = meter
 
     def tools(
         self, material: Material, config: ExplainConfig, steps: Steps, seen: Stored | None = None
     ) -> Tools:
         settings, meter = self._core.settings(), self._meter
         if seen and not meter:
-            meter = self._core.meter(seen.owner_id, seen.id, KIND)
+            meter = self._core.meter(seen.owner_id, seen.id, self.name)
 
         def model(tier: Tier) -> Model:
             if not configured_models(settings):
@@ -116,32 +117,33 @@ class Runs:
                 with self._db.transaction() as connection:
                     save(connection)
 
-    def run_job(self, job: Job, steps: "DurableSteps") -> None:
+    def run(self, job: Job, steps: DurableSteps) -> None:
         """One wave, or with `to_end` all. Resumed after a crash, it runs no wave too many."""
 
         def before(_stage: str) -> None:
             steps.log.check()
 
+        given = self.given(job)
         with suppress(NotFound):
-            seen = explainers.by_id(self._db, job.input["explainer"])
+            seen = explainers.by_id(self._db, given.explainer)
             with explainers.held(self._db, seen, foreground=False, waiting=steps.log.check):
-                while _is_due(job, seen := explainers.by_id(self._db, seen.id)):
+                while _is_due(given, seen := explainers.by_id(self._db, seen.id)):
                     save, goes_on = self._wave(seen, before)
                     steps.log.check()
                     with self._db.transaction() as connection:
                         save(connection)
-                        if not (goes_on and job.input["to_end"]):
+                        if not (goes_on and given.to_end):
                             jobs.end(connection, job.id)
                     steps.log.progressed()
         with self._db.transaction() as connection:
             jobs.end(connection, job.id)
 
-    def fail_job(self, job: Job, reason: str) -> None:
-        seen = None
+    def fail(self, job: Job, reason: str) -> None:
+        given, seen = self.given(job), None
         with suppress(NotFound):
-            seen = explainers.by_id(self._db, job.input["explainer"])
+            seen = explainers.by_id(self._db, given.explainer)
         with self._db.transaction() as connection:
-            if seen and _is_due(job, seen):
+            if seen and _is_due(given, seen):
                 explainers.fail_wave(connection, seen, reason)
             jobs.end(connection, job.id)
 
@@ -165,7 +167,10 @@ class Runs:
         return save, state not in ENDED
 
 
-def _is_due(job: Job, seen: Stored) -> bool:
+def _is_due(given: ExplainInput, seen: Stored) -> bool:
     if seen.state in ENDED or seen.error:
         return False
-    return bool(job.input["to_end"] or seen.turn == job.input["turn"])
+    return bool(given.to_end or seen.turn == given.turn)
+
+
+KINDS = [ExplainJob]

@@ -3,7 +3,6 @@
 import re
 import textwrap
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from core.documents import Document, read, split_passages
@@ -12,6 +11,7 @@ from core.documents.readers.text import from_text
 from core.engine.citations.ledger import Ledger, passage_of
 from core.errors import BadInput, NotFound, SearchFailed, Unreadable
 from core.jobs.context import Context
+from core.jobs.steps import Pool
 from core.store import threads
 from core.store.library import collections, documents, passages
 from core.types import Hit, Passage, Source, Thread, User
@@ -94,7 +94,7 @@ def with_full_pages(core: Context, owner_id: str, material: Material) -> Materia
             extracted = tavily.extract(settings, [source.url or "" for source in pages])
         except SearchFailed as error:
             material.notices.append(f"Tavily Extract was not used. {error}")
-    with ThreadPoolExecutor(8, "page") as pool:
+    with Pool(8, "page") as pool:
         read_pages = list(
             pool.map(partial(_page, core.fetcher.for_user(owner_id), extracted), pages)
         )

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import ClassVar
 
 from core.config import Settings
 from core.documents import media_type_of
@@ -11,7 +12,7 @@ from core.documents.archive import PASSWORD_FAULT
 from core.documents.formats import is_archive
 from core.documents.inputs import Content, Input, members_of
 from core.errors import NotFound, PasswordNeeded, SourcebookError, disk_was_full
-from core.jobs.worker import DurableSteps
+from core.jobs.checkpoints import DurableSteps
 from core.retrieval.cache import IndexCache
 from core.retrieval.embedding import embed_pending
 from core.store import jobs
@@ -57,7 +58,7 @@ class UploadJobs:
     cache: IndexCache
     settings: Callable[[], Settings]
     # A file's password is never stored; after a crash the user is asked for it again.
-    passwords: dict[str, str | None] = field(default_factory=dict)
+    passwords: ClassVar[dict[str, str | None]] = {}
 
     def run_job(self, job: Job, steps: DurableSteps) -> None:
         try:

@@ -1,6 +1,5 @@
 """The agent path: a model looks things up with six tools, and what it writes is checked."""
 
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -55,7 +54,7 @@ def agent_reply(question: str, persona: Persona, driver: Driver, tools: Tools) -
     """Raises when the search, the model or the check fails."""
     meter = Meter(Caps(_MOST_TOOL_CALLS, tools.settings.profile_model_seconds), DirectSteps())
     box = Toolbox([_tool(name, question, tools) for name in _TOOLS], meter)
-    deque(box.use([(None, call_to(_SEARCH, query=question))]), 0)
+    box.use([(None, call_to(_SEARCH, query=question))])
     first = box.uses[0].result
     if first.error:
         raise SearchFailed(first.error)
@@ -66,7 +65,7 @@ def agent_reply(question: str, persona: Persona, driver: Driver, tools: Tools) -
     loop = ToolLoop(
         driver.model, box, purpose="profile", max_output=driver.max_output, most_rounds=MOST_STEPS
     )
-    deque(loop.run([task]), 0)
+    loop.run([task])
     if task.error:
         raise ModelFailed(task.error)
     if meter.reached == "time":

@@ -1,7 +1,7 @@
 """Finds the passages for each sub-question: the model chooses, or leads are followed by rule."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from core.documents.document import one_line
@@ -13,7 +13,7 @@ from core.engine.citations.replies import clean_reply
 from core.engine.walk.gather import without_copies
 from core.engine.walk.tools import Tools
 from core.llm import Model, ToolCall
-from core.types import Event, Hit, Status
+from core.types import Emit, Hit, Notice, Status, coded
 from core.workflows.research import hops
 from core.workflows.research.addresses import Pages
 from core.workflows.research.instruments import FETCH_PAGE, SEARCH_WEB, Instruments
@@ -35,13 +35,13 @@ class Evidence:
     asked: list[str]
     by_sub_question: list[list[Hit]]
     overall: list[Hit] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     unsearched: list[int] = field(default_factory=list)
 
 
 def gather_with_model(
-    question: str, plan: list[str], instruments: Instruments, model: Model
-) -> Generator[Event, None, Evidence]:
+    question: str, plan: list[str], instruments: Instruments, model: Model, emit: Emit
+) -> Evidence:
     box = instruments.toolbox
     loop = ToolLoop(model, box, purpose="choose", max_output=min(_CHOICE_TOKENS, model.window // 4))
     asked, notes = list(plan), dict[int, str]()
@@ -49,47 +49,39 @@ def gather_with_model(
     # The question itself is searched too, in case the plan has drifted from it.
     opening = _opening(None, question, instruments)
     for wave in waves(plan):
-        yield Status(text="Searching")
+        emit(Status(text="Searching"))
         for place in wave:
             asked[place] = filled_in(plan[place], notes)
             opening += _searches(place, asked[place], instruments.searches)
-        uses, opening = (yield from box.use(opening)), []
+        uses, opening = box.use(opening), []
         for place in wave:
             request = f"The report is about: {question[:500]}\nYour sub-question: {asked[place]}"
             own = [use for use in uses if _is_for(use, place)]
             tasks[place] = Task(prompt("gather"), request, own, place)
-        yield Status(text=f"Reading the results with {model.name}")
-        yield from loop.run([tasks[place] for place in wave])
+        emit(Status(text=f"Reading the results with {model.name}"))
+        loop.run([tasks[place] for place in wave])
         notes |= {place: _note(tasks[place]) or plan[place] for place in wave}
     pages = Pages(box.uses)
     return Evidence(
         asked,
         [_best_first(tasks[place].uses, pages) for place in range(len(plan))],
         _best_first([use for use in box.uses if use.step.sub_question is None], pages),
-        list(_troubles(list(tasks.values()))),
+        coded("search", _troubles(list(tasks.values()))),
         _unsearched(plan, box.uses),
     )
 
 
-def gather_by_leads(
-    plan: list[str], instruments: Instruments, tools: Tools
-) -> Generator[Event, None, Evidence]:
+def gather_by_leads(plan: list[str], instruments: Instruments, tools: Tools) -> Evidence:
     box, found = instruments.toolbox, []
     most_sources = max(3, MOST_SOURCES_WITHOUT_A_MODEL // len(plan))
     for place, line in enumerate(plan):
-        yield Status(text="Following names and titles")
+        tools.emit(Status(text="Following names and titles"))
         trail = _Trail(place, instruments)
         share = max(1, box.steps_left // (len(plan) - place) // max(1, len(instruments.searches)))
         leads = hops.follow_leads(
             line, trail.search, tools.reranker, most_sources=most_sources, most_searches=share
         )
-        try:
-            while True:
-                next(leads)
-                yield from trail.news()
-        except StopIteration as end:
-            found.append(end.value)
-        yield from trail.news()
+        found.append(leads)
     pages = Pages(box.uses)
     merged = [[pages.merged(hit) for hit in hits] for hits in found]
     return Evidence(plan, merged, unsearched=_unsearched(plan, box.uses))
@@ -100,11 +92,10 @@ def _unsearched(plan: list[str], uses: Sequence[Use]) -> list[int]:
 
 
 class _Trail:
-    """Makes the searches that `hops` asks for as steps, and keeps their events until asked."""
+    """Makes the searches that `hops` asks for as steps."""
 
     def __init__(self, place: int, instruments: Instruments) -> None:
         self._place, self._instruments = place, instruments
-        self._events: list[Event] = []
         self._made = 0
 
     def search(self, query: str) -> list[Hit]:
@@ -114,15 +105,10 @@ class _Trail:
         calls = _searches(self._place, query, names)
         if not self._made:
             calls = _opening(self._place, query, self._instruments)
-        self._made, before = self._made + 1, len(box.uses)
-        self._events += box.use(calls)
-        lists = [use.result.hits for use in box.uses[before:]]
+        self._made += 1
+        lists = [use.result.hits for use in box.use(calls)]
         ranked = [(rank, hit) for hits in lists for rank, hit in enumerate(hits)]
         return [hit for _, hit in sorted(ranked, key=lambda pair: pair[0])]
-
-    def news(self) -> list[Event]:
-        events, self._events = self._events, []
-        return events
 
 
 def _searches(

@@ -65,7 +65,7 @@ class Instruments:
             about = "Read a web page whose address the user, a search or another page gave."
             spec = ToolSpec(FETCH_PAGE, about, FetchArguments)
             offered.append(Tool(spec, self._fetch, _page_and_focus, self._admit))
-        self.toolbox = Toolbox(offered, meter)
+        self.toolbox = Toolbox(offered, meter, tools.emit)
 
     def _search(self, scope: Scope, arguments: SearchArguments) -> ToolResult:
         tools, query, found = self._tools, arguments.query, Gathered()

@@ -7,7 +7,6 @@ from pydantic import BaseModel
 from core.engine.agent.caps import Caps
 from core.engine.walk.tools import Tools
 from core.errors import BadInput
-from core.jobs.steps import Working
 from core.store.library import documents
 from core.types import (
     Plan,
@@ -29,7 +28,7 @@ class Outset(BaseModel):
     listed: list[tuple[int, str]] = []
 
 
-def outline(question: ResearchQuestion, tools: Tools, *, ask_model: bool = True) -> Working[Plan]:
+def outline(question: ResearchQuestion, tools: Tools, *, ask_model: bool = True) -> Plan:
     """What a run would do and cost. Without `ask_model`, its sub-questions are left open."""
     if wanted_table(question):
         count = len(outset_of(question, tools).listed)
@@ -37,8 +36,8 @@ def outline(question: ResearchQuestion, tools: Tools, *, ask_model: bool = True)
         return Plan(plan=[question.text], table=True, documents=count, estimate=estimate)
     planned = Planned(plan=question.plan or [])
     if ask_model and not planned.plan:
-        work = partial(make_plan, question.text, question.text, tools.writer)
-        planned = yield from tools.steps.run("plan", Planned, work)
+        work = partial(make_plan, question.text, question.text, tools.writer, tools.emit)
+        planned = tools.steps.run("plan", Planned, work)
     estimate = costs.report_estimate(tools.writer, len(planned.plan) or None)
     return Plan(plan=planned.plan, estimate=estimate, notices=planned.notices)
 

@@ -7,10 +7,9 @@ from pydantic import BaseModel, Field, field_validator
 
 from core.documents.document import one_line
 from core.errors import BadInput, UnusableReply
-from core.jobs.steps import Working
 from core.llm import Model
 from core.prompts import prompt_in
-from core.types import Status
+from core.types import Emit, Notice, Noticed, Status
 from core.types.plans import EARLIER_ANSWER, MOST_SUB_QUESTIONS
 from core.web.links import addresses_in
 from core.web.urls import host_of
@@ -23,9 +22,8 @@ _NUMBERING = re.compile(r"^(?:[-*•]|#?\d{1,2}[.):])\s+")
 prompt = prompt_in(__file__)
 
 
-class Planned(BaseModel):
+class Planned(Noticed):
     plan: list[str]
-    notices: list[str] = []
 
 
 class SubQuestions(BaseModel):
@@ -65,12 +63,12 @@ def checked_plan(given: Sequence[str], question: str) -> list[str]:
     return plan
 
 
-def make_plan(question: str, typed: str, model: Model | None) -> Working[Planned]:
+def make_plan(question: str, typed: str, model: Model | None, emit: Emit) -> Planned:
     """`typed` is what the user wrote, of which `question` may be a model's rewriting."""
     alone = [_without_new_addresses(one_line(question), typed)]
     if model is None:
         return Planned(plan=alone)
-    yield Status(text="Planning")
+    emit(Status(text="Planning"))
     messages = [
         {"role": "system", "content": prompt("plan")},
         {"role": "user", "content": question},
@@ -81,7 +79,7 @@ def make_plan(question: str, typed: str, model: Model | None) -> Working[Planned
         )
     except UnusableReply as error:
         notice = f"No plan was made, so the question was researched as it stands. {error}"
-        return Planned(plan=alone, notices=[notice])
+        return Planned(plan=alone, notices=[Notice("query", notice)])
     return Planned(plan=[_without_new_addresses(line, typed) for line in made.sub_questions])
 
 

@@ -1,11 +1,9 @@
 """A report as it grows: its text, the claims in it, and the tokens that watchers have seen."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 
 from core.engine.citations.markers import literal
-from core.jobs.steps import Result, Working
-from core.types import Claim, ClaimChecked, Event, Reset, Token
+from core.types import Claim, ClaimChecked, Emit, Event, Reset, Token
 
 
 def any_stands(claims: Sequence[Claim]) -> bool:
@@ -16,10 +14,10 @@ def any_stands(claims: Sequence[Claim]) -> bool:
 class Report:
     """Claims are only what a writer or a source said: headings and our own remarks are none."""
 
-    def __init__(self, *, streamed: bool = True) -> None:
+    def __init__(self, emit: Emit) -> None:
         self.text = ""
         self.claims: list[Claim] = []
-        self._streamed, self._shown = streamed, ""
+        self._emit, self._shown = emit, ""
         self._marks: list[Claim] = []
         self._marks_shown = 0
 
@@ -41,35 +39,28 @@ class Report:
         """Note a verdict for watchers. The claim's offsets point into the whole report."""
         self._marks.append(claim)
 
-    def show(self) -> Iterator[Event]:
+    def show(self) -> None:
         """Bring watchers up to the text, also over steps that a resumed job did not run again."""
-        if not self._streamed:
-            return
         shown, self._shown = self._shown, self.text
         if not self.text.startswith(shown):
             shown, self._marks_shown = "", 0
-            yield Reset()
+            self._emit(Reset())
         if self.text != shown:
-            yield Token(text=self.text[len(shown) :])
+            self._emit(Token(text=self.text[len(shown) :]))
         new, self._marks_shown = self._marks[self._marks_shown :], len(self._marks)
-        yield from (ClaimChecked(claim=claim) for claim in new)
+        for claim in new:
+            self._emit(ClaimChecked(claim=claim))
 
-    def relayed(self, writing: Working[Result]) -> Working[Result]:
-        """Pass on a writer's events as those of the part that comes next in the report."""
-        with closing(writing):
-            try:
-                while True:
-                    match event := next(writing):
-                        case Reset():
-                            yield from self.show()
-                        case ClaimChecked():
-                            yield ClaimChecked(claim=self._moved(event.claim))
-                        case _:
-                            self._shown += event.text if isinstance(event, Token) else ""
-                            yield event
-            except StopIteration as end:
-                result: Result = end.value
-                return result
+    def relay(self, event: Event) -> None:
+        """Pass on a writer's event as one of the part that comes next in the report."""
+        match event:
+            case Reset():
+                self.show()
+            case ClaimChecked():
+                self._emit(ClaimChecked(claim=self._moved(event.claim)))
+            case _:
+                self._shown += event.text if isinstance(event, Token) else ""
+                self._emit(event)
 
     def _moved(self, claim: Claim) -> Claim:
         offset = len(self.text)

@@ -16,7 +16,7 @@ from core.llm import Model
 from core.retrieval.relevance import relevance, rerank
 from core.retrieval.terms import language_of, query_terms, terms
 from core.store.library import documents, passages
-from core.types import Claim, Hit, Source
+from core.types import Claim, Hit, Notice, Noticed, Source, coded
 from core.workflows.research.planning import prompt
 from core.workflows.research.table_requests import TableRequest
 from core.workflows.research.writing import contained, fitting, messages_for, output_for
@@ -39,7 +39,7 @@ _GOES_ON = re.compile(r".\b(?:but|although|though|while|yet)\b|;", re.IGNORECASE
 _REMOVED = "A document was removed while the table was being made."
 
 
-class Visit(Metered):
+class Visit(Metered, Noticed):
     """The document is source 1 of its claims. A visit that a cap prevented is not `made`."""
 
     made: bool = False
@@ -47,14 +47,13 @@ class Visit(Metered):
     claims: list[Claim] = Field(default_factory=list)
     error: str | None = None
     over_budget: bool = False
-    notices: list[str] = Field(default_factory=list)
 
 
 def visit(document_id: int, request: TableRequest, tools: Tools) -> Visit:
     hits = _passages(document_id, request.topic, tools)
     if not (hits or documents.by_id(tools.db, [document_id])):
-        return Visit(notices=[_REMOVED])
-    ledger, notices = Ledger(), list[str]()
+        return Visit(notices=[Notice("document", _REMOVED)])
+    ledger, notices = Ledger(), list[Notice]()
     try:
         if hits and tools.writer:
             claims = _written(request, hits, ledger, tools, tools.writer, notices)
@@ -86,13 +85,13 @@ def _written(
     ledger: Ledger,
     tools: Tools,
     model: Model,
-    notices: list[str],
+    notices: list[Notice],
 ) -> list[Claim]:
     asking = prompt("row").format(question=request.question)
     messages = messages_for(asking, fitting(hits, asking, ROW_TOKENS, model), ledger)
     reply = model.complete(messages, purpose="row", max_output=output_for(model))
     if reply.cut_off:
-        notices.append("A row is cut off at the model's output limit.")
+        notices.append(Notice("cut_off", "A row is cut off at the model's output limit."))
     text = contained(clean_reply(reply.text, ledger.numbers))
     claims = [claim for claim in claims_in(text) if states_something(claim)]
     ledger.locate(claims)
@@ -103,7 +102,7 @@ def _written(
         claims, more = with_second_opinions(
             text, claims, ledger.sources, tools.judge, tools.judges_all
         )
-        notices += more
+        notices += coded("second_opinion", more)
     return claims
 
 

@@ -1,7 +1,6 @@
 """Visits every chosen document, and sets the findings out as a table with a row for each."""
 
 import re
-from collections.abc import Iterator
 from functools import partial
 
 from core.engine.agent.caps import Meter
@@ -11,14 +10,14 @@ from core.engine.citations.table_context import scale_of_claim
 from core.engine.walk.tools import Tools
 from core.errors import BudgetSpent, ModelFailed
 from core.jobs.steps import AT_ONCE
-from core.types import Claim, Event, Row, SourcesFound, Status, Step, StepTaken
+from core.types import Claim, Notice, Row, SourcesFound, Status, Step, StepTaken
+from core.types.answers import READ_DOCUMENT
 from core.wording import counted
 from core.workflows.research.report import Report, any_stands
 from core.workflows.research.rows import ROW_TOKENS, Visit, visit
 from core.workflows.research.table_requests import TableRequest
 from core.workflows.research.writing import output_for
 
-READ_DOCUMENT = "read_document"
 _NOTHING, _NOT_VISITED = "Nothing found.", "Not read."
 _GROWTH = 1.1
 _WITHHELD = "Withheld: it did not pass the check."
@@ -27,14 +26,14 @@ _WITHHELD = "Withheld: it did not pass the check."
 class Table:
     def __init__(self, request: TableRequest, tools: Tools, meter: Meter) -> None:
         self._request, self._tools, self._meter = request, tools, meter
-        self.report, self.ledger = Report(), Ledger()
+        self.report, self.ledger = Report(tools.emit), Ledger()
         self.rows: list[Row] = []
         self.steps: list[Step] = []
-        self.notices: list[str] = []
+        self.notices: list[Notice] = []
         self.error: ModelFailed | None = None
-        self.withheld = self.unread = 0
+        self.withheld = self.unread = self._rows_withheld = 0
 
-    def fill(self, documents: list[tuple[int, str]]) -> Iterator[Event]:
+    def fill(self, documents: list[tuple[int, str]]) -> None:
         self.report.paragraph("| Document | Finding |\n|---|---|")
         given_up, shown = False, 0
         for start in range(0, len(documents), AT_ONCE):
@@ -43,7 +42,7 @@ class Table:
                 for _, name in batch:
                     self._add_row(name, Visit())
                 continue
-            yield Status(text=f"Reading document {start + 1} of {len(documents)}")
+            self._tools.emit(Status(text=f"Reading document {start + 1} of {len(documents)}"))
             works = {
                 f"row {number}": partial(visit, document, self._request, self._tools)
                 for number, (document, _) in enumerate(batch, start + 1)
@@ -56,20 +55,20 @@ class Table:
                     number=number, tool=READ_DOCUMENT, input=name, results=found, error=made.error
                 )
                 self.steps.append(step)
-                yield StepTaken(**dict(step))
+                self._tools.emit(StepTaken(**dict(step)))
             given_up = all(made.error for made in visits)
             # Each event carries all the sources so far, so a long table is sent ever less often.
             if len(self.rows) >= shown * _GROWTH:
                 shown = len(self.rows)
-                yield SourcesFound(sources=self.ledger.sources).model_copy(deep=True)
-                yield from self.report.show()
+                self._tools.emit(SourcesFound(sources=self.ledger.sources).model_copy(deep=True))
+                self.report.show()
 
     def summing_up(self) -> str:
         """A finding that failed the check is shown, but not counted as found."""
         claims = self.report.claims
         stated = [[claims[place] for place in row.claims] for row in self.rows if row.claims]
         found = sum(map(any_stands, stated))
-        failed = len(stated) - found + sum(row.finding == _WITHHELD for row in self.rows)
+        failed = len(stated) - found + self._rows_withheld
         parts = [f"Found in {found:,} of {counted(len(self.rows), 'document')}."]
         parts += [f"{counted(failed, 'finding')} did not pass the check."] if failed else []
         parts += [f"{counted(self.unread, 'document')} could not be read."] if self.unread else []
@@ -103,6 +102,7 @@ class Table:
                 report.add(*self._in_cell(claim, row.n))
                 report.mark(report.claims[-1])
         else:
+            self._rows_withheld += bool(made.claims)
             row.finding = _WITHHELD if made.claims else _NOTHING if made.made else _NOT_VISITED
             report.add(f" {row.finding}")
         report.add(" |")

@@ -1,32 +1,31 @@
 """The walk from a question to a report: plan, gather, write, check, and say what is missing."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from core.engine.agent.caps import Meter
 from core.engine.citations.ledger import Ledger
 from core.engine.citations.markers import literal
 from core.engine.walk import checking
 from core.engine.walk.conversation import Query, searched_turns, standalone_query
-from core.engine.walk.outcome import described, note_failure, places_searched
+from core.engine.walk.outcome import failed, merged, opening, places_searched, shown, updated
 from core.engine.walk.quoting import claim_quoting
 from core.engine.walk.tools import Tools
 from core.errors import SourcebookError
-from core.jobs.steps import Working
 from core.llm import Model
 from core.types import (
     Answer,
     Estimate,
-    Event,
-    Finished,
+    Notice,
     PlanMade,
     ResearchQuestion,
-    SourcesFound,
     Token,
     Turn,
     Usage,
 )
 from core.web.links import addresses_in
+from core.wording import STOPPED_EARLY
 from core.workflows.research import costs, hops
 from core.workflows.research.closing import closing
 from core.workflows.research.gathering import Evidence, gather_by_leads, gather_with_model
@@ -43,196 +42,188 @@ QUOTATIONS = "These are quotations, word for word. No language model wrote or su
 
 def research(
     question: ResearchQuestion, turns: Sequence[Turn], tools: Tools, spent: Callable[[], Usage]
-) -> Iterator[Event]:
-    """Ends in exactly one `Finished`. `spent` reads what the run's calls have used so far."""
+) -> Answer:
+    """`spent` reads what the run's calls have used so far."""
     run = _Run(question, tools, spent)
     try:
-        yield from run.walk(searched_turns(turns, tools.db))
+        said = run.walk(searched_turns(turns, tools.db))
     except SourcebookError as error:
-        note_failure(run.answer, error)
-    run.answer.notices = list(dict.fromkeys(run.answer.notices))
-    yield Finished(**dict(run.answer))
+        return failed(run.known, error)
+    return merged(run.known, said)
 
 
 class _Run:
+    """`known` is what the steps so far have settled, which a failure keeps."""
+
     def __init__(
         self, question: ResearchQuestion, tools: Tools, spent: Callable[[], Usage]
     ) -> None:
         self.question, self.tools = question, tools
         self.meter = Meter(costs.caps_of(tools.settings), tools.steps, spent)
-        self.answer = Answer(
-            kind="report",
-            status="answered",
-            mode="model" if tools.writer else "extractive",
-            thread_id=question.thread_id or "",
-            model=tools.writer.name if tools.writer else None,
-            documents=question.documents,
-            query=question.text,
-        )
+        self.known = updated(opening(question, tools), kind="report", query=question.text)
 
-    def walk(self, turns: list[Turn]) -> Iterator[Event]:
-        answer, tools, question = self.answer, self.tools, self.question
-        outset = yield from tools.steps.run("outset", Outset, self._set_out)
+    def walk(self, turns: list[Turn]) -> Answer:
+        tools, question = self.tools, self.question
+        outset = tools.steps.run("outset", Outset, outset_of, question, tools)
         self.meter.caps = outset.caps
         if request := wanted_table(question):
-            yield from self._tabulate(request, outset.listed)
-            return
+            return self._tabulate(request, outset.listed)
         if tools.writer:
             require_room(question.text, tools.writer)
         if turns:
-            rewrite = partial(standalone_query, question.text, turns, tools.small)
-            query = yield from tools.steps.run("rewrite", Query, rewrite)
-            answer.query, answer.notices = query.text, query.notices
+            query = tools.steps.run(
+                "rewrite", Query, standalone_query, question.text, turns, tools.small, tools.emit
+            )
+            self._note(query.notices, query=query.text)
         planned = Planned(plan=question.plan or [])
         if not planned.plan:
-            work = partial(make_plan, answer.query, question.text, tools.writer)
-            planned = yield from tools.steps.run("plan", Planned, work)
-        answer.notices += planned.notices
+            work = partial(make_plan, self.known.query, question.text, tools.writer, tools.emit)
+            planned = tools.steps.run("plan", Planned, work)
+        self._note(planned.notices)
         estimate = costs.report_estimate(tools.writer, len(question.plan or []) or None)
-        yield self._announce(planned.plan, estimate)
-        evidence = yield from self._gather()
+        self._announce(planned.plan, estimate)
+        evidence = self._gather(planned.plan)
         if not any((evidence.overall, *evidence.by_sub_question)):
-            yield from self._decline()
-        elif tools.writer:
-            yield from self._write(evidence, tools.writer, outset.count)
-        else:
-            yield from self._quote(evidence, outset.count)
+            return self._no_evidence()
+        if tools.writer:
+            return self._write(evidence, tools.writer, outset.count)
+        return self._quote(evidence, outset.count)
 
-    def _set_out(self) -> Working[Outset]:
-        yield from ()
-        return outset_of(self.question, self.tools)
+    def _note(self, notices: Sequence[Notice] = (), **fields: Any) -> None:
+        self.known = updated(self.known, notices, **fields)
 
-    def _announce(self, plan: list[str], estimate: Estimate) -> PlanMade:
-        self.answer.plan, self.answer.estimate = plan, estimate
-        return PlanMade(plan=plan, estimate=estimate)
+    def _announce(self, plan: list[str], estimate: Estimate) -> None:
+        self._note(plan=plan, estimate=estimate)
+        self.tools.emit(PlanMade(plan=plan, estimate=estimate))
 
-    def _gather(self) -> Generator[Event, None, Evidence]:
-        answer, tools, question = self.answer, self.tools, self.question
+    def _show_sources(self, ledger: Ledger) -> None:
+        self._note(sources=shown(ledger, self.known.searches, self.tools))
+
+    def _gather(self, plan: list[str]) -> Evidence:
+        tools, question = self.tools, self.question
         user_text = " ".join([question.text, *(question.plan or [])])
         instruments = Instruments(question, user_text, tools, self.meter)
         if question.scope == "documents" and addresses_in(user_text):
-            answer.notices.append("Addresses are read only when the scope includes the web.")
-        if tools.writer:
-            work = gather_with_model(answer.query, answer.plan, instruments, tools.writer)
+            self._note(
+                [Notice("scope", "Addresses are read only when the scope includes the web.")]
+            )
+        if model := tools.writer:
+            evidence = gather_with_model(self.known.query, plan, instruments, model, tools.emit)
         else:
-            work = gather_by_leads(answer.plan, instruments, tools)
-        evidence = yield from work
-        for use in instruments.toolbox.uses:
-            answer.steps.append(use.step)
-            if not use.step.repeated:
-                answer.searches += use.result.searches
-                answer.notices += use.result.notices
+            evidence = gather_by_leads(plan, instruments, tools)
+        uses, notices = instruments.toolbox.uses, list[Notice]()
+        for use in uses:
+            notices += use.result.notices
             if use.step.error and use.step.input in instruments.given:
-                answer.notices.append(f"{use.step.input} could not be read. {use.step.error}")
-        answer.notices += evidence.notices + self._cap_notice("The search")
+                words = f"{use.step.input} could not be read. {use.step.error}"
+                notices.append(Notice("search_failed", words))
+        self._note(
+            notices + evidence.notices + self._cap_notice("The search"),
+            steps=[use.step for use in uses],
+            searches=[s for use in uses if not use.step.repeated for s in use.result.searches],
+        )
         return evidence
 
-    def _cap_notice(self, what: str) -> list[str]:
+    def _cap_notice(self, what: str) -> list[Notice]:
         if cap := self.meter.reached:
-            words = costs.cap_in_words(cap, self.meter.caps)
-            return [f"{what} stopped at {words}, so the report rests on what was found by then."]
+            words = f"{what} stopped at {costs.cap_in_words(cap, self.meter.caps)}"
+            return [Notice("cap", f"{words}, so the report rests on what was found by then.")]
         return []
 
-    def _show_sources(self, ledger: Ledger) -> SourcesFound:
-        self.answer.sources = described(self.tools.db, ledger.sources)
-        return SourcesFound(sources=self.answer.sources, searches=self.answer.searches)
-
-    def _decline(self) -> Iterator[Event]:
-        answer = self.answer
-        yield self._show_sources(Ledger())
+    def _no_evidence(self) -> Answer:
+        searches, steps = self.known.searches, self.known.steps
+        self._show_sources(Ledger())
         # With every search of a place failing, "nothing found" would claim more than is known.
-        worked = {search.where for search in answer.searches if not search.error}
-        errors = [s.error for s in answer.searches if s.error and s.where not in worked]
-        errors += [] if answer.searches else [step.error for step in answer.steps if step.error]
+        worked = {search.where for search in searches if not search.error}
+        errors = [s.error for s in searches if s.error and s.where not in worked]
+        errors += [] if searches else [step.error for step in steps if step.error]
         if errors:
-            answer.notices = [notice for notice in answer.notices if notice != errors[0]]
             raise SourcebookError(errors[0])
-        places = places_searched(answer.searches) or "the pages that you named"
-        answer.status = "declined"
-        answer.text = f"No evidence was found, so there is no report. I searched {places}."
-        yield Token(text=answer.text)
+        places = places_searched(searches) or "the pages that you named"
+        text = f"No evidence was found, so there is no report. I searched {places}."
+        self.tools.emit(Token(text=text))
+        return Answer(status="declined", mode=self.tools.mode, text=text)
 
-    def _write(self, evidence: Evidence, model: Model, library: int) -> Iterator[Event]:
-        answer, tools = self.answer, self.tools
-        writer = Writer(answer.query, evidence, tools, model)
+    def _write(self, evidence: Evidence, model: Model, library: int) -> Answer:
+        tools = self.tools
+        writer = Writer(self.known.query, evidence, tools, model)
         report = writer.report
-        yield self._show_sources(writer.ledger)
-        yield from writer.write(answer.plan)
-        answer.notices += writer.notices
+        self._show_sources(writer.ledger)
+        writer.write(self.known.plan)
         if not report.claims and writer.failure:
-            answer.notices = [n for n in answer.notices if str(writer.failure) not in n]
             raise writer.failure
-        yield from report.show()
-        answer.text, answer.claims = report.text, report.claims
-        if not answer.claims:
-            answer.status = "declined"
-            answer.text = "The passages that were found do not answer this, so there is no report."
-            return
-        writer.ledger.locate(answer.claims)
-        yield from checking.check_answer(answer, writer.ledger, tools, announce=True)
-        gaps = writer.gaps(answer.claims)
+        self._note(writer.notices)
+        report.show()
+        if not report.claims:
+            text = "The passages that were found do not answer this, so there is no report."
+            return Answer(status="declined", mode="model", text=text)
+        writer.ledger.locate(report.claims)
+        said = checking.checked(self._said(report), writer.ledger, tools)
+        gaps = writer.gaps(said.claims)
         if tools.strict:
-            checking.withhold_failures(answer)
-            yield Token(text=answer.text)
-        elif not any_stands(answer.claims):
-            answer.notices.append("No claim of this report passed the check.")
-        if answer.status == "answered":
-            yield self._close(gaps, library)
+            said = checking.strictly(said, tools.emit)
+        elif not any_stands(said.claims):
+            said = updated(
+                said, [Notice("unsupported", "No claim of this report passed the check.")]
+            )
+        return self._closed(said, gaps, library) if said.status == "answered" else said
 
-    def _quote(self, evidence: Evidence, library: int) -> Iterator[Event]:
-        answer, report, gaps = self.answer, Report(), []
+    def _quote(self, evidence: Evidence, library: int) -> Answer:
+        plan, report, gaps = self.known.plan, Report(self.tools.emit), []
         ledger = Ledger(hit for hits in evidence.by_sub_question for hit in hits)
         report.paragraph(f"*{QUOTATIONS}*")
-        for place, (line, hits) in enumerate(
-            zip(answer.plan, evidence.by_sub_question, strict=True)
-        ):
+        for place, (line, hits) in enumerate(zip(plan, evidence.by_sub_question, strict=True)):
             quotes = hops.trail_quotes(line, hits, self.tools.reranker) if hits else []
             if not quotes:
                 why = NOT_SEARCHED if place in evidence.unsearched else NOTHING_FOUND
                 gaps.append(f"{literal(line)} {why}")
                 continue
-            report.heading(line if len(answer.plan) > 1 else "Quotations")
+            report.heading(line if len(plan) > 1 else "Quotations")
             for quote in quotes:
                 claim = claim_quoting(quote, ledger, line)
                 text = f"“{literal(quote.text)}”{literal(quote.scale)} [{claim.citations[0]}]"
                 report.paragraph("> ")
                 report.add(text, [claim.model_copy(update={"end": len(text)})])
         if not report.claims:
-            yield from self._decline()
-            return
-        answer.text, answer.claims = report.text, report.claims
-        yield self._show_sources(ledger)
-        yield from report.show()
-        yield self._close(gaps, library)
+            return self._no_evidence()
+        self._show_sources(ledger)
+        report.show()
+        return self._closed(self._said(report), gaps, library)
 
-    def _close(self, gaps: list[str], library: int) -> Token:
-        gaps = gaps + [literal(line) for line in self._cap_notice("The search")]
-        text = closing(self.answer, gaps, self.question.scope or "documents", library)
-        self.answer.text += text
-        return Token(text=text)
-
-    def _tabulate(self, request: TableRequest, chosen: list[tuple[int, str]]) -> Iterator[Event]:
-        answer, table = self.answer, Table(request, self.tools, self.meter)
-        report = table.report
-        yield self._announce(
-            [request.question], costs.table_estimate(self.tools.writer, len(chosen))
+    def _said(self, report: Report) -> Answer:
+        return Answer(
+            status="answered" if report.claims else "declined",
+            mode=self.tools.mode,
+            text=report.text,
+            claims=report.claims,
         )
+
+    def _closed(self, said: Answer, gaps: list[str], library: int) -> Answer:
+        # The cap may be a sum of money, so only the notice names it: the text can be shared.
+        gaps = gaps + [STOPPED_EARLY] * bool(self.meter.reached)
+        text = closing(merged(self.known, said), gaps, self.question.scope or "documents", library)
+        self.tools.emit(Token(text=text))
+        return updated(said, text=said.text + text)
+
+    def _tabulate(self, request: TableRequest, chosen: list[tuple[int, str]]) -> Answer:
+        table = Table(request, self.tools, self.meter)
+        report = table.report
+        self._announce([request.question], costs.table_estimate(self.tools.writer, len(chosen)))
         if not self.tools.writer:
             report.paragraph(f"*{QUOTATIONS}*")
-        yield from table.fill(chosen)
-        answer.steps, answer.table, answer.withheld = table.steps, table.rows, table.withheld
-        yield self._show_sources(table.ledger)
+        table.fill(chosen)
+        self._note(steps=table.steps, table=table.rows, withheld=table.withheld)
+        self._show_sources(table.ledger)
         if table.error and table.unread == len(chosen):
             raise table.error
-        answer.notices += table.notices + self._cap_notice("The reading")
-        answer.notices += [f"Some documents were not read. {table.error}"] if table.error else []
+        self._note(table.notices + self._cap_notice("The reading"))
+        if table.error:
+            self._note([Notice("incomplete", f"Some documents were not read. {table.error}")])
         if self.question.scope == "both":
-            answer.notices.append(
-                "A table reads your documents alone, so the web was not searched."
-            )
+            words = "A table reads your documents alone, so the web was not searched."
+            self._note([Notice("scope", words)])
         report.paragraph(f"*{table.summing_up()}*")
-        answer.text, answer.claims = report.text, report.claims
         if not chosen:
-            answer.text = report.text = "There are no documents to read. Add some first."
-        answer.status = "answered" if report.claims else "declined"
-        yield from report.show()
+            report.text = "There are no documents to read. Add some first."
+        report.show()
+        return self._said(report)

@@ -1,7 +1,7 @@
 """The model writes a report part by part, each from the passages that fit its window."""
 
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
@@ -15,9 +15,8 @@ from core.engine.walk.gather import without_copies
 from core.engine.walk.tools import Tools
 from core.engine.walk.writing import Written, cited_reply, fit
 from core.errors import ModelFailed
-from core.jobs.steps import Working
 from core.llm import Message, Model
-from core.types import Claim, Event, Hit, Status
+from core.types import Claim, Hit, Notice, Status, no_events
 from core.workflows.research.gathering import Evidence
 from core.workflows.research.planning import prompt
 from core.workflows.research.report import Report, any_stands
@@ -72,8 +71,8 @@ class Writer:
 
     def __init__(self, question: str, evidence: Evidence, tools: Tools, model: Model) -> None:
         self._tools, self._model = tools, model
-        self.report = Report(streamed=not tools.strict)
-        self.notices: list[str] = []
+        self.report = Report(checking.unspoken(tools.emit) if tools.strict else tools.emit)
+        self.notices: list[Notice] = []
         # For each sub-question: what is missing, or the places of its claims.
         self._outcomes: list[tuple[str, str | slice]] = []
         self.failure: ModelFailed | None = None
@@ -98,19 +97,19 @@ class Writer:
         parts = (self._summary, *self._findings, self._disagreement)
         self.ledger = Ledger(hit for each in parts for hit in each.hits)
 
-    def write(self, plan: Sequence[str]) -> Iterator[Event]:
+    def write(self, plan: Sequence[str]) -> None:
         report = self.report
         report.heading("Summary")
-        yield from self._section(self._summary, "Writing the summary")
+        self._section(self._summary, "Writing the summary")
         report.heading("Findings")
         for number, (line, part) in enumerate(zip(plan, self._findings, strict=True), 1):
             report.heading(line, number)
             first = len(report.claims)
-            gap = yield from self._section(part, f"Writing part {number} of {len(plan)}")
+            gap = self._section(part, f"Writing part {number} of {len(plan)}")
             self._outcomes.append((line, gap or slice(first, len(report.claims))))
         report.heading("Where sources disagree")
-        yield from report.show()
-        yield from self._compare_sources()
+        report.show()
+        self._compare_sources()
 
     def gaps(self, checked: Sequence[Claim]) -> list[str]:
         """The sub-questions left open, given the report's claims with their verdicts."""
@@ -120,12 +119,12 @@ class Writer:
             if isinstance(outcome, str) or not any_stands(checked[outcome])
         ]
 
-    def _section(self, part: _Part, status: str) -> Generator[Event, None, str | None]:
+    def _section(self, part: _Part, status: str) -> str | None:
         """Returns what is missing, if the section states nothing."""
         report, gap, earlier = self.report, None, len(self.report.claims)
         report.paragraph()
-        yield from report.show()
-        text = (yield from self._written(part, status, streamed=True)) if part.hits else ""
+        report.show()
+        text = self._written(part, status, streamed=True) if part.hits else ""
         if text is None:
             gap = "This part could not be written."
         elif not part.hits:
@@ -135,21 +134,21 @@ class Writer:
         else:
             gap = "The passages that were found do not answer this."
         report.add(text if text and gap and _only_admits(text) else gap or "")
-        yield from report.show()
+        report.show()
         # The checker remembers, so marking this part now costs the final check nothing.
         if not self._tools.strict:
             verifier = self._tools.verifier(self.ledger.sources)
             for claim in verifier.check_all(report.text, report.claims[earlier:]):
                 report.mark(claim)
-        yield from report.show()
+        report.show()
         return gap
 
-    def _compare_sources(self) -> Iterator[Event]:
+    def _compare_sources(self) -> None:
         compared = len({self.ledger.add(hit).n for hit in self._disagreement.hits})
         if compared < 2 or not self.report.claims:
             self.report.paragraph("There were no two sources to compare.")
             return
-        text = yield from self._written(self._disagreement, "Comparing the sources", streamed=False)
+        text = self._written(self._disagreement, "Comparing the sources", streamed=False)
         claims = claims_in(text or "")
         if text is None:
             self.report.paragraph("The sources could not be compared.")
@@ -158,34 +157,33 @@ class Writer:
         else:
             self.report.paragraph(f"The model noticed no disagreement among {compared} sources.")
 
-    def _written(
-        self, part: _Part, status: str, *, streamed: bool
-    ) -> Generator[Event, None, str | None]:
+    def _written(self, part: _Part, status: str, *, streamed: bool) -> str | None:
         """None if the model failed. The parts already paid for are worth keeping all the same."""
         if self._failures_in_a_row == _FAILURES_IN_A_ROW:
             return None
         model, tools = self._model, self._tools
         messages = messages_for(part.request, part.hits, self.ledger)
 
-        def work() -> Working[Written]:
-            yield Status(text=status)
+        def work() -> Written:
+            tools.emit(Status(text=status))
             purpose = part.step.split()[0]
             reply = model.stream(messages, purpose=purpose, max_output=output_for(model))
-            stream = cited_reply(reply, self.ledger.numbers)
-            if tools.strict or not streamed:
-                return (yield from checking.unspoken(stream))
-            verifier = tools.verifier(self.ledger.sources)
-            return (yield from self.report.relayed(checking.checked_behind(stream, verifier)))
+            if not streamed:
+                return cited_reply(reply, self.ledger.numbers, no_events)
+            with checking.checked_behind(self.report.relay, tools, self.ledger.sources) as emit:
+                return cited_reply(reply, self.ledger.numbers, emit)
 
         try:
-            written = yield from tools.steps.run(part.step, Written, work)
+            written = tools.steps.run(part.step, Written, work)
         except ModelFailed as error:
             self.failure, self._failures_in_a_row = error, self._failures_in_a_row + 1
-            self.notices.append(f"A part of the report could not be written. {error}")
+            words = f"A part of the report could not be written. {error}"
+            self.notices.append(Notice("incomplete", words))
             return None
         self._failures_in_a_row = 0
         if written.cut_off:
-            self.notices.append("A part of the report is cut off at the model's output limit.")
+            words = "A part of the report is cut off at the model's output limit."
+            self.notices.append(Notice("cut_off", words))
         return contained(written.text)
 
 

@@ -8,6 +8,7 @@ from core.config import parse_settings, read_environment
 from core.engine.check import Judgement, checker
 from core.evals.claims import Labelled, calibration_error, score
 from core.evals.claims_changes import paraphrases, score_changes
+from core.evals.evaluation import Evaluation
 
 
 def test_rates_are_means_over_the_sets():
@@ -63,7 +64,7 @@ def test_a_refit_is_saved_and_used(in_a_home, app, owner, tmp_path, monkeypatch,
     printed = json.loads(capsys.readouterr().out)
     assert printed.keys() == {"run_id", "metrics"}
     assert printed["metrics"]["mine_balanced_accuracy"] > 0.6
-    saved = app.evaluation.get(owner, printed["run_id"])
+    saved = Evaluation(app).get(owner, printed["run_id"])
     assert sum(each.claims for each in saved.calibration) == printed["metrics"]["claims"] == 120
     balanced = saved.variants[0].figures["balanced_accuracy"]
     assert balanced.low < balanced.value < balanced.high

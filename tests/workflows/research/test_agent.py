@@ -69,7 +69,8 @@ def test_a_model_that_never_stops_meets_a_cap(library, model, setting, value, ho
     script(model, choose=for_ever(**how))
     result = report(library(**model.env("openai"), **{setting: value}))
     assert (result.status, len(result.claims)) == ("answered", 4)
-    assert setting in result.text.partition("What was not found")[2]
+    assert "stopped at a cap" in result.text.partition("What was not found")[2]
+    assert setting in result.notices[result.notice_codes.index("cap")]
     assert setting in result.notices[-1]
     assert len(prompts(model, "choose")) == most_choices
     assert len(result.steps) <= 8

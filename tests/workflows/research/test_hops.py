@@ -1,5 +1,7 @@
 """Following leads through a small library, all of it fictional, with the real local models."""
 
+from collections import namedtuple
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,7 +10,7 @@ from core.config import parse_settings, read_environment
 from core.encoders import embedder, pair_scorer
 from core.retrieval.search import rank_pages
 from core.types import Hit
-from core.workflows.research.hops import Lead, follow_leads, trail_quotes
+from core.workflows.research.hops import follow_leads, trail_quotes
 from core.workflows.research.hops.names import mentions, names_in, subjects_of
 
 
@@ -32,6 +34,7 @@ NOVELISTS = library(
     "Bread: Rye bread is baked for two hours.",
 )
 THREE_STEPS = "Which river runs through the town where the author of The Salt Orchard was born?"
+Lead = namedtuple("Lead", "query results")
 
 
 @pytest.fixture(scope="module")
@@ -51,14 +54,13 @@ def follow(given_settings, scorer):
 
     def run(question, passages, **caps):
         leads = []
-        steps = follow_leads(
-            question, lambda query: rank_pages(query, [passages], encoder, 3), scorer, **caps
-        )
-        while True:
-            try:
-                leads.append(next(steps))
-            except StopIteration as end:
-                return end.value, leads
+
+        def search(query):
+            hits = rank_pages(query, [passages], encoder, 3)
+            leads.append(Lead(query, len(hits)))
+            return hits
+
+        return follow_leads(question, search, scorer, **caps), leads
 
     return run
 

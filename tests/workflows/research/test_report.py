@@ -164,7 +164,7 @@ def test_a_follow_up_can_use_the_pages_that_the_report_read(library, model, tavi
     tavily.results.clear()
     model.reply("Who built the Ostby mill?")
     asked = Question(text="Who built it?", thread_id=first.thread_id)
-    *_, answer = app.chat.ask(app.accounts.owner(), asked)
+    answer = app.chat.ask(app.accounts.owner(), asked)
     assert (answer.status, answer.sources[0].url) == ("answered", "https://town.example/mill")
     assert app.chat.thread(app.accounts.owner(), first.thread_id).kind == "research"
 

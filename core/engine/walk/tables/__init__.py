@@ -12,14 +12,13 @@ from core.engine.walk.tables.compute import Statement, compute
 from core.engine.walk.tables.loading import Loaded, load, most_likely
 from core.engine.walk.tables.plan import Unclear
 from core.engine.walk.tables.rules import plan_for
-from core.engine.walk.tables.stating import Computed, state, with_rows
+from core.engine.walk.tables.stating import Computed, stated, with_rows
 from core.engine.walk.tables.table import Table
 from core.engine.walk.tables.unseen import Extent, extent_of, partly_seen, warned
 from core.engine.walk.tools import Tools
-from core.jobs.steps import Working
-from core.types import Hit, Question, Status
+from core.types import Hit, Question, Status, coded
 
-__all__ = ["Computed", "Tabled", "look_at_tables", "partly_seen", "state", "warned"]
+__all__ = ["Computed", "Tabled", "look_at_tables", "partly_seen", "stated", "warned"]
 
 # The writer can be left to read this many rows, if it has them all.
 _FEW_ROWS = 12
@@ -32,9 +31,7 @@ class Tabled(BaseModel):
     tables: list[Extent] = []
 
 
-def look_at_tables(
-    query: str, question: Question, found: Gathered, tools: Tools
-) -> Working[Tabled]:
+def look_at_tables(query: str, question: Question, found: Gathered, tools: Tools) -> Tabled:
     is_sure = found.needs_every_row
     may_need = bearing.may_need_every_row(query, question.text) if is_sure is None else is_sure
     if question.scope == "web" or not may_need:
@@ -43,7 +40,7 @@ def look_at_tables(
     loaded = load(query, found, tools)
     if not loaded.tables:
         return Tabled()
-    yield Status(text="Reading whole tables")
+    tools.emit(Status(text="Reading whole tables"))
     plans = [(table, plan) for table in loaded.tables if (plan := plan_for(query, table))]
     if _counted_in_prose(query, found.hits, loaded.tables):
         return Tabled()
@@ -55,7 +52,7 @@ def look_at_tables(
         return Tabled()
     needed = list(dict.fromkeys([*(table for table, _ in plans), *loaded.meant]))
     if tools.writer and (is_sure or any(_is_beyond_the_writer(t, found.hits) for t in needed)):
-        yield Status(text="Planning the computation")
+        tools.emit(Status(text="Planning the computation"))
         offered = most_likely(query, needed, loaded.tables, hits)
         needed = needed or offered[:1]
         if planned := planning.by_model(query, offered, tools.writer):
@@ -70,7 +67,7 @@ def _computed(
 ) -> Tabled:
     result, document = with_rows(statements, loaded.stored[table.document.id]), table.document
     # One of them may say that rows or values were lost.
-    result.notices = [f"{document.name}: {notice}" for notice in document.notices]
+    result.notices = coded("document", (f"{document.name}: {text}" for text in document.notices))
     result.planned_by = planned_by
     return Tabled(result=result)
 

@@ -1,16 +1,25 @@
 """A computed result as an answer, each part of it pointing at the rows that went into it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from pydantic import BaseModel
 
 from core.engine.citations.ledger import Ledger
 from core.engine.citations.markers import without_live_markers
-from core.engine.walk.outcome import described
+from core.engine.walk.outcome import shown
 from core.engine.walk.tables.compute import Statement
 from core.engine.walk.tables.table import Row
-from core.store.database import Database
-from core.types import Answer, Claim, Event, EvidenceSpan, Hit, PassageRef, SourcesFound, Token
+from core.engine.walk.tools import Tools
+from core.types import (
+    Answer,
+    Claim,
+    EvidenceSpan,
+    Hit,
+    Noticed,
+    PassageRef,
+    Search,
+    Token,
+)
 
 _COMPUTED = "Computed from the table's rows, so no sentence of the source states it."
 _PASSAGES_CITED = 20
@@ -25,12 +34,11 @@ class Part(BaseModel):
     rows: list[_Place]
 
 
-class Computed(BaseModel):
+class Computed(Noticed, BaseModel):
     """The result with its working, and passages that hold rows which went into it."""
 
     text: str
     hits: list[Hit]
-    notices: list[str] = []
     parts: list[Part] = []
     planned_by: str | None = None
 
@@ -78,12 +86,11 @@ def _places(stored: Sequence[Hit]) -> dict[tuple[int, int] | str, list[_Place]]:
     return places
 
 
-def state(answer: Answer, result: Computed, db: Database) -> Iterator[Event]:
+def stated(result: Computed, searches: list[Search], tools: Tools) -> Answer:
     ledger = Ledger()
     refs = [ledger.add(hit) for hit in result.hits]
-    answer.mode, answer.model, answer.computed = "extractive", result.planned_by, True
-    answer.notices += result.notices
-    answer.text, answer.claims = "", []
+    answer = Answer(status="answered", mode="extractive", model=result.planned_by, computed=True)
+    answer.notices, answer.claims = result.notices, []
     # A job that was resumed after an upgrade has a result without parts.
     for part in result.parts or [Part(text=result.text, rows=[])]:
         spans = [EvidenceSpan(**dict(refs[at]), start=a, end=b) for at, a, b in part.rows]
@@ -94,6 +101,6 @@ def state(answer: Answer, result: Computed, db: Database) -> Iterator[Event]:
         claim = Claim(text=part.text, citations=[1], passages=cited or refs, note=_COMPUTED)
         claim.spans, claim.start, claim.end = spans, start, len(answer.text)
         answer.claims.append(claim)
-    answer.sources = described(db, ledger.sources)
-    yield SourcesFound(sources=answer.sources, searches=answer.searches)
-    yield Token(text=answer.text)
+    answer.sources = shown(ledger, searches, tools)
+    tools.emit(Token(text=answer.text))
+    return answer

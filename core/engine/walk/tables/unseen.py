@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pydantic import BaseModel
 
 from core.engine.walk.tables.table import Table
-from core.types import Hit
+from core.types import Hit, Notice, coded
 
 _SHORTEST_PIECE = 20
 
@@ -41,7 +41,9 @@ def _is_piece(line: str, rows: Iterable[str]) -> bool:
     return len(line) >= _SHORTEST_PIECE and any(line[-_SHORTEST_PIECE * 3 :] in row for row in rows)
 
 
-def partly_seen(tables: Sequence[Extent], hits: Sequence[Hit], always: bool = False) -> list[str]:
+def partly_seen(
+    tables: Sequence[Extent], hits: Sequence[Hit], always: bool = False
+) -> list[Notice]:
     """A notice for each table of which `hits` hold only a part."""
     notices = []
     for table in tables:
@@ -53,7 +55,7 @@ def partly_seen(tables: Sequence[Extent], hits: Sequence[Hit], always: bool = Fa
                 f"This answer saw only {seen:,} of the {table.rows:,} rows of {table.label}, so it "
                 "cannot give a count, total, average or extreme for the whole table."
             )
-    return list(dict.fromkeys(notices))
+    return coded("partial", dict.fromkeys(notices))
 
 
 def warned(question: str, notices: Sequence[str]) -> str:

@@ -1,87 +1,98 @@
 """Ask with no language model: the search, and an answer made of quotations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from core.engine.citations.ledger import Ledger
 from core.engine.citations.markers import without_live_markers
 from core.engine.walk import quoting, tables
 from core.engine.walk.gather import Gathered, gather
-from core.engine.walk.outcome import decline, described, places_searched
+from core.engine.walk.outcome import NOT_HELD, declined, shown, updated
 from core.engine.walk.tools import Tools
-from core.jobs.steps import Working
-from core.types import Answer, Event, Hit, Question, Source, SourcesFound, Token
+from core.types import (
+    Answer,
+    Hit,
+    Notice,
+    Question,
+    Search,
+    Source,
+    Token,
+    coded,
+)
 from core.workflows.ask.extractive.choosing import choose
 from core.workflows.ask.extractive.library import Library
 from core.workflows.ask.extractive.results import Unanswered
 from core.workflows.ask.extractive.spelling import in_usual_case, respelt
 
 
-def search(
-    query: str, question: Question, tools: Tools, known: Sequence[Source] = ()
-) -> Working[Gathered]:
+def search(query: str, question: Question, tools: Tools, known: Sequence[Source] = ()) -> Gathered:
     library = Library(tools, is_searched=question.scope != "web")
     cased = in_usual_case(query, library)
     mended = respelt(cased, library)
     if question.scope != "both" or mended == cased:
-        found = yield from gather(mended, question, tools, known)
+        found = gather(mended, question, tools, known)
     else:
-        found = yield from _both(mended, query, question, tools, known)
+        found = _both(mended, query, question, tools, known)
     if mended != cased:
-        found.notices.append(f"Searched for “{mended}” in place of “{query}”.")
+        found.notices.append(Notice("query", f"Searched for “{mended}” in place of “{query}”."))
     return found
 
 
 def _both(
     mended: str, typed: str, question: Question, tools: Tools, known: Sequence[Source]
-) -> Working[Gathered]:
+) -> Gathered:
     """The web gets the question as typed, since a mended word comes from a private document."""
-    own = yield from gather(mended, question.model_copy(update={"scope": "documents"}), tools)
+    own = gather(mended, question.model_copy(update={"scope": "documents"}), tools)
     on_the_web = question.model_copy(update={"scope": "web"})
-    found = yield from gather(typed, on_the_web, replace(tools, documents=None), known)
+    found = gather(typed, on_the_web, replace(tools, documents=None), known)
     found.hits = sorted(own.hits + found.hits, key=lambda hit: -hit.score)
     found.nearby[:0], found.searches[:0], found.notices[:0] = own.nearby, own.searches, own.notices
     return found
 
 
-def answer_from(
-    answer: Answer, question: Question, found: Gathered, tabled: tables.Tabled, tools: Tools
-) -> Iterator[Event]:
-    library = Library(tools, is_searched=question.scope != "web")
-    chosen = choose(answer.query, question, found, library)
+def quoted_answer(query: str, question: Question, found: Gathered, tools: Tools) -> Answer:
+    tabled = tools.steps.run(
+        "tables", tables.Tabled, tables.look_at_tables, query, question, found, tools
+    )
+    if tabled.result:
+        return tables.stated(tabled.result, found.searches, tools)
+    chosen = choose(query, question, found, Library(tools, is_searched=question.scope != "web"))
     if isinstance(chosen, Unanswered):
-        answer.notices += chosen.notices + tables.partly_seen(tabled.tables, chosen.nearest)
-        yield from _decline(answer, chosen, question, tools)
-        return
-    quoted = [each.hit.cut(each.start, each.end) for each in chosen.quotes]
-    answer.notices += chosen.notices + tables.partly_seen(tabled.tables, quoted)
-    yield from quote(answer, chosen.quotes, chosen.more, tools, answer.query)
+        seen = chosen.nearest
+        answer = declined(query, found.searches, question.scope, tools, seen, _finding(chosen))
+        answer.closest = bool(chosen.closest and not chosen.reason)
+    else:
+        seen = [each.hit.cut(each.start, each.end) for each in chosen.quotes]
+        answer = quotations(chosen.quotes, chosen.more, found.searches, tools, query)
+    notices = coded("partial", chosen.notices) + tables.partly_seen(tabled.tables, seen)
+    return updated(answer, notices)
 
 
-def quote(
-    answer: Answer, quotes: list[quoting.Quote], others: list[Hit], tools: Tools, query: str = ""
-) -> Iterator[Event]:
+def quotations(
+    quotes: list[quoting.Quote],
+    others: list[Hit],
+    searches: list[Search],
+    tools: Tools,
+    query: str = "",
+) -> Answer:
     ledger = Ledger()
-    answer.text, answer.claims = quoting.as_text(quotes, ledger, query)
+    text, claims = quoting.as_text(quotes, ledger, query)
     for hit in others:
         ledger.add(hit)
-    answer.sources = described(tools.db, ledger.sources)
-    yield SourcesFound(sources=answer.sources, searches=answer.searches)
-    yield Token(text=answer.text)
+    sources = shown(ledger, searches, tools)
+    tools.emit(Token(text=text))
+    return Answer(status="answered", mode="extractive", text=text, claims=claims, sources=sources)
 
 
-def _decline(answer: Answer, why: Unanswered, question: Question, tools: Tools) -> Iterator[Event]:
-    for event in decline(answer, why.nearest, question.scope, tools.db):
-        if not isinstance(event, Token):
-            yield event
-    searched = f"I searched {places_searched(answer.searches)} for “{answer.query}”."
+def _finding(why: Unanswered) -> str:
     if why.reason:
-        answer.text = f"{why.reason} {searched}"
-    elif why.closest:
-        answer.closest = True
+        return f"{why.reason} "
+    if why.closest:
         opening = "No sentence is sure to answer this, but some passages are on the subject."
-        answer.text = "\n\n".join([opening, *map(_excerpt, why.closest), searched])
-    yield Token(text=answer.text)
+        return "".join(f"{part}\n\n" for part in (opening, *map(_excerpt, why.closest)))
+    if why.nearest:
+        return "The nearest passages are listed, but no sentence in them gives the answer. "
+    return NOT_HELD
 
 
 def _excerpt(quote: quoting.Quote) -> str:

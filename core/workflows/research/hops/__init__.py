@@ -5,7 +5,7 @@ gives the next searches, and hands its weight on to the passages that it leads t
 """
 
 import math
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from core.encoders import PairScorer
@@ -16,7 +16,7 @@ from core.workflows.research.hops.links import Links, shared_name, whole_text
 from core.workflows.research.hops.names import mentions, names_in
 from core.workflows.research.hops.quotes import trail_quotes
 
-__all__ = ["Lead", "follow_leads", "trail_quotes"]
+__all__ = ["follow_leads", "trail_quotes"]
 
 _FIRST_RERANKED = 10
 _NEXT_RERANKED = 5
@@ -34,12 +34,6 @@ _LEAST_WEIGHT = 0.003
 _FIRST_SIGN, _NEXT_SIGN = 5.0, 10.0
 # The passage that starts a long trail answers little of the question, but it shares a name with it.
 _LEAST_RELEVANCE, _LEAST_WITHOUT_A_NAME = -7.0, -5.0
-
-
-@dataclass(frozen=True)
-class Lead:
-    query: str
-    results: int
 
 
 @dataclass(eq=False)
@@ -70,10 +64,9 @@ def follow_leads(
     *,
     most_sources: int = 8,
     most_searches: int = 20,
-) -> Generator[Lead, None, list[Hit]]:
-    """Yields after each search. Returns passages, best first, or none if nothing is relevant."""
+) -> list[Hit]:
+    """Passages, best first, or none if nothing is relevant."""
     first = search(question)
-    yield Lead(question, len(first))
     walk = _Walk(Links(question, first), scorer)
     # The reranker's score for a question of signs alone means nothing.
     if not any(map(str.isalnum, question)) or not walk.start(first):
@@ -86,7 +79,6 @@ def follow_leads(
         for query in queries:
             if query not in results and len(results) < most_searches:
                 results[query] = search(query)
-                yield Lead(query, len(results[query]))
         walk.follow(stop, [results[query] for query in queries if query in results])
     return _from_few_sources(walk.best_first(), most_sources)
 
