@@ -7,6 +7,7 @@ from core.errors import BadInput, NotFound
 from core.store.library import uploads
 from core.types import DocumentFilter
 from tests.library import ask, stock
+from tests.team import add_member
 
 
 def page(title, author, date, text):
@@ -55,3 +56,24 @@ def test_time_left_follows_the_pace_so_far():
     job[0]["ended_at"] = start + timedelta(seconds=8)
     uploads._estimate(job)
     assert [round(row["seconds_left"]) for row in job[1:]] == [6, 14]
+
+
+def test_no_collection_is_made_under_the_name_of_somebodys_shared_one(app, owner, db, tmp_path):
+    tova, library = add_member(app, "tova"), app.library
+    library.create_collection(tova, "minutes")
+    app.start_worker()
+    for name in ("tova/minutes", "tova/absent", "Tova/minutes", f"{owner.name}/new"):
+        for make in (
+            lambda name: library.create_collection(owner, name),
+            lambda name: library.upload(owner, [("a.txt", b"Elms.")], name),
+            lambda name: library.add(owner, [str(tmp_path)], name),
+            lambda name: next(library.sync(owner, str(tmp_path), name)),
+        ):
+            with pytest.raises(NotFound, match="none can be made under that name"):
+                make(name)
+    library.create_collection(owner, "2024/minutes")
+    assert [each.name for each in library.collections(owner)] == ["default", "2024/minutes"]
+
+    db.run("update collections set name = 'tova/old' where name = '2024/minutes'")
+    library.upload(owner, [("a.txt", b"Elms.")], "tova/old")
+    assert library.uploads(owner, "tova/old")[0].name == "a.txt"

@@ -154,7 +154,8 @@ def test_a_shared_collection_is_read_by_all_until_it_is_unshared(app, owner, ada
 
 def test_a_bare_name_is_ones_own_and_ones_own_name_wins(app, owner, ada):
     library = app.library
-    library.create_collection(owner, "ada/notes")
+    library.create_collection(owner, "older")
+    app.context.db.run("update collections set name = 'ada/notes' where name = 'older'")
     for name in ("notes", "reports", "diary"):
         library.create_collection(ada, name)
         app.people.share_collection(ada, name, shared=name != "diary")

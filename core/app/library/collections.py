@@ -1,8 +1,9 @@
 """Collections, and who may read or change which."""
 
 from core.app.deletion import Erasing
-from core.errors import BadInput, Conflict, Forbidden
+from core.errors import BadInput, Conflict, Forbidden, NotFound
 from core.jobs.context import Context
+from core.store import accounts
 from core.store.database import storable
 from core.store.library import collections
 from core.store.library.collections import Collection
@@ -70,6 +71,12 @@ class Collections:
             raise BadInput(
                 f"A collection's name is 1 to {_LONGEST_COLLECTION_NAME} printable characters, "
                 "with no space at either end."
+            )
+        person, slash, _ = name.partition("/")
+        if slash and accounts.user_named(self._db, person.strip().lower()):
+            raise NotFound(
+                f"There is no shared collection named '{name}', and none can be made under that "
+                f"name: '{person}/' stands for the collections that {person} shares."
             )
         settings = self._core.settings()
         chunks = settings.chunk_size, settings.chunk_overlap
