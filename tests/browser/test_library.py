@@ -76,3 +76,22 @@ def test_an_older_document_is_corrected_and_read_again(visitor, site, tmp_path):
     expect(page.get_by_text("<b>Crossings</b>")).to_be_visible()
     visitor.button("ferry.md").click()
     expect(visitor.dialog).to_contain_text("The Skerrow ferry leaves")
+
+
+def test_a_new_version_that_is_attached_to_a_question_asks_first(visitor):
+    page = visitor.page
+    visitor.open("/ask")
+    visitor.attach({"pier.txt": b"The pier is 90 metres long."})
+    expect(visitor.ask("How long is the pier?")).to_contain_text("90 metres")
+    for choice in ("Cancel", "Replace"):
+        visitor.attach({"pier.txt": b"The pier is 120 metres long."})
+        visitor.send("How long is the pier now?")
+        expect(page.get_by_text("This name is taken")).to_be_visible()
+        visitor.settle()
+        visitor.button(choice).click()
+        expect(visitor.button(choice)).to_be_hidden()
+        if choice == "Cancel":
+            expect(visitor.question_box).to_have_value("How long is the pier now?")
+    expect(visitor.answers.nth(1)).to_contain_text("120 metres")
+    listed = visitor.api("GET", "documents?search=pier").json()
+    assert [each["name"] for each in listed] == ["pier.txt"]

@@ -1,5 +1,6 @@
 """Files that arrive as bytes and are read by a job, and the sample library."""
 
+import hashlib
 import json
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -89,10 +90,24 @@ class Uploads(Collections):
         uploads.clear_ended(self._db, self.find(user, collection).id)
 
     def taken_names(
-        self, user: User, names: list[str], collection: str = DEFAULT_COLLECTION
+        self, user: User, files: list[tuple[str, bytes]], collection: str = DEFAULT_COLLECTION
     ) -> list[str]:
-        taken = documents.by_name(self._db, self.find(user, collection).id, names)
-        return [name for name in names if name in taken]
+        """Those under which other contents are stored, or are still to be read."""
+        from core.documents.formats import is_archive
+        from core.documents.inputs import short_name
+
+        found = self.find(user, collection).id
+        given = {short_name(name): data for name, data in files}
+        unread = uploads.unread_names(self._db, found, list(given))
+        held = documents.by_name(self._db, found, list(given))
+
+        def is_taken(name: str, data: bytes) -> bool:
+            if name in held:
+                return held[name].sha256 != hashlib.sha256(data).hexdigest()
+            members = documents.names(self._db, found, f"{name}/") if is_archive(data) else {}
+            return any(member.startswith(f"{name}/") for member in members.values())
+
+        return [name for name, data in given.items() if name in unread or is_taken(name, data)]
 
     def load_sample(self, user: User) -> str:
         files = sorted((SAMPLE / "library").iterdir())
@@ -100,7 +115,8 @@ class Uploads(Collections):
 
     def has_sample(self, user: User) -> bool:
         names = [file.name for file in (SAMPLE / "library").iterdir()]
-        return len(self.taken_names(user, names)) == len(names)
+        found = self.find(user, DEFAULT_COLLECTION)
+        return len(documents.by_name(self._db, found.id, names)) == len(names)
 
     def sample_questions(self) -> list[str]:
         return list(json.loads((SAMPLE / "questions.json").read_bytes()))

@@ -1,5 +1,6 @@
 """Uploaded files that are waiting to be read, and how each one ended."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from core.store.library.collections import Collection
 from core.types import Added, AddReport, Skipped, Unchanged, Upload
 
 _STATES = {Added: "added", Unchanged: "unchanged", Skipped: "failed"}
+_UNREAD = "state in ('waiting', 'reading')"
 _LISTED = 1000
 # Opening and storing any file takes about as long as reading this many bytes.
 _BYTES_PER_FILE = 50_000
@@ -140,3 +142,8 @@ def _estimate(job: list[dict[str, Any]]) -> None:
 def clear_ended(db: Database, collection_id: str) -> None:
     sql = "delete from uploads where collection_id = %s and state not in ('waiting', 'reading')"
     db.run(sql, collection_id)
+
+
+def unread_names(db: Database, collection_id: str, names: Sequence[str]) -> set[str]:
+    sql = f"select name from uploads where collection_id = %s and name = any(%s) and {_UNREAD}"
+    return {row["name"] for row in db.rows(sql, collection_id, list(names))}

@@ -24,12 +24,19 @@ class Refusal:
     reason: str
 
 
-def send(user: User, question: Question, files: list[tuple[str, bytes]] | None = None) -> None:
+def send(
+    user: User,
+    question: Question,
+    files: list[tuple[str, bytes]] | None = None,
+    *,
+    replace: bool = False,
+) -> None:
     """Start the job, and rerun so that the page watches it. Research is planned first."""
     app = running_app()
     try:
         if files:
-            job = app.library.upload(user, files, question.collection or DEFAULT_COLLECTION)
+            collection = question.collection or DEFAULT_COLLECTION
+            job = app.library.upload(user, files, collection, replace=replace)
             scope = "both" if question.scope == "web" else question.scope
             question = question.model_copy(update={"attachments": job, "scope": scope})
         if isinstance(question, ResearchQuestion):

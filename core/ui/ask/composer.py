@@ -1,19 +1,26 @@
 """The question box, with the choices that go with a question."""
 
+from contextlib import suppress
+
 import streamlit as st
 
 from core.app import running_app
-from core.types import Depth, Question, ResearchQuestion, User
+from core.errors import SourcebookError
+from core.types import DEFAULT_COLLECTION, Depth, Question, ResearchQuestion, User
 from core.types.limits import Choices, Limits
-from core.ui.ask.asking import send, show_refusal, take_refusal
+from core.ui.ask.asking import Refusal, send, show_refusal, take_refusal
 from core.ui.ask.choices import Picker
 from core.ui.shell.navigation import open_thread
+from core.ui.shell.widgets import notice, show
+
+_MOST_NAMES = 10
 
 
 def composer(user: User, thread_id: str, *, begun: bool, research: bool = False) -> Question:
     """Draw the choices and the box at the foot of the page, and return the choices."""
     refusal = take_refusal(thread_id)
     with st.bottom:
+        _ask_about_new_versions(user, thread_id)
         if refusal:
             show_refusal(refusal)
         with st.container(key="composer"):
@@ -34,6 +41,20 @@ def composer(user: User, thread_id: str, *, begun: bool, research: bool = False)
             # Attached files join the collection, which only its owner may change.
             _question_box(user, options, prompt, text, takes_files=picker.owns_collection)
     return options
+
+
+def ask_about_taken(names: list[str], note: str = "") -> str | None:
+    """Returns "replace", "keep" or "cancel", once one is pressed."""
+    title = "This name is taken" if len(names) == 1 else f"{len(names)} names are taken"
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    show(notice("warning", f"{', '.join(names[:_MOST_NAMES])}{more}. {note}", title))
+    with st.container(horizontal=True):
+        pressed = {
+            "replace": st.button("Replace", type="primary"),
+            "keep": st.button("Keep both"),
+            "cancel": st.button("Cancel", type="tertiary"),
+        }
+    return next((choice for choice, was in pressed.items() if was), None)
 
 
 def ask_about(user: User, collection: str, names: list[str]) -> None:
@@ -63,7 +84,27 @@ def _question_box(
     # A file sent on its own is most often a request to be told what is in it, and in it alone.
     if files and not question.text:
         question.text, question.documents = "Summarise this document.", []
+    # A question that waited for a choice gives way to this one.
+    st.session_state.pop(f"unsent-{question.thread_id}", None)
+    # Sending meets the same fault, and gives the question back.
+    with suppress(SourcebookError):
+        collection = question.collection or DEFAULT_COLLECTION
+        if files and (taken := running_app().library.taken_names(user, files, collection)):
+            st.session_state[f"unsent-{question.thread_id}"] = question, files, taken
+            st.rerun()
     send(user, question, files)
+
+
+def _ask_about_new_versions(user: User, thread_id: str) -> None:
+    if not (unsent := st.session_state.get(key := f"unsent-{thread_id}")):
+        return
+    question, files, taken = unsent
+    if choice := ask_about_taken(taken, f"“{question.text}” is sent once you choose."):
+        del st.session_state[key]
+        if choice == "cancel":
+            st.session_state[f"refusal-{thread_id}"] = Refusal(question.text, "")
+            st.rerun()
+        send(user, question, files, replace=choice == "replace")
 
 
 def _model(models: list[str]) -> str | None:

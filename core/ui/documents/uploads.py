@@ -5,10 +5,11 @@ from markupsafe import Markup
 
 from core.app import running_app
 from core.types import Upload, User
+from core.ui.ask.composer import ask_about_taken
 from core.ui.documents.collections import embedding_progress, embedding_state
 from core.ui.shell.markup import button, dotted, file_size, icon, tag, time_left
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, errors_shown, notice, progress_bar, show
+from core.ui.shell.widgets import clickable, errors_shown, progress_bar
 from core.wording import counted
 
 _POLL_SECONDS = 0.7
@@ -50,13 +51,13 @@ def upload_box(user: User, collection: str) -> None:
         clickable(tag("div", "", tools, data_upload_to=collection), key="upload-tools")
     if not files:
         return
-    taken = library.taken_names(user, [file.name for file in files], collection)
-    choice = _ask_about_taken(taken) if taken else "keep"
+    contents = [(file.name, file.getvalue()) for file in files]
+    taken = library.taken_names(user, contents, collection)
+    choice = ask_about_taken(taken) if taken else "keep"
     if choice is None:
         return
     with errors_shown():
         if choice != "cancel":
-            contents = [(file.name, file.getvalue()) for file in files]
             library.upload(user, contents, collection, replace=choice == "replace")
         st.session_state["upload-round"] = round_ + 1
         st.rerun()
@@ -70,19 +71,6 @@ def upload_states(user: User, collection: str) -> None:
     if uploads:
         _list(user, collection, uploads)
     embedding_state(user, collection)
-
-
-def _ask_about_taken(names: list[str]) -> str | None:
-    title = "This name is taken" if len(names) == 1 else f"{len(names)} names are taken"
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    show(notice("warning", ", ".join(names[:_MOST_NAMES]) + more, title))
-    with st.container(horizontal=True):
-        pressed = {
-            "replace": st.button("Replace", type="primary"),
-            "keep": st.button("Keep both"),
-            "cancel": st.button("Cancel", type="tertiary"),
-        }
-    return next((choice for choice, was in pressed.items() if was), None)
 
 
 def _is_active(upload: Upload) -> bool:
@@ -156,6 +144,7 @@ def _list(user: User, collection: str, uploads: list[Upload]) -> None:
 def _row(upload: Upload, *, busy: bool) -> Markup:
     words, symbol, tone = _STATES[upload.state]
     words = _REREAD_WORDS.get(upload.state, words) if upload.reread else words
+    words = "Replaced" if upload.state == "unchanged" and upload.reason else words
     action, label = ("password", "Enter password") if upload.needs_password else ("retry", "Retry")
     return tag(
         "li",
