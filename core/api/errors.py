@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from core.api.methods import allowed_methods
 from core.errors import DISK_FULL, BudgetSpent, SourcebookError, Unavailable, disk_was_full
 
 UNEXPECTED = "Something went wrong on the server. Its log says what."
@@ -36,6 +36,22 @@ _STATUS_OF_CODE = {
     "bad_settings": 503,
 }
 _CODE_OF_STATUS = {status: code for code, status in _STATUS_OF_CODE.items()}
+
+
+def allowed_methods(api: FastAPI, path: str) -> set[str]:
+    """As in OpenAPI, the path with the fewest parameters is the one that is meant."""
+    fitting = [route for route in iter_route_contexts(api.routes) if route.path_regex.match(path)]
+    fewest = min((len(route.param_convertors) for route in fitting), default=0)
+    meant = (route for route in fitting if len(route.param_convertors) == fewest)
+    return {method for route in meant for method in route.methods or ()}
+
+
+async def refuse_other_methods(request: Request) -> None:
+    """So that `DELETE /eval/cases` is not taken for the deletion of a run named "cases"."""
+    if request.path_params and request.method not in allowed_methods(
+        request.app, request.scope["path"]
+    ):
+        raise HTTPException(405)
 
 
 class Problem(BaseModel):

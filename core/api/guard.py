@@ -1,7 +1,10 @@
 """The gate in front of the API and of Streamlit's own routes. It runs before a body is read."""
 
+import logging
 import os
 import re
+import time
+from http import HTTPMethod
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -13,10 +16,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from core import logs
 from core.api import visitors
 from core.api.errors import error_response
-from core.api.rates import RateLimit
-from core.api.request_log import RequestLog
+from core.api.limits import RateLimit, area_of
 from core.app import App
 from core.errors import SourcebookError
 from core.types import User
@@ -27,6 +30,10 @@ _OPEN = {"/_stcore/health", "/_stcore/host-config", "/_stcore/stream"}
 _OPEN_FOLDER = "/_stcore/bidi-components/"
 _MALFORMED_PATH = re.compile(r"^//|[\x00\\]|/\.\.(/|$)")
 _READS = {"GET", "HEAD", "OPTIONS"}
+
+logger = logging.getLogger(__name__)
+
+_LOGGED = {"api", "v1", "auth", "shared", "feeds"}
 
 
 def is_guarded(path: str) -> bool:
@@ -155,3 +162,53 @@ def _with_safe_headers(send: Send, cors: dict[str, str], *, private: bool) -> Se
         await send(message)
 
     return send_safely
+
+
+class RequestLog:
+    def __init__(self, app: ASGIApp) -> None:
+        self._inner = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or area_of(scope) not in _LOGGED or _is_poll(scope):
+            await self._inner(scope, receive, send)
+            return
+        run_id, began, failure = os.urandom(8).hex(), time.perf_counter(), None
+        reply: dict[str, object] = {}
+
+        async def send_with_id(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = [*message.get("headers", ()), (b"x-request-id", run_id.encode())]
+                message["headers"], reply["status"] = headers, message["status"]
+                if job_id := dict(headers).get(b"x-job-id"):
+                    reply["job_id"] = job_id.decode()
+            await send(message)
+
+        with logs.run(run_id):
+            try:
+                await self._inner(scope, receive, send_with_id)
+            except Exception as error:
+                failure = error
+                # Once answered, it is this line's to tell: the server's own would have no run id.
+                if not reply:
+                    raise
+            finally:
+                ms = round(1000 * (time.perf_counter() - began), 1)
+                more = logs.fields(**_described(scope), **reply, ms=ms)
+                level = logging.ERROR if failure else logging.INFO
+                logger.log(level, "Request", exc_info=failure, extra=more)
+
+
+def _is_poll(scope: Scope) -> bool:
+    """Every open page asks this every few seconds."""
+    return (scope["method"], scope["path"]) == ("GET", "/auth/session")
+
+
+def _described(scope: Scope) -> dict[str, object]:
+    area, user = f"/{area_of(scope)}", scope.get("state", {}).get("user")
+    # An included router's route does not know the prefix that it was included under.
+    route = getattr(scope.get("route"), "path", "/{rest:path}")
+    return {
+        "method": scope["method"] if scope["method"] in HTTPMethod.__members__ else "other",
+        "route": route if route == area or route.startswith(area + "/") else area + route,
+        "user_id": user.id if user else None,
+    }

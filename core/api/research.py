@@ -4,10 +4,9 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from core.api.chat import QuestionRequest
+from core.api.chat import QuestionRequest, stream
 from core.api.common import Caller, Sourcebook, wait_for
 from core.api.documenting import EVENT_STREAM
-from core.api.streams import stream
 from core.types import Plan, ResearchQuestion
 
 router = APIRouter(tags=["research"])

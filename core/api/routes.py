@@ -22,10 +22,9 @@ from core.api import (
     usage,
 )
 from core.api.documenting import complete_document
-from core.api.errors import ErrorReply, handle_errors
+from core.api.errors import ErrorReply, handle_errors, refuse_other_methods
 from core.api.limits import BodyLimit
-from core.api.methods import refuse_other_methods
-from core.api.openai_protocol import Chunk
+from core.api.openai import Chunk
 from core.app import App
 
 

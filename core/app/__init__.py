@@ -24,14 +24,14 @@ from core.app.sharing import Sharing
 from core.app.usage import Spending
 from core.config import Settings, parse_settings, read_environment
 from core.engine.citations.claims import tally
-from core.engine.citations.marks import (
+from core.engine.citations.references import (
     checked_claims,
     citation_change,
     summing_up,
     verdict_reason,
     verdict_words,
+    with_references,
 )
-from core.engine.citations.references import with_references
 from core.errors import SourcebookError, Unavailable
 from core.jobs.context import Context
 from core.jobs.kinds import kinds_of

@@ -1,25 +1,27 @@
-"""Questions and threads."""
+"""Questions, threads, and the limits that a thread keeps for its next question."""
 
 import re
 import textwrap
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from core.app import limits
 from core.app.deletion import Erasing
-from core.engine.walk.attachments import Asked
-from core.errors import BadInput, NotFound
+from core.engine.walk.attachments import Asked, attached
+from core.errors import BadInput, LimitGone, NotFound
 from core.jobs import events
 from core.jobs.context import Context
 from core.jobs.kinds import kinds_of
 from core.llm import configured_models
 from core.store import jobs, threads
-from core.store.database import Connection, storable
+from core.store.database import Connection, Database, storable
 from core.store.library import collections, documents
+from core.store.library.collections import Collection
 from core.types import (
     DEFAULT_COLLECTION,
     Answer,
+    DocumentFilter,
     Draft,
     Emit,
     Event,
@@ -32,15 +34,18 @@ from core.types import (
     no_events,
 )
 from core.types.deletion import Erased
-from core.types.limits import Choices, Limits
+from core.types.limits import Choices, Limits, some_of
 
 if TYPE_CHECKING:
     from core.engine.walk.turns import TurnKind
+
 
 LONGEST_QUESTION = 8000
 _TITLE_LENGTH = 60
 _LONGEST_TITLE = 200
 _THREAD_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+
+_OF_DOCUMENTS = {"documents", "filter", "attachments"}
 
 
 def _check_id(thread_id: str) -> None:
@@ -116,7 +121,7 @@ class Chat:
 
     def choices(self, user: User, thread_id: str) -> Choices | None:
         """None until something is chosen or asked there."""
-        return limits.choices_of(self._db, user.id, thread_id)
+        return choices_of(self._db, user.id, thread_id)
 
     def choose(self, user: User, thread_id: str, chosen: Choices) -> None:
         """Keep these for the thread's next question, which may be its first."""
@@ -128,7 +133,7 @@ class Chat:
 
     def removed_documents(self, user: User, chosen: Choices) -> list[str]:
         collection = collections.readable(self._db, user.id, chosen.collection)
-        return limits.gone(self._db, collection, chosen.limits.documents)
+        return gone(self._db, collection, chosen.limits.documents)
 
     def delete(self, user: User, thread_id: str, purge: bool = False) -> Erased:
         return Erasing(self._core).thread(user, thread_id, purge)
@@ -171,7 +176,7 @@ class Chat:
             kept.collection == name
             or (collection is not None and collection.id == self._id_of(user, kept.collection))
         )
-        lasting = applied = limits.after(question, before, same_collection=same)
+        lasting = applied = after(question, before, same_collection=same)
         if scope == "web" and (lasting.documents, lasting.filter) == (
             before.documents,
             before.filter,
@@ -181,7 +186,7 @@ class Chat:
             applied.documents or (name != DEFAULT_COLLECTION and scope != "web")
         ):
             raise collections.missing(self._db, user.id, name)
-        limits.require_met(self._db, collection, applied, before)
+        require_met(self._db, collection, applied, before)
         known = {"text": text, "thread_id": thread_id, "collection": name, "scope": scope}
         settled = question.model_copy(update=known | dict(applied))
         if isinstance(settled, ResearchQuestion):
@@ -223,3 +228,58 @@ class Chat:
             chosen.limits,
             within,
         )
+
+
+def choices_of(db: Database, owner_id: str, thread_id: str) -> Choices | None:
+    """Files that have been read since are among its documents, even if their answer was stopped."""
+    kept = threads.choices(db, owner_id, thread_id)
+    if not (kept and (job_id := kept.limits.attachments)):
+        return kept
+    with suppress(NotFound):
+        if jobs.owned(db, owner_id, job_id).running:
+            return kept
+    threads.attach(db, owner_id, thread_id, job_id, attached(db, job_id))
+    return threads.choices(db, owner_id, thread_id)
+
+
+def names_documents(question: Question) -> bool:
+    """Whether it says which documents to search, be it by an empty list."""
+    return bool(question.model_fields_set & {"documents", "filter"})
+
+
+def after(question: Question, kept: Limits, *, same_collection: bool) -> Limits:
+    """The thread's limits from this question on. Documents and the web are settled apart."""
+    taken = set() if "web" in question.model_fields_set else {"web"}
+    if same_collection and not names_documents(question):
+        taken |= _OF_DOCUMENTS
+    limits = Limits(
+        **{name: getattr(kept if name in taken else question, name) for name in Limits.model_fields}
+    )
+    if question.attachments:
+        # The files are to be searched whatever their titles and dates.
+        limits.attachments, limits.filter = question.attachments, DocumentFilter()
+    return limits
+
+
+def gone(db: Database, collection: Collection | None, names: list[str]) -> list[str]:
+    held = documents.by_name(db, collection.id, names) if collection and names else {}
+    return [name for name in names if name not in held]
+
+
+def require_met(db: Database, collection: Collection | None, limits: Limits, kept: Limits) -> None:
+    """A limit that lets less through than it says is refused, and never dropped."""
+    way_out = "Choose other documents, or lift the limit."
+    if missing := gone(db, collection, limits.documents):
+        if collection and not set(missing) <= set(kept.documents):
+            documents.named(db, collection, missing)
+        verb = "have" if missing[1:] else "has"
+        raise LimitGone(
+            f"This thread is limited to {some_of(missing)}, which {verb} been removed. {way_out}"
+        )
+    if limits.filter and not (
+        collection and documents.chosen(db, collection.id, limits.documents, limits.filter)
+    ):
+        if limits.filter == kept.filter:
+            wanted = limits.filter.in_words()
+            raise LimitGone(f"This thread is limited to {wanted}, and there are none. {way_out}")
+        raise NotFound("No document matches the title, author and dates that were given.")

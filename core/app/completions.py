@@ -2,10 +2,9 @@
 
 import re
 
-from core.engine.citations.claims import has_grown
-from core.engine.citations.marks import checked_claims
-from core.engine.citations.references import answer_label, cited, verdict_lines
-from core.engine.citations.settling import settled_text
+from core.engine.citations.claims import claims_in, has_grown
+from core.engine.citations.references import answer_label, checked_claims, cited, verdict_lines
+from core.engine.citations.revise import with_mended_citations
 from core.types import Answer, CheckReport, ClaimChecked, Draft, Event, Finished, Token
 
 _RULE = "\n\n---\n\n"
@@ -15,6 +14,10 @@ _FOOTER = re.compile(
 )
 # A client would fetch the image, and so tell its host what is being read.
 _IMAGE_OR_TAG = re.compile(r"(?<=!)\[(?!\d+\](?![(\[]))|<(?=[A-Za-z])")
+
+# A citation, which the check may mend, or markup that a quotation must not bring to life.
+_UNSETTLED = re.compile(r"[\[<]")
+_UP_TO_THE_LAST_WORD = re.compile(r".*[^\W_]", re.DOTALL)
 
 
 def as_message(answer: Answer | CheckReport) -> str:
@@ -68,3 +71,22 @@ class GrowingMessage:
             return ""
         sent, self._sent = self._sent, wanted
         return wanted[len(sent) :] if wanted.startswith(sent) else WITHDRAWN + wanted
+
+
+def settled_text(draft: Draft) -> str:
+    """The checked sentences with their citations mended, then the next one's words.
+
+    Mending never touches those: it works from a sentence's first marker or its closing stop.
+    """
+    verdicts = {(claim.start, claim.end): claim for claim in draft.claims}
+    written = claims_in(draft.text)
+    claims = [verdicts.get((claim.start, claim.end), claim) for claim in written]
+    checked = next(
+        (n for n, claim in enumerate(written) if (claim.start, claim.end) not in verdicts),
+        len(written),
+    )
+    text, claims = with_mended_citations(draft.text, claims)
+    start = claims[checked - 1].end if checked else 0
+    end = claims[checked].end if checked < len(claims) else len(text)
+    words = _UP_TO_THE_LAST_WORD.match(_UNSETTLED.split(text[start:end], maxsplit=1)[0])
+    return text[:start] + (words[0] if words else "")

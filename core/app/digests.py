@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from core.app.chat import Chat
 from core.app.sharing import LOCAL_ORIGIN, full_address
 from core.errors import BadInput, Conflict
-from core.jobs import cron
+from core.jobs import schedules
 from core.jobs.context import Context
 from core.store import digests
 from core.store.digests import Saved
@@ -33,7 +33,7 @@ class Digests:
         return Clock(partial(digests.timings, self._db), self._runs().on_tick)
 
     def time_zones(self) -> list[str]:
-        return cron.time_zones()
+        return schedules.time_zones()
 
     def create(self, user: User, request: DigestRequest, origin: str = LOCAL_ORIGIN) -> Digest:
         """It first runs at its next tick. Workers notice it within seconds."""
@@ -113,7 +113,7 @@ class Digests:
     def _shown(self, saved: Saved, origin: str) -> Digest:
         path = f"/feeds/{saved.feed_token}"
         worked_out = {
-            "schedule_words": cron.in_words(saved.schedule),
+            "schedule_words": schedules.in_words(saved.schedule),
             "next_run_at": None if saved.paused else saved.due_at,
             "feed_path": path,
             "feed_url": full_address(self._core, origin, path),
@@ -130,8 +130,8 @@ class Digests:
 
 
 def _timing(digest_id: str, schedule: str, time_zone: str) -> Timing:
-    fields, zone = cron.cron_of(schedule), cron.known_zone(time_zone)
-    return Timing(digest_id, fields, zone, cron.next_tick(fields, zone, datetime.now(UTC)))
+    fields, zone = schedules.cron_of(schedule), schedules.known_zone(time_zone)
+    return Timing(digest_id, fields, zone, schedules.next_tick(fields, zone, datetime.now(UTC)))
 
 
 def _run(row: dict[str, Any]) -> DigestRun:

@@ -3,13 +3,12 @@
 import re
 from contextlib import suppress
 
-from core.app.accounts import Accounts, require_owner
-from core.app.accounts.secrets import checked_password, hash_password, new_password
+from core.app.accounts import Accounts, checked_password, hash_password, new_password, require_owner
 from core.app.library.collections import Collections
 from core.errors import BadInput, Conflict, NotFound
 from core.jobs.context import Context
 from core.jobs.kinds import kinds_of
-from core.store import accounts, jobs, people
+from core.store import accounts, jobs
 from core.store.database import storable
 from core.store.library import collections
 from core.types import CollectionInfo, User
@@ -28,7 +27,7 @@ class People:
 
     def listing(self, owner: User) -> list[Account]:
         require_owner(owner, _MANAGE)
-        return people.listing(self._db)
+        return accounts.listing(self._db)
 
     def account(self, owner: User, name: str) -> Account:
         everyone, name = self.listing(owner), self._accounts.user_named(name).name
@@ -45,19 +44,21 @@ class People:
         full_name = " ".join(storable(full_name).split())
         if len(full_name) > _LONGEST_FULL_NAME:
             raise BadInput(f"A full name has at most {_LONGEST_FULL_NAME} characters.")
-        if user := people.add(self._db, name, full_name, hash_password(checked_password(password))):
+        if user := accounts.add(
+            self._db, name, full_name, hash_password(checked_password(password))
+        ):
             return user
         raise Conflict(f"There is already a user named {name!r}.")
 
     def disable(self, owner: User, name: str) -> None:
         """End the user's sessions and running jobs, and refuse their tokens. Their data stays."""
         user = self._member(owner, name, "The owner cannot be disabled.")
-        people.disable(self._db, user.id)
-        self._fail(people.jobs_of(self._db, user.id), "The account was disabled.")
+        accounts.disable(self._db, user.id)
+        self._fail(accounts.jobs_of(self._db, user.id), "The account was disabled.")
 
     def enable(self, owner: User, name: str) -> None:
         require_owner(owner, _MANAGE)
-        people.enable(self._db, self._accounts.user_named(name).id)
+        accounts.enable(self._db, self._accounts.user_named(name).id)
 
     def reset(self, owner: User, name: str, password: str | None = None) -> NewPassword:
         """Set a user's password, or generate one, and sign them out."""
@@ -73,7 +74,7 @@ class People:
         collection = self._collections.find(user, name)
         collections.set_shared(self._db, collection.id, shared)
         if not shared:
-            borrowing = people.jobs_borrowing(self._db, user, collection.name)
+            borrowing = accounts.jobs_borrowing(self._db, user, collection.name)
             self._fail(borrowing, "The collection is no longer shared.")
         return self._collections.info(user, collection.name)
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
-from core.app.deletion.traces import finish_erasing
+from core.app.deletion import finish_erasing
 from core.errors import SourcebookError
 from core.jobs.context import Context
 from core.jobs.kinds import kinds_of

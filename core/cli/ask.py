@@ -13,14 +13,16 @@ from core.cli.base import (
     DECLINED,
     FAILED,
     Options,
+    batch_option,
     document_option,
     filter_options,
     open_app,
     pass_options,
+    require_one,
+    run_batch,
     second_opinion_option,
     shared_options,
 )
-from core.cli.batch import batch_option, require_one, run_batch
 from core.cli.output import note, print_json
 from core.errors import LimitGone, NotFound
 from core.wording import counted

@@ -11,12 +11,14 @@ import click
 from core.cli.base import (
     DECLINED,
     Options,
+    batch_option,
     open_app,
     pass_options,
+    require_one,
+    run_batch_in_chunks,
     second_opinion_option,
     shared_options,
 )
-from core.cli.batch import batch_option, require_one, run_batch_in_chunks
 from core.cli.output import note, print_json
 
 if TYPE_CHECKING:
@@ -93,7 +95,7 @@ def check(
         raise click.UsageError("Name the sources with --against FILE...")
     if (file, *against).count("-") > 1:
         raise click.UsageError("Only one file can come from standard input.")
-    from core.cli.verdicts import show_report
+    from core.cli.answers import show_report
 
     with open_app() as (app, owner):
         text = _text_of(app, file or "-", password)

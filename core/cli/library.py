@@ -11,13 +11,15 @@ import click
 from core.cli.base import (
     FAILED,
     Options,
+    batch_option,
     document_option,
     filter_options,
     open_app,
     pass_options,
+    require_one,
+    run_batch,
     shared_options,
 )
-from core.cli.batch import batch_option, require_one, run_batch
 from core.cli.deletion import purge_option, told
 from core.cli.output import note, progress_bars
 from core.errors import SourcebookError

@@ -41,7 +41,7 @@ def add_user(
     options: Options, name: str, full_name: str, generate: bool, password_stdin: bool
 ) -> None:
     """Add a user, who signs in with this name."""
-    from core.app.accounts.secrets import new_password
+    from core.app.accounts import new_password
 
     chosen = entered_password(generate, password_stdin)
     password = new_password() if chosen is None else chosen

@@ -6,8 +6,17 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from core.cli.base import DECLINED, FAILED, Options, open_app, pass_options, shared_options
-from core.cli.batch import batch_option, require_one, run_batch
+from core.cli.base import (
+    DECLINED,
+    FAILED,
+    Options,
+    batch_option,
+    open_app,
+    pass_options,
+    require_one,
+    run_batch,
+    shared_options,
+)
 from core.cli.library import tell
 from core.cli.output import note, progress_bars
 from core.wording import counted

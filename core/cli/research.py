@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from core.cli.ask import answer_all, question_options
-from core.cli.base import Options, open_app
-from core.cli.batch import require_one, run_batch
+from core.cli.base import Options, open_app, require_one, run_batch
 from core.cli.output import note, spending
 from core.wording import counted
 

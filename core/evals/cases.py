@@ -1,22 +1,37 @@
 """A user's test cases. A `collection` of None stands for the shipped fictional library."""
 
 import builtins
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlencode
 
+from pydantic import BaseModel
+
 from core.app.library import Library
 from core.config import ROOT
-from core.errors import BadInput, NotFound
+from core.engine.citations.delimiting import delimited
+from core.errors import BadInput, NotFound, UnusableReply
+from core.evals.judging import prompt
+from core.evals.metrics import holds
 from core.jobs.context import Context
+from core.llm import Model
 from core.store import threads
 from core.store.evaluation import cases as eval_cases
 from core.store.library import documents
-from core.types import User
+from core.types import Answer, Hit, User
 from core.types.evaluation import Case, CaseOrigin, CasesAdded, SavedCase
 from core.types.exports import Download
 
 SHIPPED = ROOT / "fixtures" / "evaluation"
+
+LONGEST_PASSAGE = 2400
+_REPLY_TOKENS = 2048
+_LONGEST_FACT = 120
+_MOST_FACTS = 3
+_FIGURE_OR_NAME = re.compile(
+    r"\b\d+(?:[.,:]\d+)*%?|(?<=[a-z,] )[A-Z]\w{2,30}(?: [A-Z]\w{1,30}){0,3}"
+)
 
 
 def library_files(folder: Path) -> dict[str, Path]:
@@ -74,7 +89,6 @@ class Cases:
         return self._import(user, name, data, collection, "imported")
 
     def from_turn(self, user: User, thread_id: str, turn_id: str) -> SavedCase:
-        from core.evals.drafting import case_from_answer
 
         thread = threads.find(self._db, user.id, thread_id)
         turn = next((turn for turn in thread.turns if turn.id == turn_id), None) if thread else None
@@ -136,3 +150,61 @@ class Cases:
             added=len(cases) - len(repeated),
             skipped=[f"Line {line}: {problems[line]}" for line in sorted(problems)],
         )
+
+
+class _Draft(BaseModel):
+    question: str
+    facts: list[str]
+
+
+def case_from_passage(hit: Hit, model: Model) -> Case:
+    """A fact stays only if the passage has its words and the question does not."""
+    hit = hit.cut(0, LONGEST_PASSAGE)
+    draft = model.structured(
+        [
+            {"role": "system", "content": prompt("draft")},
+            {"role": "user", "content": delimited(1, hit.title or hit.name, [hit])},
+        ],
+        _Draft,
+        purpose="draft case",
+        max_output=_REPLY_TOKENS,
+    )
+    facts = [
+        fact
+        for fact in (each.strip(' ."“”') for each in draft.facts)
+        if len(fact) <= _LONGEST_FACT and holds(hit.text, fact) and not holds(draft.question, fact)
+    ]
+    if not facts:
+        raise UnusableReply("Its facts were not in the passage, or the question gave them away.")
+    return Case(question=draft.question, facts=facts[:_MOST_FACTS], documents=[hit.name])
+
+
+def case_from_answer(question: str, answer: Answer) -> Case:
+    """It expects the documents that supported claims cite, and their figures and names."""
+    if answer.status == "failed":
+        raise BadInput("This answer failed, so it shows nothing to expect.")
+    if answer.status == "declined":
+        return Case(question=question, answerable=False)
+    names = {source.n: source.name for source in answer.sources if source.document_id}
+    sound = [
+        claim
+        for claim in answer.claims
+        if (claim.verdict == "supported" or answer.computed) and names.keys() & claim.citations
+    ]
+    if not sound:
+        raise BadInput(
+            "Test cases are about your documents, and no supported claim of this answer cites one. "
+            "Write the case on the Evaluation page."
+        )
+    facts = [
+        words
+        for claim in sound
+        for words in _FIGURE_OR_NAME.findall(claim.text)
+        if holds(claim.evidence or "", words)
+        and not any(holds(question, word) for word in words.split())
+    ]
+    return Case(
+        question=question,
+        facts=list(dict.fromkeys(facts))[:_MOST_FACTS],
+        documents=list(dict.fromkeys(names[n] for c in sound for n in c.citations if n in names)),
+    )

@@ -93,7 +93,7 @@ class Drafts(JobKind[DraftInput]):
     def _draft(
         self, user: User, collection: str, count: int, job_id: str, steps: Steps, progress: Progress
     ) -> CasesAdded:
-        from core.evals.drafting import case_from_passage
+        from core.evals.cases import case_from_passage
 
         def draft(hit: Hit) -> CasesAdded:
             try:

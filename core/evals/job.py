@@ -3,8 +3,8 @@
 from pydantic import BaseModel
 
 from core.evals.drafts import Drafts
-from core.evals.ending import end_run, remove_scratch, sweep_evaluations
 from core.evals.suites.base import KIND
+from core.evals.summary import end_run, remove_scratch, sweep_evaluations
 from core.jobs.checkpoints import DurableSteps
 from core.jobs.kinds import JobKind
 from core.store import deletion, jobs

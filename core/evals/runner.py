@@ -9,8 +9,8 @@ from core.app.library.indexing import ENGLISH, MULTILINGUAL
 from core.errors import BadInput, Conflict, Forbidden, SourcebookError
 from core.evals import grid
 from core.evals.catalogue import SPENDING
-from core.evals.ending import end_run, remove_scratch
 from core.evals.suites import Loaded, Suite, Trial, suite_named
+from core.evals.summary import end_run, remove_scratch
 from core.jobs.context import Context
 from core.jobs.events import JobEnded
 from core.llm import total_estimate, total_usage

@@ -1,9 +1,16 @@
-"""From cases' scores to a run's figures, its ablation tables, and the difference of two runs."""
+"""Sums up runs as they end, compares them, and clears what they leave behind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
+from core.errors import NotFound
 from core.evals.grid import FIELDS, changed_parts, label_of
-from core.evals.intervals import figure_of, paired
+from core.evals.metrics import figure_of, paired
+from core.jobs.context import Context
+from core.llm import total_usage
+from core.store import jobs
+from core.store.evaluation import copies, runs
+from core.store.library import collections
 from core.types.evaluation import (
     BASELINE,
     PER_QUESTION,
@@ -14,6 +21,7 @@ from core.types.evaluation import (
     Difference,
     Metric,
     Run,
+    RunState,
     Tuning,
 )
 
@@ -158,3 +166,47 @@ def _what_differs(before: Mapping[str, object], after: Mapping[str, object]) -> 
         for name in {**before, **after}
         if before.get(name) != after.get(name)
     ]
+
+
+def end_run(
+    core: Context,
+    owner_id: str,
+    run_id: str,
+    state: RunState,
+    error: str | None = None,
+    finish: Callable[[Run, Sequence[CaseRow]], None] | None = None,
+) -> None:
+    """Sum up the cases that are finished. A run that has ended or is gone stays so."""
+
+    try:
+        run = runs.owned(core.db, owner_id, run_id)
+    except NotFound:
+        return
+    if run.state != "running":
+        return
+    rows, wanted = runs.rows(core.db, run_id), run.cases * len(run.variants)
+    sum_up(run, rows)
+    if finish:
+        finish(run, rows)
+        list_metrics(run)
+    if len(rows) < wanted:
+        run.notices.append(f"Only {len(rows):,} of {wanted:,} results were finished.")
+    run.error, run.usage = error, total_usage(jobs.calls_of(core.db, run_id))
+    with core.db.transaction() as connection:
+        # A worker that has lost its job leaves the run to the one that has it now.
+        if jobs.end(connection, run_id) or not runs.has_running_job(connection, run_id):
+            runs.end(connection, run, state)
+
+
+def remove_scratch(core: Context) -> None:
+    for collection_id in collections.spent_scratch(core.db):
+        core.cache.discard(collection_id)
+        collections.delete(core.db, collection_id)
+
+
+def sweep_evaluations(core: Context) -> None:
+    for owner_id, run_id in runs.abandoned(core.db):
+        with suppress(NotFound):
+            end_run(core, owner_id, run_id, "failed", "The process that ran it was ended.")
+    remove_scratch(core)
+    copies.forget_old(core.db)

@@ -1,13 +1,16 @@
 """The one exporter. A paper is laid out once as blocks, which a writer for each format sets."""
 
+import csv
+import io
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 
 from core.errors import BadInput
+from core.export.blocks import writable
 from core.export.paper import Paper, Part
-from core.export.sheets import csv_bytes
 from core.types.exports import FORMATS, PAPER_FORMATS, Download
 
 __all__ = ["Paper", "Part", "csv_bytes", "download", "export_paper", "file_name", "known_format"]
@@ -16,6 +19,8 @@ _OTHER_NAMES = {"markdown": "md", "word": "docx", "bibtex": "bib"}
 _WRITERS = {"md": "to_markdown", "html": "to_html", "docx": "to_docx"}
 _LONGEST_STEM = 60
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
+
+_FORMULA = re.compile(r"[\s\ufeff\u200b]*[=+\-@＝＋－＠]|[\t\n]")
 
 
 def known_format(name: str, offered: tuple[str, ...] = tuple(FORMATS)) -> str:
@@ -49,3 +54,20 @@ def export_paper(paper: Paper, format: str, fonts: Path | None = None) -> Downlo
         return download(paper.title, format, *write(sheet, fonts))
     writer = import_module(f"{__name__}.{_WRITERS[format]}")
     return download(paper.title, format, writer.write(sheet))
+
+
+def safe_cell(value: object) -> object:
+    """Numbers stay numbers. Text that a spreadsheet would run gets a leading apostrophe."""
+    if isinstance(value, int | float):
+        return value
+    text = "" if value is None else writable(str(value))
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def csv_bytes(head: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    file = io.StringIO()
+    # Quotes keep a semicolon from starting a cell where that is the local separator.
+    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows(map(safe_cell, row) for row in (head, *rows))
+    # Without the byte order mark, Excel reads UTF-8 as the local code page.
+    return file.getvalue().encode("utf-8-sig")

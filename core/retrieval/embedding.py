@@ -8,7 +8,7 @@ from core.config import Settings
 from core.errors import SourcebookError
 from core.retrieval.search import context_of, embedder_of
 from core.store.database import Database
-from core.store.evaluation import embeddings
+from core.store.evaluation import copies
 from core.store.library import collections, passages
 from core.store.library.collections import Collection
 from core.store.library.passages import StoredPassage
@@ -79,7 +79,7 @@ def keep_for_reuse(db: Database, collection: Collection, check: Callable[[], Non
             for passage in batch
             if passage.id in stored.passage_ids
         }
-        embeddings.keep(db, collection.owner_id, vectors)
+        copies.keep(db, collection.owner_id, vectors)
         through = batch[-1].id
 
 
@@ -98,7 +98,7 @@ def _embed_next(db: Database, collection: Collection, settings: Settings) -> int
     if not batch:
         return 0
     digests = {passage.id: _digest(collection, passage) for passage in batch}
-    known = embeddings.find(db, collection.owner_id, list(digests.values()))
+    known = copies.find(db, collection.owner_id, list(digests.values()))
     if missing := {digests[p.id]: _input(p) for p in batch if digests[p.id] not in known}:
         try:
             vectors = embedder_of(db, collection, settings).passages([*missing.values()])
@@ -107,7 +107,7 @@ def _embed_next(db: Database, collection: Collection, settings: Settings) -> int
             raise
         made = dict(zip(missing, vectors, strict=True))
         if collection.is_scratch:
-            embeddings.keep(db, collection.owner_id, made)
+            copies.keep(db, collection.owner_id, made)
         known |= made
     passages.save_vectors(db, collection, {key: known[digest] for key, digest in digests.items()})
     return len(batch)

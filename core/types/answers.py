@@ -1,5 +1,6 @@
 """Questions, their answers, what they cost, and the threads that keep them."""
 
+import re
 from datetime import datetime
 from typing import Literal
 
@@ -9,6 +10,10 @@ from core.types.basics import Depth, Scope
 from core.types.evidence import Claim, Source
 from core.types.limits import DocumentFilter, Limits, WebFilters
 from core.types.notices import Noticed
+
+MOST_SUB_QUESTIONS = 10
+# Stands for the answer to an earlier sub-question, counted from 1.
+EARLIER_ANSWER = re.compile(r"\(answer (\d{1,2})\)", re.IGNORECASE)
 
 # The tool that a table across documents names in its steps.
 READ_DOCUMENT = "read_document"

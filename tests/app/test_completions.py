@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.api.openai_protocol import CompletionRequest
+from core.api.openai import CompletionRequest
 from core.app.completions import WITHDRAWN, GrowingMessage, answer_in, as_message
 from core.engine.citations.claims import claims_in
 from core.engine.citations.replies import ReplyStream, clean_reply

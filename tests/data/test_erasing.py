@@ -6,8 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from core.app import App, with_references
-from core.app.deletion import traces as deletion_traces
+from core.app import App, deletion, with_references
 from core.cli import run
 from core.engine.citations.markers import find_markers
 from core.engine.walk import tables as ask_tables
@@ -98,7 +97,7 @@ def test_a_removed_document_stays_only_where_the_reply_says_until_it_is_purged(s
     assert tables(traces(app, CANARIES)) == holders
     assert not any(row.get("passages") for row in transcripts(app, ada) if SECRET in str(row))
     [failed] = app.chat.thread(ada, "running").turns
-    assert failed.answer.error == deletion_traces.REMOVED_MEANWHILE
+    assert failed.answer.error == deletion.REMOVED_MEANWHILE
     assert app.erasing.leftovers(ada) == [left]
 
     purged = app.erasing.purge(ada, [SECRET])
@@ -133,7 +132,7 @@ def test_a_teammate_purges_only_their_own_copy(stopped):
     app.library.remove(ada, [SECRET], "coast")
     [left] = app.erasing.purge(owner, everything=True).purged
     assert ([place.title for place in left.places], left.others) == ([PRIVATE], 0)
-    deletion_traces.finish_erasing(app.context)
+    deletion.finish_erasing(app.context)
     [left] = app.erasing.leftovers(ada)
     assert (len(left.places), left.others) == (7, 0)
 
@@ -188,7 +187,7 @@ def test_a_job_in_mid_answer_saves_nothing_afterwards(open_app, model, storage, 
 
     if what == "document":
         app.library.remove(ada, app.library.names(ada))
-        assert list(app.chat.follow(ada, job))[-1].error == deletion_traces.REMOVED_MEANWHILE
+        assert list(app.chat.follow(ada, job))[-1].error == deletion.REMOVED_MEANWHILE
     elif what == "thread":
         app.chat.delete(ada, "t")
     else:
@@ -213,7 +212,7 @@ def test_a_running_evaluation_loses_its_copies(stopped):
     evaluated = Evaluation(app).run(
         ada, RunRequest(suite="retrieval", collection="coast"), remove_midway
     )
-    assert evaluated.error == deletion_traces.REMOVED_MEANWHILE
+    assert evaluated.error == deletion.REMOVED_MEANWHILE
     assert traces(app, CANARIES) == set()
 
 
@@ -227,7 +226,7 @@ def test_an_answer_saved_after_the_purge_is_purged_by_the_upkeep(app, owner, tmp
     assert (
         "Ozymund" in app.chat.ask(owner, Question(text=LIT, thread_id="t"), remove_once_found).text
     )
-    deletion_traces.finish_erasing(app.context)
+    deletion.finish_erasing(app.context)
     assert traces(app, CANARIES) == set()
     answer = assert_sound(app, owner, "t")
     assert (answer.claims, answer.sources) == ([], [])
@@ -248,7 +247,7 @@ def test_what_cannot_go_at_once_is_reported_and_goes_later(
 ):
     app = open_app(**storage.env())
     stock(app, tmp_path / "files", {SECRET: LIGHTHOUSE, "bridge.md": BRIDGE})
-    monkeypatch.setattr(deletion_traces, "_REBUILT_BY_A_COMMAND", 0)
+    monkeypatch.setattr(deletion, "_REBUILT_BY_A_COMMAND", 0)
     storage.failures["DELETE"] = error(500, "internal", "Storage is away")
     notices = app.library.remove(app.accounts.owner(), [SECRET]).notices
     assert ("Storage still holds 1 original" in notices[0], "index" in notices[1]) == (True, True)
@@ -310,7 +309,7 @@ def test_an_answer_outlives_a_near_miss_unless_it_is_purged_and_a_replaced_sourc
         app.library.remove(owner, ["bread.md"], purge=purge)
         release.release()
         assert list(app.chat.follow(owner, job))[-1].status == status
-        deletion_traces.finish_erasing(app.context)
+        deletion.finish_erasing(app.context)
         assert traces(app, ["snorfle"]) == set()
 
 
@@ -326,4 +325,4 @@ def test_a_digest_says_that_its_run_lost_a_document(open_app, model, tmp_path):
     app.library.remove(owner, [SECRET])
     release.set()
     [made] = app.digests.history(owner, digest.id).runs
-    assert made.answer.error == deletion_traces.REMOVED_MEANWHILE
+    assert made.answer.error == deletion.REMOVED_MEANWHILE

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import BadInput
-from core.jobs.cron import cron_of, in_words, known_zone, next_tick
+from core.jobs.schedules import cron_of, in_words, known_zone, next_tick
 
 NOW = datetime(2026, 3, 27, 12, tzinfo=UTC)
 FIELDS = [

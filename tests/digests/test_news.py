@@ -11,7 +11,7 @@ from core.api.routes import create_api
 from core.cli import run
 from core.store import digests
 from core.types.digests import DigestRequest
-from core.workflows.digest.job import Runs
+from core.workflows.digest.job import DigestJob
 from tests.library import BRIDGE, FERRY, stock
 from tests.servers.models import prompt_of
 
@@ -98,7 +98,7 @@ def test_two_runs_side_by_side_report_once_and_a_lost_collection_fails(app, owne
     overtaken = digests.owned(db, owner.id, digest.id)
     again()
     stock(app, tmp_path, {"winter.md": WINTER}, "harbour")
-    Runs(app.context).directly(overtaken)
+    DigestJob(app.context).directly(overtaken)
     again()
     app.erasing.collection(owner, "harbour")
     assert "harbour" in again().answer.error

@@ -8,7 +8,7 @@ import pytest
 
 from core.jobs import schedules
 from core.types.digests import DigestRequest
-from core.workflows.digest.job import Runs
+from core.workflows.digest.job import DigestJob
 from tests.digests.test_news import QUESTION, WINTER
 from tests.library import stock
 from tests.servers.sourcebook import WorkerProcess
@@ -91,7 +91,7 @@ def test_missed_ticks_and_doubled_ones_make_one_run(open_app, model, db, tmp_pat
     assert due > datetime.now(UTC)
     for _ in range(2):
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(Runs(app.context).on_tick, [digest_id] * 4, [due] * 4))
+            list(pool.map(DigestJob(app.context).on_tick, [digest_id] * 4, [due] * 4))
         eventually(lambda: not app.digests.digest(owner, digest_id).running)
     assert outcomes(app, owner, digest_id) == ["news", "nothing_new"]
 

@@ -17,7 +17,7 @@ from core.export.threads import part_of
 from core.retrieval.search import context_of
 from core.types import Answer, Passage
 from core.ui.answer.turn import render_answer, render_evidence
-from core.workflows.digest.unseen import _key, new_stretches
+from core.workflows.digest.workflow import _key, new_stretches
 from tests.tabular import quoting, statement
 
 QUESTION = "What were fuel hedges in 2025?"

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.evals import metrics
-from core.evals.intervals import figure_of, paired
+from core.evals.metrics import figure_of, paired
 from core.evals.scoring import score_answer, scored_ranking
 from core.types import Answer, Claim, Hit, Source
 from core.types.evaluation import Case

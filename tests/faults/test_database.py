@@ -67,9 +67,9 @@ def test_a_file_is_not_blamed_for_a_database_that_went_away(app, owner, monkeypa
         return type(originals).get(originals, *which)
 
     monkeypatch.setattr(originals, "get", get)
-    monkeypatch.setattr("core.jobs.takeover._ABANDONED_AFTER_SECONDS", 1.0)
-    monkeypatch.setattr("core.jobs.takeover._WAITING_AFTER_SECONDS", 0.3)
-    monkeypatch.setattr("core.jobs.takeover._HEARTBEAT_SECONDS", 0.05)
+    monkeypatch.setattr("core.jobs.worker._ABANDONED_AFTER_SECONDS", 1.0)
+    monkeypatch.setattr("core.jobs.worker._WAITING_AFTER_SECONDS", 0.3)
+    monkeypatch.setattr("core.jobs.worker._HEARTBEAT_SECONDS", 0.05)
     app.start_worker()
     report = app.library.wait(owner, app.library.upload(owner, [("a.txt", b"Alder trees.")]))
     assert cut.is_set() and (len(report.added), report.skipped) == (1, [])

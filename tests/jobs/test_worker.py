@@ -9,7 +9,7 @@ import pytest
 from psycopg import OperationalError
 
 from core.errors import ModelFailed, Unavailable
-from core.jobs import events, takeover, worker
+from core.jobs import events, worker
 from core.store import jobs
 from core.store.database import Database
 from core.store.migrate import migrate
@@ -69,8 +69,8 @@ class Shop:
 @pytest.fixture(scope="module")
 def shop(new_database):
     with pytest.MonkeyPatch.context() as patch, closing(Database(new_database())) as db:
-        patch.setattr(takeover, "_HEARTBEAT_SECONDS", 0.05)
-        patch.setattr(takeover, "_WAITING_AFTER_SECONDS", 0.3)
+        patch.setattr(worker, "_HEARTBEAT_SECONDS", 0.05)
+        patch.setattr(worker, "_WAITING_AFTER_SECONDS", 0.3)
         migrate(db)
         shop = Shop(db)
         yield shop
@@ -148,7 +148,7 @@ def test_jobs_beyond_the_limit_wait_say_so_and_are_not_taken_for_abandoned(shop)
     )
     eventually(lambda: len(work.runs) == 2)
     shop.db.run("update jobs set seen_at = now() - interval '1 hour' where attempts = 0")
-    eventually(lambda: events.draft_of(shop.db, deleted).status == takeover.WAITING)
+    eventually(lambda: events.draft_of(shop.db, deleted).status == worker.WAITING)
     shop.end(stopped, error="Stopped.")
     shop.db.run("delete from jobs where id = %s", deleted)
     # A question does not wait behind them.
@@ -159,7 +159,7 @@ def test_jobs_beyond_the_limit_wait_say_so_and_are_not_taken_for_abandoned(shop)
     assert [shop.outcome(job) for job in (first, second, third)] == ["late", "late", "c"]
     assert shop.outcome(shop.enqueue(lambda steps: "last")) == "last"
     assert work.runs == Counter("abcf")
-    assert [event.text for event in shop.events(third)] == [takeover.WAITING, "Starting", "c"]
+    assert [event.text for event in shop.events(third)] == [worker.WAITING, "Starting", "c"]
     shop.worker.forget_ended_jobs()
     assert not checkpoints(shop, first)
 
@@ -254,7 +254,7 @@ def test_a_job_whose_creator_died_before_queueing_it_still_runs(shop):
 
 
 def test_a_closing_worker_hands_its_jobs_over(shop, monkeypatch):
-    monkeypatch.setattr(takeover, "_ABANDONED_AFTER_SECONDS", 3600)
+    monkeypatch.setattr(worker, "_ABANDONED_AFTER_SECONDS", 3600)
     work = Work("b")
     job = shop.enqueue(partial(work.together, names="ab"))
     eventually(lambda: checkpoints(shop, job) == {"a"})

@@ -1,4 +1,4 @@
-from core.api.rates import Allowances
+from core.api.limits import Allowances
 from core.config import Settings
 
 

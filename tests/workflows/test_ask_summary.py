@@ -1,6 +1,6 @@
 import re
 
-from core.workflows.ask import condensing, summary
+from core.workflows.ask import summary
 from tests.library import ask, stock
 from tests.servers.models import prompt_of
 
@@ -27,7 +27,7 @@ def test_notes_are_condensed_in_rounds_until_every_part_reaches_the_writer(
     assert all(f"R{n}X" in prompt_of(model.calls[-1]) for n in range(DAYS))
 
     calls = len(model.calls)
-    monkeypatch.setattr(condensing, "MOST_PARTS", 3)
+    monkeypatch.setattr(summary, "MOST_PARTS", 3)
     assert "at most 3" in ask(app, "Summarise this document").error
     assert len(model.calls) == calls
 

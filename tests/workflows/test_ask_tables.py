@@ -8,11 +8,10 @@ import pytest
 from core.config import ROOT
 from core.documents.document import Block, Outline, Section
 from core.documents.older_rows import with_tables
-from core.engine.walk.tables import look_at_tables
+from core.engine.walk.tables import look_at_tables, stated, with_rows
 from core.engine.walk.tables.compute import compute
 from core.engine.walk.tables.plan import Plan, Unclear
 from core.engine.walk.tables.rules import plan_for
-from core.engine.walk.tables.stating import stated, with_rows
 from core.engine.walk.tables.table import tables_in
 from core.engine.walk.tools import tools_for
 from core.jobs.steps import DirectSteps

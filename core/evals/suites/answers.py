@@ -18,7 +18,7 @@ from core.llm import Model, total_estimate, total_usage
 from core.types import Answer, Estimate, Hit, Question, ResearchQuestion, Usage
 from core.types.evaluation import AblationName, Transcript, Variant
 from core.workflows.ask.workflow import ask
-from core.workflows.research.costs import report_estimate
+from core.workflows.research.outset import report_estimate
 from core.workflows.research.workflow import research
 
 # For estimates: the passages that a prompt usually holds, how full they are, and the rest of it.

@@ -11,7 +11,7 @@ from core.engine.check.judge.rulings import RULING_TOKENS
 from core.engine.check.judge.second_opinion import MOST_READ, with_second_opinions
 from core.engine.check.verify import judged as with_judgement
 from core.evals import claims, claims_changes
-from core.evals.intervals import interval
+from core.evals.metrics import interval
 from core.evals.suites.base import Loaded, Suite, fingerprint
 from core.llm import Model
 from core.types import Answer, Claim, Estimate, Passage, PassageRef, Source, Verdict

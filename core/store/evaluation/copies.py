@@ -1,6 +1,9 @@
-"""Reads a collection's documents back as they are stored, to copy them or cut them anew."""
+"""Reads a collection's documents back to copy or recut them, and keeps the copies' vectors."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from core.store.database import Connection, Database
 from core.store.library import collections, passage_rows
@@ -8,6 +11,8 @@ from core.store.library.documents import NewDocument
 from core.types import Hit, Passage
 
 _BATCH = 50
+
+Vectors = NDArray[np.float32]
 
 
 def _after(connection: Connection, collection_id: str, last: int) -> dict[int, NewDocument]:
@@ -85,3 +90,45 @@ def random_passages(db: Database, collection_id: str, count: int, shortest: int)
         *(shortest, collection_id, shortest, count),
     )
     return [Hit(**passage_rows.fields(row)) for row in rows]
+
+
+def find(db: Database, owner_id: str, digests: list[bytes]) -> dict[bytes, Vectors]:
+    with db.connection() as connection:
+        rows = connection.execute(
+            """update eval_embeddings set used_at = now() where (owner_id, digest) in (
+                select owner_id, digest from eval_embeddings
+                where owner_id = %s and digest = any(%s) order by digest for update)
+            returning digest, dimension, vectors""",
+            [owner_id, digests],
+            binary=True,
+        ).fetchall()
+    return {
+        bytes(row["digest"]): np.frombuffer(row["vectors"], "<f4").reshape(-1, row["dimension"])
+        for row in rows
+    }
+
+
+def keep(db: Database, owner_id: str, vectors: Mapping[bytes, Vectors]) -> None:
+    # Runs side by side take their rows in one order, so they cannot deadlock.
+    digests = sorted(vectors)
+    db.run(
+        """insert into eval_embeddings (owner_id, digest, dimension, vectors)
+        select %s, * from unnest(%b::bytea[], %s::integer[], %b::bytea[]) on conflict do nothing""",
+        owner_id,
+        digests,
+        [vectors[digest].shape[1] for digest in digests],
+        [vectors[digest].astype("<f4").tobytes() for digest in digests],
+    )
+
+
+def forget_old(db: Database) -> None:
+    """They may come from documents since removed, so they do not stay for ever."""
+    db.run("delete from eval_embeddings where used_at < now() - interval '30 days'")
+
+
+def forget_without_runs(db: Database, owner_id: str) -> None:
+    db.run(
+        """delete from eval_embeddings
+        where owner_id = %s and not exists (select from eval_runs where owner_id = %s)""",
+        *(owner_id, owner_id),
+    )

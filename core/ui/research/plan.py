@@ -12,7 +12,7 @@ from markupsafe import Markup
 from core.app import running_app
 from core.errors import SourcebookError
 from core.types import Estimate, Plan, ResearchQuestion, Thread, User
-from core.types.plans import EARLIER_ANSWER, MOST_SUB_QUESTIONS
+from core.types.answers import EARLIER_ANSWER, MOST_SUB_QUESTIONS
 from core.ui.answer.turn import estimate_line, render_question, spending
 from core.ui.ask import asking
 from core.ui.settings.connections import how_to_get_a_model

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import streamlit as st
 from streamlit_authenticator import Authenticate
 
-from core.app.accounts.secrets import SHORTEST_PASSWORD
+from core.app.accounts import SHORTEST_PASSWORD
 from core.errors import BadInput
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -21,6 +22,7 @@ from core.engine.walk.outcome import (
 )
 from core.engine.walk.reading import Reading
 from core.engine.walk.small_talk import small_talk_reply
+from core.engine.walk.subjects import carry_subject
 from core.engine.walk.tools import Tools
 from core.errors import SourcebookError
 from core.llm import Model
@@ -34,10 +36,10 @@ from core.types import (
     Token,
     Turn,
 )
+from core.types.answers import Exchange
 from core.web.urls import is_wanted, with_bare_domains
-from core.workflows.ask import condensing, extractive, suggestions, summary
-from core.workflows.ask.central import central_quotes
-from core.workflows.ask.retold import retold_turns
+from core.workflows.ask import extractive, suggestions, summary
+from core.workflows.ask.summary import central_quotes
 
 
 def ask(question: Question, turns: Sequence[Turn], tools: Tools) -> Answer:
@@ -113,7 +115,7 @@ class _Run:
     def _summary(self, subject: summary.Subject) -> Answer:
         model, text = self.tools.writer, writing.as_put_to_the_writer(self.question)
         room = writing.room_for_sources(text, self.turns, model) if model else 0
-        covered = subject.documents[: condensing.most_documents(room) if model else None]
+        covered = subject.documents[: summary.most_documents(room) if model else None]
         hits = [hit for document in covered for hit in document]
         names = ", ".join(document[0].name for document in covered)
         self._note(
@@ -128,7 +130,7 @@ class _Run:
             quotes = [quote for d in covered for quote in central_quotes(d, each)]
             said = extractive.quotations(quotes, [], [], self.tools)
         else:
-            notes = condensing.condense(hits, room, model, self.tools)
+            notes = summary.condense(hits, room, model, self.tools)
             said = self._write_summary(text, Ledger(hits), notes, model)
         return self._with_suggestions(merged(self.known, said), hits[:: max(1, len(hits) // 8)])
 
@@ -162,3 +164,16 @@ class _Run:
         work = partial(suggestions.from_model, answer.query, cited or hits, model, tools.emit)
         found = tools.steps.run("suggest", suggestions.Suggestions, work)
         return updated(answer, suggestions=found.questions)
+
+
+def retold_turns(exchanges: Sequence[Exchange]) -> list[Turn]:
+    """Their queries were not kept, so each question is made to stand alone by the one before."""
+    turns: list[Turn] = []
+    for exchange in exchanges:
+        if small_talk_reply(exchange.question):
+            continue
+        asked = exchange.question
+        query = carry_subject(asked, turns[-1].answer.query) if turns else asked
+        answer = Answer(status="answered", mode="model", query=query, text=exchange.answer)
+        turns.append(Turn(id="", question=asked, answer=answer, created_at=datetime.now(UTC)))
+    return turns

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from core.engine.walk.tools import tools_for
 from core.errors import SourcebookError
 from core.jobs.checkpoints import DurableSteps
-from core.jobs.cron import next_tick
 from core.jobs.kinds import JobKind
+from core.jobs.schedules import next_tick
 from core.jobs.steps import DirectSteps, Steps
 from core.llm import total_usage
 from core.store import digests, jobs

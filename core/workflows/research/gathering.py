@@ -15,8 +15,7 @@ from core.engine.walk.tools import Tools
 from core.llm import Model, ToolCall
 from core.types import Emit, Hit, Notice, Status, coded
 from core.workflows.research import hops
-from core.workflows.research.addresses import Pages
-from core.workflows.research.instruments import FETCH_PAGE, SEARCH_WEB, Instruments
+from core.workflows.research.instruments import FETCH_PAGE, SEARCH_WEB, Instruments, Pages
 from core.workflows.research.planning import filled_in, prompt, waves
 
 MOST_SOURCES_WITHOUT_A_MODEL = 8

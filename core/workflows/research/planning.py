@@ -10,7 +10,7 @@ from core.errors import BadInput, UnusableReply
 from core.llm import Model
 from core.prompts import prompt_in
 from core.types import Emit, Notice, Noticed, Status
-from core.types.plans import EARLIER_ANSWER, MOST_SUB_QUESTIONS
+from core.types.answers import EARLIER_ANSWER, MOST_SUB_QUESTIONS
 from core.web.links import addresses_in
 from core.web.urls import host_of
 

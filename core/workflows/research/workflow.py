@@ -26,13 +26,20 @@ from core.types import (
 )
 from core.web.links import addresses_in
 from core.wording import STOPPED_EARLY
-from core.workflows.research import costs, hops
-from core.workflows.research.closing import closing
+from core.workflows.research import hops
 from core.workflows.research.gathering import Evidence, gather_by_leads, gather_with_model
 from core.workflows.research.instruments import Instruments
-from core.workflows.research.outset import Outset, outset_of, wanted_table
+from core.workflows.research.outset import (
+    Outset,
+    cap_in_words,
+    caps_of,
+    outset_of,
+    report_estimate,
+    table_estimate,
+    wanted_table,
+)
 from core.workflows.research.planning import Planned, make_plan
-from core.workflows.research.report import Report, any_stands
+from core.workflows.research.report import Report, any_stands, closing
 from core.workflows.research.table import Table
 from core.workflows.research.table_requests import TableRequest
 from core.workflows.research.writing import NOT_SEARCHED, NOTHING_FOUND, Writer, require_room
@@ -59,7 +66,7 @@ class _Run:
         self, question: ResearchQuestion, tools: Tools, spent: Callable[[], Usage]
     ) -> None:
         self.question, self.tools = question, tools
-        self.meter = Meter(costs.caps_of(tools.settings), tools.steps, spent)
+        self.meter = Meter(caps_of(tools.settings), tools.steps, spent)
         self.known = updated(opening(question, tools), kind="report", query=question.text)
 
     def walk(self, turns: list[Turn]) -> Answer:
@@ -80,7 +87,7 @@ class _Run:
             work = partial(make_plan, self.known.query, question.text, tools.writer, tools.emit)
             planned = tools.steps.run("plan", Planned, work)
         self._note(planned.notices)
-        estimate = costs.report_estimate(tools.writer, len(question.plan or []) or None)
+        estimate = report_estimate(tools.writer, len(question.plan or []) or None)
         self._announce(planned.plan, estimate)
         evidence = self._gather(planned.plan)
         if not any((evidence.overall, *evidence.by_sub_question)):
@@ -126,7 +133,7 @@ class _Run:
 
     def _cap_notice(self, what: str) -> list[Notice]:
         if cap := self.meter.reached:
-            words = f"{what} stopped at {costs.cap_in_words(cap, self.meter.caps)}"
+            words = f"{what} stopped at {cap_in_words(cap, self.meter.caps)}"
             return [Notice("cap", f"{words}, so the report rests on what was found by then.")]
         return []
 
@@ -208,7 +215,7 @@ class _Run:
     def _tabulate(self, request: TableRequest, chosen: list[tuple[int, str]]) -> Answer:
         table = Table(request, self.tools, self.meter)
         report = table.report
-        self._announce([request.question], costs.table_estimate(self.tools.writer, len(chosen)))
+        self._announce([request.question], table_estimate(self.tools.writer, len(chosen)))
         if not self.tools.writer:
             report.paragraph(f"*{QUOTATIONS}*")
         table.fill(chosen)

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from core.engine.citations.claims import claims_in
 from core.export import Paper, Part, csv_bytes, export_paper
-from core.export.bibtex import bibtex
 from core.export.blocks import one_line, writable
+from core.export.threads import bibtex
 from core.types import Passage, Source
 from tests.engine.export.test_formats import page_of, words_of
 

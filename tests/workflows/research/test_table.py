@@ -2,7 +2,7 @@ import pytest
 
 from core.errors import BadInput
 from core.types import Claim
-from core.workflows.research.rows import states_something
+from core.workflows.research.table import states_something
 from core.workflows.research.table_requests import table_request
 from tests.researching import prompts, report, script
 from tests.servers.models import Scripted, prompt_of

@@ -21,7 +21,7 @@ from core.types import (
 )
 from core.workflows.ask.extractive.choosing import choose
 from core.workflows.ask.extractive.library import Library
-from core.workflows.ask.extractive.results import Unanswered
+from core.workflows.ask.extractive.lines import Unanswered
 from core.workflows.ask.extractive.spelling import in_usual_case, respelt
 
 

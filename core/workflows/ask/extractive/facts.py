@@ -7,8 +7,8 @@ from core.engine.walk.quoting import LONGEST_ANSWER, Quote, quoted_length, sente
 from core.engine.walk.subjects import telling_terms
 from core.types import Hit
 from core.workflows.ask.extractive.library import Library
+from core.workflows.ask.extractive.lines import Quoted
 from core.workflows.ask.extractive.named import Reading, Subject, passages_on, read, subjects_in
-from core.workflows.ask.extractive.results import Quoted
 
 _SECOND_QUESTION = re.compile(r",? and (?=(?:what|which|who|when|where|why|how) \w+ \w)", re.I)
 # After "did", the question's own verb would follow the description.

@@ -1,16 +1,37 @@
-"""Quotations that are longer than a sentence: runs of a document's lines."""
+"""What choosing quotations can come to, and a passage's lines as quotations."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from core.engine.walk.quoting import Quote, sentences_of
 from core.types import Hit
-from core.workflows.ask.extractive.results import Quoted
 
 LONGEST_RUN = 1500
 _SHORTEST_OVERLAP = 12
 _MOST_PASSAGES = 12
+
+
+@dataclass
+class Quoted:
+    """`more` are passages to list beside the quoted ones."""
+
+    quotes: list[Quote]
+    more: list[Hit] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Unanswered:
+    """`closest` has a sentence of each of the `nearest` passages, if they are on the subject.
+
+    Documents are named in `notices`, not in the `reason`, which a shared link shows.
+    """
+
+    nearest: list[Hit] = field(default_factory=list)
+    closest: list[Quote] = field(default_factory=list)
+    reason: str = ""
+    notices: list[str] = field(default_factory=list)
 
 
 def lines_of(hits: Sequence[Hit]) -> list[Quote]:

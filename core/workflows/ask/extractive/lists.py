@@ -15,8 +15,7 @@ from core.retrieval.relevance import rerank
 from core.store.library import passages
 from core.text.sentences import sentence_spans
 from core.types import Hit
-from core.workflows.ask.extractive.lines import is_heading, length, lines_of, whole
-from core.workflows.ask.extractive.results import Quoted
+from core.workflows.ask.extractive.lines import Quoted, is_heading, length, lines_of, whole
 
 _MARKER = re.compile(r"(?P<bullet>[-*+•·▪◦–—☐☒] )|(?P<number>\(?\d+[.)] )|(?P<letter>\(?\w+\) )")
 # These ask for one fact, or for a yes or no.

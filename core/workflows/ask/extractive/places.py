@@ -15,10 +15,17 @@ from core.store.library import passages
 from core.store.library.passages import Card
 from core.types import Hit, Question
 from core.wording import counted
-from core.workflows.ask.central import central_quotes
 from core.workflows.ask.extractive.library import Library
-from core.workflows.ask.extractive.lines import LONGEST_RUN, is_heading, length, lines_of, whole
-from core.workflows.ask.extractive.results import Quoted, Unanswered
+from core.workflows.ask.extractive.lines import (
+    LONGEST_RUN,
+    Quoted,
+    Unanswered,
+    is_heading,
+    length,
+    lines_of,
+    whole,
+)
+from core.workflows.ask.summary import central_quotes
 
 _LABEL = re.compile(
     rf"[#* ]{{0,4}}(?:(?P<kind>{numbering.KIND})\.? ?)?(?P<number>{numbering.NUMBER})"

@@ -7,8 +7,7 @@ from core.engine.walk.named_cells import RowMatch, match_row
 from core.engine.walk.quoting import LONGEST_ANSWER, Quote, quoted_length, sentences_of
 from core.engine.walk.tools import Tools
 from core.types import Hit
-from core.workflows.ask.extractive.lines import joined
-from core.workflows.ask.extractive.results import Quoted
+from core.workflows.ask.extractive.lines import Quoted, joined
 
 _ROWS_TRIED, _MOST_ROWS, _MOST_COLUMNS = 12, 8, 30
 _MOST_OTHER_WORDS = 2

@@ -9,8 +9,7 @@ from core.retrieval.terms import terms
 from core.store.library import passages
 from core.types import Hit
 from core.workflows.ask.extractive.library import Library
-from core.workflows.ask.extractive.lines import is_heading, lines_of, whole
-from core.workflows.ask.extractive.results import Quoted
+from core.workflows.ask.extractive.lines import Quoted, is_heading, lines_of, whole
 
 _QUESTION = re.compile(r"what do(?:es)? (?P<source>.+?) say (?:about|on) (?P<topic>.+?)\??", re.I)
 _NUMBERING = re.compile(r"^(?:\w+ )?\d[\d.]*[A-Z]?[.):]? +")
