@@ -1,5 +1,6 @@
 """Commands for whoever runs the installation."""
 
+import sys
 from dataclasses import asdict
 
 import click
@@ -13,7 +14,7 @@ from core.cli.base import (
     password_options,
     shared_options,
 )
-from core.cli.output import note
+from core.cli.output import note, spending
 
 _user_option = click.option("--user", metavar="NAME", help="Whose token. Default: the owner's.")
 
@@ -89,12 +90,28 @@ def migrate(options: Options) -> None:
 
 
 @click.command()
+@click.option(
+    "--deep",
+    is_flag=True,
+    help="Also try a stream, a tool call, a schema and a page extract, for a bug report.",
+)
+@click.option("--yes", is_flag=True, help="With --deep, spend without asking.")
 @shared_options
 @pass_options
-def doctor(options: Options) -> int:
+def doctor(options: Options, deep: bool, yes: bool) -> int:
     """Call the model, search, database and storage, and say what to fix."""
     with open_app() as (app, owner):
-        checks = app.setup.doctor(owner)
+        if deep:
+            estimate = app.setup.deep_estimate(owner)
+            web = ", one web search and one page extract" * (
+                app.settings().search_provider != "off"
+            )
+            note(f"Expected use: {spending(estimate)}{web}.")
+            if not yes and (estimate.calls or web):
+                if not sys.stdin.isatty():
+                    raise click.UsageError("Without a terminal, give --yes to spend this.")
+                click.confirm("Go on?", abort=True, err=True)
+        checks = app.setup.doctor(owner, deep=deep)
     marks = {True: "ok", False: "FAILED", None: "not set"}
     lines = []
     for check in checks:

@@ -23,6 +23,7 @@ from core.config.values import (
     PostgresUrl,
     Provider,
     Url,
+    Urls,
     WebSearch,
 )
 from core.types import Tier
@@ -66,6 +67,7 @@ class Settings(BaseModel):
     llm_timeout: float = Field(120, gt=0)
     llm_deadline: float | None = Field(None, gt=0)
     llm_context_window: int | None = Field(None, ge=1024)
+    local_model_urls: Urls = ("http://127.0.0.1:11434", "http://127.0.0.1:1234")
     anthropic_api_key: SecretStr | None = None
     openai_api_key: SecretStr | None = None
     gemini_api_key: SecretStr | None = None

@@ -70,6 +70,7 @@ def _clamped_output(tokens: int) -> int:
 Url = Annotated[str, AfterValidator(_http_url)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 Names = Annotated[tuple[str, ...], BeforeValidator(_comma_list)]
+Urls = Annotated[tuple[Url, ...], BeforeValidator(_comma_list)]
 PostgresUrl = Annotated[SecretStr, AfterValidator(_postgres_url)]
 Origins = Annotated[Names, AfterValidator(_origins)]
 Networks = Annotated[Names, AfterValidator(_networks)]

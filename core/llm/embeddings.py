@@ -23,9 +23,13 @@ _PROVIDERS: dict[str, Provider] = {
 }
 
 
-def is_hosted_embedder(name: str) -> bool:
+def embedding_provider(name: str) -> Provider | None:
     prefix, slash, _ = name.partition("/")
-    return bool(slash) and prefix in _PROVIDERS
+    return _PROVIDERS.get(prefix) if slash else None
+
+
+def is_hosted_embedder(name: str) -> bool:
+    return embedding_provider(name) is not None
 
 
 def _endpoint(settings: Settings, name: str) -> Endpoint:

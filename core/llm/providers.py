@@ -1,7 +1,10 @@
 """Where each provider is, and which models the settings name."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
+
+import httpx
 
 from core.config import USUAL_KEY_NAMES, Provider, Settings
 from core.errors import BadSettings
@@ -36,6 +39,9 @@ SERVICES: dict[Provider, Service] = {
 }
 # Given no key or address, litellm would take one from the environment, whoever it was meant for.
 NO_KEY = "none"
+_LOOK_SECONDS = 3
+# LM Studio loads a model with this window unless it was told otherwise.
+_LM_STUDIO_WINDOW = 4096
 
 
 @dataclass(frozen=True)
@@ -91,3 +97,48 @@ def find_endpoint(settings: Settings, tier: Tier, name: str | None) -> Endpoint:
 def _model_for(settings: Settings, tier: Tier) -> str | None:
     default = SERVICES[settings.llm_provider].default_model if settings.llm_provider else None
     return settings.model_for(tier) or settings.model_for("mid") or default
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    server: str
+    provider: Provider
+    base_url: str
+    name: str
+    window: int | None = None  # where the provider cannot look it up
+
+
+def local_models(url: str) -> list[LocalModel] | None:
+    """The chat models of the Ollama or LM Studio at `url`; None if neither answers there."""
+    url = url.removesuffix("/v1")
+    with httpx.Client(base_url=url, timeout=_LOOK_SECONDS, trust_env=False) as client:
+        for listed in (_ollama_models, _lm_studio_models):
+            with suppress(httpx.HTTPError, ValueError, KeyError, TypeError, AttributeError):
+                return listed(client, url)
+    return None
+
+
+def _ollama_models(client: httpx.Client, url: str) -> list[LocalModel]:
+    def chats(name: str) -> bool:
+        can = client.post("/api/show", json={"model": name}).json().get("capabilities")
+        return not can or "completion" in can
+
+    # Ollama lists its cloud's models too, and what they are sent leaves the machine.
+    here = [
+        each for each in client.get("/api/tags").json()["models"] if not each.get("remote_host")
+    ]
+    return [LocalModel("Ollama", "ollama", url, str(m["name"])) for m in here if chats(m["name"])]
+
+
+def _lm_studio_models(client: httpx.Client, url: str) -> list[LocalModel]:
+    return [
+        LocalModel(
+            "LM Studio",
+            "openai-compatible",
+            f"{url}/v1",
+            str(each["id"]),
+            int(each.get("loaded_context_length") or _LM_STUDIO_WINDOW),
+        )
+        for each in client.get("/api/v0/models").json()["data"]
+        if each["type"] in ("llm", "vlm")
+    ]

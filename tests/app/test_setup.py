@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from core.errors import BadInput, BadSettings, Forbidden
-from tests.servers.models import KEY
+from core.errors import BadInput, BadSettings, Forbidden, NotFound
+from tests.servers.base import Response
+from tests.servers.models import KEY, ModelServer
 from tests.servers.web import SearxngServer
 
 ELSEWHERE = "http://127.0.0.1:9/v1"  # Only ever saved, never called.
@@ -78,8 +79,78 @@ def test_a_saved_key_does_not_follow_a_change_of_service(app, owner, model):
     assert app.setup.test(owner, "model", moved).ok
     assert KEY not in repr(model.requests)
     assert app.settings().llm_key == KEY
-    app.setup.save(owner, moved | {"TAVILY_BASE_URL": ELSEWHERE})
-    assert (app.settings().llm_key, app.settings().tavily_key) == (None, None)
+    app.setup.save(owner, moved)
+    assert app.settings().llm_key is None
+
+
+@pytest.mark.parametrize(
+    ("address", "key", "label"),
+    [
+        ("LLM_BASE_URL", "LLM_API_KEY", "API key"),
+        ("TAVILY_BASE_URL", "TAVILY_API_KEY", "Tavily key"),
+    ],
+)
+def test_another_address_asks_for_the_key(app, owner, address, key, label):
+    def is_set():
+        return {field.name for field in app.setup.fields(owner) if field.is_set} & {address, key}
+
+    app.setup.save(owner, ANTHROPIC | {"TAVILY_API_KEY": "tvly-1"})
+    with pytest.raises(BadSettings, match=f"“{label}” is for another address"):
+        app.setup.save(owner, {address: ELSEWHERE})
+    assert is_set() == {key}
+    app.setup.save(owner, {address: ELSEWHERE, key: ""})
+    assert is_set() == {address}
+
+
+def test_errors_name_fields_as_the_page_does(app, open_app, owner):
+    with pytest.raises(BadSettings) as raised:
+        app.setup.save(owner, {"LLM_PROVIDER": "ollama", "LLM_BASE_URL": "localhost"})
+    assert str(raised.value).splitlines()[1:] == [
+        "- “Base URL” must be a URL that starts with http:// or https://",
+        "- “Model” is needed with “Provider” set to ollama",
+    ]
+    with pytest.raises(BadInput, match="LLM_MODEL is set in the environment"):
+        open_app(LLM_MODEL="m").setup.save(owner, {"LLM_MODEL": "other"})
+
+
+def test_a_new_provider_s_key_does_not_go_to_the_environment_s_old_address(open_app, owner):
+    app = open_app(LLM_BASE_URL=ELSEWHERE)
+    app.setup.save(owner, ANTHROPIC)
+    with pytest.raises(BadSettings, match="served anthropic"):
+        app.setup.save(owner, {"LLM_PROVIDER": "openai", "LLM_API_KEY": "sk-another"})
+
+
+def test_the_embedder_s_key_does_not_follow_the_model_s_address(open_app, owner):
+    app = open_app(EMBEDDING_MODEL="openai/text-embedding-3-small", EMBEDDING_API_KEY=KEY)
+    values = {"LLM_PROVIDER": "openai", "LLM_API_KEY": "sk-own", "LLM_BASE_URL": ELSEWHERE}
+    with pytest.raises(BadSettings, match="EMBEDDING_API_KEY somewhere new"):
+        app.setup.save(owner, values)
+
+
+def test_local_chat_models_are_found_on_request_and_one_is_saved(open_app, owner):
+    with ModelServer() as ollama, ModelServer() as studio:
+        answer, unknown = studio.handle, Response.json({"error": "Unexpected endpoint"})
+        studio.handle = lambda request: unknown if request.path == "/api/tags" else answer(request)
+        app = open_app(LOCAL_MODEL_URLS=f"{ollama.url}, {studio.url}/v1")
+        assert app.setup.can_connect_local_model(owner) and app.setup.status(owner)
+        assert ollama.requests == studio.requests == []
+        with pytest.raises(NotFound, match="has no chat model"):
+            app.setup.find_local_models(owner)
+        ollama.installed = studio.installed = {"qwen3": "llm", "nomic": "embeddings"}
+        found = app.setup.find_local_models(owner)
+        assert [(each.server, each.name) for each in found] == [
+            ("Ollama", "qwen3"),
+            ("LM Studio", "qwen3"),
+        ]
+        for server, model, window in zip((studio, ollama), found[::-1], (4096, None), strict=True):
+            app.setup.use_local_model(owner, model)
+            server.reply("ready")
+            assert app.setup.test(owner, "model", {}).ok
+            assert app.settings().llm_context_window == window
+        assert not app.setup.can_connect_local_model(owner)
+        ollama.handle = studio.handle = lambda _: Response("Some other program", 404)
+        with pytest.raises(NotFound, match="Neither Ollama nor LM Studio"):
+            app.setup.find_local_models(owner)
 
 
 def test_a_saved_key_does_not_follow_a_change_in_the_environment(app, open_app, owner):
@@ -134,6 +205,7 @@ def test_only_the_owner_handles_settings(app, owner):
     for call in (
         lambda: app.setup.fields(guest),
         lambda: app.setup.doctor(guest),
+        lambda: app.setup.deep_estimate(guest),
         lambda: app.setup.save(guest, ANTHROPIC),
         lambda: app.setup.test(guest, "model", {}),
     ):

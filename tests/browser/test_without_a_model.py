@@ -231,6 +231,8 @@ def test_a_model_is_tested_and_saved_without_a_restart(visitor):
         model.responder = lambda _request: "It sails at six [1]."
         visitor.open("/settings")
         visitor.choose("Provider", "OpenAI-compatible server")
+        expect(page.locator('[class*="st-key-LLM_MODEL-0-openai"]')).to_be_visible()
+        visitor.settle()
         form = page.get_by_role("tabpanel", name="Model")
         form.get_by_role("textbox", name="Model", exact=True).fill("test-model")
         form.get_by_label("Base URL").fill(model.env()["LLM_BASE_URL"])
@@ -243,6 +245,16 @@ def test_a_model_is_tested_and_saved_without_a_restart(visitor):
         expect(form.get_by_role("status")).to_contain_text("Saved")
         expect(form.get_by_label("API key", exact=True)).to_have_value("")
         assert KEY not in page.content()
+
+        form.get_by_label("Base URL").fill(f"{model.url}/another/v1")
+        visitor.button("Save").click()
+        expect(form.get_by_role("alert")).to_contain_text("“API key” is for another address")
+        visitor.choose("Provider", "Anthropic")
+        expect(page.locator('[class*="st-key-LLM_MODEL-1-anthropic"]')).to_be_visible()
+        visitor.settle()
+        expect(form.get_by_label("Base URL")).to_have_value("")
+        visitor.button("Save").click()
+        expect(form.get_by_role("alert")).to_contain_text("“API key” is needed with anthropic")
 
         visitor.open("/ask")
         expect(visitor.ask("When does the Skerrow ferry leave?")).to_contain_text("It sails at six")

@@ -7,7 +7,8 @@ import pytest
 
 from core.cli import run, sourcebook
 from tests.researching import PLAN, script
-from tests.servers.models import ModelServer
+from tests.servers.model_protocols import Scripted
+from tests.servers.models import KEY, ModelServer
 from tests.servers.web import TavilyServer
 from tests.team import cheap_hashing, cookie_of
 
@@ -178,6 +179,29 @@ def test_migrate_and_doctor(command, env, new_database):
         result = command("doctor", "--json", **model.env())
     assert result.status == 1
     assert [each["part"] for each in result.json["checks"] if each["ok"] is False] == ["model"]
+
+
+def test_a_deep_check_says_its_cost_first_and_its_report_holds_no_secret(command, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    with ModelServer() as model, TavilyServer() as web:
+        web.add("https://bridge.example/", "Bridge", BRIDGE)
+        web.pages["https://bridge.example/"] = BRIDGE
+        env = model.env("openai") | web.env()
+        env["LLM_BASE_URL"] = env["LLM_BASE_URL"].replace("://", "://me:CANARY@")
+        unasked = command("doctor", "--deep", **env)
+        assert (unasked.status, model.calls, web.requests) == (2, [], [])
+        assert "5 model calls" in unasked.err and "$0.00" in unasked.err
+        model.reply("ready")
+        model.reply("One, two, three.")
+        model.reply(tools=[("search", {"query": "bridge"})])
+        model.reply("In 1932.")
+        model.responder = lambda _: Scripted(f"No: {env['LLM_BASE_URL']} {KEY}", status=400)
+        result = command("doctor", "--deep", "--yes", "--json", **env)
+    checks = {each["part"]: each["ok"] for each in result.json["checks"]}
+    tried = [checks[part] for part in ("stream", "tools", "schema", "search", "extract")]
+    assert (result.status, tried) == (1, [True, True, False, True, True])
+    assert f"openai at 127.0.0.1:{model.port}" in result.out
+    assert not [secret for secret in (KEY, "CANARY", web.key) if secret in result.out + result.err]
 
 
 def test_sync_filters_and_embed(command, tmp_path):

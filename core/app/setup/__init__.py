@@ -15,16 +15,18 @@ from core.app.setup.fields import (
     SettingField,
     name_in_environment,
     plan_change,
+    with_labels,
 )
 from core.config import USUAL_KEY_NAMES, without_login
 from core.errors import BadInput, BadSettings, NotFound
+from core.llm.providers import LocalModel, local_models
 from core.store import saved_settings
-from core.types import User
+from core.types import Estimate, User
 
 if TYPE_CHECKING:
     from core.jobs.context import Context
 
-__all__ = ["Connection", "SettingField", "Setup"]
+__all__ = ["Connection", "LocalModel", "SettingField", "Setup"]
 
 
 def _require_owner(user: User) -> None:
@@ -49,19 +51,27 @@ class Setup:
             checks.reader(),
         ]
 
-    def doctor(self, user: User) -> list[Connection]:
-        """Every part, really called."""
+    def doctor(self, user: User, *, deep: bool = False) -> list[Connection]:
+        """Every part, really called. `deep` also uses the providers in each way that jobs do."""
         _require_owner(user)
         checks = Checks(self._core.db, self._core.settings(), user, call=True)
+        model = checks.model()
         return [
-            checks.model(),
-            checks.search(),
+            *([checks.installation()] if deep else []),
+            model,
+            *(checks.model_in_use() if deep and model.ok else []),
+            (search := checks.search()),
+            *([checks.extract()] if deep and search.ok else []),
             checks.database(),
             checks.storage(),
             checks.local_models(),
             checks.checker(),
             checks.reader(),
         ]
+
+    def deep_estimate(self, user: User) -> Estimate:
+        _require_owner(user)
+        return Checks(self._core.db, self._core.settings(), user, call=False).deep_estimate()
 
     def fields(self, user: User) -> list[SettingField]:
         _require_owner(user)
@@ -90,12 +100,15 @@ class Setup:
             return Connection(group, False, str(error))
         checks = Checks(self._core.db, settings, user, call=True)
         parts = {"model": checks.model, "search": checks.search, "check": checks.checker}
-        return (parts | {"profile": checks.profile})[group]()
+        result, given = (parts | {"profile": checks.profile})[group](), self._core.environment
+        summary, advice = with_labels(result.summary, given), with_labels(result.advice, given)
+        return replace(result, summary=summary, advice=advice)
 
     def save(self, user: User, values: Mapping[str, str]) -> None:
         """Save all of `values` or none. "" clears a setting; one left out keeps its value.
 
-        A key that is left out is forgotten when its provider or address changes.
+        Another provider clears the old one's values that are left out. Another address needs its
+        key again, or "" for none.
         """
         _require_owner(user)
         change = self._plan(values)
@@ -116,6 +129,36 @@ class Setup:
         if provider not in self.found_keys(user):
             raise NotFound(f"The environment holds no unused key for {provider}.")
         self.save(user, {"LLM_PROVIDER": provider})
+
+    def can_connect_local_model(self, user: User) -> bool:
+        """While no provider is set, and the environment leaves the choice to the page."""
+        fixed = {"LLM_MODEL", "LLM_BASE_URL", "LLM_API_KEY"} & self._core.environment.keys()
+        return user.is_owner and not fixed and not self._core.settings().llm_provider
+
+    def find_local_models(self, user: User) -> list[LocalModel]:
+        """Asks each of LOCAL_MODEL_URLS. Raises if there is no model, saying what to do."""
+        _require_owner(user)
+        urls = self._core.settings().local_model_urls
+        answers = [local_models(url) for url in urls]
+        if found := [model for answer in answers for model in answer or ()]:
+            return found
+        if [] in answers:
+            empty = without_login(urls[answers.index([])])
+            raise NotFound(f"The server at {empty} has no chat model. Download one and look again.")
+        raise NotFound(
+            f"Neither Ollama nor LM Studio answers at {' or '.join(map(without_login, urls))}. "
+            "Start its server and look again, or enter another address in Settings."
+        )
+
+    def use_local_model(self, user: User, model: LocalModel) -> None:
+        values = {name: "" for name, group in GROUP_OF.items() if group == "model"} | {
+            "LLM_PROVIDER": model.provider,
+            "LLM_BASE_URL": model.base_url,
+            "LLM_MODEL": model.name,
+        }
+        if model.window and "LLM_CONTEXT_WINDOW" not in self._core.environment:
+            values["LLM_CONTEXT_WINDOW"] = str(model.window)
+        self.save(user, values)
 
     def _saved(self) -> dict[str, str]:
         return saved_settings.load(self._core.db, self._core.environment)

@@ -1,22 +1,36 @@
 """How each part is set up, and whether it answers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import json
+import platform
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import version
+
+from pydantic import BaseModel
 
 from core.config import USUAL_KEY_NAMES, Settings
-from core.errors import SourcebookError, Unavailable
+from core.errors import ModelFailed, SearchFailed, SourcebookError, Unavailable
+from core.llm import (
+    Message,
+    Model,
+    ToolSpec,
+    configured_models,
+    drained,
+    total_estimate,
+    total_usage,
+)
+from core.llm.providers import find_endpoint
 from core.store.database import Database, describe_server
 from core.store.usage.meter import BudgetMeter, DailyBudgets
-from core.types import User, WebFilters
-from core.wording import SEARCH_NAMES
-
-if TYPE_CHECKING:
-    from core.llm import Model
-
+from core.types import Estimate, User, WebFilters
+from core.wording import SEARCH_NAMES, counted, tokens_and_cost
 
 TEST_QUERY = "Wikipedia"
 _TEST_SOURCE = "The bridge was opened to traffic in 1932, after eight years of work."
+# The calls of a deep check for each model, with the tokens that they usually read and write.
+_DEEP_CALLS = (5, 3000, 1500)
 
 
 @dataclass(frozen=True)
@@ -37,10 +51,9 @@ class Checks:
     settings: Settings
     user: User
     call: bool
+    _found: list[str] = field(default_factory=list)
 
     def model(self) -> Connection:
-        from core.llm import Model, configured_models
-
         provider = self.settings.llm_provider
         if provider is None:
             return Connection(
@@ -82,10 +95,65 @@ class Checks:
             from core.web import Fetcher, search_web
 
             fetcher = Fetcher(self.settings.fetch_allow_hosts)
-            found = search_web(self.settings, TEST_QUERY, WebFilters(), fetcher).search.results
-            return f"{name} answered a search for “{TEST_QUERY}” (results: {found})."
+            pages = search_web(self.settings, TEST_QUERY, WebFilters(), fetcher).pages
+            self._found[:] = [page.url for page in pages]
+            return f"{name} answered a search for “{TEST_QUERY}” (results: {len(pages)})."
 
         return self._attempt("search", search, f"Check the settings for {name}.")
+
+    def extract(self) -> Connection:
+        """Reads a page that `search` found, as Explain does."""
+        from core.web import Fetcher, tavily
+
+        def read() -> str:
+            if not self._found:
+                raise SearchFailed("The search found no page to read.")
+            url = self._found[0]
+            if self.settings.search_provider != "tavily":
+                blocks = Fetcher(self.settings.fetch_allow_hosts).download(url).read().blocks
+                return f"The fetcher read {counted(len(blocks), 'block')} of {url}."
+            if not (text := tavily.extract(self.settings, [url]).get(url)):
+                raise SearchFailed(f"Tavily gave no text for {url}.")
+            return f"Tavily extracted {counted(len(text), 'character')} of {url}."
+
+        return self._attempt("extract", read, "One page may be closed to programs. Try again.")
+
+    def installation(self) -> Connection:
+        """What a bug report needs to say. Of an address, it gives the host alone."""
+        settings = self.settings
+        facts = [f"{name} {version(name)}" for name in ("sourcebook", "litellm")]
+        facts += [
+            f"Python {platform.python_version()}",
+            f"{platform.system()} {platform.machine()}",
+        ]
+        if settings.llm_provider:
+            facts.append(f"{settings.llm_provider} at {find_endpoint(settings, 'mid', None).host}")
+        tuning = ("temperature", "reasoning_effort", "context_window", "timeout", "deadline")
+        given = [name for end in tuning if (name := f"llm_{end}") in settings.model_fields_set]
+        facts += [f"{name.upper()}={getattr(settings, name)}" for name in given]
+        return Connection("installation", True, ", ".join(facts))
+
+    def deep_estimate(self) -> Estimate:
+        models = [Model(self.settings, name=name) for name in configured_models(self.settings)]
+        return total_estimate(model.estimate(*_DEEP_CALLS) for model in models)
+
+    def model_in_use(self) -> Iterator[Connection]:
+        def timed(name: str, trial: Callable[[Model], str]) -> str:
+            meter = self._meter
+            outcome = trial(Model(self.settings, name=name, meter=meter))
+            use, seconds = total_usage(meter.calls), sum(call.seconds for call in meter.calls)
+            failed = sum(call.failed for call in meter.calls)
+            facts = [
+                f"{seconds:.1f} s",
+                *tokens_and_cost(use.input_tokens + use.output_tokens, use.cost_usd),
+            ]
+            facts += [f"after {counted(failed, 'failed request')}"] if failed else []
+            return f"{name} {outcome} ({', '.join(facts)})."
+
+        for name in configured_models(self.settings):
+            for part, (trial, needed_by) in _TRIALS.items():
+                advice = f"With {name}, {needed_by} may fail. Try another model, or report this."
+                yield self._attempt(part, partial(timed, name, trial), advice)
 
     def profile(self) -> Connection:
         """Calls whatever a visitor's question would."""
@@ -198,14 +266,61 @@ class Checks:
 
     def _attempt(self, part: str, probe: Callable[[], str], advice: str) -> Connection:
         try:
-            return Connection(part, True, probe())
+            return Connection(part, True, self.settings.scrub(probe()))
         except SourcebookError as error:
-            return Connection(part, False, str(error), advice)
+            return Connection(part, False, self.settings.scrub(str(error)), advice)
 
 
-def _greet(model: "Model") -> None:
-    model.complete(
-        [{"role": "user", "content": "Reply with the one word: ready"}],
-        purpose="connection test",
-        max_output=1024,
+def _asking(text: str) -> list[Message]:
+    return [{"role": "user", "content": text}]
+
+
+def _greet(model: Model) -> None:
+    ready = _asking("Reply with the one word: ready")
+    model.for_side_jobs().complete(ready, purpose="connection test", max_output=1024)
+
+
+def _stream(model: Model) -> str:
+    began, arrivals = time.monotonic(), list[float]()
+    counting = _asking("Count from one to thirty, in words.")
+    drained(
+        model.stream(counting, purpose="connection test"),
+        lambda _: arrivals.append(time.monotonic()),
     )
+    return (
+        f"wrote {counted(len(arrivals), 'piece')}, the first after {arrivals[0] - began:.1f} s; "
+        f"its window is {counted(model.window, 'token')}"
+    )
+
+
+class _Lookup(BaseModel):
+    query: str
+
+
+def _tools(model: Model) -> str:
+    tools = [ToolSpec("search", "Searches the user's documents.", _Lookup)]
+    messages = _asking("In which year did the bridge in my documents open? Search, then answer.")
+    choose = partial(model.for_side_jobs().choose, tools=tools, purpose="connection test")
+    if not (first := choose(messages)).calls:
+        raise ModelFailed(f"It called no tool. {first.problem or ''}".strip())
+    results = model.results(first, [_TEST_SOURCE] * len(first.calls))
+    second = choose([*messages, first.message, *results])
+    if not (second.calls or "1932" in second.text):
+        raise ModelFailed("It called the tool, but did not use the result.")
+    how = "natively" if "tool_calls" in first.message else "in JSON text"
+    return f"called a tool {how}, and went on from its result"
+
+
+def _schema(model: Model) -> str:
+    from core.engine.walk.tables.planning import TablePlan
+
+    wanted = _asking("Table 1 has the columns “Town” and “Sales”. Plan the total of its sales.")
+    model.structured(wanted, TablePlan, purpose="connection test")
+    return f"kept to a schema of {len(json.dumps(TablePlan.model_json_schema())):,} characters"
+
+
+_TRIALS = {
+    "stream": (_stream, "answers"),
+    "tools": (_tools, "Research and an answer's further searches"),
+    "schema": (_schema, "plans, the claim check and Explain"),
+}

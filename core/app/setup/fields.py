@@ -1,5 +1,6 @@
 """The settings that the Settings page may save, and the rules for changing them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import get_args
@@ -14,6 +15,7 @@ from core.config import (
     without_login,
 )
 from core.errors import BadInput, BadSettings
+from core.llm.embeddings import embedding_provider
 
 LONGEST_VALUE = 4000
 
@@ -32,6 +34,10 @@ class SettingField:
     value: str = ""
     is_set: bool = False
     from_environment: bool = False
+
+    @property
+    def is_for_one_provider(self) -> bool:
+        return "LLM_PROVIDER" in BELONGS_TO.get(self.name, ())
 
 
 FIELDS = (
@@ -55,6 +61,12 @@ FIELDS = (
     SettingField("LLM_MODEL_SMALL", "Small model", "Optional. Rewrites follow-ups.", "model"),
     SettingField("LLM_MODEL_MID", "Mid model", "Optional. Writes answers.", "model"),
     SettingField("LLM_MODEL_STRONG", "Strong model", "Optional. Offered when you ask.", "model"),
+    SettingField(
+        "LLM_CONTEXT_WINDOW",
+        "Context window",
+        "Optional. In tokens, for a server that was started with a size of its own.",
+        "model",
+    ),
     SettingField(
         "WEB_SEARCH",
         "Search provider",
@@ -123,11 +135,14 @@ FIELDS = (
     SettingField("OLLAMA_MODEL", "Ollama model", "Unset: llama3.2.", "profile"),
 )
 GROUP_OF = {field.name: field.group for field in FIELDS}
+_LABELS = {field.name: f"“{field.label}”" for field in FIELDS}
+_NAMED = re.compile(r"\b([A-Z][A-Z_]+)\b(?:=([\w-]+)|:(?= is | must ))?")
 
 # A saved value holds only for the values that these other settings had when it was saved.
 BELONGS_TO = {
     **{name: ("LLM_PROVIDER",) for name in GROUP_OF if name.startswith("LLM_MODEL")},
     "LLM_BASE_URL": ("LLM_PROVIDER",),
+    "LLM_CONTEXT_WINDOW": ("LLM_PROVIDER",),
     "LLM_API_KEY": ("LLM_PROVIDER", "LLM_BASE_URL"),
     "TAVILY_API_KEY": ("TAVILY_BASE_URL",),
 }
@@ -136,6 +151,18 @@ BELONGS_TO = {
 def name_in_environment(name: str, environment: Mapping[str, str]) -> str | None:
     names = (name, "SEARCH_API_KEY") if name == "TAVILY_API_KEY" else (name,)
     return next((each for each in names if each in environment), None)
+
+
+def with_labels(message: str, environment: Mapping[str, str]) -> str:
+    """Names each setting as the page does, unless it has to be changed in the environment."""
+
+    def labelled(found: re.Match[str]) -> str:
+        name, value = found.groups()
+        if name not in _LABELS or name_in_environment(name, environment):
+            return found[0]
+        return f"{_LABELS[name]} set to {value}" if value else _LABELS[name]
+
+    return _NAMED.sub(labelled, message)
 
 
 @dataclass(frozen=True)
@@ -150,6 +177,17 @@ class Change:
 def plan_change(
     saved: Mapping[str, str], environment: Mapping[str, str], entered: Mapping[str, str]
 ) -> Change:
+    try:
+        change, before, after = _planned(saved, environment, entered)
+    except (BadInput, BadSettings) as error:
+        raise type(error)(with_labels(str(error), environment)) from None
+    _refuse_to_redirect_keys(environment, before, after, change.settings)
+    return change
+
+
+def _planned(
+    saved: Mapping[str, str], environment: Mapping[str, str], entered: Mapping[str, str]
+) -> tuple[Change, dict[str, str], dict[str, str]]:
     values = _savable(_with_logins(entered, {**saved, **environment}), environment)
     before = {**saved, **environment}
     proposed = {**saved, **values, **environment}
@@ -157,19 +195,27 @@ def plan_change(
     def moved(name: str) -> bool:
         return any(_differs(before, proposed, other) for other in BELONGS_TO.get(name, ()))
 
-    values |= {name: "" for name in saved if name not in values and moved(name)}
+    stale = [name for name in saved if name not in values and moved(name)]
+    # With another provider, the old key is plainly of no use. With another address, it may be.
+    for key in {"LLM_API_KEY", "TAVILY_API_KEY"}.intersection(stale):
+        same_service = key == "TAVILY_API_KEY" or not _differs(before, proposed, "LLM_PROVIDER")
+        if same_service and not name_in_environment(key, environment):
+            raise BadSettings(
+                f"The saved {key} is for another address, and is not sent to this one. "
+                "Enter the key again, or tick “Forget the saved key”."
+            )
+    values |= dict.fromkeys(stale, "")
     after = {name: value for name, value in {**saved, **values, **environment}.items() if value}
     settings = parse_settings(after)
-    _refuse_to_redirect_keys(environment, before, after)
     needs_key = settings.llm_provider in USUAL_KEY_NAMES and not settings.llm_base_url
     if needs_key and not settings.llm_key and any(GROUP_OF[name] == "model" for name in values):
-        hint = " The saved key was for another provider or address." if moved("LLM_API_KEY") else ""
+        hint = " The saved key was for another provider." if moved("LLM_API_KEY") else ""
         hint = hint if "LLM_API_KEY" in saved else ""
         raise BadSettings(f"LLM_API_KEY is needed with {settings.llm_provider}.{hint}")
     saved_for = {
         name: {other: after.get(other, "") for other in BELONGS_TO.get(name, ())} for name in values
     }
-    return Change(values, saved_for, settings)
+    return Change(values, saved_for, settings), before, after
 
 
 def _with_logins(entered: Mapping[str, str], now: Mapping[str, str]) -> dict[str, str]:
@@ -206,9 +252,12 @@ def _savable(entered: Mapping[str, str], environment: Mapping[str, str]) -> dict
 
 
 def _refuse_to_redirect_keys(
-    environment: Mapping[str, str], before: Mapping[str, str], after: Mapping[str, str]
+    environment: Mapping[str, str],
+    before: Mapping[str, str],
+    after: Mapping[str, str],
+    settings: Settings,
 ) -> None:
-    """A key from the environment goes only where the environment, or its provider, says."""
+    """A key goes only where the environment, or its provider, says."""
 
     def refuse(key: str, name: str) -> BadSettings:
         return BadSettings(
@@ -219,12 +268,23 @@ def _refuse_to_redirect_keys(
     provider = after.get("LLM_PROVIDER", "").lower()
     new_provider = _differs(before, after, "LLM_PROVIDER")
     key = "LLM_API_KEY" if "LLM_API_KEY" in after else USUAL_KEY_NAMES.get(provider, "")
+    saved_address = "LLM_BASE_URL" in after and "LLM_BASE_URL" not in environment
+    new_address = saved_address and (new_provider or _differs(before, after, "LLM_BASE_URL"))
     if provider and key in environment:
-        saved_address = "LLM_BASE_URL" in after and "LLM_BASE_URL" not in environment
-        if saved_address and (new_provider or _differs(before, after, "LLM_BASE_URL")):
+        if new_address:
             raise refuse(key, "LLM_BASE_URL")
         if key == "LLM_API_KEY" and new_provider and "LLM_PROVIDER" in before:
             raise refuse(key, "LLM_PROVIDER")
+    replaced = new_provider and provider and before.get("LLM_PROVIDER")
+    if replaced and settings.llm_key and "LLM_BASE_URL" in environment:
+        raise BadSettings(
+            f"This would send the key to the environment's LLM_BASE_URL, which served {replaced}. "
+            "Unset it, or set LLM_PROVIDER in the environment too."
+        )
+    # With no address of its own, an embedder of the same provider follows the model's.
+    follows = embedding_provider(settings.embedding_model) == provider
+    if new_address and follows and settings.embedding_api_key and not settings.embedding_base_url:
+        raise refuse("EMBEDDING_API_KEY", "EMBEDDING_BASE_URL")
     tavily_key = name_in_environment("TAVILY_API_KEY", environment)
     if tavily_key and "TAVILY_BASE_URL" in after and _differs(before, after, "TAVILY_BASE_URL"):
         raise refuse(tavily_key, "TAVILY_BASE_URL")

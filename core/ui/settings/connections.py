@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from core.app import Connection
+from core.app import Connection, running_app
 from core.types import User
 from core.ui.shell.markup import icon, tag
 from core.ui.shell.navigation import SETTINGS
-from core.ui.shell.widgets import Tone, notice, show
+from core.ui.shell.widgets import Tone, errors_shown, notice, show
 
 _STATES: dict[bool | None, tuple[str, str, Tone]] = {
     True: ("Ready", "check_circle", "success"),
@@ -30,6 +30,31 @@ def model_needed(user: User, feature: str) -> None:
     show(notice("info", how_to_get_a_model(user), f"{feature} needs a language model"))
     if user.is_owner:
         st.page_link(SETTINGS, label="Open Settings", icon=":material/tune:")
+
+
+def local_model_finder(user: User) -> None:
+    """No port is tried until the owner asks."""
+    setup = running_app().setup
+    if not setup.can_connect_local_model(user):
+        return
+    with st.container(border=True), errors_shown():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            about = "If Ollama or LM Studio is running, one of its models can write the answers."
+            show(tag("strong", "", "Use a model on this machine"), tag("p", "sb-muted", about))
+            look = st.button("Look for local models", icon=":material/search:")
+        if look:
+            st.session_state.pop("local-models", None)
+            st.session_state["local-models"] = setup.find_local_models(user)
+        if found := st.session_state.get("local-models"):
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                model = st.selectbox(
+                    "Local model", found, format_func=lambda each: f"{each.name} ({each.server})"
+                )
+                use = st.button("Use this model", type="primary")
+            if use:
+                setup.use_local_model(user, model)
+                del st.session_state["local-models"]
+                st.rerun()
 
 
 def render_connections(connections: Sequence[Connection]) -> Markup:

@@ -1,6 +1,7 @@
 """The forms that test and save a group of settings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
@@ -10,7 +11,13 @@ from core.ui.settings.connections import render_test_result
 from core.ui.shell.markup import tag
 from core.ui.shell.widgets import errors_shown, notice, show
 
-_SELDOM_NEEDED = {"LLM_MODEL_SMALL", "LLM_MODEL_MID", "LLM_MODEL_STRONG", "TAVILY_BASE_URL"}
+_SELDOM_NEEDED = {
+    "LLM_MODEL_SMALL",
+    "LLM_MODEL_MID",
+    "LLM_MODEL_STRONG",
+    "LLM_CONTEXT_WINDOW",
+    "TAVILY_BASE_URL",
+}
 _CHOICE_NAMES = {
     "": "Not set",
     "anthropic": "Anthropic",
@@ -32,17 +39,24 @@ def settings_form(user: User, group: str, fields: Sequence[SettingField]) -> Non
     # New widget keys after each save empty the box that a key was typed into.
     saves = st.session_state.setdefault("settings-saves", 0)
     fields = [field for field in fields if field.group == group]
+    entered, version = {}, str(saves)
+    if fields[0].name == "LLM_PROVIDER":
+        # Outside the form, so that another provider empties the old one's boxes at once.
+        provider, *fields = fields
+        with st.container(gap="xxsmall"):
+            chosen = entered[provider.name] = _input(provider, f"{provider.name}-{saves}")
+        if chosen not in (None, provider.value):
+            version, fields = f"{saves}-{chosen}", list(map(_emptied, fields))
     with st.form(f"settings-{group}", border=False):
         usual = st.grid(2, min_column_width=260)
         more = usual
         if any(field.name in _SELDOM_NEEDED for field in fields):
             more = st.expander("More settings").grid(2, min_column_width=260)
-        entered = {}
         for field in fields:
             with (more if field.name in _SELDOM_NEEDED else usual).container(gap="xxsmall"):
-                entered[field.name] = _input(field, f"{field.name}-{saves}")
+                entered[field.name] = _input(field, f"{field.name}-{version}")
         with st.container(horizontal=True):
-            locked = all(field.from_environment for field in fields)
+            locked = all(field.from_environment for field in fields) and not any(entered.values())
             save = st.form_submit_button("Save", type="primary", disabled=locked)
             test = st.form_submit_button("Test")
     values = {name: value for name, value in entered.items() if value is not None}
@@ -58,6 +72,11 @@ def settings_form(user: User, group: str, fields: Sequence[SettingField]) -> Non
             show(render_test_result(result))
     if st.session_state.pop(f"saved-{group}", False):
         show(notice("success", "Saved. The next question will use it."))
+
+
+def _emptied(field: SettingField) -> SettingField:
+    stays = field.from_environment or not field.is_for_one_provider
+    return field if stays else replace(field, value="", is_set=False)
 
 
 def _input(field: SettingField, key: str) -> str | None:
