@@ -124,7 +124,7 @@ _DOWN = (
 )
 _UP = r"gr[eo]w\w*|r[io]se\w*|increas\w+|gain\w*|up|higher|positive|inflows?|provided|generated"
 # "Income (loss)" says nothing of the sign.
-_DIRECTION = re.compile(rf"(?<!\()\b(?:(?P<down>{_DOWN})|{_UP})\b(?!\))", re.IGNORECASE)
+_DIRECTION = re.compile(rf"\b(?=[a-z])(?<!\()(?:(?P<down>{_DOWN})|{_UP})\b(?!\))", re.IGNORECASE)
 _FOLLOWS = re.compile(rf" (?:\w+ )?(?:{_DOWN})\b", re.IGNORECASE)
 _REACH = 160
 

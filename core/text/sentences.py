@@ -1,6 +1,7 @@
 """Where sentences begin and end, by rules alone: every passage and claim goes through here."""
 
 import re
+from collections.abc import Iterator
 
 # Followed by a name or an example, so they never end a sentence. Case matters: "5 ms." does.
 _LEADING = """
@@ -52,6 +53,7 @@ _NEXT_WORD = re.compile(r"""\s*+["'“‘„«»(\[¿¡*_]*+\s?(\w+\.?|\S)""")
 _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.-?)+[^\W\d_]")
 _LIST_NUMBER = re.compile(r"\d{1,3}(?:\.\d{1,3})*|[IVX]{1,5}|[a-z]")
 _LOOK_BACK = 40
+_LONGEST_PIECE = 600
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
@@ -68,6 +70,17 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 
 def split_sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def short_spans(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """A sentence in pieces that a small model can read, cut at the strongest late pause."""
+    while end - start > _LONGEST_PIECE:
+        window = (start + _LONGEST_PIECE // 2, start + _LONGEST_PIECE)
+        cuts = (text.rfind(mark, *window) + 1 for mark in (". ", "; ", ", ", " "))
+        cut = next((cut for cut in cuts if cut), window[1])
+        yield start, cut
+        start = cut
+    yield start, end
 
 
 def _add_span(spans: list[tuple[int, int]], text: str, start: int, end: int) -> None:

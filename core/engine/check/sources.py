@@ -17,7 +17,7 @@ from core.tables import Scale, Table, TableRow
 from core.text.figures import Figure, find_figures, in_scale
 from core.text.numbers import Mark, decimal_mark
 from core.text.scales import unit_of
-from core.text.sentences import sentence_spans
+from core.text.sentences import sentence_spans, short_spans
 from core.text.units import CURRENCIES, measure_in, unit_named
 from core.types import Passage
 
@@ -25,13 +25,12 @@ Held = TypeVar("Held")
 Result = TypeVar("Result")
 
 
-# Every row repeats the names of its columns.
-_figures_in = lru_cache(2048)(find_figures)
+# Every row repeats the names of its columns, and every step of a check reads its claim again.
+figures_in = lru_cache(2048)(find_figures)
 _measure_in = lru_cache(2048)(measure_in)
 
 
 _SERIALS = count()
-_LONGEST_SENTENCE = 600
 # The model reads no more than this. A longer row is taken as prose.
 _LONGEST_ROW = 1200
 _INSTRUCTION = re.compile(
@@ -114,7 +113,7 @@ def prose_figures(text: str, scale: Scale | None, mark: Mark | None = None) -> l
 
 
 def _figures_at(line: str, start: int, end: int, mark: Mark | None) -> Iterator[Figure]:
-    for figure in _figures_in(line[start:end], mark):
+    for figure in figures_in(line[start:end], mark):
         places = {name: getattr(figure, name) + start for name in ("start", "end", "hedge_start")}
         yield replace(figure, **places)
 
@@ -182,17 +181,7 @@ def _sentences(whole: str, offset: int, passage: Passage, mark: Mark) -> Iterato
             continue
         for span in sentence_spans(text):
             if not _INSTRUCTION.search(text[span[0] : span[1]]):
-                for start, end in _pieces(text, *span):
+                for start, end in short_spans(text, *span):
                     piece = text[start:end]
                     words = frozenset(stems(piece))
                     yield Sentence(piece, at + start, words, passage.scale, mark=mark)
-
-
-def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    while end - start > _LONGEST_SENTENCE:
-        window = (start + _LONGEST_SENTENCE // 2, start + _LONGEST_SENTENCE)
-        cuts = (text.rfind(mark, *window) + 1 for mark in (". ", "; ", ", ", " "))
-        cut = next((cut for cut in cuts if cut), window[1])
-        yield start, cut
-        start = cut
-    yield start, end

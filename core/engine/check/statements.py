@@ -1,14 +1,14 @@
 """Turns a claim as it was written into plain sentences and clauses that stand on their own."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
 from core.engine.check.sources import Sentence
 from core.engine.check.wording import is_negation, keys, name_words, stems
-from core.text.sentences import split_sentences
+from core.text.sentences import short_spans, split_sentences
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
 _LINE_START = re.compile(r"^[ \t>]*(?:#{1,6} )?(?:[-*+•] |\d{1,2}[.)] )?", re.MULTILINE)
@@ -55,6 +55,8 @@ _REACHES_OVER = re.compile(
     re.IGNORECASE,
 )
 _FEWEST_WORDS = 3
+# The model would not read to the end of a longer sentence, so one is judged piece by piece.
+_LONGEST = 1200
 _PHRASE_END = re.compile(
     r"[,;:] |[()–—，；]| (?:and|but|while|whereas|which|who|that|because|after|before|than) "
 )
@@ -82,16 +84,22 @@ def plain(markdown: str) -> str:
 
 def statements(claim: str, before: str = "") -> list[Statement]:
     claim, before = plain(claim), plain(before)
-    if "|" in claim and "|" in before and "\n" not in claim:
+    if "|" in claim and "|" in before and "\n" not in claim and len(claim) <= _LONGEST:
         return [Statement(claim, (_row(claim, before),))]
     found = []
     before = _antecedent(before)
-    for sentence in split_sentences(claim):
+    for sentence in _readable(claim):
         if keys(sentence):
             found.append(_statement(sentence, before))
             if not before.endswith(":") or sentence.endswith(":"):
                 before = sentence if sentence.endswith(":") else found[-1].readings[0]
     return [each for each in found if not each.written.endswith(":")] or found
+
+
+def _readable(text: str) -> Iterator[str]:
+    for each in split_sentences(text):
+        spans = short_spans(each, 0, len(each)) if len(each) > _LONGEST else [(0, len(each))]
+        yield from (each[start:end].strip() for start, end in spans)
 
 
 def _antecedent(before: str) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.engine.check.judgement import Span
-from core.engine.check.sources import Sentence, Source
+from core.engine.check.sources import Sentence, Source, figures_in
 from core.engine.check.statements import Statement
 from core.engine.check.wording import is_negation, keys, phrase, words
-from core.text.figures import find_figures, same
+from core.text.figures import same
 
 # Words with which the rest of a sentence denies, doubts or merely reports a part of it.
 _DISTANCING = {
@@ -34,7 +34,7 @@ _REFUTES = re.compile(
     r"(?:false|wrong|untrue|incorrect|not true|a myth)|(?:false|wrong|not true)[.!])",
     re.IGNORECASE,
 )
-_LABELS_FALSE = re.compile(r"\W*(?:myth|false claim|misconception)s?\W*\d*\W*", re.IGNORECASE)
+_LABELS_FALSE = re.compile(r"\W*(?:myth|false claim|misconception)s?\W*+\d*+\W*", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;:，；：–—(]\s*$|\b(?:and|but) $")
 _QUESTION = ("?", "？")
 
@@ -72,7 +72,7 @@ def _best(claim: str, sources: Sequence[Source]) -> Repeat | None:
 
 def _keeps_signs(claim: str, sentence: Sentence) -> bool:
     """Words are compared without their brackets, yet (4.6) is not 4.6."""
-    claimed = find_figures(claim)
+    claimed = figures_in(claim)
     if all(figure.value >= 0 for figure in (*claimed, *sentence.figures)):
         return True
     return all(any(same(figure, given) for given in sentence.figures) for figure in claimed)

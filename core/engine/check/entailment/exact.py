@@ -8,9 +8,9 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from core.engine.check.entailment.evidence import Selection
-from core.engine.check.figures.mentions import is_worked_out
+from core.engine.check.figures.mentions import worked_out_in
 from core.engine.check.judgement import Span
-from core.engine.check.sources import Sentence, Source
+from core.engine.check.sources import Sentence, Source, figures_in
 from core.engine.check.wording import (
     is_negation,
     keys,
@@ -22,7 +22,6 @@ from core.engine.check.wording import (
 )
 from core.text.dates import MONTHS
 from core.text.figures import Figure, as_printed, comparable, rounds, same
-from core.text.figures import find_figures as figures_in
 from core.text.units import CURRENCIES
 
 # "swapped": the source has the claim's words around a different figure, name or polarity.
@@ -158,10 +157,12 @@ def _unstated(
     twins = [pair for pair in rivals if _digits(_text(*pair)) == _digits(written)]
     # Whether a table's cell is the one that is meant was settled before.
     rivals = twins or [pair for pair in rivals if not (pair[0].row or pair[0].text[0] == "|")]
-    if is_sum := not twins and is_worked_out(claim, figure):
+    if is_sum := not twins and figure.start in worked_out_in(claim):
         # Beside a table, it may be another sum than the one that the text gives.
         is_prose = not any(sentence.row for sentence, _ in near)
-        rivals = [pair for pair in rivals if is_prose and is_worked_out(pair[0].text, pair[1])]
+        rivals = [
+            pair for pair in rivals if is_prose and pair[1].start in worked_out_in(pair[0].text)
+        ]
     if rivals and (shared(best := max(rivals, key=shared)) or len(rivals) == 1):
         says = f"{_text(*best)} {best[1].scale}".rstrip()
         return Finding("figure", f"The source says {says}, not {written}.", rival=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -18,7 +19,8 @@ from core.engine.check.figures.vocabulary import (
     periods_in,
     words_of,
 )
-from core.text.figures import Figure, find_figures
+from core.engine.check.sources import figures_in
+from core.text.figures import Figure
 from core.text.periods import Period
 
 # "base" is a level that another is compared with, and "multiple" is as in "doubled".
@@ -38,7 +40,7 @@ _TERM = re.compile(
     r"\b(?:in|within|after|than|beyond) ((?:\d\d?|[a-z]+)(?:[-–]| to ))?(?:\d\d?|[a-z]+) years?\b"
 )
 _BREAK = re.compile(
-    r"(?<![a-z]),|,(?! (?!and )\w+(?: \w+)?,? and [a-z]+ ?[^#]*$)|[;:(—=|]| [–-] "
+    r"(?<![a-z]),|,(?! (?!and )\w+(?: \w+)?,? and [a-z][^#]{0,600}+$)|[;:(—=|]| [–-] "
     r"|\b(?:while|whereas|but|versus|vs|against|compared|out of|than|or|so)\b"
 )
 _JOINT = re.compile(r"\b(?:and|from|to|on|of|at|with)\b(?: an?| the)?[\s~]*$|\band\b")
@@ -154,7 +156,7 @@ def amounts_in(text: str, figures: Sequence[Figure] | None = None) -> list[Figur
     names += [(each.start, each.end) for each in worded]
     found = [
         each
-        for each in (find_figures(text) if figures is None else figures)
+        for each in (figures_in(text) if figures is None else figures)
         if not (each.loose or each.moment or each.kind in ("decade", "ordinal"))
         and not any(start <= each.start < end for start, end in names)
         and not (
@@ -225,10 +227,10 @@ def mentions_in(text: str, figures: Sequence[Figure]) -> list[Mention]:
     return [_spanning(each, found, text) for each in found]
 
 
-def is_worked_out(text: str, figure: Figure) -> bool:
-    """Whether it is given as a change, sum or the like, which no level can contradict."""
-    found = mentions_in(text, amounts_in(text))
-    return any(each.figure.start == figure.start and each.is_worked_out for each in found)
+@lru_cache(256)
+def worked_out_in(text: str) -> set[int]:
+    """Where the figures start that are given as a change or sum, which no level can contradict."""
+    return {each.figure.start for each in mentions_in(text, amounts_in(text)) if each.is_worked_out}
 
 
 def _spanning(mention: Mention, found: Sequence[Mention], text: str) -> Mention:
@@ -321,7 +323,8 @@ def _in_turn(found: list[Mention], text: str, mask: str) -> list[Mention]:
 def _completed(found: list[Mention], periods: Sequence[Period], mask: str) -> list[Mention]:
     """A clause that names no subject or no period takes its neighbour's."""
     done: list[Mention] = []
-    words, subject = words_of(mask), subject_words(mask)
+    subject = subject_words(mask)
+    unclaimed = words_of(mask).difference(*(words_of(each.clause) for each in found))
     for place, each in enumerate(found):
         neighbours = [*done[::-1], *found[place + 1 :]]
         own, is_borrowed = each.own, not each.own - REPORTING - LIGHT
@@ -329,8 +332,7 @@ def _completed(found: list[Mention], periods: Sequence[Period], mask: str) -> li
             own, each = words_of("total"), replace(each, is_vague=True)
         elif is_borrowed:
             own |= next((other.own for other in neighbours if other.own - REPORTING), subject)
-        near = words_of(each.clause).union(*(other.own for other in done[:1] + done[-1:]))
-        near |= words.difference(*(words_of(other.clause) for other in found))
+        near = unclaimed.union(words_of(each.clause), *(e.own for e in done[:1] + done[-1:]))
         each = replace(each, own=own, near=near - own, is_borrowed=is_borrowed and bool(done))
         if not each.periods:
             dated = [other for other in neighbours if other.periods and not other.is_earlier]

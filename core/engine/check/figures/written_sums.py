@@ -8,7 +8,8 @@ from typing import NamedTuple
 from core.engine.check.figures.mentions import Mention
 from core.engine.check.figures.rounding import is_near, multiplier
 from core.engine.check.figures.vocabulary import blanked
-from core.text.figures import Figure, find_figures
+from core.engine.check.sources import figures_in
+from core.text.figures import Figure
 from core.text.sentences import split_sentences
 
 _OPERATIONS = {
@@ -17,7 +18,7 @@ _OPERATIONS = {
     **dict.fromkeys("×*x", operator.mul),
     **dict.fromkeys("÷/", operator.truediv),
 }
-_TERM = r"[(\[]{0,4}[-−]?#+[)\]]{0,4}"
+_TERM = r"[(\[]{0,4}[-−]?(?<!#)#++[)\]]{0,4}"
 _EXPRESSION = re.compile(rf"{_TERM}(?:(?: ?[+×÷*/] ?| [-−–x] ){_TERM}){{1,24}}")
 _EQUALS = re.compile(
     r"\s*(?:=|≈|equals|gives|is)\s*(?:about |roughly |approximately |~)?[-−]?(?=#)"
@@ -91,7 +92,7 @@ def sums_around(text: str, start: int, end: int) -> tuple[str, ...]:
 
 def written_sums(text: str) -> Iterator[WrittenSum]:
     """Each has its result after an equals sign, or stands in brackets behind it."""
-    figures = [each for each in find_figures(text) if not each.moment]
+    figures = [each for each in figures_in(text) if not each.moment]
     mask = blanked(text, [(each.start, each.end) for each in figures], "#")
     starts = {each.start: each for each in figures}
     for match in _EXPRESSION.finditer(mask):
