@@ -46,7 +46,7 @@ _FONT_NAME = re.compile(
     r"(?:regular|bold|italic|identityh)*"
 )
 _PRIVATE = re.compile("[\uf020-\uf0ff]")
-_SIMPLE = re.compile(r"[−-]?(?:[\d.,]+|[^\W\d_]+)[⁰¹²³⁴⁵⁶⁷⁸⁹⁻₀-₉]*|\([^()]*\)")
+_SIMPLE = re.compile(r"[−-]?(?:[\d.,]++|[^\W\d_]++)[⁰¹²³⁴⁵⁶⁷⁸⁹⁻₀-₉]*|\([^()]*\)")
 _LEAST_RISE = 4
 _LONGEST_NUDGED = 6
 _CODE = re.compile("[\x20-\xff\uf020-\uf0ff]")

@@ -79,6 +79,7 @@ _WITH_PROPERTIES = (
 )
 _WITH_A_COVER = (*_TITLED_BY_HAND, *_WITH_PROPERTIES, formats.TEXT, *formats.IMAGES)
 
+# Bounded: a title of over 440 characters is passed over.
 _PROGRAMS_TITLE = verbose(r"""
     \W*(?:untitled|unknown|unbenannt|sans\ titre|no\ (?:slide\ )?title|title|none|null
       |(?:(?:new|blank|untitled|word|powerpoint|scanned|pdf)\ )?
@@ -89,6 +90,7 @@ _PROGRAMS_TITLE = verbose(r"""
     |(?=(?:\S*?\d){6})(?!\d{4}-\d\d-\d\d$)\S+
     |\[.*\]|(?:click|type|insert|enter)\ .*\b(?:title|here)\b.*|(?:document|presentation)\ title""")
 # What stands above a title, or in place of one.
+# Bounded: a line of over 220 characters is passed over.
 _FURNITURE = verbose(rf"""
     (?:(?:strictly\ )?(?:private|confidential|draft|final|preprint|execution\ (?:copy|version)
       |(?:for\ )?immediate\ release|(?:news|press|media)\ release|news|and)\W*)+
@@ -277,7 +279,7 @@ def _is_author(author: str, cover: Cover, is_property: bool) -> bool:
         not is_property
         or author in cover.text
         or _is_name(author)
-        or re.fullmatch(r"\S+@\S+", author)
+        or re.fullmatch(r"(?=.+@.)\S+", author)
     ):
         return True
     words = _BETWEEN_NAMES.split(author)

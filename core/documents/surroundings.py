@@ -16,8 +16,8 @@ _NUMBERED = re.compile(
 _NOTE = re.compile(
     r"\(?(?:\d{1,2}|[a-z])\)|[*†‡§¹²³⁴-⁹⁽^]|\(\*+\)|(?i:notes?|sources?|n/?[am]) ?[:=–—-]"
 )
-_INTRODUCES = re.compile(r"(?i):\W*(?:\(\w\))?$|\btables?\b|\bas follows\b")
-_ENDED = re.compile(r"[.!?。]\W*$")
+_INTRODUCES = re.compile(r"(?i):[^\w:]*(?:\(\w\))?$|\btables?\b|\bas follows\b")
+_ENDED = re.compile(r"[.!?。][^\w.!?。]*+$")
 # Words by which a statement reaches past the table below it.
 _STANDING = re.compile(
     r"(?i)\b(?:tabular|all tables|(?:in|these) tables|unless|statements|report)\b"

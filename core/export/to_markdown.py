@@ -40,7 +40,8 @@ def _blocks(blocks: Sequence[Block]) -> str:
 def _block(block: Block) -> str:
     match block:
         case Line() if block.level:
-            return "#" * block.level + " " + re.sub(r"#(?=#*$)", r"\\#", _inline(block, " "))
+            text = re.sub(r"(?<!#)#++$", lambda run: r"\#" * len(run[0]), _inline(block, " "))
+            return f"{'#' * block.level} {text}"
         case Line():
             return _paragraph(block)
         case Listing():

@@ -17,15 +17,17 @@ from core.llm.providers import NO_KEY, Endpoint
 _BAD_KEY = re.compile(r"api.key.{0,12}(not valid|invalid|expired)|(invalid|incorrect).{0,4}api.key")
 _NO_CREDIT = re.compile(r"insufficient.(quota|credit)|credit balance|spending limit")
 _DAILY = re.compile(r"per.?day")
-_WAIT = re.compile(r"(?:retry|try again) in ((?:[\d.]+(?:ms|[hms]))+)|retrydelay\W+([\d.]+s)")
+_WAIT = re.compile(r"(?:retry|try again) in ((?:[\d.]+(?:ms|[hms]))+)|retrydelay\W{1,9}([\d.]+s)")
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
-_REQUESTS_A_MINUTE = re.compile(r"requestsperminute[^{}]*(?:\{[^{}]*\}[^{}]*)?quotavalue\W+(\d+)")
+_REQUESTS_A_MINUTE = re.compile(
+    r"requestsperminute[^{}]{0,300}(?:\{[^{}]*\}[^{}]{0,300})?quotavalue\W+(\d+)"
+)
 _BAD_MODEL = re.compile(
     r"^model: |model.{0,80}(not.found|not exist)|(invalid|unknown|not a valid) model"
 )
 _TOO_LONG = re.compile(r"context.(length|window|size)|prompt is too long|input token count")
 _MESSAGE = re.compile(r'"(?:message|error)":\s*("(?:[^"\\]|\\.)*")')
-_PREFIXES = re.compile(r"^(?:[\w.]*(?:Error|Exception)\w*(?::| -) *)+")
+_PREFIXES = re.compile(r"^(?:[\w.]{0,200}(?:Error|Exception)\w{0,50}(?::| -) *)+")
 _QUOTATION = re.compile(r" It said: |(?<=refused the request): |(?<=could not be used): ")
 _LONGEST_DETAIL = 300
 # How servers name each optional part of a request when they refuse it. The first match counts.
@@ -130,7 +132,7 @@ def _rate_limit(causes: list[BaseException], said: str, endpoint: Endpoint, deta
     who = endpoint.service.label
     wait = _retry_after(causes)
     if wait is None and (named := _WAIT.search(said)):
-        spans = re.findall(r"(\d+(?:\.\d+)?)(ms|[hms])", named[1] or named[2])
+        spans = re.findall(r"(?<!\d)(\d++(?:\.\d++)?)(ms|[hms])", named[1] or named[2])
         wait = sum(float(amount) * _SECONDS_IN[unit] for amount, unit in spans)
     # Gemini names a wait of seconds even when the quota is the day's.
     if _DAILY.search(said) or (wait or 0) >= _SECONDS_IN["h"]:

@@ -14,7 +14,7 @@ _YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
 # A year is a word of its own, also in "FY2023Q1".
 _WORD = re.compile(rf"{_YEAR}|(?:(?!{_YEAR})[^\W_])+")
 _SHORT_YEAR = re.compile(r"\bFY ?['’]?(\d\d)(?!\d)", re.IGNORECASE)
-_OPENS_SENTENCE = re.compile(r"(?:^|[.?!:\n])\W*$")
+_OPENS_SENTENCE = re.compile(r"(?:^|[.?!:\n])\W{0,9}$")
 # The share of other documents' passages that may hold a word that is a name, or is written as one.
 _RARE, _UNCOMMON = 0.004, 0.03
 _MOST_GROUPS = 12

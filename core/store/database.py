@@ -35,7 +35,7 @@ _TRUSTED_SECONDS = 1.0
 _SPARE_SECONDS = 3.0
 # Unlike epoll, these need no file of their own; unlike select, poll takes any descriptor.
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
-_STRAY_AT = re.compile(r"://[^?]*[@/][^?]*@")
+_STRAY_AT = re.compile(r"^[^:]*+://[^?@/]*+[@/][^?]*@")
 _BAD_URL = "DATABASE_URL cannot be parsed. Percent-encode any @, / or % in its password."
 _STOPPING = "Sourcebook is stopping. Answers and uploads under way are resumed, and not lost."
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")

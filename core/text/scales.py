@@ -64,14 +64,14 @@ _EXCEPT = re.compile(r"(?i)\b(?:except|excluding|other than|außer|sauf)\b")
 _SHARES = re.compile(r"(?i)(?<!per )(?<!per-)(?<!per common )\bshares?\b")
 _COUNTS_SHARES = re.compile(r"(?i)\bshares\b(?<!treasury shares)")
 _NO_AMOUNT = re.compile(
-    r"(?i)(?<![\d.])(?<!\d )%|(?<!\d )(?<!value )\bper[ -](?:[\w-]+ ){0,3}(?:share|unit|ads)\b"
+    r"(?i)(?<![\d.])(?<!\d )%|(?<!\d )(?<!value )\bper[ -](?:[\w-]{1,30} ){0,3}(?:share|unit|ads)\b"
     r"|\b(?:(?<!and )eps|percent(?:age)?|ratio|cents|basis points|headcount"
     r"|(?:tax|interest|discount) rate$"
     r"|(?:exercise|share|stock|average|closing|market) price|grant[- ]date fair value"
     r"|number of (?!(?:\w+ )?shares))|(?:\bin |\()(?:years|days|months)\)?$"
 )
 _AMOUNT = re.compile(
-    rf"[-−–+( ]*(?:{_SIGN})?[-−–+( ]*[\d.][\d.,'’ ]*[)€£]?(?:[^\w%]|[⁰¹²³⁴-⁹]|\^\S+)*"
+    rf"[-−–+( ]*+(?:{_SIGN})?[-−–+( ]*+[\d.][\d.,'’ ]*+(?:\^\S++|[^\w%]|[⁰¹²³⁴-⁹])*+"
 )
 _NOTE_MARK = re.compile(r"\(\w\)")
 _LONGEST_LINE = 160

@@ -67,13 +67,13 @@ def _rows(text: str, delimiter: str, notices: list[str]) -> list[list[str]]:
     rows: list[list[str]] = []
     unclosed = []
     # A quoted value that spans lines must end at a quote, followed by a delimiter or a line end.
-    closed = re.compile(rf'"(?:[^"]|"")*+" *(?:{re.escape(delimiter)}|\n|$)')
+    quoted = re.compile(rf'"(?:[^"]|"")*+(" *+(?:{re.escape(delimiter)}|\n|$))?')
     start = 0
     while start < len(lines):
         reader, offset = _parse(lines[start:] if start else lines, delimiter), start
         for row in reader:
             end = offset + reader.line_num
-            if end - start > 1 and not _is_closed("".join(lines[start:end]), closed):
+            if end - start > 1 and not _is_closed("".join(lines[start:end]), quoted):
                 unclosed.append(start + 1)
                 rows.append([cell.strip(' "\n') for cell in lines[start].split(delimiter)])
                 start += 1
@@ -88,5 +88,5 @@ def _rows(text: str, delimiter: str, notices: list[str]) -> list[list[str]]:
     return rows
 
 
-def _is_closed(record: str, closed: re.Pattern[str]) -> bool:
-    return "\n" not in closed.sub("", record).removesuffix("\n")
+def _is_closed(record: str, quoted: re.Pattern[str]) -> bool:
+    return "\n" not in quoted.sub(lambda value: "" if value[1] else value[0], record)[:-1]

@@ -10,7 +10,7 @@ from core.documents.readers.text import decode
 from core.errors import Unreadable
 
 # To an HTML parser, XHTML's <title/> opens an element that swallows the chapter.
-_SELF_CLOSED = re.compile(r"<(?!br\b)(\w+)([^<>]*)/>")
+_SELF_CLOSED = re.compile(r"<(?!br\b)(\w++)([^<>]*)/>")
 _PAGE_MARKS = "//*[@*[name()='epub:type']='pagebreak' or @role='doc-pagebreak' or @class='pagenum']"
 
 

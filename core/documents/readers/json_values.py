@@ -16,8 +16,8 @@ from core.documents.readers.text import decode
 # Numbers stay as they were written.
 _DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str, parse_constant=str)
 _BETWEEN = re.compile(r"[\s,\x1e\x1a\x00]*")
-_STRING = r'("(?:[^"\\\n]|\\.)*+")'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.S)
+_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|(/\*.*)", re.S)
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 _LONGEST_ROW = 1000
 _MOST_COLUMNS = 200
@@ -29,7 +29,7 @@ def read(file: File) -> Document:
     outline.label(PurePosixPath(file.name).stem, 0)
     values = _values(text)
     if values is None:
-        values = _values(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
+        values = _values(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1\2", text)))
     if values is None:
         notices.append(_add_lines(outline, text))
     elif len(values) == 1 and isinstance(values[0], dict) and "nbformat" in values[0]:

@@ -18,7 +18,7 @@ from core.documents.readers.enclosed import add_enclosed
 from core.documents.readers.html.blocks import outline_of, parse
 from core.documents.readers.text import decode, from_text
 
-_MBOX_BREAK = re.compile(rb"(?m)^From \S+ .*\d\d:\d\d.*\n(?=[\w-]+:)")
+_MBOX_BREAK = re.compile(rb"(?m)^From \S+ (?=.*\d\d:\d\d).*+\n(?=[\w-]+:)")
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _TRANSFER = "Content-Transfer-Encoding"
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
@@ -56,7 +56,7 @@ def open_message(outline: Outline, subject: str, fields: dict[str, str]) -> None
 
 
 def name_in(sender: str) -> str:
-    return re.sub(r"(?<=\S)\s*<.*>", "", sender).strip('"')
+    return re.sub(r"(?<=\S)\s*+<[^<>]*+>(?:.*>)?", "", sender).strip('"')
 
 
 def plain_body(text: str) -> list[Block]:

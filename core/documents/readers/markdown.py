@@ -15,7 +15,7 @@ from core.documents.readers.html.blocks import outline_of, parse
 from core.documents.readers.text import decode, from_text
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", re.S)
-_TAG = re.compile(r"</?([A-Za-z][\w-]*)[^<>]*>")
+_TAG = re.compile(r"</?([A-Za-z][\w-]*+)[^<>]*>")
 _KNOWN_TAGS = html_tags | {"details", "summary", "picture", "mark", "figure", "figcaption"}
 _MATHML = re.compile(r"m(?:ath|[ino]|row|frac|sqrt|root|text|su[bp]|subsup|over|under|underover)")
 # A list takes two levels.

@@ -18,7 +18,7 @@ def read(file: File) -> Document:
     text, notices = decode(file.data, file.charset)
     outline = Outline()
     # Cut only before an unindented line, so that a function stays with its comment and its body.
-    for chunk in re.split(r"\n(?:[ \t]*\n)++(?=\S)", text):
+    for chunk in re.split(r"(?<=\S)[ \t]*+\n(?:[ \t]*+\n)++(?=\S)", text):
         outline.label(", ".join(_DEFINITION.findall(chunk)[:3]), 1)
         outline.code(chunk)
     return Document(blocks=outline.blocks, notices=notices)

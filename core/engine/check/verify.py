@@ -19,7 +19,7 @@ _UNCITED = "It cites no source, and citation repair is off."
 _STOP = re.compile(r"[.!?。]")
 # A paragraph may be the whole text, and each of its claims would read all that went before.
 _LONGEST_BEFORE = 2000
-_LIST_ITEM = re.compile(r"[\s>]*(?:[-*+•]|\d{1,3}[.)])\s")
+_LIST_ITEM = re.compile(r"^[\s>]*+(?:[-*+•]|\d{1,3}[.)])\s")
 
 
 def text_before(text: str, claim: Claim) -> str:
@@ -31,7 +31,7 @@ def text_before(text: str, claim: Claim) -> str:
         while rows < len(above) and "|" in above[-1 - rows]:
             rows += 1
         return above[-rows]
-    words = _LIST_ITEM.sub("", opening, count=1)
+    words = _LIST_ITEM.sub("", opening)
     if (first := re.search(r"\w", words)) and _STOP.search(words, first.end()):
         return without_markers(opening[-_LONGEST_BEFORE:])
     above = [each for each in above if each.strip()]

@@ -97,7 +97,7 @@ def name_words(text: str) -> list[Word]:
 def quotations(text: str) -> list[str]:
     """Quoted runs of three words or more, cut where the quotation leaves something out."""
     quoted = (match[1] or match[2] for match in _QUOTATION.finditer(text))
-    parts = (part for each in quoted for part in re.split(r"\.\.\.|…|\[[^\]]*\]", each))
+    parts = (part for each in quoted for part in re.split(r"\.\.\.|…|\[[^\[\]]*\]", each))
     # A title in quotation marks is a name, of which a source may give a shorter form.
     spoken = (part for part in parts if len(name_words(f"by {part}")) * 2 < len(keys(part)))
     return [part.strip(" ,.") for part in spoken if len(keys(part)) >= 3]

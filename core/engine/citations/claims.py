@@ -51,6 +51,7 @@ _COURTESY = re.compile(
     r"|you['’]re welcome|(?:I['’]m )?(?:happy|glad) to help",
     re.IGNORECASE,
 )
+# Bounded: only the last 300 characters are searched.
 _SIGNED = re.compile(rf"^\W*(?:{_SIGN_OFF})[,.!]?\s+({_NAME})\s*$", re.IGNORECASE | re.MULTILINE)
 _MEMO_LINE = re.compile(r"^[ *_]*(to|from|cc|bcc|date|subject|re)[*_]*:.*", re.I | re.MULTILINE)
 _ADVICE = re.compile(

@@ -9,7 +9,7 @@ from core.engine.citations.table_context import caption_beyond, notes_for
 from core.text.sentences import sentence_spans
 from core.types import Hit, Passage, Source
 
-_TAG = re.compile(r"<(?=\s*/?\s*source)", re.IGNORECASE)
+_TAG = re.compile(r"<(?=\s*+/?\s*+source)", re.IGNORECASE)
 # A table's notes can run to pages, and would crowd out its rows.
 _MOST_NOTES, _LONGEST_ASIDE = 4, 400
 _LONGEST_FACT = 120

@@ -26,7 +26,7 @@ _LIST_TITLES = (
 )
 _DECORATION = " \t#*_:：->=+•~"
 _TITLE = rf"[\s#*_]*+(?:{'|'.join(_LIST_TITLES)})[\s*_]*+"
-_BULLET = r"\s*+(?:(?:[-*+•]|\d{1,3}[.)])\s+)"
+_BULLET = r"\s*+(?:(?:[-*+•]|\d{1,3}[.)])\s++)"
 _FLAGS = re.VERBOSE | re.IGNORECASE
 _LIST_TITLE = re.compile(rf"{_TITLE}[:：]?[\s*_]*", re.IGNORECASE)
 _TITLE_FIRST = re.compile(rf"{_TITLE}[:：][\s*_]*+(.*)", re.IGNORECASE)

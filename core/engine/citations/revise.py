@@ -7,7 +7,7 @@ from core.engine.citations.claims import says_sources_are_silent
 from core.engine.citations.markers import find_markers, split_claims
 from core.types import Claim
 
-_CLOSING = re.compile(r"""[.!。！,;:]*\s*$""")
+_CLOSING = ".!。！,;:"
 _NO_WORDS = re.compile(r"[\W_]*(?:\d{1,3}[.)][\W_]*)?")
 
 
@@ -53,9 +53,8 @@ def _cited_admissions(text: str, claims: Sequence[Claim]) -> list[Claim]:
 
 def _insertion(text: str, claim: Claim) -> tuple[int, int, str]:
     """New markers go before the sentence's closing punctuation, after any that stood there."""
-    body = re.sub(r"(?: ?\[(?:\d+|\?)\])+$", "", text[claim.start : claim.end])
-    closing = _CLOSING.search(body)
-    place = claim.start + (closing.start() if closing else len(body))
+    body = re.sub(r"(?: ?\[(?:\d+|\?)\]){1,100}+$", "", text[claim.start : claim.end])
+    place = claim.start + len(body.rstrip().rstrip(_CLOSING))
     return place, place, " " + "".join(f"[{n}]" for n in claim.citations)
 
 

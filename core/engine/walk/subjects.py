@@ -29,11 +29,11 @@ _PRONOUN = re.compile(
 )
 # "Is it possible to ..." points at nothing.
 _EMPTY_IT = re.compile(
-    r"\bit(?:'s| is)? (?:take|cost|possible|true|safe|ok|mean)\b.*\b(?:to|that|when) \w"
+    r"\bit(?:'s| is)? (?:take|cost|possible|true|safe|ok|mean)\b.{0,200}\b(?:to|that|when) \w"
 )
 _OPENER = re.compile(r"(?:(?:and|but|so|ok|okay),? )?(?:what|how) about |(?:and|also),? ", re.I)
 _CIRCUMSTANCE = re.compile(r"(?:in|on|at|for|from|after|before|during|with|without|since) ")
-_NUMBERED = re.compile(r"(([^\W\d]{3,}) \S*\d\w*)\W*")
+_NUMBERED = re.compile(r"(([^\W\d]{3,}) \S*\d[^\W\d]*+)\W*+")
 _POINTS_BACK = re.compile(r"\b(?:the same|there\W*$|(?:this|that|these|those) \w+\W*$)", re.I)
 _ASKS = re.compile(r"(?:what|which|who|when|where|why|how|is|are|was|do|does|did|can)\b", re.I)
 

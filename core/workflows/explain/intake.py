@@ -14,7 +14,7 @@ FEWEST_WORDS = 40
 _FEWEST_DIFFERENT_WORDS = 25
 _SHORTEST_QUOTATION = 5
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*|[〇一二两三四五六七八九十百千万亿]{2,}")
-_LIST_NUMBER = re.compile(r"^\W*\d{1,2}[.)] |\[\d{1,3}\]", re.MULTILINE)
+_LIST_NUMBER = re.compile(r"^[^\w\n]*+\d{1,2}[.)] |\[\d{1,3}\]", re.MULTILINE)
 
 ADD_FIGURES = (
     f"Add at least {NEEDED} specific figures, such as counts, percentages, amounts or dates, "

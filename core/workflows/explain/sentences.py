@@ -12,10 +12,10 @@ from core.types.explain import CheckedClaim, Explanation, Place, Section
 from core.workflows.explain.readability import readability
 from core.workflows.explain.shapes import Draft
 
-_IMAGE = re.compile(r"!\[[^\]]*\]\([^)]*\)")
+_IMAGE = re.compile(r"!\[[^\[\]]*\]\((?:(?!!\[)[^)])*\)")
 # Not Markdown, though it looks so: without its sign, ">50%" or "2*3*4" is another figure.
 _ARITHMETIC = re.compile(r"(?<!\\)>(?==|[$£€]?\d)|(?<=\d)\*(?=\d)")
-_REASONING = re.compile(r"(?s)(?:<think>|\A).*?</think>")
+_REASONING = re.compile(r"(?s)\A.*?</think>|<think>(?:(?!<think>).)*?</think>")
 _OWN_LINE = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+•#|]|\d{1,2}[.)] ))|(?<=[.!?:。！？|])[ \t]*\n")
 _LISTS: dict[Place, str] = {"takeaway": "Key takeaways", "limitation": "Limitations"}
 

@@ -21,6 +21,7 @@ _WITHIN = "(?:in|across|between|among|for|of)"
 # "What policies reduce inflation?" is not about the library, so few nouns may stand bare.
 _BARE = "(?:document|doc|pdf|upload|contract|lease|agreement|cv|resume|invoice)s"
 _WHICH = rf"(?:which|what|how many|list(?: all| the)?) (?:(?:of )?{_NAMED}|{_BARE})"
+# Bounded: a question of over 600 characters is not tried.
 _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (

@@ -121,3 +121,16 @@ def test_a_swapped_model_runs_unfitted_or_says_why_not(tmp_path, model):
 def test_markdown_goes_and_code_stays():
     [statement] = statements("1. `items[0]` is *never* __empty__ [2].")
     assert statement.readings == ("items[0] is never empty.",)
+
+
+def test_the_end_of_an_endless_sentence_is_read_too(check):
+    said = "Norvane sells rye bread, " * 200
+    assert check.judge(f"{said}and it opened a mine in Peru.", [REPORT]).verdict == "unsupported"
+    assert "Peru" in statements(f"{said}in Peru.")[-1].written
+    assert max(len(each.written) for each in statements(said)) <= 600
+
+
+def test_a_claim_in_capitals_is_checked(check):
+    table = Evidence("| | 2025 |\n| --- | --- |\n| Freight | 4,310 |\n| Catering | 940 |")
+    claim = "THE AUDITED CONSOLIDATED STATEMENTS SHOW THAT FREIGHT WAS 4,310 IN 2025."
+    assert check.judge(claim, [table]).cells

@@ -30,7 +30,7 @@ _CONTROL = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _REFERENCE = re.compile(r"(?i)&#(?:0*(\d{1,5})(?!\d)|x0*([\da-f]{1,4})(?![\da-f]));?")
 _NUMERALS = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
 _NUMERALS |= {"lower-latin": "a", "upper-latin": "A"}
-_LIST_STYLE = re.compile(rf"list-style[\w-]*\s*:\s*({'|'.join(_NUMERALS)})")
+_LIST_STYLE = re.compile(rf"list-style(?:-type)?\s*:\s*({'|'.join(_NUMERALS)})")
 _STRAYS = "(. | tbody)/node()[self::text() or (self::p or self::div) and not(.//tr)]"
 
 

@@ -33,7 +33,7 @@ _BOX_HEIGHT = 1.35
 
 # In heights of the found box. OCR may leave out the space between two close columns.
 _WIDEST_GAP_IN_A_WORD = 0.36
-_ENDS_IN_DIGITS = re.compile(r"(?<=\w)(-?\d++)([.,;:]?)$")
+_ENDS_IN_DIGITS = re.compile(r"(?<=\w)(-?\d{1,12}+)([.,;:]?)$")
 _SHORTEST_RULE = 40  # pixels, and longer than any dash
 
 

@@ -28,7 +28,9 @@ from core.engine.check.wording import is_negation, keys, stems
 
 _RIGHT, _UNSCALED, _DOUBTFUL, _WRONG = 0.97, 0.62, 0.2, 0.02
 _LONGEST = 1200
-_OWNER = re.compile(r"(?:[A-Z][\w&.-]* ?)+(?=['’]s\b)|^(?:[A-Z][\w&.-]* ){2,}|\bThe [A-Z]\w+")
+_OWNER = re.compile(
+    r"(?<![\w&.-])(?:[A-Z][\w&.-]*+ ?){1,8}+(?=['’]s\b)|^(?:[A-Z][\w&.-]* ){2,}|\bThe [A-Z]\w+"
+)
 # Such a sentence speaks of a period that it does not name.
 _MOVES_ON = re.compile(r"\b(?:later|then|following (?:year|quarter)|next|subsequent\w*)\b")
 _CLAUSE = re.compile(

@@ -41,7 +41,9 @@ _OF = re.compile(r"\b(?:of|than|as (?:much|large|high) as|times|to|exceed\w*)\b"
 _RATIO = re.compile(r"\b(?:ratio|proportion|per|cover\w*|turnover|multiple)\b", re.IGNORECASE)
 _OF_A_SHARE = re.compile(r"\b(?:percentage of|proportion|share of|ratio)\b")
 _OVER = re.compile(r"\b(?:as an? \w+ of|divided by|relative to|over)\b(?= +[^@ ])")
-_RATIO_OF = re.compile(r"\b(?:ratio|proportion|percentage|share)\b.*? of .*?\b(to|in)\b(?= [^@])")
+_RATIO_OF = re.compile(
+    r"\b(?:ratio|proportion|percentage|share)\b(?>.{0,200}? of ).{0,200}?\b(to|in)\b(?= [^@])"
+)
 _MOST_ROWS = 6
 _REVENUE = words_of("revenue")
 

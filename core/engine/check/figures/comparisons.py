@@ -47,7 +47,7 @@ _WHEN = re.compile(
     r"(?:in |during )?(?:the )?(?:\w+ )?@"
     r"| (?:of|in) the +(?:fiscal )?(?:year|quarter|period)"
 )
-_DATED_SUBJECT = re.compile(r"\W*(?:[Tt]he )?@+ (?:was|had|saw)")
+_DATED_SUBJECT = re.compile(r"\W*(?:[Tt]he @*)?@ (?:was|had|saw)")
 _FASTEST = re.compile(
     r"(?<!second[ -])(?<!of the )\b(?:(?P<rate>fastest|steepest|sharpest)"
     r"|(?:largest|biggest)(?= (?:\w+ )?(?:increase|decrease|decline|rise|drop|growth)))\b"

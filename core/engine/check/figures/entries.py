@@ -231,7 +231,7 @@ def _row(sentence: Sentence, row: Row, key: object, above: Words, speaks_of_scal
     core = words_and_period(_ASIDE.sub("", label))[0]
     name = ", ".join(names) or "the total"
     line = Line(sentence, key, name, words, core - LIGHT or core, section, context)
-    line.qualifier = words_and_period(re.sub(r"\(.*?\)", "", label))[0] - core - LIGHT
+    line.qualifier = words_and_period(re.sub(r"\(.{0,200}?\)", "", label))[0] - core - LIGHT
     line.is_total, line.period = bool(_TOTAL.match(label)), dated
     amounts = [(at, figure, cell) for at, figure, cell in cells if not _is_note(cell[2])]
     for at, figure, cell in amounts:

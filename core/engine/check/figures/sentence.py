@@ -29,7 +29,7 @@ from core.engine.check.statements import plain
 _CONSTANTS = frozenset((*range(13), 52, 100, 360, 365, 1000))
 _LONGEST_NAME = 8
 _ADDS_UP = re.compile(r"\b(?:add|sum)\w*   +to\s*$")
-_EXCEEDS = re.compile(r"\b(?:exceed|outweigh|outstrip|surpass|topp)\w*(?=.* by\s*$)")
+_EXCEEDS = re.compile(r"\b(?:exceed|outweigh|outstrip|surpass|topp)\w*+(?=.{0,400} by\s*$)")
 _LONG_SPAN = re.compile(r"\b(?:years|since|period|\w+-year(?<!over-year)(?<!on-year))\b")
 
 

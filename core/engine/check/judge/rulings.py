@@ -49,7 +49,7 @@ def _as_verdict(value: Any) -> Any:
 
 
 def _as_id(value: Any) -> Any:
-    found = isinstance(value, str) and re.fullmatch(r"\W*[A-Za-z]*\W*(\d{1,4})\W*", value)
+    found = isinstance(value, str) and re.fullmatch(r"\W*+[A-Za-z]*+\W*+(\d{1,4})\W*", value)
     return found[1] if found else value
 
 

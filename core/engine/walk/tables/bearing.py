@@ -89,4 +89,5 @@ def _is_named_list(table: Table, asked: set[str]) -> bool:
     if table.total_rows <= _LONGEST_STATEMENT and 2 * len(worded) <= len(rows):
         return False
     names = (*table.columns, *(cell for cell in set(worded) if len(cell) <= _LONGEST_VALUE))
-    return any((own := set(terms(re.sub(r"\(.*\)", "", name)))) and own <= asked for name in names)
+    words = (set(terms(re.sub(r"\(.{0,200}\)", "", name))) for name in names)
+    return any(own and own <= asked for own in words)

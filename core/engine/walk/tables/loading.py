@@ -104,7 +104,7 @@ def _candidates(query: str, hits: Sequence[Hit], tools: Tools) -> list[DocumentI
     if tools.documents and len(tools.documents) <= _FEW_CHOSEN:
         ids += tools.documents
     if tools.collection:
-        for name in re.findall(r"[\w-]+\.[a-zA-Z]{3,4}\b", query):
+        for name in re.findall(r"(?<![\w-])[\w-]++\.[a-zA-Z]{3,4}\b", query):
             named = documents.names(tools.db, tools.collection.id, name, limit=_FEW_CHOSEN)
             ids += (key for key in named if tools.documents is None or key in tools.documents)
     known = documents.by_id(tools.db, ids)

@@ -24,7 +24,7 @@ _LONGEST_HEADING = 80
 _LONGEST_NAME, _NAMING_CELLS = 60, 6
 _TOTALS = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|average|mean|合计|合計|总计"
 _IS_TOTAL = re.compile(rf"(?:{_TOTALS})\W*", re.IGNORECASE)
-_MAY_BE_TOTAL = re.compile(rf"(?:{_TOTALS})\b.*|.*\b(?:sub-?)?totals?\W*", re.IGNORECASE)
+_MAY_BE_TOTAL = re.compile(rf"^(?:{_TOTALS})\b.*|^.*\b(?:sub-?)?totals?\W*", re.IGNORECASE)
 _LONGEST_RUN = 200
 _BLOCKS_SAMPLED = 2000
 

@@ -107,7 +107,7 @@ def _vocabulary(words: tuple[str, ...], table: Table) -> dict[tuple[str, ...], T
                     known[(*phrase, *words_of(column))] = term
     for column in table.columns:
         full = words_of(column)
-        bare = tuple(w for w in words_of(re.sub(r"\(.*\)", "", column)) if w not in UNITS)
+        bare = tuple(w for w in words_of(re.sub(r"\(.{0,200}\)", "", column)) if w not in UNITS)
         for phrase in {full, bare} - {()}:
             old = known.get(phrase)
             if old and old.kind == "value":

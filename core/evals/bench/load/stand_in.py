@@ -12,7 +12,7 @@ from typing import Any
 
 from core.text.hashing import digest
 
-_SOURCE = re.compile(r"<source>\n\[(\d+)\] .*\n([\s\S]*?)\n</source>")
+_SOURCE = re.compile(r"<source>\n\[(\d+)\] .*\n((?:(?!<source>)[\s\S])*?)\n</source>")
 _SENTENCES, _WORDS_A_SENTENCE = 3, 20
 _SECONDS_A_WORD = 0.025
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Not a part of a file name, an address or an identifier.
 _WORD = re.compile(r"(?<![\w/@`'’])(?<!\w[.-])[^\W\d_]+(?![\w/@`(]|[.-]\w|['’]t\b)")
 _LETTERS = re.compile(r"[^\W\d_]+")
-_SENTENCE_START = re.compile(r"(?:^|[.?!:|\n])\W*$")
+_SENTENCE_START = re.compile(r"(?:^|[.?!:|\n])\W{0,4}$")
 _QUESTION_WORDS = ("what", "which", "where", "when", "how", "who", "why")
 # Shares of running text: the dictionaries list some slips among their rarest words.
 _RARE, _EVERYDAY = 6e-7, 1e-4

@@ -21,7 +21,7 @@ _NO_LEAD = re.compile(
 )
 _POSSESSIVE = re.compile(r"['’]s$")
 # "Gull (ferry)", "Skarn, Westmark" and "gull.md" are mentioned without their endings.
-_QUALIFIER = re.compile(r"\s*[(,（].*|\.[a-z]{2,4}$|\s[-–—|]\s.*")
+_QUALIFIER = re.compile(r"[(,（].*|\.[a-z]{2,4}$|\s[-–—|]\s.*")
 _SIGNS = re.compile(r"[\W_]+")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 

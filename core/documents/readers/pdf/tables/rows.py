@@ -11,11 +11,11 @@ from statistics import median
 from core.documents.readers.pdf.page import MARKER, Line, Rule, Word
 
 _CURRENCY = r"(?:[A-Z]{0,3}[$€£¥₹₩]|CHF|EUR|USD|GBP)"
-_NOTES = r"(?: ?(?:[⁰¹²³⁴-⁹⁽⁾⁻*†‡]|,[¹²³⁴-⁹]|\^\S+|\([a-z]\)))*"
+_NOTES = r"(?: ?(?:[⁰¹²³⁴-⁹⁽⁾⁻*†‡]|,[¹²³⁴-⁹]|\^\S++|\([a-z]\)))*+"
 _SUFFIX = r"(?:[%€£¢x×]|pts?\.?|bps?|pp|[kKmM]|bn|mm)"
 _NUMBER = r"(?:\d+(?:[.,'’]\d+| \d{3})*|[.,]\d+)"
-_AMOUNT = rf"[-−–+(<>~≤≥± ]*{_CURRENCY}?[-−–+( ]*{_NUMBER} ?{_SUFFIX}?\)?{_SUFFIX}?-?"
-_BLANK = rf"{_CURRENCY}?\(?(?:[-−–—―]+|(?i:n[/.]?[am]\.?)|\*+)\)?%?"
+_AMOUNT = rf"[-−–+(<>~≤≥± ]*+{_CURRENCY}?[-−–+( ]*{_NUMBER} ?{_SUFFIX}?\)?{_SUFFIX}?-?"
+_BLANK = rf"{_CURRENCY}?\(?(?:[-−–—―]+|(?i:n[/.]?[am]\.?)|\*++)\)?%?"
 _FIGURE = re.compile(rf"(?:{_AMOUNT}(?: ?± ?{_NUMBER}%?)?|{_BLANK}){_NOTES}")
 _YEAR = re.compile(
     rf"(?:19|20)\d\d(?: ?\(\d\)| ?[%€£]m?)?{_NOTES}|\(?{_CURRENCY} ?000\)?"
