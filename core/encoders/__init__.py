@@ -2,8 +2,7 @@
 
 from core.encoders.embedder import Embedder, embedder
 from core.encoders.files import is_downloaded
-from core.encoders.pairs import PairScorer, pair_scorer
-from core.encoders.spans import SpanReader, span_reader
+from core.encoders.pairs import PairScorer, SpanReader, pair_scorer, span_reader
 
 __all__ = [
     "Embedder",

@@ -12,13 +12,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from core.config import Settings
-from core.encoders.files import (
-    READY_GRAPH_FILE,
-    READY_GRAPHS,
-    cannot_load,
-    has_weights,
-    model_file,
-)
+from core.encoders import files
 from core.encoders.runtime import Floats, Graph, load_once, load_tokenizer, on_all_cores
 from core.llm import Meter
 from core.llm.embeddings import embed, is_hosted_embedder
@@ -77,9 +71,10 @@ class OnnxEmbedder(_LocalEmbedder):
 
     window = 256
 
-    def __init__(self, repository: str) -> None:
-        self._tokenizer = load_tokenizer(model_file(repository, "tokenizer.json"))
-        self._graph = Graph(model_file(repository, READY_GRAPH_FILE))
+    def __init__(self, name: str) -> None:
+        self._tokenizer, self._graph = files.from_pinned(
+            name, lambda tokenizer, graph: (load_tokenizer(tokenizer), Graph(graph))
+        )
 
     def _embed(self, texts: Sequence[str], *, as_query: bool) -> Floats:
         return _unit(np.stack(on_all_cores(self._mean_of_tokens, texts)))
@@ -95,11 +90,14 @@ class TorchEmbedder(_LocalEmbedder):
     def __init__(self, name: str) -> None:
         from sentence_transformers import SentenceTransformer
 
+        files.discard_damaged(name)
         try:
-            self._model = SentenceTransformer(name, local_files_only=has_weights(name))
+            self._model = SentenceTransformer(
+                name, revision=files.revision_of(name), local_files_only=files.has_weights(name)
+            )
             backend = self._model.tokenizer.backend_tokenizer
         except Exception as error:
-            raise cannot_load(name, error) from error
+            raise files.cannot_load(name, error) from error
         self._tokenizer = Tokenizer.from_str(backend.to_str())
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -141,7 +139,9 @@ class HostedEmbedder(Embedder):
 
 @load_once
 def local_embedder(name: str) -> Embedder:
-    return OnnxEmbedder(READY_GRAPHS[name]) if name in READY_GRAPHS else TorchEmbedder(name)
+    with files.preparing(name):
+        is_ready = name in files.PINS and files.PINS[name].repository != name
+        return OnnxEmbedder(name) if is_ready else TorchEmbedder(name)
 
 
 def embedder(settings: Settings, name: str | None = None, meter: Meter | None = None) -> Embedder:

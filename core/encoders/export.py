@@ -1,20 +1,17 @@
-"""Converts a cross-encoder to an int8 ONNX graph. Runs as a child process, since it loads torch.
+"""Converts a cross-encoder of the user's own choice. Runs as a child process, since it loads torch.
 
 Usage: python -m core.encoders.export MODEL FOLDER
 """
 
-import json
 import logging
 import sys
 import warnings
 from pathlib import Path
 from typing import Any
 
+from core.encoders.converting import describe
 from core.encoders.files import has_weights
-
-# From this width on, models have a few huge values and weights, which drown the rest in int8.
-_WIDE_MODEL = 768
-_FLOAT_OUTPUTS = 8
+from core.encoders.graphs import FLOAT_OUTPUTS, WIDE_MODEL, is_deberta_v3, write_graph
 
 
 def _protect_outliers(model: Any) -> None:
@@ -27,7 +24,7 @@ def _protect_outliers(model: Any) -> None:
             weight, self.bias = linear.weight.detach(), linear.bias
             self.narrows = linear.in_features > linear.out_features
             if self.narrows:
-                spiky = weight.abs().amax(1).topk(_FLOAT_OUTPUTS).indices
+                spiky = weight.abs().amax(1).topk(FLOAT_OUTPUTS).indices
                 self.exact = weight[spiky]
                 self.places = torch.eye(len(weight))[:, spiky]
                 weight = weight.index_fill(0, spiky, 0)
@@ -46,21 +43,18 @@ def _protect_outliers(model: Any) -> None:
     for parent in list(model.modules()):
         for name, child in list(parent.named_children()):
             is_linear = isinstance(child, torch.nn.Linear) and child.bias is not None
-            if is_linear and min(child.weight.shape) >= _WIDE_MODEL:
+            if is_linear and min(child.weight.shape) >= WIDE_MODEL:
                 setattr(parent, name, Protected(child))
 
 
 def export(name: str, folder: Path) -> None:
     import torch
-    from onnxruntime.quantization import QuantType, quantize_dynamic
     from transformers import (
         AutoConfig,
         AutoModelForQuestionAnswering,
         AutoModelForSequenceClassification,
         AutoTokenizer,
     )
-
-    from core.encoders.deberta import streamline
 
     offline = has_weights(name)
     tokenizer: Any = AutoTokenizer.from_pretrained(name, local_files_only=offline)
@@ -70,8 +64,20 @@ def export(name: str, folder: Path) -> None:
     model = kind.from_pretrained(
         name, local_files_only=offline, attn_implementation="eager", dtype=torch.float32
     ).eval()
-    window = min(tokenizer.model_max_length, 512)
-    streamline(model, window)
+    window, config = min(tokenizer.model_max_length, 512), model.config.to_dict()
+    if is_deberta_v3(config) and not marks_spans:
+        weights = model.state_dict()
+        write_graph(config, lambda key: weights[key].numpy(), window, folder / "model.onnx")
+    else:
+        _trace(model, tokenizer, marks_spans, folder)
+    tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
+    describe(folder, config, window)
+
+
+def _trace(model: Any, tokenizer: Any, marks_spans: bool, folder: Path) -> None:
+    import torch
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
     _protect_outliers(model)
     sample = tokenizer("Which boat leaves first?", "The ferry leaves at six.", return_tensors="pt")
     # Texts are never padded, so the graph needs no attention mask.
@@ -108,10 +114,6 @@ def export(name: str, folder: Path) -> None:
         reduce_range=True,
     )
     full.unlink()
-    tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
-    labels = [label.lower() for _, label in sorted(model.config.id2label.items())]
-    about = {"labels": labels, "window": window}
-    (folder / "about.json").write_text(json.dumps(about), encoding="utf-8")
 
 
 if __name__ == "__main__":

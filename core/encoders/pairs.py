@@ -1,33 +1,22 @@
 """Cross-encoders: models that read two texts together, such as a question and a passage."""
 
-import hashlib
-import json
-import os
-import shutil
-import subprocess
-import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
-from core.config import ROOT
-from core.encoders.files import cannot_load
-from core.encoders.runtime import Floats, Graph, load_once, load_tokenizer, on_all_cores
+from core.encoders.converting import load_converted
+from core.encoders.runtime import Floats, load_once, on_all_cores
 
-# Raise it when export.py would write a different graph.
-_EXPORT_FORMAT = 1
+_LONGEST_SPAN = 40
+_LONGEST_QUESTION = 300
 
 
 class PairScorer:
-    def __init__(self, folder: Path) -> None:
-        about = json.loads((folder / "about.json").read_text(encoding="utf-8"))
-        self.labels: list[str] = about["labels"]
-        self._tokenizer = load_tokenizer(folder / "tokenizer.json")
-        self._tokenizer.enable_truncation(about["window"])
+    def __init__(self, name: str, cache: Path) -> None:
+        self._graph, self._tokenizer, self.labels = load_converted(name, cache)
         self.vocabulary_size: int = self._tokenizer.get_vocab_size()
-        self._graph = Graph(folder / "model.onnx")
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """A row for each pair and a column for each label."""
@@ -35,37 +24,50 @@ class PairScorer:
         return np.array(rows, dtype=np.float32).reshape(len(pairs), len(self.labels))
 
 
-def exported(name: str, cache: Path) -> Path:
-    identity = name
-    if Path(name).is_dir():
-        name = str(Path(name).resolve())
-        identity = f"{name} {max((f.stat().st_mtime for f in Path(name).iterdir()), default=0)}"
-    digest = hashlib.sha256(f"{_EXPORT_FORMAT} {identity}".encode()).hexdigest()[:12]
-    folder = cache / "onnx" / f"{Path(name).name}-{digest}"
-    if folder.is_dir():
-        return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
-        if not folder.is_dir():
-            print(f"Preparing {name} for this processor (once)...", file=sys.stderr)
-            draft = Path(f"{folder}.draft")
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
-            child = subprocess.run(
-                [sys.executable, "-P", "-m", "core.encoders.export", name, str(draft)],
-                env={**os.environ, "PYTHONPATH": str(ROOT)},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                text=True,
-                errors="replace",
-            )
-            if child.returncode:
-                shutil.rmtree(draft)
-                raise cannot_load(name, child.stdout or f"exit status {child.returncode}")
-            draft.rename(folder)
-    return folder
+@dataclass(frozen=True)
+class Span:
+    """`margin` is how far the span's score is above that of "no answer"; below zero it is under."""
+
+    start: int
+    end: int
+    margin: float
+
+
+class SpanReader:
+    """Marks the words of a passage that answer a question, or finds none."""
+
+    def __init__(self, name: str, cache: Path) -> None:
+        self._graph, self._tokenizer, _ = load_converted(name, cache)
+
+    def read(self, question: str, passages: Sequence[str]) -> list[Span]:
+        return on_all_cores(
+            lambda text: self.read_parts(question, text, [(0, len(text))])[0], passages
+        )
+
+    def read_parts(
+        self, question: str, passage: str, parts: Sequence[tuple[int, int]]
+    ) -> list[Span]:
+        """The best span in each part of one passage, such as its sentences, from one reading."""
+        tokens = self._tokenizer.encode(question[:_LONGEST_QUESTION], passage)
+        starts, ends = self._graph.run(tokens)
+        offsets = np.array(tokens.offsets)
+        in_passage = np.array([part == 1 for part in tokens.sequence_ids])
+        spans = []
+        for start, end in parts:
+            inside = in_passage & (offsets[:, 0] >= start) & (offsets[:, 1] <= end)
+            allowed = np.tril(np.triu(np.outer(inside, inside)), _LONGEST_SPAN)
+            scores = np.where(allowed, starts[:, None] + ends, -np.inf)
+            first, last = np.unravel_index(scores.argmax(), scores.shape)
+            margin = float(scores[first, last] - starts[0] - ends[0])
+            spans.append(Span(tokens.offsets[first][0], tokens.offsets[last][1], margin))
+        return spans
 
 
 @load_once
 def pair_scorer(name: str, cache: Path) -> PairScorer:
-    return PairScorer(exported(name, cache))
+    return PairScorer(name, cache)
+
+
+@load_once
+def span_reader(name: str, cache: Path) -> SpanReader:
+    return SpanReader(name, cache)

@@ -7,7 +7,8 @@ Int8 scales are chosen for each call, so this also keeps a text's result free of
 import os
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
 from typing import TypeVar
@@ -16,9 +17,15 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
+from core.encoders.files import progress_of
+
 Floats = NDArray[np.float32]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# A job sets this, to show its user what it waits for. It may raise, to stop waiting.
+while_waiting: ContextVar[Callable[[str], None] | None] = ContextVar("while_waiting", default=None)
+_TELL_SECONDS = 1.0
 
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 
@@ -29,21 +36,44 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+def workers(count: int) -> ThreadPoolExecutor:
+    """Threads that wait for a model in view, as their caller would."""
+    return ThreadPoolExecutor(count, "encoder", while_waiting.set, (while_waiting.get(),))
+
+
 def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Each caller gets its own workers, so that a question never queues behind indexing."""
     if len(items) < 2:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(min(cores(), len(items)), "encoder") as workers:
-        return list(workers.map(work, items))
+    with workers(min(cores(), len(items))) as pool:
+        return list(pool.map(work, items))
 
 
 def load_once(load: Callable[..., Result]) -> Callable[..., Result]:
-    """Like `functools.cache`, but two threads never load the same model side by side."""
+    """Like `functools.cache`, but two threads never load the same model side by side.
+
+    The first argument is the model's name. `while_waiting` hears how far it is.
+    """
     loaded: dict[Hashable, Result] = {}
     locks: dict[Hashable, threading.Lock] = {}
 
+    def load_into(future: Future[Result], key: tuple[Hashable, ...]) -> None:
+        while_waiting.set(None)
+        try:
+            future.set_result(cached(*key))
+        except BaseException as error:
+            future.set_exception(error)
+
     @wraps(load)
     def cached(*key: Hashable) -> Result:
+        if key not in loaded and key and (tell := while_waiting.get()):
+            # In a thread of its own, the loading outlives a question that is stopped.
+            future: Future[Result] = Future()
+            threading.Thread(target=load_into, args=(future, key), daemon=True).start()
+            while not wait([future], _TELL_SECONDS).done:
+                if (progress := progress_of(str(key[0]))) and not progress.failed:
+                    tell(progress.text)
+            return future.result()
         with locks.setdefault(key, threading.Lock()):
             if key not in loaded:
                 loaded[key] = load(*key)

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from core.config import Settings, parse_settings, read_environment
 from core.encoders import pair_scorer
 from core.encoders.embedder import TorchEmbedder
 from core.encoders.embedder import local_embedder as embedder
+from core.encoders.files import from_pinned
 from core.errors import Unavailable
 from tests.library import BRIDGE, FERRY
 
@@ -47,3 +50,13 @@ def test_the_reranker_tells_an_answer_from_another_subject():
 def test_a_folder_that_holds_no_model_is_named(tmp_path):
     with pytest.raises(Unavailable, match="could not be loaded"):
         embedder(str(tmp_path))
+
+
+def test_a_cross_encoder_of_the_users_own_is_converted_through_torch(tmp_path):
+    given = parse_settings(read_environment())
+    (own := tmp_path / "own").mkdir()
+    for file in from_pinned(given.rerank_model, lambda *files: files):
+        shutil.copyfile(file, own / file.name)
+    pairs = [("When did the bridge open?", text) for text in (BRIDGE, FERRY)]
+    pinned = pair_scorer(given.rerank_model, given.sourcebook_cache).logits(pairs)
+    assert pair_scorer(str(own), tmp_path).logits(pairs) == pytest.approx(pinned, abs=0.5)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from core.documents.older_rows import reads_as_row
 from core.encoders import PairScorer, SpanReader
+from core.encoders.pairs import Span
 from core.encoders.runtime import on_all_cores
-from core.encoders.spans import Span
 from core.engine.citations.ledger import Ledger
 from core.engine.citations.markers import without_live_markers
 from core.engine.citations.table_context import scale_of_quotation

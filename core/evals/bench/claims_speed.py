@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from core.config import Settings
-from core.encoders.files import has_weights
+from core.encoders.files import has_weights, revision_of
 from core.engine.check import Case, Checker, Evidence, Judgement, checker
 from core.engine.check.entailment.model import chances_from
 from core.evals.claims import Labelled, read_claims, sample, score
@@ -59,6 +59,7 @@ def _plain(name: str, rows: Sequence[Labelled]) -> tuple[float, list[float]]:
         name,
         device="cpu",
         max_length=512,
+        revision=revision_of(name),
         local_files_only=has_weights(name),
         # Weights stored in half precision would run far slower on a CPU.
         model_kwargs={"dtype": "float32"},
