@@ -8,7 +8,7 @@ COPY constraints.txt ./
 ARG TORCH_INDEX_URL
 RUN python -m venv /opt/sourcebook \
     && pip install -c constraints.txt --no-deps torch \
-       --index-url "${TORCH_INDEX_URL:?must be the index of PyTorch CPU builds, see docs/deploying.md}"
+       --index-url "${TORCH_INDEX_URL:-https://download.pytorch.org/whl/cpu}"
 
 COPY pyproject.toml README.md Home.py .env.example ./
 COPY .streamlit/config.toml .streamlit/
@@ -39,8 +39,7 @@ USER 10001
 WORKDIR /home/sourcebook
 VOLUME ["/var/lib/sourcebook", "/var/cache/sourcebook"]
 EXPOSE 8501
-# The first start downloads and converts the local models.
-HEALTHCHECK --interval=15s --timeout=10s --start-period=15m \
+HEALTHCHECK --interval=15s --timeout=10s --start-period=3m \
     CMD ["python", "-c", "import http.client as h, sys; c = h.HTTPConnection('127.0.0.1', 8501); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["sourcebook"]
 CMD ["serve", "--host", "0.0.0.0"]

@@ -7,22 +7,51 @@
 Standard library only, in syntax that old Pythons can parse, so that they reach the version check.
 """
 
+import os
+import subprocess
 import sys
 
-if sys.version_info < (3, 11):
+# The pinned packages have wheels for these.
+OLDEST, NEWEST = (3, 11), (3, 14)
+
+
+def works(command):
+    # type: (list[Any]) -> bool
+    try:
+        subprocess.check_output(command, stderr=subprocess.STDOUT)
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    return True
+
+
+def become(command):
+    # type: (list[Any]) -> NoReturn
+    """Replace this process, so that signals and the exit status are the command's own."""
+    if sys.platform == "win32":
+        import signal
+
+        signal.signal(signal.SIGINT, lambda *_: None)  # The command gets Ctrl+C too.
+        sys.exit(subprocess.call(command))
+    os.execvp(command[0], command)
+
+
+if not OLDEST <= sys.version_info[:2] <= NEWEST:
+    for minor in range(NEWEST[1], OLDEST[1] - 1, -1):
+        other = ["py", "-3.%d" % minor] if sys.platform == "win32" else ["python3.%d" % minor]
+        # A version manager leaves commands on PATH for Pythons that it will not run.
+        if works(other + ["-c", "import sys; sys.exit(sys.version_info[1] != %d)" % minor]):
+            become(other + sys.argv)
     sys.exit(
-        "Sourcebook needs Python 3.11 or newer, and this is Python %d.%d. "
-        "Install a newer one and run this file with it." % sys.version_info[:2]
+        "Sourcebook needs Python %d.%d to %d.%d, and this is Python %d.%d. Install one of those "
+        "so that it is on PATH, and run this again." % (OLDEST + NEWEST + sys.version_info[:2])
     )
 
+import ast
 import contextlib
 import hashlib
-import os
 import shutil
-import signal
-import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
@@ -34,6 +63,47 @@ LOCK = VENV / "run.lock"
 INSTALLING = VENV / "installing"
 INSTALLED = VENV / "installed"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+PIP = [PYTHON, "-m", "pip"]
+# PyTorch's usual Linux build brings several GB of CUDA libraries.
+TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+
+# uv reads none of pip's settings, so each is passed on. With one that is not here, pip installs.
+UV_VARIABLES = {
+    "index-url": "UV_INDEX_URL",
+    "extra-index-url": "UV_EXTRA_INDEX_URL",
+    "trusted-host": "UV_INSECURE_HOST",
+    "cert": "SSL_CERT_FILE",
+    "client-cert": "SSL_CLIENT_CERT",
+    "timeout": "UV_HTTP_TIMEOUT",
+    "default-timeout": "UV_HTTP_TIMEOUT",
+    "retries": "UV_HTTP_RETRIES",
+}
+UV_FLAGS = ("find-links", "constraint")
+UV_SWITCHES = {"no-index": "--no-index", "no-cache-dir": "--no-cache"}
+NOTHING_TO_UV = (
+    "break-system-packages",
+    "cache-dir",
+    "disable-pip-version-check",
+    "no-input",
+    "progress-bar",
+    "quiet",
+    "require-virtualenv",
+    "root-user-action",
+)
+
+# Runs beside the installer, with only the hub's client. The server later waits for the same files.
+DOWNLOAD_MODELS = """
+import os, pathlib, re, sys, tomllib
+from huggingface_hub import hf_hub_download
+saved = pathlib.Path(sys.argv[1]).read_text(errors="replace") if os.path.isfile(sys.argv[1]) else ""
+chosen = {name for name, value in os.environ.items() if value}
+chosen.update(re.findall(r"(?m)^\\s*(?:export +)?(\\w+) *= *\\S", saved))
+for name, pin in tomllib.loads(pathlib.Path("data/models.toml").read_text()).items():
+    if "early_unless" in pin and chosen.isdisjoint(pin["early_unless"]):
+        for file in pin["files"]:
+            hf_hub_download(pin.get("repository", name), file, revision=pin["revision"])
+"""
+COMPILE = "import compileall, os, sys; os.nice(19); compileall.compile_dir(sys.argv[1], quiet=2)"
 
 
 def main(arguments):
@@ -51,7 +121,7 @@ def main(arguments):
         arguments = ["--help"]
     elif not names_command(arguments):
         arguments = ["serve"] + arguments
-    install("app")
+    install("app", serving=arguments[0] == "serve")
     become([PYTHON, "-P", "-m", "sourcebook"] + arguments)
 
 
@@ -64,8 +134,8 @@ def names_command(arguments):
     )
 
 
-def install(kind):
-    # type: (str) -> None
+def install(kind, serving=False):
+    # type: (str, bool) -> None
     """Bring .venv up to date. `kind` is "app", or "dev" for the test tools as well."""
     if is_installed(kind):
         return
@@ -74,31 +144,127 @@ def install(kind):
         if is_installed(kind):
             return
         # A package that was cut off half-way can look whole to pip.
-        fresh = INSTALLING.exists() or not works([PYTHON, "-m", "pip", "--version"])
+        fresh = INSTALLING.exists() or not works(PIP + ["--version"])
         INSTALLING.touch()
         INSTALLED.unlink(missing_ok=True)
-        say("Installing Sourcebook's packages in {}. This takes a few minutes.".format(VENV))
+        say("Installing Sourcebook's packages in {}.".format(VENV))
         if fresh:
             create_venv(lock)
-        pip = [PYTHON, "-m", "pip", "install", "--constraint", CONSTRAINTS.name]
-        if not sys.dont_write_bytecode:
-            pip.append("--no-compile")  # Halves the time; what is used is compiled on import.
-        steps = [["--editable", ".[dev]" if kind == "dev" else "."]]
-        if os.environ.get("TORCH_INDEX_URL"):
-            steps.insert(0, ["--no-deps", "--index-url", os.environ["TORCH_INDEX_URL"], "torch"])
-        elif fresh and sys.platform == "linux":
-            say(
-                "On Linux, PyTorch's usual build brings several GB of CUDA libraries that are not "
-                "needed. To skip them, set TORCH_INDEX_URL: see docs/hosting.md."
-            )
-        for step in steps:
-            status = call(pip + step, lock)
-            if status == 1:  # pip gave up in good order.
-                INSTALLING.unlink()
-            if status != 0:
-                sys.exit("The packages could not be installed; pip's message is above.")
+        installer = Installer(lock)
+        if fresh and serving and installer.uv:
+            download_models(installer)
+        # What is used is compiled on import, unless Python is told not to keep the result.
+        later = serving and sys.platform != "win32"
+        installer.compiles = sys.dont_write_bytecode and not later
+        project = ["--editable", ".[dev]" if kind == "dev" else "."]
+        if not (install_torch(installer) and installer.install(project)):
+            INSTALLING.unlink()  # It gave up in good order.
+            sys.exit("The packages could not be installed; pip's message is above.")
         INSTALLED.write_text(fingerprint(kind))
         INSTALLING.unlink()
+        if sys.dont_write_bytecode and later:
+            start([PYTHON, "-c", COMPILE, VENV / "lib"], start_new_session=True)
+
+
+class Installer:
+    """uv, which is several times as quick, with pip's settings; else pip."""
+
+    def __init__(self, lock):
+        # type: (IO[str]) -> None
+        self.lock, self.compiles = lock, False
+        self.settings = pip_settings()
+        known = set(UV_VARIABLES).union(UV_FLAGS, UV_SWITCHES, NOTHING_TO_UV)
+        is_pinned = any(line.startswith("uv==") for line in CONSTRAINTS.read_text().splitlines())
+        self.uv = is_pinned and known.issuperset(self.settings) and self._pip(["--quiet", "uv"])
+
+    def install(self, arguments, pip_only=()):
+        # type: (list[Any], Sequence[str]) -> bool
+        if self.uv:
+            if self._uv(arguments):
+                return True
+            say("uv could not do that. Trying pip.")
+        return self._pip(arguments + list(pip_only))
+
+    def _pip(self, arguments):
+        # type: (list[Any]) -> bool
+        compiling = "--compile" if self.compiles else "--no-compile"
+        return self._run(PIP + ["install", compiling] + arguments, dict(os.environ))
+
+    def _uv(self, arguments):
+        # type: (list[Any]) -> bool
+        command = [PYTHON, "-m", "uv", "pip", "install", "--python", PYTHON, "--no-config"]
+        # Like pip, take the best version that any index has, and trust the system's certificates.
+        command += ["--index-strategy", "unsafe-best-match", "--system-certs"]
+        command += ["--compile-bytecode"] * self.compiles
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("UV_") or name == "UV_CACHE_DIR"
+        }
+        for name, value in self.settings.items():
+            if name in UV_VARIABLES:  # Unlike a flag, a variable keeps a password out of `ps`.
+                environment[UV_VARIABLES[name]] = " ".join(value.split())
+            elif name in UV_FLAGS:
+                command += ["--{}={}".format(name, each) for each in value.split()]
+            elif name in UV_SWITCHES:
+                command.append(UV_SWITCHES[name])
+        return self._run(command + arguments, environment)
+
+    def _run(self, command, environment):
+        # type: (list[Any], dict[str, str]) -> bool
+        status = call(command + ["--constraint", CONSTRAINTS.name], self.lock, environment)
+        if status not in (0, 1, 2):
+            sys.exit("The installer was cut off. Run this again.")
+        return status == 0
+
+
+def pip_settings():
+    # type: () -> dict[str, str]
+    """What `pip install` takes from its configuration files and PIP_ variables."""
+    listing = subprocess.run(PIP + ["config", "list"], capture_output=True, text=True, cwd=ROOT)
+    settings = {}
+    for section in ("global.", "install.", ":env:."):
+        for line in listing.stdout.splitlines():
+            if line.startswith(section):
+                name, _, value = line.removeprefix(section).partition("=")
+                settings[name] = ast.literal_eval(value)
+    settings.pop("config-file", None)
+    if settings.get("no-index", "").lower() in ("0", "false", "no", "off"):
+        del settings["no-index"]
+    return {name: value for name, value in settings.items() if value}
+
+
+def install_torch(installer):
+    # type: (Installer) -> bool
+    """Put the right build of PyTorch in place, where that is not the one that pip would take."""
+    chosen = os.environ.get("TORCH_INDEX_URL")
+    if chosen:
+        return chosen == "none" or installer.install(["--no-deps", "--index-url", chosen, "torch"])
+    if sys.platform != "linux" or shutil.which("nvidia-smi"):
+        return True
+    if installer.settings.keys() & {"index-url", "extra-index-url", "find-links", "no-index"}:
+        say(
+            "PyTorch comes from the package source that pip is set to. If that brings several GB "
+            "of CUDA libraries, which are not needed, see TORCH_INDEX_URL in docs/hosting.md."
+        )
+    elif not installer.install(
+        ["--no-deps", "--index-url", TORCH_CPU_INDEX, "torch"], pip_only=["--retries", "1"]
+    ):
+        say(
+            "PyTorch's index of CPU builds is out of reach, so its usual build is installed. "
+            "That works the same, and is several GB larger."
+        )
+    return True
+
+
+def download_models(installer):
+    # type: (Installer) -> None
+    """Start on the default models. What fails here is tried again, and reported, by the server."""
+    client = VENV / "hub-client"
+    if installer.install(["--quiet", "--target", client, "huggingface-hub"]):
+        variables = {"PYTHONPATH": str(client), "HF_HUB_DISABLE_TELEMETRY": "1"}
+        saved = Path.cwd() / ".env"
+        start([PYTHON, "-S", "-P", "-c", DOWNLOAD_MODELS, saved], env=os.environ | variables)
 
 
 def is_installed(kind):
@@ -183,31 +349,26 @@ def is_debian():
     return platform.freedesktop_os_release().get("ID") == "debian"
 
 
-def call(command, lock=None):
-    # type: (list[Any], IO[str] | None) -> int
+def call(command, lock=None, environment=None):
+    # type: (list[Any], IO[str] | None, dict[str, str] | None) -> int
     """Run a set-up step. Standard output is kept for the command's own result."""
     # The child shares the lock, since it would go on installing if this process were killed.
     shared = [lock.fileno()] if lock and sys.platform != "win32" else []
     return subprocess.call(
-        command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr, pass_fds=shared
+        command,
+        cwd=ROOT,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=sys.stderr,
+        pass_fds=shared,
     )
 
 
-def works(command):
-    # type: (list[Any]) -> bool
-    try:
-        return subprocess.run(command, capture_output=True).returncode == 0
-    except OSError:
-        return False
-
-
-def become(command):
-    # type: (list[Any]) -> NoReturn
-    """Replace this process, so that signals and the exit status are the command's own."""
-    if sys.platform == "win32":
-        signal.signal(signal.SIGINT, lambda *_: None)  # The command gets Ctrl+C too.
-        sys.exit(subprocess.call(command))
-    os.execv(command[0], command)
+def start(command, **options):
+    # type: (list[Any], **Any) -> None
+    """Run something behind that nobody waits for."""
+    nowhere = subprocess.DEVNULL
+    subprocess.Popen(command, cwd=ROOT, stdin=nowhere, stdout=nowhere, stderr=nowhere, **options)
 
 
 def say(message):
