@@ -15,7 +15,7 @@ from core.cli.output import progress_bars
     type=click.Choice(
         [
             *("search", "retrieval", "keywords", "scale", "pdfs", "reading", "reach"),
-            *("answers", "claims", "load"),
+            *("answers", "claims", "load", "start"),
         ]
     ),
     default="search",
@@ -42,7 +42,7 @@ from core.cli.output import progress_bars
 @click.option(
     "--against",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Another checkout of Sourcebook, as the peer of `reading`.",
+    help="Another checkout of Sourcebook, as the peer of `reading` or `start`.",
 )
 @shared_options
 @pass_options

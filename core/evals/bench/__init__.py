@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core.app import App
 from core.errors import BadInput
-from core.evals.bench import answers, keyword_engines, load, reach, reading, scale, search
+from core.evals.bench import answers, keyword_engines, load, reach, reading, scale, search, start
 from core.evals.bench.claims_speed import measure_speed
 from core.evals.bench.run import Figures, Run
 from core.evals.cases import SHIPPED
@@ -47,12 +47,14 @@ def bench(
     against: Path | None = None,
 ) -> Figures:
     """The user's own library, database and language model are never touched."""
-    if suite != "load" and data is None:
+    if suite not in ("load", "start") and data is None:
         raise BadInput(f"`bench {suite}` needs a test set: give --data.")
     if suite != "load" and parts:
         raise BadInput("Only `bench load` has parts.")
-    if suite != "reading" and against:
-        raise BadInput("Only `bench reading` runs against another checkout.")
+    if suite not in ("reading", "start") and against:
+        raise BadInput(f"`bench {suite}` does not run against another checkout.")
+    if suite == "start":
+        return _rounded(start.measure(against, progress))
     if suite == "reading" and data:
         return _rounded(reading.measure(data, against, progress))
     with tempfile.TemporaryDirectory(prefix="sourcebook-bench-") as folder:

@@ -34,6 +34,15 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def is_healthy(port: int) -> bool:
+    try:
+        with closing(HTTPConnection("127.0.0.1", port, timeout=5)) as connection:
+            connection.request("GET", "/healthz")
+            return connection.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False
+
+
 class Running:
     """A command that runs until it is stopped. Changes to `env` apply at the next start."""
 
@@ -104,12 +113,7 @@ class Server(Running):
         super().__init__(env, "serve", "--port", str(self.port))
 
     def is_ready(self) -> bool:
-        try:
-            with closing(HTTPConnection("127.0.0.1", self.port, timeout=5)) as connection:
-                connection.request("GET", "/healthz")
-                return connection.getresponse().status == 200
-        except (OSError, HTTPException):
-            return False
+        return is_healthy(self.port)
 
 
 class Worker(Running):
