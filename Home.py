@@ -1,5 +1,6 @@
 """Sign-in and navigation. Streamlit runs this before the chosen page on every rerun."""
 
+from core.ui.ask.threads import thread_list
 from core.ui.shell import frame, navigation
 from core.ui.shell.session import signed_in_user
 from core.ui.shell.sign_in import sign_in_page
@@ -12,5 +13,5 @@ with errors_shown():
     if user is None:
         sign_in_page()
     else:
-        frame.sidebar(user)
+        frame.sidebar(user, thread_list)
         page.run()

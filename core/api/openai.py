@@ -23,7 +23,7 @@ _MOST_EXCHANGES = 20
 _PASSED_ON = {"scope", "collection", "documents", "web", "strict", "thread_id"}
 _LONGEST_EARLIER_TEXT = 8000
 
-router = APIRouter(tags=["openai"])
+v1_router = APIRouter(tags=["openai"])
 
 SERVER_SENT = "text/event-stream"
 KEEP_ALIVE_SECONDS = 10.0
@@ -172,19 +172,19 @@ class ModelList(BaseModel):
     data: list[OfferedModel]
 
 
-@router.get("/models")
+@v1_router.get("/models")
 async def list_models() -> ModelList:
     return ModelList(data=[OfferedModel()])
 
 
-@router.get("/models/{model_id}")
+@v1_router.get("/models/{model_id}")
 async def read_model(model_id: str) -> OfferedModel:
     if model_id != MODEL:
         raise NotFound(f"There is no model named '{model_id[:100]}'. Use '{MODEL}'.")
     return OfferedModel()
 
 
-@router.post(
+@v1_router.post(
     "/chat/completions",
     response_model=Completion,
     responses={

@@ -1,26 +1,14 @@
 """The FastAPI application, and the paths that it takes over from Streamlit."""
 
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from starlette.routing import Route
 
-from core.api import (
-    chat,
-    check,
-    deletion,
-    digests,
-    evaluation,
-    explain,
-    exports,
-    library,
-    openai,
-    people,
-    profile,
-    research,
-    session,
-    sharing,
-    usage,
-)
+from core.api import digests, openai, session, sharing
 from core.api.documenting import complete_document
 from core.api.errors import ErrorReply, handle_errors, refuse_other_methods
 from core.api.limits import BodyLimit
@@ -45,14 +33,13 @@ def create_api(app: App) -> FastAPI:
     # The scheme is only declared here, for the OpenAPI document; the guard enforces it.
     shared = [Depends(HTTPBearer(auto_error=False)), Depends(refuse_other_methods)]
     guarded = APIRouter(prefix="/api", dependencies=shared)
-    for subject in (
-        *(chat, research, exports, explain, check, library, profile, evaluation),
-        *(people, sharing, digests, usage, deletion),
-    ):
-        guarded.include_router(subject.router)
+    # Each module's `router` is found here, so that a new one is guarded without being listed.
+    for module in iter_modules([str(Path(__file__).parent)], f"{__package__}."):
+        if router := getattr(import_module(module.name), "router", None):
+            guarded.include_router(router)
     api.include_router(guarded)
-    api.include_router(openai.router, prefix="/v1", dependencies=shared)
-    for router in (session.router, sharing.open_router, digests.open_router):
+    api.include_router(openai.v1_router, prefix="/v1", dependencies=shared)
+    for router in (session.open_router, sharing.open_router, digests.open_router):
         api.include_router(router)
     complete_document(api, Chunk)
     return api

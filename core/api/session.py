@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from core.api.common import Body, Sourcebook, wait_for
 from core.errors import Unavailable
 
-router = APIRouter(tags=["open"])
+open_router = APIRouter(tags=["open"])
 
 
 class Ticket(Body):
@@ -17,8 +17,8 @@ class SignedIn(BaseModel):
     user: str | None
 
 
-@router.head("/healthz", include_in_schema=False)
-@router.get("/healthz")
+@open_router.head("/healthz", include_in_schema=False)
+@open_router.get("/healthz")
 async def health(app: Sourcebook) -> dict[str, str]:
     """200 when ready to answer."""
     if not await wait_for(app.healthy):
@@ -26,7 +26,7 @@ async def health(app: Sourcebook) -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/auth/session")
+@open_router.get("/auth/session")
 def read_session(app: Sourcebook, request: Request, response: Response) -> SignedIn:
     """Whom the cookie signs in, if anyone. Open pages ask, and close when their session ends."""
     user = app.accounts.user_for_cookie(request.cookies.get(app.accounts.cookie_name))
@@ -34,7 +34,7 @@ def read_session(app: Sourcebook, request: Request, response: Response) -> Signe
     return SignedIn(user=user.name if user else None)
 
 
-@router.post("/auth/session", status_code=204)
+@open_router.post("/auth/session", status_code=204)
 def open_session(body: Ticket, app: Sourcebook, request: Request, response: Response) -> None:
     """Trade the sign-in page's one-time ticket for the session cookie."""
     cookie = app.accounts.open_session(body.ticket)
@@ -50,7 +50,7 @@ def open_session(body: Ticket, app: Sourcebook, request: Request, response: Resp
     )
 
 
-@router.post("/auth/sign-out", status_code=204)
+@open_router.post("/auth/sign-out", status_code=204)
 def sign_out(app: Sourcebook, request: Request, response: Response) -> None:
     app.accounts.sign_out(request.cookies.get(app.accounts.cookie_name))
     response.delete_cookie(app.accounts.cookie_name, httponly=True, samesite="lax")

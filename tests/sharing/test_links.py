@@ -10,13 +10,16 @@ from lxml import html
 from core.api.guard import Guard
 from core.api.routes import create_api
 from core.cli import run
+from core.engine.citations.markers import literal
 from core.errors import Conflict, NotFound, Unavailable
 from core.store import threads
 from core.types import Answer, EvidenceSpan, Notice, Passage, Search, Step, Usage
 from core.types.explain import ExplainConfig
+from tests import researching
 from tests.explain.scripted import RICH, Script
 from tests.library import ask, stock
 from tests.reports import TABLE, checked, report
+from tests.servers.models import Scripted
 from tests.team import add_member
 
 
@@ -63,6 +66,37 @@ def test_a_page_shows_the_cited_passages_and_nothing_else(app, owner):
         assert public in shown
     bridge, fares = sorted(opened_by_citations(shown), reverse=True)
     assert "Work began in 1929" in bridge and "An adult ticket costs 12 crowns" in fares
+
+
+def test_a_shared_report_keeps_its_warnings_and_only_an_export_names_the_cap(
+    open_app, model, tmp_path
+):
+    app = open_app(**model.env("openai"), RESEARCH_MAX_USD="0.00123")
+    owner = app.accounts.owner()
+    stock(app, tmp_path / "files")
+    researching.script(
+        model, finding=lambda request: Scripted(researching.copied(request), cut_off=True)
+    )
+    made = researching.report(app)
+    assert {"cap", "cut_off"} <= set(made.notice_codes)
+
+    shown = page(app, app.sharing.share_thread(owner, made.thread_id))
+    assert "is cut off" in shown and "stopped at a cap" in shown and "0.00123" not in shown
+    assert "0.00123" in app.exports.thread(owner, made.thread_id, "html").data.decode()
+
+
+def test_an_earlier_version_s_report_is_shared_without_the_cap_in_its_text(app, owner):
+    cap = "The search stopped at the spending cap of $7.77 (RESEARCH_MAX_USD), so the report rests."
+    answer = report().model_copy(deep=True)
+    answer.text += f"\n- {literal(cap)}"
+    save(app, owner, answer)
+    stored = json.dumps([cap, "A part of the report is cut off at the model's output limit."])
+    app.context.db.run(
+        "update turns set answer = jsonb_set(answer - 'notice_codes', '{notices}', %s::jsonb)",
+        stored,
+    )
+    shown = page(app, app.sharing.share_thread(owner, "t"))
+    assert "is cut off" in shown and "stopped at a cap" in shown and "7.77" not in shown
 
 
 def test_a_table_names_only_the_documents_that_it_cites(app, owner):

@@ -9,8 +9,7 @@ from core.app.prose import inline_text
 from core.types import Claim, Source
 from core.ui.answer.working import render_working
 from core.ui.shell.markup import button, icon, join, new_tab_link, tag
-
-RATES_PATH = "claim-check"
+from core.ui.shell.navigation import RATES_PATH
 
 _LOOKS = {
     "supported": ("check", "success"),

@@ -5,11 +5,12 @@ import streamlit as st
 from core.app import running_app
 from core.errors import PasswordNeeded, SourcebookError
 from core.types import User
-from core.ui.answer.marks import RATES_PATH, asked_review
+from core.ui.answer.marks import asked_review
 from core.ui.ask.composer import second_opinion_toggle
 from core.ui.check.report import render_report, render_report_actions
 from core.ui.check.runs import CheckRequest, CheckRun, find_check, start_check
 from core.ui.shell.markup import new_tab_link, tag
+from core.ui.shell.navigation import RATES_PATH
 from core.ui.shell.session import require_user
 from core.ui.shell.widgets import clickable, notice, show, working
 

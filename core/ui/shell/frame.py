@@ -1,10 +1,11 @@
 """What surrounds every page: styles, scripts and the sidebar."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from core.app import running_app
 from core.types import User
-from core.ui.ask.threads import thread_list
 from core.ui.shell.markup import button, icon, tag
 from core.ui.shell.navigation import menu
 from core.ui.shell.widgets import asset, show
@@ -35,7 +36,7 @@ def dress(title: str) -> None:
     _page_script(key="page-script")
 
 
-def sidebar(user: User) -> None:
+def sidebar(user: User, thread_list: Callable[[], None]) -> None:
     st.logo(_LOGO, size="large")
     with st.sidebar:
         menu(user, running_app().chat.new_thread_id())

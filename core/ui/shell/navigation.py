@@ -9,7 +9,6 @@ from streamlit.navigation.page import Page
 from core.app import running_app
 from core.config import ROOT
 from core.types import User
-from core.ui.answer.marks import RATES_PATH
 
 _PAGES = ROOT / "pages"
 HOME = _PAGES / "home.py"
@@ -23,6 +22,7 @@ PROFILE = _PAGES / "profile.py"
 DIGESTS = _PAGES / "digests.py"
 USAGE = _PAGES / "usage.py"
 SETTINGS = _PAGES / "settings.py"
+RATES_PATH = "claim-check"
 _RATES = _PAGES / "claim_check.py"
 _MENU = {
     HOME: ("Home", "home"),
