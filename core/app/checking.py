@@ -11,7 +11,7 @@ from core.engine.citations.markers import fence_after, split_claims
 from core.engine.citations.replies import clean_reply
 from core.errors import BadInput, Unreadable
 from core.jobs.context import Context
-from core.llm import Model, total_usage
+from core.llm import total_usage
 from core.store import jobs
 from core.store.database import storable
 from core.types import CheckReport, Claim, Notice, Passage, PassageRef, Source, User, coded
@@ -52,11 +52,7 @@ class Checking:
     ) -> CheckReport:
         """Sources are numbered in their order, which is what a [2] in the text refers to."""
         from core.engine.check import checker
-        from core.engine.check.judge.second_opinion import (
-            is_wanted,
-            judges_every_claim,
-            with_second_opinions,
-        )
+        from core.engine.check.judge.second_opinion import Judge, is_wanted, with_second_opinions
         from core.engine.check.verify import Verifier
         from core.engine.citations.revise import with_mended_citations
 
@@ -74,10 +70,8 @@ class Checking:
         claims = Verifier(checker(settings), numbered).check_all(text, claims)
         notices: list[Notice] = []
         if is_wanted(settings, second_opinion):
-            judge = Model(settings, "strong", None, self._core.meter(user.id, run_id, "check"))
-            claims, faults = with_second_opinions(
-                text, claims, numbered, judge, judges_every_claim(settings)
-            )
+            judge = Judge(settings, self._core.meter(user.id, run_id, "check"))
+            claims, faults = with_second_opinions(text, claims, numbered, judge)
             notices = coded("second_opinion", faults)
         elif second_opinion:
             words = "A second opinion needs a language model, and none is set up."

@@ -6,8 +6,7 @@ import pytest
 
 from core.config import parse_settings
 from core.engine.check.judge.judged_sums import working_for
-from core.engine.check.judge.second_opinion import is_wanted, with_second_opinions
-from core.llm import Model
+from core.engine.check.judge.second_opinion import Judge, is_wanted, with_second_opinions
 from core.types import Claim, Passage, Source
 from tests.servers.models import prompt_of
 
@@ -36,8 +35,8 @@ def test_who_judges(model, provider, more, asked, wanted):
 
 def judged(model, claims, text=SALES):
     source = Source(n=1, name="a", title="", passages=[Passage(text=text)])
-    judge = Model(parse_settings(model.env()), "strong")
-    return with_second_opinions("", claims, [source], judge, every=True)
+    judge = Judge(parse_settings(model.env() | {"CHECK_JUDGE": "model"}))
+    return with_second_opinions("", claims, [source], judge)
 
 
 def test_one_call_judges_all_that_code_left_open_and_opens_the_quoted_sentence(model):

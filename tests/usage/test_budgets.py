@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from core.engine.check.judge.second_opinion import with_second_opinions
+from core.engine.check.judge.second_opinion import Judge, with_second_opinions
 from core.errors import BudgetHeld, BudgetSpent, Conflict, Forbidden
 from core.evals.evaluation import Evaluation
 from core.llm import Model
@@ -137,7 +137,8 @@ def test_with_the_budget_spent_no_workflow_calls_a_model(open_app, model, tmp_pa
     source = Source(n=1, name="ferry", title="Ferry", passages=[Passage(text=FERRY)])
     spans = [EvidenceSpan(n=1, index=0, start=0, end=len(FERRY))]
     claim = Claim(text="Bikes ride free.", verdict="unsupported", uncertain=True, spans=spans)
-    claims, [notice] = with_second_opinions(claim.text, [claim], [source], model_of(app, owner))
+    judge = Judge(app.settings(), app.context.meter(owner.id, None, "ask"))
+    claims, [notice] = with_second_opinions(claim.text, [claim], [source], judge)
     assert claims == [claim] and "daily budget" in notice
 
     cv = tmp_path / "cv"

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from core.engine.check.judge.second_opinion import with_second_opinions
+from core.engine.check.judge.second_opinion import Judge, with_second_opinions
 from core.errors import BadInput, NotFound
-from core.llm import Model
 from core.types import Claim, EvidenceSpan, Passage, Question, Source
 from tests.library import BRIDGE, FERRY, ask, events_of, stock
 from tests.servers.models import prompt_of
@@ -126,7 +125,7 @@ def test_a_second_opinion_counts_only_with_a_real_quotation(
     doubtful = Claim(text=claim, citations=[1], verdict="unsupported", uncertain=True, spans=spans)
     sure = doubtful.model_copy(update={"uncertain": False})
     model.reply(json.dumps({"verdict": verdict, "quote": quote}))
-    judge = Model(app.settings(), "strong")
+    judge = Judge(app.settings().model_copy(update={"check_judge": "local"}))
     (revised, untouched), _ = with_second_opinions(claim, [doubtful, sure], [source], judge)
     assert (revised.verdict, untouched, len(model.calls)) == (outcome, sure, 1)
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from core.encoders.runtime import cores
-from core.engine.check.judge.second_opinion import is_open, with_second_opinions
+from core.engine.check.judge.second_opinion import Judge, with_second_opinions
 from core.engine.check.verify import Verifier
 from core.engine.citations.claims import claims_in, has_grown
 from core.engine.citations.ledger import Ledger
@@ -17,7 +17,6 @@ from core.engine.citations.revise import with_mended_citations, without
 from core.engine.walk.outcome import updated
 from core.engine.walk.tools import Tools
 from core.jobs.steps import Pool
-from core.llm import Model
 from core.types import (
     Answer,
     Claim,
@@ -111,7 +110,7 @@ def checked(written: Answer, ledger: Ledger, tools: Tools, *, announce: bool = T
     emit = tools.emit if announce and not tools.strict else unspoken(tools.emit)
     steps, verifier, judge = tools.steps, tools.verifier(ledger.sources), tools.judge
     found = steps.run("check", Checked, _check, written, verifier, emit)
-    if judge and any(is_open(claim, tools.judges_all) for claim in found.claims):
+    if judge and any(map(judge.has_a_say, found.claims)):
         ask_again = partial(_second_opinions, written.text, found.claims, ledger, judge, tools)
         found = steps.run("second opinion", Checked, ask_again)
     text, claims = with_mended_citations(written.text, found.claims)
@@ -145,8 +144,8 @@ def _check(written: Answer, verifier: Verifier, emit: Emit) -> Checked:
 
 
 def _second_opinions(
-    text: str, claims: list[Claim], ledger: Ledger, judge: Model, tools: Tools
+    text: str, claims: list[Claim], ledger: Ledger, judge: Judge, tools: Tools
 ) -> Checked:
     tools.emit(Status(text=f"Asking {judge.name} for a second opinion"))
-    claims, notices = with_second_opinions(text, claims, ledger.sources, judge, tools.judges_all)
+    claims, notices = with_second_opinions(text, claims, ledger.sources, judge)
     return Checked(claims=claims, notices=coded("second_opinion", notices))

@@ -7,7 +7,7 @@ from typing import Literal
 from core.config import Settings
 from core.encoders import Embedder, PairScorer, SpanReader, embedder, pair_scorer, span_reader
 from core.engine.check import Checker, checker
-from core.engine.check.judge.second_opinion import is_wanted, judges_every_claim
+from core.engine.check.judge.second_opinion import Judge, is_wanted
 from core.engine.check.verify import Verifier
 from core.errors import NotFound
 from core.jobs.context import Context
@@ -40,8 +40,8 @@ class Tools:
     documents: Sequence[int] | None
     writer: Model | None
     small: Model | None
-    # The model that gives second opinions, if they are wanted.
-    judge: Model | None
+    # None unless second opinions are wanted.
+    judge: Judge | None
     strict: bool
 
     @property
@@ -51,11 +51,6 @@ class Tools:
     @property
     def checker(self) -> Checker:
         return checker(self.settings)
-
-    @property
-    def judges_all(self) -> bool:
-        """Whether `judge` sees every claim that code left open, or only the close calls."""
-        return judges_every_claim(self.settings)
 
     @property
     def reranks(self) -> bool:
@@ -114,6 +109,6 @@ def tools_for(
         documents=chosen,
         writer=Model(settings, "mid", question.model, meter) if has_model else None,
         small=Model(settings, "small", None, meter) if has_model else None,
-        judge=Model(settings, "strong", None, meter) if is_judged else None,
+        judge=Judge(settings, meter) if is_judged else None,
         strict=settings.check_strict if question.strict is None else question.strict,
     )

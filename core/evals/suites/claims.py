@@ -8,12 +8,11 @@ import numpy as np
 from core.engine.check import checker
 from core.engine.check.entailment.model import refitted_path, save_parameters
 from core.engine.check.judge.rulings import RULING_TOKENS
-from core.engine.check.judge.second_opinion import MOST_READ, with_second_opinions
+from core.engine.check.judge.second_opinion import MOST_READ, Judge, with_second_opinions
 from core.engine.check.verify import judged as with_judgement
 from core.evals import claims, claims_changes
 from core.evals.metrics import interval
 from core.evals.suites.base import Loaded, Suite, fingerprint
-from core.llm import Model
 from core.types import Answer, Claim, Estimate, Passage, PassageRef, Source, Verdict
 from core.types.evaluation import Case, CaseRow, Figure, Metric, Run, Transcript, Variant
 
@@ -48,7 +47,8 @@ class ClaimsSuite(Suite):
         self._rows = claims.sample(rows, size) if size else rows
         self._judge = None
         if self.trial.request.model_judges:
-            self._judge = Model(self.trial.settings, "strong", None, self.trial.meter)
+            self._judge = Judge(self.trial.settings, self.trial.meter)
+            self._judge.every_claim = True
         return Loaded(
             dataset=data.name if data else "Model-written claims about fictional sources",
             cases=[_case_of(row) for row in self._rows],
@@ -84,7 +84,7 @@ class ClaimsSuite(Suite):
         claim = with_judgement(claim, self._judged[index], cited)
         if self._judge:
             given = Source(n=1, name="source", title="", passages=[Passage(text=row.source)])
-            [claim], notices = with_second_opinions(row.claim, [claim], [given], self._judge, True)
+            [claim], notices = with_second_opinions(row.claim, [claim], [given], self._judge)
         right = (claim.verdict == "supported") == row.label
         # They would point into a source that may be cut here.
         claim.spans, claim.operands = [], []

@@ -122,9 +122,7 @@ def _written(
     verifier = tools.verifier(ledger.sources)
     claims = [verifier.check(text, claim) for claim in claims]
     if tools.judge:
-        claims, more = with_second_opinions(
-            text, claims, ledger.sources, tools.judge, tools.judges_all
-        )
+        claims, more = with_second_opinions(text, claims, ledger.sources, tools.judge)
         notices += coded("second_opinion", more)
     return claims
 

@@ -22,7 +22,7 @@ from core.engine.check.verify import text_before
 from core.engine.check.wording import keys
 from core.engine.citations.delimiting import delimited
 from core.errors import ModelFailed
-from core.llm import Message, Model, configured_models, count_prompt
+from core.llm import Message, Meter, Model, configured_models, count_prompt
 from core.prompts import prompt_in
 from core.types import Claim, EvidenceSpan, PassageRef, Source
 
@@ -59,19 +59,25 @@ def is_wanted(settings: Settings, asked: bool | None = None) -> bool:
     return wanted and bool(configured_models(settings))
 
 
-def is_open(claim: Claim, every: bool) -> bool:
-    """Whether the judge has a say. Without `every`, only on close calls."""
-    if claim.refuted or (claim.checked_by in ("repeat", "figures") and not claim.uncertain):
-        return False
-    return every or bool(claim.uncertain and claim.spans)
+class Judge(Model):
+    """The strong tier. It has a say on every claim that code left open, or only on close calls."""
+
+    def __init__(self, settings: Settings, meter: Meter | None = None) -> None:
+        super().__init__(settings, "strong", None, meter)
+        self.every_claim = judges_every_claim(settings)
+
+    def has_a_say(self, claim: Claim) -> bool:
+        if claim.refuted or (claim.checked_by in ("repeat", "figures") and not claim.uncertain):
+            return False
+        return self.every_claim or bool(claim.uncertain and claim.spans)
 
 
 def with_second_opinions(
-    text: str, claims: Sequence[Claim], sources: Sequence[Source], model: Model, every: bool = False
+    text: str, claims: Sequence[Claim], sources: Sequence[Source], model: Judge
 ) -> tuple[list[Claim], list[str]]:
     """The claims, and notices. The local score stays, and so does a verdict that it cannot mend."""
     revised, unproved = list(claims), 0
-    places = [at for at, claim in enumerate(claims) if is_open(claim, every)]
+    places = [at for at, claim in enumerate(claims) if model.has_a_say(claim)]
     if not places:
         return revised, []
     excerpts = Excerpts(sources)
