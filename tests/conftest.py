@@ -1,5 +1,6 @@
 """Fixtures for every test: a private Postgres server, and none of the developer's settings."""
 
+import gc
 import os
 import uuid
 from contextlib import ExitStack, closing
@@ -8,17 +9,27 @@ import psycopg
 import pytest
 
 from core.config import ROOT, SETTING_NAMES, parse_settings
+from core.encoders.runtime import cores
 from core.store import local_postgres
 from core.store.database import Database
 from core.store.migrate import migrate
+from tests import fakes
+from tests.servers.launcher import economise
 from tests.servers.models import ModelServer
+from tests.servers.sourcebook import ENGLISH_ONLY
 from tests.servers.storage import StorageServer
 from tests.servers.web import TavilyServer
 
 # Downloads are shared with the developer's own runs; every other setting is cleared.
 CACHE = {name: os.environ[name] for name in ["SOURCEBOOK_CACHE"] if os.environ.get(name)}
-# The models for other languages take minutes to fetch, so only a live test asks for them.
-CACHE["CHECK_MULTILINGUAL_MODEL"] = "none"
+CACHE |= ENGLISH_ONLY
+# Tests under these paths are about the local models' results, as if marked `real_models`.
+ABOUT_MODELS = (
+    *("encoders/", "engine/", "evals/", "profile/", "retrieval/", "workflows/test_ask"),
+    *("app/test_indexing", "app/test_setup", "cli/test_commands", "data/", "store/", "workflows/"),
+)
+# Each worker has its own Postgres, servers and browser, which take about 3 GB.
+MOST_WORKERS = 4
 SHARED_SERVERS = ("api_model", "site_with_a_model")
 # Long files cannot be split, so they start first and the short ones fill the gaps. On a new machine
 # the first waits minutes for the local models, so the next few are those that need none.
@@ -34,25 +45,53 @@ def pytest_addoption(parser):
     parser.addoption("--live", action="store_true", help="run only the tests marked live")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    """The whole suite runs on several cores, unless `-n` says how many."""
+    asked = config.option
+    whole = config.args_source is pytest.Config.ArgsSource.TESTPATHS and not asked.keyword
+    watched = asked.live or asked.usepdb or asked.capture == "no"
+    if hasattr(config, "workerinput"):
+        asked.loadgroup = True
+        return
+    if whole and not watched and asked.numprocesses is None:
+        asked.numprocesses = min(cores(), MOST_WORKERS)
+    if asked.numprocesses and asked.dist == "no":
+        asked.dist, asked.loadscopereorder = "loadgroup", False
+
+
 def pytest_configure(config):
+    config.addinivalue_line("markers", "real_models: `env` names the real local models, not fakes")
     config.addinivalue_line("markers", "live: slow, or needs a real model; runs only with --live")
     for name in set(SETTING_NAMES) - set(CACHE):
         os.environ.pop(name, None)
     os.environ.update(CACHE)
+    economise()
+    fakes.install()
+
+
+def pytest_collection_finish():
+    # Or each full collection of garbage walks through all that the tests have imported.
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    gc.freeze()
+
+
+def path_of(item):
+    return item.nodeid.partition("::")[0].removeprefix("tests/")
 
 
 def share_out(items):
     """For `--dist loadgroup`: each file stays in one process, as do all that share a server."""
 
-    def name(item):
-        return item.nodeid.partition("::")[0].removeprefix("tests/")
-
     def rank(item):
-        return next((n for n, start in enumerate(SLOWEST) if name(item).startswith(start)), 99)
+        return next((n for n, start in enumerate(SLOWEST) if path_of(item).startswith(start)), 99)
 
     items.sort(key=rank)
     for item in items:
-        group = next((each for each in SHARED_SERVERS if each in item.fixturenames), name(item))
+        group = next((each for each in SHARED_SERVERS if each in item.fixturenames), path_of(item))
         item.add_marker(pytest.mark.xdist_group(group))
 
 
@@ -132,9 +171,15 @@ def db(database_url):
 
 
 @pytest.fixture
-def env(tmp_path_factory, database_url):
+def env(request, tmp_path_factory, database_url):
     home = tmp_path_factory.mktemp("home")
-    return {"SOURCEBOOK_HOME": str(home), "DATABASE_URL": database_url, **CACHE}
+    settings = {"SOURCEBOOK_HOME": str(home), "DATABASE_URL": database_url, **CACHE}
+    marks = {mark.name for mark in request.node.iter_markers()}
+    if marks & {"real_models", "live"} or path_of(request.node).startswith(ABOUT_MODELS):
+        return settings
+    hint = "Those of tests/fakes.py. Mark the test `real_models` if it needs the real ones."
+    request.node.add_report_section("setup", "local models", hint)
+    return settings | fakes.FAKE_MODELS
 
 
 @pytest.fixture
@@ -153,6 +198,12 @@ def app(open_app):
 @pytest.fixture
 def owner(app):
     return app.accounts.owner()
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as opened:
+        yield opened
 
 
 @pytest.fixture

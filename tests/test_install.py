@@ -92,7 +92,7 @@ def test_serve_add_and_ask_work_outside_the_checkout(wheel, tmp_path, monkeypatc
     notes = tmp_path / "bridge.md"
     notes.write_text("# The harbour bridge\n\nThe harbour bridge opened to traffic in 1932.\n")
     try:
-        with sourcebook.Served(env) as served:
+        with sourcebook.Served(env, cold=True) as served:
             assert httpx.get(f"{served.url}/api/threads", trust_env=False).status_code == 401
             with sync_playwright() as playwright:
                 page = launch(playwright).new_page()

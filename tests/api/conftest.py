@@ -1,4 +1,4 @@
-"""One real server for all API tests, with a scripted model."""
+"""One server for all API tests, started as users do, with the real local models."""
 
 from contextlib import closing
 
@@ -26,7 +26,7 @@ def server(tmp_path_factory, new_database, api_model):
         "ACCESS_PASSWORD": PASSWORD,
         "PUBLIC_URL": "https://ask.example.org",
     }
-    with Served(env | api_model.env()) as served:
+    with Served(env | api_model.env(), cold=True) as served:
         yield served
 
 

@@ -17,6 +17,7 @@ from core.api.documenting import NDJSON
 from core.app import App
 from tests.api import fuzzing
 from tests.conftest import CACHE
+from tests.fakes import FAKE_MODELS
 from tests.servers.models import ModelServer
 
 # The server's threads draw random numbers while hypothesis watches for that.
@@ -44,6 +45,7 @@ def _lines(_context, response):
 @pytest.fixture
 def fuzzed(request, tmp_path, new_database):
     env = {"SOURCEBOOK_HOME": str(tmp_path), "DATABASE_URL": new_database(), **CACHE}
+    env |= FAKE_MODELS
     with (
         ModelServer() as model,
         closing(App.open(env | model.env() | fuzzing.SETTINGS)) as app,

@@ -2,18 +2,11 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import bcrypt
 import pytest
 
 from core.errors import BadInput, Conflict, Forbidden, NotFound
 
 HERE = "127.0.0.1"
-
-
-@pytest.fixture(autouse=True)
-def _quick_hashes(monkeypatch):
-    salt = bcrypt.gensalt(4)
-    monkeypatch.setattr(bcrypt, "gensalt", lambda: salt)
 
 
 def cookie_for(app, password):

@@ -1,18 +1,22 @@
-"""Each module gets a real server of its own; each test, a new browser profile."""
+"""One browser for all. A module gets a real server of its own, or shares `site_with_a_model`."""
 
 import threading
 from contextlib import closing
+from functools import cache
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from core.app import App
 from tests.browser.driver import PASSWORD, Visitor, launch
 from tests.browser.writer import Writer
 from tests.servers.sourcebook import Served
 from tests.servers.web import TavilyServer
 
+CLIPBOARD = ["clipboard-read", "clipboard-write"]
 
-@pytest.fixture(scope="module")
+
+@pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
         yield launch(playwright)
@@ -39,13 +43,13 @@ def site(new_database, tmp_path_factory, more_env):
         yield server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def writer():
     with Writer() as server:
         yield server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def harbour_web():
     with TavilyServer() as server:
         server.add("https://ferry.example/times", "Timetable", "The Skerrow ferry leaves at six.")
@@ -57,7 +61,7 @@ def harbour_web():
         yield server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def site_with_a_model(new_database, tmp_path_factory, writer, harbour_web):
     """Modules that make this their `site` share it, and must not count on each other's data."""
     env = writer.env() | harbour_web.env() | {"LLM_MODEL_STRONG": "strong-model"}
@@ -73,25 +77,26 @@ def hold():
     event.set()
 
 
+@pytest.fixture(scope="package")
+def visitor_of(browser):
+    return cache(lambda url: Visitor(browser, url, permissions=CLIPBOARD))
+
+
 @pytest.fixture
-def stranger(browser, site):
-    visitor = Visitor(browser, site.url, permissions=["clipboard-read", "clipboard-write"])
+def stranger(visitor_of, site):
+    visitor = visitor_of(site.url)
     yield visitor
-    visitor.close()
-    assert visitor.outside == []
+    outside = visitor.outside
+    visitor.start_afresh()
+    assert outside == []
     assert "Uncaught app" not in site.output
 
 
-@pytest.fixture(scope="module")
-def session_cookies(browser, site):
-    with closing(Visitor(browser, site.url)) as visitor:
-        visitor.sign_in()
-        assert visitor.outside == []
-        return visitor.context.cookies()
-
-
 @pytest.fixture
-def visitor(stranger, session_cookies):
-    """Signed in, with no page open yet. The module's tests share the session."""
-    stranger.context.add_cookies(session_cookies)
+def visitor(stranger, site):
+    """Signed in, with no page open yet."""
+    with closing(App.open(site.env)) as app:
+        ticket = app.accounts.sign_in("owner", PASSWORD, None)
+    post, origin = stranger.context.request.post, {"Origin": site.url}
+    assert post("/auth/session", data={"ticket": ticket}, headers=origin).ok
     return stranger

@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from playwright.sync_api import APIResponse, Browser, Locator, Page, Playwright, Route, expect
+from playwright.sync_api import APIResponse, Browser, Locator, Page, Playwright, Request, expect
 
 PASSWORD = "correct horse battery"
 QUIET_FLAGS = [
@@ -13,6 +13,12 @@ QUIET_FLAGS = [
     "--disable-sync",
     "--disable-quic",
     "--no-first-run",
+    # With no graphics card, imitating one costs more than drawing without.
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    # Nothing leaves the machine. Playwright's routes could see to that, but turn the cache off.
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
 DESKTOP = {"width": 1360, "height": 900}
 PHONE = {"width": 390, "height": 800}
@@ -29,19 +35,34 @@ def launch(playwright: Playwright) -> Browser:
 
 
 class Visitor:
-    """One person's browser. A request to anywhere but `url` is stopped and kept in `outside`."""
+    """One person's browser. A request to anywhere but `url` is kept in `outside`."""
 
     def __init__(self, browser: Browser, url: str, **options) -> None:
         self.url = url
         self.outside: list[str] = []
-        self.context = browser.new_context(base_url=url, **{"viewport": DESKTOP, **options})
+        options = {"viewport": DESKTOP, "reduced_motion": "reduce", **options}
+        self.context = browser.new_context(base_url=url, **options)
         self.context.set_default_timeout(PATIENCE_MS)
-        self.context.route(lambda address: not address.startswith(f"{url}/"), self._stop)
+        self.context.on("request", self._note)
         self.page: Page = self.context.new_page()
 
-    def _stop(self, route: Route) -> None:
-        self.outside.append(route.request.url)
-        route.abort()
+    def _note(self, request: Request) -> None:
+        if not request.url.removeprefix("blob:").startswith(f"{self.url}/"):
+            self.outside.append(request.url)
+
+    def start_afresh(self) -> None:
+        """Keep only the cache of files, which makes a page's load three times as quick."""
+        used, self.page = self.context.pages, self.context.new_page()
+        for page in used:
+            page.close()
+        self.context.unroute_all()
+        self.context.set_offline(False)
+        self.context.clear_cookies()
+        devtools = self.context.new_cdp_session(self.page)
+        stored = {"origin": self.url, "storageTypes": "local_storage,indexeddb"}
+        devtools.send("Storage.clearDataForOrigin", stored)
+        devtools.detach()
+        self.outside = []
 
     def close(self) -> None:
         self.context.close()

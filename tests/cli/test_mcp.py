@@ -17,8 +17,8 @@ QUESTION = {"question": "When did the Aldmoor Bridge open?"}
 # The command, with a library in it that prints in both ways.
 NOISY = """
 import os
-from core import cli
 from core.cli.mcp_calls import Calls
+from tests.servers import launcher
 
 def noisy(self, app, usual=Calls._user):
     print("a stray print", end="")
@@ -26,7 +26,7 @@ def noisy(self, app, usual=Calls._user):
     return usual(self, app)
 
 Calls._user = noisy
-cli.main()
+launcher.main()
 """
 
 

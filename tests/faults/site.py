@@ -12,6 +12,7 @@ from core.config import parse_settings
 from core.store import local_postgres
 from core.store.local_postgres import processes
 from tests.conftest import CACHE
+from tests.fakes import FAKE_MODELS
 from tests.faults.invariants import assert_nothing_lost
 from tests.faults.provider import Provider
 from tests.faults.traffic import Traffic
@@ -30,7 +31,7 @@ class Site:
         self.model, self.tavily = (stack.enter_context(s) for s in (ModelServer(), TavilyServer()))
         self.provider = self.model.responder = Provider(delay)
         self.tavily.add("https://aldmoor.example/", "Aldmoor Bridge", BRIDGE)
-        self.env = CACHE | self.model.env() | self.tavily.env() | env
+        self.env = CACHE | FAKE_MODELS | self.model.env() | self.tavily.env() | env
         self.app = stack.enter_context(closing(App.open(self.with_a_home())))
         self.db, self.owner = self.app.context.db, self.app.accounts.owner()
         stock(self.app, folders.mktemp("documents"), {"bridge.md": BRIDGE})

@@ -10,6 +10,7 @@ from core.app import App
 from core.store import threads
 from core.types import Answer
 from tests.conftest import CACHE
+from tests.fakes import FAKE_MODELS
 from tests.jobs.parking import SAVING, Parking
 from tests.jobs.script import QUESTIONS, STEPS, TOLLS, Outside
 from tests.library import stock
@@ -30,7 +31,8 @@ class Bench:
 
     def __init__(self, stack, url, folders):
         self.outside, self._folders = Outside(stack), folders
-        self.env = {"DATABASE_URL": url, "WORKER_JOBS": "100", **CACHE, **self.outside.env()}
+        self.env = {"DATABASE_URL": url, "WORKER_JOBS": "100", **CACHE, **FAKE_MODELS}
+        self.env |= self.outside.env()
         self.open()
         stack.callback(lambda: self.app.close())
         stock(self.app, folders.mktemp("documents"), TOLLS)

@@ -1,13 +1,24 @@
 """The real server and the real command line, each in a process of its own."""
 
+import multiprocessing
+import os
+import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping
+from unittest import mock
 
-from core.evals.bench.loopback import COMMAND, Server, process_environment
-from core.evals.bench.loopback import Worker as WorkerProcess
+from core.evals.bench import loopback
+from tests.servers import launcher
 
-__all__ = ["COMMAND", "Served", "WorkerProcess", "process_environment", "run_command"]
+COMMAND = [sys.executable, "-m", "tests.servers.launcher"]
+# The models for other languages take minutes to fetch, so only a live test asks for them.
+ENGLISH_ONLY = {"CHECK_MULTILINGUAL_MODEL": "none"}
+
+
+def process_environment(env: Mapping[str, str]) -> dict[str, str]:
+    return loopback.process_environment({**ENGLISH_ONLY, **env})
 
 
 def run_command(
@@ -26,7 +37,56 @@ def run_command(
         )
 
 
-class Served(Server):
+class Forked:
+    """A command forked from a process that has done its imports, with the methods of a `Popen`."""
+
+    def __init__(self, *how) -> None:
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(["tests.servers.preloaded"])
+        self._process = context.Process(target=launcher.become, args=how, daemon=True)
+        self._process.start()
+        self.pid, self.kill = self._process.pid, self._process.kill
+
+    def poll(self) -> int | None:
+        return self._process.exitcode
+
+    def wait(self, timeout: float | None = None) -> int:
+        self._process.join(timeout)
+        if (status := self.poll()) is None:
+            raise subprocess.TimeoutExpired("sourcebook", timeout)
+        return status
+
+    def send_signal(self, number: int) -> None:
+        if self.poll() is None:
+            os.kill(self.pid, number)
+
+    def terminate(self) -> None:
+        self.send_signal(signal.SIGTERM)
+
+
+class Launched:
+    """Imports are most of a start, so tests fork. `cold` starts a new interpreter, as users do."""
+
+    def __init__(self, env: Mapping[str, str], cold: bool = False) -> None:
+        super().__init__({**ENGLISH_ONLY, **env})
+        # multiprocessing would run a plain script's own code again in the child.
+        self._forks = not cold and sys.platform == "linux" and "PYTEST_VERSION" in os.environ
+
+    def launch(self) -> None:
+        if self._forks:
+            self._log.write_bytes(b"")
+            env = process_environment(self.env)
+            self.process = Forked(self._arguments, env, self._folder.name, self._log)
+        else:
+            with mock.patch.object(loopback, "COMMAND", COMMAND):
+                super().launch()
+
+
+class WorkerProcess(Launched, loopback.Worker):
+    """`sourcebook worker`."""
+
+
+class Served(Launched, loopback.Server):
     """`sourcebook serve` on a free port, and commands with its settings."""
 
     def restart(self, kill: bool = False) -> None:
