@@ -4,16 +4,15 @@ Settings choose them by name, as they do real ones, so both kinds can live in on
 """
 
 import re
+import sys
 import zlib
-from functools import cache, partial
-from importlib import import_module
-from pathlib import Path
+from functools import cache
 
 import numpy as np
 
-from core import encoders
-from core.encoders import pairs, spans
-from core.encoders.embedder import Embedder
+from core.encoders import SpanReader, is_downloaded, pair_scorer, span_reader
+from core.encoders.embedder import Embedder, local_embedder
+from core.encoders.pairs import Span
 from core.retrieval.terms import terms
 
 # The hub allows no colon in a name, so a process without the fakes does not ask it for them.
@@ -70,7 +69,7 @@ class OverlapEntailment:
         return np.array(rows, np.float32).reshape(-1, 3)
 
 
-class OverlapReader(spans.SpanReader):
+class OverlapReader(SpanReader):
     """Marks each part whole."""
 
     def __init__(self):
@@ -78,28 +77,26 @@ class OverlapReader(spans.SpanReader):
 
     def read_parts(self, question, passage, parts):
         return [
-            spans.Span(start, end, 20 * share_found(question, passage[start:end]) - 10)
+            Span(start, end, 20 * share_found(question, passage[start:end]) - 10)
             for start, end in parts
         ]
 
 
-def _also(module, name, fakes):
-    """Make `module.name` give a fake when its first argument names one."""
-    real = getattr(module, name)
+def _also(real, fakes):
+    """Wherever `core` holds this function, make it answer from `fakes` for their names."""
 
-    def either(model, *more):
-        return fakes[str(model)]() if str(model) in fakes else real(model, *more)
+    def either(name, *more):
+        return fakes[name] if name in fakes else real(name, *more)
 
-    setattr(module, name, either)
+    for module in [each for name, each in sys.modules.copy().items() if name.startswith("core.")]:
+        for attribute in [name for name, value in vars(module).items() if value is real]:
+            setattr(module, attribute, either)
 
 
 @cache
 def install():
     """Teach this process the fakes' names."""
-    names = FAKE_MODELS.values()
-    for module in (pairs, spans):
-        _also(module, "exported", {name: partial(Path, name) for name in names})
-    _also(encoders, "is_downloaded", dict.fromkeys(names, lambda: True))
-    _also(import_module("core.encoders.embedder"), "TorchEmbedder", {EMBEDDER: HashingEmbedder})
-    _also(pairs, "PairScorer", {RERANKER: OverlapReranker, ENTAILMENT: OverlapEntailment})
-    _also(spans, "SpanReader", {READER: OverlapReader})
+    _also(local_embedder, {EMBEDDER: HashingEmbedder()})
+    _also(pair_scorer, {RERANKER: OverlapReranker(), ENTAILMENT: OverlapEntailment()})
+    _also(span_reader, {READER: OverlapReader()})
+    _also(is_downloaded, dict.fromkeys(FAKE_MODELS.values(), True))
