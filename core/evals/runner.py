@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from core.app.library.indexing import ENGLISH, MULTILINGUAL
 from core.errors import BadInput, Conflict, Forbidden, SourcebookError
 from core.evals import grid
-from core.evals.catalogue import SPENDING
+from core.evals.scoring import SPENDING
 from core.evals.suites import Loaded, Suite, Trial, suite_named
 from core.evals.summary import end_run, remove_scratch
 from core.jobs.context import Context

@@ -9,8 +9,7 @@ from core.engine.citations.ledger import as_kept, hits_of
 from core.engine.walk.gather import Gathered
 from core.engine.walk.tools import Tools, tools_for
 from core.evals import judging
-from core.evals.catalogue import ANSWERS
-from core.evals.scoring import score_answer, scored_ranking
+from core.evals.scoring import ANSWERS, score_answer, scored_ranking
 from core.evals.suites.base import Loaded
 from core.evals.suites.retrieval import RetrievalSuite
 from core.jobs.steps import DirectSteps, Result

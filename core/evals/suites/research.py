@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from core.evals.catalogue import ANSWERS
+from core.evals.scoring import ANSWERS
 from core.evals.suites.answers import AnswersSuite
 from core.types.evaluation import AblationName
 

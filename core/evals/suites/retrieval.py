@@ -3,8 +3,7 @@
 from typing import ClassVar
 
 from core.errors import Unavailable
-from core.evals.catalogue import RANKING
-from core.evals.scoring import scored_ranking
+from core.evals.scoring import RANKING, scored_ranking
 from core.evals.suites.base import Loaded, Suite
 from core.evals.suites.material import Copies, material_for
 from core.retrieval.relevance import search_as_set

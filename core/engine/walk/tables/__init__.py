@@ -12,11 +12,18 @@ from core.engine.walk.gather import Gathered
 from core.engine.walk.outcome import shown
 from core.engine.walk.tables import bearing, planning
 from core.engine.walk.tables.compute import Statement, compute
-from core.engine.walk.tables.loading import Loaded, load, most_likely
+from core.engine.walk.tables.loading import (
+    Extent,
+    Loaded,
+    extent_of,
+    load,
+    most_likely,
+    partly_seen,
+    warned,
+)
 from core.engine.walk.tables.plan import Unclear
 from core.engine.walk.tables.rules import plan_for
 from core.engine.walk.tables.table import Row, Table
-from core.engine.walk.tables.unseen import Extent, extent_of, partly_seen, warned
 from core.engine.walk.tools import Tools
 from core.types import (
     Answer,

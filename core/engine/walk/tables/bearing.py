@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from core.engine.walk.named_cells import label_of
-from core.engine.walk.tables.values import as_amount, is_blank
+from core.engine.walk.tables.table import as_amount, is_blank
 from core.retrieval.terms import terms
 from core.types import Hit, Table
 

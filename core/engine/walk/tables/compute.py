@@ -7,8 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from core.engine.walk.tables.plan import Figure, Plan, Unclear
 from core.engine.walk.tables.selecting import amounts_of, grouped, matching, spoken
-from core.engine.walk.tables.table import Row, Table
-from core.engine.walk.tables.values import is_blank
+from core.engine.walk.tables.table import Row, Table, is_blank
 from core.wording import counted
 
 _MOST_LINES = 25

@@ -6,9 +6,8 @@ from typing import cast
 
 from core.engine.walk.tables.plan import Figure, Filter, Operation, Plan, Test, Unclear
 from core.engine.walk.tables.selecting import matching
-from core.engine.walk.tables.table import Row, Table, is_sheet
+from core.engine.walk.tables.table import CURRENCIES, Row, Table, is_sheet
 from core.engine.walk.tables.terms import UNITS, Term, terms_in, words_of
-from core.engine.walk.tables.values import CURRENCIES
 
 _LINKS = frozenset(words_of("is are was were of the a in"))
 

@@ -7,8 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from core.engine.walk.tables.plan import Filter, Group, Unclear
-from core.engine.walk.tables.table import SECTION, Row, Table
-from core.engine.walk.tables.values import is_blank, shared_unit
+from core.engine.walk.tables.table import SECTION, Row, Table, is_blank, shared_unit
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,

@@ -2,21 +2,44 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import Decimal
 from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from core.documents import Block
-from core.engine.walk.tables import values
-from core.engine.walk.tables.values import Amount
 from core.retrieval.terms import language_of
 from core.tables import Unit
-from core.text.numbers import Mark, decimal_mark, mark_of_language, mark_shown_by, reads_both_ways
+from core.text.numbers import (
+    Mark,
+    decimal_mark,
+    mark_of_language,
+    mark_shown_by,
+    read_number,
+    reads_both_ways,
+)
 from core.text.scales import unit_of
+from core.text.superscripts import levelled
 from core.types import DocumentInfo, TableRow
+
+CURRENCIES = frozenset("$€£¥₹")
+
+_NO_VALUE = {"", "-", "–", "—", "n/a", "na", "null", "nan"}
+_UNIT = r"[$€£¥₹%]?"
+_AMOUNT = re.compile(
+    rf"([-−+]?)({_UNIT})\s?([-−]?)([0-9.][0-9.,'’\s]*?)\s?({_UNIT}|[A-Za-z]{{1,3}})"
+)
+_BRACKETED = re.compile(rf"({_UNIT}) ?\(([^()]+)\) ?({_UNIT})")
+_TIME = re.compile(r"[T ]\d\d?:\d\d.*")
+_DATE_FORMS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"),
+    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"),
+)
 
 SECTION = "(section)"
 
@@ -27,6 +50,65 @@ _IS_TOTAL = re.compile(rf"(?:{_TOTALS})\W*", re.IGNORECASE)
 _MAY_BE_TOTAL = re.compile(rf"^(?:{_TOTALS})\b.*|^.*\b(?:sub-?)?totals?\W*", re.IGNORECASE)
 _LONGEST_RUN = 200
 _BLOCKS_SAMPLED = 2000
+
+
+class Amount(NamedTuple):
+    value: Decimal
+    unit: str
+
+
+def is_blank(cell: str) -> bool:
+    return cell.strip("$€£¥₹ ").lower() in _NO_VALUE
+
+
+def as_amount(cell: str) -> re.Match[str] | None:
+    """Brackets are a minus sign, and a footnote mark is no digit."""
+    cell = levelled(cell).strip()
+    if "(" in cell and (bracketed := _BRACKETED.fullmatch(cell)):
+        cell = "-" + "".join(bracketed.groups())
+    return _AMOUNT.fullmatch(cell)
+
+
+def digits_in(cells: Iterable[str]) -> list[str]:
+    """The numbers of the cells that are amounts, as they are written."""
+    return [match[4] for match in map(as_amount, cells) if match]
+
+
+def amounts_in(cells: Iterable[str], mark: Mark) -> dict[str, Amount]:
+    """Those of the cells that are amounts, if one decimal mark, at best `mark`, fits them all."""
+    found = {cell: match for cell in cells if (match := as_amount(cell))}
+    marks: list[Mark] = [mark, ".", ","]
+    for each in dict.fromkeys(marks):
+        numbers = {cell: read_number(match[4], each) for cell, match in found.items()}
+        read = {cell: _amount(found[cell], n) for cell, n in numbers.items() if n is not None}
+        if len(read) == len(found):
+            return read
+    return {}
+
+
+def _amount(match: re.Match[str], number: Decimal) -> Amount:
+    is_negative = bool(match[1].strip("+") or match[3])
+    return Amount(number.copy_negate() if is_negative else number, match[2] + match[5])
+
+
+def shared_unit(amounts: Iterable[Amount]) -> str | None:
+    """None if they differ. Accounts print the currency beside their first and last rows only."""
+    units = {amount.unit for amount in amounts}
+    if not units.isdisjoint(CURRENCIES):
+        units.discard("")
+    return units.pop() if len(units) == 1 else None
+
+
+def dates_in(cells: Collection[str]) -> dict[str, str]:
+    """Each cell as YYYY-MM-DD, if all are dates. Just YYYY, if day and month read either way."""
+    readings = []
+    for form in _DATE_FORMS:
+        with suppress(ValueError):
+            days = {cell: datetime.strptime(_TIME.sub("", cell), form) for cell in cells}
+            readings.append({cell: day.date().isoformat() for cell, day in days.items()})
+    if not readings or all(reading == readings[0] for reading in readings):
+        return readings[0] if readings else {}
+    return {cell: day[:4] for cell, day in readings[0].items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +128,7 @@ class Row:
     def name(self) -> str:
         """What tells it from the others: its first cell, and those that are not amounts."""
         first, *rest = (cell for column, cell in self.cells.items() if column != SECTION)
-        words = [first, *(c for c in rest if not (values.as_amount(c) or values.is_blank(c)))]
+        words = [first, *(c for c in rest if not (as_amount(c) or is_blank(c)))]
         short = (w if len(w) <= _LONGEST_NAME else f"{w[:_LONGEST_NAME]}…" for w in words)
         return ", ".join(list(short)[:_NAMING_CELLS])
 
@@ -104,7 +186,7 @@ class Table:
         """What those of its cells say that are amounts."""
         if column not in self._amounts:
             cells = {row.cells.get(column, "") for row in (*self.rows, *self.totals)}
-            self._amounts[column] = values.amounts_in(cells, self.mark)
+            self._amounts[column] = amounts_in(cells, self.mark)
         return self._amounts[column]
 
     def numbers(self, column: str) -> Numbers | None:
@@ -115,17 +197,17 @@ class Table:
 
     def dates(self, column: str) -> dict[str, str]:
         if column not in self._dates:
-            self._dates[column] = values.dates_in(self._filled(column))
+            self._dates[column] = dates_in(self._filled(column))
         return self._dates[column]
 
     def _filled(self, column: str) -> set[str]:
-        return {cell for cell in set(self.values(column)) if not values.is_blank(cell)}
+        return {cell for cell in set(self.values(column)) if not is_blank(cell)}
 
     def _read_numbers(self, column: str) -> Numbers | None:
         amounts, cells = self.amounts(column), self._filled(column)
         if not cells <= amounts.keys():
             return None
-        if (unit := values.shared_unit(amounts[cell] for cell in cells)) is None:
+        if (unit := shared_unit(amounts[cell] for cell in cells)) is None:
             return None
         found = ((row, amounts.get(row.cells.get(column, ""))) for row in self.rows)
         return Numbers({row: amount.value for row, amount in found if amount}, unit)
@@ -138,7 +220,7 @@ class Table:
     @cached_property
     def _mark_shown(self) -> Mark:
         cells = {cell for row in self.rows for cell in row.cells.values()}
-        return mark_shown_by(values.digits_in(c for c in cells if "," in c or "." in c))
+        return mark_shown_by(digits_in(c for c in cells if "," in c or "." in c))
 
     def assumption(self, column: str) -> tuple[str, Decimal] | None:
         """A cell that no other number settles, and what it was taken for.
@@ -149,7 +231,7 @@ class Table:
             return None
         for cell in self.values(column):
             amount = self.amounts(column).get(cell) if self.mark == "," or "." in cell else None
-            if amount and reads_both_ways(values.digits_in([cell])[0]):
+            if amount and reads_both_ways(digits_in([cell])[0]):
                 return cell, amount.value
         return None
 
@@ -233,7 +315,7 @@ def _set_totals_aside(table: Table) -> None:
 
 
 def _words_in(row: Row) -> int:
-    return sum(not values.as_amount(cell) for name, cell in row.cells.items() if name != SECTION)
+    return sum(not as_amount(cell) for name, cell in row.cells.items() if name != SECTION)
 
 
 def _adds_up(table: Table, row: Row, above: list[Row], *, of_all: bool) -> bool:
