@@ -9,11 +9,10 @@ from pathlib import PurePosixPath
 
 from core.retrieval.terms import terms
 from core.store.library.passages import Card
+from core.text.periods import YEAR, years_in
 
-_YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
 # A year is a word of its own, also in "FY2023Q1".
-_WORD = re.compile(rf"{_YEAR}|(?:(?!{_YEAR})[^\W_])+")
-_SHORT_YEAR = re.compile(r"\bFY ?['’]?(\d\d)(?!\d)", re.IGNORECASE)
+_WORD = re.compile(rf"{YEAR}|(?:(?!{YEAR})[^\W_])+")
 _OPENS_SENTENCE = re.compile(r"(?:^|[.?!:\n])\W{0,9}$")
 # The share of other documents' passages that may hold a word that is a name, or is written as one.
 _RARE, _UNCOMMON = 0.004, 0.03
@@ -60,15 +59,6 @@ def _key(*words: str) -> str:
 
 def _keys(words: Sequence[str]) -> list[str]:
     return [*map(_key, words), *(_key(*pair) for pair in pairwise(words))]
-
-
-def years_in(text: str) -> list[int]:
-    return sorted({int(year) for year in re.findall(_YEAR, _SHORT_YEAR.sub(r"20\1", text))})
-
-
-def with_years_apart(query: str) -> str:
-    """Documents write "2023" where a question has "FY2023" or "FY23"."""
-    return re.sub(rf"(?i)\bFY ?({_YEAR})(Q?)", r"\1 \2", _SHORT_YEAR.sub(r"20\1", query))
 
 
 @dataclass
@@ -205,7 +195,7 @@ class Catalogue:
 def _could_name(text: str) -> bool:
     """Not a number, a year or a phrase that opens or ends with a word such as "the"."""
     words = _WORD.findall(text)
-    if not any(map(str.isalpha, text)) or any(re.fullmatch(_YEAR, word) for word in words):
+    if not any(map(str.isalpha, text)) or any(re.fullmatch(YEAR, word) for word in words):
         return False
     return len(text) > 1 and all(terms(word) for word in words)
 

@@ -9,6 +9,8 @@ from core.text.dates import Moment, find_moments
 Relation = Literal["same", "different", "unknown"]
 
 _YEAR = r"(?:19|20)\d\d"
+YEAR = rf"(?<!\d){_YEAR}(?!\d)"
+_SHORT_YEAR = re.compile(r"\bFY ?['’]?(\d\d)(?!\d)", re.IGNORECASE)
 _NAMED_YEAR = re.compile(
     rf"""(?<![\d$€£.])(?<!\d,)
     (?: (?P<fiscal>(?<![a-z])FY\s?['’]?|\b(?:fiscal|financial)(?:[ -]years?)?\s
@@ -74,6 +76,16 @@ def find_periods(text: str) -> list[Period]:
             found.append(each)
         reach = each.end
     return found
+
+
+def with_years_apart(text: str) -> str:
+    """Documents write "2023" where a question has "FY2023" or "FY23"."""
+    return re.sub(rf"(?i)\bFY ?({YEAR})(Q?)", r"\1 \2", _SHORT_YEAR.sub(r"20\1", text))
+
+
+def years_in(text: str) -> list[int]:
+    """Also those in a file's name, such as "report2023q1", where no period would be found."""
+    return sorted({int(year) for year in re.findall(YEAR, with_years_apart(text))})
 
 
 def _dated(moment: Moment) -> Period:

@@ -1,7 +1,8 @@
 import pytest
 
-from core.retrieval.naming import Catalogue, Group, with_years_apart
+from core.retrieval.naming import Catalogue, Group
 from core.store.library.passages import Card
+from core.text.periods import with_years_apart
 
 CARDS = [
     ("NORTHWIND_2021_AR.pdf", "Annual report", "North Wind Mills, Inc.", "Year ended May 31, 2021"),

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from core.engine.walk.subjects import telling_terms
 from core.retrieval.search import context_of
 from core.retrieval.terms import terms
+from core.text.periods import with_years_apart
 from core.types import Hit, Table, TableRow
 
 # A question may leave these out of a row's label.
 _ASIDE = re.compile(r"\([^()]*\)|, net$")
-_FISCAL = re.compile(r"\bFY ?(?=\d{4})", re.IGNORECASE)
 _IDLE = "much many fiscal year end amount value figure report reported"
 _ASKS_WHY = re.compile(
     r"\b(?:why|how (?:to|do|does|did|is|are|was|were|can|should))\b", re.IGNORECASE
@@ -33,7 +33,7 @@ class RowMatch:
 
 
 def _words(text: str) -> set[str]:
-    return set(terms(_FISCAL.sub("", text)))
+    return set(terms(with_years_apart(text)))
 
 
 def label_of(row: TableRow) -> set[str]:
@@ -71,7 +71,7 @@ def match_row(query: str, hit: Hit, table: Table, row: TableRow) -> RowMatch | N
     # The name of a column whose value is given, as in "the customer Birch Deli".
     for name, cell in zip(table.columns, row.cells, strict=False):
         around |= _words(name) if _words(cell) in given or not named else set()
-    left = (asked & telling_terms(_FISCAL.sub("", query))) - own - around - _words(_IDLE)
+    left = (asked & telling_terms(with_years_apart(query))) - own - around - _words(_IDLE)
     unmet = tuple(word for word in re.findall(r"\w+", query) if _words(word) & left)
     fit = len(asked & own) + _AROUND * len(asked & around - own) - _UNASKED * len(own - asked)
     return RowMatch(fit - len(unmet), unmet or tuple(sorted(left)), is_whole)
@@ -79,6 +79,6 @@ def match_row(query: str, hit: Hit, table: Table, row: TableRow) -> RowMatch | N
 
 def lacks_a_name(query: str, hit: Hit, line: str) -> bool:
     """Whether the question has a number or a name that neither the line nor its context has."""
-    exact = [w for w in _FISCAL.sub("", query).split()[1:] if re.search(r"^[A-Z][a-z]|\d", w)]
+    exact = [w for w in with_years_apart(query).split()[1:] if re.search(r"^[A-Z][a-z]|\d", w)]
     known = f"{line} {hit.name} {context_of(hit)} {' '.join(hit.captions)}"
     return bool(telling_terms(" ".join(exact)) - _words(known))

@@ -6,15 +6,16 @@ from itertools import chain
 
 from core.engine.walk.gather import DocumentSearch, Gathered
 from core.engine.walk.named_cells import match_row
-from core.engine.walk.numbering import pages_in
 from core.engine.walk.queries import Wanted, sentences_to_search
 from core.engine.walk.tools import Tools
 from core.retrieval.filling import REACH, Lane, Surroundings
-from core.retrieval.naming import Group, with_years_apart
+from core.retrieval.naming import Group
 from core.retrieval.search import context_of, rank_pages
 from core.retrieval.terms import language_of, query_terms, terms
 from core.store.library import collections, passages
 from core.store.library.passages import Card
+from core.text.numbering import pages_in
+from core.text.periods import with_years_apart
 from core.types import Hit, Question, Search
 
 _DEPTH, _MOST_LANES = 60, 24

@@ -11,7 +11,6 @@ from pydantic import BaseModel
 
 from core.engine.citations.delimiting import delimited
 from core.engine.citations.replies import clean_reply
-from core.engine.walk.numbering import clause_in, pages_in
 from core.engine.walk.quoting import Quote, sentences_of
 from core.engine.walk.subjects import KINDS
 from core.engine.walk.tools import Tools
@@ -20,6 +19,7 @@ from core.errors import BadInput, ModelFailed
 from core.llm import Model
 from core.retrieval.terms import language_of, terms
 from core.store.library import documents, passages
+from core.text.numbering import clause_in, pages_in
 from core.types import DocumentInfo, Hit, Question, Status, Turn
 from core.workflows.ask import prompt
 

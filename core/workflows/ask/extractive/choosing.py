@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from itertools import pairwise
 
-from core.engine.walk import numbering, quoting
+from core.engine.walk import quoting
 from core.engine.walk.gather import Gathered, without_copies
 from core.engine.walk.quoting import Quote
 from core.engine.walk.subjects import telling_terms
 from core.retrieval.relevance import rerank
 from core.retrieval.terms import language_of, terms
+from core.text import numbering
 from core.types import Hit, Question
 from core.workflows.ask.extractive import facts, places, topics
 from core.workflows.ask.extractive.library import Library

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from core.engine.walk import numbering
 from core.engine.walk.named_cells import lacks_a_name
-from core.engine.walk.numbering import Clause, Pages
 from core.engine.walk.quoting import Quote, best_quotes
 from core.engine.walk.subjects import KINDS, telling_terms
 from core.retrieval.relevance import rerank
 from core.store import threads
 from core.store.library import passages
 from core.store.library.passages import Card
+from core.text import numbering
+from core.text.numbering import Clause, Pages
 from core.types import Hit, Question
 from core.wording import counted
 from core.workflows.ask.extractive.library import Library
