@@ -24,8 +24,6 @@ _ABSTRACT = re.compile(r"(?i:abstract)(?:$|[.:—]| [A-Z])")
 _SALUTATION = re.compile(
     r"(?:Dear|Sehr geehrte[rs]?|Liebe[rs]?|Chère?s?|Cher|Estimad[oa]s?|Geachte|To whom it)\b"
 )
-
-
 _MONTH = r"""(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?
     |sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"""
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"

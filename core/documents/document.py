@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from core.tables import Scale, Table, row_line
@@ -37,16 +38,10 @@ class Block:
 
     def __reduce__(self) -> tuple[type["Block"], tuple[object, ...]]:
         # Several times quicker than a dataclass's own pickling, and tables have many rows.
-        place = self.page, self.heading
-        return Block, (
-            self.text,
-            *place,
-            self.kind,
-            self.table,
-            self.cells,
-            self.section,
-            self.scale,
-        )
+        return Block, _FIELDS(self)
+
+
+_FIELDS = attrgetter(*(each.name for each in fields(Block)))
 
 
 class Section(NamedTuple):

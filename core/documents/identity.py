@@ -61,8 +61,6 @@ _NAME_LINES = 8
 _LONGEST_NAME = 90
 _SEARCHED = 50_000
 _FEWEST_MENTIONS = 3
-
-
 # A person chose these titles, and sees them.
 _TITLED_BY_HAND = (
     formats.HTML,

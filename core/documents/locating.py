@@ -8,8 +8,6 @@ from typing import NamedTuple
 # A shorter run of letters is believed only this close to the run before it.
 _SURE_LETTERS = 14
 _NEAR_LETTERS = 200
-
-
 Box = tuple[float, float, float, float]
 
 _ANCHORS = 3

@@ -106,9 +106,8 @@ _LABEL = re.compile(r"\b(?:passage|source|document)(?: ID)? $", re.IGNORECASE)
 _RANGE = re.compile(r"\s?[-–—/]\s?| to | and | or | bis | und | auf | a | à |[至到~]")
 # How far a round figure may lie from the exact one: bare, and after "about".
 _ROUNDING, _HEDGED = 0.05, 0.12
-_SUMS = ("", *CURRENCIES)
-
-
+# The kinds of figure that may be a sum of money.
+SUMS = ("", *CURRENCIES)
 _UNSIGNED = r"(?P<number>\d[\d,]{0,24}(?:\.\d{1,12})?|\.\d{1,12})"
 _BRACKETED = re.compile(
     rf"(?P<outer>(?:{CURRENCY}) ?)?\((?P<inner>(?:{CURRENCY}) ?)?{_UNSIGNED}(?P<unit> ?%)?\)"
@@ -175,7 +174,7 @@ def _readings(claimed: Figure, given: Figure) -> list[Figure]:
     readings = [given]
     if given.scale:
         # A table prints its currency once, if at all.
-        kind = claimed.kind if comparable(claimed, given) and claimed.kind in _SUMS else given.kind
+        kind = claimed.kind if comparable(claimed, given) and claimed.kind in SUMS else given.kind
         readings = [replace(given, kind=kind)]
         # $10.2 million is no rounding of 10,208,580 thousands.
         readings += [as_printed(given)] * (claimed.multiple == 1)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from core.config import parse_settings
-from core.engine.check.judge.judged_sums import working_for
+from core.engine.check.figures.written_sums import working_for
 from core.engine.check.judge.second_opinion import Judge, is_wanted, with_second_opinions
 from core.types import Claim, Passage, Source
 from tests.servers.models import prompt_of

@@ -25,8 +25,6 @@ from core.documents.readers.flow import spelled
 Spans = list[list[tuple[int, int]]]
 
 _SAMPLES = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
-
-
 # Each character of a paragraph as it is stored, and what it shows.
 _Paragraph = list[tuple[str, str]]
 _Settings = dict[int, bytes]

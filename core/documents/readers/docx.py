@@ -6,7 +6,6 @@ python-docx sees no footnotes, text boxes or tracked insertions, so this walks t
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import takewhile
 
 from core.documents.document import Document, Outline
@@ -21,6 +20,7 @@ from core.documents.readers.flow import (
     Included,
     Paragraph,
     Part,
+    Runs,
     add_flow,
     advance,
     flat,
@@ -45,8 +45,6 @@ _NOTES = ("footnote", "endnote", "comment")
 _REFERENCES = {f"{kind}Reference": kind for kind in _NOTES}
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _CODE_STYLES = ("code", "source code", "html preformatted")
-
-
 _BODY_LEVEL = 9
 _SAMPLES = {
     "decimalZero": "01",
@@ -107,13 +105,6 @@ def _as_prompt(text: str) -> str:
     return f"[not filled in: {text.strip()}]" if text.strip() else text
 
 
-@dataclass
-class _Line:
-    runs: list[tuple[str, Look]] = field(default_factory=list)
-    asides: list[Part] = field(default_factory=list)
-    weights: set[bool] = field(default_factory=set)
-
-
 class _Walker:
     def __init__(self, file: File, package: Package, part: str) -> None:
         self.notices: list[str] = []
@@ -141,27 +132,24 @@ class _Walker:
         )
 
     def _paragraph(self, paragraph: Element) -> Part:
-        line, style = _Line(), self._styles.name(paragraph)
+        line, style = Runs(), self._styles.name(paragraph)
         if style.startswith("toc "):
             return Paragraph("")
         self._gather(paragraph, self._styles.of_paragraph(paragraph), line)
-        text = as_set(line.runs).rstrip()
-        if any(map(_is_unfilled, paragraph.iterancestors("{*}sdt"))):
-            text = _as_prompt(text)
-        # An empty item takes a number too, unless it is deleted, hidden or only ends a section.
-        gone = ("rPr/del", "rPr/moveFrom", "rPr/vanish", "sectPr")
-        if text or all(find(paragraph, f"pPr/{path}") is None for path in gone):
-            label = self._styles.next_number(paragraph)
-            text = label + text.lstrip() if label and text else text
-        return Paragraph(
-            text,
+        read = line.paragraph(
             self._styles.heading_level(paragraph),
             "code" if style in _CODE_STYLES else "caption" if style.endswith("caption") else "",
-            line.weights == {True},
-            line.asides,
         )
+        if any(map(_is_unfilled, paragraph.iterancestors("{*}sdt"))):
+            read.text = _as_prompt(read.text)
+        # An empty item takes a number too, unless it is deleted, hidden or only ends a section.
+        gone = ("rPr/del", "rPr/moveFrom", "rPr/vanish", "sectPr")
+        if read.text or all(find(paragraph, f"pPr/{path}") is None for path in gone):
+            label = self._styles.next_number(paragraph)
+            read.text = label + read.text.lstrip() if label and read.text else read.text
+        return read
 
-    def _gather(self, element: Element, settings: dict[str, Element], line: _Line) -> None:
+    def _gather(self, element: Element, settings: dict[str, Element], line: Runs) -> None:
         for child in element:
             tag = tag_of(child)
             if tag == "r":
@@ -169,32 +157,30 @@ class _Walker:
                 if not _is_on(own.get("vanish")):
                     self._gather(child, own, line)
             elif tag == "t":
-                line.runs.append((child.text or "", _look(settings)))
-                if (child.text or "").strip():
-                    line.weights.add(_is_on(settings.get("b")))
+                line.add(child.text or "", _look(settings), _is_on(settings.get("b")))
             elif tag in _CHARACTERS:
-                line.runs.append((_CHARACTERS[tag], Look()))
+                line.add(_CHARACTERS[tag])
             elif tag == "sdt" and _is_unfilled(child):
-                prompt = _Line()
+                prompt = Runs()
                 self._gather(child, settings, prompt)
-                line.runs.append((_as_prompt(as_set(prompt.runs)), Look()))
+                line.add(_as_prompt(as_set(prompt.pieces)))
             elif tag not in _UNSEEN and not self._special(child, tag, settings, line):
                 self._gather(child, settings, line)
 
-    def _special(self, child: Element, tag: str, settings: dict[str, Element], line: _Line) -> bool:
+    def _special(self, child: Element, tag: str, settings: dict[str, Element], line: Runs) -> bool:
         """Add what is not kept as a run of text. False if `child` is no such thing."""
         if tag == "sym":
             code = attribute(child, "char")
             character = chr(int(code, 16)) if re.fullmatch(r"[\da-fA-F]{1,4}", code) else "\ufffd"
-            line.runs.append((character, _look(settings)._replace(font=attribute(child, "font"))))
+            line.add(character, _look(settings)._replace(font=attribute(child, "font")))
         elif tag == "instrText" or (tag == "fldSimple" and not len(child)):
-            line.runs.append((symbol_field(child.text or attribute(child, "instr")), Look()))
+            line.add(symbol_field(child.text or attribute(child, "instr")))
         elif tag == "ffData":
-            line.runs.append((_form_value(child), Look()))
+            line.add(_form_value(child))
         elif tag in ("oMath", "oMathPara"):
-            line.runs.append((beside(line.runs[-1][0] if line.runs else "", linear(child)), Look()))
+            line.add(beside(line.last, linear(child)))
         elif tag == "OLEObject" and attribute(child, "ProgID").startswith("Equation"):
-            line.runs.append((UNREAD, Look()))
+            line.add(UNREAD)
             self.notices.append(UNREAD_NOTICE)
         elif tag == "txbxContent":
             line.asides += self.parts(child)
@@ -208,7 +194,7 @@ class _Walker:
             return False
         return True
 
-    def _note(self, reference: Element, kind: str, line: _Line) -> None:
+    def _note(self, reference: Element, kind: str, line: Runs) -> None:
         if (note := self._notes.pop((kind, attribute(reference, "id")), None)) is None:
             return
         label = f"by {author}" if (author := attribute(note, "author")) else ""
@@ -217,9 +203,9 @@ class _Walker:
             self._counts[kind] += 1
             label = str(self._counts[kind])
             if kind != "comment":
-                follows_mark = bool(line.runs) and line.runs[-1][1].shift > 0
-                is_touching = follows_mark and line.runs[-1][0][-1:].isdigit()
-                line.runs.append(("," * is_touching + label, Look(1)))
+                follows_mark = bool(line.pieces) and line.pieces[-1][1].shift > 0
+                is_touching = follows_mark and line.last[-1:].isdigit()
+                line.add("," * is_touching + label, Look(1))
         if text := flat(self.parts(note)):
             line.asides.append(Paragraph(f"{f'{kind.title()} {label}'.strip()}: {text}"))
 

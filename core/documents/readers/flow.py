@@ -6,14 +6,15 @@ from itertools import groupby
 from typing import Literal
 
 from core.documents.document import Block, Outline
+from core.documents.glyphs import Look, as_set
 from core.documents.readers.tables import Bold, Row, add_table, stretches
 from core.documents.readers.tables.cells import figure_columns, filled
 from core.tables import CELL_BREAK
 
 _LONGEST_HEADING = 200
 _WIDEST_SPAN = 64
-
-
+_PLAIN = Look()
+Role = Literal["", "code", "caption"]
 _ROMAN = [(1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")]
 _ROMAN += [(40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")]
 
@@ -24,7 +25,7 @@ class Paragraph:
 
     text: str
     level: int | None = None
-    role: Literal["", "code", "caption"] = ""
+    role: Role = ""
     is_bold: bool = False
     asides: list["Part"] = field(default_factory=list)
 
@@ -54,6 +55,29 @@ class Included:
 
 
 Part = Paragraph | Grid | Included
+
+
+@dataclass
+class Runs:
+    """A paragraph in the making."""
+
+    pieces: list[tuple[str, Look]] = field(default_factory=list)
+    asides: list[Part] = field(default_factory=list)
+    weights: set[bool] = field(default_factory=set)
+
+    def add(self, text: str, look: Look = _PLAIN, is_bold: bool | None = None) -> None:
+        self.pieces.append((text, look))
+        if is_bold is not None and text.strip():
+            self.weights.add(is_bold)
+
+    @property
+    def last(self) -> str:
+        return self.pieces[-1][0] if self.pieces else ""
+
+    def paragraph(self, level: int | None = None, role: Role = "") -> Paragraph:
+        return Paragraph(
+            as_set(self.pieces).rstrip(), level, role, self.weights == {True}, self.asides
+        )
 
 
 def add_flow(outline: Outline, parts: Sequence[Part], page: int | None = None) -> None:

@@ -18,7 +18,6 @@ from core.documents.glyphs import Look, as_set
 from core.documents.readers import File, xls
 from core.documents.readers.doc_details import Marks, Structure
 from core.documents.readers.flow import Cell, Grid, Paragraph, Part, add_flow, flat, margin_lines
-from core.documents.readers.package import titled
 from core.documents.readers.pdf.page import listed
 from core.documents.readers.ppt_layout import Layout
 from core.documents.readers.pptx import empty_slides
@@ -55,7 +54,7 @@ def _model(file: File, kind: Literal["doc", "ppt"]) -> Node:
 def _described(model: Node, outline: Outline, notices: list[str]) -> Document:
     about = model["metadata"]
     return Document(
-        title=titled(about.get("title") or "", outline),
+        title=about.get("title") or outline.first_heading(),
         author=about.get("author") or "",
         date=(about.get("created") or "")[:10],
         blocks=outline.blocks,

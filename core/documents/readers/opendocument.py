@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 
 from core.documents.document import Document, Outline
 from core.documents.glyphs import Look, as_set, ticked
@@ -13,6 +12,7 @@ from core.documents.readers.flow import (
     Grid,
     Paragraph,
     Part,
+    Runs,
     add_flow,
     advance,
     flat,
@@ -41,8 +41,6 @@ _SPACES = {"tab": "\t", "line-break": "\n"}
 _MOST_COLUMNS = 16_384
 _MOST_ROWS = 1_048_576
 _MILLIMETRES = {"mm": 1, "cm": 10, "in": 25.4, "pt": 25.4 / 72}
-
-
 Settings = dict[str, str]
 _OUTLINE = ""
 
@@ -120,18 +118,10 @@ def _control_value(control: Element | None) -> str:
     return attribute(control, "current-value") or ", ".join(attribute(i, "label") for i in chosen)
 
 
-@dataclass
-class _Line:
-    runs: list[tuple[str, Look]] = field(default_factory=list)
-    asides: list[Part] = field(default_factory=list)
-    weights: set[bool] = field(default_factory=set)
-
-    def add(self, text: str | None, settings: Settings) -> None:
-        if text and settings.get("display") != "none":
-            # Only <text:s> and <text:tab> make more than one space.
-            self.runs.append((re.sub(r"[ \t\n]+", " ", text), _look_of(settings)))
-            if text.strip():
-                self.weights.add(_is_bold(settings))
+def _add(line: Runs, text: str | None, settings: Settings) -> None:
+    if text and settings.get("display") != "none":
+        # Only <text:s> and <text:tab> make more than one space.
+        line.add(re.sub(r"[ \t\n]+", " ", text), _look_of(settings), _is_bold(settings))
 
 
 class _Walker:
@@ -172,42 +162,39 @@ class _Walker:
         return [] if tag in _UNSEEN else self.parts(block, settings)
 
     def _paragraph(self, block: Element, settings: Settings) -> Paragraph:
-        self._gather(block, settings, line := _Line())
+        self._gather(block, settings, line := Runs())
         styles = self._styles.lineage(attribute(block, "style-name"))
         level = number(block, "outline-level", 1) if tag_of(block) == "h" else None
-        return Paragraph(
-            as_set(line.runs).rstrip(),
-            0 if level is None and "Title" in styles[:2] else level,
-            "caption" if "Caption" in styles else "",
-            line.weights == {True},
-            line.asides,
-        )
+        level = 0 if level is None and "Title" in styles[:2] else level
+        return line.paragraph(level, "caption" if "Caption" in styles else "")
 
-    def _gather(self, element: Element, settings: Settings, line: _Line) -> None:
+    def _gather(self, element: Element, settings: Settings, line: Runs) -> None:
         settings = self._styles.within(element, settings)
-        line.add(element.text, settings)
+        _add(line, element.text, settings)
         for child in element:
             tag = tag_of(child)
             if tag == "s":
-                line.runs.append((" " * min(number(child, "c", 1), 200), _look_of(settings)))
+                line.add(" " * min(number(child, "c", 1), 200), _look_of(settings))
             elif tag in _SPACES:
-                line.runs.append((_SPACES[tag], Look()))
+                line.add(_SPACES[tag])
             elif tag == "note":
                 mark = child.findtext("{*}note-citation", "")
                 kind = attribute(child, "note-class", "footnote").title()
-                line.runs.append((mark, Look(1)))
+                line.add(mark, Look(1))
                 line.asides.append(Paragraph(f"{kind} {mark}: {flat(self.parts(child, {}))}"))
             elif tag == "fieldmark":
-                line.add(_form_value(child), settings)
+                _add(line, _form_value(child), settings)
             elif tag == "control":
-                line.add(_control_value(self._controls.get(attribute(child, "control"))), settings)
+                _add(
+                    line, _control_value(self._controls.get(attribute(child, "control"))), settings
+                )
             elif tag == "frame" and (equation := self._equation(find(child, "object"))):
-                line.add(beside(line.runs[-1][0] if line.runs else "", equation), {})
+                _add(line, beside(line.last, equation), {})
             elif tag in _SHAPES or tag == "annotation":
                 line.asides += self._of(child, {})
             elif tag not in _UNSEEN:
                 self._gather(child, settings, line)
-            line.add(child.tail, settings)
+            _add(line, child.tail, settings)
 
     def _equation(self, embedded: Element | None) -> str:
         root = find(embedded, "math")
@@ -297,8 +284,8 @@ class _Walker:
             if tag_of(child) in _SHAPES or tag_of(child) == "annotation":
                 asides += self._of(child, {})
             else:
-                self._gather(child, settings, line := _Line())
-                lines.append(as_set(line.runs))
+                self._gather(child, settings, line := Runs())
+                lines.append(as_set(line.pieces))
                 asides += line.asides
         text = "\n".join(filter(None, lines)).strip()
         # A loss that is only shown in red keeps its sign.

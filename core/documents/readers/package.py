@@ -44,11 +44,6 @@ def every(element: Element | None, *names: str) -> Iterator[Element]:
     return iter(()) if element is None else element.iter(*(f"{{*}}{name}" for name in names))
 
 
-def titled(title: str, outline: Outline) -> str:
-    is_placeholder = re.fullmatch(r"(?i)untitled|powerpoint presentation|word document", title)
-    return title if title and not is_placeholder else outline.first_heading()
-
-
 def described(metadata: Element | None, outline: Outline) -> Document:
     """A document of the outline's blocks, with its Dublin Core title, author and date."""
 
@@ -58,7 +53,7 @@ def described(metadata: Element | None, outline: Outline) -> Document:
 
     day = re.match(r"\d{4}(?:-\d\d){0,2}", first("created", "creation-date", "date"))
     return Document(
-        title=titled(first("title"), outline),
+        title=first("title") or outline.first_heading(),
         author=first("initial-creator", "creator"),
         date=day[0] if day else "",
         blocks=outline.blocks,

@@ -13,20 +13,26 @@ from typing import NamedTuple
 from lxml import etree
 
 from core.documents.document import Document, Outline
-from core.documents.glyphs import Look, as_set, is_symbol_font, symbol_field, ticked
+from core.documents.glyphs import Look, is_symbol_font, symbol_field, ticked
 from core.documents.readers import File
 from core.documents.readers.equations import UNREAD, UNREAD_NOTICE, beside, linear
-from core.documents.readers.flow import Cell, Grid, Paragraph, Part, add_flow, flat, margin_lines
+from core.documents.readers.flow import (
+    Cell,
+    Grid,
+    Paragraph,
+    Part,
+    Role,
+    Runs,
+    add_flow,
+    flat,
+    margin_lines,
+)
 from core.documents.readers.package import Element
 
 _TOKEN = re.compile(
     rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}\r\n]+)", re.S
 )
-
-
 _DEEPEST = 20
-
-
 _CHARACTERS = {
     **{"tab": "\t", "line": "\n", "~": "\xa0", "_": "-", "emdash": "—", "endash": "–"},
     **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "bullet": "•"},
@@ -120,20 +126,16 @@ class Story:
     """The body, or one note or text box. `depth` counts the tables that a paragraph lies in."""
 
     def __init__(self) -> None:
-        self.runs: list[tuple[str, Look]] = []
-        self.weights: set[bool] = set()
-        self.asides: list[Part] = []
+        self.runs = Runs()
         self._levels = [_Table()]
 
-    def text(self) -> str:
+    def end_paragraph(self, depth: int, level: int | None = None, role: Role = "") -> None:
+        paragraph, self.runs = self.runs.paragraph(level, role), Runs()
         # Characters beyond the first plane come as pairs of surrogates.
-        return as_set(self.runs).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-    def end_paragraph(self, depth: int, level: int | None = None, is_caption: bool = False) -> None:
-        paragraph = Paragraph(self.text().rstrip(), level, "caption" if is_caption else "")
-        paragraph.is_bold, paragraph.asides = self.weights == {True}, self.asides
+        paragraph.text = paragraph.text.encode("utf-16", "surrogatepass").decode(
+            "utf-16", "replace"
+        )
         self._at(depth).parts.append(paragraph)
-        self.runs, self.weights, self.asides = [], set(), []
 
     def end_cell(self, depth: int) -> None:
         table = self._at(depth)
@@ -249,7 +251,7 @@ class _Walker:
     def story(self, group: Group) -> Story:
         story = Story()
         self._walk(group, state := _State(), story)
-        if story.runs:
+        if story.runs.pieces:
             self._end_paragraph(state, story, 0)
         return story
 
@@ -276,9 +278,9 @@ class _Walker:
     def _add(self, text: str, state: _State, story: Story, font: str | None = None) -> None:
         if text and not state.is_hidden and not state.is_deleted:
             font = self._font(state)[0] if font is None else font
-            story.runs.append((text, Look(state.shift, state.is_struck, font, state.rise)))
-            if text.strip():
-                story.weights.add(state.is_bold)
+            story.runs.add(
+                text, Look(state.shift, state.is_struck, font, state.rise), state.is_bold
+            )
 
     def _word(self, word: Word, state: _State, story: Story) -> None:
         name, value = word
@@ -345,17 +347,16 @@ class _Walker:
         style = self._styles.get(state.style, "")
         heading = re.fullmatch(r"title|heading ?(\d)", style)
         if style.startswith("toc "):
-            story.runs = []
-        story.end_paragraph(
-            depth, int(heading[1] or 0) if heading else state.level, style == "caption"
-        )
+            story.runs.pieces = []
+        level = int(heading[1] or 0) if heading else state.level
+        story.end_paragraph(depth, level, "caption" if style == "caption" else "")
 
     def _group(self, group: Group, state: _State, story: Story) -> None:
         name = group.name
         if name in ("footnote", "annotation"):
             self._note(group, state, story)
         elif name in ("shptxt", "dptxbxtext"):
-            story.asides += self.story(group).finished()
+            story.runs.asides += self.story(group).finished()
         elif name in ("listtext", "pntext"):
             label = self.text(group)
             is_number = any(map(str.isalnum, label)) and label != "o"
@@ -364,7 +365,7 @@ class _Walker:
             self._add(self._field(group), state, story, "")
         elif name == "mmath":
             equation = linear(self._as_element(group))
-            self._add(beside(story.runs[-1][0] if story.runs else "", equation), state, story, "")
+            self._add(beside(story.runs.last, equation), state, story, "")
         elif name == "objclass" and group.own_bytes().startswith(b"Equation"):
             self._add(UNREAD, state, story, "")
             self.notices.add(UNREAD_NOTICE)
@@ -386,8 +387,8 @@ class _Walker:
         if any("chftn" in inner.words() for inner in [group, *group.groups()]):
             self._notes += 1
             label += f" {self._notes}"
-            story.runs.append((str(self._notes), Look(1)))
-        story.asides.append(Paragraph(f"{label}: {text}"))
+            story.runs.add(str(self._notes), Look(1))
+        story.runs.asides.append(Paragraph(f"{label}: {text}"))
 
     def _field(self, instruction: Group) -> str:
         """What a field shows that has no result of its own: a symbol, a tick or a choice."""

@@ -17,8 +17,6 @@ Range = tuple[int, int, int, int]
 
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 _PLAIN = Look()
-
-
 _TOKEN = re.compile(r'"[^"]*"|\[[^\[\]]*\]|[\\_*].|(?i:general)|[eE][-+]|.', re.S)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+(?:\.\d+)?)\]")
 _COMPARISONS = {

@@ -31,8 +31,6 @@ from core.engine.check.wording import language
 from core.errors import SourcebookError, Unavailable
 
 Model = TypeVar("Model")
-
-
 logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 60

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, wraps
 from itertools import count
@@ -14,7 +14,7 @@ from core.encoders.runtime import Floats
 from core.engine.check.judgement import Evidence
 from core.engine.check.wording import language, phrase, stems
 from core.tables import Scale, Table, TableRow
-from core.text.figures import Figure, find_figures, in_scale
+from core.text.figures import Figure, as_printed, find_figures, in_scale, same
 from core.text.numbers import Mark, decimal_mark
 from core.text.scales import unit_of
 from core.text.sentences import sentence_spans, short_spans
@@ -23,13 +23,9 @@ from core.types import Passage
 
 Held = TypeVar("Held")
 Result = TypeVar("Result")
-
-
 # Every row repeats the names of its columns, and every step of a check reads its claim again.
 figures_in = lru_cache(2048)(find_figures)
 _measure_in = lru_cache(2048)(measure_in)
-
-
 _SERIALS = count()
 # The model reads no more than this. A longer row is taken as prose.
 _LONGEST_ROW = 1200
@@ -130,6 +126,10 @@ class Sentence:
     mark: Mark | None = None
 
     @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
     def in_context(self) -> str:
         section = self.row.row.section if self.row else ""
         return f"{section.rstrip(':')}: {self.text}" if section else self.text
@@ -168,6 +168,24 @@ class Source:
 @weak_cache
 def prepared(evidence: Evidence) -> Source:
     return Source(evidence)
+
+
+def is_stated(
+    figure: Figure, written: str, given: Sequence[Figure], sources: Sequence[Source]
+) -> bool:
+    """Whether it is one of the `given` figures, or stands in the sources' words in another form."""
+    if any(same(figure, each) for each in given):
+        return True
+    sizes = {abs(each.value / each.unit) for each in map(as_printed, given)}
+    if figure.moment and len(parts := figure.moment.readings[0]) == 3:
+        # A report gives the year once, and then only days and months.
+        dates = [date for each in given if each.moment for date in each.moment.readings]
+        has_year = parts[0] in sizes.union(date[0] for date in dates)
+        has_year = has_year or any(f" {parts[0]} " in source.phrase for source in sources)
+        return has_year and (0, *parts[1:]) in dates
+    # The source may write it where no figure is looked for, as in "Apollo-11".
+    is_new = abs(figure.value / figure.unit) not in sizes
+    return is_new and any(phrase(written) in source.phrase for source in sources)
 
 
 def _sentences(whole: str, offset: int, passage: Passage, mark: Mark) -> Iterator[Sentence]:

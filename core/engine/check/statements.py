@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 
 from core.engine.check.sources import Sentence
-from core.engine.check.wording import is_negation, keys, name_words, stems
+from core.engine.check.wording import has_negation, keys, name_words, stems
 from core.text.sentences import short_spans, split_sentences
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
@@ -42,8 +42,6 @@ _SUBJECT = re.compile(
 _NAMES_NOTHING = re.compile(
     r"(?i:he|she|it|they|there|this|these|we|i|you)\b|(?:Wh(?:at|en|ere|ich|o|y)|How)\b"
 )
-
-
 _JOINT = re.compile(r"; |,? (?:and|but|while|whereas|yet) (?:also )?")
 _OPENS_WITH_VERB = re.compile(rf"(?:later |then |\w+ly )?(?:{_VERB})\b")
 _HAS_VERB = re.compile(rf"\S (?:{_VERB}|[a-z]{{3,}}s(?= to| in| for))\b")
@@ -192,7 +190,7 @@ def has_a_part(claim: str, sentences: Iterable[Sentence]) -> bool:
     amounts = set(re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3})", "", claim)))
     amounts = set(filter(_AMOUNT.fullmatch, amounts))
     phrases = [
-        (words, _is_denied(phrase))
+        (words, has_negation(phrase))
         for phrase in _PHRASE_END.split(claim)
         if len(words := set(stems(phrase))) > 1 and words - names and words != own
     ]
@@ -204,10 +202,6 @@ def has_a_part(claim: str, sentences: Iterable[Sentence]) -> bool:
         for words, is_denied in phrases:
             lacking = words - shared
             is_there = len(lacking) <= len(words) / 4 and all(map(str.isalpha, lacking - names))
-            if is_there and not lacking & names and is_denied == _is_denied(sentence.text):
+            if is_there and not lacking & names and is_denied == has_negation(sentence.text):
                 return True
     return False
-
-
-def _is_denied(text: str) -> bool:
-    return any(map(is_negation, keys(text)))

@@ -13,8 +13,8 @@ from itertools import combinations, pairwise
 
 from core.documents.older_rows import reads_as_row
 from core.engine.check.judgement import Span
-from core.engine.check.sources import Sentence, Source
-from core.engine.check.wording import phrase, stems, words
+from core.engine.check.sources import Sentence, Source, is_stated
+from core.engine.check.wording import stems, words
 from core.text.figures import Figure, as_printed, find_figures, rounds, same
 from core.text.numbers import Mark
 from core.text.units import CURRENCIES, unit_named
@@ -55,7 +55,7 @@ class Given:
 
     @property
     def span(self) -> Span:
-        return self.source, self.sentence.start, self.sentence.start + len(self.sentence.text)
+        return self.source, self.sentence.start, self.sentence.end
 
 
 @dataclass(frozen=True)
@@ -135,23 +135,20 @@ class Tracer:
         return traces
 
     def _is_put_otherwise(self, trace: Trace, given: Sequence[Given], foreign: bool) -> bool:
-        figure = trace.figure
-        if any(same(figure, each.figure) for each in given):
+        figure, figures = trace.figure, [each.figure for each in given]
+        if any(same(figure, each) for each in figures):
             return False
-        dates = [at for each in given if (m := each.figure.moment) for at in m.readings]
-        sizes = {abs(f.value / f.unit) for f in (as_printed(each.figure) for each in given)}
-        if figure.moment:
+        dates = [date for each in figures if each.moment for date in each.moment.readings]
+        # In another language, a date may be taken for plain numbers on either side.
+        if foreign and figure.moment and not dates:
             year, *day = figure.moment.readings[0]
-            # A report gives the year once, and then only days and months.
-            has_year = year in sizes or any(year == each[0] for each in dates)
-            if foreign and not dates:
-                return all(part in sizes for part in (year, *day[1:]) if part)
-            return has_year and (0, *day) in dates
+            sizes = {abs(each.value / each.unit) for each in map(as_printed, figures)}
+            return all(part in sizes for part in (year, *day[1:]) if part)
         if foreign and not figure.kind and any(figure.value in each for each in dates):
             return True
-        # The source may write it where no figure is looked for, as in "Apollo-11".
-        is_new = abs(figure.value / figure.unit) not in sizes and given is self.given
-        return is_new and any(phrase(trace.written) in each.phrase for each in self.sources)
+        return is_stated(
+            figure, trace.written, figures, self.sources if given is self.given else ()
+        )
 
     def _fit(self, context: dict[str, float], given: Given) -> float:
         """Shared words, each weighed by its rarity and by its nearness to the two figures."""

@@ -84,7 +84,7 @@ def _repeat(claim: str, index: int, source: Source, position: int) -> Repeat:
     given = [word.key for word in found]
     first = next(i for i in range(len(given)) if given[i : i + len(wanted)] == wanted)
     ahead, behind = given[:first], given[first + len(wanted) :]
-    span = (index, sentence.start, sentence.start + len(text))
+    span = (index, sentence.start, sentence.end)
     following = source.sentences[position + 1 : position + 2]
     if (
         (text.endswith(_QUESTION) and not claim.endswith(_QUESTION))

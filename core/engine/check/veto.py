@@ -16,7 +16,7 @@ from core.engine.check.local import Checker
 from core.engine.check.sources import prepared
 from core.engine.check.tracing import Rival, Trace, Tracer
 from core.engine.check.verdicts import Observation, conclude
-from core.engine.check.wording import is_negation, keys
+from core.engine.check.wording import has_negation
 from core.text.figures import find_figures, same
 from core.text.numbers import Mark
 
@@ -108,7 +108,7 @@ class Veto:
 
     def _by_cells(self, text: str, before: str, traces: list[Trace]) -> Objection | None:
         """Also marks the figures that are bound to their cells, or whose sums are verified."""
-        if not traces or any(map(is_negation, keys(text))):
+        if not traces or has_negation(text):
             return None
         entries = Entries(self._sources)
         found = check_sentence(text, before, entries, ())

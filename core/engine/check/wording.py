@@ -75,6 +75,10 @@ def is_negation(key: str) -> bool:
     return key in NEGATIONS or key.endswith("n't")
 
 
+def has_negation(text: str) -> bool:
+    return any(map(is_negation, keys(text)))
+
+
 def name_words(text: str) -> list[Word]:
     """Capitalised words and codes such as p53. A first word counts only if its shape shows it."""
     found = words(text)

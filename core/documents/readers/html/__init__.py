@@ -21,8 +21,6 @@ from core.text.scales import is_scale_line
 
 _BOLD_HEADING = re.compile(r"(?=.*[^\W\d]{3})\w.{1,118}[^.,;:!]")
 _DATE_FIELDS = ("article:published_time", "datepublished", "date", "dc.date", "citation_date")
-
-
 _NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "select", "dialog", "nav")
 _ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu"}
 _CONTAINERS = {"div", "section", "aside", "ul", "ol", "table", "form", "header", "footer", "p"}

@@ -32,8 +32,6 @@ _NUMERALS = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-
 _NUMERALS |= {"lower-latin": "a", "upper-latin": "A"}
 _LIST_STYLE = re.compile(rf"list-style(?:-type)?\s*:\s*({'|'.join(_NUMERALS)})")
 _STRAYS = "(. | tbody)/node()[self::text() or (self::p or self::div) and not(.//tr)]"
-
-
 _WIDEST_SPAN = 100
 _TALLEST_SPAN = 1000
 # More than this, in several paragraphs, is a page's column and not a cell.

@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 # PDFium is not thread-safe, even across documents: every call, closing too, needs this lock.
 PDFIUM_LOCK = threading.Lock()
 
-_PLACEHOLDER = re.compile(r"\(?(untitled|anonymous|unknown)\)?|.*\.(docx?|pdf|dvi|indd|odt)", re.I)
 _LONGEST_STAMP = 160
 
 
@@ -72,10 +71,9 @@ def _open(file: File) -> pdfium.PdfDocument:
 
 def _field(pdf: pdfium.PdfDocument, key: str) -> str:
     try:
-        value: str = pdf.get_metadata_value(key).strip()
+        return str(pdf.get_metadata_value(key).strip())
     except UnicodeError:
         return ""
-    return "" if _PLACEHOLDER.fullmatch(value) else value
 
 
 def _pages(pdf: pdfium.PdfDocument, file: File) -> tuple[list[Page], list[str]]:

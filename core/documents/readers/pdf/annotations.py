@@ -18,8 +18,6 @@ _TICKED, _UNTICKED = "☒", "☐"
 _USUAL_SIZE = 10.0
 _BLANK = re.compile(r"_{2,}|\.{4,}|…{2,}")
 _EMPTY_BOXES = ("☐", "□", "❑", "○", "◯", "❍")
-
-
 _UNSEEN = pdfium_c.FPDF_ANNOT_FLAG_HIDDEN | pdfium_c.FPDF_ANNOT_FLAG_NOVIEW
 _BOXES = pdfium_c.FPDF_FORMFIELD_CHECKBOX, pdfium_c.FPDF_FORMFIELD_RADIOBUTTON
 _CHOICES = pdfium_c.FPDF_FORMFIELD_COMBOBOX, pdfium_c.FPDF_FORMFIELD_LISTBOX

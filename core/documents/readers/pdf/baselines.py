@@ -19,8 +19,6 @@ _LONGEST_MARK = 24
 _FOOTNOTE_MARKS = re.compile(
     r"(?:\(?(?:\d{1,3}(?!\d)|(?:[ivx]{2,4}|[a-zA-Z])(?![a-zA-Z])|[*†‡§])\)?[,–-]?)+"
 )
-
-
 # The spans that make one formula, and the one that is written in their place.
 _Found = tuple[list[Span], Span] | None
 

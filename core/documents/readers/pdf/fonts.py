@@ -11,8 +11,6 @@ import pypdfium2.raw as pdfium_c
 _BOLD = re.compile(r"bold|black|-medi|cmbx", re.I)
 # As "Microsoft Print to PDF" and other printer drivers name every font.
 _NUMBERED = re.compile(r"(\w+\+)?(F\d+|TT\w+)")
-
-
 _TYPE_1_ENTRY = re.compile(rb"dup (\d{1,3}) ?/(\w{1,40}) put")
 _SIZED = re.compile(r"(\w+?)(?:[bB]igg?|text|display|wide(?:r|st)?)")
 # PDFium knows Adobe's names of glyphs, but not those of TeX.

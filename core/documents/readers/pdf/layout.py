@@ -16,8 +16,6 @@ from core.text.sentences import sentence_spans
 _ENDED = re.compile(r"""[.!?:。！？]["'”’)\]]*$""")
 _BROKEN_WORD = re.compile("(?<!\\w)(\\w*+)\ufffe\\s*(\\w*)")
 _LONGEST_HEADING = 160
-
-
 _MARGIN = 0.12
 
 

@@ -20,8 +20,6 @@ from core.documents.readers.pdf.page import Line, Page, Rule, Word, listed
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-
 LONGEST_SIDE = 1984
 _MODELS = {"Det": "PP-OCRv6_det_small.onnx", "Rec": "PP-OCRv6_rec_small.onnx"}
 _NO_LETTER = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
@@ -29,8 +27,6 @@ _LEAST_SCORE = 0.6
 _SURE_SCORE = 0.88
 # A found box is this much taller than the size of its type.
 _BOX_HEIGHT = 1.35
-
-
 # In heights of the found box. OCR may leave out the space between two close columns.
 _WIDEST_GAP_IN_A_WORD = 0.36
 _ENDS_IN_DIGITS = re.compile(r"(?<=\w)(-?\d{1,12}+)([.,;:]?)$")

@@ -35,8 +35,6 @@ _DATED = re.compile(
 _NO_VALUE = re.compile(r"(?i)#?n[/.]?[am]\.?|none|null|nil|nan|tb[acd]|unknown|pending|#.*[!?]|\W+")
 _UNIT_SIGN = re.compile(rf"\(?(?:%|{_CURRENCY})\)?")
 _TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?\b|.{1,80} total$")
-
-
 _BEFORE = re.compile(rf"\(?(?:{_CURRENCY}) ?\(?|\(")
 _AFTER = re.compile(rf"\)? ?% ?\)?|\)|[€£]|\)?(?:{_MARK})")
 _ROWS_LOOKED_AT = 200

@@ -34,8 +34,6 @@ _DETAIL = re.compile(
 )
 _NUMBER = re.compile(r"\d{1,9}(?:\.\d+)?")
 _MEASURE = re.compile(r"(?i)\b(?:amount|balance|cost|count|hours|price|qty|quantity|total|value)\b")
-
-
 Cells = list[str | None]
 Groups = list[list[int]]
 

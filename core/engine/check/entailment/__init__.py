@@ -31,8 +31,6 @@ _WIDER_CHARACTERS, _REACH = 900, 4000
 _MOST_WORDS = 18
 # No further evidence can undo these.
 _DECISIVE = ("swapped", "figure", "quotation", "stranger")
-
-
 _FOREIGN_CHARACTERS = 900
 # Across languages, words say little about where to look, so more sentences are compared.
 _FOREIGN_REACH = 20_000

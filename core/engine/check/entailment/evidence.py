@@ -27,8 +27,6 @@ _REPEAT_WEIGHT = 0.25
 _LEANS_BACK = re.compile(
     r"(?:[^,]{1,30}, )?(?:he|she|it|they|his|her|its|their|this|these)\b", re.I
 )
-
-
 _BEST_BY_WORDS = 12
 # A sentence this much less like the claim than the best one is on another subject.
 _LESS_ALIKE = 0.35
@@ -44,7 +42,7 @@ class Selection:
 
     @property
     def spans(self) -> list[Span]:
-        return [(index, each.start, each.start + len(each.text)) for index, each in self.shown]
+        return [(index, each.start, each.end) for index, each in self.shown]
 
 
 def resting_on(selection: Selection, cells: Sequence[Span]) -> Selection:
@@ -54,8 +52,7 @@ def resting_on(selection: Selection, cells: Sequence[Span]) -> Selection:
 
     def is_shown(index: int, sentence: Sentence) -> bool:
         if sentence.row and any(figure.start for figure in sentence.figures):
-            end = sentence.start + len(sentence.text)
-            return any(at == index and sentence.start <= start < end for at, start, _ in cells)
+            return any(at == index and sentence.start <= a < sentence.end for at, a, _ in cells)
         return (index, sentence) in selection.shown
 
     shown = [pair for pair in selection.chosen if is_shown(*pair)]

@@ -10,7 +10,7 @@ from typing import Literal
 from core.engine.check.entailment.evidence import Selection
 from core.engine.check.figures.mentions import worked_out_in
 from core.engine.check.judgement import Span
-from core.engine.check.sources import Sentence, Source, figures_in
+from core.engine.check.sources import Sentence, Source, figures_in, is_stated
 from core.engine.check.wording import (
     is_negation,
     keys,
@@ -21,15 +21,13 @@ from core.engine.check.wording import (
     words,
 )
 from core.text.dates import MONTHS
-from core.text.figures import Figure, as_printed, comparable, rounds, same
+from core.text.figures import Figure, comparable, rounds, same
 from core.text.units import CURRENCIES
 
 # "swapped": the source has the claim's words around a different figure, name or polarity.
 # "stranger": a proper name of which no part is in the sources; "name": any other that they lack.
 # "computed": a change, sum or share that the sources lack and that could not be worked out.
 Kind = Literal["swapped", "figure", "quotation", "stranger", "name", "computed"]
-
-
 _AUXILIARIES = frozenset(("do", "does", "did"))
 
 
@@ -72,7 +70,9 @@ def compare(claim: str, selection: Selection, sources: Sequence[Source]) -> Comp
             if figure.kind != "decade":
                 exact = close[0].text[close[1].hedge_start : close[1].end]
                 restated = restated[: figure.hedge_start] + exact + restated[figure.end :]
-        elif not _stated(figure, claim[figure.start : figure.end], sources):
+        elif not is_stated(
+            figure, claim[figure.start : figure.end], _all_figures(sources), sources
+        ):
             findings.append(_unstated(claim, figure, claimed, near))
     findings += [
         Finding("quotation", f"The source does not have the words “{quoted}”.")
@@ -118,23 +118,10 @@ def _in_range(claim: str, figure: Figure, sentence: Sentence, given: Figure) -> 
     )
 
 
-def _everything(sources: Sequence[Source]) -> Iterator[Sentence]:
-    return (sentence for source in sources for sentence in (source.title, *source.sentences))
-
-
-def _stated(figure: Figure, written: str, sources: Sequence[Source]) -> bool:
-    given = [each for sentence in _everything(sources) for each in sentence.figures]
-    if any(same(figure, each) for each in given):
-        return True
-    if figure.moment and len(parts := figure.moment.readings[0]) == 3:
-        # A report gives the year once, and then only days and months.
-        dated = any(each.moment and (0, *parts[1:]) in each.moment.readings for each in given)
-        return dated and any(f" {parts[0]} " in source.phrase for source in sources)
-    # The source may write it where no figure is looked for, as in "Apollo-11".
-    sizes = {abs(each.value / each.unit) for each in map(as_printed, given)}
-    return abs(figure.value / figure.unit) not in sizes and any(
-        phrase(written) in source.phrase for source in sources
-    )
+def _all_figures(sources: Sequence[Source]) -> list[Figure]:
+    return [
+        f for source in sources for each in (source.title, *source.sentences) for f in each.figures
+    ]
 
 
 def _unstated(

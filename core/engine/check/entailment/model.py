@@ -21,8 +21,6 @@ _MULTILINGUAL_VOCABULARY = 200_000
 _ENTAILED = ("entailment", "entailed", "entails", "supports", "supported", "consistent")
 _CONTRADICTED = ("contradiction", "contradicts", "refutes")
 _UNNAMED_PAIRS = (["label_0", "label_1"], ["0", "1"])
-
-
 logger = logging.getLogger(__name__)
 
 _SHIPPED = Path(__file__).with_name("parameters.json")

@@ -24,7 +24,7 @@ from core.engine.check.figures.vocabulary import (
 from core.engine.check.judgement import Judgement, Span
 from core.engine.check.sources import Sentence, Source
 from core.engine.check.statements import Statement
-from core.engine.check.wording import is_negation, keys, stems
+from core.engine.check.wording import has_negation, is_negation, stems
 
 _RIGHT, _UNSCALED, _DOUBTFUL, _WRONG = 0.97, 0.62, 0.2, 0.02
 _LONGEST = 1200
@@ -37,8 +37,6 @@ _CLAUSE = re.compile(
     r"[,;][^,;]*|\b(?:because|due to|driven by|thanks to|owing to)\b[^,;]*"
     r"|\b(?:and|which|(?:in|from|for|at) (?:the|its))\b[^,;#@]*$"
 )
-
-
 _CLAUSE_BREAK = re.compile(r";|,? \b(?:and|while|whereas|but|unlike|than|not)\b")
 _ONLY_A_FIGURE = re.compile(r"[\W\d]*\w?")
 
@@ -69,7 +67,7 @@ def check_figures(
         each.state == "right" and each.entries and not any(e.figure.value for e in each.entries)
         for each in found.outcomes
     )
-    is_denied = any(map(is_negation, keys(text))) and not is_nil
+    is_denied = has_negation(text) and not is_nil
     if has_table and not is_denied and (mixed := _mixed_rows(text, sources)):
         judgement = Judgement("unsupported", spans=[mixed.row], cells=[mixed.cell])
         return _failed(judgement, mixed.note, is_certain=mixed.is_certain)
@@ -285,6 +283,6 @@ def _across_rows(said: Words, cells: list[_Named], sources: Sequence[Source]) ->
             known = together | REPORTING | words_of(" ".join((*table.columns, table.caption)))
             is_certain = len(keyed) == 1 and said <= known and words_of(heading) <= said
             at = sentence.start - row.start
-            whole = index, sentence.start, sentence.start + len(sentence.text)
+            whole = index, sentence.start, sentence.end
             return _MixedRows(note, whole, (index, at + start, at + end), is_certain)
     return None

@@ -196,15 +196,20 @@ def _total(mention: Mention, parts: Sequence[Entry]) -> Sum | None:
     kinds = {each.figure.kind == "share" for each in parts}
     if len(parts) < 2 or kinds != {mention.figure.kind == "share"}:
         return None
+    total = added(parts, parts)
+    return mean(total, len(parts)) if AVERAGE.search(mention.clause) else total
+
+
+def added(parts: Sequence[Entry], operands: Sequence[Entry]) -> Sum:
+    """Costs in brackets add up by their size. `operands` are all that the whole sum uses."""
     flip = -1 if all(each.figure.value <= 0 for each in parts) else 1
-    values = [each.figure.value * flip for each in parts]
-    signed = (
-        f"{'−' if v < 0 else '+'} {shown(e, *parts)}" for v, e in zip(values, parts, strict=True)
-    )
-    text = " ".join(signed).removeprefix("+ ")
-    if AVERAGE.search(mention.clause):
-        return Sum(sum(values) / len(parts), f"({text}) ÷ {len(parts)}", parts)
-    return Sum(sum(values), text, parts)
+    terms = [(each.figure.value * flip, shown(each, *operands)) for each in parts]
+    text = " ".join(f"{'−' if value < 0 else '+'} {written}" for value, written in terms)
+    return Sum(sum(value for value, _ in terms), text.removeprefix("+ "), operands)
+
+
+def mean(total: Sum, count: int) -> Sum:
+    return total._replace(value=total.value / count, text=f"({total.text}) ÷ {count}")
 
 
 def _sure(found: Sum | None, is_sure: bool) -> list[Sum]:
@@ -236,7 +241,7 @@ def _from_stated(mention: Mention, bound: Bound) -> Iterator[Sum]:
         is_one_measure = a.line is b.line and (a.mention or a.column == b.column)
         is_step = (other.role, one.role) == ("base", "level") or (is_later and one.role != "base")
         if mention.role in ("change", "multiple") and is_step:
-            is_its_own = not mention.own - REPORTING - LIGHT - a.words - one.own - other.own
+            is_its_own = not mention.subject - a.words - one.own - other.own
             yield from _sure(change(mention, a, b), bool(is_pair and is_one_measure and is_its_own))
         elif (
             is_at_once
@@ -254,10 +259,9 @@ def _from_stated(mention: Mention, bound: Bound) -> Iterator[Sum]:
 
 
 def _from_named(mention: Mention, entries: Entries) -> Iterator[Sum]:
-    cells = [each for each in entries.all if not each.mention and not each.is_change]
     is_change = mention.role in ("change", "multiple")
     if is_change:
-        for new, old, is_firm in steps(mention, cells, entries):
+        for new, old, is_firm in steps(mention, entries):
             is_firm = is_firm and not AVERAGE.search(mention.clause)
             is_firm = is_firm and not (
                 _OF_A_SHARE.search(mention.before) and new.figure.kind != "share"
@@ -268,9 +272,9 @@ def _from_named(mention: Mention, entries: Entries) -> Iterator[Sum]:
     if is_over_time(mention):
         return
     if is_change or _is_quotient(mention) or _VERSUS.search(mention.clause):
-        yield from _between_rows(mention, cells, entries)
+        yield from _between_rows(mention, entries)
     if mention.role == "level" and [period.months for period in mention.periods] == [12]:
-        for series in measures(mention, cells, entries):
+        for series in measures(mention, entries):
             year = [
                 e
                 for e in series
@@ -278,12 +282,12 @@ def _from_named(mention: Mention, entries: Entries) -> Iterator[Sum]:
             ]
             yield from _sure(_total(mention, year), False) if len(year) == 4 else ()
     if mention.role == "level" and (AVERAGE.search(mention.clause) or _SUM.search(mention.clause)):
-        yield from _totals(mention, cells, entries)
+        yield from _totals(mention, entries)
 
 
 def _from_prose(mention: Mention, entries: Entries) -> Iterator[Sum]:
     """The figures of one sentence of a source, if it has all of the claim's subject."""
-    subject = mention.own - REPORTING - LIGHT
+    subject = mention.subject
     for line in entries.origin:
         if line.sentence.row or not subject or not subject <= line.context:
             continue
@@ -309,13 +313,13 @@ def _timeless(mention: Mention) -> Mention:
     return replace(mention, periods=(), is_earlier=False)
 
 
-def measures(mention: Mention, cells: Sequence[Entry], entries: Entries) -> list[list[Entry]]:
+def measures(mention: Mention, entries: Entries) -> list[list[Entry]]:
     """Each series that the sentence names best, earliest period first."""
     found: list[list[Entry]] = []
-    dated, timeless = [each for each in cells if each.period], _timeless(mention)
+    dated, timeless = [each for each in entries.levels if each.period], _timeless(mention)
     best = best_named(timeless, dated)
     # A total has no name of its own to be named better by.
-    subject = mention.own - REPORTING - LIGHT
+    subject = mention.subject
     totals = (e for e in dated if e.line.is_total and subject and subject <= e.line.section)
     for entry in (*best, *totals):
         if len(found) < _MOST_ROWS and not any(entry in series for series in found):
@@ -331,11 +335,9 @@ def within(mention: Mention, series: Sequence[Entry]) -> list[Entry]:
     return [each for each in series if any(fit(period, each.period) for period in mention.periods)]
 
 
-def steps(
-    mention: Mention, cells: Sequence[Entry], entries: Entries
-) -> Iterator[tuple[Entry, Entry, bool]]:
+def steps(mention: Mention, entries: Entries) -> Iterator[tuple[Entry, Entry, bool]]:
     """The later and earlier cell of each change that may be meant, and if no other can be."""
-    for series in measures(mention, cells, entries):
+    for series in measures(mention, entries):
         yield from steps_in(mention, series)
 
 
@@ -366,12 +368,11 @@ def steps_in(mention: Mention, series: Sequence[Entry]) -> Iterator[tuple[Entry,
         yield from ((series[-1], series[0], False) for _ in series[2:3])
 
 
-def _between_rows(mention: Mention, cells: Sequence[Entry], entries: Entries) -> Iterator[Sum]:
+def _between_rows(mention: Mention, entries: Entries) -> Iterator[Sum]:
     """A share, ratio or gap: the words before the figure name one cell, and those after another."""
-    said = mention.own | mention.near
-    cells = [
-        each for each in cells if each.figure.kind != "share" or mention.figure.kind == "points"
-    ]
+    said = mention.said
+    is_points = mention.figure.kind == "points"
+    cells = [e for e in entries.levels if is_points or e.figure.kind != "share"]
     subject = words_of(mention.before)
     subject = subject if subject - REPORTING else mention.own
     first = replace(mention, own=subject, near=said - subject)
@@ -423,10 +424,10 @@ def _are_alike(mention: Mention, one: Entry, other: Entry) -> bool:
     return is_in_line and (is_one_unit or _is_quotient(mention))
 
 
-def _totals(mention: Mention, cells: Sequence[Entry], entries: Entries) -> Iterator[Sum]:
+def _totals(mention: Mention, entries: Entries) -> Iterator[Sum]:
     is_plain = bool(AVERAGE.search(mention.clause) or _PLAINLY_SUM.search(mention.clause))
     years = sorted({period.year for period in mention.periods if period.year})
-    for series in measures(mention, cells, entries):
+    for series in measures(mention, entries):
         named = within(mention, series)
         is_firm = is_plain and is_sure(_timeless(mention), series[0]) if series else False
         if len(years) > 1 and len(named) == len(years):
@@ -437,8 +438,8 @@ def _totals(mention: Mention, cells: Sequence[Entry], entries: Entries) -> Itera
             yield from _sure(_total(mention, series), False)
         elif len(named) == 1 and AVERAGE.search(mention.clause) and (at := series.index(named[0])):
             yield from _sure(_total(mention, series[at - 1 : at + 1]), False)
-    said = mention.own | mention.near
-    tops = ranked(mention, (each for each in cells if said & each.words - REPORTING))[:_MOST_ROWS]
+    said = mention.said
+    tops = ranked(mention, (e for e in entries.levels if said & e.words - REPORTING))[:_MOST_ROWS]
     for top in {(e.line.table, e.heading): e for _, e in reversed(tops)}.values():
         column = [each for each in entries.column(top) if not each.line.is_total]
         rows = [e for _, e in ranked(mention, column) if said & e.line.label - REPORTING - LIGHT]

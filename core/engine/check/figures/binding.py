@@ -74,7 +74,7 @@ def naming(mention: Mention, entry: Entry) -> float:
             else:
                 worth = _SECTION if word in line.section or line.is_total else _CONTEXT
             score += weight * worth * (0.4 if word in LIGHT else 0.7 if word in REPORTING else 1)
-    said = mention.own | mention.near
+    said = mention.said
     unsaid = len(line.core - said - LIGHT) + len(entry.column - said - REPORTING) / 2
     unsaid += min(len(line.qualifier - said), 2) / 2
     return score - min(unsaid, 4) * _UNSAID - 0.3 * (entry.is_change and mention.role != "change")
@@ -94,7 +94,7 @@ def best_named(mention: Mention, entries: Iterable[Entry]) -> list[Entry]:
 
 def is_named(mention: Mention, entry: Entry) -> bool:
     """Half of its name is in the sentence, or half of the sentence's subject in its name."""
-    line, said = entry.line, mention.own | mention.near
+    line, said = entry.line, mention.said
     name = (line.core if line.sentence.row else entry.column) - {"total"}
     if not name:
         return (
@@ -102,7 +102,7 @@ def is_named(mention: Mention, entry: Entry) -> bool:
             or "total" in said
             or bool(line.label - name) < (not mention.own - REPORTING)
         )
-    subject = mention.own - REPORTING - LIGHT
+    subject = mention.subject
     shared = said & (line.label | entry.column) - LIGHT or said & name
     covers = len(subject & (entry.words if line.sentence.row else name)) * 2 >= len(subject)
     return bool(shared) and (len(said & name) * 2 >= len(name) or covers)
@@ -110,7 +110,7 @@ def is_named(mention: Mention, entry: Entry) -> bool:
 
 def is_sure(mention: Mention, entry: Entry) -> bool:
     """The sentence names this entry, and says nothing that might make it another measure."""
-    said, line = mention.own | mention.near, entry.line
+    said, line = mention.said, entry.line
     name = line.core if line.sentence.row else entry.column
     return (
         not mention.is_vague
@@ -118,7 +118,7 @@ def is_sure(mention: Mention, entry: Entry) -> bool:
         and bool(line.label or line.period or not line.sentence.row or not line.section)
         and bool(mention.own & (name | entry.column or entry.words) - REPORTING)
         and len(name & said) * 3 >= len(name) * 2
-        and mention.own - REPORTING - LIGHT <= entry.words
+        and mention.subject <= entry.words
         and (not line.sentence.row or entry.column - REPORTING <= said)
         and (not mention.periods or bool(in_period(mention, entry)))
         and not _may_be_next_year(mention, entry)
@@ -210,7 +210,7 @@ def _at(mention: Mention, entry: Entry, entries: Entries) -> Outcome:
     if entry.mention:
         rivals = [each for each in rivals if _outbids(mention, each, entry, own is None)]
     if rivals and not (mention.is_vague and own is not None):
-        is_said = entry.line.core and entry.line.core <= mention.own | mention.near
+        is_said = entry.line.core and entry.line.core <= mention.said
         if own is None or not (
             mention.is_borrowed and is_said and rivals[0].line is not entry.line
         ):

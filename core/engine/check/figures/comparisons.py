@@ -73,33 +73,33 @@ COMPARING = words_of(
 
 def compare(text: str, mask: str, stated: Sequence[Mention], entries: Entries) -> list[Outcome]:
     """`mask` is the text with its periods and figures hidden, and `stated` are its figures."""
-    cells = [each for each in entries.all if not each.mention and not each.is_change]
+    whole = _side(text, mask, 0, len(text))
     if not stated and _NIL.search(mask) and len(_DENIED.findall(mask)) == 1:
-        return _nil(_side(text, mask, 0, len(text)), cells)
+        return _nil(whole, entries)
     if _DENIED.search(mask):
         return []
     has_change = any(each.role in ("change", "multiple") for each in stated)
     if (pace := _FASTEST.search(mask)) and MOVEMENT.search(mask.replace("-", " ")):
-        return [_fastest(_side(text, mask, 0, len(text)), pace, cells, entries)]
+        return [_fastest(whole, pace, entries)]
     if extreme := _EXTREME.search(mask):
-        return [_extreme(_side(text, mask, 0, len(text)), extreme, cells, entries)]
+        return [_extreme(whole, extreme, entries)]
     if has_change:
         return []
     if (than := _THAN.search(mask)) and not _ALL_ROWS.search(mask.lower()):
-        found = _than(text, mask, than, cells, entries)
+        found = _than(text, mask, than, entries)
         # "Above" may tell of a place on the page.
         is_open = found.state == "wrong" and than[0].lower() in ("above", "below", "ahead of")
         return [found._replace(state="doubtful") if is_open else found]
     if _FLAT.search(mask):
-        return [_flat(_side(text, mask, 0, len(text)), cells, entries)]
+        return [_flat(whole, entries)]
     moves = list(MOVEMENT.finditer(mask))
     if len(moves) > 1 and not stated:
-        return _trends(text, mask, moves, cells, entries)
+        return _trends(text, mask, moves, entries)
     if len(moves) == 1 and not any(each.role == "base" for each in stated):
         pauses = re.finditer(r"[,;]|\b(?:before|after|but|then) (?=\w+(?:ing|ed)\b)", mask)
         end = next((m.start() for m in pauses if m.start() > moves[0].end()), 0)
         end = len(text) if "#" in mask[:end] or not end else end
-        return [_trend(_side(text, mask, 0, end), cells, entries)]
+        return [_trend(_side(text, mask, 0, end), entries)]
     return []
 
 
@@ -170,16 +170,14 @@ def _peers(entry: Entry, entries: Entries) -> list[Entry]:
     return next((run for run in runs if entry in run), [])
 
 
-def _extreme(
-    side: Mention, word: re.Match[str], cells: Sequence[Entry], entries: Entries
-) -> Outcome:
+def _extreme(side: Mention, word: re.Match[str], entries: Entries) -> Outcome:
     if MOVEMENT.search(side.before):
         return Outcome("unknown")
     subject = subject_words(side.before[: word.start()]) - COMPARING
-    best = best_named(side, cells)
+    best = best_named(side, entries.levels)
     if subject - REPORTING and len({(e.line, e.column) for e in best}) != 1:
         # In "A was the largest part of B", it is A that is ranked.
-        best = best_named(replace(side, own=subject, near=side.own - subject), cells)
+        best = best_named(replace(side, own=subject, near=side.own - subject), entries.levels)
     if len({(e.line.label, e.line.section, e.column) for e in best}) != 1:
         return Outcome("unknown")
     over_time = _WHEN.match(side.before, word.end()) or _DATED_SUBJECT.match(side.before)
@@ -240,27 +238,25 @@ def _all_of(found: Sequence[Outcome]) -> Outcome:
     return Outcome("right", cells, working=working) if found else Outcome("unknown")
 
 
-def _than(
-    text: str, mask: str, word: re.Match[str], cells: Sequence[Entry], entries: Entries
-) -> Outcome:
+def _than(text: str, mask: str, word: re.Match[str], entries: Entries) -> Outcome:
     cut = word.end()
     left, right = _side(text, mask, 0, cut), _side(text, mask, cut, len(text))
     left = replace(left, periods=left.periods or right.periods)
     right = replace(right, periods=right.periods or left.periods)
     left, right = (replace(side, near=frozenset()) for side in (left, right))
     subject = subject_words(mask[: word.start()])
-    if subject - REPORTING and best_named(replace(left, own=subject), cells):
+    if subject - REPORTING and best_named(replace(left, own=subject), entries.levels):
         # In "A earned more interest than B", the two are A and B.
         measure = left.own - subject
         left, right = replace(left, own=subject, near=measure), replace(right, near=measure)
     if EARLIER.search(right.before):
         right = replace(right, own=left.own, near=left.near, is_earlier=True)
-    elif not right.own - REPORTING or not best_named(right, cells):
+    elif not right.own - REPORTING or not best_named(right, entries.levels):
         right = replace(right, own=left.own)
     is_more = bool(word["more"] or word["over"])
     if MOVEMENT.search(mask[: word.start()]) and not (word["over"] or word["under"]):
-        return _paces(left, right, is_more, cells, entries)
-    ones, others = best_named(left, cells), best_named(right, cells)
+        return _paces(left, right, is_more, entries)
+    ones, others = best_named(left, entries.levels), best_named(right, entries.levels)
     pairs = [(a, b) for a in ones for b in others if a is not b]
     pairs = [(a, b) for a, b in pairs if a.line is b.line or a.heading == b.heading]
     pairs = [(a, b) for a, b in pairs if is_comparable(a.figure, b.figure)]
@@ -290,15 +286,10 @@ def _larger(left: Mention, right: Mention, a: Entry, b: Entry, is_more: bool) ->
     return Outcome(state, (a, b), note, working)
 
 
-def _paces(
-    left: Mention, right: Mention, is_more: bool, cells: Sequence[Entry], entries: Entries
-) -> Outcome:
+def _paces(left: Mention, right: Mention, is_more: bool, entries: Entries) -> Outcome:
     """ "A fell faster than B". Unless the sentence says how, amounts and rates must agree."""
-    found = [[step for step in steps(side, cells, entries) if step[2]] for side in (left, right)]
-    if [len(each) for each in found] != [1, 1]:
-        return Outcome("unknown")
-    pairs = [each[0][:2] for each in found]
-    if pairs[0] == pairs[1] or not all(old.figure.value for _, old in pairs):
+    pairs = [step for side in (left, right) if (step := _step(side, entries))]
+    if len(pairs) < 2 or pairs[0] == pairs[1] or not all(old.figure.value for _, old in pairs):
         return Outcome("unknown")
     gaps = [abs(new.figure.value - old.figure.value) for new, old in pairs]
     rates = [gap / abs(old.figure.value) for gap, (_, old) in zip(gaps, pairs, strict=True)]
@@ -319,20 +310,20 @@ def _paces(
     return Outcome(state, [*pairs[0], *pairs[1]], note, working)
 
 
-def _trend(side: Mention, cells: Sequence[Entry], entries: Entries) -> Outcome:
+def _trend(side: Mention, entries: Entries) -> Outcome:
     way = direction(side.before, side.own)
-    found = measures(side, cells, entries)
+    found = measures(side, entries)
     if not way or len(found) != 1 or not found[0] or tells_of_change(found[0][0]):
         return Outcome("unknown")
     series, named = found[0], within(side, found[0])
     if _ALL_ROWS.search(side.before.lower()):
-        return _all_rows(side, way, cells, entries)
+        return _all_rows(side, way, entries)
     if _EACH.search(side.before):
         is_span = re.search(r"\b(?:from|between|since) @", side.before)
         run = series[series.index(named[0]) :] if is_span and named else series
         pairs = [(new, old) for old, new in pairwise(run) if is_span or not named or new in named]
     else:
-        pairs = [(new, old) for new, old, is_firm in steps(side, cells, entries) if is_firm]
+        pairs = [(new, old) for new, old, is_firm in steps(side, entries) if is_firm]
     if not pairs:
         return Outcome("unknown")
     for new, old in pairs:
@@ -346,7 +337,7 @@ def _trend(side: Mention, cells: Sequence[Entry], entries: Entries) -> Outcome:
 
 
 def _trends(
-    text: str, mask: str, moves: Sequence[re.Match[str]], cells: Sequence[Entry], entries: Entries
+    text: str, mask: str, moves: Sequence[re.Match[str]], entries: Entries
 ) -> list[Outcome]:
     """ "A fell while B rose", or "A fell in 2024 and rose in 2025"."""
     turns = [_TURN.search(mask, one.end(), other.start()) for one, other in pairwise(moves)]
@@ -356,23 +347,23 @@ def _trends(
     sides = [_side(text, mask, start, end) for start, end in pairwise(edges)]
     found = []
     for side in sides:
-        own = side.own if side.own - REPORTING - LIGHT else sides[0].own
+        own = side.own if side.subject else sides[0].own
         side = replace(side, own=own, near=frozenset(), periods=side.periods or periods_in(text))
-        found.append(_trend(side, cells, entries))
+        found.append(_trend(side, entries))
     outcome = _all_of(found)
     return [outcome] if all(each.state != "unknown" for each in found) else []
 
 
-def _nil(side: Mention, cells: Sequence[Entry]) -> list[Outcome]:
+def _nil(side: Mention, entries: Entries) -> list[Outcome]:
     """ "There was no goodwill in 2024", where the cell is a dash or a zero."""
-    best = best_named(side, cells)
+    best = best_named(side, entries.levels)
     if not best or any(each.figure.value or not each.line.core <= side.own for each in best):
         return []
     return [Outcome("right", best)]
 
 
-def _step(side: Mention, cells: Sequence[Entry], entries: Entries) -> tuple[Entry, Entry] | None:
-    found = [(new, old) for new, old, is_firm in steps(side, cells, entries) if is_firm]
+def _step(side: Mention, entries: Entries) -> tuple[Entry, Entry] | None:
+    found = [(new, old) for new, old, is_firm in steps(side, entries) if is_firm]
     return found[0] if len(found) == 1 else None
 
 
@@ -382,8 +373,8 @@ def _moves(rows: Sequence[Entry], old: Entry, entries: Entries) -> list[tuple[En
     return [(earlier[each.line], each) for each in rows if each.line in earlier]
 
 
-def _flat(side: Mention, cells: Sequence[Entry], entries: Entries) -> Outcome:
-    if not (step := _step(side, cells, entries)):
+def _flat(side: Mention, entries: Entries) -> Outcome:
+    if not (step := _step(side, entries)):
         return Outcome("unknown")
     new, old = step
     note = f"The source gives {old.in_full} {old.place}, then {new.in_full}."
@@ -393,8 +384,8 @@ def _flat(side: Mention, cells: Sequence[Entry], entries: Entries) -> Outcome:
     return Outcome(_state(not gap, (side, new)), (old, new), note, _listed((old, new), "→"))
 
 
-def _all_rows(side: Mention, way: int, cells: Sequence[Entry], entries: Entries) -> Outcome:
-    if not (step := _step(side, cells, entries)):
+def _all_rows(side: Mention, way: int, entries: Entries) -> Outcome:
+    if not (step := _step(side, entries)):
         return Outcome("unknown")
     rows = [each for each in entries.column(step[0]) if not each.line.is_total]
     pairs = _moves(rows, step[1], entries)
@@ -404,14 +395,10 @@ def _all_rows(side: Mention, way: int, cells: Sequence[Entry], entries: Entries)
     return Outcome("right", [each for pair in pairs for each in pair], working=working)
 
 
-def _fastest(
-    side: Mention, word: re.Match[str], cells: Sequence[Entry], entries: Entries
-) -> Outcome:
+def _fastest(side: Mention, word: re.Match[str], entries: Entries) -> Outcome:
     way = direction(side.before.replace("-", " "))
     subject = subject_words(side.before[: word.start()]) - COMPARING
-    step = _step(side, cells, entries) or _step(
-        replace(side, own=subject, near=frozenset()), cells, entries
-    )
+    step = _step(side, entries) or _step(replace(side, own=subject, near=frozenset()), entries)
     if not (way and step) or len(pairs := _moves(_peers(step[0], entries), step[1], entries)) < 2:
         return Outcome("unknown")
 

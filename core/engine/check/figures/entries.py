@@ -119,6 +119,8 @@ class Entries:
         self.sources = sources
         self.origin = {line: at for at, source in enumerate(sources) for line in _lines(source)}
         self.all = [entry for line in self.origin for entry in line.entries]
+        # The cells of tables that hold a level, and no change.
+        self.levels = [each for each in self.all if not each.mention and not each.is_change]
         self.tables: dict[object, list[Entry]] = {}
         for line in self.origin:
             self.tables.setdefault(line.table, []).extend(line.entries)
@@ -128,8 +130,7 @@ class Entries:
         return self.origin[entry.line], at + entry.start, at + entry.end
 
     def row(self, entry: Entry) -> Span:
-        sentence = entry.line.sentence
-        return self.origin[entry.line], sentence.start, sentence.start + len(sentence.text)
+        return self.origin[entry.line], entry.line.sentence.start, entry.line.sentence.end
 
     def series(self, entry: Entry) -> list[Entry]:
         """The same measure in each period. A table may be printed once for each year."""

@@ -129,6 +129,14 @@ class Mention:
     is_borrowed: bool = False
 
     @property
+    def said(self) -> Words:
+        return self.own | self.near
+
+    @property
+    def subject(self) -> Words:
+        return self.own - REPORTING - LIGHT
+
+    @property
     def clause(self) -> str:
         return f"{self.before} # {self.after}"
 

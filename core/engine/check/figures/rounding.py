@@ -7,11 +7,9 @@ from math import isclose
 from core.engine.check.figures.entries import Entry
 from core.engine.check.figures.mentions import Mention
 from core.engine.check.figures.vocabulary import words_of
-from core.text.figures import Figure, as_printed, rounds, same
-from core.text.units import CURRENCIES
+from core.text.figures import SUMS, Figure, as_printed, rounds, same
 
 _DIGITS = re.compile(r"\d[\d,]*(?:\.(\d+))?|\.(\d+)")
-_SUMS = ("", *CURRENCIES)
 _SCALES = (1e3, 1e6, 1e9)
 
 
@@ -75,7 +73,7 @@ def is_comparable(claimed: Figure, given: Figure) -> bool:
 
 def scales(mention: Mention, entry: Entry) -> list[float]:
     """What a value in the entry's unit may be multiplied by, to be read as the mention is."""
-    if mention.figure.kind not in _SUMS:
+    if mention.figure.kind not in SUMS:
         # A table may keep its unit in a heading.
         is_bare = not entry.figure.kind and mention.figure.kind not in ("share", "points")
         return [mention.figure.unit if is_bare and not entry.figure.scale else 1]
@@ -98,12 +96,12 @@ def agrees(mention: Mention, entry: Entry) -> bool:
             entry.mention or digits(mention.written) != digits(entry.printed)
         )
         return given.kind in kinds and not is_bare and is_near(mention, given.value)
-    if (claimed.kind in _SUMS) != (given.kind in _SUMS):
+    if (claimed.kind in SUMS) != (given.kind in SUMS):
         # A table may keep its unit in a heading.
         is_bare = "" in (claimed.kind, given.kind) and not given.scale
         is_bare = is_bare or bool(words_of(mention.written) & entry.line.label)
         return is_bare and isclose(abs(claimed.value / claimed.unit), abs(given.value / given.unit))
-    if claimed.kind not in _SUMS or claimed.doubt or given.doubt:
+    if claimed.kind not in SUMS or claimed.doubt or given.doubt:
         return same(claimed, given) or rounds(claimed, given)
     return is_comparable(claimed, given) and any(
         is_near(mention, given.value * scale) for scale in scales(mention, entry)

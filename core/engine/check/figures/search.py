@@ -13,8 +13,10 @@ from typing import Literal, NamedTuple
 from core.engine.check.figures.arithmetic import (
     AVERAGE,
     Sum,
+    added,
     in_order,
     is_over_time,
+    mean,
     scales_of,
     shown,
     steps_in,
@@ -60,7 +62,7 @@ def search(mention: Mention, mask: str, entries: Entries) -> Outcome:
     """`mask` is the whole sentence, with its figures and periods hidden."""
     if not mention.figure.kind and mention.after.startswith(" point"):
         mention = replace(mention, figure=replace(mention.figure, kind="points"))
-    said = (mention.own | mention.near) - REPORTING - LIGHT
+    said = mention.said - REPORTING - LIGHT
     tables = [[e for e in t if not e.mention and not e.is_change] for t in entries.tables.values()]
     tables.sort(key=lambda cells: -len(said & _names(cells)))
     sums = [
@@ -102,17 +104,15 @@ def _is_whole(entry: Entry) -> bool:
 
 def _formulas(mention: Mention, mask: str, cells: Sequence[Entry]) -> Iterator[Formula]:
     """Those that account for what the sentence names, simplest first."""
-    said = mention.own | mention.near
-    subject = mention.own - REPORTING - LIGHT
     known = frozenset[str]().union(*(each.words for each in cells))
-    if not cells or len(subject & known) * 3 < len(subject):
+    if not cells or len(mention.subject & known) * 3 < len(mention.subject):
         return
     named = _named(mention, cells)
     groups = [
         group
         for size in range(1, _MOST_PARTS + 1)
         for group in combinations(named, size)
-        if size == 1 or _are_addends(group, said)
+        if size == 1 or _are_addends(group, mention.said)
     ]
     found = [Formula(group) for group in groups]
     for one, other in permutations(named, 2):
@@ -133,7 +133,7 @@ def _formulas(mention: Mention, mask: str, cells: Sequence[Entry]) -> Iterator[F
 
 def _named(mention: Mention, cells: Sequence[Entry]) -> list[Entry]:
     """One cell of each measure that the sentence may mean, in the latest period that it names."""
-    said = mention.own | mention.near
+    said = mention.said
     telling = said - REPORTING - LIGHT
     timely = [e for e in cells if not mention.periods or in_period(mention, e) is not None]
     if mention.is_since:
@@ -185,8 +185,8 @@ def _beside(entry: Entry) -> list[Entry]:
 
 def _accounts_for(mention: Mention, formula: Formula, named: Sequence[Entry]) -> bool:
     """No cell that the sentence names is left out, and none stands in for a better named one."""
-    said, used = mention.own | mention.near, formula.cells
-    subject = mention.own - REPORTING - LIGHT
+    said, used = mention.said, formula.cells
+    subject = mention.subject
     covered = frozenset[str]().union(*(each.words for each in used))
     for other in (each for each in named if each not in used):
         core = other.line.core - LIGHT
@@ -208,8 +208,8 @@ def _accounts_for(mention: Mention, formula: Formula, named: Sequence[Entry]) ->
 
 
 def _is_outdone(mention: Mention, entry: Entry, other: Entry, formula: Formula) -> bool:
-    said = mention.own | mention.near
-    subject = mention.own - REPORTING - LIGHT - entry.line.context
+    said = mention.said
+    subject = mention.subject - entry.line.context
     core = entry.line.core - LIGHT
     if _is_whole(entry) and not core and ("total" in said or formula.other):
         return False
@@ -258,11 +258,7 @@ def places(mask: str, ones: Sequence[Entry], others: Sequence[Entry]) -> list[in
 
 def _evaluated(formula: Formula) -> Sum | None:
     cells = formula.cells
-    flip = -1 if all(each.figure.value <= 0 for each in formula.parts) else 1
-    values = [each.figure.value * flip for each in formula.parts]
-    terms = zip(values, formula.parts, strict=True)
-    text = " ".join(f"{'−' if v < 0 else '+'} {shown(e, *cells)}" for v, e in terms)
-    text, value = text.removeprefix("+ "), sum(values)
+    value, text, *_ = added(formula.parts, cells)
     is_share = cells[0].figure.kind == "share"
     if not formula.other:
         return Sum(value, text, cells, is_share)
@@ -270,7 +266,7 @@ def _evaluated(formula: Formula) -> Sum | None:
     if formula.sign == "−":
         return Sum(value - other, f"{text} − {right}", cells, is_share)
     # A margin that is a loss keeps its sign.
-    if flip < 0 and "incom" in cells[0].line.label:
+    if "incom" in cells[0].line.label and all(each.figure.value <= 0 for each in formula.parts):
         value, text = -value, f"−{_bracketed(text)}"
     return Sum(value / other * 100, f"{_bracketed(text)} ÷ {right}", cells, True) if other else None
 
@@ -297,7 +293,7 @@ def _in_time(mention: Mention, mask: str, formula: Formula, entries: Entries) ->
         elif formula.sign and is_ratio:
             yield from [] if is_over_time(mention) else [once._replace(value=once.value / 100)]
         elif is_alike and mention.role != "change" and kind != "points":
-            yield _mean(once, len(formula.parts)) if _is_mean(mention, formula) else once
+            yield mean(once, len(formula.parts)) if _is_mean(mention, formula) else once
     if formula.sign == "−" and not (_EITHER_ORDER.search(mask) or EXCLUDING.search(mask)):
         return
     dated = [
@@ -339,7 +335,7 @@ def _in_time(mention: Mention, mask: str, formula: Formula, entries: Entries) ->
             operands = [cell for each in run for cell in each.operands]
             total = Sum(sum(each.value for each in run), text, operands, is_relative)
             if AVERAGE.search(mask):
-                yield _mean(total, len(run))
+                yield mean(total, len(run))
             elif not is_relative:
                 yield total
 
@@ -352,17 +348,13 @@ def _is_mean(mention: Mention, formula: Formula) -> bool:
     return not formula.sign and bool(AVERAGE.search(mention.clause))
 
 
-def _mean(total: Sum, count: int) -> Sum:
-    return total._replace(value=total.value / count, text=f"({total.text}) ÷ {count}")
-
-
 def _changes(mention: Mention, new: Sum, old: Sum, is_alike: bool, years: int) -> Iterator[Sum]:
     left, right = _bracketed(new.text), _bracketed(old.text)
     gap = Sum(new.value - old.value, f"{left} − {right}", [*new.operands, *old.operands])
     if is_alike:
         gap = gap._replace(is_relative=new.is_relative)
         is_yearly = years > 1 and AVERAGE.search(mention.clause)
-        yield _mean(gap, years) if is_yearly else gap
+        yield mean(gap, years) if is_yearly else gap
     if not old.value or (new.is_relative and len(new.operands) > 1):
         return
     ratio, relative = new.value / old.value, gap._replace(is_relative=True)

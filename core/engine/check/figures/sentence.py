@@ -22,11 +22,9 @@ from core.engine.check.figures.vocabulary import (
     periods_in,
     words_of,
 )
-from core.engine.check.figures.written_sums import WrittenSum, written_sums
+from core.engine.check.figures.written_sums import CONSTANTS, WrittenSum, written_sums
 from core.engine.check.statements import plain
 
-# Counts of periods, and the factors that turn one unit into another.
-_CONSTANTS = frozenset((*range(13), 52, 100, 360, 365, 1000))
 _LONGEST_NAME = 8
 _ADDS_UP = re.compile(r"\b(?:add|sum)\w*   +to\s*$")
 _EXCEEDS = re.compile(r"\b(?:exceed|outweigh|outstrip|surpass|topp)\w*+(?=.{0,400} by\s*$)")
@@ -346,7 +344,7 @@ def _checked(
         if prior := next(same, None):
             operands += prior.outcome.entries
             steps.append(prior.outcome.working)
-        elif operand.figure.value in _CONSTANTS and not operand.figure.kind:
+        elif operand.figure.value in CONSTANTS and not operand.figure.kind:
             continue
         elif entry := _source_of(operand, named, entries):
             operands.append(entry)

@@ -50,8 +50,6 @@ _BARE_QUARTER = re.compile(
     rf"\bthe ({'|'.join(_QUARTERS)})(?=[.,;]|$| (?:and|to) (?:the )?\w+[ -](?:fiscal )?quarter)"
 )
 _SHORT_YEAR = re.compile(r"\bF(\d\d)\b")
-
-
 _UP = (
     r"gr[eo]w(?:s|n|th|ing)?|r[io]s(?:e[sn]?|ing)|increas(?:e[sd]?|ing)|up|higher|climb\w*|jump\w*"
     r"|surg(?:e[sd]?|ing)|soar\w*|expand\w*|expansion|widen\w*|gain(?:ed|ing)|lift\w*|advanced"

@@ -6,7 +6,7 @@ from itertools import groupby
 from pydantic import BaseModel
 
 from core.config import USUAL_KEY_NAMES, Settings
-from core.engine.check.judge.judged_sums import working_for
+from core.engine.check.figures.written_sums import working_for
 from core.engine.check.judge.rulings import (
     RULING_TOKENS,
     ClaimNumber,

@@ -4,9 +4,9 @@ import math
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, groupby
 
 from core.engine.check import Evidence
@@ -21,9 +21,8 @@ from core.types import Claim, EvidenceSpan, Passage, Source
 _ELLIPSIS = re.compile(r"\.{3,}|…|\[[^\]]{0,40}\]")
 # How many sentences an ellipsis may leap.
 _LONGEST_LEAP = 6
-
-
-_LONGEST, _PIECE = 6000, 2500
+# A judge is shown a passage whole, unless it runs to pages.
+_LONGEST, _PIECE = 6000, 3500
 _ALIKE_A_CLAIM = 4
 
 
@@ -139,12 +138,16 @@ class SourceText:
 
     def in_parts(self, model: Model, room: int) -> list[str]:
         """Every word of the source, delimited for prompts, in parts of at most `room` tokens."""
+
+        def fits(tokens: int, passage: Passage) -> bool:
+            return model.count(in_context(passage)) + 8 <= tokens
+
         parts: list[list[tuple[int, Passage]]] = [[]]
         left = room
         for placed in self._placed:
             label = model.count(delimited(placed.n, self._titles[placed.n], []))
             whole = placed.passage.model_copy(update={"heading": placed.passage.heading[-200:]})
-            for piece in _pieces(whole, model, room - label):
+            for _, piece in _pieces(whole, partial(fits, room - label)):
                 cost = model.count(f"{in_context(piece)}\n\n")
                 goes_on = bool(parts[-1]) and parts[-1][-1][0] == placed.n
                 if parts[-1] and cost + label * (not goes_on) > left:
@@ -166,18 +169,21 @@ def flattened(text: str) -> str:
     return re.sub(r"(?<=\d) (?=%)", "", " ".join(text.split()))
 
 
-def _pieces(passage: Passage, model: Model, room: int) -> list[Passage]:
-    """A passage that is too long by itself is halved, between rows or sentences if it can be."""
-    text = passage.text
-    if model.count(in_context(passage)) + 8 <= room or len(text) < 80:
-        return [passage]
-    middle = len(text) // 2
+def _pieces(
+    passage: Passage, fits: Callable[[Passage], bool], start: int = 0
+) -> list[tuple[int, Passage]]:
+    """A passage halved until it fits, between rows or sentences if it can be, and their starts."""
+    text, middle = passage.text, len(passage.text) // 2
+    if len(text) < 80 or fits(passage):
+        return [(start, passage)]
+    first = max(0, middle - _PIECE)
+    near = text[first : middle + _PIECE]
     cuts = [row.start for table in passage.tables for row in table.rows if row.start]
-    cuts = cuts or [found.end() for found in re.finditer(r"[.!?]\s|[。\n]", text[:-1])]
-    cuts = cuts or [word.start for word in words(text)[1:]] or [middle]
+    cuts = cuts or [first + at for at, _ in sentence_spans(near)[1:]]
+    cuts = cuts or [first + word.start for word in words(near)[1:]] or [middle]
     cut = min(cuts, key=lambda each: abs(each - middle))
-    halves = passage.cut(0, cut), passage.cut(cut, len(text))
-    return [piece for half in halves for piece in _pieces(half, model, room)]
+    left, right = passage.cut(0, cut), passage.cut(cut, len(text))
+    return _pieces(left, fits, start) + _pieces(right, fits, start + cut)
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,10 +202,14 @@ class Excerpt:
 class Excerpts:
     def __init__(self, sources: Sequence[Source]) -> None:
         self._all = [
-            Excerpt(source, index, start, passage.cut(start, end))
+            Excerpt(source, index, start, piece)
             for source in sources
             for index, passage in enumerate(source.passages)
-            for start, end in _excerpt_spans(passage)
+            for start, piece in (
+                [(0, passage)]
+                if len(passage.text) <= _LONGEST
+                else _pieces(passage, lambda each: len(each.text) <= _PIECE)
+            )
         ]
         self._words = {
             each: set(stems(f"{each.passage.heading}\n{each.passage.text}")) for each in self._all
@@ -241,17 +251,3 @@ class Excerpts:
 
         alike = sorted(self._all, key=likeness, reverse=True)[:_ALIKE_A_CLAIM]
         return list(dict.fromkeys([*filter(is_evidence, self._all), *alike]))
-
-
-def _excerpt_spans(passage: Passage) -> Iterator[tuple[int, int]]:
-    text, start = passage.text, 0
-    if len(text) > _LONGEST:
-        for first, last, _, row in passage.stretches():
-            starts = [0] if row else [at for at, _ in sentence_spans(text[first:last])]
-            for cut in (first + at for at in starts):
-                if cut - start >= _PIECE:
-                    yield start, cut
-                    start = cut
-    # Text with no sentence's end in it is cut anywhere.
-    for at in range(start, len(text), _LONGEST):
-        yield at, min(at + _LONGEST, len(text))
