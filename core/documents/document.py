@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,7 @@ from core.tables import Scale, Table, row_line
 
 Kind = Literal["prose", "heading", "code", "row"]
 
+SHARED_CELLS = 2**16
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
 # Postgres stores neither NUL nor a lone surrogate, and invisible marks split words for search.
 _UNWANTED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u200b\ufeff\ud800-\udfff\ufb00-\ufb06]")
@@ -155,13 +157,15 @@ class Outline:
         section, above = "", self.blocks[-1] if self.blocks else Block("")
         if above.table == table and above.heading == self._path:
             table, section = above.table, above.section
+        # Equal cells share one string, since most of a long sheet's cells are repeats.
+        tidy = lru_cache(SHARED_CELLS)(one_line)
         for row in rows:
             if isinstance(row, Section):
                 text = one_line(row.name)
                 section = " > ".join(filter(None, (*map(one_line, row.within), text)))
                 cells: tuple[str, ...] = ()
             else:
-                cells = tuple([one_line(cell) if cell else "" for cell in row])
+                cells = tuple([tidy(cell) if cell else "" for cell in row])
                 text = row_line(names, cells)
             if text:
                 self.blocks.append(Block(text, page, self._path, "row", table, cells, section))

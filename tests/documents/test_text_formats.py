@@ -248,3 +248,9 @@ def test_a_damaged_calendar_is_read_with_a_notice(data, words):
     document = read(data, "a.ics")
     assert "Fair" in document.text
     assert words in document.notices[0]
+
+
+def test_the_repeated_cells_of_a_sheet_are_held_once():
+    rows = "".join(f"{n},North Sea,{n * 7}.5\n" for n in range(500))
+    blocks = read(f"Haul,Ground,Tonnes\n{rows}".encode(), "hauls.csv").blocks
+    assert len(blocks) == 500 and len({id(block.cells[1]) for block in blocks}) == 1

@@ -1,8 +1,9 @@
 """CSV and TSV, whatever the delimiter. Values stay as they were written."""
 
 import csv
-import io
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 import clevercsv
 
 from core.documents import limits
-from core.documents.document import Document, Outline
+from core.documents.document import SHARED_CELLS, Document, Outline
 from core.documents.readers import File
 from core.documents.readers.tables import add_sheet
 from core.documents.readers.text import decode
@@ -42,7 +43,7 @@ def read(file: File) -> Document:
     return Document(title=outline.first_heading(), blocks=outline.blocks, notices=notices)
 
 
-def _parse(lines: list[str] | io.StringIO, delimiter: str) -> "Reader":
+def _parse(lines: Iterable[str], delimiter: str) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter not in " \t")
 
 
@@ -65,12 +66,12 @@ def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
 def _rows(text: str, delimiter: str, notices: list[str]) -> list[list[str]]:
     lines = [f"{line}\n" for line in text.split("\n")]
     rows: list[list[str]] = []
-    unclosed = []
+    unclosed, stripped = [], lru_cache(SHARED_CELLS)(str.strip)
     # A quoted value that spans lines must end at a quote, followed by a delimiter or a line end.
     quoted = re.compile(rf'"(?:[^"]|"")*+(" *+(?:{re.escape(delimiter)}|\n|$))?')
     start = 0
     while start < len(lines):
-        reader, offset = _parse(lines[start:] if start else lines, delimiter), start
+        reader, offset = _parse(map(lines.__getitem__, range(start, len(lines))), delimiter), start
         for row in reader:
             end = offset + reader.line_num
             if end - start > 1 and not _is_closed("".join(lines[start:end]), quoted):
@@ -78,7 +79,7 @@ def _rows(text: str, delimiter: str, notices: list[str]) -> list[list[str]]:
                 rows.append([cell.strip(' "\n') for cell in lines[start].split(delimiter)])
                 start += 1
                 break
-            rows.append([cell.strip() for cell in row])
+            rows.append([*map(stripped, row)])
             start = end
     if unclosed:
         notices.append(
