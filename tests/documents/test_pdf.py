@@ -11,9 +11,9 @@ def fixture(name, **options):
     return read((ROOT / "fixtures/documents" / name).read_bytes(), name, **options)
 
 
-def drawn(*pages, sideways=False):
+def drawn(*pages, sideways=False, face="Helvetica"):
     """Read a PDF whose pages are lists of (x, y, text), drawn in that order."""
-    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    font = f"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/{face}>>>>>>"
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
@@ -34,6 +34,14 @@ def drawn(*pages, sideways=False):
 def assembled(objects):
     body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R/Info 3 0 R>>\n%%EOF".encode()
+
+
+def test_a_double_f_in_italics_that_is_drawn_a_letter_at_a_time():
+    widths, page, x = {"e": 4.44, "c": 4.44, "o": 5, " ": 2.5}, [], 50.0
+    for letter in "effect of toffee off cot":
+        page += [(round(x, 2), 700, letter)] * (letter != " ")
+        x += widths.get(letter, 2.78)
+    assert drawn(page, face="Times-Italic").text == "effect of toffee off cot"
 
 
 def test_title_author_and_date():

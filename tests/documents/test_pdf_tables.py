@@ -262,3 +262,14 @@ def test_a_date_in_the_corner_does_not_label_the_rows_of_a_later_period():
         ("June 30, 2026", "Swaps | Gross: 146 | Net: 108"),
         ("July 1, 2025", "Swaps | Gross: 78 | Net: 51"),
     ]
+
+
+def test_dates_with_full_stops_name_their_columns():
+    page = """
+                            31.12.2024     31.12.2023
+        Kasse                    1.250            980
+        Vorraete                 4.310          4.880
+        Summe                    5.560          5.860
+    """
+    text = read_here(File(pdf_of(page), "bilanz.pdf")).text
+    assert "Kasse | 31.12.2024: 1.250 | 31.12.2023: 980" in text

@@ -8,6 +8,7 @@ from statistics import mode
 
 import numpy as np
 import pypdfium2 as pdfium
+import pypdfium2.raw as pdfium_c
 
 from core.documents import glyphs
 from core.documents.readers.pdf import native
@@ -87,6 +88,7 @@ def characters_of(text_page: pdfium.PdfTextPage, fonts: Fonts) -> tuple[Characte
     for style, first, length in zip(styles, changes.tolist(), lengths.tolist(), strict=True):
         if glyphs.is_symbol_font(style.font):
             _decode_symbols(found, range(first, first + length), fonts)
+    _restore_double_fs(found, (codes[index] == ord("f")) & (start - left > size * 0.08), text_page)
     _shift_small_figures(found, codes[index], View(text_page, turn))
     if not visible.isascii():
         _tidy(found, visible)
@@ -129,6 +131,29 @@ def _decode_symbols(found: Characters, places: range, fonts: Fonts) -> None:
             shown = glyphs.from_symbol_font(letter, font)
             if shown != letter:
                 found.letters[place], found.undecoded[place] = shown, shown == UNKNOWN
+
+
+def _restore_double_fs(found: Characters, is_italic_f: Flags, text: pdfium.PdfTextPage) -> None:
+    """Browsers draw each letter apart. PDFium drops one that overlaps its like, as a shadow."""
+    if not is_italic_f.any():
+        return
+    drawn = native.objects_of(text.page)
+    following = {native.address(each): after for each, after in pairwise(drawn)}
+    for place in np.flatnonzero(is_italic_f).tolist():
+        own, *shown = (
+            pdfium_c.FPDFText_GetTextObject(text, at)
+            for at in found.index[place : place + 2].tolist()
+        )
+        twin = following.get(native.address(own))
+        if twin and native.address(twin) not in map(native.address, shown):
+            shifts = np.subtract(native.bounds(twin), native.bounds(own)).reshape(2, 2)
+            step = np.abs(shifts).max()
+            if (
+                np.allclose(shifts[0], shifts[1], atol=0.05)
+                and 0.2 < step / found.size[place] < 0.45
+            ):
+                found.letters[place] = "ff"
+                found.right[place] += step
 
 
 def _shift_small_figures(found: Characters, codes: np.ndarray, view: View) -> None:

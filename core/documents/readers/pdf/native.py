@@ -20,13 +20,17 @@ Flags = NDArray[np.bool_]
 
 _SLOTS = 2048
 _BUFFER = (ctypes.c_double * (2 * _SLOTS))()
+_EDGES = [ctypes.c_float() for _ in range(4)]
 _STARTS = [ctypes.byref(_BUFFER, 16 * slot) for slot in range(_SLOTS)]
 _MIDDLES = [ctypes.byref(_BUFFER, 16 * slot + 8) for slot in range(_SLOTS)]
 
 
+def address(pointer: Any) -> int:
+    return ctypes.cast(pointer, ctypes.c_void_p).value or 0
+
+
 def _bare(function: Any) -> Any:
-    address = ctypes.cast(function, ctypes.c_void_p).value or 0
-    bare = ctypes.PYFUNCTYPE(function.restype)(address)
+    bare = ctypes.PYFUNCTYPE(function.restype)(address(function))
     bare.argtypes = None  # type: ignore[assignment]
     return bare
 
@@ -35,9 +39,18 @@ _loose_box = _bare(pdfium_c.FPDFText_GetLooseCharBox)
 _origin = _bare(pdfium_c.FPDFText_GetCharOrigin)
 has_map_error = _bare(pdfium_c.FPDFText_HasUnicodeMapError)
 unicode_of = _bare(pdfium_c.FPDFText_GetUnicode)
-page_object = _bare(pdfium_c.FPDFPage_GetObject)
+_page_object = _bare(pdfium_c.FPDFPage_GetObject)
 form_object = _bare(pdfium_c.FPDFFormObj_GetObject)
 object_type = _bare(pdfium_c.FPDFPageObj_GetType)
+
+
+def objects_of(page: Any) -> list[Any]:
+    return list(map(_page_object, repeat(page.raw), range(pdfium_c.FPDFPage_CountObjects(page))))
+
+
+def bounds(drawn: Any) -> Box:
+    pdfium_c.FPDFPageObj_GetBounds(drawn, *_EDGES)
+    return _EDGES[0].value, _EDGES[1].value, _EDGES[2].value, _EDGES[3].value
 
 
 def boxes_and_origins(text_page: Any, indexes: list[int]) -> tuple[Floats, Floats]:

@@ -22,8 +22,7 @@ _DEEPEST_FORM = 15
 
 
 def rules_of(page: pdfium.PdfPage, turn: int) -> list[Rule]:
-    count = pdfium_c.FPDFPage_CountObjects(page)
-    drawn = list(map(native.page_object, repeat(page.raw), range(count)))
+    drawn = native.objects_of(page)
     return [
         Rule(left, right, (top + bottom) / 2)
         for left, bottom, right, top in (native.upright(box, turn) for box in _thin(drawn, 0))
@@ -32,14 +31,11 @@ def rules_of(page: pdfium.PdfPage, turn: int) -> list[Rule]:
 
 
 def _thin(objects: list[Any], depth: int) -> Iterator[Box]:
-    edges = [ctypes.c_float() for _ in range(4)]
     for drawn, kind in zip(objects, map(native.object_type, objects), strict=True):
         if kind == pdfium_c.FPDF_PAGEOBJ_TEXT:
             continue
         if kind != pdfium_c.FPDF_PAGEOBJ_FORM:
-            pdfium_c.FPDFPageObj_GetBounds(drawn, *edges)
-            box = edges[0].value, edges[1].value, edges[2].value, edges[3].value
-            if _is_thin(box):
+            if _is_thin(box := native.bounds(drawn)):
                 yield box
             elif kind == pdfium_c.FPDF_PAGEOBJ_PATH:
                 yield from _thin_parts(drawn)

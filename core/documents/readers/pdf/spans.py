@@ -63,7 +63,9 @@ def spans_of(found: Characters, find_struck: Callable[[Characters], Flags]) -> l
         | (struck[1:] != struck[:-1])
     )
     # The hook of an f reaches across much of the space after it.
-    hook = np.frombuffer(bytes([letter == "f" for letter in found.letters[:-1]]), bool) * 0.1
+    hook = (
+        np.frombuffer(bytes([letter in ("f", "ff") for letter in found.letters[:-1]]), bool) * 0.1
+    )
     is_new_word = gap + hook > np.where(found.spaced[1:], SPACED_GAP, WORD_GAP)
     _close_letter_spacing(found, gap, is_new_span, is_new_word)
     if found.aslant.any():

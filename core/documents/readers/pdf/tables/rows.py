@@ -19,7 +19,7 @@ _BLANK = rf"{_CURRENCY}?\(?(?:[-−–—―]+|(?i:n[/.]?[am]\.?)|\*++)\)?%?"
 _FIGURE = re.compile(rf"(?:{_AMOUNT}(?: ?± ?{_NUMBER}%?)?|{_BLANK}){_NOTES}")
 _YEAR = re.compile(
     rf"(?:19|20)\d\d(?: ?\(\d\)| ?[%€£]m?)?{_NOTES}|\(?{_CURRENCY} ?000\)?"
-    r"|\d\d?\.\d\d?\.(?:\d\d){{1,2}}"
+    r"|\d\d?\.\d\d?\.(?:\d\d){1,2}"
 )
 DATE = re.compile(r"(?:\d{0,2}\s?[A-Za-z.]+\s\d{0,2},?\s?)?(?:19|20)\d\d")
 _OPENS_FIGURE = re.compile(rf"\(?{_CURRENCY}\(?|\(")
