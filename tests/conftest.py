@@ -23,10 +23,11 @@ from tests.servers.web import TavilyServer
 # Downloads are shared with the developer's own runs; every other setting is cleared.
 CACHE = {name: os.environ[name] for name in ["SOURCEBOOK_CACHE"] if os.environ.get(name)}
 CACHE |= ENGLISH_ONLY
-# Tests under these paths are about the local models' results, as if marked `real_models`.
+# As if marked `real_models`: these judge the local models' results, or open vectors stored by them.
 ABOUT_MODELS = (
-    *("encoders/", "engine/", "evals/", "profile/", "retrieval/", "workflows/test_ask"),
-    *("app/test_indexing", "app/test_setup", "cli/test_commands", "data/", "store/", "workflows/"),
+    *("encoders/", "engine/", "evals/", "profile/", "retrieval/", "data/"),
+    *("workflows/test_ask", "workflows/test_ingest", "workflows/research/"),
+    *("app/test_indexing", "app/test_setup", "cli/test_commands"),
 )
 # Each worker has its own Postgres, servers and browser, which take about 3 GB.
 MOST_WORKERS = 4
@@ -68,6 +69,8 @@ def pytest_configure(config):
     os.environ.update(CACHE)
     economise()
     fakes.install()
+    if config.getoption("--live"):
+        fakes.FAKE_MODELS.clear()
 
 
 def pytest_collection_finish():
@@ -174,11 +177,11 @@ def db(database_url):
 def env(request, tmp_path_factory, database_url):
     home = tmp_path_factory.mktemp("home")
     settings = {"SOURCEBOOK_HOME": str(home), "DATABASE_URL": database_url, **CACHE}
-    marks = {mark.name for mark in request.node.iter_markers()}
-    if marks & {"real_models", "live"} or path_of(request.node).startswith(ABOUT_MODELS):
+    test = request.node
+    if test.get_closest_marker("real_models") or path_of(test).startswith(ABOUT_MODELS):
         return settings
-    hint = "Those of tests/fakes.py. Mark the test `real_models` if it needs the real ones."
-    request.node.add_report_section("setup", "local models", hint)
+    hint = "Fakes, except with --live. The mark `real_models` gives a test the real ones."
+    test.add_report_section("setup", "local models", hint)
     return settings | fakes.FAKE_MODELS
 
 

@@ -7,16 +7,10 @@ from core.store import jobs, threads
 from core.types import Question
 from core.web import Fetcher
 from tests.servers.base import LoopbackServer, Response
-from tests.team import PASSWORD, add_member, cheap_hashing, cookie_of
+from tests.team import PASSWORD, add_member, cookie_of
 
 OFFICE = "192.0.2.7"
 FERRY = "The Skerrow ferry leaves at six.\n\n# Fares\n\n" + "A ticket costs nine crowns. " * 60
-
-
-@pytest.fixture(autouse=True)
-def _quick():
-    with cheap_hashing():
-        yield
 
 
 @pytest.fixture

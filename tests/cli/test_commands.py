@@ -10,7 +10,7 @@ from tests.researching import PLAN, script
 from tests.servers.model_protocols import Scripted
 from tests.servers.models import KEY, ModelServer
 from tests.servers.web import TavilyServer
-from tests.team import cheap_hashing, cookie_of
+from tests.team import cookie_of
 
 BRIDGE = "The Harbour Bridge opened in 1932. It carries trains, cars and bicycles."
 QUESTION = "When did the Harbour Bridge open?"
@@ -295,13 +295,12 @@ def test_research_shows_its_plan_and_costs_and_exits_by_its_outcome(command, bri
 
 def test_users_are_added_switched_reset_and_removed(command, app, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("her first password\r\n"))
-    with cheap_hashing():
-        added = command("user", "add", "Ada", "--password-stdin", "--json").json
-        assert (added["name"], added["password"]) == ("ada", None)
-        assert cookie_of(app, "ada", "her first password")
-        assert command("user", "add", "ada", "--generate").status == 1
-        assert command("user", "add", "bo").status == 2
-        assert cookie_of(app, "ada", command("user", "reset", "ada", "--generate").out.strip())
+    added = command("user", "add", "Ada", "--password-stdin", "--json").json
+    assert (added["name"], added["password"]) == ("ada", None)
+    assert cookie_of(app, "ada", "her first password")
+    assert command("user", "add", "ada", "--generate").status == 1
+    assert command("user", "add", "bo").status == 2
+    assert cookie_of(app, "ada", command("user", "reset", "ada", "--generate").out.strip())
     token = command("token", "create", "laptop", "--user", "ada", "--json").json["token"]
     assert command("user", "disable", "ada", "--json").json["disabled"]
     assert "disabled" in command("user", "list").out and not app.accounts.user_for_token(token)
