@@ -63,7 +63,7 @@ LOCK = VENV / "run.lock"
 INSTALLING = VENV / "installing"
 INSTALLED = VENV / "installed"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-PIP = [PYTHON, "-m", "pip"]
+PIP = [str(PYTHON), "-m", "pip"]
 # PyTorch's usual Linux build brings several GB of CUDA libraries.
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 

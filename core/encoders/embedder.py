@@ -140,8 +140,7 @@ class HostedEmbedder(Embedder):
 @load_once
 def local_embedder(name: str) -> Embedder:
     with files.preparing(name):
-        is_ready = name in files.PINS and files.PINS[name].repository != name
-        return OnnxEmbedder(name) if is_ready else TorchEmbedder(name)
+        return OnnxEmbedder(name) if files.has_ready_graph(name) else TorchEmbedder(name)
 
 
 def embedder(settings: Settings, name: str | None = None, meter: Meter | None = None) -> Embedder:

@@ -52,9 +52,13 @@ def needs_torch(name: str) -> bool:
     return name not in PINS or not PINS[name].files
 
 
+def has_ready_graph(name: str) -> bool:
+    return name in PINS and PINS[name].repository != name
+
+
 def revision_of(name: str) -> str | None:
     """None, which is the hub's main branch, for a model of the user's own choice."""
-    return PINS[name].revision if name in PINS and PINS[name].repository == name else None
+    return PINS[name].revision if name in PINS and not has_ready_graph(name) else None
 
 
 def _cached(repository: str, filename: str, revision: str | None) -> Path | None:
@@ -71,9 +75,9 @@ def _cached(repository: str, filename: str, revision: str | None) -> Path | None
 
 def has_weights(name: str) -> bool:
     """Whether torch can load the model without asking the hub."""
-    needed = [("model.safetensors", "pytorch_model.bin"), ("tokenizer.json", "vocab.txt")]
+    needed = [["model.safetensors", "pytorch_model.bin"], ["tokenizer.json", "vocab.txt"]]
     if name in PINS:
-        needed.append(("tokenizer_config.json",))
+        needed.append(["tokenizer_config.json"])
     return all(any(_cached(name, file, revision_of(name)) for file in either) for either in needed)
 
 

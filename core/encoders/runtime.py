@@ -36,16 +36,14 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def workers(count: int) -> ThreadPoolExecutor:
-    """Threads that wait for a model in view, as their caller would."""
-    return ThreadPoolExecutor(count, "encoder", while_waiting.set, (while_waiting.get(),))
-
-
-def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def on_all_cores(
+    work: Callable[[Item], Result], items: Sequence[Item], workers: int | None = None
+) -> list[Result]:
     """Each caller gets its own workers, so that a question never queues behind indexing."""
     if len(items) < 2:
         return [work(item) for item in items]
-    with workers(min(cores(), len(items))) as pool:
+    count = min(workers or cores(), len(items))
+    with ThreadPoolExecutor(count, "encoder", while_waiting.set, (while_waiting.get(),)) as pool:
         return list(pool.map(work, items))
 
 
@@ -90,14 +88,14 @@ def load_tokenizer(path: Path) -> Tokenizer:
 
 
 class Graph:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, model: Path | bytes) -> None:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         self._inputs = [argument.name for argument in self._session.get_inputs()]
 
     def run(self, tokens: Encoding) -> Floats:

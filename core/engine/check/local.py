@@ -1,7 +1,6 @@
 """The checker: takes a claim apart, weighs each sentence, and reports on the weakest."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
@@ -48,24 +47,22 @@ class OnDemand(Generic[Model]):
         self._load, self._retry_seconds = load, retry_seconds
         self._model: Model | None = None
         self._failure, self._retry_at = "", 0.0
-        self._loading = threading.Lock()
 
     @property
     def would_load(self) -> bool:
         return self._model is None and time.monotonic() >= self._retry_at
 
     def get(self) -> Model:
-        with self._loading:
-            if self._model is None:
-                if not self.would_load:
-                    raise Unavailable(self._failure)
-                try:
-                    self._model = self._load()
-                except SourcebookError as error:
-                    self._failure = str(error)
-                    self._retry_at = time.monotonic() + self._retry_seconds
-                    raise
-            return self._model
+        if self._model is None:
+            if not self.would_load:
+                raise Unavailable(self._failure)
+            try:
+                self._model = self._load()
+            except SourcebookError as error:
+                self._failure = str(error)
+                self._retry_at = time.monotonic() + self._retry_seconds
+                raise
+        return self._model
 
     def or_none(self) -> Model | None:
         try:
@@ -166,6 +163,8 @@ class Checker:
 
     def _read(self, statement: Statement, sources: list[Source]) -> Observation:
         """An English sentence is read against the English sources first, then the others."""
+        if self._model.would_load:
+            raise _NotYetLoaded(self._model)
         model, nothing = self._model.get(), Source(Evidence(""))
         readings: list[Signals] = []
         if language(statement.readings[0]) == "en":
