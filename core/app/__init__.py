@@ -137,13 +137,9 @@ class App:
             threading.Thread(target=_warm_up, name="warm", daemon=True).start()
         if not self.settings().database_url:
             self._closing.callback(local_postgres.Keeper(self.settings()).close)
-        # DBOS wants its workflows registered before the worker launches it.
-        clock = self.digests.clock()
         kinds = kinds_of(self.context)
         worker = self.context.worker = Worker(self.context.db, kinds, self.settings().worker_jobs)
         self._closing.callback(worker.close)
-        clock.start()
-        self._closing.callback(clock.close)
         self._closing.callback(Upkeep(self.context, worker).close)
 
     def healthy(self) -> bool:

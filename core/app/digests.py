@@ -2,7 +2,6 @@
 
 import uuid
 from datetime import UTC, datetime
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from core.app.chat import Chat
@@ -17,7 +16,6 @@ from core.types.digests import Digest, DigestHistory, DigestRequest, DigestRun, 
 from core.wording import counted
 
 if TYPE_CHECKING:
-    from core.jobs.schedules import Clock
     from core.workflows.digest.job import DigestJob
 
 MOST_DIGESTS = 100
@@ -26,11 +24,6 @@ MOST_DIGESTS = 100
 class Digests:
     def __init__(self, core: Context) -> None:
         self._core, self._db = core, core.db
-
-    def clock(self) -> "Clock":
-        from core.jobs.schedules import Clock
-
-        return Clock(partial(digests.timings, self._db), self._runs().on_tick)
 
     def time_zones(self) -> list[str]:
         return schedules.time_zones()

@@ -1,4 +1,4 @@
-"""What a server does by itself: finish interrupted indexing, and clear what is no longer needed."""
+"""What a server does by itself: keep schedules, finish indexing, and clear what is not needed."""
 
 import logging
 import threading
@@ -16,6 +16,7 @@ from core.store.library import collections
 logger = logging.getLogger(__name__)
 
 _EVERY_SECONDS = 20
+_CLOCK_SECONDS = 2.0
 _SECONDS_TO_FINISH = 5
 
 
@@ -25,12 +26,19 @@ class Upkeep:
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._repeat, name="upkeep", daemon=True)
         self._thread.start()
+        threading.Thread(target=self._keep_time, name="clock", daemon=True).start()
 
     def close(self) -> None:
         self._closing.set()
         self._core.upkeep_due.set()
         # While the database is away, DBOS keeps a chore waiting for ever.
         self._thread.join(_SECONDS_TO_FINISH)
+
+    def _keep_time(self) -> None:
+        kinds = kinds_of(self._core).values()
+        while not self._closing.wait(_CLOCK_SECONDS):
+            for kind in kinds:
+                _attempt(kind.queue_due)
 
     def _repeat(self) -> None:
         chores: list[Callable[[], object]] = [

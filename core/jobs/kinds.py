@@ -51,6 +51,9 @@ class JobKind(Generic[Input]):
     def sweep(self) -> None:
         """Clear what a crash has left behind. A server calls it every so often."""
 
+    def queue_due(self) -> None:
+        """Queue the jobs whose time has come. Every worker calls it every few seconds."""
+
     def given(self, job: Job) -> Input:
         return self.input.model_validate(job.input)
 

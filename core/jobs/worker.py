@@ -1,6 +1,7 @@
 """Runs jobs as DBOS workflows, and takes over those whose worker has died."""
 
 import logging
+import re
 import threading
 import time
 import uuid
@@ -30,8 +31,10 @@ WAITING = "Waiting for a free worker"
 _HEARTBEAT_SECONDS = 1.0
 _WAITING_AFTER_SECONDS = 1.5
 _ABANDONED_AFTER_SECONDS = 10.0
-
-logger = logging.getLogger(__name__)
+_AWAKE_SECONDS = 3.0
+# Parts of the names of DBOS's threads. We use none of its schedules, delays or time limits.
+_QUEUE_THREADS = re.compile("queue-worker-|queue_thread")
+_UNUSED_THREADS = re.compile("dbos-background-jobs|dynamic_scheduler_loop")
 
 # DBOS resumes only jobs of its own version. Keeping it fixed lets jobs outlive an upgrade.
 _APPLICATION_VERSION = "1"
@@ -45,6 +48,40 @@ def queue_of(workflow: "WorkflowStatus | None") -> str | None:
     return QUEUE if workflow and workflow.queue_name == QUEUE else None
 
 
+class Polling:
+    """Keeps DBOS's polling threads from the database while no job waits.
+
+    No setting slows them, and idle they would receive 10 GB a month.
+    """
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._until, self._closed = 0.0, False
+
+    def wake(self) -> None:
+        from dbos import DBOS
+
+        with self._changed:
+            self._until = time.monotonic() + _AWAKE_SECONDS
+            self._changed.notify_all()
+        DBOS.wake_queue(QUEUE)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def hold_back(self) -> None:
+        """Called by each thread that DBOS is about to give a connection."""
+        name = threading.current_thread().name
+        if (is_needed := _QUEUE_THREADS.search(name)) or _UNUSED_THREADS.search(name):
+            with self._changed:
+                while not (self._closed or (is_needed and time.monotonic() < self._until)):
+                    self._changed.wait()
+            if self._closed:
+                raise Unavailable("The worker is closing.")
+
+
 class Heartbeat:
     """`holds` lists this worker's attempts. `begin` takes a job's id and kind."""
 
@@ -54,10 +91,12 @@ class Heartbeat:
         kinds: list[str],
         holds: Callable[[], list[str]],
         begin: Callable[[str, str], None],
+        polling: Polling,
     ) -> None:
+        self._polling = polling
         self._db, self._kinds, self._holds, self._begin = db, kinds, holds, begin
         self._closing = threading.Event()
-        self._renewed_at, self._patient_until = time.time(), 0.0
+        self._contact_at, self._patient_until = time.time(), 0.0
         # Apart, since after an outage DBOS may keep the second waiting for a minute more.
         self._threads = [
             threading.Thread(target=self._repeat, args=[chore], name="heartbeat", daemon=True)
@@ -81,22 +120,28 @@ class Heartbeat:
                     logger.warning("The worker's heartbeat failed: %s", error)
 
     def _renew(self) -> None:
-        jobs.renew(self._db, self._holds())
+        if holds := self._holds():
+            jobs.renew(self._db, holds)
+            self._note_contact()
+
+    def _note_contact(self) -> None:
         # What silenced this worker, such as a database restart, may have silenced all.
         if self._was_silent():
             self._patient_until = time.time() + _ABANDONED_AFTER_SECONDS
-        self._renewed_at = time.time()
+        self._contact_at = time.time()
 
     def _was_silent(self) -> bool:
-        return time.time() - self._renewed_at > _ABANDONED_AFTER_SECONDS / 2
+        return time.time() - self._contact_at > _ABANDONED_AFTER_SECONDS / 2
 
     def _see_to_quiet_jobs(self) -> None:
         """A job that nobody renews either waits in the queue or has lost its worker."""
         from dbos import DBOS
 
         quiet = jobs.quiet(self._db, _WAITING_AFTER_SECONDS, self._kinds)
+        self._note_contact()
         if not quiet:
             return
+        self._polling.wake()
         listed = DBOS.list_workflows(workflow_ids=list(quiet), load_input=False, load_output=False)
         workflows = {workflow.workflow_id: workflow for workflow in listed}
         for job_id, known_to_wait in quiet.items():
@@ -118,7 +163,7 @@ class Heartbeat:
             return
         if workflow and workflow.status not in ("SUCCESS", "ERROR"):
             DBOS.resume_workflow(job_id, queue_name=queue_of(workflow))
-            DBOS.wake_queue(QUEUE)
+            self._polling.wake()
             return
         # It never began, came from a backup, or ended without being able to save its outcome.
         if workflow:
@@ -152,19 +197,18 @@ class Worker:
         # The job of each hold. A hold names one attempt, as a worker may come by a job twice.
         self._held: dict[str, str] = {}
         self._closing = threading.Event()
+        self._polling = Polling()
         config: Any = {
             "name": "sourcebook",
             "system_database_url": db.url.replace("postgres://", "postgresql://", 1),
+            "system_database_engine": db.engine(self._polling.hold_back),
             "dbos_system_schema": "sourcebook_steps",
             "application_version": _APPLICATION_VERSION,
             "executor_id": self.id,
             "serializer": DBOSPortableJSONSerializer(),
-            "sys_db_pool_size": 4,
-            "db_engine_kwargs": {"connect_args": {"prepare_threshold": None}},
             "use_listen_notify": False,
             # We send no notifications, but closing waits for one more round of this poll.
             "notification_listener_polling_interval_sec": 0.1,
-            "scheduler_polling_interval_sec": 2.0,
             "enable_otlp": False,
             "log_level": "ERROR",
         }
@@ -179,7 +223,9 @@ class Worker:
         self._queue = DBOS.register_queue(
             QUEUE, worker_concurrency=at_once, polling_interval_sec=_QUEUE_POLL_SECONDS
         )
-        self._heartbeat = Heartbeat(db, list(kinds), lambda: list(self._held), self._begin)
+        self._heartbeat = Heartbeat(
+            db, list(kinds), lambda: list(self._held), self._begin, self._polling
+        )
 
     def start(self, job_id: str) -> None:
         """Run the job here and now, whatever else is running."""
@@ -190,11 +236,11 @@ class Worker:
 
     def enqueue(self, job_id: str) -> None:
         """Leave the job to the first worker that has room for it."""
-        from dbos import DBOS, SetWorkflowID
+        from dbos import SetWorkflowID
 
         with SetWorkflowID(job_id):
             self._queue.enqueue(self._workflow, job_id)
-        DBOS.wake_queue(QUEUE)
+        self._polling.wake()
 
     def close(self) -> None:
         """Jobs still running are handed over: the next worker need not wait to resume them."""
@@ -202,6 +248,7 @@ class Worker:
 
         self._closing.set()
         self._heartbeat.close()
+        self._polling.close()
         DBOS.destroy(destroy_registry=True)
         if self._held and self._db.answers():
             with suppress(Unavailable):
@@ -272,3 +319,4 @@ class Worker:
         queue = queue_of(DBOS.get_workflow_status(job_id))
         DBOS.cancel_workflow(job_id)
         DBOS.rewind_workflow(job_id, start_step=place, queue_name=queue)
+        self._polling.wake()

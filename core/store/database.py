@@ -8,17 +8,20 @@ import selectors
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import psycopg
-from psycopg.rows import DictRow, dict_row
+from psycopg.rows import DictRow, dict_row, tuple_row
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
 from core.errors import Unavailable
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
 
 SCHEMA = "sourcebook"
 # Supabase keeps pgvector in `extensions`; other hosts keep it in `public`.
@@ -30,7 +33,7 @@ LockKey = str | tuple[int, int]
 # How long a call waits for a free connection, or for a database that is restarting.
 _PATIENCE_SECONDS = 20.0
 _TRY_SECONDS = 2.0
-_TRUSTED_SECONDS = 1.0
+_TRUSTED_SECONDS = 5.0
 # After a burst, one spare connection is closed this often.
 _SPARE_SECONDS = 3.0
 # Unlike epoll, these need no file of their own; unlike select, poll takes any descriptor.
@@ -85,6 +88,33 @@ def _has_news(connection: Connection) -> bool:
     with _Selector() as selector:
         selector.register(connection.fileno(), selectors.EVENT_READ)
         return bool(selector.select(0))
+
+
+class _Lent:
+    """A pooled connection as SQLAlchemy expects a new one to be. Closing gives it back."""
+
+    def __init__(self, connection: Any, pool: ConnectionPool[Connection]) -> None:
+        connection.autocommit, connection.row_factory = False, tuple_row
+        vars(self).update(_connection=connection, _pools=[pool])
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._connection, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._connection, name, value)
+
+    def add_notice_handler(self, _handler: object) -> None:
+        """Each loan would leave one more behind."""
+
+    def close(self) -> None:
+        while self._pools:
+            connection = self._connection
+            try:
+                connection.autocommit, connection.row_factory = True, dict_row
+                connection.isolation_level = connection.read_only = None
+            except psycopg.Error:
+                connection.close()
+            self._pools.pop().putconn(connection)
 
 
 class Database:
@@ -164,6 +194,24 @@ class Database:
             if mine:
                 with suppress(Unavailable):
                     self._change_lock("pg_advisory_unlock", key, held=True)
+
+    def engine(self, before_each_use: Callable[[], None]) -> "Engine":
+        """For DBOS, so that its connections come out of this pool and count against its limit."""
+        from sqlalchemy import NullPool, create_engine
+
+        def lend() -> _Lent:
+            before_each_use()
+            try:
+                return _Lent(self._checkout(), self._pool)
+            except PoolClosed as error:
+                # DBOS would take this for an outage, and try again for ever.
+                raise _unavailable(error) from error
+
+        # A worker's timers overlap now and then, and each new connection costs a handshake.
+        self._pool.resize(2, self._pool.max_size)
+        return create_engine(
+            "postgresql+psycopg://", creator=lend, poolclass=NullPool, use_native_hstore=False
+        )
 
     def rows(self, sql: str, *values: Any) -> list[DictRow]:
         """A read that loses its connection is tried once more; a write may have been applied."""

@@ -82,10 +82,9 @@ def locked(connection: Connection, digest_id: str) -> Saved | None:
     return Saved(**row) if row else None
 
 
-def timings(db: Database) -> list[Timing]:
-    sql = f"""select id::text, schedule, time_zone, due_at from digests d
-        where not paused and {_ENABLED}"""
-    return [Timing(**row) for row in db.rows(sql)]
+def due(db: Database, now: datetime) -> list[str]:
+    sql = f"select id::text from digests d where due_at <= %s and not paused and {_ENABLED}"
+    return [row["id"] for row in db.rows(sql, now)]
 
 
 def set_timing(db: Database, timing: Timing, *, paused: bool) -> None:

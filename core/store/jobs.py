@@ -177,11 +177,11 @@ def hand_over(db: Database, holds: list[str]) -> None:
 
 
 def quiet(db: Database, seconds: float, kinds: list[str]) -> dict[str, bool]:
-    """The jobs that nobody has renewed for `seconds`, and whether each is known to wait."""
+    """The jobs not yet begun or not renewed for `seconds`, and whether each is known to wait."""
     rows = db.rows(
         """select id::text, waiting from jobs
-        where running and seen_at < now() - make_interval(secs => %s) and kind = any(%s)
-        order by created_at""",
+        where running and (attempts = 0 or seen_at < now() - make_interval(secs => %s))
+        and kind = any(%s) order by created_at""",
         *(seconds, kinds),
     )
     return {row["id"]: row["waiting"] for row in rows}

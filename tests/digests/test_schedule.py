@@ -1,12 +1,12 @@
-"""Digests on DBOS's real scheduler."""
+"""Digests on a worker's real clock."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 
-from core.jobs import schedules
+from core.app import upkeep
 from core.types.digests import DigestRequest
 from core.workflows.digest.job import DigestJob
 from tests.digests.test_news import QUESTION, WINTER
@@ -23,21 +23,9 @@ def create(app, user):
 
 
 def tick_every(db, digest_id, seconds):
-    """Users get no field for seconds, but DBOS has one."""
+    """Users get no field for seconds, but croniter has one."""
     sql = "update digests set schedule = %s, due_at = now() where id = %s"
     db.run(sql, f"*/{seconds} * * * * *", digest_id)
-
-
-def scheduled(db):
-    return [row["context"] for row in db.rows("select * from sourcebook_steps.workflow_schedules")]
-
-
-def ticks(db):
-    return db.rows(
-        """select s::text || i::text as everything, created_at
-        from sourcebook_steps.workflow_status s
-        join sourcebook_steps.workflow_input i using (workflow_uuid) where name = 'tick'"""
-    )
 
 
 def outcomes(app, user, digest_id):
@@ -46,31 +34,24 @@ def outcomes(app, user, digest_id):
 
 @pytest.fixture
 def quick_clock(monkeypatch):
-    monkeypatch.setattr(schedules, "_EVERY_SECONDS", 0.1)
+    monkeypatch.setattr(upkeep, "_CLOCK_SECONDS", 0.1)
 
 
-def test_dbos_runs_a_digest_and_keeps_nothing_of_it(
-    app, owner, db, tmp_path, monkeypatch, quick_clock
+def test_a_digest_runs_on_time_unless_it_is_paused_or_its_user_disabled(
+    app, owner, db, tmp_path, quick_clock
 ):
-    # So that no run can come from making up for a missed tick.
-    monkeypatch.setattr(schedules, "_GRACE", timedelta(days=1))
     stock(app, tmp_path, {"winter.md": WINTER})
     tova = add_member(app, "tova")
-    mine, hers = create(app, owner), create(app, tova)
-    tick_every(db, mine, 1)
+    mine, paused, hers = create(app, owner), create(app, owner), create(app, tova)
+    app.digests.change(owner, paused, paused=True)
+    app.people.disable(owner, "tova")
+    for digest_id in (mine, paused, hers):
+        tick_every(db, digest_id, 1)
     app.start_worker()
     eventually(lambda: outcomes(app, owner, mine)[:2] == ["news", "nothing_new"])
-    assert sorted(scheduled(db)) == sorted([f'"{mine}"', f'"{hers}"'])
-    assert ticks(db) and not any("ferry" in row["everything"] for row in ticks(db))
-
-    app.people.disable(owner, "tova")
-    app.digests.change(owner, mine, paused=True, schedule=YEARLY)
-    monkeypatch.setattr(schedules, "_TICK_KEPT", timedelta(0))
-    eventually(lambda: not scheduled(db) and not ticks(db) and not db.rows("select from jobs"))
+    assert outcomes(app, owner, paused) == outcomes(app, tova, hers) == []
     app.people.enable(owner, "tova")
-    eventually(lambda: scheduled(db) == [f'"{hers}"'])
-    app.erasing.user(owner, "tova")
-    eventually(lambda: not scheduled(db))
+    eventually(lambda: outcomes(app, tova, hers))
 
 
 def test_missed_ticks_and_doubled_ones_make_one_run(open_app, model, db, tmp_path, quick_clock):
@@ -91,7 +72,7 @@ def test_missed_ticks_and_doubled_ones_make_one_run(open_app, model, db, tmp_pat
     assert due > datetime.now(UTC)
     for _ in range(2):
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(DigestJob(app.context).on_tick, [digest_id] * 4, [due] * 4))
+            list(pool.map(DigestJob(app.context).queue, [digest_id] * 4, [due] * 4))
         eventually(lambda: not app.digests.digest(owner, digest_id).running)
     assert outcomes(app, owner, digest_id) == ["news", "nothing_new"]
 
@@ -104,13 +85,12 @@ def test_two_worker_processes_run_each_tick_once_and_outlive_each_other(app, own
         runs = app.digests.history(owner, digest_id).runs
         return sorted(run.created_at.timestamp() // seconds for run in runs)
 
-    # The first to start holds DBOS's lock, and so is the one that fires.
     with WorkerProcess(env) as first, WorkerProcess(env):
         tick_every(db, digest_id, seconds)
         eventually(lambda: len(slots()) >= 5 and not app.digests.digest(owner, digest_id).running)
-        assert len(slots()) == len(set(slots())) == len(ticks(db)) == slots()[-1] - slots()[0] + 1
+        assert len(slots()) == len(set(slots())) == slots()[-1] - slots()[0] + 1
         first.stop(kill=True)
         killed_at = datetime.now(UTC).timestamp()
-        eventually(lambda: sum(row["created_at"] / 1000 > killed_at for row in ticks(db)) >= 4)
+        eventually(lambda: sum(slot > killed_at // seconds for slot in slots()) >= 4)
     assert len(slots()) == len(set(slots())) >= 8
     assert set(outcomes(app, owner, digest_id)) == {"nothing_new"}

@@ -30,10 +30,10 @@ class DigestInput(BaseModel):
 class DigestJob(JobKind[DigestInput]):
     name, input = "digest", DigestInput
 
-    def on_tick(self, digest_id: str, tick: datetime) -> None:
-        # A tick that comes before the worker is ready is made up for as a missed one.
-        if self._core.worker:
-            self.queue(digest_id, tick)
+    def queue_due(self) -> None:
+        """One run covers all the ticks that were missed."""
+        for digest_id in digests.due(self._db, now := datetime.now(UTC)):
+            self.queue(digest_id, now)
 
     def queue(self, digest_id: str, tick: datetime | None = None) -> None:
         """Queue a run, unless one is under way or this tick has had its run."""
