@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from core.app.deletion import Erasing
-from core.app.library.rereading import Rereads
+from core.app.library.uploads import Uploads
 from core.errors import BadInput, NotFound
 from core.store.library import collections, documents, passages
 from core.types import (
@@ -26,7 +26,7 @@ MOST_HITS = 1000
 _LONGEST_QUERY = 8000
 
 
-class Library(Rereads):
+class Library(Uploads):
     def add(
         self,
         user: User,

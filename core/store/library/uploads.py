@@ -1,4 +1,4 @@
-"""Uploaded files that are waiting to be read, and how each one ended."""
+"""Files that wait to be read, stored documents that wait to be read again, and how each ended."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -147,3 +147,47 @@ def clear_ended(db: Database, collection_id: str) -> None:
 def unread_names(db: Database, collection_id: str, names: Sequence[str]) -> set[str]:
     sql = f"select name from uploads where collection_id = %s and name = any(%s) and {_UNREAD}"
     return {row["name"] for row in db.rows(sql, collection_id, list(names))}
+
+
+def queue_rereads(connection: Connection, job_id: str, document_ids: Sequence[int]) -> set[int]:
+    """Returns the documents that joined the queue: the others are in it, or were removed."""
+    rows = connection.execute(
+        """insert into uploads
+            (owner_id, collection_id, job_id, replace, name, size, original_id, document_id)
+        select owner_id, collection_id, %s, false, name, size, original_id, id from documents
+        where id = any(%s::bigint[]) order by id for key share
+        on conflict (document_id) where document_id is not null do update
+        set id = excluded.id, job_id = excluded.job_id, state = 'waiting', reason = '',
+            needs_password = false, report = null, started_at = null, ended_at = null
+        where uploads.state not in ('waiting', 'reading') returning document_id""",
+        [job_id, list(document_ids)],
+    )
+    return {row["document_id"] for row in rows}
+
+
+def is_wanted(db: Database, upload_id: int) -> bool:
+    """False once it was stopped, or its document was removed or replaced."""
+    return db.row("select id from uploads where id = %s", upload_id) is not None
+
+
+def stop_rereads(db: Database, collection_id: str) -> int:
+    return db.run(
+        """delete from uploads where collection_id = %s and document_id is not null
+        and state in ('waiting', 'reading')""",
+        collection_id,
+    )
+
+
+def replace_upload(
+    db: Database,
+    collection: Collection,
+    job_id: str,
+    archive: Waiting,
+    files: list[tuple[str, int, int]],
+    keep: bool,
+) -> None:
+    """`files` holds each one's name, size and original. With `keep`, the archive stays listed."""
+    with db.transaction() as connection:
+        queue(connection, collection, job_id, files, archive.replace)
+        if not keep:
+            connection.execute("delete from uploads where id = %s", [archive.id])

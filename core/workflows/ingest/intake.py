@@ -3,10 +3,14 @@
 import gzip
 import hashlib
 import io
+import logging
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import TypeVar
 from urllib.parse import unquote, urldefrag, urlsplit
 
 from core.documents import Document, read, read_record_lines, split_passages
@@ -21,20 +25,63 @@ from core.documents.inputs import (
     printable,
     short_name,
 )
-from core.errors import NotFound, Unavailable, Unreadable
+from core.documents.pool import WORKERS
+from core.errors import DISK_FULL, NotFound, SourcebookError, Unavailable, Unreadable, disk_was_full
 from core.retrieval.terms import language_of
 from core.store.database import Database
+from core.store.jobs import database_was_away
 from core.store.library import documents
 from core.store.library.collections import Collection
 from core.store.library.documents import NewDocument
 from core.store.library.originals import Originals
 from core.types import Added, AddReport, Progress, Skipped, Unchanged
 from core.web import Fetcher
-from core.workflows.ingest.side_by_side import reason_for, side_by_side
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# Enough to get past one slow file; every item in hand holds its bytes or its text.
+_AHEAD = 4 * WORKERS
+_log = logging.getLogger(__name__)
 Outcome = Added | Unchanged | Skipped
 _BATCH = 500
 _BATCH_SECONDS = 1.0
+
+
+def side_by_side(
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[tuple[Item, Result | Exception]]:
+    """Each item with its result or its exception, in the order given."""
+
+    def attempt(item: Item) -> tuple[Item, Result | Exception]:
+        try:
+            return item, work(item)
+        except Exception as error:
+            return item, error
+
+    running: deque[Future[tuple[Item, Result | Exception]]] = deque()
+    # One more than there are readers, to store a file while they read the next.
+    threads = ThreadPoolExecutor(WORKERS + 1, thread_name_prefix="intake")
+    try:
+        for item in items:
+            running.append(threads.submit(attempt, item))
+            while running and (len(running) >= _AHEAD or running[0].done()):
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def reason_for(error: Exception) -> str:
+    """Why a file is skipped. A database that is away or full is not the file's fault."""
+    if database_was_away(error):
+        raise error
+    if isinstance(error, SourcebookError):
+        return str(error)
+    if disk_was_full(error):
+        return DISK_FULL
+    _log.error("A file could not be added.", exc_info=error)
+    return f"An unexpected error stopped this file ({type(error).__name__})."
 
 
 def digest(data: bytes) -> str:

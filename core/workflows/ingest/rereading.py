@@ -13,8 +13,7 @@ from core.store.library import documents
 from core.store.library.documents import NewDocument, Stored
 from core.types import Added, Progress, Skipped
 from core.types.library import RereadReport
-from core.workflows.ingest.intake import Intake
-from core.workflows.ingest.side_by_side import reason_for, side_by_side
+from core.workflows.ingest.intake import Intake, reason_for, side_by_side
 
 _TASK = "Reading again"
 _OTHER_CHARSET = (

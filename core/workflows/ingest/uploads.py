@@ -18,14 +18,13 @@ from core.retrieval.embedding import embed_pending
 from core.store import jobs
 from core.store.database import Database
 from core.store.jobs import Job
-from core.store.library import collections, documents, rereads, uploads
+from core.store.library import collections, documents, uploads
 from core.store.library.documents import NewDocument
 from core.store.library.originals import Originals
-from core.store.library.unpacked import replace_upload
+from core.store.library.uploads import replace_upload
 from core.types import AddReport, Skipped, Unchanged
-from core.workflows.ingest.intake import Intake, digest
+from core.workflows.ingest.intake import Intake, digest, reason_for, side_by_side
 from core.workflows.ingest.rereading import Rereading
-from core.workflows.ingest.side_by_side import reason_for, side_by_side
 
 KIND = "index"
 _LISTED_FAULTS = 20
@@ -134,7 +133,7 @@ class UploadJobs:
                 skipped = Skipped(name=upload.name, reason=" ".join(faults[:_LISTED_FAULTS] + more))
                 uploads.settle(self.db, upload.id, skipped, PASSWORD_FAULT in skipped.reason)
         elif isinstance(result, NewDocument) and upload.document_id is not None:
-            is_wanted = partial(rereads.is_wanted, self.db, upload.id)
+            is_wanted = partial(uploads.is_wanted, self.db, upload.id)
             uploads.settle(self.db, upload.id, again.store(upload.document_id, result, is_wanted))
         else:
             if isinstance(result, NewDocument):
