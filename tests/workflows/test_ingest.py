@@ -1,11 +1,15 @@
 import gzip
 import json
 import os
+import threading
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
 
 import pytest
 
 from core.config import ROOT
+from core.documents import Block, Document
 from core.errors import BadInput, NotFound
 from core.workflows.ingest import intake
 from tests.documents.making import zipped
@@ -107,6 +111,55 @@ def test_uploads_replace_or_keep_both(app, owner):
     assert "empty" in upload("").skipped[0].reason
     [kept] = app.library.documents(owner, search="(2)")
     assert app.library.original(owner, kept.id)[2] == FERRY.encode()
+    assert names(upload(FERRY, replace=True).added) == names(app.library.documents(owner))
+    assert "Skerrow" in app.library.text(owner, "n.md")
+
+
+def test_the_last_upload_wins_in_whatever_order_they_are_read(app, owner, monkeypatch):
+    gates, library = defaultdict(threading.Event), app.library
+
+    def read(data, *_, **__):
+        assert gates[data.decode()].wait(60)
+        return Document(blocks=[Block(data.decode())])
+
+    def outcome(case, sent, order):
+        """`sent` has a letter for each text, in capitals if it replaces."""
+        name, texts = f"{case}.txt", [f"{case} {letter.lower()}" for letter in sent]
+        events = [gates[text] for text in texts]
+        jobs = [
+            library.upload(owner, [(name, text.encode())], replace=letter.isupper())
+            for letter, text in zip(sent, texts, strict=True)
+        ]
+        assert library.taken_names(owner, [(name, b"other")]) == [name]
+        for place in order:
+            events[place].set()
+            assert not library.wait(owner, jobs[place]).skipped
+            library.clear_uploads(owner)
+        stored = names(library.documents(owner, search=case))
+        return {each.removeprefix(case): library.text(owner, each)[-1] for each in stored}
+
+    monkeypatch.setattr(intake, "read", read)
+    monkeypatch.setattr("core.workflows.ingest.job.embed_pending", lambda *_: None)
+    app.start_worker()
+    for number, order in enumerate(permutations(range(3))):
+        assert outcome(f"all{number}", "ABC", order) == {".txt": "c"}
+        assert outcome(f"new{number}", "aBC", order) == {".txt": "c"}
+        assert outcome(f"both{number}", "ABc", order) == {".txt": "b", " (2).txt": "c"}
+
+
+def test_a_retried_older_version_leaves_the_newer_in_place(app, owner):
+    app.start_worker()
+    locked, library = (ROOT / "fixtures/documents/pension-statement.pdf").read_bytes(), app.library
+    newer = (ROOT / "fixtures/documents/ferry-conditions.pdf").read_bytes()
+    for data in (locked, newer):
+        archive = [("a.zip", zipped({"p.pdf": data}))]
+        library.wait(owner, library.upload(owner, archive, replace=True))
+    assert library.taken_names(owner, [("a.zip", zipped({"b.md": BRIDGE}))]) == ["a.zip"]
+    [older] = [each for each in library.uploads(owner) if each.needs_password]
+    report = library.wait(owner, library.retry(owner, older.id, "heron-2291"))
+    assert (report.added, names(report.unchanged)) == ([], ["a.zip/p.pdf"])
+    [document] = library.documents(owner)
+    assert library.original(owner, document.id)[2] == newer
 
 
 def test_an_unexpected_error_costs_only_its_file(app, tmp_path, monkeypatch):

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 from core.app.library.collections import Collections
 from core.config import ROOT
 from core.errors import BadInput
-from core.store import jobs
 from core.store.library import documents, uploads
 from core.types import DEFAULT_COLLECTION, AddReport, Upload, User
 
 if TYPE_CHECKING:
-    from core.workflows.ingest.uploads import UploadJobs
+    from core.workflows.ingest.job import IndexJob
 from collections.abc import Mapping, Sequence
 
 from core.errors import SourcebookError
@@ -29,10 +28,10 @@ _UNDER_WAY = "It is being read again already."
 
 class Uploads(Collections):
     @cached_property
-    def upload_jobs(self) -> "UploadJobs":
-        from core.workflows.ingest.uploads import UploadJobs
+    def _job(self) -> "IndexJob":
+        from core.workflows.ingest.job import IndexJob
 
-        return UploadJobs(self._db, self._core.originals, self._core.cache, self._core.settings)
+        return IndexJob(self._core)
 
     def upload(
         self,
@@ -46,11 +45,12 @@ class Uploads(Collections):
         """Store the bytes, then read them in a job. Once this returns, a crash loses nothing."""
         from core.documents import media_type_of
         from core.documents.inputs import short_name
-        from core.workflows.ingest.uploads import KIND
 
         if not files:
             raise BadInput("No file was given.")
-        worker, into = self._core.running_worker(), self._made(user, collection)
+        self._core.running_worker()
+        # Taken first, since a large file is long in being stored.
+        sent_at, into = uploads.now(self._db), self._made(user, collection)
         kept = [
             (
                 short_name(name),
@@ -59,11 +59,8 @@ class Uploads(Collections):
             )
             for name, data in files
         ]
-        with self._db.transaction() as connection:
-            job_id = jobs.create(connection, user.id, KIND, {"collection_id": into.id}, worker.id)
-            uploads.queue(connection, into, job_id, kept, replace)
-        self.upload_jobs.passwords[job_id] = password
-        worker.start(job_id)
+        with self._job.starting(user.id, into.id, password) as (connection, job_id):
+            uploads.queue(connection, into, job_id, kept, replace, sent_at)
         return job_id
 
     def retry(self, user: User, upload_id: int, password: str | None = None) -> str:
@@ -77,18 +74,13 @@ class Uploads(Collections):
     def _read_again(
         self, user: User, collection_id: str, upload_ids: list[int], password: str | None
     ) -> str:
-        from core.workflows.ingest.uploads import KIND
 
-        worker, given = self._core.running_worker(), {"collection_id": collection_id}
-        with self._db.transaction() as connection:
-            job_id = jobs.create(connection, user.id, KIND, given, worker.id)
+        with self._job.starting(user.id, collection_id, password) as (connection, job_id):
             uploads.queue_again(connection, upload_ids, job_id)
-        self.upload_jobs.passwords[job_id] = password
-        worker.start(job_id)
         return job_id
 
     def wait(self, user: User, job_id: str) -> AddReport:
-        from core.workflows.ingest.uploads import finished_report
+        from core.workflows.ingest.job import finished_report
 
         return finished_report(self._db, user.id, job_id)
 
@@ -165,16 +157,11 @@ class Uploads(Collections):
         password: str | None = None,
     ) -> tuple[str, RereadReport]:
         """In a job, which `uploads` follows. Returns its id, and what was left out of it."""
-        from core.workflows.ingest.uploads import KIND
 
         found = self.find(user, collection)
         wanted, report = self._to_read_again(found, names, older)
-        worker = self._core.running_worker()
-        with self._db.transaction() as connection:
-            job_id = jobs.create(connection, user.id, KIND, {"collection_id": found.id}, worker.id)
+        with self._job.starting(user.id, found.id, password) as (connection, job_id):
             queued = uploads.queue_rereads(connection, job_id, [each.id for each in wanted])
-        self.upload_jobs.passwords[job_id] = password
-        worker.start(job_id)
         report.skipped += [
             Skipped(name=each.name, reason=_UNDER_WAY) for each in wanted if each.id not in queued
         ]

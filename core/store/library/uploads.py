@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from psycopg.types.json import Jsonb
@@ -12,6 +13,8 @@ from core.store.library.collections import Collection
 from core.types import Added, AddReport, Skipped, Unchanged, Upload
 
 _STATES = {Added: "added", Unchanged: "unchanged", Skipped: "failed"}
+_NAMESAKES = """select from uploads mine join uploads other using (collection_id, name)
+    where mine.id = %s and other.replace"""
 _UNREAD = "state in ('waiting', 'reading')"
 _LISTED = 1000
 # Opening and storing any file takes about as long as reading this many bytes.
@@ -26,6 +29,14 @@ class Waiting:
     replace: bool
     # Set when it is a stored document that is read again.
     document_id: int | None
+    # When it was sent. A retry keeps this, and an archive's files share the archive's.
+    created_at: datetime
+
+
+def now(db: Database) -> datetime:
+    """By the database's clock, which every server shares."""
+    moment: datetime = db.rows("select now()")[0]["now"]
+    return moment
 
 
 def queue(
@@ -34,12 +45,14 @@ def queue(
     job_id: str,
     files: list[tuple[str, int, int]],
     replace: bool,
+    sent_at: datetime,
 ) -> None:
     """`files` holds each one's name, size and original."""
     connection.cursor().executemany(
-        """insert into uploads (owner_id, collection_id, job_id, replace, name, size, original_id)
-        values (%s, %s, %s, %s, %s, %s, %s)""",
-        [(collection.owner_id, collection.id, job_id, replace, *file) for file in files],
+        """insert into uploads
+            (owner_id, collection_id, job_id, replace, created_at, name, size, original_id)
+        values (%s, %s, %s, %s, %s, %s, %s, %s)""",
+        [(collection.owner_id, collection.id, job_id, replace, sent_at, *file) for file in files],
     )
 
 
@@ -67,7 +80,7 @@ def queue_again(connection: Connection, upload_ids: list[int], job_id: str) -> N
 
 def waiting(db: Database, job_id: str) -> list[Waiting]:
     rows = db.rows(
-        """select id, name, original_id, replace, document_id from uploads
+        """select id, name, original_id, replace, document_id, created_at from uploads
         where job_id = %s and state in ('waiting', 'reading') order by id""",
         job_id,
     )
@@ -80,8 +93,26 @@ def start_reading(db: Database, upload_id: int) -> None:
         raise NotFound("It is no longer wanted.")
 
 
+def is_replaced(db: Database, upload_id: int) -> bool:
+    """Whether an upload that was sent later, to replace this name, has been stored."""
+    sql = f"""{_NAMESAKES} and other.state in ('added', 'unchanged')
+        and (other.created_at, other.id) > (mine.created_at, mine.id)"""
+    return bool(db.rows(sql, upload_id))
+
+
+def follows_a_replacement(db: Database, upload_id: int) -> bool:
+    """Whether another file, sent earlier and still unread, is going to replace this name."""
+    sql = f"""{_NAMESAKES} and other.{_UNREAD} and other.original_id <> mine.original_id
+        and (other.created_at, other.id) < (mine.created_at, mine.id)"""
+    return bool(db.rows(sql, upload_id))
+
+
 def settle(
-    db: Database, upload_id: int, outcome: Added | Unchanged | Skipped, needs_password: bool = False
+    db: Database,
+    upload_id: int,
+    outcome: Added | Unchanged | Skipped,
+    needs_password: bool = False,
+    note: str = "",
 ) -> None:
     """Record the outcome. Only a failed upload holds on to its bytes, for another try."""
     failed = isinstance(outcome, Skipped)
@@ -91,7 +122,7 @@ def settle(
         started_at = coalesce(started_at, now()), ended_at = now(),
         original_id = case when %s then original_id end where id = %s""",
         _STATES[type(outcome)],
-        storable(details.get("reason") or " ".join(details.get("notices", []))),
+        storable(details.get("reason") or " ".join(details.get("notices", [note]))),
         *(needs_password, Jsonb(storable_json(details)), failed, upload_id),
     )
 
@@ -140,8 +171,13 @@ def _estimate(job: list[dict[str, Any]]) -> None:
 
 
 def clear_ended(db: Database, collection_id: str) -> None:
-    sql = "delete from uploads where collection_id = %s and state not in ('waiting', 'reading')"
-    db.run(sql, collection_id)
+    """A replacement stays while it is needed to keep an unread older version out."""
+    db.run(
+        f"""delete from uploads u where collection_id = %s and not {_UNREAD} and not (replace
+        and exists (select from uploads where collection_id = u.collection_id and {_UNREAD}
+            and created_at < u.created_at and starts_with(u.name, name)))""",
+        collection_id,
+    )
 
 
 def unread_names(db: Database, collection_id: str, names: Sequence[str]) -> set[str]:
@@ -188,6 +224,6 @@ def replace_upload(
 ) -> None:
     """`files` holds each one's name, size and original. With `keep`, the archive stays listed."""
     with db.transaction() as connection:
-        queue(connection, collection, job_id, files, archive.replace)
+        queue(connection, collection, job_id, files, archive.replace, archive.created_at)
         if not keep:
             connection.execute("delete from uploads where id = %s", [archive.id])

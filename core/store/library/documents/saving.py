@@ -44,6 +44,8 @@ class NewDocument:
     readers_version: int = READERS_VERSION
     # The origin of the document to replace, where that is not its own.
     displaces: str | None = None
+    # Its name is kept for a file that is still being read.
+    yields_name: bool = False
     # What the readers found, for each field that holds the user's correction.
     as_read: dict[Correctable, str] = field(default_factory=dict)
 
@@ -69,7 +71,7 @@ def save(db: Database, collection_id: str, batch: Sequence[NewDocument]) -> list
                     outcomes.append(Unchanged(name=old.name))
                 continue
             new, lapsed = _corrected(new, corrections.get(old.id, {}) if old else {})
-            name = old.name if old else free.take(new.name)
+            name = old.name if old else free.take(new.name, new.yields_name)
             replaced += [old.id] if old else []
             fresh.append((name, new))
             notices = new.notices + lapsed
@@ -98,9 +100,9 @@ class _FreeNames:
         self._connection, self._collection_id = connection, collection_id
         self._taken = self._in_use(wanted)
 
-    def take(self, name: str) -> str:
+    def take(self, name: str, is_taken: bool) -> str:
         """`name`, or `name (2)` and so on, with the extension kept last."""
-        if name in self._taken:
+        if is_taken or name in self._taken:
             suffix = PurePosixPath(name).suffix
             others = (f"{name.removesuffix(suffix)} ({n}){suffix}" for n in counting(2))
             name = next(o for o in others if o not in self._taken and not self._in_use([o]))
