@@ -86,7 +86,7 @@ class App:
         environment = read_environment() if environment is None else environment
         given = parse_settings(environment, complete=False)
         url = given.database_url and given.database_url.get_secret_value()
-        db = Database(url or local_postgres.start(given, progress))
+        db = Database(url or local_postgres.start(given, progress), given.max_connections)
         try:
             app = cls(Context(db, environment), migrate(db))
             app.settings()

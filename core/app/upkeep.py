@@ -2,11 +2,13 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from core.app.deletion import finish_erasing
-from core.errors import SourcebookError
+from core.errors import SourcebookError, Unavailable
 from core.jobs.context import Context
 from core.jobs.kinds import kinds_of
 from core.jobs.worker import Worker
@@ -16,6 +18,7 @@ from core.store.library import collections
 logger = logging.getLogger(__name__)
 
 _EVERY_SECONDS = 20
+_IDLE_SECONDS = 120
 _CLOCK_SECONDS = 2.0
 _SECONDS_TO_FINISH = 5
 
@@ -50,10 +53,19 @@ class Upkeep:
         ]
         _attempt(self._follow_embedding_setting)
         while not self._closing.is_set():
-            for chore in chores:
-                _attempt(chore)
-            self._core.upkeep_due.wait(_EVERY_SECONDS)
+            mark, began = self._write_mark(), time.monotonic()
+            all_done = all([_attempt(chore) for chore in chores])  # noqa: C419
+            # A round costs traffic, and finds little to do while nothing is written.
+            while not self._core.upkeep_due.wait(_EVERY_SECONDS):
+                is_idle = all_done and mark and mark == self._write_mark()
+                if not is_idle or time.monotonic() - began > _IDLE_SECONDS:
+                    break
             self._core.upkeep_due.clear()
+
+    def _write_mark(self) -> str | None:
+        with suppress(Unavailable):
+            return self._core.db.write_mark()
+        return None
 
     def _follow_embedding_setting(self) -> None:
         for collection in collections.every(self._core.db):
@@ -67,9 +79,11 @@ class Upkeep:
             )
 
 
-def _attempt(chore: Callable[[], object]) -> None:
+def _attempt(chore: Callable[[], object]) -> bool:
     try:
         chore()
     except Exception as error:
         reason = error if isinstance(error, SourcebookError) else type(error).__name__
         logger.warning("Upkeep failed: %s", reason)
+        return False
+    return True

@@ -46,6 +46,7 @@ class Settings(BaseModel):
     sourcebook_home: Folder = Field(default_factory=default_home)
     sourcebook_cache: Folder = Field(default_factory=default_cache)
     database_url: PostgresUrl | None = None
+    database_max_connections: int | None = Field(None, ge=2, le=1000)
     supabase_url: Url | None = None
     supabase_service_role_key: SecretStr | None = None
     supabase_bucket: str = "sourcebook"
@@ -139,6 +140,11 @@ class Settings(BaseModel):
     abuse_blocklist: Names = ()
     abuse_off_topic: bool = True
     abuse_trusted_proxies: Networks = ()
+
+    @property
+    def max_connections(self) -> int:
+        """Two processes fit in the 15 that the pooler of Supabase's free plan allows."""
+        return self.database_max_connections or (7 if self.database_url else 14)
 
     @property
     def llm_key(self) -> str | None:

@@ -245,6 +245,10 @@ class Database:
         # A busy pool is no absent database.
         return self._answered_at > asked
 
+    def write_mark(self) -> str:
+        """Differs from an earlier one if anything was written on the server in between."""
+        return str(self.rows("select pg_current_snapshot()::text as mark")[0]["mark"])
+
     def close(self) -> None:
         self._pool.close()
         if holder := self._lock_holder:

@@ -1,14 +1,18 @@
 """What one process holds of the database: nothing waits for a second connection."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
 
+from core.config import parse_settings
 from core.store.database import Database
 from core.store.library import collections, documents
+from core.types.digests import DigestRequest
 from tests.faults.test_database import cut_connections
+from tests.servers.counting import CountingProxy
 from tests.servers.embeddings import EmbeddingServer
 from tests.waiting import eventually
 
@@ -66,3 +70,34 @@ def test_many_collections_embed_at_once_while_others_are_served(open_app, monkey
         arrived.wait(60)
         reports = [app.library.wait(owner, job) for job in jobs]
     assert [(len(each.added), each.embedding_error) for each in reports] == [(1, None)] * 12
+
+
+def test_a_worker_keeps_to_its_limit_gives_connections_back_and_idles_quietly(
+    open_app, env, monkeypatch
+):
+    monkeypatch.setattr("core.store.database._SPARE_SECONDS", 0.3)
+    with CountingProxy(env["DATABASE_URL"]) as proxy:
+        app = open_app(DATABASE_URL=proxy.url, DATABASE_MAX_CONNECTIONS="4")
+        app.start_worker()
+        owner, db = app.accounts.owner(), app.context.db
+        digest = app.digests.create(owner, DigestRequest(question="News?", schedule="0 0 1 1 *"))
+        with ThreadPoolExecutor(20) as threads:
+            burst = [threads.submit(db.rows, "select pg_sleep(0.1)") for _ in range(20)]
+            app.digests.start(owner, digest.id)
+        assert all(each.result() for each in burst)
+        eventually(lambda: app.digests.history(owner, digest.id).runs)
+        assert proxy.most == 4
+        eventually(lambda: proxy.open == 2)
+
+        def bytes_a_second():
+            received, began = proxy.received, time.monotonic()
+            time.sleep(3)
+            return (proxy.received - received) / (time.monotonic() - began)
+
+        # 1 GB a month is 380, with the headers of TLS and TCP, which are not counted here.
+        eventually(lambda: 0 < bytes_a_second() < 200)
+        app.close()
+
+
+def test_by_default_two_processes_fit_in_supabases_free_pooler():
+    assert 2 * parse_settings({"DATABASE_URL": "postgresql:///a"}).max_connections <= 15
