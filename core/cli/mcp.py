@@ -17,8 +17,7 @@ from core.errors import BadSettings, Unavailable
 @pass_options
 def mcp(options: Options, user: str | None) -> None:
     """Offer search, ask, research and check to an MCP client, on standard input and output."""
-    from core.cli.mcp_calls import Calls
-    from core.cli.mcp_tools import create_server
+    from core.cli.mcp_tools import Calls, create_server
 
     if user is not None:
         _require_user(user)

@@ -7,9 +7,8 @@ import pytest
 
 from core.errors import BadInput
 from core.evals.bench import bench
-from core.evals.bench.load import queued
-from core.evals.bench.load.client import Exchange
-from core.evals.bench.load.streams import is_saved
+from core.evals.bench.load import is_saved
+from core.evals.bench.load.rig import Exchange
 from core.types import no_progress
 from tests.fakes import FAKE_MODELS
 from tests.servers.sourcebook import Served, WorkerProcess
@@ -20,8 +19,8 @@ def load(part, size, **env):
 
 
 def test_two_servers_and_two_workers_finish_each_job_once(monkeypatch):
-    monkeypatch.setattr(queued, "Server", Served)
-    monkeypatch.setattr(queued, "Worker", WorkerProcess)
+    monkeypatch.setattr("core.evals.bench.load.Server", Served)
+    monkeypatch.setattr("core.evals.bench.load.Worker", WorkerProcess)
     figures = load("jobs", 12, **FAKE_MODELS)
     assert (figures["found_through_the_other_of_2"], figures["jobs_finished_once"]) == (2, 12)
     assert (figures["jobs_restarted"], figures["model_calls_repeated"]) == (0, 0)

@@ -17,7 +17,7 @@ QUESTION = {"question": "When did the Aldmoor Bridge open?"}
 # The command, with a library in it that prints in both ways.
 NOISY = """
 import os
-from core.cli.mcp_calls import Calls
+from core.cli.mcp_tools import Calls
 from tests.servers import launcher
 
 def noisy(self, app, usual=Calls._user):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from core.config import ROOT, SETTING_NAMES
 from core.errors import BadInput, Unavailable
-from core.evals.bench.load.client import Client
+from core.evals.bench.load.rig import Client
 from core.evals.bench.load.stand_in import standing_in
 from core.evals.bench.loopback import free_port, is_healthy
 from core.evals.bench.run import Figures
