@@ -9,7 +9,7 @@ from pydantic import (
     ValidationError,
 )
 
-from core.config.settings import SETTING_NAMES, Settings
+from core.config.settings import SEARCH_PROVIDERS, SETTING_NAMES, Settings
 from core.errors import BadSettings
 
 
@@ -63,8 +63,7 @@ def _missing(settings: Settings) -> list[str]:
         problems.append("LLM_BASE_URL: is needed with LLM_PROVIDER=openai-compatible")
     if settings.llm_provider in ("ollama", "openai-compatible") and not settings.model_for("mid"):
         problems.append(f"LLM_MODEL: is needed with LLM_PROVIDER={settings.llm_provider}")
-    if settings.web_search == "tavily" and not settings.tavily_key:
-        problems.append("TAVILY_API_KEY: is needed with WEB_SEARCH=tavily")
-    if settings.web_search == "searxng" and not settings.searxng_url:
-        problems.append("SEARXNG_URL: is needed with WEB_SEARCH=searxng")
+    search = SEARCH_PROVIDERS.get(settings.search_provider)
+    if search and search.needs and not settings.has(search.needs):
+        problems.append(f"{search.needs}: is needed with WEB_SEARCH={settings.web_search}")
     return problems

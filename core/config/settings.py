@@ -1,8 +1,10 @@
 """Every setting, with its default and its bounds."""
 
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -24,7 +26,6 @@ from core.config.values import (
     Provider,
     Url,
     Urls,
-    WebSearch,
 )
 from core.types import Tier
 from core.types.usage import MOST_TOKENS, MOST_USD
@@ -36,6 +37,46 @@ USUAL_KEY_NAMES: dict[str, str] = {
     "openrouter": "OPENROUTER_API_KEY",
     "xai": "XAI_API_KEY",
 }
+
+
+@dataclass(frozen=True)
+class SearchProvider:
+    """`fields` gives the label and help of each of its settings. The first one turns it on."""
+
+    label: str
+    fields: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # Whether it takes domains as parameters. If not, they go into the query as `site:`.
+    filters_domains: bool = False
+    finds_images: bool = False
+
+    @property
+    def needs(self) -> str | None:
+        return next(iter(self.fields), None)
+
+
+# Each is the module of its name in `core/web`. Unless one is chosen, the first set up is used.
+SEARCH_PROVIDERS = {
+    "tavily": SearchProvider(
+        "Tavily",
+        {
+            "TAVILY_API_KEY": ("Tavily key", "From tavily.com."),
+            "TAVILY_BASE_URL": ("Tavily base URL", "Only for a proxy."),
+        },
+        filters_domains=True,
+        finds_images=True,
+    ),
+    "searxng": SearchProvider(
+        "SearXNG", {"SEARXNG_URL": ("SearXNG URL", "The server must allow the JSON format.")}
+    ),
+    "duckduckgo": SearchProvider("DuckDuckGo"),
+}
+SEARCH_NAMES = {name: provider.label for name, provider in SEARCH_PROVIDERS.items()}
+
+
+def _search_choice(name: str) -> str:
+    if name != "off" and name not in SEARCH_PROVIDERS:
+        raise ValueError(f"must be {', '.join(SEARCH_PROVIDERS)} or off")
+    return name
 
 
 class Settings(BaseModel):
@@ -75,7 +116,7 @@ class Settings(BaseModel):
     openrouter_api_key: SecretStr | None = None
     xai_api_key: SecretStr | None = None
 
-    web_search: Annotated[WebSearch, ANY_CASE] | None = None
+    web_search: Annotated[str, ANY_CASE, AfterValidator(_search_choice)] | None = None
     tavily_api_key: SecretStr | None = None
     search_api_key: SecretStr | None = None
     tavily_base_url: Url | None = None
@@ -160,10 +201,12 @@ class Settings(BaseModel):
         return key.get_secret_value() if key else None
 
     @property
-    def search_provider(self) -> WebSearch:
-        if self.web_search:
-            return self.web_search
-        return "tavily" if self.tavily_key else "searxng" if self.searxng_url else "off"
+    def search_provider(self) -> str:
+        ready = (name for name, p in SEARCH_PROVIDERS.items() if p.needs and self.has(p.needs))
+        return self.web_search or next(ready, "off")
+
+    def has(self, name: str) -> bool:
+        return bool(self.tavily_key if name == "TAVILY_API_KEY" else getattr(self, name.lower()))
 
     def model_for(self, tier: Tier) -> str | None:
         chosen: str | None = getattr(self, f"llm_model_{tier}")

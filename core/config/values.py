@@ -15,7 +15,6 @@ from pydantic import (
 Provider = Literal[
     "anthropic", "openai", "google", "openrouter", "xai", "ollama", "openai-compatible"
 ]
-WebSearch = Literal["tavily", "searxng", "duckduckgo", "off"]
 LogLevel = Literal["debug", "info", "warning", "error", "critical"]
 Effort = Literal["off", "none", "minimal", "low", "medium", "high", "xhigh"]
 

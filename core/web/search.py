@@ -4,13 +4,13 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib import import_module
 
-from core.config import Settings
+from core.config import SEARCH_PROVIDERS, Settings
 from core.documents import Block, Document
 from core.documents.document import one_line
 from core.errors import SearchFailed, Unreadable
 from core.types import Image, Search, WebFilters
-from core.web import duckduckgo, searxng, tavily
 from core.web.deadline import in_background
 from core.web.fetcher import Fetcher
 from core.web.provider import RESULTS, Found, Result
@@ -19,12 +19,6 @@ from core.web.urls import host_of, is_wanted, page_key, with_bare_domains
 MAX_QUERY_CHARACTERS = 400
 # One slow site must not hold up the answer for long.
 _PAGES_SECONDS = 10
-
-_PROVIDERS: dict[str, tuple[str, Callable[[Settings, str, WebFilters], Found]]] = {
-    "tavily": ("Tavily", tavily.search),
-    "searxng": ("SearXNG", searxng.search),
-    "duckduckgo": ("DuckDuckGo", duckduckgo.search),
-}
 
 
 @dataclass
@@ -61,7 +55,7 @@ def search_web(settings: Settings, query: str, filters: WebFilters, fetcher: Fet
     sent = _shortened(one_line(query))
     if not sent:
         raise SearchFailed("There is nothing to search the web for: the query is empty.")
-    if provider != "tavily":
+    if not SEARCH_PROVIDERS[provider].filters_domains:
         sent = _with_site_operators(sent, filters)
     search = Search(where=provider, query=sent)
     found = _ask(settings, search, filters)
@@ -69,7 +63,7 @@ def search_web(settings: Settings, query: str, filters: WebFilters, fetcher: Fet
     pages, notices = _read(
         results[:RESULTS], filters, fetcher, min(_PAGES_SECONDS, settings.search_timeout)
     )
-    if filters.images and provider != "tavily":
+    if filters.images and not SEARCH_PROVIDERS[provider].finds_images:
         notices.append("Image results need Tavily.")
     images = {image.url: image for image in found.images if host_of(image.url)}
     search.results = len(pages)
@@ -92,7 +86,9 @@ def _with_site_operators(query: str, filters: WebFilters) -> str:
 
 
 def _ask(settings: Settings, search: Search, filters: WebFilters) -> Found:
-    name, ask = _PROVIDERS[search.where]
+    name = SEARCH_PROVIDERS[search.where].label
+    ask: Callable[[Settings, str, WebFilters], Found]
+    ask = import_module(f"core.web.{search.where}").search
     try:
         asking = in_background(partial(ask, settings, search.query, filters))
         return asking.result(settings.search_timeout)

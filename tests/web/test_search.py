@@ -1,13 +1,17 @@
+import sys
 import threading
+from types import SimpleNamespace
 from urllib.parse import parse_qsl
 
 import httpx
 import pytest
 
 from core.config import parse_settings
-from core.errors import SearchFailed
+from core.config.settings import SEARCH_PROVIDERS, SearchProvider
+from core.errors import BadSettings, SearchFailed
 from core.types import WebFilters
 from core.web import Fetcher, search_web
+from core.web.provider import Found, Result
 from tests.servers.base import Drop, Response
 from tests.servers.web import DuckDuckGoServer, SearxngServer, SiteServer
 
@@ -209,3 +213,14 @@ def test_nothing_is_sent_when_search_is_off_or_the_filter_is_wrong(tavily):
     with pytest.raises(SearchFailed, match="not a domain"):
         search(tavily.env(), domains=["two words"])
     assert tavily.requests == []
+
+
+def test_a_new_provider_is_a_module_and_a_row(monkeypatch):
+    found = Found([Result("https://tides.example/", "Tides", "", "Low at six.")])
+    monkeypatch.setitem(sys.modules, "core.web.owl", SimpleNamespace(search=lambda *_: found))
+    monkeypatch.setitem(SEARCH_PROVIDERS, "owl", SearchProvider("Owl"))
+    results = search({"WEB_SEARCH": "Owl"}, domains=["tides.example"])
+    assert (results.search.where, results.search.query) == ("owl", "tide times site:tides.example")
+    assert results.pages[0].document.text == "Low at six."
+    with pytest.raises(BadSettings, match="must be tavily, searxng, duckduckgo, owl or off"):
+        search({"WEB_SEARCH": "lark"})

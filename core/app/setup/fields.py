@@ -7,10 +7,10 @@ from typing import get_args
 
 from core.config import (
     HIDDEN_LOGIN,
+    SEARCH_PROVIDERS,
     USUAL_KEY_NAMES,
     Provider,
     Settings,
-    WebSearch,
     parse_settings,
     without_login,
 )
@@ -72,11 +72,13 @@ FIELDS = (
         "Search provider",
         "DuckDuckGo needs no key. Unset: the first one configured below, else off.",
         "search",
-        choices=get_args(WebSearch),
+        choices=(*SEARCH_PROVIDERS, "off"),
     ),
-    SettingField("TAVILY_API_KEY", "Tavily key", "From tavily.com.", "search", secret=True),
-    SettingField("TAVILY_BASE_URL", "Tavily base URL", "Only for a proxy.", "search"),
-    SettingField("SEARXNG_URL", "SearXNG URL", "The server must allow the JSON format.", "search"),
+    *(
+        SettingField(name, label, words, "search", secret=name.endswith("_KEY"))
+        for provider in SEARCH_PROVIDERS.values()
+        for name, (label, words) in provider.fields.items()
+    ),
     SettingField(
         "CHECK_STRICT",
         "Strict mode",
@@ -138,13 +140,20 @@ GROUP_OF = {field.name: field.group for field in FIELDS}
 _LABELS = {field.name: f"“{field.label}”" for field in FIELDS}
 _NAMED = re.compile(r"\b([A-Z][A-Z_]+)\b(?:=([\w-]+)|:(?= is | must ))?")
 
+# Each search provider's key, with the addresses that it is sent to.
+_SEARCH_KEYS = {
+    key: tuple(name for name in provider.fields if name.endswith("_URL"))
+    for provider in SEARCH_PROVIDERS.values()
+    for key in provider.fields
+    if key.endswith("_KEY")
+}
 # A saved value holds only for the values that these other settings had when it was saved.
 BELONGS_TO = {
     **{name: ("LLM_PROVIDER",) for name in GROUP_OF if name.startswith("LLM_MODEL")},
     "LLM_BASE_URL": ("LLM_PROVIDER",),
     "LLM_CONTEXT_WINDOW": ("LLM_PROVIDER",),
     "LLM_API_KEY": ("LLM_PROVIDER", "LLM_BASE_URL"),
-    "TAVILY_API_KEY": ("TAVILY_BASE_URL",),
+    **_SEARCH_KEYS,
 }
 
 
@@ -197,8 +206,8 @@ def _planned(
 
     stale = [name for name in saved if name not in values and moved(name)]
     # With another provider, the old key is plainly of no use. With another address, it may be.
-    for key in {"LLM_API_KEY", "TAVILY_API_KEY"}.intersection(stale):
-        same_service = key == "TAVILY_API_KEY" or not _differs(before, proposed, "LLM_PROVIDER")
+    for key in {"LLM_API_KEY", *_SEARCH_KEYS}.intersection(stale):
+        same_service = key in _SEARCH_KEYS or not _differs(before, proposed, "LLM_PROVIDER")
         if same_service and not name_in_environment(key, environment):
             raise BadSettings(
                 f"The saved {key} is for another address, and is not sent to this one. "
@@ -285,6 +294,7 @@ def _refuse_to_redirect_keys(
     follows = embedding_provider(settings.embedding_model) == provider
     if new_address and follows and settings.embedding_api_key and not settings.embedding_base_url:
         raise refuse("EMBEDDING_API_KEY", "EMBEDDING_BASE_URL")
-    tavily_key = name_in_environment("TAVILY_API_KEY", environment)
-    if tavily_key and "TAVILY_BASE_URL" in after and _differs(before, after, "TAVILY_BASE_URL"):
-        raise refuse(tavily_key, "TAVILY_BASE_URL")
+    for search_key, addresses in _SEARCH_KEYS.items():
+        moved = [name for name in addresses if name in after and _differs(before, after, name)]
+        if moved and (given := name_in_environment(search_key, environment)):
+            raise refuse(given, moved[0])

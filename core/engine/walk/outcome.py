@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from core.config import SEARCH_NAMES
 from core.engine.citations.ledger import Ledger
 from core.engine.walk.tools import Tools
 from core.errors import SourcebookError
@@ -10,7 +11,6 @@ from core.store.database import Database
 from core.store.jobs import database_was_away
 from core.store.library import documents
 from core.types import Answer, Hit, Notice, Question, Scope, Search, Source, SourcesFound, Token
-from core.wording import SEARCH_NAMES
 
 NOT_HELD = "The sources do not hold the answer. "
 

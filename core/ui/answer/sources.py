@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from core.config import SEARCH_NAMES
 from core.types import Claim, Passage, Search, Source
 from core.ui.answer.evidence import highlights_in
 from core.ui.answer.tables import render_passage
@@ -22,12 +23,7 @@ from core.wording import counted
 _TILES = 4
 _MOST_PAGES = 8
 _UNFOLDED = 3
-_PROVIDER_NAMES = {
-    "documents": "your documents",
-    "tavily": "Tavily",
-    "searxng": "SearXNG",
-    "duckduckgo": "DuckDuckGo",
-}
+_PROVIDER_NAMES = {"documents": "your documents", **SEARCH_NAMES}
 
 
 def render_searches(searches: Sequence[Search]) -> Markup:

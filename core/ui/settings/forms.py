@@ -6,6 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from core.app import SettingField, running_app
+from core.config import SEARCH_NAMES
 from core.types import User
 from core.ui.settings.connections import render_test_result
 from core.ui.shell.markup import tag
@@ -27,9 +28,7 @@ _CHOICE_NAMES = {
     "xai": "xAI",
     "ollama": "Ollama",
     "openai-compatible": "OpenAI-compatible server",
-    "tavily": "Tavily",
-    "searxng": "SearXNG",
-    "duckduckgo": "DuckDuckGo",
+    **SEARCH_NAMES,
     "off": "Off",
 }
 
