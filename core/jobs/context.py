@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 from core import logs
 from core.config import Settings, parse_settings
 from core.errors import BadSettings, Unavailable
-from core.jobs.events import JobEnded
-from core.store import jobs, saved_settings
+from core.store import saved_settings
 from core.store.database import Database
 from core.store.library.originals import Originals
 from core.store.usage.meter import BudgetMeter, DailyBudgets
@@ -47,11 +46,7 @@ class Context:
 
     def meter(self, owner_id: str, run_id: str | None, kind: str) -> BudgetMeter:
         """For every `Model`: it checks the budgets before a call, and records it after."""
-        return BudgetMeter(self.budgets, owner_id, run_id, kind, self._leave_lost_job)
-
-    def _leave_lost_job(self) -> None:
-        if jobs.is_lost(self.db):
-            raise JobEnded
+        return BudgetMeter(self.budgets, owner_id, run_id, kind)
 
     def settings(self) -> Settings:
         """Saved settings under the environment's. Another process's save shows within a second."""

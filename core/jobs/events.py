@@ -7,9 +7,10 @@ from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from core.errors import Unavailable
+from core.llm import Onlooker
 from core.store import jobs
 from core.store.database import Database
-from core.types import Draft, Event, Token
+from core.types import Draft, Event, Status, Token
 from core.types.events import Outcome
 
 # With many streams, batches grow, so that the process writes about this many a second.
@@ -81,6 +82,15 @@ class EventLog:
             raise JobEnded from error
         if not held:
             raise JobEnded
+
+    def onlooker(self) -> Onlooker:
+        """Ends the job's model calls with it, and makes their waits its status."""
+
+        def check() -> None:
+            if jobs.is_lost(self._db):
+                raise JobEnded
+
+        return Onlooker(check, lambda status: self.add(Status(text=status)))
 
     def progressed(self) -> None:
         """Note that this attempt finished some work, so it is not held against the job."""

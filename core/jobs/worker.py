@@ -294,7 +294,8 @@ class Worker:
                 log.add(Status(text="Starting"))
             if job.attempts > 1:
                 log.add(Reset())
-            kind.run(job, DurableSteps(log))
+            with log.onlooker().present():
+                kind.run(job, DurableSteps(log))
         except StepsChanged as changed:
             log.check()
             logger.warning("Job %s has other steps now; it goes back to %d", job.id, changed.place)

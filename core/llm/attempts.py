@@ -1,5 +1,6 @@
 """The tries of one call: waits between them, a provider's rate limit, a deadline, and Stop."""
 
+import logging
 import math
 import random
 import socket
@@ -15,9 +16,11 @@ from core.errors import ModelFailed, Unavailable
 from core.llm.failures import Failure, Overdue
 from core.llm.providers import Endpoint
 from core.llm.runtime import on_connect
-from core.llm.usage import Meter, Record
+from core.llm.usage import Meter, Onlooker, Record
 from core.types import Estimate
 from core.wording import counted
+
+logger = logging.getLogger(__name__)
 
 ATTEMPTS = 3
 FIRST_WAIT_SECONDS = 1.0
@@ -25,7 +28,7 @@ LONGEST_WAIT_SECONDS = 30.0
 MINUTE = 60.0
 # Doubled waits then span a minute. A provider that names its wait is believed for longer.
 _LIMITED_ATTEMPTS, _LIMITED_ATTEMPTS_AS_ASKED = 6, 12
-_CHECK_SECONDS = 0.5
+_CHECK_SECONDS, _TELL_SECONDS = 0.5, 10
 # Without LLM_DEADLINE, so many times LLM_TIMEOUT. A model on a CPU writes a few tokens a second.
 _HOSTED_DEADLINE, _LOCAL_DEADLINE = 5, 30
 # A quota may be raised, so it is learnt again.
@@ -87,7 +90,7 @@ class Attempts:
         self._errors = self._refusals = 0
         self._limit = f"{endpoint.service.label} says that the rate limit was reached."
         self._advice = f"{self._limit} Try again later."
-        self._waited = False
+        self._onlooker, self._waited = Onlooker.current(), False
 
     def admit(self, at_most: Callable[[], Estimate]) -> Record:
         """Wait until a try may be made. No budget is set aside during the wait."""
@@ -95,7 +98,7 @@ class Attempts:
         while wait := self._pace.take(self._requests):
             self._pause(wait, self._limit, self._advice)
         if self._waited:
-            self._meter.tell(f"Asking {self._endpoint.model}")
+            self._onlooker.tell("Going on after the wait")
             self._waited = False
         return self._meter.admit(at_most)
 
@@ -142,7 +145,7 @@ class Attempts:
                     hang_up()
 
         # A copy, since TLS takes the original over.
-        on_connect.set(lambda opened: lines.append(opened.dup()))
+        token = on_connect.set(lambda opened: lines.append(opened.dup()))
         threading.Thread(target=copy_context().run, args=[watch], daemon=True).start()
         try:
             yield
@@ -153,7 +156,7 @@ class Attempts:
             return
         finally:
             done.set()
-            on_connect.set(None)
+            on_connect.reset(token)
             hang_up()
             with lock:
                 while lines:
@@ -163,15 +166,20 @@ class Attempts:
     def _check(self) -> None:
         # A paid call is not broken off because the database is away for a moment.
         with suppress(Unavailable):
-            self._meter.check()
+            self._onlooker.check()
 
     def _pause(self, seconds: float, why: str, giving_up: str) -> None:
         until = time.monotonic() + seconds
         if until > self._deadline:
             raise ModelFailed(giving_up)
-        self._meter.tell(f"{why} Waiting {counted(math.ceil(seconds), 'second')}")
-        self._waited = True
+        # A command has no status line, and shows this instead.
+        logger.warning("%s Waiting %.0f s", why, seconds)
+        self._waited, told = True, math.inf
         while (left := until - time.monotonic()) > 0:
+            # Again and again, as a call beside this one may have gone on.
+            if told - left >= _TELL_SECONDS:
+                self._onlooker.tell(f"{why} Waiting {counted(math.ceil(left), 'second')}")
+                told = left
             time.sleep(min(left, _CHECK_SECONDS))
             self._check()
 

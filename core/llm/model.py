@@ -2,12 +2,11 @@
 
 import json
 import time
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from core.config import Settings
 from core.errors import ModelFailed, UnusableReply
@@ -16,7 +15,7 @@ from core.llm.attempts import Attempts
 from core.llm.failures import Failure, Overdue, explain, key_message, too_long_message
 from core.llm.limits import Limits, count_tokens, find_limits
 from core.llm.providers import NO_KEY, Endpoint, find_endpoint
-from core.llm.request import Call, Message, Reply, Request, count_prompt
+from core.llm.request import Call, Message, OnText, Reply, Request, count_prompt
 from core.llm.runtime import warm
 from core.llm.schemas import schema_option, strict_schema
 from core.llm.structured import Shape, WrongShape, asking_for, parse, with_rule, without_reasoning
@@ -49,22 +48,6 @@ _refused: set[tuple[Endpoint, str, str]] = set()
 
 class _ToolsRefused(Exception):
     pass
-
-
-Result = TypeVar("Result")
-
-
-def drained(
-    stream: Generator[str, None, Result], tell: Callable[[str], object] = lambda _: None
-) -> Result:
-    """Read a token stream to its end, and return its reply. If `tell` raises, it is closed."""
-    with closing(stream):
-        try:
-            while True:
-                tell(next(stream))
-        except StopIteration as end:
-            result: Result = end.value
-            return result
 
 
 class Model:
@@ -115,16 +98,16 @@ class Model:
         """What `calls` requests would cost, with these tokens among them."""
         return estimate_for(self._endpoint, calls, input_tokens, output_tokens)
 
-    def stream(
-        self, messages: list[Message], *, purpose: str, max_output: int = MAX_OUTPUT
-    ) -> Generator[str, None, Reply]:
-        """Yield the reply as it is written. Closing the generator closes the connection."""
-        return _reply_of((yield from self._send(Call(messages, purpose, max_output, shown=True))))
-
     def complete(
-        self, messages: list[Message], *, purpose: str, max_output: int = MAX_OUTPUT
+        self,
+        messages: list[Message],
+        *,
+        purpose: str,
+        max_output: int = MAX_OUTPUT,
+        on_text: OnText | None = None,
     ) -> Reply:
-        return _reply_of(drained(self._send(Call(messages, purpose, max_output))))
+        """`on_text` hears the reply as it is written. If it raises, the connection is closed."""
+        return _reply_of(self._send(Call(messages, purpose, max_output, on_text=on_text)))
 
     def structured(
         self,
@@ -141,7 +124,7 @@ class Model:
         strict = strict_schema(schema, counts=not self._endpoint.is_hosted)
         options = schema_option(schema.__name__, strict) if strict and self._limits.schemas else {}
         call = Call(messages, purpose, max_output, options)
-        reply = drained(self._send(call)).reply
+        reply = self._send(call).reply
         try:
             return parse(reply, schema)
         except WrongShape as problem:
@@ -157,7 +140,7 @@ class Model:
             },
             {"role": "user", "content": correction},
         ]
-        reply = drained(self._send(replace(call, messages=messages + turns))).reply
+        reply = self._send(replace(call, messages=messages + turns)).reply
         try:
             return parse(reply, schema)
         except WrongShape as problem:
@@ -171,46 +154,50 @@ class Model:
         purpose: str,
         max_output: int = MAX_OUTPUT,
         second_try: bool = True,
+        on_text: OnText | None = None,
+        cache: bool = False,
     ) -> Choice:
-        """The model's next move: calls of `tools`, or its answer, which is never empty."""
-        call = Call(messages, purpose, max_output, may_grow=second_try)
-        native = bool(tools) and self._may_have_tools()
-        if native:
-            with suppress(_ToolsRefused):
-                offer = replace(call, options={"tools": definitions(tools)})
-                return _choice_in(drained(self._send(offer)), tools)
-        if tools:
-            call = replace(call, messages=with_rule(json_tools.instructions(tools), messages))
-            # Hosted schema modes do not take a choice of objects.
-            if not self._endpoint.is_hosted:
-                moves = schema_option("move", json_tools.reply_schema(tools), strict=False)
-                call = replace(call, options=moves)
-        choice = _choice_in(drained(self._send(call)), tools)
-        if native:
-            self._note_lack_of_tools(messages)
+        """The model's next move: calls of `tools`, a problem to send back, or its answer.
+
+        With `on_text` the answer is heard as it is written, so only native tools are offered.
+        `cache` says that a later call may begin with these messages.
+        """
+        call = Call(messages, purpose, max_output, {}, on_text, cache, second_try)
+        request, refused = None, False
+        if tools and self._may_have_tools():
+            try:
+                request = self._send(replace(call, options={"tools": definitions(tools)}))
+            except _ToolsRefused:
+                refused = True
+        if on_text:
+            choice = self._aloud(request, call, tools)
+        else:
+            choice = _choice_in(request or self._send(self._in_json(call, tools)), tools)
+        # After earlier calls, it may have been they that the server minded.
+        if refused and self._limits.tools is None and not any("tool_calls" in m for m in messages):
+            _refused.add(self._part("tools"))
         return choice
 
-    def stream_or_call(
-        self, messages: list[Message], tools: Sequence[ToolSpec], *, purpose: str
-    ) -> Generator[str, None, Reply | Choice]:
-        """As `stream`, unless it calls `tools`. A model with no native ones is offered none."""
-        call = Call(messages, purpose, MAX_OUTPUT, shown=True, cache=True)
-        if not (tools and self._may_have_tools()):
-            return _reply_of((yield from self._send(call)))
-        try:
-            request = yield from self._send(replace(call, options={"tools": definitions(tools)}))
-        except _ToolsRefused:
-            reply = _reply_of((yield from self._send(call)))
-            self._note_lack_of_tools(messages)
-            return reply
-        choice, names = _choice_in(request, tools), {tool.name for tool in tools}
-        # An answer may quote what looks like a call, such as an example from a manual.
-        called = "tool_calls" in choice.message or any(c.name in names for c in choice.calls)
-        if called or request.malformed:
-            return choice
-        if request.reply.text.strip():
-            return request.reply
-        return _reply_of((yield from self._send(call)))
+    def _in_json(self, call: Call, tools: Sequence[ToolSpec]) -> Call:
+        if not tools:
+            return call
+        call = replace(call, messages=with_rule(json_tools.instructions(tools), call.messages))
+        # Hosted schema modes do not take a choice of objects.
+        if self._endpoint.is_hosted:
+            return call
+        moves = schema_option("move", json_tools.reply_schema(tools), strict=False)
+        return replace(call, options=moves)
+
+    def _aloud(self, request: Request | None, call: Call, tools: Sequence[ToolSpec]) -> Choice:
+        if request:
+            choice, names = _choice_in(request, tools), {tool.name for tool in tools}
+            # An answer may quote what looks like a call, such as an example from a manual.
+            called = "tool_calls" in choice.message or any(c.name in names for c in choice.calls)
+            if called or request.malformed:
+                return choice
+        reply = _reply_of(request if request and request.reply.text.strip() else self._send(call))
+        message = {"role": "assistant", "content": reply.text}
+        return Choice(text=reply.text, message=message, cut_off=reply.cut_off)
 
     def results(self, choice: Choice, texts: Sequence[str]) -> list[Message]:
         """The messages that answer `choice`: one text for each call, or else its problem."""
@@ -225,11 +212,6 @@ class Model:
 
     def _may_have_tools(self) -> bool:
         return self._limits.tools is not False and self._part("tools") not in _refused
-
-    def _note_lack_of_tools(self, messages: list[Message]) -> None:
-        # After earlier calls, it was they that the server minded.
-        if self._limits.tools is None and not any("tool_calls" in turn for turn in messages):
-            _refused.add(self._part("tools"))
 
     def _part(self, name: str, value: Any = None) -> tuple[Endpoint, str, str]:
         return self._endpoint, name, json.dumps(value)
@@ -255,7 +237,7 @@ class Model:
             _USUAL_THINKING_TOKENS if thinks or (thinks is None and self._endpoint.is_hosted) else 0
         )
 
-    def _send(self, call: Call) -> Generator[str, None, Request]:
+    def _send(self, call: Call) -> Request:
         """Leaves out the options that the server refuses. Only refused tools are raised."""
         self._check_key()
         warm()
@@ -272,7 +254,7 @@ class Model:
         attempts = Attempts(self._endpoint, self._settings, self._meter)
         while True:
             request = Request(self._endpoint, self._settings, call)
-            failure = yield from self._try(request, attempts, prompt, output)
+            failure = self._try(request, attempts, prompt, output)
             if failure is None:
                 if output >= wider or not self._thought_too_long(request, call):
                     break
@@ -290,14 +272,16 @@ class Model:
 
     def _try(
         self, request: Request, attempts: Attempts, prompt: int, output: int
-    ) -> Generator[str, None, Failure | None]:
+    ) -> Failure | None:
         """Returned and not raised, a failure carries no library error that might quote a key."""
         record = attempts.admit(partial(ceiling_for, self._endpoint, prompt, output))
         started, abandoned = time.monotonic(), True
         try:
             with attempts.watched():
-                yield from request.send(window=self.window, max_output=output)
+                request.send(window=self.window, max_output=output)
         except Exception as error:
+            if error is request.listeners_error:
+                raise
             abandoned = isinstance(error, Overdue)
             return explain(error, self._endpoint, self._settings, began=request.began)
         finally:
@@ -306,7 +290,7 @@ class Model:
 
     def _thought_too_long(self, request: Request, call: Call) -> bool:
         """Whether thinking took the reply's room. A reply that is just long is not asked again."""
-        if not request.reply.cut_off or (call.shown and request.pieces):
+        if not request.reply.cut_off or (call.on_text and request.pieces):
             return False
         reply = without_reasoning(request.written)
         thought = request.thought or reply != request.written or self._thinking_tokens() > 0

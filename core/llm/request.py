@@ -1,7 +1,7 @@
 """One streamed request through litellm."""
 
 import json
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -22,6 +22,7 @@ _TOKENS_FOR_TOOLS = 350
 # Writing to the cache costs a quarter more, and a short prompt is not cached at all.
 _WORTH_CACHING = 4096
 _in_flight: list[str] = []
+OnText = Callable[[str], object]
 _Parse = Callable[[dict[str, Any]], Any]
 
 
@@ -39,7 +40,7 @@ class Call:
     purpose: str
     max_output: int
     options: dict[str, Any] = field(default_factory=dict)
-    shown: bool = False  # its text is read as it arrives, so it cannot be taken back
+    on_text: OnText | None = None  # what it has heard cannot be taken back
     cache: bool = False  # a later call may begin with these messages
     may_grow: bool = True  # if thinking leaves the reply no room
 
@@ -65,6 +66,7 @@ class Request:
         self.chunks: list[Any] = []
         self.pieces: list[str] = []
         self.finish_reason: str | None = None
+        self.listeners_error: Exception | None = None  # no failure of the model
         self.malformed = False  # the provider could not read the model's tool call
 
     @property
@@ -84,12 +86,12 @@ class Request:
     def written(self) -> str:
         return "".join(self.pieces + self._call_pieces)
 
-    def send(self, *, window: int, max_output: int) -> Generator[str, None, None]:
+    def send(self, *, window: int, max_output: int) -> None:
         with _place_in_queue(self._endpoint) as place:
             timeout = self._settings.llm_timeout * place
-            yield from self._read(self._arguments(window, max_output) | {"timeout": timeout})
+            self._read(self._arguments(window, max_output) | {"timeout": timeout})
 
-    def _read(self, arguments: dict[str, Any]) -> Generator[str, None, None]:
+    def _read(self, arguments: dict[str, Any]) -> None:
         stream = load_litellm().completion(**arguments)
         if self._endpoint.provider == "ollama":
             _intercept(stream, self._verbatim)
@@ -110,14 +112,22 @@ class Request:
                     if thought := getattr(choice.delta, "reasoning_content", None):
                         self._thoughts.append(thought)
                     if choice.delta.content:
-                        self.pieces.append(choice.delta.content)
-                        yield choice.delta.content
+                        self._pass_on(choice.delta.content)
         # When a stream just ends, litellm makes up a last chunk that says "stop".
         if not (stream.received_finish_reason or stream.intermittent_finish_reason):
             raise BrokenStream
         if self.malformed and "tools" not in self._call.options:
             raise BrokenStream
         self.finish_reason = reason or "stop"
+
+    def _pass_on(self, text: str) -> None:
+        self.pieces.append(text)
+        try:
+            if self._call.on_text:
+                self._call.on_text(text)
+        except Exception as error:
+            self.listeners_error = error
+            raise
 
     def _verbatim(self, chunk: dict[str, Any], parse: _Parse) -> Any:
         """litellm's Ollama parser deletes <think> tags, and leaves what was between them."""

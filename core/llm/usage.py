@@ -1,7 +1,10 @@
 """What calls cost, and who hears of them. An unknown price is None, never zero."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 from core.llm.limits import openrouter_listing
@@ -24,11 +27,31 @@ class Meter:
         """Raises if the request may not be sent. Otherwise the result must be called, once."""
         return self._record
 
-    def check(self) -> None:
-        """Raises once the call is no longer wanted. Other threads ask too, in the same context."""
 
-    def tell(self, status: str) -> None:
-        """Hears why a call is waiting, and that it goes on."""
+@dataclass(frozen=True)
+class Onlooker:
+    """Whoever waits for the calls that are made in a context, such as a job.
+
+    `check` raises once they are no longer wanted. `tell` hears why one is waiting.
+    """
+
+    check: Callable[[], object] = lambda: None
+    tell: Callable[[str], object] = lambda _status: None
+
+    @staticmethod
+    def current() -> "Onlooker":
+        return _onlooker.get() or Onlooker()
+
+    @contextmanager
+    def present(self) -> Iterator[None]:
+        token = _onlooker.set(self)
+        try:
+            yield
+        finally:
+            _onlooker.reset(token)
+
+
+_onlooker: ContextVar[Onlooker | None] = ContextVar("onlooker", default=None)
 
 
 def total_usage(calls: Iterable[ModelCall]) -> Usage:

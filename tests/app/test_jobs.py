@@ -6,6 +6,7 @@ import pytest
 from core.errors import Conflict, NotFound
 from core.types import Question
 from tests.library import stock
+from tests.servers.model_protocols import Quota
 from tests.servers.sourcebook import Served
 from tests.servers.web import TavilyServer
 from tests.team import add_member
@@ -57,6 +58,23 @@ def test_stop_keeps_what_was_written(app, owner, model):
     assert "designed" not in turn.answer.text
     assert turn.answer.claims[0].passages
     assert "stopped" in turn.answer.notices[0]
+
+
+@pytest.mark.parametrize("waits_for", ["thinking", "a rate limit"])
+def test_stop_ends_a_call_that_has_shown_no_text(app, owner, model, waits_for):
+    model.reply(REPLY, hold=threading.Event(), hold_after=0, keep_alive=True)
+    model.quota = Quota(0, seconds=100) if waits_for == "a rate limit" else None
+    app.start_worker()
+    job = app.chat.start(owner, Question(text=OPENED, thread_id="t1"))
+    eventually(lambda: model.calls)
+    if model.quota:
+        eventually(lambda: "rate limit was reached. Waiting" in app.chat.draft(owner, job).status)
+    app.chat.stop(owner, job)
+    eventually(lambda: not app.context.worker._held)
+    assert model.quota or model.calls[0].hung_up.wait(10)
+    [turn] = app.chat.thread(owner, "t1").turns
+    assert (turn.answer.usage.calls, len(model.calls)) == (1, 1)
+    assert "stopped" in turn.answer.error
 
 
 def test_a_thread_deleted_midway_stays_deleted(app, owner, model):

@@ -7,8 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from core.cli import run
+from core.config import parse_settings
 from core.errors import NotFound
 from tests.explain.scripted import FIXTURES
+from tests.servers.model_protocols import Quota
 from tests.servers.models import Scripted
 from tests.team import add_member
 from tests.waiting import eventually
@@ -39,6 +41,23 @@ def test_a_failed_wave_resumes_with_only_the_level_that_failed(app, owner, submi
     script.reset()
     assert app.explaining.advance(owner, job_id).state == "drafted"
     assert script.asked == {"write advanced": 1}
+
+
+def test_a_free_gemini_key_waits_in_view_and_finishes(
+    app, owner, submit, script, model, monkeypatch
+):
+    monkeypatch.setattr("core.llm.attempts.MINUTE", 2.2)
+    monkeypatch.setattr(model, "quota", Quota(2, seconds=2))
+    gemini = parse_settings(app.context.environment | model.env("google"))
+    monkeypatch.setattr(app.context, "settings", lambda: gemini)
+    job_id = submit()
+    app.explaining.start(owner, job_id)
+    eventually(lambda: "rate limit was reached. Waiting" in app.explaining.status(owner, job_id))
+    eventually(lambda: not app.explaining.position(owner, job_id)[1])
+    assert app.explaining.job(owner, job_id).state == "approved"
+    # Nothing was refused for its schema, or paid for twice.
+    assert len(model.calls) == script.asked.total() + model.quota.refusals
+    assert script.asked.pop("judge") == 3 and set(script.asked.values()) == {1}
 
 
 def test_a_job_that_is_taken_over_repeats_no_finished_stage(app, owner, submit, script, open_app):

@@ -28,7 +28,8 @@ def test_a_real_model_answers_through_the_adapter(settings):
     calls = []
     model = Model(settings, meter=Meter(calls.append))
 
-    pieces = list(model.stream(MESSAGES, purpose="answer", max_output=64))
+    pieces = []
+    model.complete(MESSAGES, purpose="answer", max_output=64, on_text=pieces.append)
     assert len(pieces) > 1
     assert "Petrel" in "".join(pieces)
     assert 40 < calls[0].input_tokens <= count_prompt(MESSAGES)

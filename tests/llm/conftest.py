@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from core.config import parse_settings
-from core.llm import Meter, Model, attempts
+from core.llm import Meter, Model, Onlooker, attempts
 from tests.servers.models import ModelServer
 
 
@@ -55,16 +55,12 @@ class Watching(Meter):
         self.reserved.append(at_most())
         return super().admit(at_most)
 
-    def check(self):
-        self.ending()
-
-    def tell(self, status):
-        self.statuses.append(status)
-
 
 @pytest.fixture
 def meter(calls):
-    return Watching(calls.append)
+    watching = Watching(calls.append)
+    with Onlooker(lambda: watching.ending(), watching.statuses.append).present():
+        yield watching
 
 
 @pytest.fixture
@@ -76,3 +72,9 @@ def connect(server, meter):
         return Model(parse_settings(values), meter=meter)
 
     return make
+
+
+def pieces(model, messages, **how):
+    heard = []
+    model.complete(messages, purpose="answer", on_text=heard.append, **how)
+    return heard

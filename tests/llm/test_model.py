@@ -15,6 +15,7 @@ from core.llm import Model, configured_models, total_estimate, total_usage
 from core.llm.providers import SERVICES
 from core.llm.runtime import load_litellm
 from core.types import Estimate, ModelCall, Usage
+from tests.llm.conftest import pieces
 from tests.servers.model_protocols import Scripted
 from tests.servers.models import output_limit_of
 
@@ -156,7 +157,7 @@ def test_the_chosen_effort_gets_its_room_and_skips_models_that_cannot_think(serv
 def test_more_room_is_given_once_and_never_after_text_was_shown(server, connect):
     model = connect("google", LLM_MODEL=None)
     server.reply("At six and", cut_off=True)
-    assert list(model.stream(QUESTION, purpose="answer")) == ["At", " six", " and"]
+    assert pieces(model, QUESTION) == ["At", " six", " and"]
     server.reply("At six and", cut_off=True)
     server.reply("At six and seven.")
     assert model.complete(QUESTION, purpose="row").text == "At six and seven."
@@ -231,10 +232,10 @@ def test_a_stream_that_breaks_before_any_text_is_retried(server, connect):
 
 def test_text_arrives_before_the_reply_ends(server, connect):
     server.reply("At six.", hold=(rest := threading.Event()))
-    stream = connect(LLM_TIMEOUT="10").stream(QUESTION, purpose="answer")
-    assert next(stream) == "At"
-    rest.set()
-    assert list(stream) == [" six."]
+    model = connect(LLM_TIMEOUT="10")
+    assert (
+        model.complete(QUESTION, purpose="answer", on_text=lambda _: rest.set()).text == "At six."
+    )
 
 
 @pytest.mark.parametrize(("provider", "timeouts"), [("ollama", [9, 18, 9]), ("xai", [9, 9, 9])])
@@ -243,11 +244,8 @@ def test_a_request_may_wait_its_turn_at_a_local_server(
 ):
     monkeypatch.setattr(load_litellm(), "completion", spy := Mock(wraps=load_litellm().completion))
     model = connect(provider, LLM_TIMEOUT="9")
-    server.reply("At six.")
-    first = model.stream(QUESTION, purpose="answer")
-    next(first)
-    sent(server, model)
-    first.close()
+    server.reply("Six.")
+    model.complete(QUESTION, purpose="answer", on_text=lambda _: sent(server, model))
     sent(server, model)
     assert [call.kwargs["timeout"] for call in spy.call_args_list] == timeouts
 

@@ -8,6 +8,7 @@ import pytest
 
 from core.errors import ModelFailed
 from core.llm import Reply
+from tests.llm.conftest import pieces
 from tests.servers.model_protocols import Scripted
 from tests.servers.models import KEY, PROVIDERS, output_limit_of, prompt_of
 
@@ -30,7 +31,7 @@ def failure_of(model):
 def test_streams_a_reply_and_records_the_reported_usage(provider, server, connect, calls, capfd):
     server.reply(chunks=["At six", " – sí", " [1]."], usage=(321, 45))
     model = connect(provider)
-    assert list(model.stream(MESSAGES, purpose="answer")) == ["At six", " – sí", " [1]."]
+    assert pieces(model, MESSAGES) == ["At six", " – sí", " [1]."]
     [request], [call] = server.calls, calls
     assert prompt_of(request) == "Cite your sources.\nWhen does the ferry leave?"
     assert any(KEY in value for value in request.headers.values())
@@ -127,11 +128,10 @@ def test_a_stopped_server_is_named(provider, server, connect):
     assert f"cannot be reached at 127.0.0.1:{server.port}" in failure_of(connect(provider))
 
 
-def test_closing_the_stream_hangs_up_and_records_the_call(provider, server, connect, calls):
+def test_a_listener_s_error_hangs_up_and_is_not_the_model_s(provider, server, connect, calls):
     server.reply("word " * 2000, delay=0.01)
-    stream = connect(provider).stream(MESSAGES, purpose="answer")
-    next(stream)
-    stream.close()
+    with pytest.raises(ZeroDivisionError):
+        connect(provider).complete(MESSAGES, purpose="answer", on_text=lambda _: 1 / 0)
     assert server.calls[0].hung_up.wait(10)
     assert calls[0].input_tokens > 0
 
@@ -167,7 +167,7 @@ def test_a_reply_that_thinking_left_no_room_for_gets_more(provider, server, conn
     model = connect(provider)
     first = model.most_output(300)
     server.responder = lambda _: Scripted("Six.", thinking=first + 1)
-    assert list(model.stream(MESSAGES, purpose="answer", max_output=300)) == ["Six."]
+    assert pieces(model, MESSAGES, max_output=300) == ["Six."]
     limits = [output_limit_of(call) for call in server.calls]
     assert limits == [first, model.most_output(300, second_try=True)]
     assert [most.output_tokens for most in meter.reserved] == limits

@@ -35,9 +35,9 @@ def test_a_wait_in_the_body_is_kept_in_view(server, connect, meter, waits, provi
     model = connect(provider)
     assert model.complete(QUESTION, purpose="answer").text == "Six."
     assert seconds - 1 < sum(waits) < seconds
-    waiting, going_on = meter.statuses
+    waiting, *countdown, going_on = meter.statuses
     assert f"rate limit was reached. Waiting {seconds} second" in waiting
-    assert going_on == f"Asking {model.name}"
+    assert (len(countdown), going_on) == (seconds // 10, "Going on after the wait")
 
 
 def test_a_wait_can_be_stopped(server, connect, meter, waits):

@@ -236,3 +236,13 @@ def test_calls_and_definitions_count_against_the_window(server, connect, has_too
     assert left == pytest.approx(2048 - count_prompt(QUESTION) - model.tools_cost(TOOLS), abs=10)
     assert count_prompt([choice.message]) > 300
     assert model.tools_cost([]) == 0
+
+
+def test_an_answer_that_is_heard_can_still_end_in_a_call_that_was_not_parsed(server, connect):
+    server.reply("Let me look.", malformed=True)
+    server.reply("")
+    server.reply("At six.")
+    heard, model = [], connect("google")
+    turns = [model.choose(QUESTION, TOOLS, purpose="answer", on_text=heard.append) for _ in "12"]
+    assert [(turn.text, bool(turn.problem)) for turn in turns] == [("", True), ("At six.", False)]
+    assert "".join(heard) == "Let me look.At six."

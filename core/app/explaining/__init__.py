@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from core.errors import BadInput, BadSettings, Conflict, ModelFailed
 from core.jobs.context import Context
+from core.jobs.events import draft_of
 from core.llm import configured_models
 from core.store import explainers
 from core.store.database import storable
@@ -104,6 +105,11 @@ class Explaining:
         """How many waves have ended, and whether it is running: cheap enough to poll."""
         stored = self._owned(user, job_id)
         return stored.turn, stored.running
+
+    def status(self, user: User, job_id: str) -> str:
+        """What the running job last said, such as that it waits for a rate limit."""
+        stored = self._owned(user, job_id)
+        return draft_of(self._db, stored.run_id).status if stored.running and stored.run_id else ""
 
     def jobs(self, user: User, limit: int = 50) -> list[ExplainerSummary]:
         return explainers.recent(self._db, user.id, limit)

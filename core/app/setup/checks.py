@@ -17,7 +17,6 @@ from core.llm import (
     Model,
     ToolSpec,
     configured_models,
-    drained,
     total_estimate,
     total_usage,
 )
@@ -283,9 +282,8 @@ def _greet(model: Model) -> None:
 def _stream(model: Model) -> str:
     began, arrivals = time.monotonic(), list[float]()
     counting = _asking("Count from one to thirty, in words.")
-    drained(
-        model.stream(counting, purpose="connection test"),
-        lambda _: arrivals.append(time.monotonic()),
+    model.complete(
+        counting, purpose="connection test", on_text=lambda _: arrivals.append(time.monotonic())
     )
     return (
         f"wrote {counted(len(arrivals), 'piece')}, the first after {arrivals[0] - began:.1f} s; "

@@ -66,10 +66,17 @@ class Meter:
 
     def allows(self, at_most: Estimate) -> bool:
         """Whether calls that may use this much fit under the caps. If not, a cap is reached."""
-        spent = self._spent
-        tokens = spent.input_tokens + spent.output_tokens
-        if (spent.cost_usd or 0) + (at_most.cost_usd or 0) > self.caps.usd:
-            self.reached = self.reached or "cost"
-        elif tokens + at_most.input_tokens + at_most.output_tokens > self.caps.tokens:
-            self.reached = self.reached or "tokens"
+        self.reached = self.reached or self.cap_on(at_most)
         return self.reached is None
+
+    def cap_on(self, at_most: Estimate) -> Cap | None:
+        """The cap that using this much more would pass."""
+        spent = self._spent
+        if (spent.cost_usd or 0) + (at_most.cost_usd or 0) > self.caps.usd:
+            return "cost"
+        tokens = spent.input_tokens + spent.output_tokens
+        return (
+            "tokens"
+            if tokens + at_most.input_tokens + at_most.output_tokens > self.caps.tokens
+            else None
+        )

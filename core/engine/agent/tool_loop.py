@@ -57,16 +57,19 @@ class ToolLoop:
 
     def _choose(self, tasks: list[Task]) -> list[tuple[Task, Choice]]:
         """Each task's next calls. Ask's writer takes its turns aloud instead."""
-        model, meter = self._model, self._toolbox.meter
+        model, meter = self._model.for_side_jobs(), self._toolbox.meter
         offered = model.tools_cost(self._toolbox.specs)
         room = model.prompt_budget(self._max_output) - offered
         prompts = [messages_for(task, room, model, self.ledger) for task in tasks]
         read = sum(offered + count_prompt(prompt) for prompt in prompts)
-        if not meter.allows(model.estimate(len(tasks), read, len(tasks) * self._max_output)):
+        calls, first = len(tasks), model.most_output(self._max_output)
+        if not meter.allows(model.estimate(calls, read, calls * first)):
             return []
+        both = first + model.most_output(self._max_output, second_try=True)
+        second_try = meter.cap_on(model.estimate(2 * calls, 2 * read, calls * both)) is None
         self._rounds += 1
         works = {
-            f"choose {self._rounds}.{place}": partial(self._ask, prompt)
+            f"choose {self._rounds}.{place}": partial(self._ask, model, prompt, second_try)
             for place, prompt in enumerate(prompts, 1)
         }
         choices = []
@@ -80,10 +83,14 @@ class ToolLoop:
                 task.cut_off = chosen.choice.cut_off
         return choices
 
-    def _ask(self, messages: list[Message]) -> _Chosen:
+    def _ask(self, model: Model, messages: list[Message], second_try: bool) -> _Chosen:
         try:
-            choice = self._model.choose(
-                messages, self._toolbox.specs, purpose=self._purpose, max_output=self._max_output
+            choice = model.choose(
+                messages,
+                self._toolbox.specs,
+                purpose=self._purpose,
+                max_output=self._max_output,
+                second_try=second_try,
             )
         except ModelFailed as error:
             return _Chosen(error=str(error))

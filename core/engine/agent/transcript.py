@@ -7,11 +7,13 @@ from core.engine.agent.toolbox import ToolResult, Use
 from core.engine.citations.delimiting import delimited
 from core.engine.citations.ledger import Ledger
 from core.llm import Choice, Message, Model, count_prompt
+from core.llm.json_tools import as_text
 from core.types import Hit
 
 # Even a model with a huge window is billed for every result again in every round.
 _MOST_TOKENS_A_RESULT = 2500
 _LEAST_TOKENS_A_RESULT = 40
+_WORTH_ADDING = 500
 _SHARE_OF_THE_NEWEST = 0.6
 _NOT_RUN = "This call was not run: make fewer calls at a time."
 _SEEN = "You made this call before, so it was not run again. Try another, or finish."
@@ -38,6 +40,8 @@ class Task:
     answer: str = ""
     cut_off: bool = False
     error: str | None = None
+    # The messages of its latest turn.
+    sent: list[Message] = field(default_factory=list)
 
     @property
     def uses(self) -> list[Use]:
@@ -49,12 +53,30 @@ class Task:
 
 
 def messages_for(task: Task, room: int, model: Model, ledger: Ledger) -> list[Message]:
+    """The messages for the task's next turn.
+
+    A provider may refuse a model's reasoning back once anything before it has changed. So such a
+    history only grows. When it no longer fits it begins anew, as plain text without the reasoning.
+    """
+    if not any(exchange.choice.has_reasoning for exchange in task.exchanges):
+        task.sent = _refitted(task, room, model, ledger)
+        return task.sent
+    last = task.exchanges[-1]
+    left = room - count_prompt([*task.sent, last.choice.message]) - _overhead(last)
+    if left >= _WORTH_ADDING * len(last.uses):
+        texts = _texts(task.uses, left, model, ledger, len(task.uses) - len(last.uses))
+        task.sent = [*task.sent, *_turn(last, texts, model)]
+    else:
+        task.sent = as_text(_refitted(task, room, model, ledger))
+    return task.sent
+
+
+def _refitted(task: Task, room: int, model: Model, ledger: Ledger) -> list[Message]:
     """Newer results get more of the room. When even short ones overflow, old rounds go whole."""
     room -= model.count(task.instruction + task.request) + 40 + 40 * len(task.opening)
     kept: list[Exchange] = []
     for exchange in reversed(task.exchanges):
-        calls = max(1, len(exchange.choice.calls))
-        cost = count_prompt([exchange.choice.message]) + calls * 2 * _LEAST_TOKENS_A_RESULT
+        cost = count_prompt([exchange.choice.message]) + _overhead(exchange)
         if cost > (room / 2 if kept else room):
             break
         kept.insert(0, exchange)
@@ -68,23 +90,33 @@ def messages_for(task: Task, room: int, model: Model, ledger: Ledger) -> list[Me
         {"role": "user", "content": "\n\n".join([*found, task.request])},
     ]
     for exchange in kept:
-        choice = exchange.choice
-        answers = [texts.pop(0) for _ in exchange.uses]
-        answers += [_NOT_RUN] * (len(choice.calls) - len(answers))
-        messages += [choice.message, *model.results(choice, answers or [choice.problem or ""])]
+        messages += _turn(exchange, [texts.pop(0) for _ in exchange.uses], model)
     return messages
 
 
-def _texts(uses: list[Use], room: int, model: Model, ledger: Ledger) -> list[str]:
+def _overhead(exchange: Exchange) -> int:
+    return max(1, len(exchange.choice.calls)) * 2 * _LEAST_TOKENS_A_RESULT
+
+
+def _turn(exchange: Exchange, texts: list[str], model: Model) -> list[Message]:
+    choice = exchange.choice
+    not_run = [_NOT_RUN] * (len(choice.calls) - len(texts))
+    return [choice.message, *model.results(choice, texts + not_run)]
+
+
+def _texts(uses: list[Use], room: int, model: Model, ledger: Ledger, start: int = 0) -> list[str]:
+    """What the model is told of each use from `start` on."""
     for use in uses:
         for hit in use.result.hits:
             ledger.add(hit)
     texts: list[str] = []
-    for place, use in reversed(list(enumerate(uses))):
+    for place, use in reversed(list(enumerate(uses))[start:]):
         if any(use.result is earlier.result for earlier in uses[:place]):
             texts.insert(0, _SEEN)
             continue
-        share = min(int(room * _SHARE_OF_THE_NEWEST) if place else room, _MOST_TOKENS_A_RESULT)
+        share = min(
+            int(room * _SHARE_OF_THE_NEWEST) if place > start else room, _MOST_TOKENS_A_RESULT
+        )
         texts.insert(0, _told(use.result, share, model, ledger))
         room -= model.count(texts[0])
     return texts

@@ -1,7 +1,8 @@
 """Fits the sources to the model's window, and streams its cited reply."""
 
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from pydantic import BaseModel
 
@@ -11,7 +12,7 @@ from core.engine.citations.replies import ReplyStream
 from core.engine.walk.conversation import as_messages
 from core.engine.walk.tools import prompt
 from core.errors import ModelFailed
-from core.llm import Choice, Message, Model, Reply, ToolSpec, drained
+from core.llm import Choice, Message, Model, Reply, ToolSpec
 from core.types import Emit, Hit, Question, Reset, Status, Turn
 
 _PAGE_MARK_TOKENS = 8
@@ -82,12 +83,12 @@ def write(
     tools: Sequence[ToolSpec] = (),
 ) -> Written:
     emit(Status(text=f"Writing with {model.name}"))
-    return cited_reply(model.stream_or_call(messages, tools, purpose="answer"), numbers, emit)
+    ask = partial(model.choose, messages, tools, purpose="answer", cache=True)
+    return cited_reply(ask, numbers, emit)
 
 
-def cited_reply(
-    stream: Generator[str, None, Reply | Choice], numbers: range, emit: Emit
-) -> Written:
+def cited_reply(ask: Callable[..., Reply | Choice], numbers: range, emit: Emit) -> Written:
+    """`ask` is a model's call that lacks only its `on_text`."""
     shown = ReplyStream(numbers)
 
     def show(chunk: str) -> None:
@@ -96,8 +97,8 @@ def cited_reply(
         if shown.text:
             traffic.pace_token()
 
-    reply = drained(stream, show)
-    if isinstance(reply, Choice):
+    reply = ask(on_text=show)
+    if isinstance(reply, Choice) and (reply.calls or reply.problem):
         if shown.text:
             emit(Reset())
         return Written(text="", choice=reply)

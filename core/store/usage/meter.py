@@ -10,7 +10,7 @@ from contextlib import suppress
 from core import logs
 from core.config import Settings
 from core.errors import BudgetHeld, BudgetSpent, Forbidden, Unavailable
-from core.llm.usage import Meter, Record
+from core.llm.usage import Meter, Onlooker, Record
 from core.store import jobs
 from core.store.database import Database
 from core.store.usage import budgets as usage_budgets
@@ -67,13 +67,10 @@ class DailyBudgets:
         if reached := _reached(total, together):
             raise _refusal("of all users together", f"{reached[0]} is used up")
 
-    def reserve(
-        self, owner_id: str, at_most: Callable[[], Estimate], after_pause: Callable[[], None]
-    ) -> str | None:
+    def reserve(self, owner_id: str, at_most: Callable[[], Estimate]) -> str | None:
         """Set aside the most that a call may use; None if no budget applies.
 
         While only other calls' reservations are in the way, it waits: most use far less.
-        `after_pause` ends the wait by raising.
         """
         own, total = self.of(owner_id), self.total()
         if not (own.is_set or total.is_set):
@@ -89,7 +86,7 @@ class DailyBudgets:
                     "under way. Try again when they have ended."
                 )
             time.sleep(_POLL_SECONDS)
-            after_pause()
+            Onlooker.current().check()
             own, total = self.of(owner_id), self.total()
         return call_id
 
@@ -97,31 +94,21 @@ class DailyBudgets:
 class BudgetMeter(Meter):
     """For one run's calls. `refusal` is its last one, which a workflow may have made a notice."""
 
-    def __init__(
-        self,
-        budgets: DailyBudgets,
-        owner_id: str,
-        run_id: str | None,
-        kind: str,
-        after_pause: Callable[[], None] = lambda: None,
-    ) -> None:
+    def __init__(self, budgets: DailyBudgets, owner_id: str, run_id: str | None, kind: str) -> None:
         super().__init__(self._save)
-        self._budgets, self._db, self._after_pause = budgets, budgets.db, after_pause
+        self._budgets, self._db = budgets, budgets.db
         self._owner_id, self._run_id, self._kind = owner_id, run_id, kind
         self.calls: list[ModelCall] = []
         self.refusal: BudgetSpent | None = None
 
     def admit(self, at_most: Callable[[], Estimate], /) -> Record:
         try:
-            call_id = self._budgets.reserve(self._owner_id, at_most, self._after_pause)
+            call_id = self._budgets.reserve(self._owner_id, at_most)
         except BudgetSpent as refusal:
             self.refusal = refusal
             logger.warning("A budget refused a model call", extra=self._tags())
             raise
         return self._save if call_id is None else self._holding(call_id)
-
-    def check(self) -> None:
-        self._after_pause()
 
     def _holding(self, call_id: str) -> Record:
         ended = threading.Event()

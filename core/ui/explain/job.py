@@ -18,7 +18,7 @@ from core.ui.sharing import share_button, share_explainer
 from core.ui.shell.markup import button, day, dotted, icon, icon_button, tag
 from core.ui.shell.navigation import EXPLAIN
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, section, show
+from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, section, show, working
 from core.wording import counted
 
 _POLL_SECONDS = 0.5
@@ -133,8 +133,11 @@ def _stopped(user: User, job: Explainer) -> None:
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _watch(job_id: str, seen: tuple[int, bool]) -> None:
+    explaining, user = running_app().explaining, require_user()
     try:
-        moved = running_app().explaining.position(require_user(), job_id) != seen
+        moved = explaining.position(user, job_id) != seen
+        if status := explaining.status(user, job_id):
+            show(working(status))
     except NotFound:
         moved = True
     if moved:

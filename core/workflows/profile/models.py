@@ -50,8 +50,9 @@ def agent_driver(settings: Settings, meter: Meter | None = None) -> Driver:
         return Driver(model, settings.xai_max_output_tokens)
     if provider is None:
         raise BadSettings("The agent has no model. Set XAI_API_KEY or LLM_PROVIDER.")
-    timeout = min(settings.llm_timeout, settings.profile_model_seconds)
-    model = Model(settings.model_copy(update={"llm_timeout": timeout}), meter=meter)
+    seconds = settings.profile_model_seconds
+    in_time = {"llm_timeout": min(settings.llm_timeout, seconds), "llm_deadline": seconds}
+    model = Model(settings.model_copy(update=in_time), meter=meter)
     return Driver(model, _OTHER_MODELS_OUTPUT)
 
 
@@ -68,6 +69,5 @@ def ollama_model(settings: Settings, meter: Meter | None = None) -> Model:
 
 def _elsewhere(settings: Settings, **endpoint: object) -> Settings:
     cleared = {name: None for name in Settings.model_fields if name.startswith("llm_")}
-    return settings.model_copy(
-        update=cleared | {"llm_timeout": settings.profile_model_seconds} | endpoint
-    )
+    in_time = dict.fromkeys(("llm_timeout", "llm_deadline"), settings.profile_model_seconds)
+    return settings.model_copy(update=cleared | in_time | endpoint)

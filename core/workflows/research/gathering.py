@@ -147,6 +147,11 @@ def _best_first(uses: Sequence[Use], pages: Pages) -> list[Hit]:
 def _troubles(tasks: Sequence[Task]) -> Iterator[str]:
     for error in dict.fromkeys(task.error for task in tasks if task.error):
         yield f"The model could not go on searching. {error}"
-    if stuck := sorted((task.number or 0) + 1 for task in tasks if task.ended == "stuck"):
-        which = ("sub-questions " if stuck[1:] else "sub-question ") + ", ".join(map(str, stuck))
-        yield f"The model kept making repeated or faulty calls, which ended {which}."
+    endings = {
+        "The model kept making repeated or faulty calls": [t for t in tasks if t.ended == "stuck"],
+        "The model's turn was cut off at its output limit": [t for t in tasks if t.cut_off],
+    }
+    for why, ended in endings.items():
+        if numbers := sorted((task.number or 0) + 1 for task in ended):
+            which = "sub-questions" if numbers[1:] else "sub-question"
+            yield f"{why}, which ended {which} {', '.join(map(str, numbers))}."

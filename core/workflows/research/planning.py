@@ -74,7 +74,7 @@ def make_plan(question: str, typed: str, model: Model | None, emit: Emit) -> Pla
         {"role": "user", "content": question},
     ]
     try:
-        made = model.structured(
+        made = model.for_side_jobs().structured(
             messages, SubQuestions, purpose="plan", max_output=min(_PLAN_TOKENS, model.window // 4)
         )
     except UnusableReply as error:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import zip_longest
 
 from core.engine.agent.transcript import shortened
@@ -167,11 +168,11 @@ class Writer:
         def work() -> Written:
             tools.emit(Status(text=status))
             purpose = part.step.split()[0]
-            reply = model.stream(messages, purpose=purpose, max_output=output_for(model))
+            ask = partial(model.complete, messages, purpose=purpose, max_output=output_for(model))
             if not streamed:
-                return cited_reply(reply, self.ledger.numbers, no_events)
+                return cited_reply(ask, self.ledger.numbers, no_events)
             with checking.checked_behind(self.report.relay, tools, self.ledger.sources) as emit:
-                return cited_reply(reply, self.ledger.numbers, emit)
+                return cited_reply(ask, self.ledger.numbers, emit)
 
         try:
             written = tools.steps.run(part.step, Written, work)
