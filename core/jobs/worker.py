@@ -11,6 +11,7 @@ from contextvars import Context
 from typing import TYPE_CHECKING, Any
 
 from core import logs
+from core.encoders.runtime import while_waiting
 from core.errors import DISK_FULL, SourcebookError, Unavailable, disk_was_full
 from core.jobs.checkpoints import DurableSteps, StepsChanged
 from core.jobs.events import EventLog, JobEnded, announce
@@ -295,7 +296,8 @@ class Worker:
             if job.attempts > 1:
                 log.add(Reset())
             with log.onlooker().present():
-                kind.run(job, DurableSteps(log))
+                while_waiting.set(lambda text: log.add(Status(text=text)))
+            kind.run(job, DurableSteps(log))
         except StepsChanged as changed:
             log.check()
             logger.warning("Job %s has other steps now; it goes back to %d", job.id, changed.place)
