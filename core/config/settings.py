@@ -15,6 +15,7 @@ from core.config.places import default_cache, default_home
 from core.config.scrubbing import secrets_in, without_secrets
 from core.config.values import (
     ANY_CASE,
+    Contact,
     Effort,
     Folder,
     LogLevel,
@@ -123,6 +124,7 @@ class Settings(BaseModel):
     searxng_url: Url | None = None
     search_timeout: float = Field(20, gt=0)
     fetch_allow_hosts: Names = ()
+    fetch_contact: Contact | None = None
 
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     embedding_api_key: SecretStr | None = None

@@ -18,6 +18,7 @@ Provider = Literal[
 LogLevel = Literal["debug", "info", "warning", "error", "critical"]
 Effort = Literal["off", "none", "minimal", "low", "medium", "high", "xhigh"]
 
+_CONTACT = re.compile(r"(?=https?://.|[^@]+@.)[!-'*-~]{1,200}")
 _ORIGIN = re.compile(r"https?://(?:[a-z0-9.-]+|\[[0-9a-f:]+\])(?::[0-9]{1,5})?")
 
 
@@ -62,11 +63,18 @@ def _networks(values: tuple[str, ...]) -> tuple[str, ...]:
         raise ValueError("must be addresses or networks, such as 127.0.0.1 or 10.0.0.0/8") from None
 
 
+def _contact(value: str) -> str:
+    if not _CONTACT.fullmatch(value):
+        raise ValueError("must be an e-mail address or an http(s) URL, in ASCII, with no spaces")
+    return value
+
+
 def _clamped_output(tokens: int) -> int:
     return min(max(tokens, 128), 2048)
 
 
 Url = Annotated[str, AfterValidator(_http_url)]
+Contact = Annotated[str, AfterValidator(_contact)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 Names = Annotated[tuple[str, ...], BeforeValidator(_comma_list)]
 Urls = Annotated[tuple[Url, ...], BeforeValidator(_comma_list)]

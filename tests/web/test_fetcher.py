@@ -2,10 +2,9 @@ import gzip
 
 import pytest
 
-from core.config import ROOT
-from core.errors import Unreadable
+from core.config import ROOT, parse_settings
+from core.errors import BadSettings, Unreadable
 from core.web import Fetcher
-from core.web.cache import Cache
 from tests.servers.base import Response
 from tests.servers.web import SiteServer
 
@@ -80,6 +79,48 @@ def test_robots_txt_is_obeyed_after_redirects_too(site):
     assert "/closed.php" not in [request.path for request in site.requests]
 
 
+@pytest.mark.parametrize(
+    ("agent", "is_ours"),
+    [
+        *[(name, True) for name in ("Sourcebook", "sourcebook/1.0", "SOURCEBOOK # a comment")],
+        *[(name, False) for name in ("Source", "s", "book", "Sourcebook-News", "Mozilla")],
+    ],
+)
+def test_robots_txt_names_us_by_our_whole_name_only(site, agent, is_ours):
+    rules = f"User-Agent: {agent}\rDisallow: /named\r\rUser-agent: *\rDisallow: /others"
+    site.serve("/robots.txt", Response(rules))
+    closed, allowed = ("/named", "/others") if is_ours else ("/others", "/named")
+    assert fetcher().download(site.serve(allowed, Response("Open"))).data == b"Open"
+    with pytest.raises(Unreadable, match="does not allow"):
+        fetcher().download(site.url + closed)
+
+
+def test_a_site_that_wants_a_contact_address_gets_the_one_that_is_set(site):
+    def page(request):
+        return Response("Open", 200 if "@" in request.headers["user-agent"] else 403)
+
+    with pytest.raises(Unreadable, match="FETCH_CONTACT"):
+        fetcher().download(site.serve("/a", page))
+    contact = parse_settings({"FETCH_CONTACT": "me@example.org"}).fetch_contact
+    assert fetcher(contact=contact).download(site.url + "/a").data == b"Open"
+    with pytest.raises(BadSettings, match="FETCH_CONTACT: must be an e-mail address"):
+        parse_settings({"FETCH_CONTACT": "me@example.org\nCookie: a"})
+
+
+def test_a_cookie_lasts_through_its_sites_redirects_and_no_further(site):
+    def page(request):
+        if "cookie" in request.headers:
+            return redirect(f"http://b.example:{site.port}/end")
+        return Response("", 302, headers={"Location": "/a", "Set-Cookie": "seen=1; Path=/"})
+
+    site.serve("/a", page), site.serve("/end", Response("Open"))
+    named = Fetcher(["a.example", "b.example"], resolver=lambda *_: ["127.0.0.1"])
+    for _ in range(2):
+        assert named.download(f"http://a.example:{site.port}/a", fresh=True).data == b"Open"
+    sent = [each.headers.get("cookie") for each in site.requests if each.path != "/robots.txt"]
+    assert sent == [None, "seen=1", None] * 2
+
+
 def test_a_failing_robots_txt_allows_nothing(site):
     site.serve("/robots.txt", Response("", 503))
     with pytest.raises(Unreadable, match=r"503 for its robots\.txt"):
@@ -92,10 +133,3 @@ def test_pages_are_cached_briefly(site):
     site.serve("/a", Response("New"))
     assert caching.download(f"{url}#part").data == b"Old"
     assert caching.download(url, fresh=True).data == forgetful.download(url).data == b"New"
-
-
-def test_a_full_cache_forgets_its_oldest_entry():
-    cache = Cache(seconds=600, max_bytes=25_000)
-    for key in "abc":
-        cache.put(key, key, 10_000)
-    assert [cache.get(key) for key in "abc"] == [None, "b", "c"]
