@@ -1,7 +1,6 @@
 """Phrases that pages, commands and reports word alike."""
 
 STOPPED_EARLY = "The search stopped at a cap, so the report rests on what was found by then."
-SEARCH_NAMES = {"tavily": "Tavily", "searxng": "SearXNG", "duckduckgo": "DuckDuckGo"}
 
 
 def counted(number: int, noun: str) -> str:

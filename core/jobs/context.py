@@ -98,4 +98,4 @@ class Context:
     def fetcher(self) -> "Fetcher":
         from core.web import Fetcher
 
-        return Fetcher(self.settings().fetch_allow_hosts)
+        return Fetcher.of(self.settings())

@@ -17,6 +17,7 @@ from cachetools import TTLCache
 from protego import Protego
 
 from core import documents
+from core.config import Settings
 from core.documents import Document
 from core.errors import Unreadable
 from core.web.deadline import in_background
@@ -79,6 +80,10 @@ class Fetcher:
         self._user_id, self._contact = "", contact
         named = f"{ROBOT_NAME}; +{contact}" if contact else ROBOT_NAME
         self._headers = {"User-Agent": f"Mozilla/5.0 (compatible; {named})", **_HEADERS}
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Fetcher":
+        return cls(settings.fetch_allow_hosts, settings.fetch_contact)
 
     def for_user(self, user_id: str) -> "Fetcher":
         """A view of the caches that shows nobody else what this user has read."""

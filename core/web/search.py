@@ -87,8 +87,8 @@ def _with_site_operators(query: str, filters: WebFilters) -> str:
 
 def _ask(settings: Settings, search: Search, filters: WebFilters) -> Found:
     name = SEARCH_PROVIDERS[search.where].label
-    ask: Callable[[Settings, str, WebFilters], Found]
-    ask = import_module(f"core.web.{search.where}").search
+    module = import_module(f"core.web.{search.where}")
+    ask: Callable[[Settings, str, WebFilters], Found] = module.search
     try:
         asking = in_background(partial(ask, settings, search.query, filters))
         return asking.result(settings.search_timeout)

@@ -101,8 +101,8 @@ def test_a_site_that_wants_a_contact_address_gets_the_one_that_is_set(site):
 
     with pytest.raises(Unreadable, match="FETCH_CONTACT"):
         fetcher().download(site.serve("/a", page))
-    contact = parse_settings({"FETCH_CONTACT": "me@example.org"}).fetch_contact
-    assert fetcher(contact=contact).download(site.url + "/a").data == b"Open"
+    settings = parse_settings(site.env() | {"FETCH_CONTACT": "me@example.org"})
+    assert Fetcher.of(settings).download(site.url + "/a").data == b"Open"
     with pytest.raises(BadSettings, match="FETCH_CONTACT: must be an e-mail address"):
         parse_settings({"FETCH_CONTACT": "me@example.org\nCookie: a"})
 

@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 from pydantic import BaseModel
 
-from core.config import USUAL_KEY_NAMES, Settings
+from core.config import SEARCH_NAMES, USUAL_KEY_NAMES, Settings
 from core.errors import ModelFailed, SearchFailed, SourcebookError, Unavailable
 from core.llm import (
     Message,
@@ -24,7 +24,7 @@ from core.llm.providers import find_endpoint
 from core.store.database import Database, describe_server
 from core.store.usage.meter import BudgetMeter, DailyBudgets
 from core.types import Estimate, User, WebFilters
-from core.wording import SEARCH_NAMES, counted, tokens_and_cost
+from core.wording import counted, tokens_and_cost
 
 TEST_QUERY = "Wikipedia"
 _TEST_SOURCE = "The bridge was opened to traffic in 1932, after eight years of work."
@@ -93,7 +93,7 @@ class Checks:
         def search() -> str:
             from core.web import Fetcher, search_web
 
-            fetcher = Fetcher(self.settings.fetch_allow_hosts)
+            fetcher = Fetcher.of(self.settings)
             pages = search_web(self.settings, TEST_QUERY, WebFilters(), fetcher).pages
             self._found[:] = [page.url for page in pages]
             return f"{name} answered a search for “{TEST_QUERY}” (results: {len(pages)})."
@@ -109,7 +109,7 @@ class Checks:
                 raise SearchFailed("The search found no page to read.")
             url = self._found[0]
             if self.settings.search_provider != "tavily":
-                blocks = Fetcher(self.settings.fetch_allow_hosts).download(url).read().blocks
+                blocks = Fetcher.of(self.settings).download(url).read().blocks
                 return f"The fetcher read {counted(len(blocks), 'block')} of {url}."
             if not (text := tavily.extract(self.settings, [url]).get(url)):
                 raise SearchFailed(f"Tavily gave no text for {url}.")
