@@ -10,7 +10,7 @@ from core.api import Guard, create_api
 from core.app import App
 from core.config import parse_settings
 from core.store import local_postgres
-from core.store.local_postgres import processes
+from core.store.local_postgres.cluster import wait_for_end
 from tests.conftest import CACHE
 from tests.fakes import FAKE_MODELS
 from tests.faults.invariants import assert_nothing_lost
@@ -90,4 +90,4 @@ def own_postgres(stack, home):
 def end_postgres(settings, number=signal.SIGINT):
     running = postmaster(settings)
     running.send_signal(number)
-    processes.wait_for_end(running)
+    wait_for_end(running)

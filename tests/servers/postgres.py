@@ -1,9 +1,8 @@
 """The process of a home's local Postgres."""
 
-from core.store.local_postgres import processes
-from core.store.local_postgres.cluster import Cluster
+from core.store.local_postgres import cluster
 
 
 def postmaster(settings):
-    cluster = Cluster(settings.sourcebook_home)
-    return processes.postmaster(cluster, cluster.address())
+    own = cluster.Cluster(settings.sourcebook_home)
+    return cluster.postmaster(own, own.address())

@@ -16,8 +16,8 @@ from psycopg.conninfo import conninfo_to_dict
 from core.config import is_root, parse_settings
 from core.errors import BadSettings, Unavailable
 from core.store.database import Database
-from core.store.local_postgres import processes, programs, start, stop
-from core.store.local_postgres.cluster import Cluster
+from core.store.local_postgres import programs, start, stop
+from core.store.local_postgres.cluster import Cluster, wait_for_end
 from tests.conftest import CACHE
 from tests.servers.base import LoopbackServer
 from tests.servers.postgres import postmaster
@@ -136,7 +136,7 @@ def test_an_open_pool_recovers_after_the_postmaster_is_killed_mid_query(settings
         child, parent = psutil.Process(busy.info.backend_pid), postmaster(settings)
         try:
             parent.kill()
-            processes.wait_for_end(parent)
+            wait_for_end(parent)
             assert start(settings) == url
             assert db.rows("select letter from kept") == [{"letter": "É"}]
             assert not child.is_running() or child.status() == psutil.STATUS_ZOMBIE

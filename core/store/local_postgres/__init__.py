@@ -21,8 +21,16 @@ from psycopg import pq
 from core.config import Settings, is_root
 from core.errors import BadSettings, SourcebookError, Unavailable
 from core.store import disk
-from core.store.local_postgres import processes, programs
-from core.store.local_postgres.cluster import LOOPBACK, Address, Cluster, is_private
+from core.store.local_postgres import programs
+from core.store.local_postgres.cluster import (
+    LOOPBACK,
+    Address,
+    Cluster,
+    clear_remains,
+    is_private,
+    postmaster,
+    wait_for_end,
+)
 from core.types import Progress, no_progress
 
 # Recovery after a crash replays up to a gigabyte of log.
@@ -69,9 +77,7 @@ def revive(settings: Settings) -> bool:
 
 def _has_died(cluster: Cluster) -> bool:
     address = cluster.address()
-    return bool(
-        address and not cluster.stopped_file.exists() and not processes.postmaster(cluster, address)
-    )
+    return bool(address and not cluster.stopped_file.exists() and not postmaster(cluster, address))
 
 
 def stop(settings: Settings) -> bool:
@@ -88,14 +94,14 @@ def stop(settings: Settings) -> bool:
             # A full disk must not keep it from stopping.
             with suppress(OSError):
                 cluster.stopped_file.touch()
-            running = processes.postmaster(cluster, address)
+            running = postmaster(cluster, address)
             if running and sys.platform == "win32":
                 pg_ctl = programs.program(settings.sourcebook_cache, "pg_ctl")
                 programs.run_program(pg_ctl, "stop", "--mode=fast", data=cluster.data)
-                processes.wait_for_end(running)
+                wait_for_end(running)
             elif running:
                 _shut_down(running)
-            processes.clear_remains(cluster, address)
+            clear_remains(cluster, address)
             if address.host != LOOPBACK:
                 with suppress(OSError):
                     Path(address.host).rmdir()
@@ -139,7 +145,7 @@ def _ping(cluster: Cluster, address: Address) -> int:
 
 def _url_if_ready(cluster: Cluster) -> str | None:
     address = cluster.address()
-    if address and processes.postmaster(cluster, address) and _ping(cluster, address) == pq.Ping.OK:
+    if address and postmaster(cluster, address) and _ping(cluster, address) == pq.Ping.OK:
         return cluster.url(address)
     return None
 
@@ -148,7 +154,7 @@ def _wait_for_running(cluster: Cluster) -> str | None:
     """The URL, once a server that is starting or recovering is ready; None if there is none."""
     address = cluster.address()
     began = last_heard = time.monotonic()
-    while address and (running := processes.postmaster(cluster, address)):
+    while address and (running := postmaster(cluster, address)):
         state, now = _ping(cluster, address), time.monotonic()
         if state == pq.Ping.OK:
             return cluster.url(address)
@@ -164,7 +170,7 @@ def _wait_for_running(cluster: Cluster) -> str | None:
 
 def _launch(cluster: Cluster, cache: Path) -> str:
     cluster.stopped_file.unlink(missing_ok=True)
-    processes.clear_remains(cluster, cluster.address())
+    clear_remains(cluster, cluster.address())
     cluster.data.chmod(0o700)
     programs.hand_over(cluster.data)
     with suppress(OSError):
@@ -195,10 +201,10 @@ def _launch(cluster: Cluster, cache: Path) -> str:
     raise Unavailable(f"The local database in {cluster.data} did not start:\n{reason}")
 
 
-def _shut_down(postmaster: psutil.Process) -> None:
+def _shut_down(running: psutil.Process) -> None:
     with suppress(psutil.NoSuchProcess):
-        postmaster.send_signal(signal.SIGINT)  # Postgres's fast shutdown.
-    processes.wait_for_end(postmaster)
+        running.send_signal(signal.SIGINT)  # Postgres's fast shutdown.
+    wait_for_end(running)
 
 
 class Keeper:

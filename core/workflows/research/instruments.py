@@ -17,8 +17,7 @@ from core.retrieval.relevance import rerank
 from core.retrieval.search import rank_pages
 from core.retrieval.terms import terms
 from core.types import Hit, Question, Scope, WebFilters
-from core.web.links import addresses_in, links_of
-from core.web.urls import host_of, is_wanted, page_key, with_bare_domains
+from core.web.urls import addresses_in, host_of, is_wanted, links_of, page_key, with_bare_domains
 
 SEARCH_DOCUMENTS, SEARCH_WEB, FETCH_PAGE = "search_documents", "search_web", "fetch_page"
 _KEPT_A_CALL = 5

@@ -11,8 +11,7 @@ from core.llm import Model
 from core.prompts import prompt_in
 from core.types import Emit, Notice, Noticed, Status
 from core.types.answers import EARLIER_ANSWER, MOST_SUB_QUESTIONS
-from core.web.links import addresses_in
-from core.web.urls import host_of
+from core.web.urls import addresses_in, host_of
 
 LONGEST_SUB_QUESTION = 500
 _PLAN_TOKENS = 2048

@@ -24,7 +24,7 @@ from core.types import (
     Turn,
     Usage,
 )
-from core.web.links import addresses_in
+from core.web.urls import addresses_in
 from core.wording import STOPPED_EARLY
 from core.workflows.research import hops
 from core.workflows.research.gathering import Evidence, gather_by_leads, gather_with_model

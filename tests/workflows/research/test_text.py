@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from core.engine.citations.markers import find_markers, literal
-from core.web.links import addresses_in
+from core.web.urls import addresses_in
 from core.workflows.research.planning import waves
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
