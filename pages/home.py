@@ -13,7 +13,7 @@ from core.ui.settings.connections import render_connections
 from core.ui.shell import navigation
 from core.ui.shell.markup import tag
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, errors_shown, notice, section, show
+from core.ui.shell.widgets import clickable, errors_shown, notice, progress_bar, section, show
 
 user, app = require_user(), running_app()
 
@@ -43,6 +43,29 @@ for provider in app.setup.found_keys(user):
             with errors_shown():
                 app.setup.use_found_key(user, provider)
                 st.rerun()
+
+
+@st.fragment(run_every=1.5)
+def models_on_their_way() -> None:
+    if not app.models.are_preparing:
+        st.rerun()
+    lines = [
+        tag("div", "", each.text, progress_bar(round(100 * each.share_downloaded), 100, each.text))
+        for each in app.models.unready()
+        if not each.failed
+    ]
+    lead = "You can add documents and ask now. A question waits for the models that it needs."
+    show(notice("info", [lead, *lines], "Getting the local models ready"))
+
+
+unready = app.models.unready()
+if unready and app.models.are_preparing:
+    models_on_their_way()
+elif failures := [each.text for each in unready if each.failed]:
+    advice = "\n".join(failures) if user.is_owner else "Ask the owner to look at this page."
+    show(notice("error", advice, "A local model is not ready"))
+    if user.is_owner:
+        st.button("Try again", key="prepare-models", on_click=app.models.prepare_behind)
 
 shared_with(user)
 sample = st.container()

@@ -3,7 +3,7 @@
 import gc
 import threading
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 from core.app.accounts import Accounts
 from core.app.chat import Chat
@@ -14,6 +14,7 @@ from core.app.explaining import Explaining
 from core.app.exports import Exports
 from core.app.library import Library
 from core.app.library.indexing import Indexing
+from core.app.models import LocalModels
 from core.app.people import People
 from core.app.profile import Profile
 from core.app.research import Research
@@ -32,7 +33,7 @@ from core.engine.citations.references import (
     verdict_words,
     with_references,
 )
-from core.errors import SourcebookError, Unavailable
+from core.errors import Unavailable
 from core.jobs.context import Context
 from core.jobs.kinds import kinds_of
 from core.store import local_postgres
@@ -64,6 +65,7 @@ class App:
         self._closing.callback(core.db.close)
         self.accounts = Accounts(core)
         self.setup = Setup(core)
+        self.models = LocalModels(core)
         self.library = Library(core)
         self.indexing = Indexing(core, self.library)
         self.chat = Chat(core)
@@ -110,21 +112,7 @@ class App:
         embedder(self.settings())
 
     def load_local_models(self) -> None:
-        """Load what a question needs before the first one. The hub draws its own download bars."""
-        from core.encoders import pair_scorer, span_reader
-        from core.engine.check import checker
-        from core.retrieval.terms import language_of
-
-        settings = self.settings()
-        self.load_search_models()
-        pair_scorer(settings.rerank_model, settings.sourcebook_cache)
-        language_of("ready")
-        if not self.chat.models():
-            span_reader(settings.reader_model, settings.sourcebook_cache)
-            return
-        # Without its checker the app still answers, and each claim says why it is unchecked.
-        with suppress(SourcebookError):
-            checker(settings).load()
+        self.models.load()
 
     def start_worker(self) -> None:
         """Run jobs in this process, those that a crash interrupted included."""

@@ -36,7 +36,7 @@ def serve(options: Options, host: str, port: int) -> None:
     become_a_service()
     with suppress(KeyboardInterrupt), _reserve(host, port) as listener, open_app() as (app, _):
         password = app.accounts.prepare()
-        app.load_local_models()
+        app.models.prepare_behind()
         app.start_worker()
         settings = app.settings()
         url = _local_url(host, listener.getsockname()[1])

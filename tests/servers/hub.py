@@ -14,7 +14,7 @@ class HubServer(LoopbackServer):
         super().__init__()
         self.open = threading.Event()
         self.open.set()
-        self._files = {}
+        self.refusing, self._files = False, {}
         for name in names:
             pin, paths = files.PINS[name], files.from_pinned(name, lambda *paths: paths)
             for file, path in zip(pin.files, paths, strict=True):
@@ -31,7 +31,7 @@ class HubServer(LoopbackServer):
         return request.method == "GET" and request.path in self._files
 
     def handle(self, request):
-        if request.path not in self._files:
+        if self.refusing or request.path not in self._files:
             return Response(status=404, headers={"X-Error-Code": "RepoNotFound"})
         data = self._files[request.path].read_bytes()
         if self._is_download(request) and not request.path.endswith(".json"):
