@@ -1,10 +1,12 @@
 """Turns text into unit vectors. Text longer than the model's window is embedded in windows."""
 
+import json
 import math
 import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,13 +15,23 @@ from tokenizers import Tokenizer
 
 from core.config import Settings
 from core.encoders import files
-from core.encoders.runtime import Floats, Graph, load_once, load_tokenizer, on_all_cores
+from core.encoders.runtime import (
+    Floats,
+    Graph,
+    cores,
+    load_once,
+    load_tokenizer,
+    on_all_cores,
+    processor,
+    quickest,
+)
 from core.llm import Meter
 from core.llm.embeddings import embed, is_hosted_embedder
 
 _HOSTED_BATCH = 64
 # Start and end marks, and the few tokens more that a word cut in two can need.
 _SPARE_TOKENS = 4
+_TIMED_TEXT = "The ferry leaves the harbour at six and returns at dusk. " * 14
 
 
 def _unit(vectors: Floats) -> Floats:
@@ -40,9 +52,13 @@ class Embedder(ABC):
 
     def passages(self, passages: Sequence[tuple[str, str]]) -> list[Floats]:
         """For each (context, text), a row for each window; the context leads every window."""
+        return self._passages(passages) if passages else []
+
+    def tune(self, cache: Path) -> None:  # noqa: B027
+        """Get ready for many passages."""
+
+    def _passages(self, passages: Sequence[tuple[str, str]]) -> list[Floats]:
         windows = [self.windows(context, text) for context, text in passages]
-        if not windows:
-            return []
         vectors = self._embed([text for parts in windows for text in parts], as_query=False)
         return np.split(vectors, np.cumsum([len(parts) for parts in windows])[:-1])
 
@@ -72,16 +88,43 @@ class OnnxEmbedder(_LocalEmbedder):
     window = 256
 
     def __init__(self, name: str) -> None:
+        self._name = name
         self._tokenizer, self._graph = files.from_pinned(
             name, lambda tokenizer, graph: (load_tokenizer(tokenizer), Graph(graph))
         )
+        self._for_passages, self._workers = self._graph, cores()
+
+    def tune(self, cache: Path) -> None:
+        self._for_passages, self._workers = _tuned(self._name, cache)
 
     def _embed(self, texts: Sequence[str], *, as_query: bool) -> Floats:
-        return _unit(np.stack(on_all_cores(self._mean_of_tokens, texts)))
+        graph = self._graph if as_query else self._for_passages
+        means = [graph.run(self._tokenizer.encode(text)).mean(axis=0) for text in texts]
+        return _unit(np.stack(means))
 
-    def _mean_of_tokens(self, text: str) -> Floats:
-        mean: Floats = self._graph.run(self._tokenizer.encode(text)).mean(axis=0)
-        return mean
+    def _passages(self, passages: Sequence[tuple[str, str]]) -> list[Floats]:
+        return on_all_cores(
+            lambda each: self._embed(self.windows(*each), as_query=False), passages, self._workers
+        )
+
+
+@load_once
+def _tuned(name: str, cache: Path) -> tuple[Graph, int]:
+    """The graph and the number of workers that are quickest on this processor, timed once."""
+    from core.encoders.graphs import streamlined
+
+    tokenizer, file = files.from_pinned(name, lambda *paths: paths)
+    note = cache / "onnx" / f"tuning-{processor()}.json"
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        choice = json.loads(note.read_bytes())
+        return Graph(streamlined(file, choice["float"])), max(1, int(choice["workers"]))
+    int8, floats = (Graph(streamlined(file, in_float)) for in_float in (False, True))
+    sample = load_tokenizer(tokenizer).encode(_TIMED_TEXT)
+    graph, workers = quickest([int8, floats], lambda graph: graph.run(sample))
+    with suppress(OSError):
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(json.dumps({"float": graph is floats, "workers": workers}))
+    return graph, workers
 
 
 class TorchEmbedder(_LocalEmbedder):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
@@ -215,7 +216,7 @@ class _Transformer(_Writer):
         share = np.log(np.maximum(abs(distances), near) / near) / np.log((farthest - 1) / near)
         far = np.sign(distances) * (np.ceil(share * (near - 1)).astype(int) + near)
         buckets = np.where(abs(distances) <= near, distances, far)
-        return table[(buckets + span).clip(0, 2 * span - 1)]
+        return np.asarray(table[(buckets + span).clip(0, 2 * span - 1)])
 
     def _by_distance(self, states: str, positions: Array, name: str) -> str:
         """Row i, column j: token i against the projected position for j - i."""
@@ -235,3 +236,39 @@ def _int8(weight: Array) -> tuple[Array, Array]:
     scales = np.abs(weight).max(axis=1) / _LARGEST_WEIGHT
     scales[scales == 0] = 1
     return np.rint(weight / scales[:, None]).astype(np.int8).T, scales
+
+
+def streamlined(file: Path, in_float: bool) -> bytes:
+    """A ready int8 graph without its attention mask, and if asked with its products in float."""
+    model = onnx.load(file)
+    nodes = model.graph.node
+    makers = {output: node for node in nodes for output in node.output}
+    users = {name: node for node in nodes for name in node.input}
+    for node in nodes:
+        if node.op_type == "Softmax":
+            node.input[0] = makers[node.input[0]].input[0]
+    if not in_float:
+        return _in_use(model)
+    arrays = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
+    for node in [node for node in nodes if node.op_type == "MatMulInteger"]:
+        name = node.input[1].removesuffix("_quantized")
+        weight = arrays[f"{name}_quantized"] * arrays[f"{name}_scale"]
+        model.graph.initializer.append(numpy_helper.from_array(weight, name))
+        # The integer product is cast, then scaled.
+        scaled = users[users[node.output[0]].output[0]]
+        scaled.op_type, scaled.input[:] = "MatMul", [makers[node.input[0]].input[0], name]
+    return _in_use(model)
+
+
+def _in_use(model: onnx.ModelProto) -> bytes:
+    """The model without the nodes and weights that its outputs do not depend on."""
+    graph, nodes = model.graph, []
+    needed = {output.name for output in graph.output}
+    for node in reversed(graph.node):
+        if needed.intersection(node.output):
+            needed.update(node.input)
+            nodes.append(node)
+    weights = [each for each in graph.initializer if each.name in needed]
+    kept = helper.make_graph(nodes[::-1], graph.name, graph.input, graph.output, weights)
+    lean = helper.make_model(kept, ir_version=model.ir_version, opset_imports=model.opset_import)
+    return bytes(lean.SerializeToString())

@@ -4,12 +4,18 @@ Unpadded texts, one a call, on one single-threaded worker for each core beat pad
 Int8 scales are chosen for each call, so this also keeps a text's result free of its neighbours.
 """
 
+import hashlib
 import os
+import platform
+import re
 import threading
+import time
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from contextvars import ContextVar
-from functools import wraps
+from functools import partial, wraps
+from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,6 +32,7 @@ Result = TypeVar("Result")
 # A job sets this, to show its user what it waits for. It may raise, to stop waiting.
 while_waiting: ContextVar[Callable[[str], None] | None] = ContextVar("while_waiting", default=None)
 _TELL_SECONDS = 1.0
+_CLEARLY = 0.9
 
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 
@@ -45,6 +52,42 @@ def on_all_cores(
     count = min(workers or cores(), len(items))
     with ThreadPoolExecutor(count, "encoder", while_waiting.set, (while_waiting.get(),)) as pool:
         return list(pool.map(work, items))
+
+
+def processor() -> str:
+    """A digest of all that a timing depends on."""
+    facts = [platform.machine(), platform.processor(), str(cores()), version("onnxruntime")]
+    with suppress(OSError):
+        about = Path("/proc/cpuinfo").read_text()
+        facts += re.findall(r"(?m)^(?:model name|flags|CPU part|Features)\b.*", about)[:2]
+    return hashlib.sha256(" ".join(facts).encode()).hexdigest()[:12]
+
+
+def quickest(ways: Sequence[Item], run: Callable[[Item], object]) -> tuple[Item, int]:
+    """Which way to run, and on how many workers. The first, on all, unless clearly beaten."""
+
+    def seconds(clock: Callable[[], float], work: Callable[[], object]) -> float:
+        began = clock()
+        work()
+        return clock() - began
+
+    # In turns and by processor time, so that other programs sway it little.
+    rounds = [[seconds(time.thread_time, partial(run, way)) for way in ways] for _ in range(6)]
+    costs = np.median(rounds, axis=0)
+    best = int(costs.argmin()) if costs.min() < _CLEARLY * costs[0] else 0
+    # Half is quicker where two threads share a core, or a container has a quota.
+    every, half, batch = cores(), max(1, cores() // 2), [ways[best]] * 4 * cores()
+    on_every, on_half = np.min(
+        [
+            [
+                seconds(time.perf_counter, partial(on_all_cores, run, batch, n))
+                for n in (every, half)
+            ]
+            for _ in range(3)
+        ],
+        axis=0,
+    )
+    return ways[best], half if on_half < _CLEARLY * on_every else every
 
 
 def load_once(load: Callable[..., Result]) -> Callable[..., Result]:

@@ -66,6 +66,7 @@ class Indexes:
     keywords: KeywordIndex
     vectors: VectorIndex
     languages: frozenset[str]
+    last_passage: int
     # The files' times when they were last found whole.
     stamps: dict[str, tuple[int, int] | None]
 
@@ -233,7 +234,9 @@ class IndexCache:
             self._save(collection.id, state)
         stamps = {(file := str(folder / name)): _stamp(file) for name in state.checksums}
         languages = frozenset(state.languages)
-        return Indexes(state.epoch, state.version, keywords, vectors, languages, stamps)
+        return Indexes(
+            state.epoch, state.version, keywords, vectors, languages, state.keywords_through, stamps
+        )
 
     def _new_passages(
         self, collection: Collection, state: _State

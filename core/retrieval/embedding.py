@@ -1,10 +1,13 @@
 """Gives stored passages their vectors. Until then they are found by keyword alone."""
 
 import hashlib
+import re
+import string
 import time
 from collections.abc import Callable
 
 from core.config import Settings
+from core.encoders.files import has_ready_graph
 from core.errors import SourcebookError
 from core.retrieval.search import context_of, embedder_of
 from core.store.database import Database
@@ -15,7 +18,13 @@ from core.store.library.passages import StoredPassage
 from core.types import Progress, no_progress
 
 _BATCH = 128
+_WORTH_TUNING = 100
 _TASK = "Embedding passages"
+# A short passage costs little, and each of its words counts for much.
+_FEWEST_WORDS = 40
+_PUNCTUATION = string.punctuation + "“”‘’—–•·"
+_ARTICLES = ("a", "an", "the", "An", "The")
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 def change_model(db: Database, collection: Collection, name: str, settings: Settings) -> None:
@@ -75,33 +84,87 @@ def keep_for_reuse(db: Database, collection: Collection, check: Callable[[], Non
         if stored is None or collections.current(db, collection.id).epoch != collection.epoch:
             return
         vectors = {
-            _digest(collection, passage): stored.vectors[stored.passage_ids == passage.id]
-            for passage in batch
-            if passage.id in stored.passage_ids
+            _digest(collection, _input(collection, p)): stored.vectors[stored.passage_ids == p.id]
+            for p in batch
+            if p.id in stored.passage_ids
         }
         copies.keep(db, collection.owner_id, vectors)
         through = batch[-1].id
 
 
-def _input(passage: StoredPassage) -> tuple[str, str]:
-    return context_of(passage), passage.text
+def _input(collection: Collection, passage: StoredPassage) -> tuple[str, str]:
+    whole = context_of(passage), passage.text
+    # Only with the default model was it measured that nothing is lost.
+    return essentials(*whole) if has_ready_graph(collection.embedding_model) else whole
 
 
-def _digest(collection: Collection, passage: StoredPassage) -> bytes:
-    parts = (collection.embedding_model, *_input(passage))
-    return hashlib.sha256("\0".join(parts).encode()).digest()
+def essentials(context: str, text: str) -> tuple[str, str]:
+    """Without what the embedder spends time on and learns little from; keywords still find it.
+
+    That is figures other than years, articles, punctuation within sentences, and phrases that came
+    before, such as the column names that each row of a table repeats.
+    """
+    if len(text.split(maxsplit=_FEWEST_WORDS)) <= _FEWEST_WORDS:
+        return context, text
+    lead = _words(context)
+    words = [*lead, *_words(text)]
+    keys = [word.rstrip(".").lower() for word in words]
+    seen = set()
+    for at, phrase in enumerate(zip(keys, keys[1:], keys[2:], strict=False)):
+        if phrase in seen:
+            words[at : at + 3] = "", "", ""
+        seen.add(phrase)
+    context, rest = (
+        " ".join(filter(None, part)) for part in (words[: len(lead)], words[len(lead) :])
+    )
+    return context, rest or text
+
+
+def _words(text: str) -> list[str]:
+    words = []
+    for printed in text.split():
+        word = printed.strip(_PUNCTUATION)
+        if word not in _ARTICLES and (any(map(str.isalpha, word)) or _YEAR.fullmatch(word)):
+            words.append(word)
+        if printed.endswith(".") and words and not words[-1].endswith("."):
+            words[-1] += "."
+    return words
+
+
+def _digest(collection: Collection, given: tuple[str, str]) -> bytes:
+    return hashlib.sha256("\0".join((collection.embedding_model, *given)).encode()).digest()
 
 
 def _embed_next(db: Database, collection: Collection, settings: Settings) -> int:
-    """Vectors that an evaluation made for the same model and text are not made again."""
-    batch = passages.after(db, collection.id, collection.embedded_through, _BATCH)
-    if not batch:
+    """Embed a batch, and return how many passages that adds to `embedded_through`."""
+    if wanted := passages.asked_about(db, collection, _BATCH):
+        _embed(db, collection, settings, wanted, through=0)
         return 0
-    digests = {passage.id: _digest(collection, passage) for passage in batch}
+    batch = passages.after(db, collection.id, collection.embedded_through, _BATCH)
+    if batch:
+        lacking = passages.without_vectors(db, [passage.id for passage in batch])
+        _embed(db, collection, settings, [p for p in batch if p.id in lacking], batch[-1].id)
+    return len(batch)
+
+
+def _embed(
+    db: Database,
+    collection: Collection,
+    settings: Settings,
+    batch: list[StoredPassage],
+    through: int,
+) -> None:
+    """What the collection, or an evaluation, has had embedded before is not embedded again."""
+    inputs = {passage.id: _input(collection, passage) for passage in batch}
+    digests = {key: _digest(collection, given) for key, given in inputs.items()}
     known = copies.find(db, collection.owner_id, list(digests.values()))
-    if missing := {digests[p.id]: _input(p) for p in batch if digests[p.id] not in known}:
+    known |= passages.vectors_by_digest(db, collection, list(digests.values()))
+    if missing := {digest: inputs[key] for key, digest in digests.items() if digest not in known}:
         try:
-            vectors = embedder_of(db, collection, settings).passages([*missing.values()])
+            encoder = embedder_of(db, collection, settings)
+            if len(missing) >= _WORTH_TUNING:
+                encoder.tune(settings.sourcebook_cache)
+            vectors = encoder.passages([*missing.values()])
         except SourcebookError as error:
             collections.note_embedding_error(db, collection.id, str(error))
             raise
@@ -109,5 +172,5 @@ def _embed_next(db: Database, collection: Collection, settings: Settings) -> int
         if collection.is_scratch:
             copies.keep(db, collection.owner_id, made)
         known |= made
-    passages.save_vectors(db, collection, {key: known[digest] for key, digest in digests.items()})
-    return len(batch)
+    by_passage = {key: known[digest] for key, digest in digests.items()}
+    passages.save_vectors(db, collection, by_passage, through, digests)

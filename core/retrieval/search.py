@@ -25,6 +25,8 @@ from core.types.evaluation import SearchMethod
 logger = logging.getLogger(__name__)
 
 _CANDIDATES = 100
+# A search of more documents than this is about none of them in particular.
+_MOST_PUT_FIRST = 10
 # Embedding every passage of eight long pages would keep the user waiting for many seconds.
 _WEB_PASSAGES_EMBEDDED = 40
 
@@ -99,14 +101,24 @@ class Retriever:
             keyword = indexes.keywords.search(words, depth, documents)
         cosine: dict[int, float] = {}
         by_meaning = method not in ("rank-bm25", "bm25")
-        if by_meaning and indexes.vectors.rows and indexes.epoch == collection.epoch:
+        is_embedding = indexes.last_passage > collection.embedded_through
+        first = documents if is_embedding and len(documents or ()) <= _MOST_PUT_FIRST else None
+        if first and not collection.embedding_error:
+            passages.put_first(self._db, collection, first)
+        has_vectors = indexes.vectors.rows or (first and collection.dimension)
+        if by_meaning and has_vectors and indexes.epoch == collection.epoch:
             try:
                 vector = self._vector(collection, query)
             except SourcebookError as error:
                 warn(f"This search matched keywords only. {error}")
             else:
-                similarities = indexes.vectors.compare(vector, documents)
-                cosine = similarities.of([*keyword, *similarities.best(depth)])
+                if indexes.vectors.rows:
+                    similarities = indexes.vectors.compare(vector, documents)
+                    cosine = similarities.of([*keyword, *similarities.best(depth)])
+                if first:
+                    ahead = passages.cosines_ahead(self._db, collection, first, vector)
+                    listed = {*keyword, *islice(scaled(ahead), depth)}
+                    cosine |= {key: ahead[key] for key in listed & ahead.keys()}
         best = dict(islice(_ranking(method, keyword, cosine, depth).items(), k))
         found = passages.hits(self._db, collection.id, list(best))
         for key, hit in found.items():

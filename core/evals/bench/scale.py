@@ -140,7 +140,8 @@ class _Growing:
             made, vectors = self._maker.documents(count)
             documents.save(db, large.id, made)
             rows = passages.after(db, large.id, large.embedded_through, len(vectors))
-            passages.save_vectors(db, large, {r.id: vectors[i : i + 1] for i, r in enumerate(rows)})
+            by_passage = {row.id: vectors[at : at + 1] for at, row in enumerate(rows)}
+            passages.save_vectors(db, large, by_passage, rows[-1].id)
             ids, owners = np.array([[row.id, row.document_id] for row in rows]).T
             self._exact.see(ids, vectors)
             chosen = owners % _FILTER_KEEPS_ONE_IN == 0

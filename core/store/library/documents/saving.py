@@ -16,6 +16,7 @@ from core.store.database import Connection, Database, storable, storable_json
 from core.store.library import collections, passage_rows
 from core.store.library.collections import Collection
 from core.store.library.documents.finding import GONE, by_origin_in
+from core.store.library.passages import keeping_vectors
 from core.types import Added, Passage, Unchanged
 from core.types.library import CORRECTABLE, READERS_VERSION, Correctable
 
@@ -76,8 +77,9 @@ def save(db: Database, collection_id: str, batch: Sequence[NewDocument]) -> list
             fresh.append((name, new))
             notices = new.notices + lapsed
             outcomes.append(Added(name=name, passages=len(new.passages), notices=notices))
-        delete(connection, collection, replaced, erased=False)
-        _insert(connection, collection, fresh)
+        with keeping_vectors(connection, collection, replaced):
+            delete(connection, collection, replaced, erased=False)
+            _insert(connection, collection, fresh)
     return outcomes
 
 
@@ -181,8 +183,10 @@ def rewrite(
     read = {name: storable(getattr(new, name)) for name in CORRECTABLE}
     shown = read | {name: old[name] for name in old["as_read"]}
     if shown["title"] != old["title"] or _passages(connection, document_id) != new.passages:
-        connection.execute("delete from passages where document_id = %s", [document_id])
-        passage_rows.write(connection, collection, [(document_id, new.passages)])
+        same_title = [document_id] if shown["title"] == old["title"] else []
+        with keeping_vectors(connection, collection, same_title):
+            connection.execute("delete from passages where document_id = %s", [document_id])
+            passage_rows.write(connection, collection, [(document_id, new.passages)])
         _note_rewritten(connection, collection, document_id)
     connection.execute(
         """update documents set original_id = %s, charset = coalesce(%s, charset), media_type = %s,
