@@ -15,7 +15,7 @@ from core.cli.output import progress_bars
     type=click.Choice(
         [
             *("search", "retrieval", "keywords", "scale", "pdfs", "reading", "reach"),
-            *("answers", "claims", "load", "start"),
+            *("answers", "claims", "load", "start", "indexing"),
         ]
     ),
     default="search",
@@ -42,7 +42,7 @@ from core.cli.output import progress_bars
 @click.option(
     "--against",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Another checkout of Sourcebook, as the peer of `reading` or `start`.",
+    help="Another checkout of Sourcebook, as the peer of `reading`, `start` or `indexing`.",
 )
 @shared_options
 @pass_options

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core.app import App
 from core.errors import BadInput
-from core.evals.bench import answers, keyword_engines, load, reach, reading, scale, search, start
+from core.evals.bench import answers, indexing, load, reach, reading, scale, search, start
 from core.evals.bench.claims_speed import measure_speed
 from core.evals.bench.run import Figures, Run
 from core.evals.cases import SHIPPED
@@ -16,10 +16,11 @@ from core.types import Progress
 SUITES: dict[str, Callable[[Run], Figures]] = {
     "search": search.against_peer,
     "retrieval": search.quality,
-    "keywords": lambda run: keyword_engines.compare(run.corpus, run.cases),
+    "keywords": search.keyword_engines,
     "scale": scale.many_passages,
     "pdfs": scale.many_pdfs,
     "answers": answers.quality,
+    "indexing": indexing.measure,
     "reach": reach.measure,
     "load": lambda run: load.measure(run, run.parts),
     "claims": lambda run: measure_speed(
@@ -51,7 +52,7 @@ def bench(
         raise BadInput(f"`bench {suite}` needs a test set: give --data.")
     if suite != "load" and parts:
         raise BadInput("Only `bench load` has parts.")
-    if suite not in ("reading", "start") and against:
+    if suite not in ("reading", "start", "indexing") and against:
         raise BadInput(f"`bench {suite}` does not run against another checkout.")
     if suite == "start":
         return _rounded(start.measure(against, progress))
@@ -63,7 +64,7 @@ def bench(
         try:
             with closing(App.open(scratch, progress)) as app:
                 app.load_search_models()
-                run = Run(app, data or SHIPPED, Path(folder), size, progress, parts)
+                run = Run(app, data or SHIPPED, Path(folder), size, progress, parts, against)
                 figures = SUITES[suite](run)
         finally:
             App.stop_database(scratch)

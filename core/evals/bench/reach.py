@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from statistics import mean, median
 
 from pydantic import BaseModel, Field, ValidationError
@@ -35,15 +37,22 @@ class Asked(BaseModel):
 
 
 def measure(run: Run) -> Figures:
-    try:
-        cases = [Asked.model_validate(row) for row in rows_of(run.data, "questions")]
-    except ValidationError:
-        cases = []
-    if not cases or not (run.data / "library").is_dir():
-        raise BadInput(f"{run.data} needs a library folder, and questions with evidence.")
-    files = [str(file) for file in sorted((run.data / "library").iterdir())]
+    cases, files = cases_of(run), list(map(str, library_of(run)))
     run.app.library.add(run.owner, files, DEFAULT_COLLECTION, progress=run.progress)
     return compare(run.app, run.owner, run.sample(cases), run.progress)
+
+
+def library_of(run: Run) -> list[Path]:
+    if not (run.data / "library").is_dir():
+        raise BadInput(f"{run.data} needs a library folder, and questions with evidence.")
+    return sorted((run.data / "library").iterdir())
+
+
+def cases_of(run: Run) -> list[Asked]:
+    with suppress(ValidationError):
+        if cases := [Asked.model_validate(row) for row in rows_of(run.data, "questions")]:
+            return cases
+    raise BadInput(f"{run.data} needs a library folder, and questions with evidence.")
 
 
 def compare(app: App, owner: User, cases: Sequence[Asked], progress: Progress) -> Figures:

@@ -27,6 +27,7 @@ class Run:
     size: int | None
     progress: Progress
     parts: Sequence[str] = ()
+    against: Path | None = None
 
     @cached_property
     def owner(self) -> User:
