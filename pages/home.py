@@ -9,7 +9,7 @@ from core.ui.answer.turn import render_suggestions
 from core.ui.ask.asking import ask_in_new_thread
 from core.ui.ask.choices import collection_box, usual_collection
 from core.ui.documents.collections import shared_with
-from core.ui.settings.connections import render_connections
+from core.ui.settings.connections import local_model_finder, render_connections
 from core.ui.shell import navigation
 from core.ui.shell.markup import tag
 from core.ui.shell.session import require_user
@@ -43,6 +43,7 @@ for provider in app.setup.found_keys(user):
             with errors_shown():
                 app.setup.use_found_key(user, provider)
                 st.rerun()
+local_model_finder(user)
 
 
 @st.fragment(run_every=1.5)

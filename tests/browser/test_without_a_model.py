@@ -19,8 +19,14 @@ FOUND_KEY = "sk-found-in-the-environment"
 
 
 @pytest.fixture(scope="module")
-def more_env():
-    return {"ANTHROPIC_API_KEY": FOUND_KEY}
+def ollama():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def more_env(ollama):
+    return {"ANTHROPIC_API_KEY": FOUND_KEY, "LOCAL_MODEL_URLS": ollama.url}
 
 
 @pytest.fixture(scope="module")
@@ -249,12 +255,12 @@ def test_a_model_is_tested_and_saved_without_a_restart(visitor):
         form.get_by_label("Base URL").fill(f"{model.url}/another/v1")
         visitor.button("Save").click()
         expect(form.get_by_role("alert")).to_contain_text("“API key” is for another address")
-        visitor.choose("Provider", "Anthropic")
-        expect(page.locator('[class*="st-key-LLM_MODEL-1-anthropic"]')).to_be_visible()
+        visitor.choose("Provider", "xAI")
+        expect(page.locator('[class*="st-key-LLM_MODEL-1-xai"]')).to_be_visible()
         visitor.settle()
         expect(form.get_by_label("Base URL")).to_have_value("")
         visitor.button("Save").click()
-        expect(form.get_by_role("alert")).to_contain_text("“API key” is needed with anthropic")
+        expect(form.get_by_role("alert")).to_contain_text("“API key” is needed with xai")
 
         visitor.open("/ask")
         expect(visitor.ask("When does the Skerrow ferry leave?")).to_contain_text("It sails at six")
@@ -289,6 +295,20 @@ def test_a_found_key_is_used_only_after_a_click(visitor):
     # While the page reruns, the stale list stands beside the new one.
     expect(connections.filter(has_text="(anthropic)")).to_be_visible()
     assert FOUND_KEY not in visitor.page.content()
+
+
+def test_a_local_model_is_looked_for_only_after_a_click(visitor, ollama):
+    page = visitor.page
+    visitor.open("/")
+    assert ollama.requests == []
+    visitor.button("Look for local models").click()
+    expect(page.get_by_role("alert")).to_contain_text("has no chat model")
+    ollama.installed = {"llama3.2": "llm", "qwen3": "llm"}
+    visitor.button("Look for local models").click()
+    visitor.choose("Local model", "qwen3 (Ollama)")
+    visitor.button("Use this model").click()
+    expect(page.locator(".sb-connections").filter(has_text="qwen3 (ollama)")).to_be_visible()
+    expect(visitor.button("Look for local models")).to_have_count(0)
 
 
 def test_a_figure_is_asked_for_and_opened_at_its_cell(visitor, served_app):
