@@ -29,7 +29,7 @@ ABOUT_MODELS = (
     *("workflows/test_ask", "workflows/test_ingest", "workflows/research/"),
     *("app/test_indexing", "app/test_setup", "cli/test_commands"),
 )
-# Each worker has its own Postgres, servers and browser, which take about 3 GB.
+# Each worker has its own Postgres, servers and browser, which take several GB.
 MOST_WORKERS = 4
 SHARED_SERVERS = ("api_model", "site_with_a_model")
 # Long files cannot be split, so they start first and the short ones fill the gaps. On a new machine

@@ -68,6 +68,9 @@ def converted(name: str, cache: Path) -> Path:
     identity = " ".join(filter(None, [name, files.revision_of(name)]))
     if Path(name).is_dir():
         name = str(Path(name).resolve())
+        # The converter would spend ten seconds on its imports before it said so.
+        if not Path(name, "config.json").is_file():
+            raise files.cannot_load(name, "The folder has no config.json.")
         identity = f"{name} {max((f.stat().st_mtime for f in Path(name).iterdir()), default=0)}"
     digest = hashlib.sha256(f"{_FORMAT} {identity}".encode()).hexdigest()[:12]
     folder = cache / "onnx" / f"{Path(name).name}-{digest}"

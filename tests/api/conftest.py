@@ -12,13 +12,13 @@ from tests.servers.sourcebook import Served
 PASSWORD = "correct horse"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def api_model():
     with ModelServer() as server:
         yield server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server(tmp_path_factory, new_database, api_model):
     env = {
         "SOURCEBOOK_HOME": str(tmp_path_factory.mktemp("home")),
@@ -30,14 +30,14 @@ def server(tmp_path_factory, new_database, api_model):
         yield served
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def served_app(server):
     """The server's data, opened from this process."""
     with closing(App.open(server.env)) as app:
         yield app
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def token(served_app):
     return served_app.accounts.create_token(served_app.accounts.owner(), "tests")
 
