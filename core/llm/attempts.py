@@ -28,7 +28,7 @@ LONGEST_WAIT_SECONDS = 30.0
 MINUTE = 60.0
 # Doubled waits then span a minute. A provider that names its wait is believed for longer.
 _LIMITED_ATTEMPTS, _LIMITED_ATTEMPTS_AS_ASKED = 6, 12
-_CHECK_SECONDS, _TELL_SECONDS = 0.5, 10
+_CHECK_SECONDS, _TELL_SECONDS, _UNNOTICED_SECONDS = 0.5, 10, 0.15
 # Without LLM_DEADLINE, so many times LLM_TIMEOUT. A model on a CPU writes a few tokens a second.
 _HOSTED_DEADLINE, _LOCAL_DEADLINE = 5, 30
 # A quota may be raised, so it is learnt again.
@@ -172,6 +172,9 @@ class Attempts:
         until = time.monotonic() + seconds
         if until > self._deadline:
             raise ModelFailed(giving_up)
+        if seconds < _UNNOTICED_SECONDS:
+            time.sleep(seconds)
+            return
         # A command has no status line, and shows this instead.
         logger.warning("%s Waiting %.0f s", why, seconds)
         self._waited, told = True, math.inf
