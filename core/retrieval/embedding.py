@@ -23,7 +23,6 @@ _TASK = "Embedding passages"
 # A short passage costs little, and each of its words counts for much.
 _FEWEST_WORDS = 40
 _PUNCTUATION = string.punctuation + "“”‘’—–•·"
-_ARTICLES = ("a", "an", "the", "An", "The")
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -94,15 +93,16 @@ def keep_for_reuse(db: Database, collection: Collection, check: Callable[[], Non
 
 def _input(collection: Collection, passage: StoredPassage) -> tuple[str, str]:
     whole = context_of(passage), passage.text
-    # Only with the default model was it measured that nothing is lost.
+    # What this costs in quality is known only for the default model.
     return essentials(*whole) if has_ready_graph(collection.embedding_model) else whole
 
 
 def essentials(context: str, text: str) -> tuple[str, str]:
     """Without what the embedder spends time on and learns little from; keywords still find it.
 
-    That is figures other than years, articles, punctuation within sentences, and phrases that came
-    before, such as the column names that each row of a table repeats.
+    That is figures other than years, punctuation within sentences, and phrases that came before,
+    such as the column names that each row of a table repeats. Stop words stay: it ranks worse
+    without them.
     """
     if len(text.split(maxsplit=_FEWEST_WORDS)) <= _FEWEST_WORDS:
         return context, text
@@ -124,7 +124,7 @@ def _words(text: str) -> list[str]:
     words = []
     for printed in text.split():
         word = printed.strip(_PUNCTUATION)
-        if word not in _ARTICLES and (any(map(str.isalpha, word)) or _YEAR.fullmatch(word)):
+        if any(map(str.isalpha, word)) or _YEAR.fullmatch(word):
             words.append(word)
         if printed.endswith(".") and words and not words[-1].endswith("."):
             words[-1] += "."

@@ -49,14 +49,15 @@ def test_a_table_is_embedded_with_each_column_name_once_and_no_figures():
     context, text = essentials("Harbour report > Income", "\n".join(rows))
     assert context == "Harbour report Income"
     assert (
-        text == "Ferry fares Year ended June 2023 Share of total Mooring fees Fuel sales Crane hire"
+        text
+        == "Ferry fares Year ended June 2023 Share of the total Mooring fees Fuel sales Crane hire"
     )
 
 
 def test_prose_keeps_its_words_and_sentences_and_a_short_passage_everything():
     filler = " ".join(f"word{n}" for n in range(40))
     text = f"The vitamin A dose (12.5 mg) was not raised in 2019, as COVID-19 spread. {filler}"
-    kept = f"vitamin A dose mg was not raised in 2019 as COVID-19 spread. {filler}"
+    kept = f"The vitamin A dose mg was not raised in 2019 as COVID-19 spread. {filler}"
     assert essentials("", text) == ("", kept)
     assert essentials("Fares", "The fare is $5.") == ("Fares", "The fare is $5.")
 

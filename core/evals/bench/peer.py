@@ -9,7 +9,6 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -47,23 +46,29 @@ def _fused(index: Any, keywords: Any, depth: int) -> Any:
 
 def of_files(work: Path, questions: str, characters: str, *files: str) -> Figures:
     """A question is reached if its pages are within as many characters as we hand a model."""
-    from llama_index.core import SimpleDirectoryReader
+    from llama_index.core import Document
+    from pypdf import PdfReader
 
     def read() -> Any:
-        pages = SimpleDirectoryReader(input_files=list(files)).load_data()
-        # Its own page labels are the printed ones.
-        for name, own in groupby(pages, lambda page: page.metadata["file_name"]):
-            places.update({page.id_: (name, number) for number, page in enumerate(own, 1)})
-        return pages
+        """As its own file readers do, whose package needs an older pandas than ours."""
+        return [
+            Document(text=text, metadata={"file_name": file.name, "page_label": page})
+            for file in map(Path, files)
+            for page, text in enumerate(pages_of(file), 1)
+        ]
 
-    places: dict[str, tuple[str, int]] = {}
+    def pages_of(file: Path) -> list[str]:
+        if file.suffix.lower() == ".pdf":
+            return [page.extract_text() for page in PdfReader(file).pages]
+        return [file.read_text(errors="replace")]
+
     index, keywords, figures = _indexed(read, work, _DEPTH)
     both, reached = _fused(index, keywords, _DEPTH), []
     for case in map(json.loads, Path(questions).read_bytes().splitlines()):
         room, found = float(characters), set()
         for hit in both.retrieve(case["question"]):
             if room > 0:
-                found.add(places[hit.node.ref_doc_id])
+                found.add((hit.metadata["file_name"], hit.metadata["page_label"]))
                 room -= len(hit.text)
         reached.append(all((at["document"], at["page"] or 1) in found for at in case["evidence"]))
     return figures | {"reach": statistics.mean(reached)}
