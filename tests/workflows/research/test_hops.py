@@ -11,7 +11,7 @@ from core.encoders import embedder, pair_scorer
 from core.retrieval.search import rank_pages
 from core.types import Hit
 from core.workflows.research.hops import follow_leads, trail_quotes
-from core.workflows.research.hops.names import mentions, names_in, subjects_of
+from core.workflows.research.links import mentions, names_in, subjects_of
 
 
 def library(*passages):

@@ -1,20 +1,84 @@
-"""How strongly one passage leads to another, for one question."""
+"""The names in a passage, and how strongly they lead to another for one question."""
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from core.engine.walk.quoting import sentences_of
 from core.retrieval.search import context_of
 from core.retrieval.terms import language_of, terms
+from core.text.superscripts import levelled
 from core.types import Hit
-from core.workflows.research.hops.names import mentions, names_in, subjects_of
 
+_LONGEST_NAME = 80
+_WORD = re.compile(r"\w+(?:[-'’.&]\w+)*")
+_QUOTED = re.compile(r'["“„«`《「『]\s?(\w[^"“”„«»`《》「」『』\n]{1,60}?)[,.\s]?["”“»`》」』]')
+_IDENTIFIER = re.compile(r"(?a)\b[A-Za-z]\w*(?:_\w+|-?\d\w*)\b")
+_PARTICLES = frozenset(
+    ["of", "the", "de", "del", "der", "di", "da", "du", "la", "le", "van", "von", "al", "y", "&"]
+)
+_NO_LEAD = re.compile(
+    "January|February|March|April|May|June|July|August|September|October|November|December"
+    "|He|She|His|Her"
+)
+_POSSESSIVE = re.compile(r"['’]s$")
+# "Gull (ferry)", "Skarn, Westmark" and "gull.md" are mentioned without their endings.
+_QUALIFIER = re.compile(r"[(,（].*|\.[a-z]{2,4}$|\s[-–—|]\s.*")
+_SIGNS = re.compile(r"[\W_]+")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _MOST_NAMES = 40
 # Search services take 400 characters.
 _LONGEST_HALF = 195
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s,;?!\"“”()，。？]+")
+_QUERY_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s,;?!\"“”()，。？]+")
+
+
+def names_in(sentence: str, language: str) -> list[str]:
+    """Runs of capitalised words, quoted phrases and identifiers. They need not all be names."""
+    runs: list[list[int]] = []
+    for word in _WORD.finditer(sentence):
+        if not word[0][0].isupper():
+            continue
+        before = sentence[runs[-1][0] : runs[-1][1]] if runs else ""
+        gap = sentence[runs[-1][1] : word.start()] if runs else ""
+        after_initial = gap == ". " and len(before.split()[-1]) <= 2
+        if runs and (after_initial or ("\n" not in gap and _PARTICLES.issuperset(gap.split()))):
+            runs[-1][1] = word.end()
+        else:
+            runs.append([word.start(), word.end()])
+    found = [_trimmed(sentence[start:end], language) for start, end in runs]
+    found += _QUOTED.findall(sentence) + _IDENTIFIER.findall(sentence)
+    fitting = (name for name in dict.fromkeys(found) if 1 < len(name) <= _LONGEST_NAME)
+    return [name for name in fitting if terms(name, language) and not _NO_LEAD.fullmatch(name)]
+
+
+def _trimmed(run: str, language: str) -> str:
+    """Without the "In" or "The" that opened the sentence."""
+    words = _POSSESSIVE.sub("", run).split()
+    while words and not terms(words[0], language):
+        del words[0]
+    return " ".join(words)
+
+
+def subjects_of(hit: Hit) -> list[str]:
+    """What a passage is filed under: its document's title and its nearest heading."""
+    labels = (hit.title, hit.heading.split(" > ")[-1])
+    names = (" ".join(_QUALIFIER.sub("", label).replace("_", " ").split()) for label in labels)
+    return list(dict.fromkeys(name for name in names if 1 < len(name) <= _LONGEST_NAME))
+
+
+def mentions(text: str, name: str) -> bool:
+    wanted = folded(name)
+    return bool(wanted.strip()) and wanted in folded(text)
+
+
+@lru_cache(2048)
+def folded(text: str) -> str:
+    """Lower-case words without accents, each between spaces."""
+    letters = unicodedata.normalize("NFKD", _UNSPACED.sub(r" \g<0> ", levelled(text)).casefold())
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return f" {_SIGNS.sub(' ', plain).strip()} "
 
 
 def whole_text(hit: Hit) -> str:
@@ -46,7 +110,9 @@ class Links:
 
     def query(self, names: str, open_terms: frozenset[str]) -> str:
         """`names`, then the question's own words for the terms that are still open."""
-        words = (word for word in _WORD.findall(self.question) if self.terms(word) & open_terms)
+        words = (
+            word for word in _QUERY_WORD.findall(self.question) if self.terms(word) & open_terms
+        )
         rest = " ".join(dict.fromkeys(words))
         return f"{names[:_LONGEST_HALF]} {rest[:_LONGEST_HALF]}".strip()
 
