@@ -4,6 +4,7 @@ import streamlit as st
 
 from core.app import running_app
 from core.errors import NotFound
+from core.types import ResearchQuestion
 from core.ui.ask.asking import research_draft_id
 from core.ui.ask.composer import composer
 from core.ui.ask.conversation import conversation
@@ -31,7 +32,7 @@ elif thread:
 else:
     if thread_id:
         show(notice("warning", "There is no such report. It may have been deleted."))
-    composer(user, research_draft_id(user), begun=False, research=True)
+    composer(user, research_draft_id(user), begun=False, research=ResearchQuestion(text=""))
     lead = (
         "Sourcebook plans, reads your documents and the web, and writes a report with every claim "
         "checked. You see the plan and its cost first."

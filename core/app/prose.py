@@ -10,6 +10,7 @@ from core.engine.citations.placeholders import (
 )
 from core.engine.citations.references import answer_label
 from core.engine.citations.table_context import quoted_row, scale_of_claim
+from core.export.grid import ranks
 from core.export.reading import inline_text
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "drawn",
     "inline_text",
     "quoted_row",
+    "ranks",
     "scale_of_claim",
     "with_placeholders",
 ]

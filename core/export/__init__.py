@@ -15,7 +15,7 @@ from core.types.exports import FORMATS, PAPER_FORMATS, Download
 
 __all__ = ["Paper", "Part", "csv_bytes", "download", "export_paper", "file_name", "known_format"]
 
-_OTHER_NAMES = {"markdown": "md", "word": "docx", "bibtex": "bib"}
+_OTHER_NAMES = {"markdown": "md", "word": "docx", "bibtex": "bib", "excel": "xlsx"}
 _WRITERS = {"md": "to_markdown", "html": "to_html", "docx": "to_docx"}
 _LONGEST_STEM = 60
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")

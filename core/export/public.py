@@ -159,6 +159,10 @@ def _idle_rows(answer: Answer) -> Iterator[tuple[int, int]]:
     for row in re.compile(r".+").finditer(answer.text, *table.span(1)):
         if not any(row.start() <= c.start < row.end() and c.citations for c in answer.claims):
             yield row.span()
+    idle = [literal(row.document) for row in answer.table or [] if row.n is None]
+    for remark in re.compile(r".+").finditer(answer.text, table.end()):
+        if any(name in remark[0] for name in idle):
+            yield remark.span()
 
 
 def _folders(sources: list[Source]) -> re.Pattern[str]:

@@ -9,23 +9,19 @@ from pathlib import Path
 from urllib.parse import quote
 
 from core.engine.citations.placeholders import is_web_address
-from core.engine.citations.references import answer_label, checked_claims, verdict_reason
+from core.engine.citations.references import answer_label, checked_claims
 from core.errors import BadInput
 from core.export import csv_bytes, download, export_paper, known_format
 from core.export.blocks import one_line
+from core.export.grid import as_csv, as_xlsx
 from core.export.paper import Paper, Part
-from core.types import Answer, Claim, Row, Source, Turn
+from core.types import Answer, Claim, Source, Turn
 from core.types.exports import PAPER_FORMATS, Download
 
 _SOURCE_COLUMNS = (
     *("turn", "question", "n", "title", "author", "date", "name", "url"),
     *("cited", "pages", "passages"),
 )
-_ROW_COLUMNS = (
-    *("document", "found", "finding", "citation", "url", "pages"),
-    *("verdict", "evidence", "note"),
-)
-_WORST_FIRST = ("contradicted", "unsupported", "unchecked", "supported")
 
 # BibTeX counts even escaped braces, so they are spelled out.
 _ESCAPES = str.maketrans(
@@ -50,12 +46,11 @@ def export_turns(
     format = known_format(format)
     if format in PAPER_FORMATS:
         return export_paper(paper_of(title, turns), format, fonts)
-    if format == "table":
+    if format in ("table", "xlsx"):
         tables = [turn.answer for turn in turns if turn.answer.table is not None]
         if not tables:
-            raise BadInput("There is no table to export. Only a report across documents has one.")
-        rows = (_row(tables[-1], row) for row in tables[-1].table or [])
-        return download(title, format, csv_bytes(_ROW_COLUMNS, rows))
+            raise BadInput("There is no table to export. Only a grid has one.")
+        return download(title, format, (as_csv if format == "table" else as_xlsx)(tables[-1]))
     if format == "csv":
         return download(title, format, csv_bytes(_SOURCE_COLUMNS, _source_rows(turns)))
     sources = (source for turn in turns for source in turn.answer.sources)
@@ -113,28 +108,6 @@ def _source_rows(turns: Sequence[Turn]) -> Iterator[Sequence[object]]:
                 _pages(source, used),
                 "\n\n".join(source.passages[index].text for index in used),
             )
-
-
-def _row(answer: Answer, row: Row) -> Sequence[object]:
-    """A row's verdict is that of its weakest claim."""
-    claims = [answer.claims[index] for index in row.claims]
-    source = next((source for source in answer.sources if source.n == row.n), None)
-    return (
-        row.document,
-        {True: "yes", False: "no", None: "unknown"}[row.found],
-        row.finding,
-        source and f"[{source.n}]",
-        source and source.url,
-        source and _pages(source, _cited_passages(source, claims)),
-        min((claim.verdict for claim in claims), key=_WORST_FIRST.index, default=None),
-        "\n".join(claim.evidence for claim in claims if claim.evidence),
-        " ".join(filter(None, dict.fromkeys(map(_remark, claims)))),
-    )
-
-
-def _remark(claim: Claim) -> str:
-    working = claim.working and f"Working: {claim.working}."
-    return " ".join(filter(None, (verdict_reason(claim), working)))
 
 
 def bibtex(sources: Iterable[Source]) -> bytes:

@@ -7,6 +7,7 @@ Types that only one job speaks are imported from their own module, such as `core
 from core.tables import Scale, Table, TableRow
 from core.types.answers import (
     Answer,
+    Cell,
     CheckReport,
     Estimate,
     Image,
@@ -45,6 +46,7 @@ from core.types.events import (
     PlanFinished,
     PlanMade,
     Reset,
+    RowsFilled,
     SourcesFound,
     Status,
     StepTaken,
@@ -74,6 +76,7 @@ __all__ = [
     "AddReport",
     "Added",
     "Answer",
+    "Cell",
     "CheckReport",
     "CheckedBy",
     "CitedPages",
@@ -106,6 +109,7 @@ __all__ = [
     "ResearchQuestion",
     "Reset",
     "Row",
+    "RowsFilled",
     "RunningTurn",
     "Scale",
     "Scope",

@@ -11,7 +11,7 @@ from core.types.evidence import Claim, Source
 from core.types.limits import DocumentFilter, Limits, WebFilters
 from core.types.notices import Noticed
 
-MOST_SUB_QUESTIONS = 10
+MOST_SUB_QUESTIONS, MOST_COLUMNS = 10, 20
 # Stands for the answer to an earlier sub-question, counted from 1.
 EARLIER_ANSWER = re.compile(r"\(answer (\d{1,2})\)", re.IGNORECASE)
 
@@ -59,8 +59,23 @@ class Step(BaseModel):
     repeated: bool = Field(False, description="Made before, so it was not run again.")
 
 
+class Cell(BaseModel):
+    """What one document says on one column of a grid."""
+
+    column: str
+    value: str | None = Field(None, description="Null unless its status is `found`.")
+    claims: list[int] = Field([], description="Places in the answer's list of claims.")
+    status: Literal["found", "not_stated", "not_read", "withheld"] = "not_read"
+
+    def shown(self, mode: str) -> str:
+        """With no model to read it, a document may well say what was not found."""
+        silent = "Does not say" if mode == "model" else "Nothing found"
+        words = {"not_stated": silent, "withheld": "Withheld: it did not pass the check"}
+        return self.value or words.get(self.status, "Not read")
+
+
 class Row(BaseModel):
-    """One document's line in a table across a library."""
+    """One document's line in a grid."""
 
     document: str
     n: int | None = Field(None, description="The document's number among the sources, if cited.")
@@ -69,6 +84,9 @@ class Row(BaseModel):
         None, description="Null when it was not read, or the finding is withheld."
     )
     claims: list[int] = Field([], description="Places in the answer's list of claims.")
+    cells: list[Cell] = Field([], description="In the order of the columns.")
+    version: int | None = Field(None, description="Changes whenever the document's text does.")
+    partial: bool = Field(False, description="Only the likeliest passages of it were read.")
 
 
 class Search(BaseModel):
@@ -115,7 +133,9 @@ class Question(Limits):
 
 class ResearchQuestion(Question):
     plan: list[str] | None = Field(None, description="Sub-questions to use; unset, it plans.")
-    table: bool | None = Field(None, description="A row for each document; unset, by the wording.")
+    table: bool | None = Field(None, description="A grid; unset, the question decides.")
+    columns: list[str] | None = Field(None, description="A grid's; unset, they are proposed.")
+    reuse: bool = Field(True, description="Keep the cells that the thread's grids have filled.")
 
 
 class Plan(Noticed):
@@ -124,6 +144,7 @@ class Plan(Noticed):
     plan: list[str]
     table: bool = False
     documents: int = 0
+    columns: list[str] = Field([], description="Those of a grid.")
     estimate: Estimate = Estimate()
     usage: Usage = Field(Usage(), description="What the planning itself used.")
 
@@ -160,8 +181,12 @@ class Answer(Noticed, BaseModel):
 
     @property
     def is_table(self) -> bool:
-        """One that was stopped has no rows, only the steps that read its documents."""
+        """One that was stopped early has no rows, only the steps that read its documents."""
         return self.table is not None or any(step.tool == READ_DOCUMENT for step in self.steps)
+
+    @property
+    def columns(self) -> list[str]:
+        return [cell.column for row in (self.table or [])[:1] for cell in row.cells]
 
     def limited_to(self) -> str:
         """A sentence, or nothing if the question had no limits."""

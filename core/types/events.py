@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from core.types.answers import Answer, Estimate, Plan, Search, Step
+from core.types.answers import Answer, Estimate, Plan, Row, Search, Step
 from core.types.evidence import Claim, Source
 
 
@@ -24,6 +24,7 @@ class Status(BaseModel):
 class PlanMade(BaseModel):
     type: Literal["plan"] = "plan"
     plan: list[str]
+    columns: list[str] = []
     estimate: Estimate = Estimate()
 
 
@@ -55,6 +56,13 @@ class ClaimChecked(BaseModel):
     claim: Claim
 
 
+class RowsFilled(BaseModel):
+    """More rows of a grid. Their claims have been sent."""
+
+    type: Literal["rows"] = "rows"
+    rows: list[Row]
+
+
 class Finished(Answer):
     type: Literal["result"] = "result"
 
@@ -76,6 +84,7 @@ Event = (
     | Token
     | Reset
     | ClaimChecked
+    | RowsFilled
     | Outcome
 )
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
@@ -97,6 +106,7 @@ class Draft(BaseModel):
     sources: list[Source] = []
     searches: list[Search] = []
     claims: list[Claim] = []
+    table: list[Row] | None = None
     result: Answer | None = None
     planned: Plan | None = None
 
@@ -114,10 +124,12 @@ class Draft(BaseModel):
             case Token():
                 self.text += event.text
             case Reset():
-                self.text, self.claims = "", []
+                self.text, self.claims, self.table = "", [], None
             case ClaimChecked():
                 others = [claim for claim in self.claims if claim.start != event.claim.start]
                 self.claims = sorted([*others, event.claim], key=lambda claim: claim.start)
+            case RowsFilled():
+                self.table = [*(self.table or []), *event.rows]
             case Finished():
                 self.result = event
             case PlanFinished():

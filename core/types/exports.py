@@ -12,6 +12,7 @@ class Format(NamedTuple):
 
 _CSV = "text/csv; charset=utf-8"
 _DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 FORMATS = {
     "md": Format("Markdown", ".md", "text/markdown; charset=utf-8"),
@@ -21,6 +22,7 @@ FORMATS = {
     "bib": Format("Sources as BibTeX", ".bib", "application/x-bibtex; charset=utf-8"),
     "csv": Format("Sources as CSV", "-sources.csv", _CSV),
     "table": Format("Table as CSV", "-table.csv", _CSV),
+    "xlsx": Format("Table for Excel", "-table.xlsx", _XLSX),
 }
 PAPER_FORMATS = ("md", "html", "pdf", "docx")
 # An HTML paper runs no script and loads nothing.

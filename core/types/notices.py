@@ -25,6 +25,7 @@ NoticeCode = Literal[
     "partial",
     "document",
     "repeats",
+    "grid",
     "other",
 ]
 

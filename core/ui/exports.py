@@ -52,7 +52,7 @@ def turn_exports(thread: Thread, turn: Turn) -> Markup:
     if len(thread.turns) > 1:
         whole = format_links(route, formats(thread.turns))
         groups = [(f"This {answer.kind}", own), ("Whole thread", whole)]
-    tables = format_links(route, ["table"] * bool(answer.table), turn=turn.id)
+    tables = format_links(route, ["table", "xlsx"] * bool(answer.table), turn=turn.id)
     return join(
         (
             tag("a", "sb-tool", icon("table"), label, href=href, download=True)

@@ -43,14 +43,19 @@ class Meter:
         self._steps, self._read_spent = steps, spent
         self._seconds, self._spent = 0.0, Usage()
 
-    def together(self, kind: type[Work], works: Mapping[str, Callable[[], Work]]) -> list[Work]:
-        """As `Steps.together`. Work that the time cap cuts short gives a bare `kind()`."""
+    def together(
+        self, kind: type[Work], works: Mapping[str, Callable[[], Work]], *, finish: bool = False
+    ) -> list[Work]:
+        """As `Steps.together`. Unless it is to `finish`, work gives a bare `kind()` at the cap."""
         began = time.monotonic() - self._seconds
 
         def timed(work: Callable[[], Work]) -> Work:
             left = began + self.caps.seconds - time.monotonic()
             try:
-                result = in_background(work).result(left) if left > 0 else kind()
+                if finish:
+                    result = work()
+                else:
+                    result = in_background(work).result(left) if left > 0 else kind()
             except TimeoutError:
                 result = kind()
             result.seconds, result.spent = time.monotonic() - began, self._read_spent()
@@ -63,6 +68,10 @@ class Meter:
         if self._seconds >= self.caps.seconds:
             self.reached = self.reached or "time"
         return results
+
+    def widen(self, caps: Caps) -> None:
+        """Go on under these caps, which were held back for the last part of a run."""
+        self.caps, self.reached = caps, "time" if self._seconds >= caps.seconds else None
 
     def allows(self, at_most: Estimate) -> bool:
         """Whether calls that may use this much fit under the caps. If not, a cap is reached."""

@@ -128,13 +128,18 @@ def _cut_spans(answer: Answer, spans: Iterable[tuple[int, int]]) -> None:
 
 
 def _cut_rows(answer: Answer, numbers: set[int], names: set[str]) -> None:
-    """Outside its rows, a table holds only our own words."""
+    """Outside its rows, a table holds only our own words and the names of its documents."""
     rows = answer.table or []
     gone = [row for row in rows if row.n in numbers or (row.n is None and row.document in names)]
     if not gone:
         return
     openings = tuple(f"| {literal(row.document)} |" for row in gone)
-    lines = [m.span() for m in re.finditer(r"[^\n]+", answer.text) if m[0].startswith(openings)]
+    written = {literal(row.document) for row in gone}
+    lines = [
+        line.span()
+        for line in re.finditer(r"[^\n]+", answer.text)
+        if line[0].startswith(openings) or (line[0][0] != "|" and _mentions(line[0], written))
+    ]
     kept = [
         place
         for place, claim in enumerate(answer.claims)
@@ -143,8 +148,10 @@ def _cut_rows(answer: Answer, numbers: set[int], names: set[str]) -> None:
     answer.claims = [answer.claims[place] for place in kept]
     _cut_spans(answer, lines)
     answer.table = [row for row in rows if row not in gone]
+    moved = {old: new for new, old in enumerate(kept)}
     for row in answer.table:
-        row.claims = [kept.index(place) for place in row.claims]
+        for holder in (row, *row.cells):
+            holder.claims = [moved[place] for place in holder.claims]
     words = f"The counts include {counted(len(gone), 'purged row')}."
     answer.notices.append(Notice("partial", words))
 

@@ -115,7 +115,7 @@ class TurnKind(JobKind[Asked]):
     def _so_far(self, job: Job) -> Answer:
         question, draft = self.given(job), events.draft_of(self._db, job.id)
         searched = draft.searches and self.makes == "answer"
-        told = ("text", "claims", "sources", "searches", "plan", "steps", "estimate")
+        told = ("text", "claims", "sources", "searches", "plan", "steps", "estimate", "table")
         return updated(
             self._blank(question),
             query=draft.searches[0].query if searched else question.text,

@@ -1,4 +1,4 @@
-"""A passage as HTML, with its tables drawn as tables and each claim's evidence marked."""
+"""Tables as HTML: those of a passage, with each claim's evidence marked, and a grid's cells."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -6,13 +6,66 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from core.app.prose import Grid, GridCell, GridRow, drawn
-from core.types import Passage, Scale, Table
+from core.app.prose import Grid, GridCell, GridRow, drawn, ranks
+from core.types import Answer, Cell, Passage, Scale, Source, Table
 from core.ui.answer.evidence import Highlight, highlighted
-from core.ui.shell.markup import join, tag
+from core.ui.answer.marks import verdict_mark
+from core.ui.answer.prose import chip, render_prose
+from core.ui.shell.markup import button, icon, join, tag
 
 _ROWS_AROUND = 4
 _FEW_ROWS = 25
+
+
+def render_cells(answer_id: str, answer: Answer) -> Markup:
+    """A grid, under what its text says beside the rows. claims.js sorts it by `data-rank`."""
+    rows, sources = answer.table or [], {source.n: source for source in answer.sources}
+    columns = zip(*([row.document, *(c.value for c in row.cells)] for row in rows), strict=True)
+    names, *others = columns
+    by_row = zip(range(len(names)), *map(ranks, others), strict=True)
+    body = (
+        tag(
+            "tr",
+            "",
+            tag("th", "", row.document, scope="row", dir="auto", data_rank=first),
+            (
+                _grid_cell(answer_id, answer, cell, sources.get(row.n or 0), rank)
+                for cell, rank in zip(row.cells, places, strict=True)
+            ),
+        )
+        for row, (first, *places) in zip(rows, by_row, strict=True)
+    )
+    head = (
+        tag("th", "", button("", name, icon("swap_vert"), data_sort=True, dir="auto"), scope="col")
+        for name in ["Document", *answer.columns]
+    )
+    table = tag("table", "", tag("thead", "", tag("tr", "", head)), tag("tbody", "", body))
+    remarks = "\n".join(line for line in answer.text.split("\n") if not line.startswith("|"))
+    return join(
+        render_prose(answer_id, remarks, []),
+        tag("div", "sb-cells", table, role="group", aria_label="Grid", tabindex=0),
+    )
+
+
+def _grid_cell(
+    answer_id: str, answer: Answer, cell: Cell, source: Source | None, rank: int | None
+) -> Markup:
+    if not (source and cell.claims):
+        return tag("td", "sb-muted", cell.shown(answer.mode), data_status=cell.status)
+    place, is_checked = cell.claims[0], answer.mode == "model"
+    claim = answer.claims[place]
+    value = tag(
+        "span",
+        "sb-claim",
+        cell.value,
+        data_answer=answer_id,
+        data_claim=place,
+        data_verdict=claim.verdict if is_checked else None,
+        data_reviewed=claim.reviewed,
+    )
+    mark = verdict_mark(answer_id, place, claim) if is_checked else None
+    cited = chip(answer_id, source, claim, place)
+    return tag("td", "", value, " ", cited, mark, dir="auto", data_rank=rank)
 
 
 def render_passage(

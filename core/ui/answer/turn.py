@@ -12,7 +12,7 @@ from core.ui.answer.evidence import Highlight
 from core.ui.answer.marks import render_tally, render_verdicts
 from core.ui.answer.prose import chip, render_prose
 from core.ui.answer.sources import render_cards
-from core.ui.answer.tables import render_grid, render_scale
+from core.ui.answer.tables import render_cells, render_grid, render_scale
 from core.ui.shell.markup import button, dotted, icon, join, new_tab_link, site_of, tag
 from core.ui.shell.widgets import notice
 from core.wording import counted, tokens_and_cost
@@ -35,7 +35,7 @@ def render_answer(answer_id: str, answer: Answer) -> Markup:
         _body(answer_id, answer),
         render_tally(checked, answer.withheld),
         notice("error", failure, f"No {answer.kind}") if answer.status == "failed" else None,
-        (notice("warning", text) for text in answer.notices),
+        (notice("info" if text.code == "grid" else "warning", text) for text in answer.notices),
         _images(answer.images),
         data_status=answer.status,
     )
@@ -51,6 +51,7 @@ def render_actions(answer: Answer, exports: Markup, *, can_redo: bool, can_test:
     redo = "Try again" if not answered else "Run again" if is_report else "Regenerate"
     hint = f"Copy the {answer.kind} with its references"
     as_case = button("sb-tool", icon("science"), "Save as test case", data_action="case")
+    as_grid = button("sb-tool", icon("table"), "Make a grid", data_action="grid")
     onward = (
         exports,
         button("sb-tool", icon("school"), "Explain deeper", data_action="explain"),
@@ -62,6 +63,7 @@ def render_actions(answer: Answer, exports: Markup, *, can_redo: bool, can_test:
         copy_button(with_references(answer), "Copy", hint) if answered else None,
         button("sb-tool", icon("refresh"), redo, data_action="redo", disabled=not can_redo),
         button("sb-tool", icon("edit"), "Edit", data_action="edit", disabled=not can_redo),
+        as_grid if "grid" in answer.notice_codes else None,
         onward if answered and answer.sources else exports if answer.text else None,
         None if is_report else tag("span", "sb-usage", usage_line(answer)),
     )
@@ -107,6 +109,8 @@ def estimate_line(estimate: Estimate) -> str:
 def _body(answer_id: str, answer: Answer) -> Markup:
     if not answer.text:
         return Markup()
+    if answer.columns:
+        return render_cells(answer_id, answer)
     written = answer.mode == "model"
     if answer.kind == "report" or (written and answer.sources):
         text = render_prose(answer_id, answer.text, answer.sources, answer.claims, marked=written)

@@ -16,7 +16,9 @@ from core.ui.shell.widgets import notice, show
 _MOST_NAMES = 10
 
 
-def composer(user: User, thread_id: str, *, begun: bool, research: bool = False) -> Question:
+def composer(
+    user: User, thread_id: str, *, begun: bool, research: ResearchQuestion | None = None
+) -> Question:
     """Draw the choices and the box at the foot of the page, and return the choices."""
     refusal = take_refusal(thread_id)
     with st.bottom:
@@ -25,18 +27,19 @@ def composer(user: User, thread_id: str, *, begun: bool, research: bool = False)
             show_refusal(refusal)
         with st.container(key="composer"):
             picker = Picker(user, thread_id, begun=begun)
-            options = ResearchQuestion(text="") if research else Question(text="", suggest=True)
+            options = research or Question(text="", suggest=True)
             with st.container(
                 horizontal=True, wrap=False, vertical_alignment="center", key="options"
             ):
                 picker.controls()
                 options.model = _model(running_app().chat.models())
                 if options.model:
-                    options.depth, options.strict, options.second_opinion = _manner(research)
+                    options.depth, options.strict, options.second_opinion = _manner(bool(research))
             picker.remarks()
             options = picker.applied_to(options)
             prompt = "Ask a follow-up" if begun else "Ask a question"
             prompt = "Ask a research question" if research else prompt
+            prompt = "Ask it of every document" if research and research.table else prompt
             text = refusal.text if refusal else ""
             # Attached files join the collection, which only its owner may change.
             _question_box(user, options, prompt, text, takes_files=picker.owns_collection)

@@ -80,6 +80,8 @@ def _turn(
             send(user, options.model_copy(update={"text": click.value}))
         case "explain":
             st.switch_page(EXPLAIN, query_params={"thread": thread.id})
+        case "grid":
+            send(user, _as_grid(turn, options))
         case "share":
             share_turn(thread, turn)
         case "case":
@@ -103,10 +105,24 @@ def _again(turn: Turn, options: Question, *, same_plan: bool) -> Question:
         return question
     again = ResearchQuestion(**dict(question) | {"suggest": False})
     if same_plan and answer.table is not None:
-        again.table = True
+        again.table, again.columns, again.reuse = True, answer.columns or None, False
     elif same_plan and answer.plan and answer.plan != [" ".join(turn.question.split())]:
         again.plan, again.table = answer.plan, False
     return again
+
+
+def _as_grid(turn: Turn, options: Question) -> ResearchQuestion:
+    """In a thread of its own, over the same documents."""
+    return ResearchQuestion(
+        text=turn.question,
+        table=True,
+        scope="documents",
+        collection=options.collection,
+        model=options.model,
+        documents=turn.answer.documents,
+        filter=turn.answer.filter,
+        thread_id=running_app().chat.new_thread_id(),
+    )
 
 
 def _save_case(user: User, thread: Thread, turn: Turn) -> None:

@@ -42,6 +42,20 @@ function keepEvidenceOf(claim, within) {
   }
 }
 
+// Sorts a grid by a column, and the other way round at the next click. Empty cells stay last.
+function sortGrid(button) {
+  const head = button.closest("th");
+  const sign = head.ariaSort === "ascending" ? -1 : 1;
+  for (const other of head.parentElement.cells) other.ariaSort = null;
+  head.ariaSort = sign > 0 ? "ascending" : "descending";
+  const place = (row) => {
+    const { rank } = row.cells[head.cellIndex].dataset;
+    return rank ? sign * rank : Number.MAX_SAFE_INTEGER;
+  };
+  const body = head.closest("table").tBodies[0];
+  body.append(...[...body.rows].sort((one, other) => place(one) - place(other)));
+}
+
 function review(button) {
   const { answer } = button.closest("#sb-panel").dataset;
   const relay = document.querySelector(`[data-review-relay="${CSS.escape(answer)}"]`);

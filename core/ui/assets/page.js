@@ -124,6 +124,7 @@ async function signOut(button) {
 }
 
 const CLICKS = {
+  "[data-sort]": sortGrid,
   "[data-choose-folder]": chooseFolder,
   "[data-show-page]": (button) => showPage(button.closest(".sb-passage")),
   "[data-operand]": showOperand,
