@@ -126,7 +126,7 @@ def list_threads(
     user: Caller,
     search: str = "",
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    kind: Literal["chat", "research"] | None = None,
+    kind: Literal["chat", "research", "check"] | None = None,
 ) -> list[ThreadSummary]:
     return app.chat.threads(user, search, limit, kind)
 

@@ -204,6 +204,8 @@ class Chat:
         thread = threads.find(self._db, user.id, thread_id)
         if thread is None and threads.belongs_to_another(self._db, user.id, thread_id):
             raise threads.missing(thread_id)
+        if thread and thread.kind == "check":
+            raise BadInput("This thread is a saved check. Ask in another thread.")
         if thread and thread.running:
             raise jobs.still_answering()
         if redo and not (thread and any(turn.id == redo for turn in thread.turns)):

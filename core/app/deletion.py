@@ -59,6 +59,7 @@ class Erasing:
 
     def thread(self, user: User, thread_id: str, purge: bool = False) -> Erased:
         deletion.erase_thread(self._db, user.id, thread_id)
+        self._core.sweep_originals()
         deletion.forget_checkpoints(self._db)
         held = leftovers.within_reach(self._db, user.id)
         held = [each for each in held if (each.of, each.name) == ("thread", thread_id)]

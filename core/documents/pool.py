@@ -180,6 +180,7 @@ def read(
     charset: str | None = None,
     seconds: float | None = None,
     owner: str = "",
+    as_draft: bool = False,
 ) -> Document:
     """Read a file, or raise `Unreadable`. `seconds` replaces the usual limits, scans' included."""
-    return _POOL.read(File(data, name, password, served_as, charset), seconds, owner)
+    return _POOL.read(File(data, name, password, served_as, charset, as_draft), seconds, owner)

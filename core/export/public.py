@@ -36,6 +36,8 @@ _WARNINGS: dict[NoticeCode, str] = {
 
 
 def public_answer(answer: Answer) -> Answer:
+    if answer.kind == "check":
+        answer = as_reviewed(answer)
     claims = [_claim(claim, answer.sources) for claim in answer.claims]
     cuts = [Claim(text="", start=a, end=b) for a, b in sorted(_private_spans(answer))]
     text, claims = without(answer.text, claims + cuts, lambda claim: not claim.text)
@@ -55,6 +57,15 @@ def public_answer(answer: Answer) -> Answer:
         claims=claims,
         sources=[trimmed.get(s.n) or s.model_copy(update={"passages": []}) for s in sources],
     )
+
+
+def as_reviewed(check: Answer) -> Answer:
+    """A check for its readers: a sentence cites what spoke against it too, and only those words."""
+    check = with_evidence_only(check)
+    for claim in check.claims:
+        found = (span.n for span in (*claim.spans, *claim.operands))
+        claim.citations = list(dict.fromkeys([*claim.citations, *found]))
+    return check
 
 
 def with_evidence_only(answer: Answer) -> Answer:

@@ -13,7 +13,8 @@ from core.store.database import Database, storable
 _SELECT = """select s.id::text, s.owner_id::text, s.token, s.thread_id, s.turn_id::text,
         s.explainer_id::text, e.job_id, s.created_at,
         coalesce(e.title, left(u.question, 200), t.title) as title,
-        case when e.id is not null then 'explainer' when u.id is null then 'thread'
+        case when e.id is not null then 'explainer' when t.kind = 'check' then 'check'
+            when u.id is null then 'thread'
             else coalesce(u.answer ->> 'kind', 'answer') end as kind,
         array(select id::text from turns where thread_id = s.thread_id
             and (id = s.turn_id or position <= s.through)) as turn_ids,
@@ -31,7 +32,7 @@ class Share:
     id: str
     owner_id: str
     token: str
-    kind: Literal["thread", "answer", "report", "explainer"]
+    kind: Literal["thread", "answer", "report", "check", "explainer"]
     title: str
     thread_id: str | None
     turn_id: str | None

@@ -173,7 +173,9 @@ class Answer(Noticed, BaseModel):
     withheld: int = Field(0, description="Claims that strict mode left out.")
     computed: bool = Field(False, description="Worked out over a whole table, not quoted.")
     closest: bool = Field(False, description="Declined, but its sources are on the subject.")
-    kind: Literal["answer", "report"] = Field("answer", description="A report is Research's.")
+    kind: Literal["answer", "report", "check"] = Field(
+        "answer", description="A report is Research's, and a check's text is the user's draft."
+    )
     plan: list[str] = []
     steps: list[Step] = []
     table: list[Row] | None = Field(None, description="A report's rows, one for each document.")
@@ -202,6 +204,7 @@ class CheckReport(Noticed):
     text: str
     sources: list[Source]
     usage: Usage = Usage()
+    check_id: str | None = Field(None, description="Null unless it was saved.")
 
 
 class Turn(BaseModel):
@@ -217,7 +220,9 @@ class ThreadSummary(BaseModel):
     scope: Scope
     collection: str
     updated_at: datetime
-    kind: Literal["chat", "research"] = Field("chat", description="Whether it holds a report.")
+    kind: Literal["chat", "research", "check"] = Field(
+        "chat", description="Whether it holds a report, or is a saved check."
+    )
 
 
 class RunningTurn(BaseModel):
@@ -226,7 +231,7 @@ class RunningTurn(BaseModel):
     job_id: str
     question: str
     replaces: str | None = None
-    kind: str = Field("ask", description="The job's kind: `ask` or `research`.")
+    kind: str = Field("ask", description="The job's kind: `ask`, `research` or `check`.")
 
 
 class Thread(ThreadSummary):

@@ -10,7 +10,7 @@ class Link(BaseModel):
     """Whoever has its address may read what it shows, without signing in."""
 
     id: str
-    kind: Literal["thread", "answer", "report", "explainer"]
+    kind: Literal["thread", "answer", "report", "check", "explainer"]
     title: str
     path: str
     url: str

@@ -58,11 +58,14 @@ def delete_user(owner: User, name: str) -> bool:
 
 
 def delete_thread(user: User, thread: ThreadSummary) -> bool:
+    is_check = thread.kind == "check"
+    held = "drafts, files and results" if is_check else "answers"
     return _ask(
-        [tag("q", "", thread.title), " and its answers will be deleted for good."],
+        [tag("q", "", thread.title), f" and its {held} will be deleted for good."],
         "Delete",
         lambda purge: running_app().erasing.thread(user, thread.id, purge),
-        "Explainers and test cases made from it stay, as do files attached to it.",
+        "Explainers and test cases made from it stay"
+        + ("." if is_check else ", as do files attached to it."),
         ("Also delete its explainers and test cases", None),
     )
 

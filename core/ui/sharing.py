@@ -71,6 +71,16 @@ def share_turn(thread: Thread, turn: Turn) -> None:
 
 
 @st.dialog("Share", width="medium")
+def share_check(check_id: str) -> None:
+    user, sharing = require_user(), running_app().sharing
+    own = (each for each in sharing.links(user, origin()) if each.thread_id == check_id)
+    link = next((each for each in own if each.turn_id is None), None)
+    words = _WHAT_IT_SHOWS.format("the latest draft").replace("cited passages", "evidence")
+    words += " A later run stays private until you update the link."
+    _controls(user, link, words, lambda: sharing.share_thread(user, check_id))
+
+
+@st.dialog("Share", width="medium")
 def share_explainer(job_id: str) -> None:
     user, sharing = require_user(), running_app().sharing
     link = next(
@@ -84,7 +94,7 @@ def _controls(user: User, link: Link | None, words: str, create: Callable[[], ob
     sharing = running_app().sharing
     show(tag("p", "", words), link and secret_address(link.url, link.path))
     if link and link.later_turns:
-        show(notice("info", f"The link leaves out {counted(link.later_turns, 'later answer')}."))
+        show(notice("info", f"The link leaves out {_later(link)}."))
     with errors_shown():
         with st.container(horizontal=True):
             if link is None and st.button("Create link", type="primary"):
@@ -98,6 +108,10 @@ def _controls(user: User, link: Link | None, words: str, create: Callable[[], ob
         st.rerun(scope="fragment")
 
 
+def _later(link: Link) -> str:
+    return counted(link.later_turns, "later run" if link.kind == "check" else "later answer")
+
+
 def link_manager(user: User) -> None:
     links = running_app().sharing.links(user, origin())
     listing = tag("p", "sb-muted", "No links yet. Press Share on an answer, report or explainer.")
@@ -109,7 +123,7 @@ def link_manager(user: User) -> None:
 
 
 def _row(link: Link) -> Markup:
-    private = f"without {counted(link.later_turns, 'later answer')}" if link.later_turns else None
+    private = f"without {_later(link)}" if link.later_turns else None
     facts = dotted(link.kind.capitalize(), f"shared {day(link.created_at)}", private)
     return tag(
         "li",

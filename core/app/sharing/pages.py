@@ -28,6 +28,10 @@ def shared_paper(db: Database, share: Share) -> Paper:
     ]
     if not thread or not turns:
         raise sharing.missing()
+    if thread.kind == "check":
+        # Earlier runs hold earlier drafts.
+        paper = paper_of(thread.title, [turns[-1].model_copy(update={"question": thread.title})])
+        return replace(paper, byline=_byline(turns[-1].created_at, written=False))
     title = turns[0].question if share.turn_id else title_of(thread, turns)
     if title == turns[0].question and len(turns) > 1:
         title = f"{thread.title} ({counted(len(turns), 'question')})"

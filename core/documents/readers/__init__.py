@@ -51,6 +51,8 @@ class File:
     password: str | None = field(default=None, repr=False)
     served_as: str | None = None
     charset: str | None = None
+    # Of a Word file, only what its author states: no comments, margins, list numbers or marks.
+    as_draft: bool = False
     # How many messages and archives it lies within.
     depth: int = 0
     # Asks for that many seconds from now. False: no time is left, so finish with what is read.

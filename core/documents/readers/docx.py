@@ -61,7 +61,7 @@ def read(file: File) -> Document:
     walker = _Walker(file, package, part)
     add_flow(outline, walker.parts(find(package.xml(part), "body")))
     outline.close(0)
-    add_flow(outline, walker.margins())
+    add_flow(outline, [] if file.as_draft else walker.margins())
     document = described(package.xml("docProps/core.xml"), outline)
     document.notices = list(dict.fromkeys(walker.notices))
     return document
@@ -145,7 +145,7 @@ class _Walker:
         # An empty item takes a number too, unless it is deleted, hidden or only ends a section.
         gone = ("rPr/del", "rPr/moveFrom", "rPr/vanish", "sectPr")
         if read.text or all(find(paragraph, f"pPr/{path}") is None for path in gone):
-            label = self._styles.next_number(paragraph)
+            label = "" if self._file.as_draft else self._styles.next_number(paragraph)
             read.text = label + read.text.lstrip() if label and read.text else read.text
         return read
 
@@ -196,6 +196,9 @@ class _Walker:
 
     def _note(self, reference: Element, kind: str, line: Runs) -> None:
         if (note := self._notes.pop((kind, attribute(reference, "id")), None)) is None:
+            return
+        if self._file.as_draft:
+            line.asides += [] if kind == "comment" else self.parts(note)
             return
         label = f"by {author}" if (author := attribute(note, "author")) else ""
         # A note with a mark of its own, such as *, takes no number.

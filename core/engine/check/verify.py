@@ -1,7 +1,8 @@
 """Checks a text's claims against its numbered sources, and mends their citations."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from copy import copy
 
 from core.encoders.runtime import on_all_cores
 from core.engine.check import Checker, Evidence, Judgement
@@ -51,6 +52,13 @@ class Verifier:
             for source in sources
             for index, passage in enumerate(source.passages)
         ]
+
+    def within(self, places: Container[tuple[int, int]]) -> "Verifier":
+        """One that reads only the passages with these source numbers and indexes."""
+        narrow = copy(self)
+        narrow._passages = [each for each in self._passages if (each[0].n, each[0].index) in places]
+        narrow._numbers = list(dict.fromkeys(ref.n for ref, _ in narrow._passages))
+        return narrow
 
     def check_all(self, text: str, claims: Sequence[Claim]) -> list[Claim]:
         return on_all_cores(lambda claim: self.check(text, claim), claims)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from core.engine.citations.markers import find_markers, literal
-from core.engine.citations.revise import without
+from core.engine.citations.revise import with_mended_citations, without
 from core.retrieval.terms import terms
 from core.types import Answer, Claim, Notice, Scale, Source
 from core.wording import counted
 
 NOTHING_LEFT = "This was purged: it rested on a document that has been removed."
+_VERDICT_PURGED = "Its evidence was purged with a document that has been removed."
 _DECLINED = "The sources did not hold the answer."
 
 
@@ -35,7 +36,9 @@ def purged(answer: Answer, question: str, gone: Sequence[Source]) -> Answer:
         telltale |= _words([re.sub(r"\[\d+\]", "", answer.text)]) - known - _words(standing)
     before = len(answer.claims)
 
-    if answer.table is not None:
+    if answer.kind == "check":
+        _cut_verdicts(answer, numbers)
+    elif answer.table is not None:
         _cut_rows(answer, numbers, names)
     elif answer.status == "declined" and not answer.claims:
         if (answer.closest and numbers) or _words([answer.text]) & telltale:
@@ -84,6 +87,23 @@ def _mentions(text: str, names: set[str]) -> bool:
 def _rests_on(claim: Claim, numbers: set[int]) -> bool:
     refs = (*claim.passages, *claim.spans, *claim.operands)
     return bool(numbers & {*claim.citations, *(ref.n for ref in refs)})
+
+
+def _cut_verdicts(answer: Answer, numbers: set[int]) -> None:
+    """A checked draft is its user's own text, so it stays. What was found for it goes."""
+    for at, claim in enumerate(answer.claims):
+        if _rests_on(claim, numbers):
+            answer.claims[at] = Claim(
+                **claim.model_dump(include={"text", "start", "end"}),
+                cited_as=claim.citations or None,
+                note=_VERDICT_PURGED,
+            )
+        elif numbers and claim.second_opinion:
+            # The judge read every source, and its reason may quote any.
+            claim.note = None
+    answer.text, answer.claims = with_mended_citations(answer.text, answer.claims)
+    for claim in answer.claims:
+        claim.cited_as = claim.cited_as if claim.citations else None
 
 
 def _cut_prose(answer: Answer, numbers: set[int], telltale: set[str]) -> None:

@@ -55,7 +55,7 @@ def _insertion(text: str, claim: Claim) -> tuple[int, int, str]:
     """New markers go before the sentence's closing punctuation, after any that stood there."""
     body = re.sub(r"(?: ?\[(?:\d+|\?)\]){1,100}+$", "", text[claim.start : claim.end])
     place = claim.start + len(body.rstrip().rstrip(_CLOSING))
-    return place, place, " " + "".join(f"[{n}]" for n in claim.citations)
+    return place, place, " " * bool(claim.citations) + "".join(f"[{n}]" for n in claim.citations)
 
 
 def without(

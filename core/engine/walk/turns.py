@@ -38,7 +38,7 @@ from core.types import (
 
 
 class TurnKind(JobKind[Asked]):
-    makes: ClassVar[Literal["answer", "report"]]
+    makes: ClassVar[Literal["answer", "report", "check"]]
     outlives_near_misses = True
 
     def answer(

@@ -120,7 +120,8 @@ def _write_originals(
     rows = connection.execute(
         """select * from (select id, sha256, object_key, coalesce(
             (select min(name) from documents where original_id = o.id),
-            (select min(name) from uploads where original_id = o.id)) as name
+            (select min(name) from uploads where original_id = o.id),
+            (select min(name) from check_inputs where original_id = o.id)) as name
         from originals o) used where name is not null order by id"""
     ).fetchall()
     kept, lost = [], []

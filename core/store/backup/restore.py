@@ -121,6 +121,7 @@ class Restore:
         for statement in (
             "update documents set original_id = null where original_id not in ({})",
             "update uploads set original_id = null where original_id not in ({})",
+            "update check_inputs set original_id = null where original_id not in ({})",
             "delete from originals where id not in ({})",
         ):
             kept = "select unnest(%s::bigint[])"

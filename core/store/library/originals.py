@@ -25,6 +25,7 @@ _UNUSED = """
     where used_at <= now() - make_interval(secs => %s)
       and not exists (select from documents where original_id = originals.id)
       and not exists (select from uploads where original_id = originals.id)
+      and not exists (select from check_inputs where original_id = originals.id)
 """
 
 

@@ -17,7 +17,7 @@ from core.ui.answer.turn import (
     render_suggestions,
 )
 from core.ui.ask.asking import send
-from core.ui.ask.threads import find_thread
+from core.ui.ask.threads import find_thread, go_to
 from core.ui.ask.trail import render_cost, render_trail
 from core.ui.exports import turn_exports
 from core.ui.sharing import share_turn
@@ -31,6 +31,8 @@ _POLL_SECONDS = 0.3
 
 
 def conversation(user: User, thread: Thread, options: Question) -> None:
+    if thread.kind == "check":
+        go_to(thread)
     turns = _standing_turns(thread)
     # Only a collection's owner can give it test cases.
     own = running_app().library.collections(user)

@@ -12,11 +12,12 @@ from core.errors import NotFound
 from core.types import Thread, ThreadSummary, User
 from core.ui.deletion import delete_thread
 from core.ui.shell.markup import Child, button, icon, icon_button, tag
-from core.ui.shell.navigation import ASK, RESEARCH
+from core.ui.shell.navigation import ASK, CHECK, RESEARCH
 from core.ui.shell.session import require_user
 from core.ui.shell.widgets import clickable, errors_shown
 
 _PAGE_SIZE = 30
+_ICONS = {"research": icon("travel_explore"), "check": icon("fact_check")}
 
 
 def find_thread(user: User, thread_id: str) -> Thread | None:
@@ -60,7 +61,7 @@ def thread_list() -> None:
 
 
 def _page_of(thread: ThreadSummary) -> Path:
-    return RESEARCH if thread.kind == "research" else ASK
+    return {"research": RESEARCH, "check": CHECK}.get(thread.kind, ASK)
 
 
 def go_to(thread: ThreadSummary) -> NoReturn:
@@ -85,7 +86,7 @@ def _row(thread: ThreadSummary) -> Markup:
     return tag(
         "div",
         "sb-thread",
-        thread_link(thread, icon("travel_explore") * (thread.kind == "research"), thread.title),
+        thread_link(thread, _ICONS.get(thread.kind), thread.title),
         icon_button("edit", f"Rename {thread.title}", data_action="rename", data_value=thread.id),
         icon_button("delete", f"Delete {thread.title}", data_action="delete", data_value=thread.id),
     )
