@@ -23,6 +23,7 @@ from core.types import (
     Thread,
     ThreadStarted,
     ThreadSummary,
+    Turn,
     WebFilters,
 )
 from core.types.deletion import DeletedThread
@@ -84,7 +85,7 @@ class QuestionRequest(Body):
     web: WebFilters = Field(WebFilters(), description="Unset: the thread's. Empty: no filter.")
     strict: bool | None = Field(None, description="Withhold claims that do not pass the check.")
     second_opinion: bool | None = Field(None, description="Ask the strong tier about doubts.")
-    replaces: str | None = Field(None, description="The turn to redo; later turns go with it.")
+    replaces: str | None = Field(None, description="The turn to redo. It is kept as a version.")
 
     def given(self) -> dict[str, Any]:
         """Only what the client set: a limit that is left out is not one that is lifted."""
@@ -147,3 +148,22 @@ def delete_thread(
     thread_id: str, app: Sourcebook, user: Caller, purge: bool = False
 ) -> DeletedThread:
     return DeletedThread(deleted=thread_id, **dict(app.erasing.thread(user, thread_id, purge)))
+
+
+@router.get("/threads/{thread_id}/versions/{turn_id}")
+def read_version(thread_id: str, turn_id: UUID, app: Sourcebook, user: Caller) -> list[Turn]:
+    """A turn in any of its versions, then the later turns that go with it."""
+    return app.chat.version(user, thread_id, str(turn_id))
+
+
+@router.post("/threads/{thread_id}/versions/{turn_id}/restore")
+def restore_version(thread_id: str, turn_id: UUID, app: Sourcebook, user: Caller) -> Thread:
+    """Put a version and its later turns back. What it replaces is kept as a version."""
+    app.chat.restore_version(user, thread_id, str(turn_id))
+    return app.chat.thread(user, thread_id)
+
+
+@router.delete("/threads/{thread_id}/versions/{turn_id}", status_code=204)
+def delete_version(thread_id: str, turn_id: UUID, app: Sourcebook, user: Caller) -> None:
+    """Delete a version that the thread does not show, and the later turns that go with it."""
+    app.chat.delete_version(user, thread_id, str(turn_id))

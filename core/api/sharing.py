@@ -56,7 +56,7 @@ def list_shares(app: Sourcebook, user: Caller, origin: Origin) -> list[Link]:
 
 @router.post("/shares/{share_id}/update")
 def update_share(share_id: UUID, app: Sourcebook, user: Caller, origin: Origin) -> Link:
-    """Let a thread's link show the turns that were added since."""
+    """Let a link show its thread or turn as it stands now."""
     return app.sharing.update(user, str(share_id), origin)
 
 

@@ -1,7 +1,6 @@
 """Questions, threads, and the limits that a thread keeps for its next question."""
 
 import re
-import textwrap
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,7 +13,7 @@ from core.jobs import events
 from core.jobs.context import Context
 from core.jobs.kinds import kinds_of
 from core.llm import configured_models
-from core.store import jobs, threads
+from core.store import deletion, jobs, threads
 from core.store.database import Connection, Database, storable
 from core.store.library import collections, documents
 from core.store.library.collections import Collection
@@ -30,6 +29,7 @@ from core.types import (
     Scope,
     Thread,
     ThreadSummary,
+    Turn,
     User,
     no_events,
 )
@@ -41,7 +41,6 @@ if TYPE_CHECKING:
 
 
 LONGEST_QUESTION = 8000
-_TITLE_LENGTH = 60
 _LONGEST_TITLE = 200
 _THREAD_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
@@ -94,6 +93,12 @@ class Chat:
     def draft(self, user: User, job_id: str) -> Draft:
         return events.draft_of(self._db, jobs.owned(self._db, user.id, job_id).id)
 
+    def catch_up(self, user: User, job_id: str, draft: Draft) -> bool:
+        """Add to a draft the events that it has not seen. Returns whether the job still runs."""
+        job = jobs.owned(self._db, user.id, job_id)
+        events.catch_up(self._db, job.id, draft)
+        return job.running
+
     def stop(self, user: User, job_id: str) -> None:
         """End any job, and its call to the model. An answer keeps what was written so far."""
         if (job := jobs.owned(self._db, user.id, job_id)).running:
@@ -108,6 +113,18 @@ class Chat:
         if thread := threads.find(self._db, user.id, thread_id):
             return thread
         raise threads.missing(thread_id)
+
+    def version(self, user: User, thread_id: str, turn_id: str) -> list[Turn]:
+        """A turn in any of its versions, and the later turns that go with it."""
+        return threads.version(self._db, user.id, thread_id, turn_id)
+
+    def restore_version(self, user: User, thread_id: str, turn_id: str) -> None:
+        """The version that it replaces is set aside in turn, so nothing is lost."""
+        threads.restore_version(self._db, user.id, thread_id, turn_id)
+
+    def delete_version(self, user: User, thread_id: str, turn_id: str) -> None:
+        threads.delete_version(self._db, user.id, thread_id, turn_id)
+        deletion.forget_checkpoints(self._db)
 
     def rename(self, user: User, thread_id: str, title: str) -> None:
         title = " ".join(storable(title).split())
@@ -214,10 +231,7 @@ class Chat:
     def _opener(
         self, user: User, question: Question, chosen: Choices
     ) -> Callable[[Connection], None]:
-        words = " ".join(question.text.split())
-        title = textwrap.shorten(words, _TITLE_LENGTH, placeholder="…")
-        if len(words) > _TITLE_LENGTH and len(title) < _TITLE_LENGTH // 2:
-            title = words[: _TITLE_LENGTH - 1] + "…"
+        title = threads.title_for(question.text)
         place, within = (chosen.scope, chosen.collection), self._id_of(user, chosen.collection)
         kind = "research" if isinstance(question, ResearchQuestion) else "chat"
         return lambda connection: threads.open_thread(

@@ -4,18 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.app.chat import Chat
-from core.errors import Conflict, NotFound
+from core.errors import Conflict
 from core.export import Paper, export_paper
 from core.jobs.context import Context
+from core.store import threads
 from core.types import Thread, Turn, User
 from core.types.exports import Download
 
 
 def title_of(thread: Thread, turns: Sequence[Turn]) -> str:
-    """Unless it was renamed, a thread's title is its first question cut short."""
-    question = turns[0].question
-    renamed = not " ".join(question.split()).startswith(thread.title.removesuffix("…"))
-    return thread.title if renamed else question
+    return thread.title if threads.is_named(thread) else turns[0].question
 
 
 class Exports:
@@ -25,13 +23,12 @@ class Exports:
     def thread(
         self, user: User, thread_id: str, format: str, turn_id: str | None = None
     ) -> Download:
-        """A whole thread, or one turn of it."""
+        """A whole thread, or one turn of it in any version."""
         from core.export.threads import export_turns
 
-        thread = Chat(self._core).thread(user, thread_id)
-        turns = [turn for turn in thread.turns if turn_id in (None, turn.id)]
-        if turn_id is not None and not turns:
-            raise NotFound("This thread has no such turn.")
+        chat = Chat(self._core)
+        thread = chat.thread(user, thread_id)
+        turns = thread.turns if turn_id is None else chat.version(user, thread_id, turn_id)[:1]
         if not turns:
             raise Conflict("This thread has no finished answer to export yet.")
         title = turns[0].question if turn_id else title_of(thread, turns)

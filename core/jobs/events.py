@@ -131,10 +131,14 @@ class EventLog:
 
 
 def draft_of(db: Database, job_id: str) -> Draft:
-    draft = Draft()
-    for _, event in jobs.events_after(db, job_id, 0):
-        draft.apply(event)
+    catch_up(db, job_id, draft := Draft())
     return draft
+
+
+def catch_up(db: Database, job_id: str, draft: Draft) -> None:
+    for position, event in jobs.events_after(db, job_id, draft.position):
+        draft.apply(event)
+        draft.position = position
 
 
 def follow(db: Database, job: jobs.Job) -> Iterator[Event]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from psycopg.errors import ForeignKeyViolation
 
-from core.errors import NotFound
+from core.errors import Conflict, NotFound
 from core.store.database import Database, storable
 
 _SELECT = """select s.id::text, s.owner_id::text, s.token, s.thread_id, s.turn_id::text,
@@ -16,13 +16,16 @@ _SELECT = """select s.id::text, s.owner_id::text, s.token, s.thread_id, s.turn_i
         case when e.id is not null then 'explainer' when t.kind = 'check' then 'check'
             when u.id is null then 'thread'
             else coalesce(u.answer ->> 'kind', 'answer') end as kind,
-        array(select id::text from turns where thread_id = s.thread_id
-            and (id = s.turn_id or position <= s.through)) as turn_ids,
-        (select count(*) from turns where thread_id = s.thread_id and position > s.through
-            and answer ->> 'status' <> 'failed') as later_turns
+        (s.turn_ids || array_remove(array[s.turn_id], null))::text[] as turn_ids,
+        (select count(*) from turns where thread_id = s.thread_id and s.turn_id is null
+            and set_aside_with is null and id <> all(s.turn_ids)
+            and answer ->> 'status' <> 'failed') as later_turns,
+        exists (select from turns where thread_id = s.thread_id and set_aside_with is not null
+            and (id = s.turn_id or id = any(s.turn_ids))
+            and answer ->> 'status' <> 'failed') as earlier_version
     from shares s left join threads t on t.id = s.thread_id left join turns u on u.id = s.turn_id
     left join explainers e on e.id = s.explainer_id"""
-_LAST_TURN = "(select coalesce(max(position), 0) from turns where thread_id = {})"
+_SHOWN_NOW = "array(select id from turns where thread_id = {} and set_aside_with is null)"
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Share:
     job_id: str | None
     turn_ids: list[str]
     later_turns: int
+    earlier_version: bool
     created_at: datetime
 
 
@@ -58,10 +62,10 @@ def create(
     target = (thread_id, turn_id, explainer_id)
     try:
         db.run(
-            f"""insert into shares (owner_id, token, thread_id, turn_id, explainer_id, through)
-            values (%s, %s, %s, %s, %s, case when %s then {_LAST_TURN.format("%s")} end)
+            f"""insert into shares (owner_id, token, thread_id, turn_id, explainer_id, turn_ids)
+            values (%s, %s, %s, %s, %s, {_SHOWN_NOW.format("%s")})
             on conflict do nothing""",
-            *(owner_id, new_token(), *target, bool(thread_id and not turn_id), thread_id),
+            *(owner_id, new_token(), *target, None if turn_id else thread_id),
         )
     except ForeignKeyViolation:
         raise NotFound("What was to be shared has just been deleted.") from None
@@ -83,12 +87,19 @@ def by_token(db: Database, token: str) -> Share:
     return _one(db, f"s.token = %s and {enabled}", storable(token))
 
 
-def take_in_later_turns(db: Database, share: Share) -> None:
-    db.run(
-        f"""update shares s set through = {_LAST_TURN.format("s.thread_id")}
-        where id = %s and through is not null""",
+def bring_up_to_date(db: Database, share: Share) -> None:
+    """A link to one turn moves to the version that its thread shows, if that has no link yet."""
+    if share.turn_id is None:
+        sql = f"update shares s set turn_ids = {_SHOWN_NOW.format('s.thread_id')} where id = %s"
+        db.run(sql, share.id)
+    elif share.earlier_version and not db.run(
+        """update shares s set turn_id = u.id from turns old, turns u
+        where s.id = %s and old.id = s.turn_id and u.thread_id = s.thread_id and u.place = old.place
+        and u.set_aside_with is null and u.answer ->> 'status' <> 'failed'
+        and not exists (select from shares where turn_id = u.id)""",
         share.id,
-    )
+    ):
+        raise Conflict("The thread shows no other version of this turn that lacks a link.")
 
 
 def delete(db: Database, share: Share) -> None:

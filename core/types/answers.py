@@ -126,7 +126,7 @@ class Question(Limits):
     strict: bool | None = Field(None, description="Withhold claims that do not pass the check.")
     second_opinion: bool | None = Field(None, description="Ask the strong tier about doubts.")
     suggest: bool = Field(False, description="Let the model word the follow-ups: one more call.")
-    replaces: str | None = Field(None, description="The turn to redo; later turns go with it.")
+    replaces: str | None = Field(None, description="The turn to redo. It is kept as a version.")
     earlier: list[Exchange] = Field([], description="The conversation, if the thread has no turns.")
     style: str = Field("", description="The asker's wishes for the wording, such as a language.")
 
@@ -190,6 +190,14 @@ class Answer(Noticed, BaseModel):
     def columns(self) -> list[str]:
         return [cell.column for row in (self.table or [])[:1] for cell in row.cells]
 
+    @property
+    def unfinished(self) -> str | None:
+        """Why it is not whole, if it is not."""
+        if self.status == "failed":
+            return self.error or "Something went wrong."
+        broken = ("stopped", "cut_off", "incomplete")
+        return next((notice for notice in self.notices if notice.code in broken), None)
+
     def limited_to(self) -> str:
         """A sentence, or nothing if the question had no limits."""
         limits = Limits(documents=self.documents, filter=self.filter, web=self.web)
@@ -207,11 +215,24 @@ class CheckReport(Noticed):
     check_id: str | None = Field(None, description="Null unless it was saved.")
 
 
+class Version(BaseModel):
+    """Another answer in a turn's place: one that it replaced, or a redo that did not replace it."""
+
+    id: str
+    question: str
+    created_at: datetime
+    status: Literal["answered", "declined", "failed"]
+    unfinished: str | None = Field(description="Why it is not whole. Null if it is.")
+    later_turns: int = Field(description="The turns that followed it, and come back with it.")
+    usage: Usage
+
+
 class Turn(BaseModel):
     id: str
     question: str
     answer: Answer
     created_at: datetime
+    versions: list[Version] = Field([], description="In a thread: its others, oldest first.")
 
 
 class ThreadSummary(BaseModel):

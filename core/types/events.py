@@ -96,8 +96,9 @@ def no_events(_event: Event) -> None:
 
 
 class Draft(BaseModel):
-    """A job's events so far, folded into what a page shows."""
+    """A job's events so far, folded into what a page shows. `position` is the last one's."""
 
+    position: int = 0
     status: str = ""
     plan: list[str] = []
     estimate: Estimate | None = None

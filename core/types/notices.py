@@ -11,6 +11,7 @@ NoticeCode = Literal[
     "stopped",
     "cut_off",
     "incomplete",
+    "not_replaced",
     "cap",
     "purged",
     "withheld",

@@ -18,4 +18,5 @@ class Link(BaseModel):
     turn_id: str | None
     explainer_id: str | None = Field(description="The explainer's job id.")
     later_turns: int = Field(description="A thread's turns that stay private until an update.")
+    earlier_version: bool = Field(False, description="It shows a turn that was redone since.")
     created_at: datetime

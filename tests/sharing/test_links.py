@@ -133,10 +133,15 @@ def test_later_turns_stay_private_until_the_link_is_updated(app, owner):
     assert "later question" in page(app, link) and "later question" not in page(app, lone)
     assert "Gulls" not in page(app, link) and "failed one" not in page(app, link)
 
+    before = [page(app, each) for each in (link, lone)]
     save(app, owner, report(), "An edited question?", replaces=first)
-    for ended in (link, lone):
-        with pytest.raises(NotFound):
-            page(app, ended)
+    assert [page(app, each) for each in (link, lone)] == before
+    assert all(each.earlier_version for each in app.sharing.links(owner))
+    for each in (link, lone):
+        assert not app.sharing.update(owner, each.id).earlier_version
+        assert "edited question" in page(app, each) and "people cross" not in page(app, each)
+    app.chat.restore_version(owner, "t", first)
+    assert "people cross" not in page(app, link) + page(app, lone)
 
 
 def test_a_link_follows_a_purge_and_ends_with_its_thread(app, owner, tmp_path):

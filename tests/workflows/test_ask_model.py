@@ -95,20 +95,6 @@ def test_a_cut_off_answer_says_so(app, model):
     assert "cut off" in ask(app, OPENED).notices[0]
 
 
-def test_a_redo_replaces_its_turn_only_if_it_works(app, owner, model):
-    model.reply("First [1].")
-    thread = ask(app, OPENED).thread_id
-    [first] = app.chat.thread(owner, thread).turns
-
-    def redo(**script):
-        model.reply(**script)
-        ask(app, OPENED, thread_id=thread, replaces=first.id)
-        return [turn.answer.text for turn in app.chat.thread(owner, thread).turns]
-
-    assert redo(text="no", status=401) == ["First [1].", ""]
-    assert redo(text="Second [1].") == ["Second [1]."]
-
-
 def test_follow_ups_come_from_the_model_on_request(app, model):
     model.reply("It opened in 1932 [1].")
     model.reply("Here you are:\n1. Who designed the bridge?\n2. How long is its span?")

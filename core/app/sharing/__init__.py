@@ -44,8 +44,8 @@ class Sharing:
         return [self._link(share, origin) for share in sharing.listing(self._db, user.id)]
 
     def update(self, user: User, link_id: str, origin: str = LOCAL_ORIGIN) -> Link:
-        """Let a thread's link show the turns that were added since. Its address stays."""
-        sharing.take_in_later_turns(self._db, sharing.owned(self._db, user.id, link_id))
+        """Let a link show its thread or turn as it stands now. Its address stays."""
+        sharing.bring_up_to_date(self._db, sharing.owned(self._db, user.id, link_id))
         return self._link(sharing.owned(self._db, user.id, link_id), origin)
 
     def revoke(self, user: User, link_id: str) -> None:

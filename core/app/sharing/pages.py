@@ -23,8 +23,8 @@ def shared_paper(db: Database, share: Share) -> Paper:
     thread = threads.find(db, share.owner_id, share.thread_id or "")
     turns = [
         turn.model_copy(update={"answer": public_answer(turn.answer)})
-        for turn in (thread.turns if thread else [])
-        if turn.id in share.turn_ids and turn.answer.status != "failed"
+        for turn in threads.turns_by_id(db, share.owner_id, share.turn_ids)
+        if turn.answer.status != "failed"
     ]
     if not thread or not turns:
         raise sharing.missing()
@@ -34,7 +34,8 @@ def shared_paper(db: Database, share: Share) -> Paper:
         return replace(paper, byline=_byline(turns[-1].created_at, written=False))
     title = turns[0].question if share.turn_id else title_of(thread, turns)
     if title == turns[0].question and len(turns) > 1:
-        title = f"{thread.title} ({counted(len(turns), 'question')})"
+        # The thread's own title may come from a question that was edited since.
+        title = f"{threads.title_for(title)} ({counted(len(turns), 'question')})"
     paper = paper_of(title, turns)
     written = any(turn.answer.mode == "model" for turn in turns)
     return replace(paper, byline=_byline(turns[-1].created_at, written=written))

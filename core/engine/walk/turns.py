@@ -55,9 +55,10 @@ class TurnKind(JobKind[Asked]):
         answer = self._completed(answer, question, turn_id, time.monotonic() - began)
         with self._db.transaction() as connection:
             open_thread(connection)
+            told = _as_told(connection, question, answer)
             _add_turn(connection, owner_id, turn_id, question, answer)
-        emit(Finished(**dict(answer)))
-        return answer
+        emit(Finished(**dict(told)))
+        return told
 
     def run(self, job: Job, steps: DurableSteps) -> None:
         try:
@@ -124,10 +125,12 @@ class TurnKind(JobKind[Asked]):
 
     def _finish(self, job: Job, answer: Answer) -> None:
         question, seconds = self.given(job), (datetime.now(UTC) - job.created_at).total_seconds()
-        last = Finished(**dict(self._completed(answer, question, job.id, max(0.0, seconds))))
+        answer = self._completed(answer, question, job.id, max(0.0, seconds))
         with self._db.transaction() as connection:
-            if threads.hold(connection, last.thread_id) and jobs.end(connection, job.id, last):
-                _add_turn(connection, job.owner_id, job.id, question, last)
+            if threads.hold(connection, answer.thread_id):
+                last = Finished(**dict(_as_told(connection, question, answer)))
+                if jobs.end(connection, job.id, last):
+                    _add_turn(connection, job.owner_id, job.id, question, answer)
         events.announce(job.id)
 
     def _completed(self, answer: Answer, question: Asked, turn_id: str, seconds: float) -> Answer:
@@ -146,6 +149,14 @@ class TurnKind(JobKind[Asked]):
 
     def _usage(self, turn_id: str) -> Usage:
         return total_usage(jobs.calls_of(self._db, turn_id))
+
+
+def _as_told(connection: Connection, question: Question, answer: Answer) -> Answer:
+    """The notice is not saved, since the user may yet choose this version."""
+    if not question.replaces or threads.gives_way(connection, question.replaces, answer):
+        return answer
+    words = f"The earlier {answer.kind} stays in the thread. This one is kept as a version of it."
+    return updated(answer, [Notice("not_replaced", words)])
 
 
 def _add_turn(
