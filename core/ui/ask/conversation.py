@@ -1,11 +1,13 @@
 """A thread's turns, and the answer that is being written. Jobs do the work; this only watches."""
 
+from functools import partial
+
 import streamlit as st
 from markupsafe import Markup
 
 from core.app import running_app
 from core.evals.evaluation import Evaluation
-from core.types import Question, ResearchQuestion, RunningTurn, Thread, Turn, User
+from core.types import Draft, Question, ResearchQuestion, RunningTurn, Thread, Turn, User
 from core.ui.answer.marks import asked_review, render_verdicts, review_relay
 from core.ui.answer.prose import render_prose
 from core.ui.answer.sources import render_cards, render_searches, render_tiles
@@ -17,17 +19,15 @@ from core.ui.answer.turn import (
     render_suggestions,
 )
 from core.ui.ask.asking import send
-from core.ui.ask.threads import find_thread, go_to
+from core.ui.ask.threads import go_to
 from core.ui.ask.trail import render_cost, render_trail
 from core.ui.exports import turn_exports
 from core.ui.sharing import share_turn
+from core.ui.shell.following import follow_job
 from core.ui.shell.markup import icon, tag
 from core.ui.shell.navigation import EXPLAIN
 from core.ui.shell.session import require_user
 from core.ui.shell.widgets import clickable, errors_shown, notice, show, working
-
-# Any faster, and the page takes the processor from a model on the same machine.
-_POLL_SECONDS = 0.3
 
 
 def conversation(user: User, thread: Thread, options: Question) -> None:
@@ -42,7 +42,7 @@ def conversation(user: User, thread: Thread, options: Question) -> None:
             _turn(user, thread, turn, options, later=len(turns) - position, can_test=can_test)
     if thread.running:
         with st.container(key=f"turn-{thread.running.job_id}"):
-            _running_turn(thread.id, thread.running)
+            follow_job(thread.running.job_id, partial(_running_turn, user, thread.running))
 
 
 def _standing_turns(thread: Thread) -> list[Turn]:
@@ -148,32 +148,27 @@ def _ask_again(question: Question, later: int) -> None:
             send(user, question.model_copy(update={"text": text}))
 
 
-@st.fragment(run_every=_POLL_SECONDS)
-def _running_turn(thread_id: str, running: RunningTurn) -> None:
-    user, chat = require_user(), running_app().chat
-    with errors_shown():
-        thread = find_thread(user, thread_id)
-        if thread is None or thread.running != running:
-            st.rerun()
-        draft = chat.draft(user, running.job_id)
-        job_id, is_report = running.job_id, running.kind == "research"
-        question = render_question(running.question, latest=job_id)
-        tiles = render_tiles(job_id, draft.sources)
-        # Apart from the text, so that the tiles stay in place and clickable while it grows.
-        if is_report:
-            # A report grows past the window, so the way to cancel it stays above.
-            show(question)
-            _status(user, job_id, draft.status, "Cancel")
-            show(render_trail(draft.plan, draft.steps, live=not draft.text), tiles)
-        else:
-            show(question, render_searches(draft.searches), tiles)
-        text = draft.text and render_prose(job_id, draft.text, draft.sources, draft.claims)
-        verdicts = render_verdicts(draft.claims, draft.sources, can_review=False)
-        show(tag("div", "sb-draft" + " sb-paper" * is_report, text, aria_busy="true"))
-        # Apart too, or all that the model reads would be sent again with each new word.
-        show(render_cards(job_id, draft.sources, draft.claims, verdicts))
-        if not is_report:
-            _status(user, job_id, draft.status, "Stop")
+def _running_turn(user: User, running: RunningTurn, draft: Draft) -> None:
+    job_id, is_report = running.job_id, running.kind == "research"
+    question = render_question(running.question, latest=job_id)
+    if running.replaces:
+        question += tag("p", "sb-muted", "The earlier version stays unless this one is finished.")
+    tiles = render_tiles(job_id, draft.sources)
+    # Apart from the text, so that the tiles stay in place and clickable while it grows.
+    if is_report:
+        # A report grows past the window, so the way to cancel it stays above.
+        show(question)
+        _status(user, job_id, draft.status, "Cancel")
+        show(render_trail(draft.plan, draft.steps, live=not draft.text), tiles)
+    else:
+        show(question, render_searches(draft.searches), tiles)
+    text = draft.text and render_prose(job_id, draft.text, draft.sources, draft.claims)
+    verdicts = render_verdicts(draft.claims, draft.sources, can_review=False)
+    show(tag("div", "sb-draft" + " sb-paper" * is_report, text, aria_busy="true"))
+    # Apart too, or all that the model reads would be sent again with each new word.
+    show(render_cards(job_id, draft.sources, draft.claims, verdicts))
+    if not is_report:
+        _status(user, job_id, draft.status, "Stop")
 
 
 def _status(user: User, job_id: str, status: str, stop: str) -> None:
