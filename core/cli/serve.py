@@ -82,8 +82,7 @@ def _run(app: App, listener: socket.socket, announce: Callable[[], None]) -> Non
 
     from core.api import Guard, create_api, routes_to
     from core.app import set_running_app
-    from core.cli.serve_stopping import OrderlyServer
-    from core.ui.server import create_site
+    from core.ui.server import OrderlyServer, create_site
 
     set_running_app(app)
     host, port = listener.getsockname()[:2]

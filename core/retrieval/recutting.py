@@ -1,4 +1,4 @@
-"""Cuts a stored document into passages of another size, without reading its file again.
+"""A stored document's blocks, whole tables and passages of another size, without its file.
 
 That file may be gone, need a password or take minutes of OCR. The stored text has a block on each
 line, and the old passages say under which heading, page and scale each part of it stands, and which
@@ -6,13 +6,14 @@ lines are table rows.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby, pairwise
 
 from core.documents import Block, Document, split_passages
 from core.documents.document import Kind
 from core.tables import Table, TableRow
-from core.types import Passage
+from core.types import Passage, Scale
+from core.types.library import StatedScale, WholeRow, WholeTable
 
 # Headings with nothing under them join the section that follows.
 _MOST_OPENING_HEADINGS = 8
@@ -44,6 +45,38 @@ class _Row:
 
 def recut(text: str, passages: Sequence[Passage], size: int, overlap: int) -> list[Passage]:
     return split_passages(Document(blocks=blocks_of(text, passages)), size, overlap)
+
+
+def tables_of(text: str, passages: Sequence[Passage]) -> list[WholeTable]:
+    tables: dict[int, WholeTable] = {}
+    for block in blocks_of(text, passages):
+        if (table := block.table) is None:
+            continue
+        if table.number not in tables:
+            tables[table.number] = WholeTable(
+                number=table.number,
+                page=block.page,
+                heading=" > ".join(block.heading),
+                caption=table.caption,
+                header=table.header,
+                columns=table.columns,
+                notes=table.notes,
+                scale=block.scale,
+            )
+        row = WholeRow(block.cells or (block.text,), block.page, block.section, not block.cells)
+        tables[table.number].rows.append(row)
+    return list(tables.values())
+
+
+def scales_of(passages: Sequence[Passage]) -> list[StatedScale]:
+    governed: dict[Scale, set[int | None]] = {}
+    for passage in passages:
+        if passage.scale:
+            governed.setdefault(passage.scale, set()).add(passage.page)
+    return [
+        StatedScale(**asdict(scale), pages=sorted(filter(None, pages)))
+        for scale, pages in governed.items()
+    ]
 
 
 def blocks_of(text: str, passages: Sequence[Passage]) -> list[Block]:

@@ -1,8 +1,10 @@
 """The one retriever: keyword and vector search, fused, over a collection or over web pages."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
+
+import numpy as np
 
 from core.config import Settings
 from core.encoders import Embedder, embedder
@@ -10,7 +12,6 @@ from core.encoders.runtime import Floats
 from core.encoders.traffic import traffic
 from core.errors import SourcebookError
 from core.retrieval.cache import IndexCache
-from core.retrieval.fusion import fuse, fuse_ranks, scaled
 from core.retrieval.keywords import KeywordIndex, table_names
 from core.retrieval.naming import Group
 from core.retrieval.terms import language_of, query_terms, terms
@@ -24,6 +25,8 @@ from core.types.evaluation import SearchMethod
 
 logger = logging.getLogger(__name__)
 
+KEYWORD_WEIGHT = 0.4
+_RANK_OFFSET = 60
 _CANDIDATES = 100
 # A search of more documents than this is about none of them in particular.
 _MOST_PUT_FIRST = 10
@@ -147,6 +150,50 @@ def _ranking(
     if not cosine:
         return scaled(keyword)
     return fuse_ranks(keyword, dict(islice(scaled(cosine).items(), depth)))
+
+
+def _standard(scores: list[float]) -> Floats:
+    values = np.array(scores, dtype=np.float32)
+    standard: Floats = (values - values.mean()) / (values.std() + 1e-6)
+    return standard
+
+
+def fuse(
+    keyword: Mapping[int, float], cosine: Mapping[int, float], unlisted: float = 0.0
+) -> dict[int, float]:
+    """Scores by passage, best first, from 1 for the best candidate to 0 for the worst.
+
+    Z-scores, unlike ranks, keep how far ahead a passage is. `unlisted` is the keyword score of a
+    passage that is not in `keyword`. One still waiting for its vector is judged by keywords alone.
+    """
+    keys = sorted(keyword.keys() | cosine.keys())
+    if not keys:
+        return {}
+    by_keyword = _standard([keyword.get(key, unlisted) for key in keys])
+    by_vector = by_keyword.copy()
+    if cosine:
+        by_vector[[key in cosine for key in keys]] = _standard([cosine[k] for k in sorted(cosine)])
+    fused = KEYWORD_WEIGHT * by_keyword + (1 - KEYWORD_WEIGHT) * by_vector
+    return scaled(dict(zip(keys, fused.tolist(), strict=True)))
+
+
+def fuse_ranks(*lists: Mapping[int, float]) -> dict[int, float]:
+    """Reciprocal rank fusion, on the scale of `fuse`."""
+    fused: dict[int, float] = {}
+    for scores in lists:
+        for rank, key in enumerate(scaled(scores), 1):
+            fused[key] = fused.get(key, 0) + 1 / (_RANK_OFFSET + rank)
+    return scaled(fused)
+
+
+def scaled(scores: Mapping[int, float]) -> dict[int, float]:
+    """Best first, from 1 for the best to 0 for the worst."""
+    keys = sorted(scores, key=lambda key: (-scores[key], key))
+    if not keys:
+        return {}
+    best = scores[keys[0]]
+    spread = max(best - scores[keys[-1]], 1e-6)
+    return {key: 1 - (best - scores[key]) / spread for key in keys}
 
 
 def rank_pages(query: str, pages: Sequence[Sequence[Hit]], encoder: Embedder, k: int) -> list[Hit]:

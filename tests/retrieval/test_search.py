@@ -4,7 +4,7 @@ from itertools import product
 from pathlib import Path
 
 from core.retrieval import cache, embedding
-from core.retrieval.fusion import fuse
+from core.retrieval.search import fuse
 from tests.library import BRIDGE, ask, found, stock, write
 from tests.servers.sourcebook import run_command
 

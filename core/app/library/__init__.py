@@ -116,7 +116,7 @@ class Library(Uploads):
     def as_read(
         self, user: User, name: str, collection: str = DEFAULT_COLLECTION
     ) -> DocumentAsRead:
-        from core.retrieval.structure import scales_of, tables_of
+        from core.retrieval.recutting import scales_of, tables_of
 
         info = self.document(user, name, collection)
         text, parts = documents.text(self._db, info.id), passages.of_document(self._db, info.id)
