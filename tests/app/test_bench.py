@@ -6,7 +6,7 @@ import os
 import pytest
 
 from core.errors import BadInput
-from core.evals.bench import bench
+from core.evals.bench import bench, scale, search
 from core.evals.bench.reach import measure as measure_reach
 from core.evals.bench.run import Run
 from core.evals.datasets import write_rows
@@ -100,3 +100,22 @@ def test_answers_with_no_model_on_a_sample(shared):
     assert figures["right"] >= 0.85
     assert figures["left_out_declined"] >= 0.95
     assert figures["longest_answer"] <= 450
+
+
+@pytest.mark.real_models
+def test_indexing_is_measured_from_drop_to_ready_and_for_a_revised_pdf(tmp_path, monkeypatch):
+    monkeypatch.setattr(search, "has_peer", lambda: False)
+    write(tmp_path / "library", {"bridge.md": BRIDGE})
+    text = " ".join(f"Boat number {n} moors at the old pier." for n in range(200))
+    (tmp_path / "library/boats.pdf").write_bytes(scale.pdf_of(text, 3))
+    question = {"question": "When did the Aldmoor Bridge open?"}
+    cases = [question | {"evidence": [{"document": name}]} for name in ("bridge.md", "absent.md")]
+    write_rows(tmp_path / "questions.jsonl", cases)
+    figures = run("indexing", tmp_path)
+    assert (figures["questions"], figures["reach"], figures["revised_pages"]) == (1, 1, 3)
+    assert figures["peak_memory_mb"] > 50
+
+
+def test_start_names_a_folder_that_is_no_checkout(tmp_path):
+    with pytest.raises(BadInput, match=r"no run\.py"):
+        bench("start", None, None, os.environ, no_progress, against=tmp_path)
