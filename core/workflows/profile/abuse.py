@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from core.config import Settings
 from core.engine.walk.small_talk import small_talk_reply
 from core.store.database import Database
-from core.store.profile_requests import counter
+from core.store.profile import counter
 from core.text.hashing import digest
 from core.types.profile import Defense, Layer, ProfileReply, TooManyRequests
 from core.workflows.profile.contents import Snapshot

@@ -18,12 +18,12 @@ from core.types.profile import LONGEST_QUESTION, Pair, ProfileReply
 from core.workflows.profile.curated import Candidate, Match, best_match
 from core.workflows.profile.default_path import reply_of
 from core.workflows.profile.grounded import from_facts, from_passages
+from core.workflows.profile.headings import Section
 from core.workflows.profile.models import Driver
 from core.workflows.profile.pairs import read_pairs
 from core.workflows.profile.persona import Persona
 from core.workflows.profile.statements import Statement
 from core.workflows.profile.tools import Tools, prompt
-from core.workflows.profile.topics import Topic
 from core.workflows.profile.vouching import vouched
 from core.workflows.profile.xai_collections import chosen_collection
 
@@ -33,7 +33,7 @@ _MOST_TOOL_CALLS = 2 * MOST_STEPS + 1
 _RESULTS = 5
 _SEARCH = "profileSearch"
 # For each tool: what it finds, and the local sections that hold it.
-_TOOLS: dict[str, tuple[str, tuple[Topic, ...]]] = {
+_TOOLS: dict[str, tuple[str, tuple[Section, ...]]] = {
     _SEARCH: ("anything in the profile", ()),
     "workExperience": ("jobs, employers and achievements", ("experience", "achievements")),
     "skills": ("skills, technologies and languages", ("skills", "languages", "certifications")),
@@ -97,7 +97,7 @@ def _look_up(name: str, question: str, tools: Tools, arguments: Lookup) -> ToolR
         query = f"{subject}: {query}" if topics else query
         return ToolResult(hits=collection.search(query, _RESULTS))
     hits = tools.passages(query)
-    parts = (part for part in tools.profile.facts.parts if part.topic in topics)
+    parts = (part for part in tools.profile.facts.parts if part.section in topics)
     within = {passage.text for part in parts for passage in part.passages}
     return ToolResult(hits=([hit for hit in hits if hit.text in within] or hits)[:_RESULTS])
 

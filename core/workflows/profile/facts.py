@@ -10,9 +10,8 @@ from pathlib import PurePosixPath
 from core.documents import Block, Document, split_passages
 from core.types import Hit
 from core.types.profile import ProfileText
-from core.workflows.profile.dates import Period, period_in
+from core.workflows.profile.headings import Period, Section, period_in, section_of
 from core.workflows.profile.outline import blocks_of, person_name
-from core.workflows.profile.topics import Topic, topic_of
 
 _PASSAGE_SIZE = 900
 _CV_FILE = re.compile(r"cv|r[ée]sum[ée]|profile|about|bio", re.IGNORECASE)
@@ -27,7 +26,7 @@ _ENOUGH_TO_FIND = 60
 class Part:
     """The lines under one heading. `title` is that of a job, degree or project; else empty."""
 
-    topic: Topic
+    section: Section
     title: str
     lines: tuple[str, ...]
     passages: tuple[Hit, ...]
@@ -54,13 +53,13 @@ class Part:
 
 def parts_of(text: ProfileText) -> list[Part]:
     blocks = blocks_of(text.text)
-    by_file = topic_of(re.sub(r"[-_]", " ", PurePosixPath(text.name).stem))
+    by_file = section_of(re.sub(r"[-_]", " ", PurePosixPath(text.name).stem))
     groups = [(path, list(run)) for path, run in groupby(blocks, lambda block: block.heading)]
     parts = []
     for (path, run), (following, _) in pairwise([*groups, ((), [])]):
         lines = tuple(block.text for block in run if block.kind != "heading")
-        at = next((index for index, name in enumerate(path) if topic_of(name)), -1)
-        topic = (topic_of(path[at]) if at >= 0 else by_file) or "other"
+        at = next((index for index, name in enumerate(path) if section_of(name)), -1)
+        topic = (section_of(path[at]) if at >= 0 else by_file) or "other"
         title = ", ".join(path[at + 1 :]) if topic != "other" else ""
         has_parts = following[: len(path)] == path
         is_name = not path and " " in person_name(run[0].text)
@@ -94,15 +93,15 @@ class Facts:
                 self.name = introduced[1] or introduced[2]
             self.header = next((part for part in self._cv_parts if not part.heading), None)
 
-    def about(self, topic: Topic) -> list[Part]:
+    def about(self, topic: Section) -> list[Part]:
         """The CV's word on jobs, degrees and skills is the whole of it. Notes add to the rest."""
-        own = [part for part in self._cv_parts if part.topic == topic and part is not self.header]
+        own = [part for part in self._cv_parts if part.section == topic and part is not self.header]
         if own and topic in ("experience", "education", "skills", "introduction"):
             return own
-        others = (part for part in self.parts if part.topic == topic and part is not self.header)
+        others = (part for part in self.parts if part.section == topic and part is not self.header)
         return list(dict.fromkeys([*own, *others]))
 
-    def entries(self, topic: Topic) -> list[Part]:
+    def entries(self, topic: Section) -> list[Part]:
         """Latest first, where all have dates."""
         entries = [part for part in self.about(topic) if part.title]
         if all(part.period for part in entries):
@@ -132,6 +131,6 @@ class Facts:
 
 
 def _likeness_to_a_cv(text: ProfileText, parts: list[Part]) -> int:
-    topics = {part.topic for part in parts}
+    topics = {part.section for part in parts}
     main = topics & {"experience", "education", "skills", "contact", "introduction"}
     return len(main) + 2 * bool(_CV_FILE.search(PurePosixPath(text.name).stem))

@@ -12,11 +12,11 @@ from core.types import Hit
 from core.workflows.profile import statements as say
 from core.workflows.profile.contents import Snapshot
 from core.workflows.profile.curated import Match, best_match
+from core.workflows.profile.headings import section_of
 from core.workflows.profile.lookup import look_up
 from core.workflows.profile.statements import Statement
 from core.workflows.profile.templates import TEMPLATES, templates_for
 from core.workflows.profile.tools import Tools
-from core.workflows.profile.topics import topic_of
 from core.workflows.profile.wording import asks_a_wish, keywords, without_preamble
 
 RERANKED = 6
@@ -60,7 +60,9 @@ def from_facts(question: str, hits: Sequence[Hit], tools: Tools) -> Statement | 
     if finding := look_up(question, facts):
         return finding.statement
     if asks_a_wish(question):
-        past = {hit.text for part in facts.parts if part.topic in _RECORDS for hit in part.passages}
+        past = {
+            hit.text for part in facts.parts if part.section in _RECORDS for hit in part.passages
+        }
         hits = [hit for hit in hits if hit.text not in past]
     return from_passages(question, hits, tools)
 
@@ -79,7 +81,7 @@ def from_passages(question: str, hits: Sequence[Hit], tools: Tools) -> Statement
 
 def _without_the_place(question: str, hits: Sequence[Hit]) -> str:
     """Once "at Acme" has chosen the passages, it would make every line of theirs seem to answer."""
-    if any(topic_of(hit.heading.partition(" > ")[0]) != "experience" for hit in hits):
+    if any(section_of(hit.heading.partition(" > ")[0]) != "experience" for hit in hits):
         return question
     for found in _AT_A_NAME.finditer(question):
         if all(found[1].strip() in hit.heading for hit in hits):

@@ -98,7 +98,7 @@ def look_up(question: str, facts: Facts) -> Finding | None:
     """None if the question is not of a kind that words alone can settle."""
     for asks, says in _PERSONAL.items():
         if re.search(rf"(?i)\b(?:{asks})\b", question):
-            own = [part for part in facts.parts if part.topic not in ("experience", "projects")]
+            own = [part for part in facts.parts if part.section not in ("experience", "projects")]
             return Finding(say.saying(own, f"(?i){says}"))
     subject = [stem for stem in keywords(question) if stem not in _ASKING]
     if re.search(r"(?i)\bwhy\b", question) or asks_a_wish(question) or not subject:
@@ -148,7 +148,7 @@ def _entry(question: str, subject: list[str], facts: Facts) -> Statement | None:
         words -= set(keywords("degree earn subject"))
     named = [part for part in facts.parts if words and words <= _stems(part.title)]
     if re.search(r"(?i)\bskills\b", question):
-        named = [part for part in named if part.topic == "skills"]
+        named = [part for part in named if part.section == "skills"]
     if step and named and named[0] in jobs:
         at = jobs.index(named[0]) + (-1 if step[1].lower() == "after" else 1)
         return say.in_full(jobs[at]) if 0 <= at < len(jobs) else None
@@ -166,7 +166,7 @@ def _mentions(subject: Sequence[str], facts: Facts) -> list[tuple[Part, str]]:
         if wanted <= _stems(text) | _stems(part.heading)
         and (wanted & _stems(text) or wanted <= _stems(part.heading.split(" > ")[-1]))
         # As a pastime, running is not managing.
-        and (part.topic != "interests" or wanted.intersection(keywords(f"{part.heading} {text}")))
+        and (part.section != "interests" or wanted.intersection(keywords(f"{part.heading} {text}")))
     ]
 
 
@@ -193,7 +193,7 @@ def _knowledge(things: list[str], facts: Facts, *, asks_level: bool) -> Finding 
             found = [each for each in found if re.search(rf"{as_a_name}(?![\w&-])", each[1])]
         items = [(part, item) for part, text in found if (item := _item(part, text, stems))]
         for part, item in items[:1]:
-            kind = "skills" if part.topic == "skills" else "languages"
+            kind = "skills" if part.section == "skills" else "languages"
             lead = "My" if asks_level else "Yes, my"
             said.append(Statement(f"{lead} {kind} include {item}.", part.holding([item])))
         others = [(part, text) for part, text in found if not _item(part, text, stems)]
@@ -208,7 +208,7 @@ def _knowledge(things: list[str], facts: Facts, *, asks_level: bool) -> Finding 
 
 def _item(part: Part, text: str, stems: list[str]) -> str | None:
     label, _, values = text.rpartition(": ")
-    if part.topic not in ("skills", "languages") or re.search(r"(?i)\b(?:no|not|learn)", label):
+    if part.section not in ("skills", "languages") or re.search(r"(?i)\b(?:no|not|learn)", label):
         return None
     items = (item.strip(" .") for item in re.split(r"[,;•·|](?![^()]*\))", values))
     wanted = _with_alike(frozenset(stems))

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from core.documents import Block, Document
-from core.workflows.profile.dates import PERIOD
-from core.workflows.profile.topics import Topic, topic_of
+from core.workflows.profile.headings import PERIOD, Section, section_of
 
 REFEREES_LEFT_OUT = "The references were left out, since visitors would be shown them."
 
@@ -28,16 +27,16 @@ _MOST_HEADER_LINES = 4
 
 
 @dataclass
-class _Section:
+class _Run:
     title: str
-    topic: Topic | None
+    kind: Section | None
     blocks: list[Block] = field(default_factory=list)
 
 
 def as_markdown(document: Document) -> str:
     """What is left out is added to the document's notices."""
     blocks = [line for block in document.blocks for line in _lines(block)]
-    found = {topic_of(block.text) for block in blocks}
+    found = {section_of(block.text) for block in blocks}
     is_cv = len(found & {"experience", "education", "skills"}) >= 2
     lines = _cv(blocks, document.notices) if is_cv else [_as_written(block) for block in blocks]
     return "\n\n".join(lines)
@@ -51,7 +50,7 @@ def blocks_of(markdown: str) -> list[Block]:
         if heading := re.fullmatch(r"(#{1,6}) (.+)", line):
             level = len(heading[1])
             path = [above for above in path if above[0] < level]
-            path += [(level, heading[2])] if level > 1 or topic_of(heading[2]) else []
+            path += [(level, heading[2])] if level > 1 or section_of(heading[2]) else []
             blocks.append(Block(heading[2], None, tuple(name for _, name in path), "heading"))
         else:
             blocks.append(Block(line.removeprefix("\\"), None, tuple(name for _, name in path)))
@@ -63,7 +62,7 @@ def person_name(text: str) -> str:
     name = re.split(r"[,|·•(:]| [-–—] ", _CV_WORDS.sub("", text).strip(" -–—:|"))[0].strip()
     parts = name.split()
     fits = all(_NAME_PART.fullmatch(p) and (not p[0].islower() or p in _PARTICLES) for p in parts)
-    if not fits or not 1 <= len(parts) <= 5 or topic_of(name):
+    if not fits or not 1 <= len(parts) <= 5 or section_of(name):
         return ""
     return name.title() if name.isupper() else name
 
@@ -91,29 +90,29 @@ def _cv(blocks: list[Block], notices: list[str]) -> list[str]:
         rest = written.strip(" -–—:|")[len(name) :].strip(" ,|·•:-–—")
         # A side column comes before the name in reading order, and belongs after the rest.
         before = [block for block in blocks[:at] if _CV_WORDS.sub("", block.text).strip()]
-        is_column = bool(before and topic_of(before[0].text))
+        is_column = bool(before and section_of(before[0].text))
         after = blocks[at + 1 :]
         blocks = [Block(rest)] * (len(rest) > 4) + (after + before if is_column else before + after)
         lines.append(f"# {name}")
-    for section in _sections(blocks):
-        if section.topic == "references":
+    for run in _sections(blocks):
+        if run.kind == "references":
             notices.append(REFEREES_LEFT_OUT)
             continue
-        title = section.title.rstrip(":")
+        title = run.title.rstrip(":")
         lines += [f"## {title.capitalize() if title.isupper() else title}"] if title else []
-        if section.topic in _WITH_ENTRIES:
-            lines += _entries(section.blocks)
+        if run.kind in _WITH_ENTRIES:
+            lines += _entries(run.blocks)
         else:
             lines += [
                 f"### {block.text}" if title and block.kind == "heading" else _plain(block)
-                for block in section.blocks
+                for block in run.blocks
             ]
     return lines
 
 
 def _name_position(blocks: list[Block]) -> int | None:
     for index, block in enumerate(blocks[:3]):
-        if topic_of(block.text):
+        if section_of(block.text):
             break
         if person_name(block.text):
             return index
@@ -121,37 +120,39 @@ def _name_position(blocks: list[Block]) -> int | None:
     return next((index for index in tops if " " in person_name(blocks[index].text)), None)
 
 
-def _sections(blocks: list[Block]) -> list[_Section]:
-    marked = [block for block in blocks if block.kind == "heading" and topic_of(block.text)]
-    sections = [_Section("", None)]
+def _sections(blocks: list[Block]) -> list[_Run]:
+    marked = [block for block in blocks if block.kind == "heading" and section_of(block.text)]
+    sections = [_Run("", None)]
     opener: Block | None = None
     for index, block in enumerate(blocks):
-        current, topic = sections[-1], topic_of(block.text)
+        current, kind = sections[-1], section_of(block.text)
         label, _, values = block.text.partition(": ")
         if _opens_section(block, opener, blocks[index : index + 3], len(marked) >= 2, current):
-            sections.append(_Section(block.text, topic))
+            sections.append(_Run(block.text, kind))
             opener = block
-        elif values and topic_of(label) and _may_hold_labelled_sections(current, topic_of(label)):
-            sections += [_Section(label, topic_of(label), [Block(values)])]
+        elif (
+            values and section_of(label) and _may_hold_labelled_sections(current, section_of(label))
+        ):
+            sections += [_Run(label, section_of(label), [Block(values)])]
         else:
             current.blocks.append(block)
     return sections
 
 
-def _may_hold_labelled_sections(section: _Section, topic: Topic | None) -> bool:
+def _may_hold_labelled_sections(run: _Run, kind: Section | None) -> bool:
     """Under a job, "Tools: …" belongs to the job. Elsewhere, "Hobbies: …" is a section."""
-    return section.topic not in (None, topic, "skills", "projects", "contact", *_WITH_ENTRIES)
+    return run.kind not in (None, kind, "skills", "projects", "contact", *_WITH_ENTRIES)
 
 
 def _opens_section(
-    block: Block, opener: Block | None, nearby: list[Block], has_headings: bool, current: _Section
+    block: Block, opener: Block | None, nearby: list[Block], has_headings: bool, current: _Run
 ) -> bool:
     is_heading = block.kind == "heading"
     under_heading = opener is not None and opener.kind == "heading"
     is_below = opener is not None and under_heading and len(block.heading) > len(opener.heading)
-    if topic_of(block.text):
+    if section_of(block.text):
         if is_heading:
-            return not is_below or current.topic is None or block.text.isupper()
+            return not is_below or current.kind is None or block.text.isupper()
         in_capitals = opener is not None and opener.text.isupper()
         is_label = block.text.endswith(":") and opener is not None and opener.text[-1] != ":"
         return block.text.isupper() or not (has_headings or in_capitals or is_label)
@@ -160,7 +161,7 @@ def _opens_section(
     # In a PDF, a bold job title can be as large as the section's heading.
     if opener.text.isupper() and not block.text.isupper():
         return False
-    return current.topic not in _WITH_ENTRIES or not any(PERIOD.search(b.text) for b in nearby)
+    return current.kind not in _WITH_ENTRIES or not any(PERIOD.search(b.text) for b in nearby)
 
 
 def _entries(blocks: list[Block]) -> list[str]:

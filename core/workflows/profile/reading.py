@@ -14,11 +14,10 @@ from core.documents.readers.text import decode
 from core.errors import Unreadable
 from core.types import Skipped
 from core.types.profile import Pair
-from core.workflows.profile.dates import PERIOD
+from core.workflows.profile.headings import PERIOD, section_of
 from core.workflows.profile.json_resume import is_resume, resume_markdown, unread_sections
 from core.workflows.profile.outline import as_markdown
 from core.workflows.profile.pairs import is_pairs_file, read_pairs
-from core.workflows.profile.topics import topic_of
 
 LONGEST_TEXT = 200_000
 
@@ -124,4 +123,4 @@ def _with_address(link: re.Match[str]) -> str:
 
 def _stands_alone(line: str) -> bool:
     is_header = any(found["end"] or found["now"] for found in PERIOD.finditer(line))
-    return bool(_OWN_LINE.match(line) or _BULLET.match(line) or topic_of(line) or is_header)
+    return bool(_OWN_LINE.match(line) or _BULLET.match(line) or section_of(line) or is_header)

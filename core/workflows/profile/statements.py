@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from core.text.sentences import sentence_spans
 from core.types import Hit
 from core.workflows.profile.facts import Facts, Part
-from core.workflows.profile.topics import Topic
+from core.workflows.profile.headings import Section
 from core.workflows.profile.wording import listed
 
 _MOST_LINES = 12
@@ -113,7 +113,7 @@ def saying(parts: Iterable[Part], pattern: str | re.Pattern[str]) -> Statement |
     return next(found, None)
 
 
-def section(facts: Facts, topic: Topic, lead: str) -> Statement | None:
+def section(facts: Facts, topic: Section, lead: str) -> Statement | None:
     parts = facts.entries(topic) if topic in ("experience", "education") else []
     return listing(lead, parts or facts.about(topic), with_lines=not parts)
 

@@ -11,8 +11,8 @@ from functools import cached_property, partial
 
 from core.workflows.profile import statements as say
 from core.workflows.profile.facts import Facts
+from core.workflows.profile.headings import Section
 from core.workflows.profile.statements import Statement
-from core.workflows.profile.topics import Topic
 from core.workflows.profile.wording import asks_a_wish, keywords
 
 _ANYWHERE = (
@@ -46,7 +46,7 @@ class Template:
         return self._allowed | set(keywords(" ".join(found))) if found else None
 
 
-def _section(topic: Topic, lead: str) -> Callable[[Facts], Statement | None]:
+def _section(topic: Section, lead: str) -> Callable[[Facts], Statement | None]:
     return partial(say.section, topic=topic, lead=lead)
 
 
