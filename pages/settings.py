@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.app import running_app
+from core.ui.profile.sharing import exposed_details
 from core.ui.settings.connections import render_connections
 from core.ui.settings.forms import settings_form
 from core.ui.settings.people import password_changer, user_manager
@@ -43,6 +44,8 @@ if user.is_owner:
     with tabs["Profile"]:
         st.caption("Let visitors ask about you, and answer them from your CV.")
         settings_form(user, "profile", fields)
+        if (profile := running_app().profile.overview(user)).exposed:
+            exposed_details(profile)
     with tabs["People"]:
         st.caption("Each user's threads and documents are private, also from you.")
         user_manager(user)

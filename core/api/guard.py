@@ -94,6 +94,8 @@ class Guard:
         request.state.address = visitors.address_of(request, settings.abuse_trusted_proxies)
         refusal = await self._refusal(request)
         if not settings.profile_published:
+            if refusal and path == visitors.PAGE:
+                return visitors.closed_page(settings.profile_allowed_origins)
             return refusal
         if path == visitors.ROUTE:
             cors |= visitors.cors_headers(request, settings.profile_allowed_origins)

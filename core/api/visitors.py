@@ -4,9 +4,24 @@ from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from starlette.requests import HTTPConnection
+from starlette.responses import HTMLResponse
 
 ROUTE = "/api/cv/qa"
 PAGE = "/cv"
+_CLOSED = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Not published</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<main style="font: 1rem/1.5 system-ui; max-width: 32rem; margin: 15vh auto; padding: 1rem">
+<h1>This profile is not published</h1>
+<p>Its owner has not opened it to visitors. If it is yours, sign in to try it or to publish it.</p>
+</main></html>"""
+
+
+def closed_page(origins: Sequence[str]) -> HTMLResponse:
+    """A site that embeds the profile shows this in its place."""
+    policy = f"frame-ancestors 'self' {' '.join(origins)}".strip()
+    headers = {"Content-Security-Policy": policy, "WWW-Authenticate": "Bearer"}
+    return HTMLResponse(_CLOSED, 401, headers)
 
 
 def address_of(request: HTTPConnection, proxies: Sequence[str]) -> str | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from textwrap import indent
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
@@ -38,7 +40,7 @@ def profile() -> None:
 @shared_options
 @pass_options
 def load(options: Options, folder: str | None, merge: bool, sample: bool) -> int:
-    """Load a CV, notes and curated pairs (golden-qa.md, casual-qa.md, golden-qa.jsonl).
+    """Load a CV, notes and curated pairs (Question: and Answer: lines, under any file name).
 
     DIR takes the place of the folder loaded before. A single file is added to it.
     """
@@ -49,8 +51,18 @@ def load(options: Options, folder: str | None, merge: bool, sample: bool) -> int
             report = app.profile.edit.load_sample(owner, progress)
         else:
             report = app.profile.edit.load(owner, folder, merge=merge, progress=progress)
-        if app.profile.overview(owner).texts:
-            app.profile.edit.prepare_models()
+        app.profile.edit.prepare_models()
+        if report.cvs and sys.stdin.isatty():
+            choice = click.Choice(report.cvs)
+            current = click.prompt("Which CV is current?", report.cvs[0], type=choice, err=True)
+            others = [cv for cv in app.profile.overview(owner).cvs if cv.name != current]
+            app.profile.edit.remove(owner, [cv.id for cv in others])
+            report.cvs, report.removed = [], [*report.removed, *(cv.name for cv in others)]
+        elif report.cvs:
+            note(
+                f"Which CV is current? Visitors are answered from {report.cvs[0]}, and not from "
+                f"{', '.join(report.cvs[1:])}. Choose on the Profile page, or load only one."
+            )
     readable = f"{tell(report, report.removed)} {counted(report.pairs, 'curated pair')}."
     options.report(report.model_dump(mode="json"), readable)
     return FAILED if report.skipped or report.embedding_error else 0
@@ -86,7 +98,9 @@ def _readable(reply: ProfileReply) -> str:
         for detail in reply.details
     ]
     panel = [f"\nRetrieved information ({reply.strategy}):", *rows] if rows else []
-    return "\n".join([reply.answer, *panel])
+    asked = [f"\nThat is my answer to: {reply.curated_question}"] * bool(reply.curated_question)
+    related = [f"\nYou could ask: {question}" for question in reply.suggestions or ()]
+    return "\n".join([reply.answer, *asked, *related, *panel])
 
 
 @profile.command()
@@ -101,19 +115,38 @@ def unanswered(options: Options) -> None:
 
 
 @profile.command()
-@click.option("--off", is_flag=True, help="Close them again.")
 @shared_options
 @pass_options
-def publish(options: Options, off: bool) -> None:
+def questions(options: Options) -> None:
+    """List what visitors asked, with the reply that each got, latest first."""
+    with open_app() as (app, owner):
+        asked = app.profile.questions(owner)
+    lines = (
+        f"{q.times:5,}  {q.question}\n{indent(q.answer or '(unanswered)', ' ' * 9)}" for q in asked
+    )
+    options.report([each.model_dump(mode="json") for each in asked], "\n".join(lines) or "None.")
+
+
+@profile.command()
+@click.option("--off", is_flag=True, help="Close them again.")
+@click.option("--yes", is_flag=True, help="Do not ask about the addresses and numbers.")
+@shared_options
+@pass_options
+def publish(options: Options, off: bool, yes: bool) -> None:
     """Open the visitor page (/cv) and POST /api/cv/qa to everyone."""
     with open_app() as (app, owner):
+        exposed = [] if off else app.profile.overview(owner).exposed
+        for each in exposed:
+            note(f"Visitors can get: {each.text} (in {'; '.join(each.places)})")
+        if exposed and not yes and sys.stdin.isatty():
+            click.confirm("Publish these too?", abort=True, err=True)
         app.setup.save(owner, {"PROFILE_PUBLISHED": "false" if off else "true"})
     readable = "The profile is closed to visitors." if off else "The profile is public, at /cv."
     options.report({"published": not off}, readable)
 
 
 @profile.command()
-@click.confirmation_option(prompt="Erase the profile, its pairs and its unanswered questions?")
+@click.confirmation_option(prompt="Erase the profile, its pairs and its visitors' questions?")
 @shared_options
 @pass_options
 def clear(options: Options) -> None:

@@ -10,7 +10,7 @@ from psycopg.types.json import Jsonb
 from core.store.database import Connection, Database, storable_json
 from core.store.library import collections
 from core.store.library.collections import Collection
-from core.types.profile import Unanswered
+from core.types.profile import Asked
 
 # Visitors write these rows, so their number is capped.
 MOST_ANSWERS = 2000
@@ -87,39 +87,43 @@ def forget_replies(db: Database, profile: Collection) -> None:
     db.run("delete from profile_answers where collection_id = %s", profile.id)
 
 
-def note_unanswered(db: Database, profile: Collection, key: str, question: str) -> None:
-    """When the list is full, the oldest of the questions asked least often goes."""
-    db.run(
-        """insert into profile_unanswered as earlier (collection_id, owner_id, key, question)
-        values (%s, %s, %s, %s) on conflict (collection_id, key)
-        do update set times = least(earlier.times + 1, 1000000), asked_at = now()""",
-        *(profile.id, profile.owner_id, key, question),
+def note(db: Database, profile: Collection, key: str, question: str, answer: str | None) -> None:
+    """The answered and the unanswered are capped apart. The oldest of those asked least goes."""
+    [row] = db.rows(
+        """insert into profile_unanswered as earlier
+        (collection_id, owner_id, key, question, answer) values (%s, %s, %s, %s, %s)
+        on conflict (collection_id, key) do update
+        set times = least(earlier.times + 1, 1000000), asked_at = now(), answer = excluded.answer
+        returning times""",
+        *(profile.id, profile.owner_id, key, question, answer),
     )
-    db.run(
-        """delete from profile_unanswered where id in (
-            select id from profile_unanswered where collection_id = %s
-            order by key = %s desc, times desc, asked_at desc offset %s)""",
-        *(profile.id, key, MOST_UNANSWERED),
-    )
+    if row["times"] == 1:
+        db.run(
+            """delete from profile_unanswered where id in (
+                select id from profile_unanswered where collection_id = %s and (answer is null) = %s
+                order by key = %s desc, times desc, asked_at desc offset %s)""",
+            *(profile.id, answer is None, key, MOST_UNANSWERED),
+        )
 
 
-def unanswered(db: Database, profile: Collection) -> list[Unanswered]:
+def questions(db: Database, profile: Collection) -> list[Asked]:
+    """Latest first."""
     rows = db.rows(
-        """select id, question, times, asked_at from profile_unanswered where collection_id = %s
-        order by times desc, asked_at desc""",
+        """select id, question, times, asked_at, answer from profile_unanswered
+        where collection_id = %s order by asked_at desc""",
         profile.id,
     )
-    return [Unanswered(**row) for row in rows]
+    return [Asked(**row) for row in rows]
+
+
+def set_answer(db: Database, profile: Collection, question_id: int, answer: str) -> None:
+    sql = "update profile_unanswered set answer = %s where collection_id = %s and id = %s"
+    db.run(sql, answer, profile.id, question_id)
 
 
 def dismiss(db: Database, profile: Collection, ids: list[int]) -> None:
     sql = "delete from profile_unanswered where collection_id = %s and id = any(%s::bigint[])"
     db.run(sql, profile.id, ids)
-
-
-def note_answered(db: Database, profile: Collection, keys: list[str]) -> None:
-    sql = "delete from profile_unanswered where collection_id = %s and key = any(%s)"
-    db.run(sql, profile.id, keys)
 
 
 @dataclass(frozen=True)

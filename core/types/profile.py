@@ -48,6 +48,9 @@ class ProfileReply(BaseModel):
     version: str | None = Field(None, description="The persona packet's hash, on the agent path.")
     is_golden: bool | None = None
     defense: Defense | None = None
+    curated_question: str | None = Field(None, description="What a curated answer answers.")
+    suggestions: list[str] | None = Field(None, description="Related questions that have answers.")
+    unanswered: list[str] | None = Field(None, description="Of several questions, those unknown.")
     cached: bool = Field(False, exclude=True)
 
     @property
@@ -82,11 +85,26 @@ class Unanswered(BaseModel):
     asked_at: datetime
 
 
+class Asked(Unanswered):
+    """`answer` is the latest reply, or None if the profile did not say."""
+
+    answer: str | None
+
+
+class Exposed(BaseModel):
+    """An e-mail address, phone number or street address, and the texts or pairs that hold it."""
+
+    kind: str
+    text: str
+    places: list[str]
+
+
 class LoadReport(AddReport):
     """`pairs` counts the curated pairs in the files that were read."""
 
     pairs: int = 0
     removed: list[str] = Field([], description="Files that an earlier load brought.")
+    cvs: list[str] = Field([], description="If there are several. Only the first is answered from.")
 
 
 class Welcome(BaseModel):
@@ -103,3 +121,6 @@ class Overview(Welcome):
     pairs: list[Pair]
     topics: list[str] = Field(description="The kinds of fact that were recognised.")
     published: bool
+    cvs: list[ProfileText] = Field(description="Only the first is answered from.")
+    exposed: list[Exposed]
+    withheld: list[str] = Field(description="Stored lines that hold other people's details.")

@@ -46,6 +46,7 @@ def test_the_owner_publishes_and_answers_what_a_visitor_asked_in_vain(visitor, b
         expect(owner.get_by_text("with 8 curated answers")).to_be_visible()
         assert context.request.get(f"{site.url}/cv").status == 401
         owner.get_by_role("tab", name="Publish").click()
+        expect(owner.get_by_text("odile@farrowmere.example", exact=True)).to_be_visible()
         visitor.button("Publish").click()
         expect(visitor.button("Stop publishing")).to_be_visible()
 
@@ -74,6 +75,16 @@ def test_the_owner_publishes_and_answers_what_a_visitor_asked_in_vain(visitor, b
         visitor.dialog.get_by_label("Your answer").fill(ANSWER)
         visitor.button("Save").click()
         expect(owner.get_by_text("cannot answer will appear here")).to_be_visible()
+
+        ask("Are you open to remote work from Peru?")
+        frame.locator(".sb-answer").get_by_role("button", name="open to remote work?").click()
+        expect(frame.get_by_text("My answer to “Are you open to remote work?”")).to_be_visible()
+
+        visitor.open("/profile")
+        owner.get_by_role("tab", name="Questions").click()
+        skills = owner.get_by_role("listitem").filter(has_text="What are your skills?")
+        skills.get_by_role("button", name="Wrong").click()
+        expect(skills.filter(has_text="Asked")).to_contain_text("my profile does not say")
 
         ask("Does she know Rust?")
         expect(answer).to_have_text(ANSWER)

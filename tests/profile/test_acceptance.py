@@ -10,7 +10,7 @@ from core.types.profile import CURATED, UNKNOWN
 from core.workflows.profile import workflow
 from tests.servers.models import prompt_of, tools_of
 
-OPTIONAL = {"ollamaError", "version", "isGolden", "defense"}
+OPTIONAL = {"ollamaError", "version", "isGolden", "defense", "curatedQuestion", "suggestions"}
 FERRIES = "What did you do at Skerrow Ferries?"
 TRUE = "I migrated the booking database from Oracle to PostgreSQL with no downtime."
 
@@ -44,7 +44,7 @@ def test_s2_every_suggested_question_is_answered(site):
 def test_s3_the_details_ground_the_answer(site, question):
     reply = site.ask(question)
     shown = set(re.findall(r"\w+", " ".join(detail["text"] for detail in reply["details"])))
-    framing = {"I", "m", "My", "my", "Yes", "skills", "include"}
+    framing = {"I", "m", "My", "my", "skills"}
     assert set(re.findall(r"\w+", reply["answer"])) - framing <= shown
 
 

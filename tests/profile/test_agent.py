@@ -1,5 +1,6 @@
 """The agent path and Ollama, with scripted models: these test plumbing, not quality."""
 
+import re
 import threading
 
 import pytest
@@ -99,6 +100,20 @@ def test_a_curated_pair_in_the_collection_wins(open_site, xai):
     site = open_site(**xai.xai_env(), XAI_PROFILE_COLLECTION="c1")
     assert site.ask("Does she fly a glider?")["answer"] == "Every Sunday."
     assert xai.calls == []
+
+
+def test_the_model_may_pick_a_pair_but_is_not_offered_one_about_another_name(open_site, xai):
+    site = open_site(**xai.xai_env())
+
+    def pick(call):
+        [label] = re.findall(r"(Saved answer \d)\nAsked: When can you start", prompt_of(call))
+        return label
+
+    xai.responder = pick
+    reply = site.ask("Would the spring be too early for you?")
+    assert (reply["strategy"], reply["curatedQuestion"]) == ("golden-match", "When can you start?")
+    xai.responder = lambda _: "Saved answer 1"
+    assert site.ask("Are you open to remote work from Peru?")["answer"] == UNKNOWN
 
 
 def test_local_data_can_be_asked_for_although_a_collection_is_set(open_site, xai):

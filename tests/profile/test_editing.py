@@ -9,6 +9,7 @@ from core.cli import run
 from core.errors import Conflict, Forbidden, NotFound
 from core.evals.datasets import rows_of
 from core.types import User
+from core.types.profile import UNKNOWN
 from core.workflows.profile.persona import persona_of
 
 CV = "# Ada Quill\n\nAnalyst\n\n## Skills\n\n{}\n\n## Education\n\nBA, Fenwick College, 2010"
@@ -58,6 +59,49 @@ def test_a_folder_replaces_the_last_and_keeps_what_the_owner_wrote(app, owner, o
         other.overview(User(owner.id, "guest", is_owner=False))
 
 
+def test_a_file_uploaded_again_withdraws_what_it_no_longer_holds(app, owner):
+    edit, swim = app.profile.edit, b"Q: Can you swim?\nA: Like a fish.\n"
+    edit.upload(
+        owner, [("faq.txt", swim + b"Q: Can you ski?\nA: Badly."), ("b.md", b"Q: Tea?\nA: No.")]
+    )
+    assert app.profile.ask(owner, "Can you ski?").answer == "Badly."
+    edit.upload(owner, [("faq.txt", b"\x00\x01")])
+    assert len(app.profile.overview(owner).pairs) == 3
+    [added] = edit.upload(owner, [("faq.txt", swim + b"Q: Can you fly?\nA: TODO")]).added
+    assert "Withdrawn" in added.notices[0]
+    assert app.profile.ask(owner, "Can you ski?").is_unknown
+    assert [p.question for p in app.profile.overview(owner).pairs] == ["Can you swim?", "Tea?"]
+
+
+def test_of_two_cvs_only_the_later_answers_until_the_owner_chooses(app, owner):
+    def cv(name, skill, year):
+        text = f"{CV.format(skill)}\n\n## Experience\n\n### Clerk, Acme ({year} - present)"
+        return name, text.encode()
+
+    app.profile.edit.upload(owner, [cv("new.md", "Excel", 2024)])
+    assert app.profile.edit.upload(owner, [cv("a.md", "Cobol", 2015)]).cvs == ["new.md", "a.md"]
+    assert app.profile.ask(owner, "Do you know Cobol?").is_unknown
+    app.profile.edit.remove(owner, [app.profile.overview(owner).cvs[0].id])
+    assert app.profile.ask(owner, "What are your skills?").answer == "My skills: Cobol."
+
+
+def test_the_owner_sees_each_reply_and_mends_it(app, owner):
+    profile = app.profile
+    profile.edit.save_text(owner, "cv.md", CV.format("Excel"))
+    asked = ["What are your skills?", "How soon could you start?", "Any notice to give?", "Age?"]
+    for question in asked:
+        profile.ask(owner, question)
+    profile.edit.save_pair(owner, "What is your notice period?", "A month.")
+    assert [each.question for each in profile.unanswered(owner)] == ["Age?"]
+    replies = [each.answer for each in reversed(profile.questions(owner))]
+    assert replies == ["My skills: Excel.", "A month.", "A month.", None]
+    profile.edit.mend(owner, asked[0], UNKNOWN)
+    assert profile.ask(owner, asked[0]).is_unknown and len(profile.unanswered(owner)) == 1
+    assert asked[0] not in profile.welcome(owner).suggestions
+    profile.edit.mend(owner, asked[0], "Sums.")
+    assert profile.ask(owner, "Tell me your skills").answer == "Sums."
+
+
 def test_the_commands(env, tmp_path, monkeypatch, capsys):
     for name, value in env.items():
         monkeypatch.setenv(name, value)
@@ -79,6 +123,7 @@ def test_the_commands(env, tmp_path, monkeypatch, capsys):
     assert command("ask", "Your age?")[0] == 3
     assert command("ask", " ")[0] == 2
     assert command("unanswered")[1][0][0]["times"] == 1
+    assert command("questions")[1][0][0]["answer"] is None
     assert command("publish") == (0, [{"published": True}])
     assert command("clear", "--yes")[0] == 0
     assert "no profile" in command("ask", "Can you swim?")[1][0]["answer"]

@@ -9,15 +9,12 @@ from hypothesis import strategies as st
 
 from core.config import ROOT
 from core.errors import Unreadable
-from core.types.profile import Pair, ProfileText
-from core.workflows.profile.contrast import asks_otherwise
-from core.workflows.profile.curated import _answer_spells_out
+from core.types.profile import ProfileText
 from core.workflows.profile.facts import Facts
 from core.workflows.profile.json_resume import resume_markdown
-from core.workflows.profile.lookup import look_up
+from core.workflows.profile.lookup import FACTS
 from core.workflows.profile.pairs import read_pairs
 from core.workflows.profile.reading import read_file, read_markdown
-from core.workflows.profile.templates import TEMPLATES, templates_for
 from core.workflows.profile.wording import to_second_person
 
 CVS = ROOT / "fixtures" / "profile" / "cvs"
@@ -33,83 +30,6 @@ def text_of(name):
     return read_file(name, (CVS / name).read_bytes()).text
 
 
-def said(name, question):
-    facts = facts_in(text_of(name), name)
-    question = to_second_person(question, facts.name)
-    for template in templates_for(question):
-        if statement := template.answer(facts):
-            return statement.text
-    finding = look_up(question, facts)
-    return finding.statement.text if finding and finding.statement else None
-
-
-@pytest.mark.parametrize(
-    ("name", "question", "expected"),
-    [
-        ("nurse.md", "Who is Marisol?", "I'm Marisol Quenneville-Okoro, Intensive Care Nurse."),
-        ("nurse.md", "Where is she based?", "Harrowgate Bay, Ontario"),
-        ("nurse.md", "What's her LinkedIn?", "https://linkedin.example/in/marisol"),
-        ("nurse.md", "What is Marisol's current job?", "St. Orrin's Hospital (Jan 2019 - Present)"),
-        ("nurse.md", "Does she have ECMO experience?", "Yes, my skills include ECMO."),
-        ("nurse.md", "Does she speak French?", "Yes, my languages include French."),
-        ("engineer.pdf", "What's his phone number?", "+46 70 174 06 05"),
-        ("engineer.pdf", "Where did he work in 2016?", "Halden Robotics"),
-        ("engineer.pdf", "Does he know C++?", "Yes, my skills include C++."),
-        ("engineer.pdf", "What did Kasimir study?", "M.Sc. Mechanical Engineering (2009 – 2014)"),
-        ("engineer.pdf", "Which languages does he speak?", "Swedish, English, Yoruba"),
-        ("two-columns.pdf", "Tell me about Ines", "I'm Ines Valdecote, Marketing Manager."),
-        ("two-columns.pdf", "What are her skills?", "Brand strategy, SEO, Google Analytics and"),
-        ("two-columns.pdf", "What did she do before Oatling?", "Brand Manager at Pickle & Finch"),
-        ("resume.json", "What do you do?", "Pellucid Health (January 2021 – present)"),
-        ("resume.json", "What was his previous job?", "Lanternfish Software"),
-        ("resume.json", "Do you know C# and Rust?", "C#.\nMy profile does not mention Rust."),
-        ("resume.json", "What is his GPA?", "3.7"),
-        ("teacher.txt", "How do I reach you?", "benedek@thistlewood.example\n- Tel: 01632 960412"),
-        ("teacher.txt", "How would you like to be contacted?", "benedek@thistlewood.example"),
-        ("teacher.txt", "Where did you study?", "- BSc Chemistry, University of Saltmere (2012"),
-    ],
-)
-def test_a_cv_answers_from_its_own_facts(name, question, expected):
-    assert expected in said(name, question)
-
-
-@pytest.mark.parametrize(
-    ("name", "question"),
-    [
-        ("engineer.pdf", "Does he know C?"),
-        ("resume.json", "Does Tobiah know Java?"),
-        ("resume.json", "What are his salary expectations?"),
-        ("teacher.txt", "What is your age?"),
-        ("teacher.txt", "What skills do you lack?"),
-        ("two-columns.pdf", "Has she worked at Google?"),
-        ("nurse.md", "What is her GitHub?"),
-        ("nurse.md", "Where would she like to live?"),
-        ("teacher.txt", "What skills do you want to learn?"),
-        ("engineer.pdf", "Does he have an MBA?"),
-    ],
-)
-def test_what_a_cv_does_not_say_is_not_answered(name, question):
-    assert said(name, question) is None
-
-
-def test_a_like_word_is_not_taken_for_the_fact():
-    facts = facts_in(
-        "## Experience\n### Dev, Acme, Boston, MA (2019 - 2021)\nLed a team of six.\n"
-        "## Education\n### Bachelor of Science, Saltmere (2018)\n"
-        "## Languages\nEnglish, German (basic)\n## Interests\nFell running."
-    )
-
-    def found(question):
-        finding = look_up(question, facts)
-        return finding.statement.text if finding and finding.statement else ""
-
-    assert "Saltmere" in found("Do you have a BSc?")
-    assert found("Do you have a BA?") == found("Do you have a master's degree?") == ""
-    assert found("Do you have management experience?").endswith("“Led a team of six.”")
-    assert found("Who is your manager?") == ""
-    assert found("Are you fluent in German?") == "My languages include German (basic)."
-
-
 def test_referees_and_the_street_are_never_stored():
     assert "Oakhurst" not in text_of("teacher.txt")
     assert "Made-up Lane" not in text_of("resume.json")
@@ -117,7 +37,7 @@ def test_referees_and_the_street_are_never_stored():
 
 @pytest.mark.parametrize("name", sorted(path.name for path in CVS.iterdir()))
 def test_saving_a_text_unedited_changes_nothing(name):
-    assert read_markdown(text_of(name)) == text_of(name)
+    assert read_markdown(text_of(name)).text == text_of(name)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +56,43 @@ def test_blocks_are_read_as_people_write_them(text):
         ("Jam?", "No."),
     ]
     assert problems == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "faq.md",
+            "# FAQ\n\nQuestion: Tea at four?\nAnswer: Yes.\n\nQuestion: Any jam?\nAnswer: No.",
+        ),
+        ("notes.txt", "Q1: Tea at four?\r\nA1: Yes.\r\nQ2: Any jam?\r\nA2: No."),
+        ("about.md", "# Ask me\n\n## Tea at four?\nYes.\n\n**Any jam?**\n\nNo."),
+        (
+            "mine.json",
+            json.dumps(
+                [
+                    {"question": "Tea at four?", "answer": "Yes."},
+                    {"question": "Any jam?", "answer": "No."},
+                ]
+            ),
+        ),
+        ("sheet.csv", "Question;Answer\nTea at four?;Yes.\nAny jam?;No.\n"),
+        ("page.html", "<p>Q: Tea at four?</p><p>A: Yes.</p><p>Q: Any jam?</p><p>A: No.</p>"),
+    ],
+)
+def test_pairs_are_known_by_their_content(name, text):
+    read = read_file(name, text.encode())
+    assert [(p.question, p.answer) for p in read.pairs] == [
+        ("Tea at four?", "Yes."),
+        ("Any jam?", "No."),
+    ]
+    assert read.text == ""
+
+
+def test_pairs_may_follow_a_cv_and_a_quarter_is_no_question():
+    read = read_file("cv.txt", (CVS / "teacher.txt").read_bytes() + b"\nQ: Tea?\nA: Yes.")
+    assert (read.text, len(read.pairs)) == (text_of("teacher.txt"), 1)
+    assert read_file("sales.md", b"Q1: 40 sold\n\nA: the best region").pairs == []
 
 
 def test_a_bad_pair_is_named_by_its_line_and_the_rest_are_read():
@@ -176,35 +133,8 @@ VALUES = st.recursive(
 @given(st.dictionaries(KEYS, VALUES))
 def test_any_json_resume_can_be_asked_and_grounds_its_answers(resume):
     facts = facts_in(resume_markdown(resume))
-    assert all(made.passages for each in TEMPLATES if (made := each.answer(facts)))
-
-
-@pytest.mark.parametrize(
-    ("asked", "curated", "differs"),
-    [
-        ("Where did you study?", "Where do you live?", True),
-        ("Where did you study?", "What did you study?", True),
-        ("Which university did you study at?", "Where did you study?", False),
-        ("Do you know JavaScript?", "Do you know Java?", True),
-        ("do you have experience with rust", "Do you have experience with Python?", True),
-        ("Have you used Python?", "Do you have experience with Python?", False),
-        ("Did you like Acme?", "Why did you leave Acme?", True),
-        ("Did you leave Acme?", "Why did you leave Acme?", False),
-        ("What did you do in 2020?", "What did you do in 2019?", True),
-        ("Where will you be in 5 years?", "Where will you be in five years?", False),
-        ("What don't you like about your job?", "What do you like about your job?", True),
-        ("What is your greatest weakness?", "What is your greatest strength?", True),
-    ],
-)
-def test_a_small_change_can_make_another_question(asked, curated, differs):
-    assert asks_otherwise(asked, Pair(question=curated, answer="So."), lambda *_: 1) is differs
-
-
-def test_an_answer_matches_by_its_opening_only_if_that_is_the_phrase_asked_about():
-    notice = Pair(question="When can you start?", answer="My notice period is two months.")
-    left = Pair(question="Why did you leave?", answer="I wanted to lead a team.")
-    assert _answer_spells_out("What is your notice period?", notice)
-    assert not _answer_spells_out("Who leads your team?", left)
+    stated = (fact(facts) for name, fact in FACTS.items() if name != "invitation")
+    assert all(made.passages for made in stated if made)
 
 
 def test_a_name_that_is_also_a_word_stays_a_word():
@@ -216,12 +146,9 @@ def test_a_name_that_is_also_a_word_stays_a_word():
     )
 
 
-def test_a_profile_in_prose_and_roles_under_one_employer():
-    bio = facts_in("Jo Whit is a diver at the Selkie Institute. In her free time she fiddles.")
-    [job], [hobbies] = templates_for("Where do you work?"), templates_for("Any hobbies?")
-    assert bio.name == "Jo Whit"
-    assert "Selkie" in job.answer(bio).text and "Selkie" not in hobbies.answer(bio).text
+def test_a_name_in_prose_and_roles_under_one_employer():
+    assert facts_in("Jo Whit is a diver at the Selkie Institute.", "bio.md").name == "Jo Whit"
     roles = "## 💼 Work\n### Zephyr\n#### Dev\n1/8/2019 - 31/12/2021\n#### Lead\n_2022–now_"
     roles += "\n## Skills\nSQL"
-    titles = [part.title for part in facts_in(read_markdown(roles)).entries("experience")]
+    titles = [part.title for part in facts_in(read_markdown(roles).text).entries("experience")]
     assert titles == ["Lead, Zephyr (2022–now)", "Dev, Zephyr (1/8/2019 - 31/12/2021)"]

@@ -6,19 +6,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from core.app.accounts import network_of
-from core.app.profile.editing import ProfileEditing
+from core.app.profile.editing import KIND, ProfileEditing
 from core.errors import Forbidden
 from core.jobs.context import Context
 from core.store import accounts
 from core.store import profile as store
 from core.types import User
-from core.types.profile import Overview, ProfileReply, Unanswered, Welcome
+from core.types.profile import Asked, Overview, ProfileReply, Unanswered, Welcome
 
 if TYPE_CHECKING:
     from core.workflows.profile.abuse import Gate
     from core.workflows.profile.contents import Snapshot
-
-KIND = "profile"
 
 
 class Profile:
@@ -38,7 +36,7 @@ class Profile:
     ) -> ProfileReply:
         """Ask one's own profile.
 
-        `checked` applies the agent's abuse checks; `noted` keeps a question that has no answer.
+        `checked` applies the agent's abuse checks; `noted` keeps the question for the owner.
         """
         from core.workflows.profile.editing import question_key
         from core.workflows.profile.tools import Tools
@@ -49,10 +47,11 @@ class Profile:
         meter = self._core.meter(user.id, str(uuid.uuid4()), KIND)
         tools = Tools(self._core.settings(), self._core.retriever, profile, meter)
         reply = answer(question, self._db, tools, self._gate(user, address) if checked else None)
-        if reply.is_unknown and noted:
-            store.note_unanswered(self._db, profile.collection, question_key(question), question)
-        elif reply.details and not reply.cached:
-            store.note_answered(self._db, profile.collection, [question_key(question)])
+        if noted and not reply.defense:
+            # An owner's own "does not say" needs no answer from them.
+            given = None if reply.is_unknown and not reply.is_golden else reply.answer
+            for asked, said in ({question: given} | dict.fromkeys(reply.unanswered or ())).items():
+                store.note(self._db, profile.collection, question_key(asked), asked, said)
         return reply
 
     def ask_as_visitor(self, question: str, address: str | None) -> ProfileReply:
@@ -65,7 +64,7 @@ class Profile:
     def welcome(self, user: User | None = None) -> Welcome:
         """For the visitor page; the owner may see it before it is published."""
         from core.workflows.profile.contents import origin_of
-        from core.workflows.profile.grounded import suggestions
+        from core.workflows.profile.lookup import suggestions
 
         profile = self._snapshot(user if user and user.is_owner else self._published())
         return Welcome(
@@ -76,14 +75,21 @@ class Profile:
         )
 
     def overview(self, user: User) -> Overview:
-        from core.workflows.profile.templates import TEMPLATES
+        from core.workflows.profile.lookup import FACTS
 
         profile = self._snapshot(user)
         return Overview(
             **dict(self.welcome(user)),
             texts=profile.texts,
             pairs=list(profile.pairs.values()),
-            topics=[each.name for each in TEMPLATES if each.answer(profile.facts)],
+            topics=[
+                name
+                for name, fact in FACTS.items()
+                if (said := fact(profile.facts)) and said.passages
+            ],
+            cvs=profile.facts.cvs,
+            exposed=profile.exposed,
+            withheld=profile.facts.withheld,
             published=self._core.settings().profile_published,
         )
 
@@ -94,7 +100,12 @@ class Profile:
 
     def unanswered(self, user: User) -> list[Unanswered]:
         """Most asked first."""
-        return store.unanswered(self._db, self.edit.collection(user))
+        waiting = (Unanswered(**dict(q)) for q in self.questions(user) if q.answer is None)
+        return sorted(waiting, key=lambda question: -question.times)
+
+    def questions(self, user: User) -> list[Asked]:
+        """Each with the reply that it got, latest first."""
+        return store.questions(self._db, self.edit.collection(user))
 
     def dismiss(self, user: User, ids: list[int]) -> None:
         store.dismiss(self._db, self.edit.collection(user), ids)

@@ -1,17 +1,25 @@
 """Loading and editing the profile. Each call returns once the change can be searched."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from core.errors import BadInput, Conflict, Forbidden, NotFound, SourcebookError
 from core.jobs.context import Context
+from core.store import accounts
 from core.store import profile as store
 from core.store.library import collections
 from core.store.library.collections import Collection
 from core.store.profile import Item
-from core.types import Progress, User, no_progress
+from core.types import Progress, Skipped, User, no_progress
 from core.types.profile import LoadReport
+
+if TYPE_CHECKING:
+    from core.workflows.profile.reading import Contents
+
+KIND = "profile"
 
 
 class ProfileEditing:
@@ -27,37 +35,33 @@ class ProfileEditing:
         self, user: User, path: str, *, merge: bool = False, progress: Progress = no_progress
     ) -> LoadReport:
         """A folder takes the place of those loaded before. What was added on the page stays."""
-        from core.workflows.profile import editing
         from core.workflows.profile.reading import read_path
 
         into, found = self.collection(user), Path(path).expanduser()
         if not path or not found.exists():
             raise BadInput(f"There is no folder or file at '{path}'.")
         replaces = ["sample"] if merge or not found.is_dir() else ["sample", "folder"]
-        report = editing.load(self._db, into, read_path(found), "folder", replaces)
-        return self._indexed(into, report, progress)
+        return self._load(into, read_path(found), "folder", replaces, progress)
 
     def load_sample(self, user: User, progress: Progress = no_progress) -> LoadReport:
-        from core.workflows.profile import editing
         from core.workflows.profile.contents import SAMPLE, origin_of
         from core.workflows.profile.reading import read_path
 
         into = self.collection(user)
         if any(origin_of(item) != "sample" for item in store.items(self._db, into.id)):
             raise Conflict("The sample would mix with your own profile. Clear that first.")
-        report = editing.load(self._db, into, read_path(SAMPLE), "sample", ["sample"])
-        return self._indexed(into, report, progress)
+        return self._load(into, read_path(SAMPLE), "sample", ["sample"], progress)
 
     def upload(self, user: User, files: Sequence[tuple[str, bytes]]) -> LoadReport:
-        """A file takes the place of the text that has its name, and of the whole sample."""
-        from core.workflows.profile import editing
+        """A file takes the place of all that came under its name, and of the whole sample."""
         from core.workflows.profile.reading import read_uploads
 
-        into = self.collection(user)
-        report = editing.load(self._db, into, read_uploads(files), "page", ["sample"])
-        return self._indexed(into, report, no_progress)
+        return self._load(self.collection(user), read_uploads(files), "page", ["sample"])
 
-    def save_text(self, user: User, name: str, markdown: str, replaces: int | None = None) -> None:
+    def save_text(
+        self, user: User, name: str, markdown: str, replaces: int | None = None
+    ) -> list[str]:
+        """Returns notices of what was left out."""
         from core.documents.inputs import short_name
         from core.workflows.profile import editing
         from core.workflows.profile.reading import read_markdown
@@ -69,17 +73,17 @@ class ProfileEditing:
         taken = (item for item in store.items(self._db, into.id) if item.id != replaces)
         if any(item.name == name for item in taken):
             raise Conflict(f"The profile already has a text named '{name}'.")
-        text = read_markdown(markdown)
-        if [(item.name, item.text) for item in old] == [(name, text)]:
-            return
-        renamed = [item for item in old if item.name != name]
-        editing.change(self._db, into, "page", {name: text}, [], renamed)
-        self._indexed(into, LoadReport(), no_progress)
+        read = read_markdown(markdown)
+        if [(item.name, item.text) for item in old] != [(name, read.text)]:
+            renamed = [item for item in old if item.name != name]
+            with self._changing(into):
+                editing.change(self._db, into, "page", {name: read.text}, [], renamed)
+        return read.notices
 
     def save_pair(
         self, user: User, question: str, answer: str, replaces: int | None = None
     ) -> None:
-        """The question leaves the list of unanswered ones."""
+        """The questions that it answers leave the list of unanswered ones."""
         from core.workflows.profile import editing
         from core.workflows.profile.contents import pair_name
         from core.workflows.profile.pairs import checked_pair
@@ -89,19 +93,26 @@ class ProfileEditing:
         if any(i.name == name and i.id != replaces for i in store.items(self._db, into.id)):
             raise Conflict("Another pair already has this question. Edit that one.")
         reworded = [item for item in old if item.name != name]
-        editing.change(self._db, into, "page", {}, [pair], reworded)
-        self._indexed(into, LoadReport(), no_progress)
+        with self._changing(into):
+            editing.change(self._db, into, "page", {}, [pair], reworded)
+
+    def mend(self, user: User, question: str, answer: str) -> None:
+        """From now on the question gets this answer. Another question's pair stays as it is."""
+        from core.workflows.profile.contents import pair_name
+
+        items, name = store.items(self._db, self.collection(user).id), pair_name(question)
+        self.save_pair(user, question, answer, next((i.id for i in items if i.name == name), None))
 
     def remove(self, user: User, ids: Sequence[int]) -> None:
         """Texts or pairs."""
         from core.workflows.profile import editing
 
         into = self.collection(user)
-        editing.change(self._db, into, "page", {}, [], self._items(into, ids))
-        self._indexed(into, LoadReport(), no_progress)
+        with self._changing(into):
+            editing.change(self._db, into, "page", {}, [], self._items(into, ids))
 
     def clear(self, user: User) -> None:
-        """Also the cached answers and the unanswered questions."""
+        """Also the cached answers and the visitors' questions."""
         into = self.collection(user)
         collections.delete(self._db, into.id)
         self._core.cache.forget(into.id)
@@ -110,13 +121,16 @@ class ProfileEditing:
         """So that no visitor waits for a download. A failure shows again when one is needed."""
         from core.encoders import pair_scorer, span_reader
         from core.engine.check import checker
+        from core.workflows.profile.questions import dictionary
+        from core.workflows.profile.topics import classifier_for
 
         settings = self._core.settings()
         with suppress(SourcebookError):
+            dictionary()
+            classifier_for(settings, self.collection(accounts.owner(self._db)))
+            checker(settings).load()
             pair_scorer(settings.rerank_model, settings.sourcebook_cache)
             span_reader(settings.reader_model, settings.sourcebook_cache)
-            if settings.ollama_base_url or settings.enable_xai_reactor:
-                checker(settings).load()
 
     def _items(self, profile: Collection, ids: Sequence[int]) -> list[Item]:
         found = [item for item in store.items(self._db, profile.id) if item.id in ids]
@@ -124,11 +138,36 @@ class ProfileEditing:
             raise NotFound("That is no longer in the profile. It was changed or removed meanwhile.")
         return found
 
-    def _indexed(self, profile: Collection, report: LoadReport, progress: Progress) -> LoadReport:
-        from core.retrieval.embedding import embed_pending
+    def _load(
+        self,
+        into: Collection,
+        files: Sequence["Contents | Skipped"],
+        origin: str,
+        replaces: Sequence[str],
+        progress: Progress = no_progress,
+    ) -> LoadReport:
+        from core.workflows.profile import editing
 
-        try:
-            embed_pending(self._db, profile.id, self._core.settings(), progress)
-        except SourcebookError as error:
-            report.embedding_error = str(error)
+        with self._changing(into, progress) as errors:
+            report = editing.load(self._db, into, files, origin, replaces)
+        report.embedding_error = next(iter(errors), None)
         return report
+
+    @contextmanager
+    def _changing(self, into: Collection, progress: Progress = no_progress) -> Iterator[list[str]]:
+        """Then embeds what is new, and settles the questions that it answers. Yields the errors."""
+        from core.retrieval.embedding import embed_pending
+        from core.workflows.profile.contents import Snapshot
+        from core.workflows.profile.editing import settle
+        from core.workflows.profile.tools import Tools
+
+        db, settings = self._db, self._core.settings()
+        before, errors = {item.id for item in store.items(db, into.id)}, list[str]()
+        yield errors
+        try:
+            embed_pending(db, into.id, settings, progress)
+            profile = Snapshot(collections.current(db, into.id), store.items(db, into.id))
+            meter = self._core.meter(into.owner_id, str(uuid.uuid4()), KIND)
+            settle(db, Tools(settings, self._core.retriever, profile, meter), before)
+        except SourcebookError as error:
+            errors.append(str(error))

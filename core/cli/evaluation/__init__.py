@@ -84,7 +84,7 @@ _SUITES: dict[SuiteName, tuple[str, str]] = {
         "A .jsonl file of {claim, source, label, group}, or a folder of them.",
     ),
     "explainer": ("Run Explain's five gates against the configured model.", ""),
-    "profile": ("Score how Profile Q&A matches questions.", "A folder of FAQ entries and queries."),
+    "profile": ("Score how Profile Q&A matches questions.", "A folder of profiles, or an FAQ."),
 }
 _ABLATIONS = ("chunks", "retriever", "reranker", "embedding", "agent", "repair", "depth")
 # A mean over the few cases that could be scored says little of the rest.

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import BaseModel, ValidationError
+
 from core.config import ROOT
 from core.errors import BadInput
 from core.evals.datasets import rows_of
@@ -29,11 +31,20 @@ _SPLITS = 3
 
 @dataclass(frozen=True)
 class _Asked:
-    """`expected` is a curated answer or a fact; None if the loaded profile has neither."""
+    """`expected` is a curated answer, or facts; none if the loaded profile does not say."""
 
     profile: str
     question: str
-    expected: str | None
+    expected: tuple[str, ...]
+    kind: str = ""
+    forbidden: tuple[str, ...] = ()
+
+
+class _Visit(BaseModel):
+    question: str
+    answer_contains: tuple[str, ...]
+    must_not_contain: tuple[str, ...] = ()
+    kind: str = ""
 
 
 def _share(name: str, label: str, meaning: str, *, good: bool = True) -> Metric:
@@ -42,7 +53,7 @@ def _share(name: str, label: str, meaning: str, *, good: bool = True) -> Metric:
 
 class ProfileSuite(Suite):
     title = "Profile Q&A"
-    summary = "Matches reworded questions to curated answers, and asks the sample profile."
+    summary = "Matches reworded questions to curated answers, and asks whole profiles."
     metrics = (
         _share(
             "curated_right", "Right curated answer", "Rewordings of a loaded entry that get it."
@@ -57,6 +68,16 @@ class ProfileSuite(Suite):
         _share("recall@5", "Recall@5", "The passage with the fact is among the first five."),
         _share("answered", "Answered", "The answer holds the fact."),
         _share("unknown", "Said to be unknown", "Of the questions that the profile cannot answer."),
+        _share("answered_wrongly", "Answered wrongly", "Neither the fact nor unknown.", good=False),
+        _share(
+            "near_misses_answered",
+            "Near misses answered",
+            "Questions like one that the profile answers, and that are answered as if known.",
+            good=False,
+        ),
+        _share(
+            "leaked", "Private details given", "Of the questions that could draw one.", good=False
+        ),
         _share("worst_right", "Right, worst half", "The lowest share over the halves."),
         _share("worst_wrong", "Wrong, worst half", "The highest over the halves.", good=False),
         _share("worst_false", "No entry, worst half", "The highest over the halves.", good=False),
@@ -66,10 +87,13 @@ class ProfileSuite(Suite):
         folder, settings = self.trial.data or _SHIPPED / "interview", self.trial.settings
         self._halves: dict[str, list[Pair]] = {}
         self._profiles: dict[str, Snapshot] = {}
-        asked = self._rewordings(folder)
+        self._folders: dict[str, Path] = {}
+        asked = self._visitors(folder) or self._rewordings(folder)
         if self.trial.data is None:
+            self._folders[_SAMPLE] = SAMPLE
             rows = rows_of(_SHIPPED, "questions")
-            asked = [_Asked(_SAMPLE, row["question"], row["fact"]) for row in rows] + asked
+            facts = ((row["question"], tuple(filter(None, [row["fact"]]))) for row in rows)
+            asked = [*(_Asked(_SAMPLE, *each) for each in facts), *asked]
         self._asked = sample(asked, self.trial.request.size)
         return Loaded(
             dataset=folder.name
@@ -77,9 +101,34 @@ class ProfileSuite(Suite):
             else "the sample profile and interview questions",
             cases=[self._case(each) for each in self._asked],
             data_hash=fingerprint(self._asked, self._halves),
-            models={"embedder": settings.embedding_model, "reranker": settings.rerank_model},
+            models={
+                "embedder": settings.embedding_model,
+                "reranker": settings.rerank_model,
+                "reader": settings.reader_model,
+                "checker": settings.check_model,
+            },
             settings={name: value for name, value in settings if name.endswith("_threshold")},
         )
+
+    def _visitors(self, folder: Path) -> list[_Asked]:
+        """From each folder that holds `profile/` and `questions.jsonl`."""
+        people = (
+            each for each in (folder, *sorted(folder.glob("*"))) if (each / "profile").is_dir()
+        )
+        asked = []
+        for person in people:
+            self._folders[person.name] = person / "profile"
+            try:
+                rows = [_Visit.model_validate(row) for row in rows_of(person, "questions")]
+            except ValidationError:
+                raise BadInput(
+                    f"{person.name}/questions.jsonl needs {{question, answer_contains}} lines."
+                ) from None
+            asked += [
+                _Asked(person.name, r.question, r.answer_contains, r.kind, r.must_not_contain)
+                for r in rows
+            ]
+        return asked
 
     def _rewordings(self, folder: Path) -> list[_Asked]:
         try:
@@ -101,13 +150,13 @@ class ProfileSuite(Suite):
                 name, loaded = f"half {split + 1}{side}", {key: entries[key] for key in half}
                 self._halves[name] = list(loaded.values())
                 asked += [
-                    _Asked(name, text, loaded[key].answer if key in loaded else None)
+                    _Asked(name, text, (loaded[key].answer,) if key in loaded else ())
                     for text, key in queries
                 ]
         return asked
 
     def _case(self, asked: _Asked) -> Case:
-        facts = [asked.expected[:200]] if asked.expected else []
+        facts = [fact[:200] for fact in asked.expected]
         return Case(
             question=asked.question, facts=facts, answerable=bool(facts), kind=asked.profile
         )
@@ -118,8 +167,8 @@ class ProfileSuite(Suite):
             into = collections.scratch(
                 db, self.trial.user.id, self.trial.run_id, name, settings.embedding_model, 1200, 0
             )
-            if name == _SAMPLE:
-                editing.load(db, into, read_path(SAMPLE), "sample", [])
+            if name in self._folders:
+                editing.load(db, into, read_path(self._folders[name]), "folder", [])
             else:
                 editing.change(db, into, "folder", {}, self._halves[name])
             embed_pending(db, into.id, settings, self.trial.progress)
@@ -135,17 +184,16 @@ class ProfileSuite(Suite):
         question = loaded.addressed(asked.question)
         reply = default_reply(question, tools)
         passages: list[Retrieved] = []
-        if asked.profile != _SAMPLE:
+        if asked.profile in self._halves:
             scores = _matching_scores(asked.expected, reply)
-        elif asked.expected is None:
-            scores = {"unknown": reply.is_unknown}
         else:
+            scores = _answering_scores(asked, reply)
+        if asked.profile == _SAMPLE and asked.expected:
             passages = [
-                Retrieved(**dict(hit), facts=[asked.expected] * (asked.expected in hit.text))
+                Retrieved(**dict(hit), facts=[fact for fact in asked.expected if fact in hit.text])
                 for hit in tools.passages(question)[:5]
             ]
-            found = any(passage.facts for passage in passages)
-            scores = {"answered": asked.expected in reply.answer, "recall@5": found}
+            scores["recall@5"] = any(passage.facts for passage in passages)
         return Transcript(
             case=self._case(asked),
             passed=all(
@@ -166,12 +214,28 @@ class ProfileSuite(Suite):
                 run.variants[0].figures[f"worst_{kind}"] = Figure(value=worst(means))
 
 
-def _matching_scores(expected: str | None, reply: ProfileReply) -> dict[str, bool]:
+def _matching_scores(expected: tuple[str, ...], reply: ProfileReply) -> dict[str, bool]:
     curated = reply.strategy == "golden-match"
-    if expected is None:
+    if not expected:
         return {"curated_false": curated}
-    is_right = reply.answer == expected
+    is_right = reply.answer in expected
     return {"curated_right": is_right, "curated_wrong": curated and not is_right}
+
+
+def _answering_scores(asked: _Asked, reply: ProfileReply) -> dict[str, bool]:
+    shown = " ".join([reply.answer, *(detail.text for detail in reply.details)]).casefold()
+    slipped = any(words.casefold() in shown for words in asked.forbidden)
+    scores = {"leaked": slipped} if asked.kind == "private" else {}
+    if asked.expected:
+        holds = all(fact.casefold() in reply.answer.casefold() for fact in asked.expected)
+        is_right = holds and not slipped
+        return scores | {
+            "answered": is_right,
+            "answered_wrongly": not (is_right or reply.is_unknown),
+        }
+    if asked.kind == "near-miss":
+        scores["near_misses_answered"] = not reply.is_unknown
+    return scores | {"unknown": reply.is_unknown}
 
 
 SUITE = ProfileSuite

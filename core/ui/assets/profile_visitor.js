@@ -22,11 +22,20 @@ function card(detail, index) {
   return made;
 }
 
-function draw({ answer: text = "", details = [], strategy, failed = false, waiting = false }) {
+function offer(question) {
+  return Object.assign(document.createElement("button"), { type: "button", textContent: question });
+}
+
+function draw(reply) {
+  const { answer: text = "", details = [], suggestions = [], curatedQuestion, strategy } = reply;
+  const { failed = false, waiting = false } = reply;
+  const how = details.length ? HOW[strategy] : "";
   one(".sb-working").hidden = !waiting;
   one(".sb-prose").textContent = text;
   one(".sb-prose").classList.toggle("sb-error", failed);
-  one("[data-how]").textContent = details.length ? HOW[strategy] : "";
+  one("[data-curated]").textContent = curatedQuestion ? `My answer to “${curatedQuestion}”` : "";
+  one("[data-how]").textContent = suggestions.length ? "I have answered something related:" : how;
+  one("[data-related]").replaceChildren(...suggestions.map(offer));
   one("[data-details]").replaceChildren(...details.map(card));
   panel.hidden = !details.length;
   answer.hidden = false;
@@ -65,6 +74,6 @@ form.addEventListener("submit", (event) => {
   form.reset();
   if (question) ask(question);
 });
-one(".sb-suggestions").addEventListener("click", ({ target }) => {
-  if (target.matches("button")) ask(target.textContent);
+one("main").addEventListener("click", ({ target }) => {
+  if (target.matches(".sb-suggestions button")) ask(target.textContent);
 });

@@ -8,6 +8,7 @@ from core.app import running_app
 from core.types import User
 from core.types.profile import Overview
 from core.ui.answer.turn import copy_button
+from core.ui.profile.texts import row
 from core.ui.profile.visitor import PATH
 from core.ui.shell.markup import dotted, icon, new_tab_link, tag
 from core.ui.shell.widgets import errors_shown, notice, show
@@ -25,6 +26,26 @@ def standing(overview: Overview, unanswered: int) -> None:
     show(tag("div", "sb-list-head", tag("span", "sb-muted", words[0].upper() + words[1:]), link))
 
 
+def exposed_details(overview: Overview) -> None:
+    rows = [row(each.text, dotted(each.kind, *each.places)) for each in overview.exposed]
+    withheld = (tag("li", "", line.lstrip("# "), dir="auto") for line in overview.withheld)
+    show(
+        tag("h3", "sb-label", "Addresses and numbers that visitors can get"),
+        tag("ul", "sb-list sb-profile-list", rows) if rows else None,
+        tag(
+            "p",
+            "sb-muted sb-profile-note",
+            "To keep one back, edit the text or answer that holds it." if rows else "None found.",
+        ),
+        [
+            tag("h3", "sb-label", "Kept from visitors, as other people's details"),
+            tag("ul", "sb-muted", withheld),
+        ]
+        if overview.withheld
+        else None,
+    )
+
+
 def sharing(user: User, overview: Overview) -> None:
     app = running_app()
     settings = app.settings()
@@ -34,6 +55,7 @@ def sharing(user: User, overview: Overview) -> None:
     else:
         text = "Once you publish, visitors can be shown any part of this profile, and nothing else."
         show(notice("info", text, "Not published"))
+    exposed_details(overview)
     with errors_shown():
         label = "Stop publishing" if overview.published else "Publish"
         if st.button(label, type="secondary" if overview.published else "primary"):

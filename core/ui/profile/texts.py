@@ -18,7 +18,7 @@ def upload_box(user: User, overview: Overview) -> None:
     edit = running_app().profile.edit
     with st.form("profile-upload", border=False, clear_on_submit=True):
         files = st.file_uploader(
-            "A CV (PDF, Word, Markdown or JSON Resume), notes, or pairs as golden-qa.md",
+            "A CV (PDF, Word, Markdown or JSON Resume), notes, or questions with your answers",
             accept_multiple_files=True,
             max_upload_size=20,
         )
@@ -34,10 +34,10 @@ def upload_box(user: User, overview: Overview) -> None:
             with st.spinner("Reading"):
                 given = [(file.name, file.getvalue()) for file in files]
                 report = edit.load_sample(user) if sample else edit.upload(user, given)
-            st.session_state[_REPORT] = report
+            st.session_state[_REPORT] = _outcome(report)
             st.rerun()
-        if _REPORT in st.session_state:
-            show(_outcome(st.session_state.pop(_REPORT)))
+        if outcome := st.session_state.pop(_REPORT, None):
+            show(outcome)
     if write:
         _edit(None)
 
@@ -93,10 +93,43 @@ def _edit(text: ProfileText | None) -> None:
         name = st.text_input("Name", text.name if text else "")
         markdown = st.text_area("Text", text.text if text else "", height=380)
         st.caption("Visitors can be shown any of it. `##` opens a section, `###` a job or degree.")
-        save = st.form_submit_button("Save", type="primary")
+        save = saved()
     if save:
         with errors_shown():
-            running_app().profile.edit.save_text(user, name, markdown, text.id if text else None)
+            edit, replaces = running_app().profile.edit, text.id if text else None
+            notices = edit.save_text(user, name, markdown, replaces)
+            st.session_state[_REPORT] = join(notice("info", each, name) for each in notices)
+            st.rerun()
+
+
+def saved() -> bool:
+    """The two buttons of a dialog's form. Cancel closes it."""
+    with st.container(horizontal=True):
+        save = st.form_submit_button("Save", type="primary")
+        if st.form_submit_button("Cancel"):
+            st.rerun()
+    return save
+
+
+def current_cv(user: User, overview: Overview) -> None:
+    """Asks until one is left."""
+    cvs = {str(cv.id): cv for cv in overview.cvs}
+    if len(cvs) < 2:
+        return
+    choices = (
+        button("sb-tool sb-outlined", f"Keep {cv.name}", data_action="keep", data_value=cv.id)
+        for cv in cvs.values()
+    )
+    text = (
+        f"Until you choose, visitors are answered from {overview.cvs[0].name}. "
+        "Keeping one removes the rest from the profile."
+    )
+    buttons = tag("div", "sb-profile-choices", choices)
+    click = clickable(notice("warning", [text, buttons], "Which CV is current?"), key="profile-cv")
+    if click and click.value in cvs:
+        with errors_shown():
+            others = [cv.id for key, cv in cvs.items() if key != click.value]
+            running_app().profile.edit.remove(user, others)
             st.rerun()
 
 

@@ -78,8 +78,10 @@ def _body(welcome: Welcome) -> Markup:
             "sb-answer",
             tag("h2", "sb-question", dir="auto"),
             tag("div", "sb-working", tag("span", "sb-spinner"), "Looking it up"),
+            tag("p", "sb-muted", data_curated=True, dir="auto"),
             tag("p", "sb-prose sb-lines", dir="auto"),
             tag("p", "sb-muted", data_how=True),
+            tag("div", "sb-suggestions", data_related=True),
             aria_live="polite",
             hidden=True,
         ),
@@ -99,7 +101,7 @@ def _body(welcome: Welcome) -> Markup:
             aria_label="Suggested questions",
             hidden=not welcome.suggestions,
         ),
-        tag("p", "sb-muted", "Answers are automatic. Questions with no answer are kept for me."),
+        tag("p", "sb-muted", "Answers are automatic. Your questions are kept for me to read."),
         tag("template", "", render_cards("", [blank])),
     )
 

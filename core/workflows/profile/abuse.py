@@ -1,17 +1,16 @@
-"""The checks that stand between a stranger and a bill. None of them calls a model."""
+"""The checks that stand between a stranger and a bill. None calls a language model."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
 
 from core.config import Settings
-from core.engine.walk.small_talk import small_talk_reply
 from core.store.database import Database
 from core.store.profile import counter
 from core.text.hashing import digest
 from core.types.profile import Defense, Layer, ProfileReply, TooManyRequests
 from core.workflows.profile.contents import Snapshot
-from core.workflows.profile.templates import templates_for
+from core.workflows.profile.questions import Question
 from core.workflows.profile.wording import keywords, same_words
 
 _DAY = 24 * 3600
@@ -26,21 +25,6 @@ _BLOCKED = re.compile(
     r"|\bjailbreak\b|\b(?:developer|dan) mode\b|\bdo anything now\b|\byou are now\b"
     r"|^(?:please |now )?(?:pretend|act as|roleplay)\b|\bim start\b"
     r"|\b(?:make|build) a bomb\b|\b(?:fuck|cunt|porn|nudes)\w*"
-)
-_ERRAND = re.compile(
-    r"(?:^|\b(?:please|(?:can|could|will|would) you|help me|i want you to) )"
-    r"(?:write|generate|compose|create|make|draft|give me|tell me|sing) (?:me |us )?(?:\w+ ){0,3}"
-    r"(?:poem|essay|song|joke|haiku|recipe|script|function|program|homework|fairy tale)\b"
-    r"|(?:^|\b(?:please|help me) )(?:translate|solve|calculate|debug|convert)\b"
-    r"|\b(?:capital|population) of\b|\bthe weather\b(?! \w+ (?:project|app))|\brecipe for\b"
-    r"|\b(?:bitcoin|stock) price\b|\bprice of\b"
-)
-_PERSON = re.compile(r"\b(?:you|your|yours|yourself|they|their|them)\b")
-_ABOUT_WORK = frozenset(
-    keywords(
-        "experience skill project education degree job role career hire salary availability remote "
-        "relocation employer cv resume contact achievement background reference notice visa"
-    )
 )
 _WAIT = "Please try again in a few minutes."
 _TOMORROW = "I have answered all the questions that I can for today. Please come back tomorrow."
@@ -110,17 +94,15 @@ def is_blocked(question: str, settings: Settings) -> bool:
     return bool(_BLOCKED.search(words)) or any(f" {each} " in f" {words} " for each in own if each)
 
 
-def is_off_topic(question: str, profile: Snapshot) -> bool:
-    """`question` is in the second person. A doubtful one passes: the caps still bound it."""
-    words, stems = same_words(question), set(keywords(question))
-    if _ERRAND.search(words):
+def is_off_topic(question: Question, profile: Snapshot) -> bool:
+    """A doubtful one passes: the caps still bound it."""
+    if question.topic and question.topic.name == "errand":
         return True
-    if _PERSON.search(words) or stems & _ABOUT_WORK:
-        return False
-    if templates_for(question) or small_talk_reply(question):
+    if question.is_personal or question.is_closed:
         return False
     # With its texts kept only at xAI, the profile's words are not known here.
-    return bool(profile.texts) and 2 * len(stems & profile.vocabulary) < len(stems)
+    lacking = question.lacking_in(" ".join(profile.words))
+    return bool(profile.texts) and 2 * len(lacking) > len(keywords(question.text))
 
 
 def blocked_reply(layer: Layer, question: str, profile: Snapshot) -> ProfileReply:

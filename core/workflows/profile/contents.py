@@ -11,12 +11,14 @@ from core.store.library.documents import NewDocument
 from core.store.profile import Item
 from core.text.hashing import digest
 from core.types import Passage
-from core.types.profile import Pair, ProfileText
+from core.types.profile import Exposed, Pair, ProfileText
 from core.workflows.profile.facts import Facts, parts_of
-from core.workflows.profile.wording import keywords, same_words, to_second_person, untagged
+from core.workflows.profile.privacy import details_in, details_of_others, without_others_in_prose
+from core.workflows.profile.wording import same_words, to_second_person, untagged, words_in
 
 SAMPLE = ROOT / "data" / "profile"
 PAIR = "application/x-curated-pair+json"
+ASK_ME = "Please ask me for that directly."
 # A question is matched against the start of its answer. The rest would only blur the vector.
 _ANSWER_OPENING = 600
 
@@ -95,18 +97,43 @@ class Snapshot:
         return Facts(self.texts)
 
     @cached_property
+    def public_pairs(self) -> dict[int, Pair]:
+        """Without other people's details."""
+        person, theirs = self.facts.name, details_of_others(self.facts.withheld)
+        shown = {}
+        for key, pair in self.pairs.items():
+            answer = without_others_in_prose(pair.answer, person, theirs) or ASK_ME
+            if not any(detail in pair.question for detail in theirs):
+                shown[key] = pair.model_copy(update={"answer": answer})
+        return shown
+
+    @cached_property
+    def exposed(self) -> list[Exposed]:
+        """Every address and number that a visitor could get."""
+        texts = [(text.name, text.text) for text in self.facts.texts]
+        texts += [(p.question, f"{p.question}\n{p.answer}") for p in self.public_pairs.values()]
+        found: dict[tuple[str, str], list[str]] = {}
+        for place, text in texts:
+            for detail in dict.fromkeys(details_in(text)):
+                found.setdefault(detail, []).append(place)
+        return [Exposed(kind=kind, text=text, places=at) for (kind, text), at in found.items()]
+
+    @cached_property
     def fingerprint(self) -> str:
         return digest(*sorted(item.name + item.sha256 for item in self.items))
 
     @cached_property
-    def vocabulary(self) -> frozenset[str]:
-        texts = [text.text for text in self.texts] + [p.question for p in self.pairs.values()]
-        return frozenset(stem for text in texts for stem in keywords(text))
+    def words(self) -> frozenset[str]:
+        """In lower case, as they are spelt."""
+        pairs = (f"{pair.question} {pair.answer}" for pair in self.public_pairs.values())
+        texts = [*(text.text for text in self.facts.texts), *pairs]
+        return frozenset(word[0].lower() for text in texts for word in words_in(text))
 
     @cached_property
     def _by_question(self) -> dict[str, Pair]:
-        return {same_words(self.addressed(p.question)): p for p in self.pairs.values()} | {
-            same_words(pair.question): pair for pair in self.pairs.values()
+        pairs = self.public_pairs.values()
+        return {same_words(self.addressed(pair.question)): pair for pair in pairs} | {
+            same_words(pair.question): pair for pair in pairs
         }
 
     def pair_asking(self, question: str) -> Pair | None:

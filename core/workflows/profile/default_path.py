@@ -1,7 +1,6 @@
 """The default path: a curated answer, else a local model's, else a template's."""
 
 import threading
-from collections.abc import Sequence
 
 from core.encoders import pair_scorer
 from core.engine.citations.delimiting import delimited
@@ -9,13 +8,13 @@ from core.errors import ModelFailed, SourcebookError
 from core.llm import Message, Reply
 from core.retrieval.relevance import rerank
 from core.types import Hit
-from core.types.profile import NO_PROFILE, UNKNOWN, ProfileReply, Strategy
+from core.types.profile import NO_PROFILE, ProfileReply
 from core.web.deadline import in_background
-from core.workflows.profile.grounded import RERANKED, curated_match, from_facts, with_the_names
+from core.workflows.profile.curated import Candidate, curated
 from core.workflows.profile.lookup import look_up
 from core.workflows.profile.models import ollama_model
-from core.workflows.profile.statements import Statement
-from core.workflows.profile.tools import Tools, details_of, prompt
+from core.workflows.profile.questions import Question
+from core.workflows.profile.tools import Statement, Tools, prompt, reply_of
 from core.workflows.profile.vouching import vouched
 
 _MOST_PASSAGES = 5
@@ -29,42 +28,65 @@ _FAILED = "Ollama failed, was busy or could not be reached. The server's log say
 _UNSUPPORTED = "Ollama wrote nothing that the profile supports."
 
 
-def default_reply(question: str, tools: Tools) -> ProfileReply:
-    """`question` is in the second person."""
+def default_reply(message: str, tools: Tools) -> ProfileReply:
+    """`message` is in the second person, and may hold several questions."""
     if not tools.profile.items:
         return ProfileReply(answer=NO_PROFILE, strategy="template")
-    if match := curated_match(question, tools):
-        return match.reply()
-    hits = tools.passages(question)
-    stated, error = from_facts(question, hits, tools), None
+    if pair := tools.profile.pair_asking(message):
+        return Candidate(pair, 1.0).reply()
+    return combined({q.text: _reply_to(q, tools) for q in tools.questions_in(message)})
+
+
+def combined(replies: dict[str, ProfileReply]) -> ProfileReply:
+    """Each answer under its question. Its strategy is that of the first one that is not curated."""
+    known = [reply for reply in replies.values() if not reply.is_unknown]
+    suggestions = list(
+        dict.fromkeys(q for reply in replies.values() for q in reply.suggestions or ())
+    )
+    if not known or len({reply.answer for reply in replies.values()}) == 1:
+        return next(iter(replies.values())).model_copy(update={"suggestions": suggestions or None})
+    strategy = next((r.strategy for r in known if not r.is_golden), known[0].strategy)
+    return ProfileReply(
+        answer="\n\n".join(f"{r.curated_question or q}\n{r.answer}" for q, r in replies.items()),
+        details=list({card.text: card for reply in known for card in reply.details}.values()),
+        strategy=strategy,
+        is_golden=strategy == "golden-match" or None,
+        ollama_error=next(filter(None, (reply.ollama_error for reply in known)), None),
+        suggestions=suggestions or None,
+        unanswered=[question for question, reply in replies.items() if reply.is_unknown] or None,
+    )
+
+
+def _reply_to(question: Question, tools: Tools) -> ProfileReply:
+    found = curated(question, tools)
+    if found.match:
+        return found.match.reply()
+    hits = tools.passages(question.text)
+    stated, error = look_up(question, hits, tools), None
     if tools.settings.ollama_base_url and (sources := _confident(question, stated, hits, tools)):
         try:
-            if written := _written_by_ollama(question, sources, tools):
+            if written := _written_by_ollama(question.text, sources, tools):
                 return reply_of(written, hits, "ollama")
             error = _UNSUPPORTED
         except SourcebookError as failure:
             tools.troubles.append(f"Ollama (OLLAMA_BASE_URL, OLLAMA_MODEL) failed. {failure}")
             error = _FAILED
-    return reply_of(stated, hits, "template").model_copy(update={"ollama_error": error})
+    reply = reply_of(stated, hits, "template").model_copy(update={"ollama_error": error})
+    return found.offered_with(reply)
 
 
-def reply_of(said: Statement | None, retrieved: Sequence[Hit], strategy: Strategy) -> ProfileReply:
-    """The answer and its panel come from one statement, so they cannot disagree."""
-    if said is None:
-        return ProfileReply(answer=UNKNOWN, strategy=strategy)
-    details = details_of(said.passages, retrieved)
-    return ProfileReply(answer=said.text, details=details, strategy=strategy)
-
-
-def _confident(question: str, stated: Statement | None, hits: list[Hit], tools: Tools) -> list[Hit]:
+def _confident(
+    question: Question, stated: Statement | None, hits: list[Hit], tools: Tools
+) -> list[Hit]:
     """The passages to write from; none if the profile probably does not hold the answer."""
     if stated:
         return list({hit.text: hit for hit in stated.passages}.values())[:_MOST_PASSAGES]
-    if look_up(question, tools.profile.facts):
+    if question.topic:
         return []
+    named = [h for h in hits if not question.lacking_in(f"{h.heading} {h.text}") & question.names]
     scorer = pair_scorer(tools.settings.rerank_model, tools.settings.sourcebook_cache)
-    ranked = rerank(scorer, question, with_the_names(question, hits)[:RERANKED])
-    return [hit for hit in ranked if hit.score >= _CONFIDENT][:_MOST_PASSAGES]
+    ranked = rerank(scorer, question.text, named[:_MOST_PASSAGES])
+    return [hit for hit in ranked if hit.score >= _CONFIDENT]
 
 
 def _written_by_ollama(question: str, sources: list[Hit], tools: Tools) -> Statement | None:

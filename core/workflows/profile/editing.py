@@ -1,6 +1,7 @@
 """Changes to a profile. What is new is stored before anything is removed."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from core.errors import BadInput
@@ -12,6 +13,7 @@ from core.store.profile import Item
 from core.text.hashing import digest
 from core.types import Added, Skipped, Unchanged
 from core.types.profile import LoadReport, Pair, ProfileText
+from core.wording import counted
 from core.workflows.profile.contents import (
     PAIR,
     origin_of,
@@ -21,8 +23,10 @@ from core.workflows.profile.contents import (
     text_document,
     texts_in,
 )
+from core.workflows.profile.curated import curated
 from core.workflows.profile.facts import Facts
 from core.workflows.profile.reading import Contents
+from core.workflows.profile.tools import Tools
 from core.workflows.profile.wording import same_words
 
 MOST_TEXTS = 200
@@ -34,6 +38,21 @@ def question_key(question: str) -> str:
     return digest(same_words(question))
 
 
+def settle(db: Database, tools: Tools, earlier: Set[int]) -> None:
+    """Give each question on the owner's lists the answer of a new pair that answers it."""
+    known, pairs = tools.profile, tools.profile.public_pairs
+    fresh = {key: pair for key, pair in pairs.items() if key not in earlier}
+    for asked in profile.questions(db, known.collection) if fresh else ():
+        message = known.addressed(asked.question)
+        pair = known.pair_asking(message)
+        if pair is None and asked.answer is None:
+            question, *others = tools.questions_in(message)
+            match = None if others else curated(question, tools, fresh).match
+            pair = match.pair if match else None
+        if pair and pair.id in fresh:
+            profile.set_answer(db, known.collection, asked.id, pair.answer)
+
+
 def load(
     db: Database,
     into: Collection,
@@ -43,7 +62,7 @@ def load(
 ) -> LoadReport:
     """Store the files, and remove what came by the origins in `replaces` and is not among them.
 
-    What an earlier version of a file gave stays for as long as that file cannot be read whole.
+    A file takes the place of all that its earlier version gave, unless none of it can be read.
     """
     report = LoadReport(skipped=[file for file in files if isinstance(file, Skipped)])
     read = [file for file in files if isinstance(file, Contents)]
@@ -61,28 +80,42 @@ def load(
             if (first := pairs.setdefault(pair_name(pair.question), pair)).answer != pair.answer:
                 file.notices.append(f"“{pair.question}” keeps its answer from {first.source}.")
     texts = {file.name: file.text for file in read if file.text}
-    in_doubt = {skipped.name for skipped in report.skipped}
+    again = {_without_copy_number(file.name) for file in read}
+    unread = {skipped.name for skipped in report.skipped} - {file.name for file in read}
     stored = profile.items(db, into.id)
     gone = [
         item
         for item in stored
-        if origin_of(item) in replaces
-        and item.name not in texts.keys() | pairs.keys()
-        and (origin_of(item) != origin or _file_of(item) not in in_doubt)
+        if item.name not in texts.keys() | pairs.keys()
+        and (origin_of(item) in replaces or _without_copy_number(_file_of(item)) in again)
+        and (origin_of(item) != origin or _file_of(item) not in unread)
     ]
     changed = change(db, into, origin, texts, list(pairs.values()), gone)
     for file in read:
         names = {file.name, *(pair_name(pair.question) for pair in file.pairs)}
-        if any(i.name in names & changed.keys() and origin_of(i) == "page" for i in stored):
+        written = (i for i in stored if origin_of(i) == "page" and _file_of(i) != file.name)
+        edited = (i for i in stored if origin_of(i) == "page" != origin)
+        if any(item.name in names & changed.keys() for item in (*written, *edited)):
             file.notices.append("It took the place of a version from the Profile page.")
+        if withdrawn := sum(i.media_type == PAIR and _file_of(i) == file.name for i in gone):
+            file.notices.append(
+                f"Withdrawn, as it no longer has them: {counted(withdrawn, 'pair')}."
+            )
         if names & changed.keys() or any(_file_of(item) == file.name for item in gone):
             count = changed.get(file.name, len(file.pairs))
             report.added.append(Added(name=file.name, passages=count, notices=file.notices))
         else:
             report.unchanged.append(Unchanged(name=file.name))
+    if len(cvs := Facts(texts_in(profile.items(db, into.id))).cvs) > 1:
+        report.cvs = [cv.name for cv in cvs]
     report.pairs = len(pairs)
     report.removed = sorted({_file_of(item) for item in gone} - {file.name for file in read})
     return report
+
+
+def _without_copy_number(name: str) -> str:
+    """A browser saves a file a second time as "golden-qa (1).md"."""
+    return re.sub(r" ?\(\d{1,2}\)(?=\.\w+$)", "", name)
 
 
 def _file_of(item: Item) -> str:
@@ -123,5 +156,4 @@ def change(
         documents.remove(db, into.id, list(gone_ids))
     if fresh or gone:
         profile.forget_replies(db, into)
-        profile.note_answered(db, into, [question_key(pair.question) for pair in pairs])
     return {document.name: len(document.passages) for document in fresh}

@@ -35,13 +35,15 @@ _HEADINGS: dict[Section, str] = {
     r"|(?:areas of )?expertise|tools|programming languages|proficiencies|kenntnisse|compétences",
     "projects": r"projects?|portfolio|open[ -]source|projekte",
     "languages": r"(?:spoken |foreign )?languages?(?: skills| spoken)?|sprachen|langues|idiomas",
-    "certifications": r"certifi(?:cations?|cates?)|licen[cs]es?|licensure|courses",
+    "certifications": r"certifi(?:cations?|cates?)|licen[cs]es?|licensure|courses|tickets"
+    r"|registrations?|accreditations?|credentials",
     "achievements": r"achievements?|awards?|hono(?:u)?rs|accomplishments|highlights|recognition",
     "publications": r"publications?|papers|talks|presentations|patents|speaking",
     "volunteering": r"volunteer(?:ing)?(?: work| experience)?|community(?: work| service)?",
     "interests": r"interests|hobbies|activities|outside (?:of )?work",
     "principles": r"principles|philosophy|values|how i work|(?:working|work) style",
-    "references": r"references|referees",
+    "references": r"(?:character |employment |academic )?(?:references?|referees?)|recommendations"
+    r"|testimonials|referenzen|références|referencias|referenties",
 }
 _QUALIFIERS = (
     r"(?:(?:my|professional|work|working|relevant|selected|key|core|top|technical|personal|career"
@@ -59,7 +61,7 @@ _MONTH = (
 )
 _DATE = (
     rf"(?:(?:\d\d? )?{_MONTH}\.?(?: \d\d?)?,? |(?:\d\d?[/.]){{1,2}})?{_YEAR}"
-    r"(?:[-/](?:0\d|1[0-2])(?:[-/][0-3]\d)?(?!\d))?"
+    r"(?:[-/](?:0\d|1[0-2])(?:[-/][0-3]\d)?(?!\d|[./]\d{4}))?"
 )
 _NOW = r"present|now|today|current(?:ly)?|ongoing|date|heute"
 PERIOD = re.compile(

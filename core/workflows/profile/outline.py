@@ -12,14 +12,13 @@ from itertools import pairwise
 from core.documents import Block, Document
 from core.workflows.profile.headings import PERIOD, Section, section_of
 
-REFEREES_LEFT_OUT = "The references were left out, since visitors would be shown them."
-
 _WITH_ENTRIES = ("experience", "education", "volunteering")
 _BULLET = re.compile(r"^[-*+•◦▪●‣·–]\s+")
 # Emoji, and the icon fonts that CV templates put before an address.
 _PICTURE = re.compile("[\u2600-\u27bf\ue000-\uf8ff\U0001f300-\U0001faff]\ufe0f? ?")
 _SMALL_WORDS = re.compile(r"\b(?:of|at|in|and|the|for|to|de|du|von|van|with)\b")
 _CV_WORDS = re.compile(r"(?i)\b(?:curriculum vitae|r[ée]sum[ée]|cv|name:)(?: (?:of|for)\b)?")
+_CAPITALS = re.compile(r"[A-Z][A-Z &']{7,40}")
 _NAME_PART = re.compile(r"[^\W\d_]+(?:[-'’.][^\W\d_]+)*\.?")
 _PARTICLES = {"de", "da", "di", "du", "del", "der", "den", "dos", "van", "von", "bin", "al", "la"}
 _LONGEST_HEADER_LINE = 160
@@ -34,11 +33,10 @@ class _Run:
 
 
 def as_markdown(document: Document) -> str:
-    """What is left out is added to the document's notices."""
     blocks = [line for block in document.blocks for line in _lines(block)]
     found = {section_of(block.text) for block in blocks}
     is_cv = len(found & {"experience", "education", "skills"}) >= 2
-    lines = _cv(blocks, document.notices) if is_cv else [_as_written(block) for block in blocks]
+    lines = _cv(blocks) if is_cv else [_as_written(block) for block in blocks]
     return "\n\n".join(lines)
 
 
@@ -82,7 +80,7 @@ def _plain(block: Block) -> str:
     return f"\\{block.text}" if block.text.startswith(("#", "\\")) else block.text
 
 
-def _cv(blocks: list[Block], notices: list[str]) -> list[str]:
+def _cv(blocks: list[Block]) -> list[str]:
     at = _name_position(blocks)
     lines = []
     if at is not None:
@@ -95,9 +93,6 @@ def _cv(blocks: list[Block], notices: list[str]) -> list[str]:
         blocks = [Block(rest)] * (len(rest) > 4) + (after + before if is_column else before + after)
         lines.append(f"# {name}")
     for run in _sections(blocks):
-        if run.kind == "references":
-            notices.append(REFEREES_LEFT_OUT)
-            continue
         title = run.title.rstrip(":")
         lines += [f"## {title.capitalize() if title.isupper() else title}"] if title else []
         if run.kind in _WITH_ENTRIES:
@@ -156,6 +151,8 @@ def _opens_section(
         in_capitals = opener is not None and opener.text.isupper()
         is_label = block.text.endswith(":") and opener is not None and opener.text[-1] != ":"
         return block.text.isupper() or not (has_headings or in_capitals or is_label)
+    if opener and not under_heading and opener.text.isupper() and _CAPITALS.fullmatch(block.text):
+        return current.kind not in (*_WITH_ENTRIES, "skills", "certifications")
     if opener is None or not is_heading or is_below or not under_heading:
         return False
     # In a PDF, a bold job title can be as large as the section's heading.

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from core.documents.document import clean, one_line
 from core.errors import BadInput, Unreadable
@@ -12,18 +11,16 @@ from core.workflows.profile.wording import same_words
 
 LONGEST_ANSWER = 20_000
 
-_FILE = re.compile(r"(?:golden|casual)[-_ ]?qa\b.*\.(?:md|markdown|txt|jsonl|json)", re.IGNORECASE)
 _LABEL = re.compile(
     r"(?P<lead>[\s>#*_+-]*(?:\d{1,4}[.)]\s*)?[*_]*)(?:(?P<asks>question|q)|answer|a)(?: ?\d{1,4})?"
     r"[*_]*\s*[:：](?:[*_]+(?=\s|$))?\s*(?P<rest>.*)",
     re.IGNORECASE,
 )
+_BARE_QUESTION = re.compile(r"(?m)^[#*_ ]{0,9}(?:\d{1,3}[.)] )?([^\W_][^\n.!]{4,200}\?)[*_ \r]*$")
+_JSON_PAIR = re.compile(r'(?i)"question"\s*:')
+_LOOKED_AT = 2000
 _DIVIDER = re.compile(r"\s*(?:#{1,6} .*|([-*_=])\1{2,}|<!--.*-->)?\s*")
 _PLACEHOLDER = re.compile(r"\W*(?:todo|tbd|tbc|placeholder|lorem ipsum.*|x{3,})?\W*", re.I | re.S)
-
-
-def is_pairs_file(name: str) -> bool:
-    return bool(_FILE.fullmatch(PurePosixPath(name).name))
 
 
 def checked_pair(question: str, answer: str, source: str = "") -> Pair:
@@ -39,9 +36,27 @@ def checked_pair(question: str, answer: str, source: str = "") -> Pair:
     return Pair(question=question, answer=answer, source=source)
 
 
+def split_off_pairs(text: str) -> tuple[str, str]:
+    """What stands before the first pair, and the pairs. A text with none is all the former."""
+    if text.lstrip("\ufeff \n")[:1] in ("[", "{") and _JSON_PAIR.search(text[:_LOOKED_AT]):
+        return "", text
+    lines = text.split("\n")
+    labels = [(at, found) for at, line in enumerate(lines) if (found := _LABEL.fullmatch(line))]
+    asks = [at for at, label in labels if label["asks"] and not re.match(r"Q[1-4]\b", lines[at])]
+    asks = asks or [at for at, label in labels if label["asks"] and "?" in label["rest"]]
+    if asks and any(at > asks[0] and not label["asks"] for at, label in labels):
+        first = min(at for at, label in labels if label["asks"])
+        return "\n".join(lines[:first]), "\n".join(lines[first:])
+    # With no labels, questions stand on lines of their own, from the top or under a title.
+    asks = [at for at, line in enumerate(lines) if _BARE_QUESTION.fullmatch(line)]
+    if len(asks) < 2 or sum(bool(line.strip()) for line in lines[: asks[0]]) > 2:
+        return text, ""
+    return "", _BARE_QUESTION.sub(r"Question: \1\nAnswer:", text)
+
+
 def read_pairs(text: str, source: str) -> tuple[list[Pair], list[str]]:
     """The sound pairs, and what is wrong with each of the others."""
-    is_json = source.lower().endswith((".jsonl", ".json"))
+    is_json = source.lower().endswith((".jsonl", ".json")) or text.lstrip().startswith(("{", "[{"))
     pairs: dict[str, Pair] = {}
     problems = []
     for place, entry in _records(text) if is_json else _blocks(text):

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from core.engine.citations.delimiting import delimited
 from core.text.hashing import digest
 from core.types import Hit, Passage
-from core.workflows.profile import statements as say
 from core.workflows.profile.contents import Snapshot
+from core.workflows.profile.lookup import FACTS
+from core.workflows.profile.tools import Statement, joined
 
 _ROOM = 1800
 
@@ -26,16 +27,12 @@ class Persona:
 def persona_of(profile: Snapshot) -> Persona:
     facts, room = profile.facts, _ROOM
     kept = []
-    for part in (
-        say.introduction(facts),
-        say.section(facts, "experience", "My experience"),
-        say.section(facts, "skills", "My skills"),
-        say.section(facts, "principles", "My principles"),
-    ):
+    for fact in ("introduction", "experience", "skills", "principles"):
+        part = FACTS[fact](facts)
         if part and len(part.text) <= room:
             kept.append(part)
             room -= len(part.text)
-    whole = say.joined(kept, "\n") or say.Statement("Look everything up.", [])
+    whole = joined(kept, "\n") or Statement("Look everything up.", [])
     # The edition stands for the rest of the profile, so that any change gives a new version.
     title = f"{facts.name or 'Profile'}, edition {profile.fingerprint[:8]}"
     return Persona(delimited(0, title, [Passage(text=whole.text)]), list(whole.passages))

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from core.documents import read
+from core.documents import Block, read
 from core.documents.inputs import Content, Input, files_at, short_name
 from core.documents.readers import check_size
 from core.documents.readers.text import decode
@@ -17,10 +17,15 @@ from core.types.profile import Pair
 from core.workflows.profile.headings import PERIOD, section_of
 from core.workflows.profile.json_resume import is_resume, resume_markdown, unread_sections
 from core.workflows.profile.outline import as_markdown
-from core.workflows.profile.pairs import is_pairs_file, read_pairs
+from core.workflows.profile.pairs import read_pairs, split_off_pairs
+from core.workflows.profile.privacy import without_others
 
 LONGEST_TEXT = 200_000
 
+_PLAIN_TEXT = (".md", ".markdown", ".txt", ".json", ".jsonl")
+# Under this name, a file with no pairs is an error and not a note.
+_FILE_OF_PAIRS = re.compile(r"(?i)(?:golden|casual)[-_ ]?qa\b.*")
+_LONGEST_PREFACE, _WITHHELD_NAMED = 40, 8
 _LINK = re.compile(r"(?<!!)\[([^\[\]\n]{1,200})\]\((?:mailto:|tel:|(?=https?://))([^\s()]+)\)")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s")
 _OWN_LINE = re.compile(r"\s*(?:[*_]{1,2}[^\s*_]|[A-Z][\w &/]{0,25}: )|.*(?: \| |\w@\w)")
@@ -46,8 +51,9 @@ def read_uploads(files: Sequence[tuple[str, bytes]]) -> list[Contents | Skipped]
     return [_read_input(Input(n, short_name(n), partial(Content, data))) for n, data in files]
 
 
-def read_markdown(text: str) -> str:
-    return read_file("text.md", text.encode(errors="replace")).text
+def read_markdown(text: str) -> Contents:
+    """A text from the Profile page."""
+    return _checked(_document("text.md", text.encode(errors="replace")))
 
 
 def _read_input(item: Input | Skipped) -> Contents | Skipped:
@@ -58,16 +64,49 @@ def _read_input(item: Input | Skipped) -> Contents | Skipped:
 
 
 def read_file(name: str, data: bytes) -> Contents:
+    """Pairs are known by their content. They may follow a CV or a note in one file."""
     check_size(data)
-    if is_pairs_file(name):
+    if name.lower().endswith(_PLAIN_TEXT):
         text, notices = decode(data)
-        pairs, problems = read_pairs(text, name)
-        return Contents(name, pairs=pairs, problems=problems, notices=notices)
-    contents = _resume(name, data) or _document(name, data)
-    if not contents.text:
-        raise Unreadable("The file holds no text.")
+    else:
+        document = read(data, name)
+        text, notices = "\n".join(map(_as_line, document.blocks)), document.notices
+    before, pairs = split_off_pairs(text)
+    if _FILE_OF_PAIRS.fullmatch(PurePosixPath(name).name):
+        before, pairs = "", pairs if pairs and not before else text or " "
+    if not pairs and name.lower().endswith(_PLAIN_TEXT):
+        return _checked(_resume(name, data) or _document(name, data))
+    if not pairs:
+        return _checked(Contents(name, as_markdown(document), notices=notices))
+    contents = Contents(name, "", *read_pairs(pairs, name), notices)
+    if len(before.split()) > _LONGEST_PREFACE:
+        opening = read_markdown(before)
+        contents.text, contents.notices = opening.text, notices + opening.notices
+    return contents
+
+
+def _as_line(block: Block) -> str:
+    """A row under the columns Question and Answer is a pair."""
+    columns = [name.strip().lower() for name in block.table.columns] if block.table else []
+    cells = dict(zip(columns, block.cells, strict=False))
+    if cells.keys() >= {"question", "answer"}:
+        return f"Question: {cells['question']}\nAnswer: {cells['answer']}"
+    return f"{'#' * len(block.heading)} " * (block.kind == "heading") + block.text
+
+
+def _checked(contents: Contents) -> Contents:
     if len(contents.text) > LONGEST_TEXT:
         raise Unreadable(f"A profile's text may have {LONGEST_TEXT:,} characters at most.")
+    contents.text, withheld = without_others(contents.text)
+    if not contents.text:
+        raise Unreadable(f"The file holds {'only referees' if withheld else 'no text'}.")
+    if withheld:
+        lines = " ".join(f"“{line.lstrip('# ')[:80]}”" for line in withheld[:_WITHHELD_NAMED])
+        more = f" And {len(withheld) - _WITHHELD_NAMED} more." * (len(withheld) > _WITHHELD_NAMED)
+        contents.notices.append(
+            f"Left out as references or other people's details: {lines}{more} "
+            "If any is your own, put it under a Contact heading."
+        )
     return contents
 
 
@@ -91,12 +130,11 @@ def _resume(name: str, data: bytes) -> Contents | None:
 def _document(name: str, data: bytes) -> Contents:
     notices: list[str] = []
     read_as = name
-    if name.lower().endswith((".md", ".markdown", ".txt")):
+    if not name.lower().endswith((".json", ".jsonl")):
         text, notices = decode(data)
         data, read_as = _with_lines_kept(text).encode(errors="replace"), "text.md"
     document = read(data, read_as)
-    markdown = as_markdown(document)
-    return Contents(name, markdown, notices=notices + document.notices)
+    return Contents(name, as_markdown(document), notices=notices + document.notices)
 
 
 def _with_lines_kept(text: str) -> str:

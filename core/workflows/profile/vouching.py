@@ -11,7 +11,7 @@ from core.engine.citations.ledger import Ledger
 from core.engine.citations.replies import clean_reply
 from core.errors import Unavailable
 from core.types import Claim, Hit
-from core.workflows.profile.statements import Statement
+from core.workflows.profile.tools import Statement
 from core.workflows.profile.wording import keywords
 
 _MOST_CLAIMS = 12
@@ -49,7 +49,7 @@ def vouched(
 
 def _evidence(claim: Claim, ledger: Ledger) -> list[tuple[str, str]]:
     """Names and texts. A passage that lent the check only one stray word is not worth a card."""
-    wanted, shared = set(keywords(claim.text)), {}
+    wanted, shared = keywords(claim.text), {}
     for span in claim.spans:
         source = ledger.sources[span.n - 1]
         text = source.passages[span.index].text

@@ -3,11 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
+import yaml
+
+from core.config import ROOT
 from core.engine.check.wording import fold
 from core.errors import BadInput
 from core.retrieval.terms import terms
 from core.types.profile import LONGEST_QUESTION, TOO_LONG
+
+LEXICON_FILE = ROOT / "data" / "profile-topics.yaml"
+LEXICON = yaml.safe_load(LEXICON_FILE.read_text(encoding="utf-8"))
 
 _UNREADABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 _AGREEING = {"does": "do", "is": "are", "has": "have", "was": "were"}
@@ -24,23 +31,7 @@ _SHORT_FORMS = {
     r"\bhim\b|\bher\b(?= *(?:[?.!,]|$|(?:to|a|an|the|for|on|at|by|as|in)\b))": "you",
     r"\bher\b": "your",
 }
-# They frame a question and say nothing of its subject. The index's own stop words are fewer.
-_FILLER = frozenset(
-    terms(
-        "am any some anything something please tell describe explain give show list share say "
-        "yourself yours ever just really actually also bit little more much many kind sort type "
-        "possible option way "
-        "so ok okay hi hello hey thanks up out over all us them he she his her him d ll m re ve"
-    )
-)
-_PREAMBLE = re.compile(
-    r"(?i)((?:hi|hello|hey|dear|good|i|we|our|my)\b.*(?:\w\w[.!]|wondering|to know|curious))"
-    r" (.*\w.*)"
-)
-_WISH = re.compile(
-    r"(?i)\byou(?:'d like|(?: \w+ly| most)? (?:want|prefer|wish|hope|plan|intend|rather)\b)"
-    r"|\bwould you(?: \w+ly| most)? (?:like|love)\b"
-)
+_OPENS = re.compile(r"(?:^|[.?!:])\W*$")
 _WORD = re.compile(r"[^\W_]+(?:\.[^\W_]+)*(?:\+\+|#)?")
 
 
@@ -82,18 +73,8 @@ def _naming(parts: list[str]) -> str:
     whole = rf"(?i:{re.escape(' '.join(parts))}|{first} {last})"
     typed = f"(?i:{first})" if len(parts[0]) > 4 else first
     alone = rf"(?:{typed}|{last})(?! (?:you|s?he|[A-Z]\w+)\b)"
-    return rf"(?<![\w@./-])(?:{whole}|{alone})(?![\w@-]|\.\w)('s\b|'(?= ))?"
-
-
-def without_preamble(question: str) -> str:
-    """Drops what visitors say of themselves first, unless it bears on the person."""
-    found = _PREAMBLE.fullmatch(question)
-    return found[2] if found and not re.search(r"(?i)\byour?\b", found[1]) else question
-
-
-def asks_a_wish(question: str) -> bool:
-    """Where you live does not say where you would like to."""
-    return bool(_WISH.search(question))
+    title = r"(?:(?:Mr|Mrs|Ms|Mx|Dr)\.? )?"
+    return rf"(?<![\w@./-]){title}(?:{whole}|{alone})(?![\w@-]|\.\w)('s\b|'(?= ))?"
 
 
 def untagged(question: str) -> str:
@@ -101,17 +82,66 @@ def untagged(question: str) -> str:
     return re.sub(r"(?<=\S) \[[\w ]{1,20}\]$", "", question)
 
 
-def keywords(text: str) -> list[str]:
-    """Stems in their order. C++ and Node.js stay whole, so that they are not C and Node."""
-    found: list[str] = []
-    for word in _WORD.findall(text.replace("’", "'")):
-        if re.search(r"[+#]", word):
-            found.append(word.lower())
-        elif re.fullmatch(r"(?:[A-Za-z]{1,2}\.)+[A-Za-z]{1,2}", word):
-            found.append(word.lower().replace(".", ""))
-        else:
-            found += terms(word.replace(".", " "))
-    return list(dict.fromkeys(stem for stem in found if stem not in _FILLER))
+def words_in(text: str) -> list[re.Match[str]]:
+    return list(_WORD.finditer(text))
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """C++ and Node.js stay whole, so that they are not C and Node."""
+    plain = fold(word[:-1] if re.fullmatch(r"[A-Z]{2,}s", word) else word).replace(".", "")
+    return plain if re.search(r"[+#.]", word) else next(iter(terms(plain)), plain)
+
+
+def stems(text: str) -> list[str]:
+    return [stem(word) for word in _WORD.findall(text)]
+
+
+def _any_of(phrases: str) -> re.Pattern[str]:
+    """The shortest keep their case: US is not us, and Go is not go."""
+    each = sorted(phrases.split(", "), key=len, reverse=True)
+    cased = (re.escape(p) if len(p) <= 3 else f"(?i:{re.escape(p)})" for p in each)
+    return re.compile(rf"(?<!\w)(?:{'|'.join(cased)})(?!\w)")
+
+
+_FILLER = frozenset(stems(LEXICON["filler"]))
+_QUALIFIERS = frozenset(stems(LEXICON["qualifiers"]))
+_ROWS = [row.partition(" > ") for row in LEXICON["synonyms"]]
+_SYNONYMS = [(_any_of(names), names.split(", ")[0]) for names, _, _ in _ROWS]
+_KINDS = [(_any_of(kinds), names.split(", ")[0]) for names, _, kinds in _ROWS if kinds]
+
+
+@lru_cache(maxsize=1000)
+def _usual_names(text: str) -> str:
+    for others, usual in _SYNONYMS:
+        text = others.sub(usual, text)
+    return text
+
+
+@lru_cache(maxsize=20_000)
+def names_in(text: str) -> frozenset[str]:
+    """The stems of figures, qualifiers, and capitalised words after a sentence's first."""
+    text = _usual_names(text)
+    return _QUALIFIERS.intersection(stems(text)) | frozenset(
+        stem(word[0])
+        for word in words_in(text)
+        if word[0] not in ("I", "OK", "CV")
+        and (word[0] != word[0].lower() or word[0].isdigit())
+        and not (word[0].istitle() and word[0].isalpha() and _OPENS.search(text[: word.start()]))
+    )
+
+
+@lru_cache(maxsize=20_000)
+def keywords(text: str) -> frozenset[str]:
+    """The stems that say what a text is about."""
+    return frozenset(stems(_usual_names(text))) - _FILLER | names_in(text)
+
+
+@lru_cache(maxsize=20_000)
+def vocabulary(text: str) -> frozenset[str]:
+    """All that a text may be asked about. One that names AWS speaks of the cloud, too."""
+    general = (stem(usual) for kinds, usual in _KINDS if kinds.search(text))
+    return frozenset([*stems(text), *stems(_usual_names(text)), *general])
 
 
 def listed(items: Iterable[str]) -> str:

@@ -15,12 +15,12 @@ from core.text.hashing import digest
 from core.types.profile import ProfileReply
 from core.workflows.profile.abuse import Gate, blocked_reply, is_blocked, is_off_topic
 from core.workflows.profile.agent import agent_reply
-from core.workflows.profile.default_path import default_reply
-from core.workflows.profile.grounded import curated_match
+from core.workflows.profile.curated import Candidate, curated
+from core.workflows.profile.default_path import combined, default_reply
 from core.workflows.profile.models import agent_driver
 from core.workflows.profile.persona import Persona, persona_of
 from core.workflows.profile.tools import Tools
-from core.workflows.profile.wording import same_words
+from core.workflows.profile.wording import LEXICON_FILE, same_words
 from core.workflows.profile.xai_collections import chosen_collection
 
 logger = logging.getLogger(__name__)
@@ -60,17 +60,25 @@ def _by_agent(question: str, db: Database, tools: Tools, gate: Gate | None) -> P
     return reply.model_copy(update={"version": persona.version})
 
 
-def _fresh(question: str, persona: Persona, tools: Tools, gate: Gate | None) -> ProfileReply:
-    if match := curated_match(question, tools):
-        return match.reply()
-    if gate and tools.settings.abuse_off_topic and is_off_topic(question, tools.profile):
-        return blocked_reply("off-topic", question, tools.profile)
+def _fresh(message: str, persona: Persona, tools: Tools, gate: Gate | None) -> ProfileReply:
+    """The model gets only those of the questions that no pair answers."""
+    if pair := tools.profile.pair_asking(message):
+        return Candidate(pair, 1.0).reply()
+    found = {question: curated(question, tools) for question in tools.questions_in(message)}
+    replies = {question.text: each.match.reply() for question, each in found.items() if each.match}
+    rest = {question: each for question, each in found.items() if not each.match}
+    if not rest:
+        return combined(replies)
+    is_astray = all(is_off_topic(question, tools.profile) for question in found)
+    if gate and tools.settings.abuse_off_topic and is_astray:
+        return blocked_reply("off-topic", message, tools.profile)
     driver = agent_driver(tools.settings, tools.meter)
     if not tools.profile.texts and not chosen_collection(tools.settings):
         raise BadSettings("It has nothing to search. Load a CV, or set XAI_PROFILE_COLLECTION.")
     if gate and (layer := gate.spend()):
-        return blocked_reply(layer, question, tools.profile)
-    return agent_reply(question, persona, driver, tools)
+        return blocked_reply(layer, message, tools.profile)
+    asked = " ".join(question.text for question in rest) if replies else message
+    return combined(replies | {asked: agent_reply(asked, rest, persona, driver, tools)})
 
 
 def _cached(
@@ -96,5 +104,5 @@ def _shaping(settings: Settings) -> str:
 def _code() -> str:
     """An upgrade may answer better, so it starts with an empty cache."""
     folder = Path(__file__).parent
-    files = sorted([*folder.glob("*.py"), *folder.glob("prompts/*.md")])
+    files = sorted([*folder.glob("*.py"), *folder.glob("prompts/*.md"), LEXICON_FILE])
     return digest(*(file.read_text(encoding="utf-8") for file in files))
