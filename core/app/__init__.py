@@ -114,8 +114,11 @@ class App:
     def load_local_models(self) -> None:
         self.models.load()
 
-    def start_worker(self) -> None:
-        """Run jobs in this process, those that a crash interrupted included."""
+    def start_worker(self, only: str | None = None) -> None:
+        """Run jobs in this process, those that a crash interrupted included.
+
+        With `only` a kind, it leaves the queue and upkeep to a server, whose settings may differ.
+        """
         from core.app.upkeep import Upkeep
         from core.jobs.worker import Worker
 
@@ -126,9 +129,13 @@ class App:
         if not self.settings().database_url:
             self._closing.callback(local_postgres.Keeper(self.settings()).close)
         kinds = kinds_of(self.context)
-        worker = self.context.worker = Worker(self.context.db, kinds, self.settings().worker_jobs)
+        kinds, at_once = (
+            ({only: kinds[only]}, None) if only else (kinds, self.settings().worker_jobs)
+        )
+        worker = self.context.worker = Worker(self.context.db, kinds, at_once)
         self._closing.callback(worker.close)
-        self._closing.callback(Upkeep(self.context, worker).close)
+        if not only:
+            self._closing.callback(Upkeep(self.context, worker).close)
 
     def healthy(self) -> bool:
         ready = self.context.worker is not None and not self.stopping.is_set()

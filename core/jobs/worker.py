@@ -186,9 +186,14 @@ def _logged(job: Job) -> Iterator[None]:
 
 
 class Worker:
-    """DBOS is global to a process, so a process has one worker at a time."""
+    """DBOS is global to a process, so a process has one worker at a time.
 
-    def __init__(self, db: Database, kinds: Mapping[str, JobKind[Any]], at_once: int = 4) -> None:
+    With `at_once` None it takes nothing from the queue, and runs the jobs that it starts itself.
+    """
+
+    def __init__(
+        self, db: Database, kinds: Mapping[str, JobKind[Any]], at_once: int | None = 4
+    ) -> None:
         from dbos import DBOS
         from dbos._serialization import DBOSPortableJSONSerializer
 
@@ -220,8 +225,10 @@ class Worker:
             self._run(job_id)
 
         self._workflow = workflow
+        if at_once is None:
+            DBOS.listen_queues([])
         DBOS.launch()
-        self._queue = DBOS.register_queue(
+        self._queue = at_once and DBOS.register_queue(
             QUEUE, worker_concurrency=at_once, polling_interval_sec=_QUEUE_POLL_SECONDS
         )
         self._heartbeat = Heartbeat(
@@ -239,6 +246,9 @@ class Worker:
         """Leave the job to the first worker that has room for it."""
         from dbos import SetWorkflowID
 
+        if not self._queue:
+            self.start(job_id)
+            return
         with SetWorkflowID(job_id):
             self._queue.enqueue(self._workflow, job_id)
         self._polling.wake()
@@ -297,7 +307,7 @@ class Worker:
                 log.add(Reset())
             with log.onlooker().present():
                 while_waiting.set(lambda text: log.add(Status(text=text)))
-            kind.run(job, DurableSteps(log))
+                kind.run(job, DurableSteps(log))
         except StepsChanged as changed:
             log.check()
             logger.warning("Job %s has other steps now; it goes back to %d", job.id, changed.place)
