@@ -31,6 +31,7 @@ def become(arguments, env, folder, log):
     os.environ.clear()
     os.environ.update(env)
     tempfile.tempdir = None
+    tempfile.gettempdir()  # Now, as imports do: later, a full folder would be passed over.
     os.chdir(folder)
     with log.open("ab") as output:
         for stream in (sys.stdout, sys.stderr):
