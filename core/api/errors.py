@@ -1,13 +1,15 @@
-"""Every failure leaves as `{"error": {"code", "message"}}`."""
+"""Every failure leaves as `{"error": {"code", "message"}}`, or for a browser as a page."""
 
 from collections.abc import Mapping
+from html import escape
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
 from core.errors import DISK_FULL, BudgetSpent, SourcebookError, Unavailable, disk_was_full
 
@@ -17,6 +19,16 @@ DO_NOT_RETRY = {"X-Should-Retry": "false"}
 
 # Anyone may call these, and the cause of an outage names the database's address.
 _FOR_STRANGERS = ("/auth/", "/feeds/", "/shared/")
+
+_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>{title} · Sourcebook</title>
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<body style="max-width: 34rem; margin: 18vh auto; padding: 0 1.25rem; font: 1rem/1.5 system-ui">
+<h1 style="font: 600 1.75rem Georgia, serif">{title}</h1><p>{words}</p>
+<p><a href="/">Go to Sourcebook</a></p></body></html>"""
+_PAGE_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'",
+}
 
 _STATUS_OF_CODE = {
     "bad_input": 400,
@@ -63,14 +75,36 @@ class ErrorReply(BaseModel):
     error: Problem
 
 
+class _Failure(JSONResponse):
+    """Whoever follows a link in a browser gets a page. A client with a token never does."""
+
+    def __init__(self, problem: Problem, headers: Mapping[str, str] | None) -> None:
+        status = _STATUS_OF_CODE.get(problem.code, 500)
+        super().__init__(ErrorReply(error=problem).model_dump(), status, headers)
+        self._problem, self._given = problem, headers or {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        accepted = request.headers.get("accept", "")
+        by_link = request.method == "GET" and "authorization" not in request.headers
+        if not (by_link and "text/html" in accepted and "json" not in accepted):
+            await super().__call__(scope, receive, send)
+            return
+        title, words = "This link does not work", escape(self._problem.message)
+        if self.status_code == 401:
+            title, words = "You are not signed in", "Sign in, then open this link again."
+        elif self.status_code >= 429:
+            title = "This cannot be opened now"
+        page, headers = _PAGE.format(title=title, words=words), {**_PAGE_HEADERS, **self._given}
+        await HTMLResponse(page, self.status_code, headers)(scope, receive, send)
+
+
 def error_response(
     code: str, message: str, headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
     # A message may quote input, and JSON input can hold surrogates that UTF-8 cannot.
     problem = Problem(code=code, message=message.encode(errors="replace").decode())
-    return JSONResponse(
-        ErrorReply(error=problem).model_dump(), _STATUS_OF_CODE.get(code, 500), headers
-    )
+    return _Failure(problem, headers)
 
 
 def handle_errors(api: FastAPI) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +27,7 @@ from core.types import (
     Question,
     ResearchQuestion,
     Scope,
+    Source,
     Thread,
     ThreadSummary,
     Turn,
@@ -34,6 +35,7 @@ from core.types import (
     no_events,
 )
 from core.types.deletion import Erased
+from core.types.library import MissingOriginal
 from core.types.limits import Choices, Limits, some_of
 
 if TYPE_CHECKING:
@@ -151,6 +153,10 @@ class Chat:
     def removed_documents(self, user: User, chosen: Choices) -> list[str]:
         collection = collections.readable(self._db, user.id, chosen.collection)
         return gone(self._db, collection, chosen.limits.documents)
+
+    def missing_originals(self, user: User, sources: Sequence[Source]) -> list[MissingOriginal]:
+        cited = {source.document_id: source.name for source in sources if source.document_id}
+        return documents.missing_originals(self._db, user.id, cited)
 
     def delete(self, user: User, thread_id: str, purge: bool = False) -> Erased:
         return Erasing(self._core).thread(user, thread_id, purge)

@@ -159,3 +159,11 @@ class PageImage(BaseModel):
 class CitedPages(BaseModel):
     pages: list[PageImage]
     notice: str | None = None
+
+
+class MissingOriginal(BaseModel):
+    """Why a cited document's file cannot be opened. `current_id` has its name now."""
+
+    document_id: int
+    reason: Literal["replaced", "removed", "unshared", "not_kept"]
+    current_id: int | None

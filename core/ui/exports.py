@@ -1,4 +1,7 @@
-"""The export menu. Its links go to our own routes, which ask for the session cookie."""
+"""The export menu. Its links go to our own routes, which ask for the session cookie.
+
+They open a tab, which a file closes at once. With `download`, an error would never be shown.
+"""
 
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote, urlencode
@@ -9,7 +12,7 @@ from markupsafe import Markup
 from core.types import Thread, Turn
 from core.types.exports import FORMATS, PAPER_FORMATS
 from core.ui.sharing import share_button
-from core.ui.shell.markup import button, icon, join, tag
+from core.ui.shell.markup import button, icon, join, new_tab_link, tag
 
 Link = tuple[str, str]
 
@@ -27,7 +30,7 @@ def export_menu(*groups: tuple[str, Sequence[Link]]) -> Markup:
             "div",
             "",
             title and tag("b", "", title),
-            (tag("a", "", label, href=href, download=True) for label, href in links),
+            (new_tab_link("", href, label) for label, href in links),
             role="group",
             aria_label=title or "Formats",
         )
@@ -54,10 +57,7 @@ def turn_exports(thread: Thread, turn: Turn) -> Markup:
         groups = [(f"This {answer.kind}", own), ("Whole thread", whole)]
     tables = format_links(route, ["table", "xlsx"] * bool(answer.table), turn=turn.id)
     return join(
-        (
-            tag("a", "sb-tool", icon("table"), label, href=href, download=True)
-            for label, href in tables
-        ),
+        (new_tab_link("sb-tool", href, icon("table"), label) for label, href in tables),
         export_menu(*groups),
         share_button(),
     )

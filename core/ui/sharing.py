@@ -46,6 +46,10 @@ def share_turn(thread: Thread, turn: Turn) -> None:
     links = {
         link.turn_id: link for link in sharing.links(user, origin()) if link.thread_id == thread.id
     }
+    # A link to another version of the turn can be brought up to date.
+    for version in turn.versions:
+        if version.id in links:
+            links.setdefault(turn.id, links[version.id])
     # A lone report is shared as itself, and a lone answer as the thread that it may become.
     whole = turn.id not in links and (None in links or kind == "answer")
     if len(thread.turns) > 1:
@@ -93,13 +97,16 @@ def share_explainer(job_id: str) -> None:
 def _controls(user: User, link: Link | None, words: str, create: Callable[[], object]) -> None:
     sharing = running_app().sharing
     show(tag("p", "", words), link and secret_address(link.url, link.path))
-    if link and link.later_turns:
+    outdated = link and (link.later_turns or link.earlier_version)
+    if link and link.earlier_version:
+        show(notice("info", "The link still shows the version that you shared."))
+    elif link and link.later_turns:
         show(notice("info", f"The link leaves out {_later(link)}."))
     with errors_shown():
         with st.container(horizontal=True):
             if link is None and st.button("Create link", type="primary"):
                 create()
-            elif link and link.later_turns and st.button("Update link", type="primary"):
+            elif link and outdated and st.button("Update link", type="primary"):
                 sharing.update(user, link.id)
             elif link and st.button("Revoke link"):
                 sharing.revoke(user, link.id)
@@ -124,6 +131,7 @@ def link_manager(user: User) -> None:
 
 def _row(link: Link) -> Markup:
     private = f"without {_later(link)}" if link.later_turns else None
+    private = "an earlier version" if link.earlier_version else private
     facts = dotted(link.kind.capitalize(), f"shared {day(link.created_at)}", private)
     return tag(
         "li",

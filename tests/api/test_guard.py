@@ -48,3 +48,22 @@ def test_the_pages_socket_refuses_other_origins(server):
             assert socket.subprotocol == "streamlit"
     with pytest.raises(InvalidStatus, match="403"):
         connect(url, origin="http://127.0.0.1:1", proxy=None)
+
+
+def test_a_link_that_fails_shows_a_browser_a_page_and_a_client_json(signed_in, client, server):
+    browser = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+    for path in (
+        "/api/documents/987654/original",
+        "/api/documents/x/original",
+        "/api/threads/%3Cscript%3E/export?format=pdf",
+        "/api/explainer/jobs/none/export?format=pdf",
+        "/feeds/none",
+        "/shared/cut/short",
+    ):
+        page, plain = signed_in.get(path, headers=browser), signed_in.get(path)
+        assert page.status_code == plain.status_code >= 400
+        assert "<h1" in page.text and "<script" not in page.text
+        assert plain.json() == client.get(path, headers=browser).json()
+    signed_in.cookies.clear()
+    expired = signed_in.get("/api/usage.csv", headers=browser)
+    assert expired.status_code == 401 and "Sign in, then open" in expired.text

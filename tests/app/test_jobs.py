@@ -2,8 +2,10 @@ import threading
 
 import httpx
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from core.errors import Conflict, NotFound
+from core.store import jobs, threads
 from core.types import Question
 from tests.library import stock
 from tests.servers.model_protocols import Quota
@@ -45,6 +47,35 @@ def test_any_number_of_watchers_replay_one_paid_answer(app, owner, model, db):
     saved = db.rows("select output from sourcebook_steps.operation_outputs")
     assert all(row["output"].startswith("{") for row in saved)
     assert saved
+
+
+def test_a_page_reads_each_event_once_and_never_the_thread(app, owner, model, monkeypatch):
+    job, release = held_midway(app, owner, model)
+    read, events_after = [], jobs.events_after
+
+    def counted(*given):
+        read.extend(found := events_after(*given))
+        return found
+
+    monkeypatch.setattr("core.ui.shell.following.require_user", lambda: owner)
+    monkeypatch.setattr("core.ui.shell.following.running_app", lambda: app)
+    monkeypatch.setattr(jobs, "events_after", counted)
+    monkeypatch.setattr(threads, "find", None)
+
+    def page(job):
+        import streamlit as st
+
+        from core.ui.shell.following import follow_job
+
+        follow_job(job, lambda draft: st.text(draft.text))
+
+    site = AppTest.from_function(page, args=[job], default_timeout=60)
+    for _ in range(5):
+        assert site.run().text[0].value.startswith("It opened in 1932 [1].")
+    places = [place for place, _ in read]
+    assert places == sorted(set(places))
+    assert site.text[0].value.count("It opened") == 1
+    release.set()
 
 
 def test_stop_keeps_what_was_written(app, owner, model):

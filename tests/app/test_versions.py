@@ -156,3 +156,17 @@ def test_search_wants_every_word_in_any_order_and_turn(app, owner):
     found = ["bridge ALDMOOR", "steel, 1932?", "  ", "100%", "“aldmoor bridge” open", "aldm"]
     missed = ["bridge tunnel", '"bridge aldmoor"', "_", "\\"]
     assert [each for each in found + missed if app.chat.threads(owner, each)] == found
+
+
+def test_a_cited_document_is_known_to_be_replaced_removed_or_unshared(app, owner, tmp_path):
+    sources, tova = ask(app, OPENED).sources[:1], add_member(app, "tova")
+
+    def missing(user=owner):
+        return [(m.reason, m.current_id) for m in app.chat.missing_originals(user, sources)]
+
+    assert (missing(), missing(tova)) == ([], [("unshared", None)])
+    stock(app, tmp_path, {"bridge.md": "The Aldmoor Bridge opened in 1933."})
+    [newer] = app.library.documents(owner, search="bridge.md")
+    assert (missing(), missing(tova)) == ([("replaced", newer.id)], [("removed", None)])
+    app.erasing.documents(owner, ["bridge.md"])
+    assert missing() == [("removed", None)]

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from core.app import running_app
 from core.config import SEARCH_NAMES
 from core.types import Claim, Passage, Search, Source
+from core.types.library import MissingOriginal
 from core.ui.answer.evidence import highlights_in
 from core.ui.answer.tables import render_passage
 from core.ui.shell.markup import (
@@ -18,12 +20,19 @@ from core.ui.shell.markup import (
     site_of,
     tag,
 )
+from core.ui.shell.session import require_user
+from core.ui.shell.widgets import notice
 from core.wording import counted
 
 _TILES = 4
 _MOST_PAGES = 8
 _UNFOLDED = 3
 _PROVIDER_NAMES = {"documents": "your documents", **SEARCH_NAMES}
+_MISSING = {
+    "replaced": "This passage is from an earlier version of the document, which may now differ.",
+    "removed": "This passage is from an earlier version. Its document has since been removed.",
+    "unshared": "This passage is from a collection that is no longer shared with you.",
+}
 
 
 def render_searches(searches: Sequence[Search]) -> Markup:
@@ -48,10 +57,19 @@ def render_cards(
     verdicts: Markup | None = None,
     *,
     excerpts: bool = False,
+    missing: Sequence[MissingOriginal] = (),
 ) -> Markup:
     """Hidden until page.js copies them into the panel. `excerpts` is for whole documents."""
-    cards = (_card(source, claims, excerpts) for source in sources)
+    by_id: dict[int | None, MissingOriginal] = {each.document_id: each for each in missing}
+    cards = (_card(source, claims, excerpts, by_id.get(source.document_id)) for source in sources)
     return tag("div", "", cards, verdicts, hidden=True, data_cards=answer_id)
+
+
+def missing_originals(sources: Sequence[Source]) -> list[MissingOriginal]:
+    """For `render_cards`, where an answer may have outlived its documents."""
+    if not any(source.document_id for source in sources):
+        return []
+    return running_app().chat.missing_originals(require_user(), sources)
 
 
 def _search(search: Search) -> Markup:
@@ -100,7 +118,12 @@ def _tile(answer_id: str, source: Source, claims: Sequence[Claim]) -> Markup:
     return button("sb-tile", _label(source, claims), data_answer=answer_id, data_source=source.n)
 
 
-def _card(source: Source, claims: Sequence[Claim], excerpts: bool) -> Markup:
+def _card(
+    source: Source, claims: Sequence[Claim], excerpts: bool, missing: MissingOriginal | None
+) -> Markup:
+    if missing:
+        # So that neither its file nor a page of it is offered.
+        source = source.model_copy(update={"document_id": None})
     cited = _cited(source, claims)
     quoted = {
         span.index
@@ -124,10 +147,20 @@ def _card(source: Source, claims: Sequence[Claim], excerpts: bool) -> Markup:
         "details",
         "sb-card",
         tag("summary", "", _label(source, claims), byline and tag("span", "sb-byline", byline)),
+        missing and _what_became_of(missing),
         _link(source, source.passages[shown[0]].page if shown else None),
         tag("div", "sb-passages", passages),
         tag("details", "sb-folded", more, folded) if folded else None,
         data_card=source.n,
+    )
+
+
+def _what_became_of(missing: MissingOriginal) -> Markup:
+    words, newer = _MISSING.get(missing.reason), missing.current_id
+    link = "Open the current version", icon("open_in_new")
+    return join(
+        words and notice("info", words),
+        new_tab_link("sb-card-link", original_url(newer), link) if newer else None,
     )
 
 

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from core.app import checked_claims, with_references
 from core.app.prose import Grid, answer_label, drawn, quoted_row, scale_of_claim
 from core.types import Answer, Claim, Estimate, Image, Usage
+from core.types.library import MissingOriginal
 from core.ui.answer.evidence import Highlight
 from core.ui.answer.marks import render_tally, render_verdicts
 from core.ui.answer.prose import chip, render_prose
@@ -41,9 +42,15 @@ def render_answer(answer_id: str, answer: Answer) -> Markup:
     )
 
 
-def render_evidence(answer_id: str, answer: Answer, *, can_review: bool = True) -> Markup:
+def render_evidence(
+    answer_id: str,
+    answer: Answer,
+    *,
+    can_review: bool = True,
+    missing: Sequence[MissingOriginal] = (),
+) -> Markup:
     verdicts = render_verdicts(checked_claims(answer), answer.sources, can_review=can_review)
-    return render_cards(answer_id, answer.sources, answer.claims, verdicts)
+    return render_cards(answer_id, answer.sources, answer.claims, verdicts, missing=missing)
 
 
 def render_actions(answer: Answer, exports: Markup, *, can_redo: bool, can_test: bool) -> Markup:

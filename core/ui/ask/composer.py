@@ -28,9 +28,7 @@ def composer(
         with st.container(key="composer"):
             picker = Picker(user, thread_id, begun=begun)
             options = research or Question(text="", suggest=True)
-            with st.container(
-                horizontal=True, wrap=False, vertical_alignment="center", key="options"
-            ):
+            with st.container(horizontal=True, vertical_alignment="center", key="options"):
                 picker.controls()
                 options.model = _model(running_app().chat.models())
                 if options.model:

@@ -10,7 +10,7 @@ from core.app import running_app
 from core.errors import NotFound
 from core.types import User
 from core.types.digests import Digest, DigestHistory, DigestRun
-from core.ui.answer.sources import render_tiles
+from core.ui.answer.sources import missing_originals, render_tiles
 from core.ui.answer.turn import render_answer, render_evidence, render_question, usage_line
 from core.ui.digests.listing import open_digest, reschedule, timetable
 from core.ui.sharing import origin, secret_address
@@ -117,7 +117,9 @@ def _run(digest: DigestHistory, run: DigestRun, more: int) -> Markup:
     )
     body = join(
         render_tiles(run.id, answer.sources, answer.claims),
-        render_evidence(run.id, answer, can_review=False),
+        render_evidence(
+            run.id, answer, can_review=False, missing=missing_originals(answer.sources)
+        ),
         render_answer(run.id, answer) if answer.sources or answer.notices else None,
     )
     if run.outcome == "failed":

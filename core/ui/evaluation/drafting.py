@@ -8,11 +8,11 @@ from core.types import User
 from core.ui.answer.turn import spending
 from core.ui.evaluation import words
 from core.ui.settings.connections import model_needed
+from core.ui.shell.following import follow_job
 from core.ui.shell.markup import dotted, tag
 from core.ui.shell.session import require_user
 from core.ui.shell.widgets import errors_shown, notice, show, working
 
-_POLL_SECONDS = 1.0
 _JOB = "evaluation-drafting"
 
 
@@ -45,17 +45,8 @@ def drafting_state(user: User) -> None:
     state = drafts.progress(user, job_id)
     if state.running:
         st.session_state[_JOB] = job_id
-        _watch(job_id)
+        follow_job(job_id, lambda draft: show(working(draft.status or "Starting")))
     elif state.error:
         show(notice("error", state.error, "Drafting failed"))
     else:
         show(notice("success", state.status, dotted("Drafting is done", spending(state.usage))))
-
-
-@st.fragment(run_every=_POLL_SECONDS)
-def _watch(job_id: str) -> None:
-    with errors_shown():
-        state = Evaluation(running_app()).drafts.progress(require_user(), job_id)
-        if not state.running:
-            st.rerun()
-        show(working(state.status or "Starting"))

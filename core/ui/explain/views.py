@@ -5,7 +5,7 @@ from markupsafe import Markup
 from core.types.explain import ENDED, WAVES, CheckedClaim, Explainer, ExplainerSummary, Level
 from core.ui.answer.marks import render_verdicts
 from core.ui.answer.prose import render_prose
-from core.ui.answer.sources import render_cards
+from core.ui.answer.sources import missing_originals, render_cards
 from core.ui.shell.markup import dotted, icon, join, tag
 from core.wording import counted
 
@@ -93,11 +93,13 @@ def render_level(job: Explainer, level: Level) -> Markup:
 
 
 def render_evidence(job: Explainer) -> Markup:
-    cards = []
+    cards, missing = [], missing_originals(job.sources)
     for level in job.config.levels:
         claims = [claim.as_claim() for claim in claims_of(job, level)]
         verdicts = render_verdicts(claims, can_review=False)
         cards.append(
-            render_cards(panel_id(job, level), job.sources, claims, verdicts, excerpts=True)
+            render_cards(
+                panel_id(job, level), job.sources, claims, verdicts, excerpts=True, missing=missing
+            )
         )
     return join(cards)

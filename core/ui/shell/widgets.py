@@ -1,6 +1,6 @@
 """Ways to put our own HTML on a page."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,10 +86,10 @@ def errors_shown() -> Iterator[None]:
         show(notice("error", str(error)))
 
 
-def confirmed(verb: str) -> bool:
-    """The two buttons of a dialog that asks first. Cancel closes it."""
+def confirmed(verb: str, button: Callable[..., bool] = st.button) -> bool:
+    """The two buttons of a dialog that asks first. Cancel closes it. A form has its own kind."""
     with st.container(horizontal=True):
-        pressed = st.button(verb, type="primary")
-        if st.button("Cancel"):
+        pressed = button(verb, type="primary")
+        if button("Cancel"):
             st.rerun()
     return pressed

@@ -8,7 +8,7 @@ from core.types import User
 from core.types.usage import GROUPINGS, HEADINGS, Figures, Grouping, UsageReport, duration
 from core.ui.evaluation.figures import table
 from core.ui.evaluation.parts import heading, page_of
-from core.ui.shell.markup import day, icon, tag
+from core.ui.shell.markup import day, icon, new_tab_link, tag
 from core.ui.shell.widgets import empty_state, notice, show
 from core.ui.usage.charts import MEASURES, usage_chart
 from core.wording import counted
@@ -33,8 +33,8 @@ def usage_view(user: User) -> None:
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         measure = _choice("Figure", list(MEASURES), "Tokens", hidden=True)
         with st.container(width="content"):
-            link = {"href": f"/api/usage.csv?days={days}", "download": True}
-            show(tag("a", "sb-tool", icon("download"), "Download CSV", **link))
+            href = f"/api/usage.csv?days={days}"
+            show(new_tab_link("sb-tool", href, icon("download"), "Download CSV"))
     if (chart := usage_chart(report, measure)) is None:
         why = "No price is known for these calls." if measure == "Cost" else "Every call failed."
         show(notice("info", why))

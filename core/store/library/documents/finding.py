@@ -10,7 +10,7 @@ from core.errors import BadInput, NotFound
 from core.store.database import Connection, Database, storable
 from core.store.library.collections import READ_BY_OLDER_READERS, Collection
 from core.types import DocumentFilter, DocumentInfo
-from core.types.library import READERS_VERSION
+from core.types.library import READERS_VERSION, MissingOriginal
 
 Order = Literal["name", "newest", "size", "date", "author"]
 _ORDERS = {
@@ -209,6 +209,26 @@ def text(db: Database, document_id: int) -> str:
     return str(row["text"])
 
 
+def missing_originals(db: Database, user_id: str, cited: dict[int, str]) -> list[MissingOriginal]:
+    """Of the documents that were cited by these ids and names, those the user cannot open."""
+    rows = db.rows(
+        """with readable as not materialized (
+            select d.* from documents d join collections c on c.id = d.collection_id
+            where c.owner_id = %s or c.shared)
+        select cited.id as document_id, newer.id as current_id, case
+            when exists (select from readable where id = cited.id) then 'not_kept'
+            when exists (select from documents where id = cited.id) then 'unshared'
+            when newer.id is not null then 'replaced' else 'removed' end as reason
+        from unnest(%s::bigint[], %s::text[]) cited (id, name)
+        left join lateral (select d.id from removed_documents r
+            join readable d on d.collection_id = r.collection_id and d.name = cited.name
+            where r.document_id = cited.id limit 1) newer on true
+        where not exists (select from readable where id = cited.id and original_id is not null)""",
+        *(user_id, list(cited), list(cited.values())),
+    )
+    return [MissingOriginal(**row) for row in rows]
+
+
 def original_of(db: Database, owner_id: str, document_id: int) -> dict[str, Any]:
     row = db.row(
         """select name, media_type, original_id from documents
@@ -216,5 +236,7 @@ def original_of(db: Database, owner_id: str, document_id: int) -> dict[str, Any]
         *(owner_id, document_id),
     )
     if row is None:
-        raise NotFound("There is no such original file. Its document may have been replaced.")
+        raise NotFound(
+            "There is no such original file. Its document may have been replaced or removed."
+        )
     return row
