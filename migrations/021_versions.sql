@@ -5,6 +5,7 @@ alter table turns
     add column version_of uuid,
     add column set_aside_with uuid;
 alter table turns add column place uuid generated always as (coalesce(version_of, id)) stored;
+create index turns_versions on turns (place);
 
 -- A thread's link names the turns that it shows, so that no other version comes into view.
 alter table shares add column turn_ids uuid[] not null default '{}';

@@ -49,7 +49,9 @@ def create(
         else:
             link = app.sharing.share_explainer(owner, explainer or "")
         note_if_local(app)
-    if link.later_turns:
+    if link.earlier_version:
+        note(f"It shows an earlier version. To move it on: sourcebook share update {link.id}")
+    elif link.later_turns:
         note(f"It leaves out {_later(link)}. To show them: sourcebook share update {link.id}")
     options.report(link.model_dump(mode="json"), link.url)
 
@@ -70,7 +72,7 @@ def list_links(options: Options) -> None:
 @shared_options
 @pass_options
 def update(options: Options, link_id: str) -> None:
-    """Let a thread's link show its later answers."""
+    """Let a link show its thread or turn as it stands now."""
     with open_app() as (app, owner):
         link = app.sharing.update(owner, link_id)
     options.report(link.model_dump(mode="json"), _described(link))
@@ -93,6 +95,7 @@ def _later(link: Link) -> str:
 
 def _described(link: Link) -> str:
     private = f", without {_later(link)}" if link.later_turns else ""
+    private = ", an earlier version" if link.earlier_version else private
     return f"{' '.join(link.title.split())} ({link.kind}{private})\n  {link.url}\n  id {link.id}"
 
 

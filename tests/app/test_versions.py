@@ -89,7 +89,7 @@ def test_however_a_redo_ends_early_the_thread_and_its_link_stay(app, owner, mode
     assert fragment.answer.notice_codes == ["stopped"]
 
 
-def test_a_report_that_loses_a_part_does_not_replace_a_whole_one(app, owner, model):
+def test_a_report_that_loses_a_part_or_is_cancelled_does_not_replace_a_whole_one(app, owner, model):
     researching.script(model)
     researching.report(app, thread_id="t")
     [whole] = ids(app)
@@ -98,6 +98,14 @@ def test_a_report_that_loses_a_part_does_not_replace_a_whole_one(app, owner, mod
     again = app.research.run(owner, ResearchQuestion(text=OPENED, thread_id="t", replaces=whole))
     assert {"incomplete", "not_replaced"} <= set(again.notice_codes)
     assert ids(app) == [whole]
+
+    link = app.sharing.share_thread(owner, "t", whole)
+    researching.script(model, finding=Scripted(REDONE, hold=threading.Event()))
+    app.start_worker()
+    job = app.research.start(owner, ResearchQuestion(text=OPENED, thread_id="t", replaces=whole))
+    eventually(lambda: app.chat.draft(owner, job).sources)
+    app.chat.stop(owner, job)
+    assert (ids(app), app.sharing.links(owner)) == ([whole], [link])
 
 
 def test_a_failure_gives_way_to_a_fragment_but_not_the_reverse(app, model):

@@ -38,7 +38,7 @@ def test_a_stopped_redo_loses_nothing_and_versions_come_back(visitor, writer, ho
     visitor.dialog.get_by_role("button", name="Send").click()
     expect(visitor.draft).to_contain_text("A fragment")
     page.get_by_role("button", name="Stop").click()
-    expect(page.get_by_text("was not finished, so this one stays")).to_be_in_viewport()
+    expect(page.get_by_text("The earlier answer stays")).to_be_in_viewport()
     expect(visitor.answers).to_contain_text(["at six", "at nine"])
 
     visitor.button("Next version").click()

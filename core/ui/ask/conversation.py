@@ -170,8 +170,8 @@ def _turn(
     is_latest, is_report = is_idle and not later, answer.kind == "report"
     broken, kept = _broken_redo(thread, turn) if is_idle else None, None
     if broken:
-        title = f"The new {answer.kind} was not finished, so this one stays"
-        kept = tag("div", "sb-version", notice("warning", broken.unfinished, title))
+        why = f"The new one was not finished: “{broken.unfinished}”"
+        kept = tag("div", "sb-version", notice("warning", why, f"The earlier {answer.kind} stays"))
     in_focus = is_latest and not any(_broken_redo(thread, each) for each in thread.turns)
     _exchange(turn, kept, in_focus=in_focus or bool(broken))
     click = clickable(
