@@ -3,7 +3,6 @@
 from core.ui.ask.threads import thread_list
 from core.ui.shell import frame, navigation
 from core.ui.shell.session import signed_in_user
-from core.ui.shell.sign_in import sign_in_page
 from core.ui.shell.widgets import errors_shown
 
 with errors_shown():
@@ -11,7 +10,7 @@ with errors_shown():
     frame.dress(page.title)
     user = signed_in_user()
     if user is None:
-        sign_in_page()
+        frame.sign_in_page()
     else:
         frame.sidebar(user, thread_list)
         page.run()
