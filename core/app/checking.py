@@ -1,87 +1,161 @@
-"""Checks any text against sources that the user supplies."""
+"""Checks of the user's own drafts. A saved one is a thread, which `Chat` follows and stops."""
 
-import re
-import sys
 import uuid
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from core.engine.citations.claims import claims_in
-from core.engine.citations.markers import fence_after, split_claims
-from core.engine.citations.replies import clean_reply
-from core.errors import BadInput, Unreadable
+from core import errors
+from core.app.deletion import Erasing
+from core.engine.citations.markers import without_markers
+from core.errors import BadInput, NotFound, SourcebookError
+from core.jobs import events
 from core.jobs.context import Context
+from core.jobs.steps import DirectSteps
 from core.llm import total_usage
-from core.store import jobs
-from core.store.database import storable
-from core.types import CheckReport, Claim, Notice, Passage, PassageRef, Source, User, coded
+from core.store import checks, jobs, threads
+from core.store.database import Connection, storable
+from core.store.library import collections, documents
+from core.types import DEFAULT_COLLECTION, CheckReport, Claim, Finished, PassageRef, Thread, User
+from core.types.checks import (
+    MOST_SOURCES,
+    Attached,
+    CheckInput,
+    CheckQuestion,
+    CheckRequest,
+    CheckSetup,
+    CheckSummary,
+    Manuscript,
+    SavedCheck,
+)
+from core.types.deletion import Erased
+from core.types.exports import FORMATS, Download
+from core.types.limits import Limits, some_of
 
-MOST_CLAIMS = 300
-MOST_SOURCES = 100
-LONGEST_TEXT = 100_000
-LONGEST_SOURCES = 5_000_000
-_WRAPPED_LINE = 55
-_OPEN_LINE = re.compile(r"(?!\s*#)[^|]*[^|\s.!?:。\]]\s*")
-_PLAIN_LINE = re.compile(r"\s*(?![-*+•>#=]|\d{1,3}[.)] )[^|\s][^|]*")
+
+@dataclass
+class _Run:
+    """A request that has passed every limit, with what a saved check adds to it."""
+
+    question: CheckQuestion
+    draft: Manuscript
+    sources: list[CheckInput]
+    # By name, the files that are not yet stored.
+    unread: dict[str, bytes]
+    collection_id: str | None
+    earlier: Thread | None
 
 
 class Checking:
     def __init__(self, core: Context) -> None:
-        self._core = core
-
-    def read(self, name: str, data: bytes, password: str | None = None) -> Source:
-        """A file as a source, with a passage for each page and scale. It joins no library."""
-        from core.documents import read, split_passages
-
-        try:
-            document = read(data, name, password=password)
-        except Unreadable as error:
-            raise type(error)(f"{name}: {error}") from None
-        # The check slows with the number of passages, so headings do not part them.
-        document.blocks = [replace(block, heading=(), kind="prose") for block in document.blocks]
-        passages = split_passages(document, sys.maxsize, 0)
-        return Source(n=0, name=name, title=document.title, passages=passages)
+        self._core, self._db = core, core.db
 
     def check(
-        self,
-        user: User,
-        text: str,
-        sources: Sequence[str | Source],
-        *,
-        second_opinion: bool | None = None,
+        self, user: User, text: str, sources: Sequence[str], *, second_opinion: bool | None = None
     ) -> CheckReport:
         """Sources are numbered in their order, which is what a [2] in the text refers to."""
-        from core.engine.check import checker
-        from core.engine.check.judge.second_opinion import Judge, is_wanted, with_second_opinions
-        from core.engine.check.verify import Verifier
-        from core.engine.citations.revise import with_mended_citations
+        request = CheckRequest(text, list(sources), second_opinion=second_opinion)
+        return self.run(user, request)[0]
 
-        numbered = _numbered(sources)
-        given, text = text, _cleaned(text, len(numbered))
-        claims = claims_in(text)
-        left_out = _left_out(given, text, claims)
-        if not claims:
-            raise BadInput("The text holds no claims. Headings and questions are not checked.")
-        if len(claims) > MOST_CLAIMS:
-            raise BadInput(f"The text has {len(claims)} claims; check {MOST_CLAIMS} at a time.")
-        for claim in claims:
-            claim.passages = [PassageRef(n=n, index=0) for n in claim.citations]
-        settings, run_id = self._core.settings(), str(uuid.uuid4())
-        claims = Verifier(checker(settings), numbered).check_all(text, claims)
-        notices: list[Notice] = []
-        if is_wanted(settings, second_opinion):
-            judge = Judge(settings, self._core.meter(user.id, run_id, "check"))
-            claims, faults = with_second_opinions(text, claims, numbered, judge)
-            notices = coded("second_opinion", faults)
-        elif second_opinion:
-            words = "A second opinion needs a language model, and none is set up."
-            notices = [Notice("second_opinion", words)]
-        notices += coded("not_checked", left_out)
-        text, claims = with_mended_citations(text, claims)
-        for source in numbered:
-            source.title = source.title or source.name
-        usage = total_usage(jobs.calls_of(self._core.db, run_id))
-        return CheckReport(claims=claims, text=text, sources=numbered, notices=notices, usage=usage)
+    def run(
+        self, user: User, request: CheckRequest, *, save: bool = False
+    ) -> tuple[CheckReport, Manuscript]:
+        """Check in the caller's thread. Nothing is saved unless it runs to its result."""
+        from core.engine.walk.tools import tools_for
+        from core.workflows.check.inputs import numbered, read_source
+        from core.workflows.check.job import as_turn
+        from core.workflows.check.workflow import review
+
+        run, run_id = self._prepared(user, request), str(uuid.uuid4())
+        question, sources = run.question, []
+        for at, each in enumerate(run.sources):
+            if (source := each.source) is None:
+                data = run.unread.get(each.name)
+                if data is None:
+                    data = self._core.originals.get(user.id, each.original_id or 0)
+                source = read_source(Attached(each.name, data), request.password)
+                run.sources[at] = CheckInput(each.name, source)
+            sources.append(source)
+        meter = self._core.meter(user.id, run_id, "check")
+        tools = tools_for(self._core, user.id, question, DirectSteps(), meter)
+        report = review(question, numbered(sources), tools)
+        report.usage = total_usage(jobs.calls_of(self._db, run_id))
+        if save or run.earlier:
+            answer = as_turn(report, question, run.earlier.turns if run.earlier else [])
+            word = self._stored(user, run.draft.word, FORMATS["docx"].media_type)
+            with self._db.transaction() as connection:
+                _open(connection, user, run)
+                checks.add_draft(connection, user.id, answer.thread_id, run_id, run.draft, word)
+                threads.add_turn(connection, user.id, run_id, question.text, answer, None)
+            report.check_id = answer.thread_id
+        return report, run.draft
+
+    def start(self, user: User, request: CheckRequest, new_id: str | None = None) -> str:
+        """Begin a saved run as a job, and return the job's id. `new_id` names a new check."""
+        from core.workflows.check.job import CheckJob, passwords
+
+        run, kind = self._prepared(user, request, new_id), CheckJob(self._core)
+        check_id = run.question.thread_id or ""
+        word = self._stored(user, run.draft.word, FORMATS["docx"].media_type)
+        for at, each in enumerate(run.sources):
+            if each.name in run.unread:
+                original = self._stored(user, run.unread[each.name], "application/octet-stream")
+                run.sources[at] = replace(each, original_id=original)
+        with self._db.transaction() as connection:
+            _open(connection, user, run)
+            job_id = kind.create(connection, user.id, run.question, check_id)
+            checks.add_draft(connection, user.id, check_id, job_id, run.draft, word)
+        passwords[check_id] = request.password
+        kind.begin(job_id)
+        return job_id
+
+    def wait(self, user: User, job_id: str) -> CheckReport:
+        """If the run failed or was stopped, its error is raised."""
+        *_, last = (None, *events.follow(self._db, jobs.owned(self._db, user.id, job_id)))
+        if not isinstance(last, Finished):
+            raise NotFound("The check was deleted before it was finished.")
+        if last.error:
+            known = (each for each in vars(errors).values() if isinstance(each, type))
+            coded = (each for each in known if getattr(each, "code", "") == last.error_code)
+            raise next(coded, SourcebookError)(last.error)
+        return CheckReport(**dict(last), check_id=last.thread_id)
+
+    def listing(self, user: User, limit: int = 50) -> list[CheckSummary]:
+        """Newest first."""
+        return checks.recent(self._db, user.id, limit)
+
+    def thread(self, user: User, check_id: str) -> Thread:
+        thread = threads.find(self._db, user.id, check_id)
+        if thread is None or thread.kind != "check":
+            raise NotFound(f"There is no check with the id '{storable(check_id)[:80]}'.")
+        return thread
+
+    def setup(self, user: User, check_id: str) -> CheckSetup:
+        return self._setup(self.thread(user, check_id))
+
+    def saved(self, user: User, check_id: str) -> SavedCheck:
+        thread = self.thread(user, check_id)
+        turn = next((t for t in reversed(thread.turns) if t.answer.status != "failed"), None)
+        report = turn.answer if turn else CheckReport(claims=[], text="", sources=[])
+        return SavedCheck(
+            **{name: getattr(report, name) for name in ("claims", "text", "sources", "usage")},
+            notices=report.notices,
+            check_id=thread.id,
+            title=thread.title,
+            turn_id=turn.id if turn else None,
+            checked_at=turn.created_at if turn else None,
+            job_id=thread.running.job_id if thread.running else None,
+            error=thread.turns[-1].answer.error if thread.turns else None,
+            setup=self._setup(thread),
+        )
+
+    def delete(self, user: User, check_id: str) -> Erased:
+        return Erasing(self._core).thread(user, self.thread(user, check_id).id)
+
+    def commented(self, report: CheckReport, draft: Manuscript) -> Download:
+        """The draft in Word, with a comment on each doubtful sentence."""
+        from core.export.comments import commented_draft
+
+        return commented_draft(_title(draft), draft, report)
 
     def second_opinions(self) -> tuple[bool, bool]:
         """Whether they are asked for by default, and whether they cover more than close calls."""
@@ -101,61 +175,120 @@ class Checking:
             for case, judgement in zip(cases, judgements, strict=True)
         ]
 
+    def _setup(self, thread: Thread) -> CheckSetup:
+        draft, _ = checks.draft(self._db, thread.id)
+        sources = checks.sources(self._db, thread.id, with_files_text=False)
+        return CheckSetup(
+            draft=draft.text,
+            draft_name=draft.name,
+            pasted=[each.source.passages[0].text for each in sources if each.source],
+            files=[each.name for each in sources if each.name],
+            collection=thread.collection or None,
+            documents=thread.limits.documents,
+        )
 
-def _cleaned(text: str, sources: int) -> str:
-    if not text.strip():
-        raise BadInput("There is no text to check.")
-    if len(text) > LONGEST_TEXT:
-        raise BadInput(f"The text is longer than {LONGEST_TEXT:,} characters. Check it in parts.")
-    return clean_reply(_unwrapped(storable(text)), range(1, sources + 1))
+    def _stored(self, user: User, data: bytes | None, media_type: str) -> int | None:
+        return None if data is None else self._core.originals.put(user.id, data, media_type)
+
+    def _prepared(self, user: User, request: CheckRequest, new_id: str | None = None) -> _Run:
+        """What can be refused at once is refused here, before anything is stored."""
+        from core.workflows.check.inputs import claims_of
+
+        earlier = None if request.check_id is None else self.thread(user, request.check_id)
+        if earlier and earlier.running:
+            raise errors.Conflict("This check is still running. Wait for it, or stop it.")
+        sources, unread = self._sources(request, earlier)
+        name, chosen = _library(request, earlier)
+        if len(sources) > MOST_SOURCES or not (sources or name):
+            raise BadInput(
+                f"Give from 1 to {MOST_SOURCES} sources to check against, or choose a collection."
+            )
+        collection_id = self._readable(user, name, chosen) if name else None
+        draft = self._draft(user, request, earlier)
+        claims_of(draft.text, len(sources), with_library=bool(name))
+        question = CheckQuestion(
+            text=earlier.title if earlier else _title(draft),
+            draft=draft.text,
+            thread_id=earlier.id if earlier else new_id or str(uuid.uuid4()),
+            scope="documents",
+            collection=name,
+            documents=chosen,
+            second_opinion=request.second_opinion,
+        )
+        return _Run(question, draft, sources, unread, collection_id, earlier)
+
+    def _draft(self, user: User, request: CheckRequest, earlier: Thread | None) -> Manuscript:
+        from core.workflows.check.inputs import read_draft
+
+        if isinstance(request.draft, Attached):
+            return read_draft(request.draft, request.password)
+        if earlier:
+            draft, original = checks.draft(self._db, earlier.id)
+            if request.draft in (None, draft.text):
+                word = self._core.originals.get(user.id, original) if original else None
+                return replace(draft, word=word)
+        return Manuscript(storable(request.draft or ""))
+
+    def _sources(
+        self, request: CheckRequest, earlier: Thread | None
+    ) -> tuple[list[CheckInput], dict[str, bytes]]:
+        from core.workflows.check.inputs import numbered, pasted_source
+
+        held = checks.sources(self._db, earlier.id) if earlier else []
+        pasted = [each for each in held if not each.name]
+        if request.pasted is not None:
+            pasted = [CheckInput("", pasted_source(text)) for text in request.pasted]
+            numbered([each.source for each in pasted if each.source])
+        wanted = request.kept_files
+        files = {e.name: e for e in held if e.name and (wanted is None or e.name in wanted)}
+        unread: dict[str, bytes] = {}
+        for file in request.files:
+            name = given = storable(file.name) or "file"
+            # Files from two folders may share a name.
+            for n in range(2, len(unread) + 2):
+                name = f"{given} ({n})" if name in unread else name
+            files[name], unread[name] = CheckInput(name), file.data
+        return [*pasted, *files.values()], unread
+
+    def _readable(self, user: User, name: str, chosen: list[str]) -> str:
+        collection = collections.readable(self._db, user.id, name)
+        if collection is None and name != DEFAULT_COLLECTION:
+            raise collections.missing(self._db, user.id, name)
+        if collection is None or not documents.count(self._db, collection.id):
+            raise BadInput(f"The collection '{name}' has no documents to check against.")
+        held = documents.by_name(self._db, collection.id, chosen)
+        if gone := [each for each in chosen if each not in held]:
+            raise NotFound(f"The collection '{name}' does not hold {some_of(gone)}.")
+        return collection.id
 
 
-def _unwrapped(text: str) -> str:
-    """A line break ends a claim, so a draft's hard-wrapped lines are rejoined first."""
-    lines: list[str] = []
-    fence = previous = ""
-    for line in text.splitlines():
-        in_code, fence = fence, fence_after(line, fence)
-        runs_on = len(previous) > _WRAPPED_LINE or line.lstrip()[:1].islower()
-        if (
-            runs_on
-            and not (in_code or fence)
-            and _OPEN_LINE.fullmatch(previous)
-            and _PLAIN_LINE.fullmatch(line)
-        ):
-            lines[-1] = f"{lines[-1].rstrip()} {line.strip()}"
-        else:
-            lines.append(line)
-        previous = "" if in_code else line
-    return "\n".join(lines)
+def _library(request: CheckRequest, earlier: Thread | None) -> tuple[str, list[str]]:
+    """The collection's name, empty for none, and its chosen documents."""
+    name, chosen = (earlier.collection, earlier.limits.documents) if earlier else ("", [])
+    if request.collection not in (None, name):
+        name, chosen = storable(request.collection or ""), []
+    if request.documents is not None:
+        chosen = list(map(storable, request.documents))
+    return name or (DEFAULT_COLLECTION if chosen else ""), chosen
 
 
-def _left_out(given: str, cleaned: str, claims: Sequence[Claim]) -> list[str]:
-    """Nothing that reads like a statement is passed over in silence."""
-    checked = {claim.start for claim in claims}
-    skipped = [claim.text for claim in split_claims(cleaned) if claim.start not in checked]
-    kept = set(re.findall(r"[^\W\d_]+", cleaned))
-    for line in storable(given).splitlines():
-        if len(set(re.findall(r"[^\W\d_]+", line)) - kept) > 1:
-            skipped.append(line.strip())
-    if not skipped:
-        return []
-    listed = "; ".join(f"“{words[:120]}”" for words in skipped[:10])
-    return [f"Not checked, being references, advice or other remarks ({len(skipped)}): {listed}"]
+def _title(draft: Manuscript) -> str:
+    """The file's name, or the draft's opening words."""
+    from core.export.reading import inline_text
+
+    opening = next((line for line in draft.text.splitlines() if any(map(str.isalnum, line))), "")
+    words = inline_text(without_markers(opening[:1000]).lstrip("#>-| \t"))
+    return threads.title_for(draft.name or words) or "A draft"
 
 
-def _numbered(sources: Sequence[str | Source]) -> list[Source]:
-    if not 0 < len(sources) <= MOST_SOURCES:
-        raise BadInput(f"Give from 1 to {MOST_SOURCES} sources to check against.")
-    numbered = [
-        Source(n=n, name=f"Source {n}", title="", passages=[Passage(text=storable(source))])
-        if isinstance(source, str)
-        else source.model_copy(update={"n": n})
-        for n, source in enumerate(sources, 1)
-    ]
-    for source in numbered:
-        if not any(passage.text.strip() for passage in source.passages):
-            raise BadInput(f"{source.name} is empty.")
-    if sum(len(p.text) for source in numbered for p in source.passages) > LONGEST_SOURCES:
-        raise BadInput(f"The sources hold more than {LONGEST_SOURCES:,} characters.")
-    return numbered
+def _open(connection: Connection, user: User, run: _Run) -> None:
+    """Make the check or lock it, and note what it is checked against from now on."""
+    asked, check_id = run.question, run.question.thread_id or ""
+    if run.earlier and not threads.hold(connection, check_id):
+        raise NotFound("The check has been deleted.")
+    threads.open_thread(
+        connection,
+        *(user.id, check_id, asked.text, "documents", asked.collection or ""),
+        *("check", Limits(documents=asked.documents), run.collection_id),
+    )
+    checks.set_sources(connection, user.id, check_id, run.sources)

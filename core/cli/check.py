@@ -1,8 +1,7 @@
-"""`check`: any text against the files that it should rest on."""
+"""`check`: a draft against the files or documents that it should rest on."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -12,6 +11,7 @@ from core.cli.base import (
     DECLINED,
     Options,
     batch_option,
+    document_option,
     open_app,
     pass_options,
     require_one,
@@ -22,10 +22,9 @@ from core.cli.base import (
 from core.cli.output import note, print_json
 
 if TYPE_CHECKING:
-    from core.app import App
+    from core.types.checks import Attached
 
 _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
-_AS_WRITTEN = ("", ".txt", ".md", ".markdown")
 # Enough to keep every core busy, and few enough that results keep coming.
 _CHUNK = 32
 
@@ -46,18 +45,11 @@ class _ManyAgainst(click.Command):
         return super().parse_args(ctx, spread + args[end:])
 
 
-def _load(path: str) -> tuple[str, bytes]:
+def _load(path: str) -> Attached:
+    from core.types.checks import Attached
+
     with click.open_file(path, "rb") as file:
-        return "standard input" if path == "-" else Path(path).name, file.read()
-
-
-def _text_of(app: App, path: str, password: str | None) -> str:
-    """Plain text and Markdown stay as written, since their headings and tables guide the check."""
-    name, data = _load(path)
-    if Path(name).suffix.lower() in _AS_WRITTEN and b"\0" not in data and data[:5] != b"%PDF-":
-        with suppress(UnicodeDecodeError):
-            return data.decode("utf-8-sig").replace("\r\n", "\n")
-    return "\n".join(each.text for each in app.checking.read(name, data, password).passages)
+        return Attached("standard input" if path == "-" else Path(path).name, file.read())
 
 
 @click.command(cls=_ManyAgainst)
@@ -69,6 +61,15 @@ def _text_of(app: App, path: str, password: str | None) -> str:
     metavar="FILE...",
     help="The sources. A [2] in the text cites the second.",
 )
+@document_option
+@click.option("--save", is_flag=True, help="Keep the check, to reopen, export or share it.")
+@click.option("--check-id", metavar="ID", help="Run this saved check again, with its sources.")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    metavar="FILE.docx",
+    help="Write the draft in Word, with a comment on each doubtful sentence.",
+)
 @click.option("--password", help="For encrypted files.")
 @second_opinion_option
 @batch_option
@@ -78,36 +79,70 @@ def check(
     options: Options,
     file: str | None,
     against: tuple[str, ...],
+    document: tuple[str, ...],
+    save: bool,
+    check_id: str | None,
+    out: Path | None,
     password: str | None,
     second_opinion: bool | None,
     batch: BinaryIO | None,
 ) -> int:
-    """Check each claim in FILE against its sources.
+    """Check each claim in FILE against files, a --collection or chosen documents.
 
     One file may be -, for standard input. A batch's lines are {_id, claim, source}.
     """
-    require_one(file, batch, "FILE (before --against)")
+    require_one(file or check_id, batch, "FILE (before --against)")
     if batch:
-        if against or second_opinion:
-            raise click.UsageError("--batch takes neither --against nor --second-opinion.")
+        if against or second_opinion or document or save or out:
+            raise click.UsageError(
+                "--batch takes none of --against, --document, --second-opinion, --save and --out."
+            )
         return _check_batch(batch)
-    if not against:
-        raise click.UsageError("Name the sources with --against FILE...")
+    if not (against or document or options.collection or check_id):
+        raise click.UsageError(
+            "Name the sources with --against FILE..., --collection NAME or --document NAME."
+        )
     if (file, *against).count("-") > 1:
         raise click.UsageError("Only one file can come from standard input.")
+    if out:
+        _require_fit_for_comments(out, [file or "-", *against])
     from core.cli.answers import show_report
+    from core.types.checks import CheckRequest
 
+    request = CheckRequest(
+        draft=_load(file) if file else None,
+        files=list(map(_load, against)),
+        collection=options.collection,
+        documents=list(document) or None,
+        password=password,
+        second_opinion=second_opinion,
+        check_id=check_id,
+    )
     with open_app() as (app, owner):
-        text = _text_of(app, file or "-", password)
-        sources = [app.checking.read(*_load(path), password) for path in against]
-        report = app.checking.check(owner, text, sources, second_opinion=second_opinion)
-    if options.json:
-        print_json(report.model_dump(mode="json"))
-    else:
-        show_report(report)
-    for notice in report.notices:
-        note(f"Note: {notice}")
+        report, draft = app.checking.run(owner, request, save=save)
+        if options.json:
+            print_json(report.model_dump(mode="json"))
+        else:
+            show_report(report)
+        for notice in report.notices:
+            note(f"Note: {notice}")
+        if report.check_id:
+            note(f"Saved as the check {report.check_id}")
+        if out:
+            word = app.checking.commented(report, draft)
+            out.write_bytes(word.data)
+            note(" ".join([f"Wrote {out}.", *word.notices]))
     return 0 if all(claim.verdict == "supported" for claim in report.claims) else DECLINED
+
+
+def _require_fit_for_comments(out: Path, read: list[str]) -> None:
+    """Before the check, which may be paid for."""
+    if out.suffix.lower() != ".docx":
+        raise click.UsageError("--out writes a Word file, so its name must end in .docx.")
+    if not out.parent.is_dir():
+        raise click.UsageError(f"There is no folder {out.parent} for --out.")
+    if out.exists() and any(path != "-" and out.samefile(path) for path in read):
+        raise click.UsageError("--out would overwrite the draft or a source. Give another name.")
 
 
 def _check_batch(batch: BinaryIO) -> int:

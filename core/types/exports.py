@@ -25,6 +25,7 @@ FORMATS = {
     "xlsx": Format("Table for Excel", "-table.xlsx", _XLSX),
 }
 PAPER_FORMATS = ("md", "html", "pdf", "docx")
+CHECK_FORMATS = (*PAPER_FORMATS, "bib", "csv")
 # An HTML paper runs no script and loads nothing.
 HTML_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 

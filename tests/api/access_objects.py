@@ -10,7 +10,6 @@ from core.evals.evaluation import Evaluation
 from core.types.digests import DigestRequest
 from core.types.evaluation import Case, RunRequest
 from core.types.explain import ExplainConfig
-from core.ui.check.runs import CheckRequest, start_check
 from tests.waiting import eventually
 
 PDF = (ROOT / "fixtures" / "documents" / "ferry-conditions.pdf").read_bytes()
@@ -50,8 +49,7 @@ def make_objects(app, user, client, secret):
     saved_case = Evaluation(app).cases.add(user, case, private)
     request = RunRequest(suite="retrieval", collection=private).model_dump() | {"wait": True}
     run_id = client.post("/api/eval", json=request).json()["run_id"]
-    check = start_check(user, CheckRequest(fact, (fact,)))
-    eventually(lambda: check.outcome)
+    check = client.post("/api/check", json={"text": fact, "sources": [fact], "save": True}).json()
     app.accounts.create_token(user, secret)
 
     def document_id(collection, name):
@@ -68,7 +66,7 @@ def make_objects(app, user, client, secret):
         "turn_id": thread.turns[0].id,
         "index": 0,
         "explainer_id": explainer.job_id,
-        "check_id": check.id,
+        "check_id": check["check_id"],
         "case_id": saved_case.id,
         "run_id": run_id,
         "later_id": run_id,

@@ -15,6 +15,7 @@ from core.api import Guard, create_api
 from core.config import ROOT
 from core.evals.evaluation import Evaluation
 from core.types import Question
+from core.types.checks import CheckRequest
 from core.types.digests import DigestRequest
 from core.types.evaluation import Case, RunRequest
 from core.types.explain import ExplainConfig
@@ -105,6 +106,7 @@ def furnish(app):
     comparing = RunRequest(suite="retrieval", collection="default", ablations=["retriever"])
     run = Evaluation(app).run(owner, comparing)
     link = app.sharing.share_thread(owner, answer.thread_id)
+    check, _ = app.checking.run(owner, CheckRequest(BRIDGE, [BRIDGE]), save=True)
     digest = app.digests.create(owner, DigestRequest(question=QUESTION))
     app.digests.run(owner, digest.id)
     figureless = " ".join(word for word in RICH.split(" ") if not any(map(str.isdigit, word)))
@@ -124,6 +126,7 @@ def furnish(app):
             "later_id": run.run_id,
             "number": 1,
             "share_id": link.id,
+            "check_id": check.check_id,
             "digest_id": digest.id,
             "name": app.people.add(owner, "ada", PASSWORD).name,
             "model_id": "sourcebook",

@@ -1,6 +1,9 @@
 import json
+from base64 import b64encode
 
 import pytest
+
+from tests.drafts import comments_in, word_file
 
 BRIDGE = "The Harbour Bridge opened in 1932. It carries trains, cars and bicycles."
 OTTERS = "Sea otters hold hands while they sleep."
@@ -75,3 +78,24 @@ def test_openapi_describes_the_check(client):
     assert {"/api/check", "/api/turns/{turn_id}/claims/{index}"} <= set(document["paths"])
     chat = document["components"]["schemas"]["ChatRequest"]["properties"]
     assert {"strict", "secondOpinion"} <= set(chat)
+
+
+def test_a_saved_check_takes_a_word_draft_and_gives_it_back_with_comments(client):
+    wrong = "The Harbour Bridge opened in 1923."
+    file = {"name": "memo.docx", "content": b64encode(word_file(wrong)).decode()}
+    unsaved = client.post("/api/check", json={"file": file, "sources": [BRIDGE]}).json()
+    assert (unsaved["check_id"], client.get("/api/checks").json()) == (None, [])
+    saved = client.post("/api/check", json={"file": file, "sources": [BRIDGE], "save": True}).json()
+    route = f"/api/checks/{saved['check_id']}"
+    assert client.get(route).json()["claims"] == saved["claims"] == unsaved["claims"]
+    [(_, covered, said)] = comments_in(client.get(f"{route}/export?format=docx").content)
+    assert (covered, said.startswith("Contradicted"), "1932" in said) == (wrong, True, True)
+    assert client.get(f"{route}/export?format=table").status_code == 400
+
+    edit = {"check_id": saved["check_id"], "text": wrong.replace("1923", "1932")}
+    assert client.post("/api/check", json=edit).json()["claims"][0]["verdict"] == "supported"
+    assert [(each["claims"], each["doubts"]) for each in client.get("/api/checks").json()] == [
+        (1, 0)
+    ]
+    assert client.delete(route).status_code == 200
+    assert client.post("/api/check", json=edit).status_code == 404

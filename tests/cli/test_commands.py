@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from core.cli import run, sourcebook
+from tests.drafts import comments_in, word_file
 from tests.researching import PLAN, script
 from tests.servers.model_protocols import Scripted
 from tests.servers.models import KEY, ModelServer
@@ -248,6 +249,18 @@ def test_check_takes_several_sources_and_standard_input(command, tmp_path, monke
     otters.write_bytes(b"")
     unreadable = command("check", draft, "--against", otters)
     assert (unreadable.status, "otters.txt" in unreadable.err) == (1, True)
+
+
+def test_check_saves_a_word_draft_and_writes_its_comments(command, tmp_path):
+    bridge, memo, out = (tmp_path / name for name in ("bridge.txt", "memo.docx", "out.docx"))
+    bridge.write_text(BRIDGE)
+    memo.write_bytes(word_file(wrong := "The Harbour Bridge opened in 1923."))
+    command("add", bridge)
+    saved = command("check", memo, "--document", "bridge.txt", "--save", "--out", out, "--json")
+    assert (saved.status, comments_in(out.read_bytes())[0][1]) == (3, wrong)
+    assert command("check", bridge, "--check-id", saved.json["check_id"]).status == 0
+    for path in (memo, tmp_path / "out.pdf", tmp_path / "gone" / "out.docx"):
+        assert command("check", memo, "--against", bridge, "--out", path).status == 2
 
 
 def test_a_check_batch_keeps_its_order_across_chunks_and_bad_lines(command, tmp_path):

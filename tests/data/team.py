@@ -5,9 +5,11 @@ import threading
 
 from core.evals.evaluation import Evaluation
 from core.types import Question, ResearchQuestion
+from core.types.checks import Attached, CheckRequest
 from core.types.digests import DigestRequest
 from core.types.evaluation import Case, RunRequest
 from core.types.explain import ExplainConfig
+from tests.drafts import word_file
 from tests.library import BRIDGE, FERRY
 from tests.researching import script
 from tests.servers.models import prompt_of
@@ -87,6 +89,10 @@ def settle_in(app, model):
     )
     assert app.digests.run(ada, digest.id).outcome == "news"
     app.sharing.share_thread(ada, "both")
+    draft = "The lighthouse was first lit in 1871. The Skerrow ferry leaves at nine."
+    memo = Attached("memo.docx", word_file(draft))
+    request = CheckRequest(memo, files=[Attached("ferry.md", FERRY.encode())], collection="coast")
+    app.checking.wait(ada, app.checking.start(ada, request, "check"))
     return owner, ada
 
 

@@ -90,7 +90,7 @@ def test_a_removed_document_stays_only_where_the_reply_says_until_it_is_purged(s
         ("test case", team.BOTH),
         ("test case", LIT),
     ]
-    assert {p.id for p in left.places if p.kind == "thread"} == {"both", "report", "table"}
+    assert {p.id for p in left.places if p.kind == "thread"} == {"both", "report", "table", "check"}
     assert (left.name, left.others, erased.purged) == (SECRET, 1, [])
     assert PRIVATE not in erased.model_dump_json()
     holders = {"turns", "explainers", "digest_runs", "eval_cases", "eval_results"}
@@ -109,6 +109,10 @@ def test_a_removed_document_stays_only_where_the_reply_says_until_it_is_purged(s
     assert both.text.startswith("## Aldmoor Bridge")
     assert [row.document for row in assert_sound(app, ada, "table").table] == ["bridge.md"]
     assert_sound(app, ada, "report")
+    check = assert_sound(app, ada, "check")
+    assert check.text.startswith("The lighthouse was first lit in 1871. The Skerrow ferry")
+    assert (check.claims[0].verdict, check.claims[0].evidence) == ("unchecked", None)
+    assert "leaves the harbour at six" in check.claims[1].evidence
     assert_sound(app, owner, "borrowed")
     [link] = app.sharing.links(ada)
     assert b"opened in 1932" in app.sharing.page(link.path.rpartition("/")[2])
@@ -134,7 +138,7 @@ def test_a_teammate_purges_only_their_own_copy(stopped):
     assert ([place.title for place in left.places], left.others) == ([PRIVATE], 0)
     deletion.finish_erasing(app.context)
     [left] = app.erasing.leftovers(ada)
-    assert (len(left.places), left.others) == (7, 0)
+    assert (len(left.places), left.others) == (8, 0)
 
 
 def test_a_deleted_collection_can_still_be_purged_from_teammates(stopped):

@@ -4,7 +4,7 @@ import pytest
 
 from core.app import with_references
 from core.engine.citations.markers import split_claims
-from core.types import Answer, CheckReport, Claim, EvidenceSpan, Passage, Source
+from core.types import Answer, Claim, EvidenceSpan, Passage, Source
 from core.ui.answer.evidence import Highlight, highlighted
 from core.ui.answer.turn import render_answer, render_evidence
 from core.ui.check.guide import render_guide
@@ -82,7 +82,9 @@ def test_a_report_escapes_its_texts_and_shows_only_excerpts_of_a_long_source():
     long = Source(n=1, name=TRAP, title=TRAP, passages=[Passage(text=filler + TRAP + filler)])
     span = EvidenceSpan(n=1, index=0, start=len(filler), end=len(filler + TRAP))
     claim = Claim(text=TRAP, end=len(TRAP), note=TRAP, evidence=TRAP, spans=[span])
-    html = render_report("run", CheckReport(claims=[claim], text=TRAP, sources=[long]))
+    html = render_report(
+        "run", Answer(status="answered", mode="model", claims=[claim], text=TRAP, sources=[long])
+    )
     assert "&lt;img src=x&gt;</mark>" in html
     assert "<img" not in html
     assert len(html) < 10_000

@@ -1,107 +1,122 @@
-"""The Check page's form, and what it shows while a check runs and once it has ended."""
+"""The form that starts a check, or runs a saved one again."""
 
 import streamlit as st
 
 from core.app import running_app
-from core.errors import PasswordNeeded, SourcebookError
-from core.types import User
-from core.ui.answer.marks import asked_review
+from core.errors import BadInput, PasswordNeeded, SourcebookError
+from core.types import Thread, User
+from core.types.checks import Attached, CheckRequest, CheckSetup
+from core.types.limits import some_of
 from core.ui.ask.composer import second_opinion_toggle
-from core.ui.check.report import render_report, render_report_actions
-from core.ui.check.runs import CheckRequest, CheckRun, find_check, start_check
-from core.ui.shell.markup import new_tab_link, tag
-from core.ui.shell.navigation import RATES_PATH
-from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, notice, show, working
+from core.ui.shell.markup import tag
+from core.ui.shell.widgets import notice, show
 
-_POLL_SECONDS = 0.3
+_MOST_OFFERED = 5000
+# A collection, and one of its documents or "" for all.
+_Place = tuple[str, str]
 
 
-def current_check(user: User) -> CheckRun | None:
-    """The one in the address, which survives a reload; else this session's last."""
-    run = find_check(user, st.query_params.get("run") or st.session_state.get("check-run", ""))
-    if run:
-        st.session_state["check-run"] = run.id
-        if st.query_params.get("run") != run.id:
-            st.query_params["run"] = run.id
-    return run
-
-
-def check_form(user: User, run: CheckRun | None) -> None:
-    last = run.form if run else CheckRequest()
-    boxes = st.session_state.setdefault("check-boxes", max(1, len(last.pasted)))
-    with st.form("check", border=False, enter_to_submit=False):
-        hint = "Another chatbot's answer, or a draft. A [2] in it cites source 2."
-        text = _text_box("Text to check", last.text, hint, height=150)
-        pasted = [
-            _text_box(f"Source {n}", before, "Paste a source's text.", height=100)
-            for n, before in enumerate([*last.pasted, *[""] * boxes][:boxes], 1)
+def check_form(user: User, check_id: str, thread: Thread | None) -> None:
+    """With no `thread` it begins the check `check_id`. A refusal leaves every field as it is."""
+    app, last = running_app(), thread.turns[-1] if thread and thread.turns else None
+    setup = app.checking.setup(user, check_id) if thread else CheckSetup()
+    # After each run the fields begin anew, from what that run was given.
+    key = f"check-{last.id if last else check_id}"
+    boxes = st.session_state.setdefault(f"{key}-boxes", max(len(setup.pasted), not thread))
+    if last and last.answer.error_code == PasswordNeeded.code:
+        st.session_state[f"{key}-locked"] = True
+    with st.form(key, border=False, enter_to_submit=False):
+        request = CheckRequest(_draft(key, setup), check_id=thread.id if thread else None)
+        show(tag("h2", "sb-label", "Check it against"))
+        places = _library(user, key, setup)
+        if setup.files:
+            request.kept_files = st.multiselect(
+                "Files attached earlier", setup.files, setup.files, key=f"{key}-kept"
+            )
+        request.pasted = [
+            _text_box(key, f"Source {n}", before, "Paste a source's text.", height=80)
+            for n, before in enumerate([*setup.pasted, *[""] * boxes][:boxes], 1)
         ]
-        files = st.file_uploader(
-            "Source files, numbered after the pasted ones",
-            accept_multiple_files=True,
-            key="check-files",
-        )
-        password = _password(run)
+        label = "Source files, numbered after the pasted ones"
+        files = st.file_uploader(label, accept_multiple_files=True, key=f"{key}-files")
+        refusal = st.container()
         with st.container(horizontal=True, vertical_alignment="center"):
-            busy = run is not None and run.outcome is None
-            submitted = st.form_submit_button("Check", type="primary", disabled=busy)
-            if st.form_submit_button("Paste another source", icon=":material/add:"):
-                st.session_state["check-boxes"] = boxes + 1
+            submitted = st.form_submit_button("Check again" if thread else "Check", type="primary")
+            more = "Paste another source" if boxes else "Paste a source"
+            if st.form_submit_button(more, icon=":material/add:"):
+                st.session_state[f"{key}-boxes"] = boxes + 1
                 st.rerun()
-            doubts = bool(running_app().chat.models()) and second_opinion_toggle("check")
-    if submitted:
-        while pasted and not pasted[-1].strip():
-            pasted.pop()
-        contents = tuple((file.name, file.getvalue()) for file in files)
-        request = CheckRequest(text, tuple(pasted), contents, password, doubts)
-        st.session_state["check-run"] = st.query_params["run"] = start_check(user, request).id
+            request.second_opinion = bool(app.chat.models()) and second_opinion_toggle("check")
+        with refusal:
+            if submitted:
+                request.files = [Attached(file.name, file.getvalue()) for file in files]
+                request.password = st.session_state.get(f"{key}-password") or None
+                if isinstance(_start(user, request, places, check_id), PasswordNeeded):
+                    st.session_state[f"{key}-locked"] = True
+            if st.session_state.get(f"{key}-locked"):
+                label = "Password of the file"
+                st.text_input(label, type="password", autocomplete="off", key=f"{key}-password")
+
+
+def _start(user: User, request: CheckRequest, places: list[_Place], new_id: str) -> SourcebookError:
+    """Reruns the page, unless the check is refused."""
+    while request.pasted and not request.pasted[-1].strip():
+        request.pasted.pop()
+    names = list(dict.fromkeys(collection for collection, _ in places))
+    request.collection = names[0] if names else ""
+    request.documents = [name for _, name in places] if all(name for _, name in places) else []
+    try:
+        if names[1:]:
+            raise BadInput(f"Choose from one collection at a time, not from {some_of(names)}.")
+        running_app().checking.start(user, request, new_id)
         st.rerun()
+    except SourcebookError as error:
+        show(notice("error", str(error), "Nothing was checked"))
+        return error
 
 
-def _text_box(label: str, before: str, hint: str, *, height: int) -> str:
-    key = f"check-{label}"
+def _draft(key: str, setup: CheckSetup) -> str | Attached:
+    hint = "A draft, or another chatbot's answer. A [2] in it cites source 2."
+    text = _text_box(key, "Text to check", setup.draft, hint, height=240 if setup.draft else 150)
+    if setup.draft_name:
+        kept = "To keep its formatting in the Word export, edit the file and upload it again."
+        show(tag("p", "sb-muted", "Read from ", tag("bdi", "", setup.draft_name), f". {kept}"))
+    label = "Or upload the draft, in place of that text: Word, PDF or Markdown"
+    file = st.file_uploader(label, key=f"{key}-draft")
+    return Attached(file.name, file.getvalue()) if file else text
+
+
+def _text_box(form: str, label: str, before: str, hint: str, *, height: int) -> str:
+    key = f"{form}-{label}"
     st.session_state.setdefault(key, before)
     return st.text_area(label, key=key, placeholder=hint, height=height, persist_state="session")
 
 
-def _password(run: CheckRun | None) -> str | None:
-    """Asked for once a file has needed it."""
-    if run and isinstance(run.outcome, PasswordNeeded):
-        st.session_state["check-locked"] = True
-    if not st.session_state.get("check-locked"):
-        return None
-    label = "Password of the file"
-    return st.text_input(label, type="password", autocomplete="off", key="check-password") or None
+def _library(user: User, key: str, setup: CheckSetup) -> list[_Place]:
+    """One list of collections and documents, since a form cannot redraw a second for the first."""
+    library = running_app().library
+    names = [info.name for info in library.collections(user, team=True) if info.documents]
+    offered = [(name, "") for name in names]
+    for name in names:
+        listed = library.names(user, name, limit=_MOST_OFFERED // len(names))
+        offered += [(name, document) for document in sorted(listed, key=str.lower)]
+    # What has been removed since stays chosen, so that the check is refused and not widened.
+    chosen = [(setup.collection, name) for name in setup.documents or [""] if setup.collection]
+    if not (offered or chosen):
+        return []
 
+    def label(place: _Place) -> str:
+        collection, document = place
+        if not document:
+            return f"All of {collection}"
+        return document if names == [collection] else f"{document} (in {collection})"
 
-def check_outcome(run: CheckRun | None) -> None:
-    if run is None:
-        _nothing_yet()
-    elif run.outcome is None:
-        _watch(run.id)
-    elif isinstance(run.outcome, SourcebookError):
-        show(notice("error", str(run.outcome), "Nothing was checked"))
-    else:
-        show(render_report(run.id, run.outcome))
-        if click := clickable(render_report_actions(run.id, run.outcome), key="check-actions"):
-            index, reviewed = asked_review(click.value)
-            for claim in run.outcome.claims[index : index + 1]:
-                claim.reviewed = reviewed
-            st.rerun()
-
-
-def _nothing_yet() -> None:
-    if st.query_params.get("run"):
-        show(notice("info", "That result is no longer kept. Check the text again."))
-    meaning = "“Supported” means that a source says so. Nothing here is added to your documents."
-    rates = new_tab_link("", f"/{RATES_PATH}", "How often is the check wrong?")
-    show(tag("div", "sb-tally", tag("span", "", meaning), rates))
-
-
-@st.fragment(run_every=_POLL_SECONDS)
-def _watch(run_id: str) -> None:
-    run = find_check(require_user(), run_id)
-    if run is None or run.outcome is not None:
-        st.rerun()
-    show(working(run.status))
+    return st.multiselect(
+        "Your documents",
+        list(dict.fromkeys([*offered, *chosen])),
+        chosen,
+        format_func=label,
+        placeholder="Choose a collection, or some of its documents",
+        filter_mode="contains",
+        key=f"{key}-library",
+    )

@@ -1,77 +1,105 @@
-"""A checked text as HTML: the claim table, and the text with its marks."""
+"""A check's run as HTML: its claims beside their evidence, and the draft with its marks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from markupsafe import Markup
 
-from core.app import citation_change, verdict_reason, with_references
-from core.types import CheckReport, Claim, Source
-from core.ui.answer.marks import (
-    plain_text,
-    render_tally,
-    render_verdicts,
-    review_relay,
-    verdict_mark,
-)
+from core.app import citation_change, verdict_reason
+from core.app.prose import Grid, GridRow, drawn, scale_of_claim
+from core.types import Answer, Claim, Passage, Source
+from core.ui.answer.evidence import Highlight
+from core.ui.answer.marks import plain_text, render_tally, render_verdicts, verdict_mark
 from core.ui.answer.prose import chip, render_prose
 from core.ui.answer.sources import render_cards, render_tiles
-from core.ui.answer.turn import copy_button, spending
+from core.ui.answer.tables import render_grid, render_scale
 from core.ui.answer.working import render_working
-from core.ui.shell.markup import join, tag
+from core.ui.shell.markup import dotted, join, tag
 from core.ui.shell.widgets import notice
 
-_LONGEST_EVIDENCE = 300
+_LONGEST_EVIDENCE = 400
 
 
-def render_report(run_id: str, report: CheckReport) -> Markup:
+def render_report(run_id: str, report: Answer) -> Markup:
     claims, sources = report.claims, report.sources
-    head = tag("tr", "", (tag("th", "", name) for name in ("Verdict", "Claim", "Evidence")))
-    rows = (_row(run_id, index, claim, sources) for index, claim in enumerate(claims))
+    rows: dict[bool, list[Markup]] = {False: [], True: []}
+    for index, claim in enumerate(claims):
+        rows[claim.verdict == "supported"].append(_row(run_id, index, claim, sources))
+    verdicts = render_verdicts(claims, sources, can_review=True)
     return tag(
         "div",
         "sb-report",
-        tag("h2", "sb-section", "Result", data_latest=run_id),
         render_tally(claims),
         (notice("warning", text) for text in report.notices),
         render_tiles(run_id, sources, claims),
-        tag("h3", "sb-label", "Claims"),
-        tag("table", "sb-claims", tag("thead", "", head), tag("tbody", "", rows)),
-        tag("h3", "sb-label", "The text, marked"),
+        _table("In doubt", rows[False]),
+        tag("h2", "sb-label", "The text, marked"),
         render_prose(run_id, report.text, sources, claims),
-        render_cards(
-            run_id,
-            sources,
-            claims,
-            render_verdicts(claims, sources, can_review=True),
-            excerpts=True,
-        ),
+        _table("Supported", rows[True]),
+        render_cards(run_id, sources, claims, verdicts, excerpts=True),
     )
 
 
-def render_report_actions(run_id: str, report: CheckReport) -> Markup:
-    hint = "Copy the text with its mended citations, and the claims that did not pass"
-    return tag(
-        "div",
-        "sb-actions",
-        copy_button(with_references(report), "Copy", hint),
-        review_relay(run_id),
-        tag("span", "sb-usage", spending(report.usage)),
-    )
+def _table(title: str, rows: list[Markup]) -> Markup:
+    head = tag("thead", "", tag("tr", "", tag("th", "", "Claim"), tag("th", "", "Evidence")))
+    table = tag("table", "sb-claims", head, tag("tbody", "", rows), aria_label=title)
+    return join(tag("h2", "sb-label", f"{title} ({len(rows)})"), table) if rows else Markup()
 
 
-def _row(run_id: str, index: int, claim: Claim, sources: list[Source]) -> Markup:
-    quoted = {span.n for span in claim.spans}
-    evidence = claim.evidence or ""
-    if len(evidence) > _LONGEST_EVIDENCE:
-        evidence = evidence[:_LONGEST_EVIDENCE].rsplit(" ", 1)[0] + " …"
+def _row(run_id: str, index: int, claim: Claim, sources: Sequence[Source]) -> Markup:
     reason = None if claim.verdict == "supported" else verdict_reason(claim)
+    remarks = " ".join(filter(None, (reason, citation_change(claim))))
     cells = (
-        verdict_mark(run_id, index, claim, in_words=True),
-        tag("span", "sb-claim", plain_text(claim), data_answer=run_id, data_claim=index),
         join(
-            "Closest: " if evidence and claim.verdict == "unsupported" else None,
-            evidence and tag("q", "", evidence),
-            (chip(run_id, source, claim, index) for source in sources if source.n in quoted),
+            tag("div", "", verdict_mark(run_id, index, claim, in_words=True)),
+            tag("span", "sb-claim", plain_text(claim), data_answer=run_id, data_claim=index),
+        ),
+        join(
+            remarks and tag("p", "", remarks),
+            _evidence(run_id, index, claim, sources),
+            render_scale(scale_of_claim(claim, sources)),
             render_working(claim, index, sources, run_id),
-            tag("p", "sb-muted", " ".join(filter(None, (reason, citation_change(claim))))),
         ),
     )
     return tag("tr", "", (tag("td", "", cell, dir="auto") for cell in cells))
+
+
+def _evidence(run_id: str, index: int, claim: Claim, sources: Sequence[Source]) -> Iterator[Markup]:
+    by_number = {source.n: source for source in sources}
+    places: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    for span in claim.spans:
+        places.setdefault((span.n, span.index), []).append((span.start, span.end))
+    for (n, at), spans in places.items():
+        source, passage = by_number[n], by_number[n].passages[at]
+        place = dotted(source.name, f"page {passage.page}" if passage.page else None)
+        closest = "Closest: " * (claim.verdict == "unsupported")
+        where = tag(
+            "p", "sb-muted", closest, tag("bdi", "", place), " ", chip(run_id, source, claim, index)
+        )
+        yield tag("div", "sb-evidence", where, _quoted(passage, spans, index))
+
+
+def _quoted(passage: Passage, spans: list[tuple[int, int]], claim: int) -> Iterator[Markup]:
+    """The spans' own words, and of a table only their rows, under its header and their section."""
+    first, last = passage.widened(min(spans)[0], max(end for _, end in spans))
+    marks = [Highlight(start - first, end - first, claim) for start, end in sorted(set(spans))]
+    excerpt = passage.cut(first, last)
+    for part in drawn(excerpt):
+        if not isinstance(part, Grid):
+            cuts = ((max(part[0], mark.start), min(part[1], mark.end)) for mark in marks)
+            if words := " … ".join(excerpt.text[start:end] for start, end in cuts if start < end):
+                cut = words[:_LONGEST_EVIDENCE].rsplit(" ", 1)[0] + " …"
+                yield tag("q", "", cut if len(words) > _LONGEST_EVIDENCE else words)
+        elif rows := list(_marked_rows(part, marks)):
+            yield render_grid(replace(part, rows=rows, caption="", notes=[], extent=""), marks)
+
+
+def _marked_rows(grid: Grid, marks: Sequence[Highlight]) -> Iterator[GridRow]:
+    section = []
+    for row in grid.rows:
+        cells = ((c.start, c.start + len(c.text)) for c in row.cells if c.start is not None)
+        if any(mark.start < end and start < mark.end for start, end in cells for mark in marks):
+            yield from [row] if row.is_section else [*section, row]
+            section = []
+        elif row.is_section:
+            section = [row]
