@@ -9,7 +9,7 @@ from core.engine.citations.placeholders import (
     with_placeholders,
 )
 from core.engine.citations.references import answer_label
-from core.engine.citations.table_context import quoted_row, scale_of_claim
+from core.engine.citations.table_context import quoted_around, quoted_row, scale_of_claim
 from core.export.grid import ranks
 from core.export.reading import inline_text
 
@@ -24,6 +24,7 @@ __all__ = [
     "answer_label",
     "drawn",
     "inline_text",
+    "quoted_around",
     "quoted_row",
     "ranks",
     "scale_of_claim",

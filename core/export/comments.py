@@ -22,7 +22,7 @@ from docx.shared import Pt
 from core.documents.readers.docx import Styles
 from core.documents.readers.package import Element, Package, attribute, every, tag_of
 from core.engine.citations.references import verdict_reason, verdict_words
-from core.engine.citations.table_context import cited_cells, scale_of_claim
+from core.engine.citations.table_context import cited_cells, quoted_around, scale_of_claim
 from core.export import download, to_docx
 from core.export.blocks import Sheet, Span, one_line, writable
 from core.export.reading import Reader, inline_text
@@ -287,7 +287,7 @@ def _said(claim: Claim, sources: Sequence[Source]) -> Iterator[tuple[str, str]]:
     for span in claim.spans[:_MOST_QUOTES]:
         source = by_number[span.n]
         passage = source.passages[span.index]
-        start, end = passage.widened(span.start, span.end)
+        start, end = quoted_around(claim, passage, span)
         cell = cited_cells(claim.model_copy(update={"spans": [span]}), sources)
         place = source.name + (f", page {passage.page}" if passage.page else "")
         quoted.setdefault(place, {})[_shortened(cell or passage.text[start:end])] = None

@@ -64,9 +64,9 @@ def sources(db: Database, check_id: str, *, with_files_text: bool = True) -> lis
         from {_SOURCES} order by name <> '', id""",
         *(with_files_text, check_id),
     )
-    return [
-        CheckInput(**row | {"source": row["source"] and Source(**row["source"])}) for row in rows
-    ]
+    for row in rows:
+        row["source"] = row["source"] and Source(**row["source"])
+    return [CheckInput(**row) for row in rows]
 
 
 def note_read(db: Database, file: CheckInput, source: Source) -> None:

@@ -5,11 +5,11 @@ from playwright.sync_api import expect
 from tests.browser.driver import PHONE
 from tests.drafts import comments_in, word_file
 
-FERRY, WRONG = "The Skerrow ferry leaves at six [2].", "The Harbour Bridge opened in 1923 [3]."
+FERRY, WRONG = "The Skerrow ferry leaves at six [2].", "The Harbour Bridge opened in 1923 [1]."
 TABLE = "| $ millions | 2025 | 2024 |\n|---|---|---|\n| Fares | 150 | 120 |\n| Freight | 9 | 8 |"
 SOURCES = {
     "ferry.txt": b"The Skerrow ferry leaves at six. It is blue.",
-    "bridge.txt": b"The Harbour Bridge opened in 1932. It carries trains.",
+    "fares.md": TABLE.encode(),
 }
 
 
@@ -25,7 +25,7 @@ def test_a_word_draft_is_checked_reopened_after_a_restart_and_checked_again(visi
     text = page.get_by_label("Text to check")
     visitor.open("/check")
     text.fill(FERRY)
-    page.get_by_label("Source 1", exact=True).fill(TABLE)
+    page.get_by_label("Source 1", exact=True).fill("The Harbour Bridge opened in 1932. It is tall.")
     attach(page, 1, SOURCES)
     attach(page, 0, {"torn.docx": word_file(FERRY)[:900]})
     visitor.button("Check").click()
@@ -54,7 +54,7 @@ def test_a_word_draft_is_checked_reopened_after_a_restart_and_checked_again(visi
     with page.expect_download() as download:
         page.get_by_role("link", name="Word with comments").click()
     [(_, covered, said)] = comments_in(download.value.path().read_bytes())
-    assert (covered, "bridge.txt" in said) == (WRONG, True)
+    assert (covered, "Source 1" in said) == (WRONG, True)
     page.set_viewport_size(PHONE)
     doubts.get_by_role("button", name="Contradicted").click()
     expect(visitor.panel.locator("mark")).to_contain_text(["opened in 1932"])

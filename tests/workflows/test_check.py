@@ -67,6 +67,13 @@ def test_a_check_is_kept_run_again_exported_shared_and_deleted(app, owner):
     assert app.context.db.rows("select from originals") == []
 
 
+def test_a_comment_quotes_the_whole_row_of_a_pasted_table(app, owner):
+    table = "| $ millions | 2025 | 2024 |\n|---|---|---|\n| Fares | 150 | 120 |\n| Tolls | 9 | 8 |"
+    checked = app.checking.run(owner, CheckRequest("Fares were $120 million in 2025.", [table]))
+    [(_, _, said)] = comments_in(app.checking.commented(*checked).data)
+    assert said.startswith("Contradicted") and "Fares | 150 | 120" in said
+
+
 def test_a_review_lasts_while_its_finding_does(app, owner):
     report, _ = app.checking.run(owner, CheckRequest(f"{TRUE}\n\n{FALSE}", [BRIDGE]), save=True)
     app.chat.review(owner, app.checking.saved(owner, report.check_id).turn_id, 1)

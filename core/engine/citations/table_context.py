@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from core.tables import row_line
-from core.types import Claim, Passage, Scale, Source, Table
+from core.types import Claim, EvidenceSpan, Passage, Scale, Source, Table
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _SIGNS = "*†‡§"
@@ -58,6 +58,15 @@ def quoted_row(
                     cells = {(each.start - start, each.end - start) for each in claim.spans}
                     return row, sorted(cells - {(0, end - start)})
     return None
+
+
+def quoted_around(claim: Claim, passage: Passage, span: EvidenceSpan) -> tuple[int, int]:
+    """The whole row or sentence of the claim's evidence, where the span is only a figure in it."""
+    for piece in (claim.evidence or "").split(" … "):
+        at = passage.text.find(piece, max(0, span.end - len(piece)), span.start + len(piece))
+        if piece and at >= 0:
+            return at, at + len(piece)
+    return passage.widened(span.start, span.end)
 
 
 def cited_cells(claim: Claim, sources: Sequence[Source]) -> str | None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from core.app import citation_change, verdict_reason
-from core.app.prose import Grid, GridRow, drawn, scale_of_claim
-from core.types import Answer, Claim, Passage, Source
+from core.app.prose import Grid, GridRow, drawn, quoted_around, scale_of_claim
+from core.types import Answer, Claim, EvidenceSpan, Passage, Source
 from core.ui.answer.evidence import Highlight
 from core.ui.answer.marks import plain_text, render_tally, render_verdicts, verdict_mark
 from core.ui.answer.prose import chip, render_prose
@@ -66,9 +66,9 @@ def _row(run_id: str, index: int, claim: Claim, sources: Sequence[Source]) -> Ma
 
 def _evidence(run_id: str, index: int, claim: Claim, sources: Sequence[Source]) -> Iterator[Markup]:
     by_number = {source.n: source for source in sources}
-    places: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    places: dict[tuple[int, int], list[EvidenceSpan]] = {}
     for span in claim.spans:
-        places.setdefault((span.n, span.index), []).append((span.start, span.end))
+        places.setdefault((span.n, span.index), []).append(span)
     for (n, at), spans in places.items():
         source, passage = by_number[n], by_number[n].passages[at]
         place = dotted(source.name, f"page {passage.page}" if passage.page else None)
@@ -76,17 +76,18 @@ def _evidence(run_id: str, index: int, claim: Claim, sources: Sequence[Source]) 
         where = tag(
             "p", "sb-muted", closest, tag("bdi", "", place), " ", chip(run_id, source, claim, index)
         )
-        yield tag("div", "sb-evidence", where, _quoted(passage, spans, index))
+        yield tag("div", "sb-evidence", where, _quoted(passage, spans, claim))
 
 
-def _quoted(passage: Passage, spans: list[tuple[int, int]], claim: int) -> Iterator[Markup]:
-    """The spans' own words, and of a table only their rows, under its header and their section."""
-    first, last = passage.widened(min(spans)[0], max(end for _, end in spans))
-    marks = [Highlight(start - first, end - first, claim) for start, end in sorted(set(spans))]
+def _quoted(passage: Passage, spans: list[EvidenceSpan], claim: Claim) -> Iterator[Markup]:
+    """The spans' sentences, and of a table only their rows, under its header and their section."""
+    wholes = sorted({quoted_around(claim, passage, span) for span in spans})
+    first, last = passage.widened(wholes[0][0], max(end for _, end in wholes))
+    marks = [Highlight(span.start - first, span.end - first, 0) for span in spans]
     excerpt = passage.cut(first, last)
     for part in drawn(excerpt):
         if not isinstance(part, Grid):
-            cuts = ((max(part[0], mark.start), min(part[1], mark.end)) for mark in marks)
+            cuts = ((max(part[0], a - first), min(part[1], b - first)) for a, b in wholes)
             if words := " … ".join(excerpt.text[start:end] for start, end in cuts if start < end):
                 cut = words[:_LONGEST_EVIDENCE].rsplit(" ", 1)[0] + " …"
                 yield tag("q", "", cut if len(words) > _LONGEST_EVIDENCE else words)
@@ -95,7 +96,7 @@ def _quoted(passage: Passage, spans: list[tuple[int, int]], claim: int) -> Itera
 
 
 def _marked_rows(grid: Grid, marks: Sequence[Highlight]) -> Iterator[GridRow]:
-    section = []
+    section: list[GridRow] = []
     for row in grid.rows:
         cells = ((c.start, c.start + len(c.text)) for c in row.cells if c.start is not None)
         if any(mark.start < end and start < mark.end for start, end in cells for mark in marks):
