@@ -1,8 +1,8 @@
 """Evaluation: how far to trust Sourcebook on a library, and which settings to change."""
 
-from core.ui.evaluation.address import tabs
 from core.ui.evaluation.cases import cases_view
 from core.ui.evaluation.history import history_view
+from core.ui.evaluation.parts import tabs
 from core.ui.evaluation.results import results_view
 from core.ui.evaluation.starting import new_run_view
 from core.ui.shell.session import require_user

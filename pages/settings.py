@@ -6,8 +6,7 @@ from core.app import running_app
 from core.ui.profile.sharing import exposed_details
 from core.ui.settings.connections import render_connections
 from core.ui.settings.forms import settings_form
-from core.ui.settings.people import password_changer, user_manager
-from core.ui.settings.tokens import token_manager
+from core.ui.settings.people import password_changer, token_manager, user_manager
 from core.ui.sharing import link_manager
 from core.ui.shell.session import require_user
 from core.ui.shell.widgets import page_heading, show

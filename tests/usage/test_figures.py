@@ -7,7 +7,7 @@ import pytest
 from core.cli import run
 from core.store import jobs
 from core.types import ModelCall
-from core.ui.usage.charts import usage_chart
+from core.ui.usage.figures import usage_chart
 from core.wording import dollars
 
 

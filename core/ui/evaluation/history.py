@@ -10,9 +10,8 @@ from core.evals.evaluation import Evaluation
 from core.types import User
 from core.types.evaluation import ChangedCase, Comparison, Metric, Run
 from core.ui.evaluation import charts, words
-from core.ui.evaluation.address import link, navigable
 from core.ui.evaluation.figures import badge, marks, render_comparison, table
-from core.ui.evaluation.parts import chart_section, heading, metric_picker, page_of
+from core.ui.evaluation.parts import chart_section, heading, link, metric_picker, navigable, page_of
 from core.ui.shell.markup import dotted, tag
 from core.ui.shell.widgets import empty_state, notice, show
 from core.wording import counted

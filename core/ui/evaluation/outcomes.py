@@ -8,9 +8,8 @@ from markupsafe import Markup
 
 from core.types.evaluation import CaseRow, Run
 from core.ui.evaluation import words
-from core.ui.evaluation.address import link, navigable
 from core.ui.evaluation.figures import badge
-from core.ui.evaluation.parts import heading, page_of
+from core.ui.evaluation.parts import heading, link, navigable, page_of
 from core.ui.shell.markup import dotted, tag
 
 _MOST_KINDS = 10

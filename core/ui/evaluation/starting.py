@@ -9,8 +9,7 @@ from core.evals.evaluation import Evaluation
 from core.types import User
 from core.types.evaluation import AblationName, RunRequest, SuiteInfo
 from core.ui.evaluation import words
-from core.ui.evaluation.address import go
-from core.ui.evaluation.parts import library_picker
+from core.ui.evaluation.parts import go, library_picker
 from core.ui.settings.connections import model_needed
 from core.ui.shell.markup import dotted, tag
 from core.ui.shell.widgets import empty_state, notice, show

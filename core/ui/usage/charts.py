@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 from core.types.usage import HEADINGS, Row, UsageReport
-from core.ui.evaluation.chart_parts import (
+from core.ui.evaluation.charts import (
     AMBER,
     FORMATS,
     ROW_HEIGHT,
