@@ -17,21 +17,21 @@ filler: >-
   a able about accept acceptable actually again all already alright also am an and any anybody
   anyone anything anywhere appeal approximately are around as ask at available be been before being
   bit both bother brief briefly but by came can candidate cannot chance check come comes comfortable
-  company consider could curious cv d dear describe detail did do does doing done down either else
-  ever exactly explain familiar fancy feel few fine fit for from generally get getting give glad go
-  goes going good got had happen happy has have having hear hello help her here hey hi him his hold
-  honestly hope hoping how i idea ideally if in information interested into is issue it its job just
-  keen kind know let like likely list little ll look lot m made main make manageable many may me
-  mention might mind more much must my need needed new object occasional occasionally odd of off
-  offer ok okay on one open opportunity option or organisation other our out overall overview part
-  particular perhaps please position possible post prepared problem professional professionally
-  profile put question quick quickly quite rather re ready realistic realistically really regarding
-  regular regularly resume role roughly s say see share should show so some someone something
-  sometimes sort still such suit suitable summarise summarize sure t take talk tell than thank
-  thanks that the their them then there these they thing think this those through to too trouble
-  type typical typically u up us usual usually ve very walk want wants was way we well went were
-  what whatever when where whether which who whom why will willing with wonder wondering work would
-  yes yet you your yours yourself
+  commercially company consider could curious cv d dear describe detail did do does doing done down
+  either else ever exactly explain familiar fancy feel few fine fit for from generally get getting
+  give glad go goes going good got had happen happy has have having hear hello help her here hey hi
+  him his hold honestly hope hoping how i idea ideally if in information interested into is issue it
+  its job just keen kind know let like likely list little ll look lot m made main make manageable
+  many may me mention might mind more much must my need needed new object occasional occasionally
+  odd of off offer ok okay on one open opportunity option or organisation other our out overall
+  overview part particular perhaps please position possible post practical prepared problem
+  professional professionally profile put question quick quickly quite rather re ready realistic
+  realistically really regarding regular regularly resume role roughly s say see share should show
+  so some someone something sometimes sort still such suit suitable summarise summarize sure t take
+  talk tell than thank thanks that the their them then there these they thing think this those
+  through to too trouble type typical typically u up us usual usually ve very walk want wants was
+  way we well went were what whatever when where whether which who whom why will willing with wonder
+  wondering work would yes yet you your yours yourself
 
 # These always do, unless the topic's own examples use them. Like a name, an answer must hold them.
 qualifiers: >-
@@ -241,7 +241,10 @@ topics:
       work on at {Hooli}? What is {Tidepool}? Tell me about {Tidepool}. What position did you hold
       at {Hooli}? What did you build at {Initech}? What were you responsible for at {Acme}? Were you
       ever employed by {Tesco}? What did you do as a {junior analyst}? Where were you an {intern}?
-      Where did you do your {placement}? What did you accomplish while at {Hooli}?
+      Where did you do your {placement}? What did you accomplish while at {Hooli}? What were your
+      main tasks at {Acme}? Describe your work for {Globex}. What was your position with {Initech}?
+      Tell me about your job as a {barista}. What did you spend your time on at {Hooli}? What kind
+      of work did you do at {Acme}?
   dates:
     fact: dates
     examples: >-
@@ -280,7 +283,12 @@ topics:
       you been working with {Salesforce}? How many years have you been a {manager}? How long have
       you been {driving lorries}? Since when have you been using {Revit}? How many years of
       {management} do you have? How long have you been writing {Swift}? How experienced are you with
-      {Tableau}, in years? How long have you been {practising law}?
+      {Tableau}, in years? How long have you been {practising law}? For how many years have you
+      written {Perl}? How long have you been developing with {Unity}? How many years have you been
+      building {apps}? How many years have you been practising {physiotherapy}? How long have you
+      known {Fortran}? How many years' {welding} do you have behind you? How long have you been
+      running {Kubernetes}? How long have you been operating {cranes}? What length of time have you
+      spent on {audits}? How far back does your {Oracle} experience go?
   experience with:
     open: true
     fact: skill
@@ -308,7 +316,10 @@ topics:
       you used to {shift planning}? Have you been responsible for {payroll}? Have you looked after
       {VIP guests}? Have you delivered {training}? Have you spent time in {intensive care}? Do you
       understand {VAT}? Can you handle {cash}? Are you trained to use a {chainsaw}? Do you treat
-      {children}?
+      {children}? Have you used {Redis} in production? Can you read {drawings}? Have you managed
+      {remote teams}? Have you performed {audits}? Have you deployed {Docker}? Have you carried out
+      {inspections}? Do you have prior experience in {sales}? Have you ever tried {Svelte}? Are you
+      competent in {suturing}? Are you confident using {Sage}?
   which tools:
     open: true
     sections: skills languages
@@ -319,7 +330,9 @@ topics:
       have you used? Which {analytics} tools are you experienced with? What {testing} technologies
       do you use? What {clinical} skills do you have? Which {accounting} programs have you used?
       What {booking} systems can you use? Which {lab} equipment or techniques do you know? What
-      {editing} apps do you work with?
+      {editing} apps do you work with? What {hosting} provider do you use? Which {office}
+      applications and suites do you know? What {monitoring} products or services have you worked
+      with? What types of {scanner} have you operated?
   skills:
     fact: skills
     suggest: true
@@ -359,7 +372,7 @@ topics:
       Do you speak {Italian}? Are you fluent in {Polish}? How good is your {German}? Can you speak
       {Arabic}? What level is your {Japanese}? Is your {English} fluent? Could you hold a
       conversation in {Spanish}? How well do you speak {French}? Are you a native {Dutch} speaker?
-      Do you speak any {Hindi}?
+      Do you speak any {Hindi}? How is your {Greek}? Do you know any {Korean}?
   education:
     fact: education
     sections: introduction other contact
@@ -402,7 +415,7 @@ topics:
       When did you graduate? What year did you finish university? When did you complete your
       studies? When did you get your degree? When did you qualify? When were you at college? Which
       year did you earn your {master's}? When did you study at {Oxford}? What years did you attend
-      university?
+      university? In which year did you complete your {diploma}?
   thesis:
     sections: education publications projects other
     cues: thesis, dissertation, capstone, final project, final year project, research project
@@ -439,7 +452,8 @@ topics:
       have a valid {food hygiene} certificate? Are you accredited by {RICS}? Have you completed
       {safeguarding} training? Are you licensed to {practise} in {Texas}? Is your {registration} up
       to date? When did you get your {PRINCE2} certification? Have you got a {boat} license? Are you
-      trained in {manual handling}?
+      trained in {manual handling}? When does your {first aid} certificate expire? What level of
+      {Welsh} qualification do you hold?
   member of:
     open: true
     sections: certifications volunteering interests achievements other
@@ -554,6 +568,11 @@ topics:
       are your colleagues? How would your manager describe you? What would your coworkers say about
       you? Who is the {CEO} of {Acme}? What is your manager's style? What would your team say about
       you? What is your team's biggest weakness?
+  the employer:
+    examples: >-
+      How many people work at {Acme}? How big is {Globex}? Where is {Initech} based? What does
+      {Hooli} do? How many employees does your company have? What is the turnover of {Acme}? Who
+      owns {Globex}? Is {Initech} hiring? When was {Hooli} founded?
 
   # Terms of a job
   start:
@@ -577,7 +596,8 @@ topics:
       What notice are you on? How much notice must you work out? We need someone urgently, how fast
       can you be here? What's your timeline for starting? When would you be available to take up the
       post? How long are you tied to your employer for? What sort of notice would you have to hand
-      in?
+      in? How long do you need to wrap things up at your current job? How much time would you need
+      to hand over before joining? How early could you take over? When could we expect you?
   probation:
     examples: >-
       How long was your probation? Did you pass your probation period? Would you accept a trial
@@ -629,6 +649,12 @@ topics:
       salary? How much did you make {last year}? What rate did you charge {Initech}? What did
       {Hooli} pay you? What was your last pay rise? What did you use to earn? What wage were you
       getting before?
+  negotiable:
+    open: true
+    examples: >-
+      Is your {salary} negotiable? Is your {notice period} flexible? Would you come down on your
+      {rate}? Could you shorten your {notice}? Is there room to negotiate on {pay}? Would you take
+      less {money}?
   benefits:
     open: true
     examples: >-
@@ -662,7 +688,8 @@ topics:
       {Poland} without us applying for a permit? Is there any paperwork we would need to employ you
       in {Germany}? Are you cleared to work in {Canada} by immigration? Do you have permission to
       work in {Ireland}? Would hiring you in {Spain} involve a visa? Do you need us to sponsor you?
-      Can you take up a job in {Sweden} legally? Do you have leave to remain?
+      Can you take up a job in {Sweden} legally? Do you have leave to remain? Any visa issues? Are
+      you a citizen of {Canada}?
   nationality:
     cues: nationality, citizen, citizenship, passport
     examples: >-

@@ -124,7 +124,7 @@ def _all_of(pair: Pair, tools: Tools) -> str:
     facts, words = tools.profile.facts, set(stems(pair.question))
     topic = tools.understood(tools.profile.addressed(untagged(pair.question))).topic
     jobs = []
-    if "current" in words or (topic and topic.name in ("why leaving", "pay now")):
+    if "current" in words or (topic and topic.name in ("why leaving", "pay now", "start")):
         jobs += facts.current_jobs
     if words & {"last", "previous"} and facts.previous_job:
         jobs.append(facts.previous_job)
@@ -207,7 +207,10 @@ def _means_the_same(
     if follows >= _SURELY or (follows >= _ENTAILED and implies >= _CONCEIVABLE):
         return True
     is_alike = (one_topic and ours.score >= _PLAIN_TOPIC) or (is_reworded and not ours.is_settled)
-    if is_alike and not narrows and (implies >= _ENTAILED or not (lacking or lost)):
+    is_spelt_alike = not (lacking or lost) and (
+        is_reworded or max(follows, implies) >= _CONCEIVABLE
+    )
+    if is_alike and not narrows and (implies >= _ENTAILED or is_spelt_alike):
         return True
     # The answer may supply what the question adds, as "I do Saturdays" does for weekends.
     whole = f"{theirs.text} {pair.answer[:_ANSWER_OPENING]}"

@@ -156,13 +156,12 @@ def _tested(
     facts, settings = tools.profile.facts, tools.settings
     nearness = {(hit.name, hit.heading): -rank for rank, hit in reversed(list(enumerate(hits)))}
     lacking = {line: question.lacking_in(_in_context(line, facts)) for line in lines}
-    words = question.specifics - question.names
+    words, has_cues = question.specifics - question.names, question.topic and question.topic.cues
 
     def touches(line: Line) -> bool:
         """An employer's name alone would make each line of that job seem to answer."""
-        return (
-            not words or bool(words - lacking[line]) or bool(question.topic and question.topic.cues)
-        )
+        in_its_own_words = question.specifics - question.lacking_in(line[1])
+        return bool(not words or words - lacking[line] or in_its_own_words or has_cues)
 
     likely = sorted(
         (line for line in lines if not lacking[line] & question.names and touches(line)),

@@ -60,7 +60,9 @@ class Question:
     def taken_as(self, guess: Guess) -> "Question":
         topic, score, example = guess
         names = names_in(self.text) - (COMMON_NAMES & topic.words)
-        specifics = keywords(self.text) - topic.words | names
+        # "Our depot" and "our payroll" are the visitor's, and narrow nothing.
+        text = self.text if topic.open else re.sub(r"(?i)\bour [a-z]+", "us", self.text)
+        specifics = keywords(text) - topic.words | names
         return replace(
             self, topic=topic, score=score, example=example, specifics=specifics, names=names
         )
