@@ -54,6 +54,8 @@ synonyms:
   - BA, B.A., Bachelor of Arts
   - master, masters, postgraduate, postgrad > MSc, M.Sc., M.S., M.A., MA in, MBA, MEng, M.Ed., MEd in, MPhil, LLM, MFA, MPH, MRes, PGCE, Graduate Certificate, Graduate Diploma
   - bachelor, bachelors, undergraduate, undergrad, first degree > BSc, B.Sc., B.S., BS in, BA, B.A., BEng, BCom, BEd, LLB, BFA, BBA, BSN, BTech
+  - licence, license, licensure
+  - graduate, grad, grads
   - thesis, dissertation
   - Microsoft Office, MS Office
   - Postgres, PostgreSQL
@@ -185,11 +187,12 @@ topics:
       right now? What is your most recent job? Current employer? What are your responsibilities in
       your current job? Where are you employed these days? What does your current job involve?
       What's your profession? What is your title there now? Which firm are you at today? What do you
-      do day to day in your current job? Are you working at the moment? Which {hospital} do you work
-      at? Where do you {practise} now? What's your latest role? What job are you doing at present?
-      Where do you {cook} at the moment? Where are you {teaching} these days? What's your job? Which
-      organisation are you currently with? Who are you with right now? What is your job called? What
-      position do you hold now? Which {school} are you at currently?
+      do day to day in your current job? Are you working at the moment? What's your latest role?
+      What job are you doing at present? What's your job? Which organisation are you currently with?
+      Who are you with right now? What is your job called? What position do you hold now? Which
+      hospital do you work at? Where do you practise now? Where do you cook at the moment? Where are
+      you teaching these days? Which school are you at currently? Which restaurant, shop or studio
+      are you with now? What agency, clinic or practice employs you at present?
   previous job:
     fact: previous job
     examples: >-
@@ -452,8 +455,16 @@ topics:
       have a valid {food hygiene} certificate? Are you accredited by {RICS}? Have you completed
       {safeguarding} training? Are you licensed to {practise} in {Texas}? Is your {registration} up
       to date? When did you get your {PRINCE2} certification? Have you got a {boat} license? Are you
-      trained in {manual handling}? When does your {first aid} certificate expire? What level of
-      {Welsh} qualification do you hold?
+      trained in {manual handling}? What level of {Welsh} qualification do you hold?
+  expiry:
+    open: true
+    sections: certifications education contact introduction other
+    cues: expires, expiry, expiration, exp, valid, until, through, current to, renewal, renewed
+    examples: >-
+      When does your {first aid} certificate expire? How long is your {CSCS} card valid for? When is
+      your {nursing} licence up for renewal? What is the expiry date of your {CPR} certification?
+      When does your {visa} run out? Until when is your {registration} good? When did you last renew
+      your {permit}? What's the expiration date on your {teaching} credential?
   member of:
     open: true
     sections: certifications volunteering interests achievements other
@@ -853,7 +864,9 @@ topics:
     examples: >-
       When are you free for an interview? Can we schedule a call? What times suit you for a chat?
       Are you available to interview this week? Can we set up a meeting? When is a good time to
-      talk?
+      talk? I would like to arrange an interview. Which days suit you? Which day is best for us to
+      meet? What's your availability for interviews? When could you come in to meet the team? We
+      want to talk to you. What times are good? When can you do a phone screen?
   other offers:
     examples: >-
       Are you interviewing elsewhere? Do you have other offers? Which other companies are you

@@ -187,6 +187,11 @@ def _means_the_same(
     one_topic = ours.topic is not None and ours.topic == theirs.topic
     lacking = ours.lacking_in(_all_of(pair, tools))
     lost = theirs.lacking_in(f"{ours.setting} {ours.text}")
+    if not lost:
+        # To a nurse, "a remote nursing job" is a remote job.
+        facts = tools.profile.facts
+        roles = [facts.headline, *(job.title.partition(",")[0] for job in facts.current_jobs)]
+        lacking &= ours.lacking_in(" ".join(roles)) if ours.is_closed else lacking
     narrows = lacking & ours.conditions if one_topic and ours.is_closed else lacking
     # The pair stands for each example of its topic, and one of those is worded more alike.
     is_plain = one_topic and not narrows and ours.is_settled and theirs.is_settled

@@ -29,6 +29,7 @@ _ENTAILED, _LEAST_RELEVANCE, _LEAST_MARGIN, _LEAST_MARGIN_IF_HELD = 0.7, -9.0, 2
 _LINK = re.compile(r"(?i)https?://|www\.|(?:linkedin|github|twitter):|\w\.[a-z]{2,7}(?:/|$)")
 _PLACE = re.compile(r"(?i)(?:location|address|city|based(?: in)?|lives in|residence)(?::| (?=\w))")
 _TOWN = re.compile(r"[A-ZÀ-Þ][^\d,:@]{1,28}(?:, [A-ZÀ-Þ][^\d,:@.]{1,24}){1,2}(?: [\dA-Z -]{3,10})?")
+_TITLE = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 _ONE_NAME = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ]+(?:[ -][A-ZÀ-Þ][a-zß-ÿ]+)?")
 _NUMBER = re.compile(
     r"(?i)\b(?:\d{1,3}|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty"
@@ -84,8 +85,8 @@ def _as_its_topic(
         return known
     if held and topic.name not in ("detail", "practice now"):
         return _quotes(held if topic.open else held[: 1 if topic.number or topic.fact else 2])
-    if topic.name == "years with":
-        return _dates(question, facts)
+    if topic.open and topic.cues:
+        return _dates(question, facts) if topic.number else None
     return _tested(question, lines, hits, tools)
 
 
@@ -146,7 +147,12 @@ def _in_context(line: Line, facts: Facts) -> str:
     when = "current job" * (part in facts.current_jobs) + "last previous" * (
         part is facts.previous_job
     )
-    return f"{part.heading} {when} {text}"
+    # A Registered Nurse is asked about their RN licence.
+    titles = _TITLE.findall(f"{part.title}, {text}") * (part.section == "certifications")
+    initials = (
+        "".join(word[0] for word in title.split()[:n]) for title in titles for n in (2, 3, 4)
+    )
+    return " ".join([part.heading, when, text, *initials])
 
 
 def _tested(
@@ -178,7 +184,8 @@ def _tested(
     for score, line in ranked[:_TESTED]:
         if lacking[line] and score < _LEAST_RELEVANCE:
             continue
-        if _answers(question, _spoken(line, question), not lacking[line], tools):
+        least = _LEAST_MARGIN - max(score, 0) / 2 if lacking[line] else _LEAST_MARGIN_IF_HELD
+        if _answers(question, _spoken(line, question), least, tools):
             return _quotes([line])
     return None
 
@@ -193,12 +200,12 @@ def _spoken(line: Line, question: Question) -> str:
     return f"I worked as {part.title}. {said}" if needs_title or not text else said
 
 
-def _answers(question: Question, text: str, holds_all: bool, tools: Tools) -> bool:
+def _answers(question: Question, text: str, least_margin: float, tools: Tools) -> bool:
     if not question.wants_a_fact:
         return tools.entails(text, question.text)[0] >= _ENTAILED
     reader = span_reader(tools.settings.reader_model, tools.settings.sourcebook_cache)
     [span] = reader.read(question.text, [text])
-    return span.margin >= (_LEAST_MARGIN_IF_HELD if holds_all else _LEAST_MARGIN)
+    return span.margin >= least_margin
 
 
 def _skill(

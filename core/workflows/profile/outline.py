@@ -231,6 +231,6 @@ def _title(header: Sequence[Block]) -> str:
     period = max((found[0] for found in PERIOD.finditer(text)), key=len, default="")
     if period:
         text = re.sub(rf"[(\[]?{re.escape(period)}[)\]]?:?", " | ", text, count=1)
-    parts = (part.strip(" ,·•-–—") for part in re.split(r"\|| [·•—–] ", text))
+    parts = (part.strip(" ,·•-–—").removeprefix(". ") for part in re.split(r"\|| [·•—–] ", text))
     names = ", ".join(part for part in parts if part.strip("."))
     return f"{names} ({period})" if names and period else names or period

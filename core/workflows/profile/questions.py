@@ -83,7 +83,7 @@ class Question:
 
     @property
     def is_small_talk(self) -> bool:
-        return bool(self.topic and self.topic.name in _SMALL_TALK and not self.specifics)
+        return bool(self.topic and self.topic.name in _SMALL_TALK and self.specifics <= self.names)
 
     @property
     def is_closed(self) -> bool:
@@ -157,15 +157,21 @@ def questions_in(message: str, known: Set[str], classify: Classify) -> list[Ques
     parts = [part for part in parts if not part.is_small_talk] or parts[:1]
     asking = [part for part in parts if _ASKS.match(part.text)] or parts[-1:]
     setting = " ".join(part.text for part in parts if part not in asking)
-    if len(asking) > _MOST_QUESTIONS or not any(part.is_personal for part in parts):
-        return [understood(message, classify)]
+    if len(asking) > _MOST_QUESTIONS or not any(p.is_personal or p.is_sure for p in parts):
+        return [understood(message, classify)] if len(parts) > 1 else parts
     return [_in_its_setting(question, setting, classify) for question in asking]
 
 
 def _without_lead_in(sentence: str) -> str:
     """Without "Hello Ada," or "Also,"."""
     idle = TOPICS["greeting"].words | TOPICS["thanks"].words
-    while (lead := _LEAD_IN.match(sentence)) and keywords(lead[1] or "") <= idle:
+
+    def greeted(words: str) -> frozenset[str]:
+        return names_in(words) if re.match(r"(?i)(?:hi|hello|hey|dear)\b", words) else frozenset()
+
+    while (lead := _LEAD_IN.match(sentence)) and keywords(lead[1] or "") - greeted(
+        lead[1] or ""
+    ) <= idle:
         if not re.search(r"\w", rest := sentence[lead.end() :]):
             break
         sentence = rest
@@ -196,11 +202,15 @@ def _parts(sentence: str, classify: Classify) -> list[Question]:
 
 
 def _in_its_setting(question: Question, setting: str, classify: Classify) -> Question:
-    """ "Would you do that?" means nothing without what was said before."""
-    points_back = _POINTS_BACK.search(question.text) and len(keywords(question.text)) <= 1
-    if setting and (points_back or not keywords(question.text)):
+    """A question such as "Would you do that?" means nothing without what was said before."""
+    words = keywords(question.text)
+    is_empty = not words or (len(words) == 1 and _POINTS_BACK.search(question.text))
+    if setting and (is_empty or not question.is_sure):
         whole = understood(f"{setting} {question.text}", classify)
-        return replace(whole, specifics=whole.names, setting=setting) if whole.is_closed else whole
+        if whole.is_closed and (is_empty or whole.is_sure):
+            return replace(whole, specifics=whole.names | whole.specifics & words, setting=setting)
+        if is_empty:
+            return whole
     return replace(question, setting=setting)
 
 
@@ -227,4 +237,6 @@ def _respelt(word: str, known: Set[str]) -> str:
     if word != typed or len(typed) < _LONG_WORD:
         near = [w for w in near if len(w) != len(typed) or sorted(w) == sorted(typed)]
     meant = max(near, key=lambda each: (len(each) >= len(typed), usage(each), each), default=typed)
+    if stem(meant) == stem(typed) and typed.endswith("s"):
+        return word
     return meant if word == typed else meant.capitalize()
