@@ -7,8 +7,7 @@ import pytest
 
 from core.config import parse_settings
 from core.types.profile import UNKNOWN
-from core.workflows.profile.models import agent_driver
-from core.workflows.profile.xai_collections import as_shares
+from core.workflows.profile.models import agent_driver, as_shares
 from tests.profile.test_acceptance import FERRIES, TRUE
 from tests.servers.base import Response
 from tests.servers.model_protocols import Scripted

@@ -10,7 +10,7 @@ from core.errors import Conflict, Forbidden, NotFound
 from core.evals.datasets import rows_of
 from core.types import User
 from core.types.profile import UNKNOWN
-from core.workflows.profile.persona import persona_of
+from core.workflows.profile.agent import persona_of
 
 CV = "# Ada Quill\n\nAnalyst\n\n## Skills\n\n{}\n\n## Education\n\nBA, Fenwick College, 2010"
 

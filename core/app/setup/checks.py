@@ -156,8 +156,7 @@ class Checks:
 
     def profile(self) -> Connection:
         """Calls whatever a visitor's question would."""
-        from core.workflows.profile.models import agent_driver, ollama_model
-        from core.workflows.profile.xai_collections import chosen_collection
+        from core.workflows.profile.models import agent_driver, chosen_collection, ollama_model
 
         settings = self.settings
         if not (settings.enable_xai_reactor or settings.ollama_base_url):

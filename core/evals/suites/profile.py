@@ -18,10 +18,10 @@ from core.types.evaluation import Case, CaseRow, Figure, Metric, Retrieved, Run,
 from core.types.profile import Pair, ProfileReply
 from core.workflows.profile import editing
 from core.workflows.profile.contents import SAMPLE, Snapshot
-from core.workflows.profile.default_path import default_reply
 from core.workflows.profile.pairs import checked_pair
 from core.workflows.profile.reading import read_path
 from core.workflows.profile.tools import Tools
+from core.workflows.profile.workflow import default_reply
 
 _SHIPPED = ROOT / "fixtures" / "profile"
 _SAMPLE = "sample profile"

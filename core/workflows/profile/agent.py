@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from pydantic import BaseModel, Field
@@ -15,19 +16,21 @@ from core.engine.citations.delimiting import delimited
 from core.errors import ModelFailed, SearchFailed, Unreadable
 from core.jobs.steps import DirectSteps
 from core.llm import ToolSpec
+from core.text.hashing import digest
 from core.types import Hit, Passage
 from core.types.profile import LONGEST_QUESTION, Pair, ProfileReply
+from core.workflows.profile.contents import Snapshot
 from core.workflows.profile.curated import Candidate, Finding, among
-from core.workflows.profile.headings import Section
-from core.workflows.profile.lookup import from_passages, look_up
-from core.workflows.profile.models import Driver
+from core.workflows.profile.lookup import FACTS, from_passages, look_up
+from core.workflows.profile.models import Driver, chosen_collection
+from core.workflows.profile.outline import Section
 from core.workflows.profile.pairs import read_pairs
-from core.workflows.profile.persona import Persona
 from core.workflows.profile.privacy import without_others
 from core.workflows.profile.questions import Question
 from core.workflows.profile.tools import Statement, Tools, joined, prompt, reply_of
 from core.workflows.profile.vouching import vouched
-from core.workflows.profile.xai_collections import chosen_collection
+
+_ROOM = 1800
 
 MOST_STEPS = 5
 # A step may call several tools at once. The search before the first step is one call more.
@@ -47,6 +50,32 @@ _TOOLS: dict[str, tuple[str, tuple[Section, ...]]] = {
     ),
     "principlesAndPhilosophy": ("principles, values and ways of working", ("principles",)),
 }
+
+
+@dataclass(frozen=True)
+class Persona:
+    """`passages` hold all that `packet` says, so a sentence drawn from it can be checked."""
+
+    packet: str
+    passages: list[Hit]
+
+    @property
+    def version(self) -> str:
+        return digest(self.packet)[:12]
+
+
+def persona_of(profile: Snapshot) -> Persona:
+    facts, room = profile.facts, _ROOM
+    kept = []
+    for fact in ("introduction", "experience", "skills", "principles"):
+        part = FACTS[fact](facts)
+        if part and len(part.text) <= room:
+            kept.append(part)
+            room -= len(part.text)
+    whole = joined(kept, "\n") or Statement("Look everything up.", [])
+    # The edition stands for the rest of the profile, so that any change gives a new version.
+    title = f"{facts.name or 'Profile'}, edition {profile.fingerprint[:8]}"
+    return Persona(delimited(0, title, [Passage(text=whole.text)]), list(whole.passages))
 
 
 class Lookup(BaseModel):

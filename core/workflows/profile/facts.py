@@ -12,8 +12,14 @@ from core.documents import Block, Document, split_passages
 from core.text.sentences import sentence_spans
 from core.types import Hit
 from core.types.profile import ProfileText
-from core.workflows.profile.headings import Period, Section, period_in, section_of
-from core.workflows.profile.outline import blocks_of, person_name
+from core.workflows.profile.outline import (
+    Period,
+    Section,
+    blocks_of,
+    period_in,
+    person_name,
+    section_of,
+)
 from core.workflows.profile.privacy import without_others
 
 _PASSAGE_SIZE = 900

@@ -12,7 +12,7 @@ from core.types import Hit
 from core.types.profile import UNKNOWN
 from core.workflows.profile.contents import Snapshot
 from core.workflows.profile.facts import Facts, Part
-from core.workflows.profile.headings import Section
+from core.workflows.profile.outline import Section
 from core.workflows.profile.privacy import EMAIL, STREET, phones
 from core.workflows.profile.questions import Question
 from core.workflows.profile.tools import Statement, Tools, joined

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from core.engine.check.wording import fold
 from core.text.sentences import sentence_spans
-from core.workflows.profile.headings import PERIOD, section_of
-from core.workflows.profile.outline import person_name
+from core.workflows.profile.outline import PERIOD, person_name, section_of
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}(?:@| ?[\[(]at[\])] ?)[\w-]+(?:\.[\w-]+)+")
 _PHONE = re.compile(

@@ -14,9 +14,8 @@ from core.documents.readers.text import decode
 from core.errors import Unreadable
 from core.types import Skipped
 from core.types.profile import Pair
-from core.workflows.profile.headings import PERIOD, section_of
 from core.workflows.profile.json_resume import is_resume, resume_markdown, unread_sections
-from core.workflows.profile.outline import as_markdown
+from core.workflows.profile.outline import PERIOD, as_markdown, section_of
 from core.workflows.profile.pairs import read_pairs, split_off_pairs
 from core.workflows.profile.privacy import without_others
 
