@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from core.app.backup import back_up, restore
 from core.errors import Conflict, NotFound
 from core.types import Question, ResearchQuestion
 from core.types.usage import Budget
@@ -146,6 +147,19 @@ def test_versions_come_back_with_their_later_turns_and_are_deleted_with_them(app
         app.chat.delete_version(add_member(app, "tova"), "t", first)
     app.chat.delete_version(owner, "t", first)
     assert db.rows("select id::text from turns") == [{"id": edited}]
+
+
+def test_a_backup_keeps_versions(app, owner, env, open_app, new_database, tmp_path):
+    first = asked(app, OPENED)
+    second = asked(app, DESIGNED)
+    asked(app, "Hello", first)
+    back_up(tmp_path / "backup", env)
+    elsewhere = {"DATABASE_URL": new_database(), "SOURCEBOOK_HOME": str(tmp_path / "elsewhere")}
+    restore(tmp_path / "backup", env | elsewhere)
+    restored = open_app(**elsewhere)
+    assert turns(restored) == turns(app)
+    restored.chat.restore_version(owner, "t", first)
+    assert ids(restored) == [first, second]
 
 
 def test_a_purge_and_a_deletion_reach_earlier_versions(app, owner, model, db):
