@@ -118,10 +118,10 @@ class Restore:
 
     def _load_originals(self, connection: Connection) -> None:
         """Wherever they were, they go where this installation keeps them, under new keys."""
+        # An older backup's version lacks some of these tables.
+        known = [t for t in ("documents", "uploads", "check_inputs") if t in self._manifest.tables]
         for statement in (
-            "update documents set original_id = null where original_id not in ({})",
-            "update uploads set original_id = null where original_id not in ({})",
-            "update check_inputs set original_id = null where original_id not in ({})",
+            *(f"update {t} set original_id = null where original_id not in ({{}})" for t in known),
             "delete from originals where id not in ({})",
         ):
             kept = "select unnest(%s::bigint[])"
