@@ -11,7 +11,14 @@ from core.types import ThreadSummary, User
 from core.types.deletion import Erased, Leftover
 from core.ui.shell.markup import Child, button, dotted, icon, tag
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, section, show
+from core.ui.shell.widgets import (
+    clickable,
+    confirmed,
+    dialog,
+    notice,
+    section,
+    show,
+)
 from core.wording import counted
 
 _MOST_LISTED = 50
@@ -38,14 +45,12 @@ def remove_documents(user: User, names: list[str], collection: str) -> bool:
 
 def delete_collection(user: User, name: str) -> bool:
     app = running_app()
-    with errors_shown():
-        documents = counted(app.library.count(user, name), "document")
-        return _ask(
-            [tag("q", "", name), f" and its {documents} will be deleted for good."],
-            "Delete",
-            lambda purge: app.erasing.collection(user, name, purge),
-        )
-    return False
+    documents = counted(app.library.count(user, name), "document")
+    return _ask(
+        [tag("q", "", name), f" and its {documents} will be deleted for good."],
+        "Delete",
+        lambda purge: app.erasing.collection(user, name, purge),
+    )
 
 
 def delete_user(owner: User, name: str) -> bool:
@@ -80,11 +85,9 @@ def _ask(
     """A dialog's body. True once it is done."""
     show(tag("p", "", *what), tag("p", "sb-muted", f"{stays} {ALWAYS_STAYS}"))
     purge = st.checkbox(offer[0], help=offer[1])
-    if confirmed(verb):
-        with errors_shown():
-            st.session_state[_NOTICES] = erase(purge).notices[:-1]
-            return True
-    return False
+    if done := confirmed(verb):
+        st.session_state[_NOTICES] = erase(purge).notices[:-1]
+    return done
 
 
 def leftovers(user: User) -> None:
@@ -127,13 +130,12 @@ def _row(leftover: Leftover) -> Markup:
     )
 
 
-@st.dialog("Purge for good?")
+@dialog("Purge for good?")
 def _purge(kind: str, name: str) -> None:
     user = require_user()
     show(tag("p", "", _WHAT_A_PURGE_DOES), tag("p", "sb-muted", ALWAYS_STAYS))
     if confirmed("Purge"):
-        with errors_shown():
-            documents, threads = ([name] * (kind == each) for each in ("document", "thread"))
-            erased = running_app().erasing.purge(user, documents, threads, kind == "all")
-            st.session_state[_NOTICES] = erased.notices[:-1]
-            st.rerun()
+        documents, threads = ([name] * (kind == each) for each in ("document", "thread"))
+        erased = running_app().erasing.purge(user, documents, threads, kind == "all")
+        st.session_state[_NOTICES] = erased.notices[:-1]
+        st.rerun()

@@ -12,7 +12,13 @@ from core.types.sharing import Link
 from core.ui.answer.turn import copy_button
 from core.ui.shell.markup import button, day, dotted, icon, new_tab_link, tag
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, show
+from core.ui.shell.widgets import (
+    clickable,
+    confirmed,
+    dialog,
+    notice,
+    show,
+)
 from core.wording import counted
 
 _WHAT_IT_SHOWS = (
@@ -40,7 +46,7 @@ def secret_address(url: str, path: str) -> Markup:
     )
 
 
-@st.dialog("Share", width="medium")
+@dialog("Share", width="medium")
 def share_turn(thread: Thread, turn: Turn) -> None:
     user, sharing, kind = require_user(), running_app().sharing, turn.answer.kind
     links = {
@@ -74,7 +80,7 @@ def share_turn(thread: Thread, turn: Turn) -> None:
     )
 
 
-@st.dialog("Share", width="medium")
+@dialog("Share", width="medium")
 def share_check(check_id: str) -> None:
     user, sharing = require_user(), running_app().sharing
     own = (each for each in sharing.links(user, origin()) if each.thread_id == check_id)
@@ -84,7 +90,7 @@ def share_check(check_id: str) -> None:
     _controls(user, link, words, lambda: sharing.share_thread(user, check_id))
 
 
-@st.dialog("Share", width="medium")
+@dialog("Share", width="medium")
 def share_explainer(job_id: str) -> None:
     user, sharing = require_user(), running_app().sharing
     link = next(
@@ -102,17 +108,17 @@ def _controls(user: User, link: Link | None, words: str, create: Callable[[], ob
         show(notice("info", "The link still shows the version that you shared."))
     elif link and link.later_turns:
         show(notice("info", f"The link leaves out {_later(link)}."))
-    with errors_shown():
-        with st.container(horizontal=True):
-            if link is None and st.button("Create link", type="primary"):
-                create()
-            elif link and outdated and st.button("Update link", type="primary"):
-                sharing.update(user, link.id)
-            elif link and st.button("Revoke link"):
-                sharing.revoke(user, link.id)
-            else:
-                return
-        st.rerun(scope="fragment")
+    if link is None:
+        if not confirmed("Create link"):
+            return
+        create()
+    elif outdated and confirmed("Update link"):
+        sharing.update(user, link.id)
+    elif st.button("Revoke link"):
+        sharing.revoke(user, link.id)
+    else:
+        return
+    st.rerun(scope="fragment")
 
 
 def _later(link: Link) -> str:
@@ -147,10 +153,9 @@ def _row(link: Link) -> Markup:
     )
 
 
-@st.dialog("Revoke link?")
+@dialog("Revoke link?")
 def _revoke(link: Link) -> None:
     show(tag("p", "", "The link to ", tag("q", "", link.title), " will stop working for good."))
     if confirmed("Revoke"):
-        with errors_shown():
-            running_app().sharing.revoke(require_user(), link.id)
-            st.rerun()
+        running_app().sharing.revoke(require_user(), link.id)
+        st.rerun()

@@ -31,7 +31,15 @@ from core.ui.shell.following import follow_job
 from core.ui.shell.markup import Child, button, day, icon, icon_button, tag
 from core.ui.shell.navigation import EXPLAIN
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, show, working
+from core.ui.shell.widgets import (
+    clickable,
+    confirmed,
+    dialog,
+    errors_shown,
+    notice,
+    show,
+    working,
+)
 from core.wording import counted
 
 
@@ -153,14 +161,13 @@ def _version_bar(user: User, thread: Thread, standing: Turn, earlier: list[Turn]
             _delete_version(thread.id, shown.id, len(later))
 
 
-@st.dialog("Delete this version?")
+@dialog("Delete this version?")
 def _delete_version(thread_id: str, turn_id: str, later: int) -> None:
     also = f" So will {counted(later, 'later question')}." if later else ""
     show(tag("p", "", f"It will be deleted for good, and shared links will lose it.{also}"))
     if confirmed("Delete"):
-        with errors_shown():
-            running_app().chat.delete_version(require_user(), thread_id, turn_id)
-            st.rerun()
+        running_app().chat.delete_version(require_user(), thread_id, turn_id)
+        st.rerun()
 
 
 def _turn(
@@ -249,7 +256,7 @@ def _save_case(user: User, thread: Thread, turn: Turn) -> None:
         show(notice("success", text))
 
 
-@st.dialog("Ask again", width="medium")
+@dialog("Ask again", width="medium")
 def _ask_again(question: Question, later: int) -> None:
     user = require_user()
     with st.form("ask-again", border=False):

@@ -14,7 +14,7 @@ from core.ui.deletion import delete_thread
 from core.ui.shell.markup import Child, button, icon, icon_button, tag
 from core.ui.shell.navigation import ASK, CHECK, RESEARCH
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, confirmed, errors_shown
+from core.ui.shell.widgets import clickable, confirmed, dialog
 
 _PAGE_SIZE = 30
 _ICONS = {"research": icon("travel_explore"), "check": icon("fact_check")}
@@ -92,18 +92,17 @@ def _row(thread: ThreadSummary) -> Markup:
     )
 
 
-@st.dialog("Rename thread")
+@dialog("Rename thread")
 def _rename(thread: ThreadSummary) -> None:
     user = require_user()
     with st.form("rename-thread", border=False):
         title = st.text_input("Title", thread.title)
         if confirmed("Rename", st.form_submit_button):
-            with errors_shown():
-                running_app().chat.rename(user, thread.id, title or "")
-                st.rerun()
+            running_app().chat.rename(user, thread.id, title or "")
+            st.rerun()
 
 
-@st.dialog("Delete thread?")
+@dialog("Delete thread?")
 def _delete(thread: ThreadSummary) -> None:
     if delete_thread(require_user(), thread):
         if st.query_params.get("thread") == thread.id:

@@ -21,7 +21,7 @@ from core.ui.sharing import share_button, share_check
 from core.ui.shell.markup import button, day, dotted, icon, tag
 from core.ui.shell.navigation import CHECK
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, notice, show, working
+from core.ui.shell.widgets import clickable, dialog, notice, show, working
 from core.wording import counted
 
 _POLL_SECONDS = 0.5
@@ -143,7 +143,7 @@ def _run(user: User, thread: Thread, turn: Turn) -> None:
         _delete(thread)
 
 
-@st.dialog("Delete check?")
+@dialog("Delete check?")
 def _delete(thread: Thread) -> None:
     if delete_thread(require_user(), thread):
         st.switch_page(CHECK)

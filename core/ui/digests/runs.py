@@ -17,7 +17,15 @@ from core.ui.sharing import origin, secret_address
 from core.ui.shell.markup import button, dotted, icon, join, tag
 from core.ui.shell.navigation import DIGESTS
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, show, working
+from core.ui.shell.widgets import (
+    clickable,
+    confirmed,
+    dialog,
+    errors_shown,
+    notice,
+    show,
+    working,
+)
 from core.wording import counted
 
 _POLL_SECONDS, _IDLE_POLL_SECONDS = 0.5, 10
@@ -133,23 +141,21 @@ def _run(digest: DigestHistory, run: DigestRun, more: int) -> Markup:
     )
 
 
-@st.dialog("Feed", width="medium")
+@dialog("Feed", width="medium")
 def _feed(digest_id: str) -> None:
     user, digests = require_user(), running_app().digests
-    with errors_shown():
-        digest = digests.digest(user, digest_id, origin())
-        words = "Give this address to a feed reader. Anyone who has it can read this digest's news."
-        show(tag("p", "", words), secret_address(digest.feed_url, digest.feed_path))
-        if st.button("Replace the address", help="The old one stops working."):
-            digests.replace_feed(user, digest_id)
-            st.rerun(scope="fragment")
+    digest = digests.digest(user, digest_id, origin())
+    words = "Give this address to a feed reader. Anyone who has it can read this digest's news."
+    show(tag("p", "", words), secret_address(digest.feed_url, digest.feed_path))
+    if st.button("Replace the address", help="The old one stops working."):
+        digests.replace_feed(user, digest_id)
+        st.rerun(scope="fragment")
 
 
-@st.dialog("Delete digest?")
+@dialog("Delete digest?")
 def _delete(digest: Digest) -> None:
     effect = " will be deleted for good, with its runs and its feed."
     show(tag("p", "", tag("q", "", digest.question), effect))
     if confirmed("Delete"):
-        with errors_shown():
-            running_app().digests.delete(require_user(), digest.id)
-            open_digest(None)
+        running_app().digests.delete(require_user(), digest.id)
+        open_digest(None)

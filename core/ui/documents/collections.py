@@ -15,6 +15,7 @@ from core.ui.shell.session import require_user
 from core.ui.shell.widgets import (
     clickable,
     confirmed,
+    dialog,
     errors_shown,
     notice,
     progress_bar,
@@ -88,7 +89,7 @@ def _owners_tools(collection: CollectionInfo) -> None:
         _delete(name)
 
 
-@st.dialog("Share with the team?")
+@dialog("Share with the team?")
 def _share(name: str) -> None:
     effect = (
         " will be open to everyone who can sign in. They can search it, ask about it and open its "
@@ -97,7 +98,7 @@ def _share(name: str) -> None:
     _set_shared(name, effect, "Share", shared=True)
 
 
-@st.dialog("Stop sharing?")
+@dialog("Stop sharing?")
 def _unshare(name: str) -> None:
     effect = " becomes private at once. The team's earlier answers keep the passages they cited."
     _set_shared(name, effect, "Unshare", shared=False)
@@ -112,19 +113,18 @@ def _set_shared(name: str, effect: str, verb: str, *, shared: bool) -> None:
             st.rerun()
 
 
-@st.dialog("New collection")
+@dialog("New collection")
 def _create() -> None:
     user = require_user()
     with st.form("new-collection", border=False):
         name = st.text_input("Name").strip()
-        if st.form_submit_button("Create", type="primary"):
-            with errors_shown():
-                running_app().library.create_collection(user, name)
-                st.query_params["collection"] = name
-                st.rerun()
+        if confirmed("Create", st.form_submit_button):
+            running_app().library.create_collection(user, name)
+            st.query_params["collection"] = name
+            st.rerun()
 
 
-@st.dialog("Delete collection?")
+@dialog("Delete collection?")
 def _delete(name: str) -> None:
     if deletion.delete_collection(require_user(), name):
         st.query_params.pop("collection", None)
@@ -177,7 +177,7 @@ def _watch(collection: str) -> None:
         st.rerun()
 
 
-@st.dialog("Embedding model")
+@dialog("Embedding model")
 def embedding_settings(collection: str) -> None:
     user, indexing = require_user(), running_app().indexing
     if (info := _info(user, collection)) is None:
@@ -208,8 +208,7 @@ def embedding_settings(collection: str) -> None:
         + "A change embeds every passage again; until then they are found by keyword. "
         "A hosted model is sent their text."
     )
-    if st.button("Change the model", type="primary", disabled=model == info.embedding_model):
-        with errors_shown():
-            with st.spinner("Loading the model. The first time, it is downloaded."):
-                indexing.change_model(user, collection, model or "")
-            st.rerun()
+    if confirmed("Change the model", disabled=model == info.embedding_model):
+        with st.spinner("Loading the model. The first time, it is downloaded."):
+            indexing.change_model(user, collection, model or "")
+        st.rerun()

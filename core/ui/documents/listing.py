@@ -24,7 +24,15 @@ from core.ui.shell.markup import (
     tag,
 )
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, empty_state, errors_shown, notice, show
+from core.ui.shell.widgets import (
+    clickable,
+    confirmed,
+    dialog,
+    empty_state,
+    errors_shown,
+    notice,
+    show,
+)
 from core.wording import counted
 
 _PAGE_SIZE = 25
@@ -225,19 +233,18 @@ def _original(document: DocumentInfo) -> Markup | None:
     return new_tab_link("sb-tool", href, icon("open_in_new"), aria_label=label, title=label)
 
 
-@st.dialog("Text as read", width="large")
+@dialog("Text as read", width="large")
 def _read(name: str, collection: str) -> None:
     user = require_user()
-    with errors_shown():
-        text = running_app().library.text(user, name, collection)
-        body = st.container()
-        start = _offset(len(text), _TEXT_PAGE_SIZE, f"text-page-{name}")
-        part = text[start : start + _TEXT_PAGE_SIZE]
-        with body:
-            show(tag("h3", "sb-label", name), tag("div", "sb-text", part, tabindex=0, dir="auto"))
+    text = running_app().library.text(user, name, collection)
+    body = st.container()
+    start = _offset(len(text), _TEXT_PAGE_SIZE, f"text-page-{name}")
+    part = text[start : start + _TEXT_PAGE_SIZE]
+    with body:
+        show(tag("h3", "sb-label", name), tag("div", "sb-text", part, tabindex=0, dir="auto"))
 
 
-@st.dialog("Remove from the collection?")
+@dialog("Remove from the collection?")
 def _remove(names: list[str], collection: str) -> None:
     if deletion.remove_documents(require_user(), names, collection):
         st.rerun()
@@ -259,28 +266,27 @@ def _close() -> None:
     st.session_state.pop(_OPEN, None)
 
 
-@st.dialog("What is this document?", on_dismiss=_close)
+@dialog("What is this document?", on_dismiss=_close)
 def _correct(name: str, collection: str) -> None:
     user, library = require_user(), running_app().library
-    with errors_shown():
-        document = library.document(user, name, collection)
-        show(tag("p", "", tag("q", "", name)))
-        with st.form(f"correct-{document.id}", border=False):
-            typed = {
-                field: st.text_input(
-                    field.capitalize(), getattr(document, field), max_chars=LONGEST_CORRECTION
-                )
-                for field in CORRECTABLE
-            }
-            with st.container(horizontal=True):
-                saved = st.form_submit_button("Save", type="primary")
-                reset = bool(document.corrected) and st.form_submit_button("Use what was read")
-        if saved or reset:
-            wanted: dict[Correctable, str | None] = {
-                field: None if reset else value
-                for field, value in typed.items()
-                if reset or value != getattr(document, field)
-            }
-            library.correct(user, name, wanted, collection)
-            _close()
-            st.rerun()
+    document = library.document(user, name, collection)
+    show(tag("p", "", tag("q", "", name)))
+    with st.form(f"correct-{document.id}", border=False):
+        typed = {
+            field: st.text_input(
+                field.capitalize(), getattr(document, field), max_chars=LONGEST_CORRECTION
+            )
+            for field in CORRECTABLE
+        }
+        with st.container(horizontal=True, horizontal_alignment="distribute"):
+            saved = confirmed("Save", st.form_submit_button)
+            reset = bool(document.corrected) and st.form_submit_button("Use what was read")
+    if saved or reset:
+        wanted: dict[Correctable, str | None] = {
+            field: None if reset else value
+            for field, value in typed.items()
+            if reset or value != getattr(document, field)
+        }
+        library.correct(user, name, wanted, collection)
+        _close()
+        st.rerun()

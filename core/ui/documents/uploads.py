@@ -9,7 +9,13 @@ from core.ui.ask.composer import ask_about_taken
 from core.ui.documents.collections import embedding_progress, embedding_state
 from core.ui.shell.markup import button, dotted, file_size, icon, tag, time_left
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, errors_shown, progress_bar
+from core.ui.shell.widgets import (
+    clickable,
+    confirmed,
+    dialog,
+    errors_shown,
+    progress_bar,
+)
 from core.wording import counted
 
 _POLL_SECONDS = 0.7
@@ -174,12 +180,11 @@ def _row(upload: Upload, *, busy: bool) -> Markup:
     )
 
 
-@st.dialog("This file needs a password")
+@dialog("This file needs a password")
 def _ask_for_password(upload_id: int) -> None:
     user = require_user()
     with st.form("file-password", border=False):
         password = st.text_input("Password", type="password", autocomplete="off")
-        if st.form_submit_button("Open the file", type="primary"):
-            with errors_shown():
-                running_app().library.retry(user, upload_id, password)
-                st.rerun()
+        if confirmed("Open the file", st.form_submit_button):
+            running_app().library.retry(user, upload_id, password)
+            st.rerun()

@@ -18,7 +18,15 @@ from core.ui.settings.connections import model_needed
 from core.ui.shell.following import follow_job
 from core.ui.shell.markup import button, dotted, icon, icon_button, tag
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import confirmed, empty_state, errors_shown, notice, show, working
+from core.ui.shell.widgets import (
+    confirmed,
+    dialog,
+    empty_state,
+    finish_dialog,
+    notice,
+    show,
+    working,
+)
 from core.wording import counted
 
 _JOB = "evaluation-drafting"
@@ -40,7 +48,7 @@ def cases_view(user: User) -> None:
         if st.button("Import", icon=":material/upload:"):
             _import(collection)
         if collection and st.button("Draft with the model", icon=":material/edit_note:"):
-            draft_dialog(collection)
+            _draft(collection)
         seed = not collection and st.button("Restore shipped cases", icon=":material/history:")
     with st.container():
         if seed:
@@ -50,7 +58,7 @@ def cases_view(user: User) -> None:
                     "info", f"Restored {counted(added, 'case')}." if added else "None is missing."
                 )
             )
-        drafting_state(user)
+        _drafting_state(user)
     if saved := cases.list(user, collection):
         _listing(collection, saved)
     else:
@@ -119,11 +127,11 @@ def _row(case: SavedCase) -> Markup:
     )
 
 
-@st.dialog("Test case", width="medium")
+@dialog("Test case", width="medium")
 def _edit(collection: str | None, saved: SavedCase | None) -> None:
     user, cases = require_user(), Evaluation(running_app()).cases
     old = saved or Case(question="")
-    with errors_shown(), st.form(f"case-{saved and saved.id}", border=False, enter_to_submit=False):
+    with st.form(f"case-{saved and saved.id}", border=False, enter_to_submit=False):
         question = st.text_area("Question", old.question, height=68)
         answerable = st.checkbox("The documents hold the answer", old.answerable)
         facts = st.text_area(
@@ -139,7 +147,7 @@ def _edit(collection: str | None, saved: SavedCase | None) -> None:
             "Reference answer", old.answer, placeholder="Optional. A model judges against it."
         )
         kind = st.text_input("Kind", old.kind, placeholder="Optional, such as two-step")
-        if not st.form_submit_button("Save", type="primary"):
+        if not confirmed("Save", st.form_submit_button):
             return
         case = Case(
             question=question,
@@ -158,7 +166,7 @@ def _edit(collection: str | None, saved: SavedCase | None) -> None:
         st.rerun()
 
 
-@st.dialog("Import cases", on_dismiss="rerun")
+@dialog("Import cases", on_dismiss=lambda: None)
 def _import(collection: str | None) -> None:
     user = require_user()
     st.caption(
@@ -166,31 +174,29 @@ def _import(collection: str | None) -> None:
         "In CSV, put `|` between several facts or documents."
     )
     file = st.file_uploader("File of cases", label_visibility="collapsed")
-    if not st.button("Import the file", type="primary", disabled=file is None) or file is None:
+    if not confirmed("Import the file", disabled=file is None) or file is None:
         return
-    with errors_shown():
-        cases = Evaluation(running_app()).cases
-        result = cases.import_file(user, file.name, file.getvalue(), collection)
-        if not result.skipped:
-            st.rerun()
-        reasons, more = result.skipped[:_MOST_REASONS], len(result.skipped) - _MOST_REASONS
-        text = "\n".join([*reasons, *([f"And {more:,} more."] if more > 0 else [])])
-        title = f"Added {counted(result.added, 'case')}, and left out {len(result.skipped):,}"
-        show(notice("warning", text, title))
+    cases = Evaluation(running_app()).cases
+    result = cases.import_file(user, file.name, file.getvalue(), collection)
+    if not result.skipped:
+        st.rerun()
+    reasons, more = result.skipped[:_MOST_REASONS], len(result.skipped) - _MOST_REASONS
+    text = "\n".join([*reasons, *([f"And {more:,} more."] if more > 0 else [])])
+    title = f"Added {counted(result.added, 'case')}, and left out {len(result.skipped):,}"
+    finish_dialog(notice("warning", text, title))
 
 
-@st.dialog("Remove cases?")
+@dialog("Remove cases?")
 def _remove(ids: list[int]) -> None:
     user = require_user()
     show(tag("p", "", f"{counted(len(ids), 'case')} will be removed. Past runs stay as they are."))
     if confirmed("Remove"):
-        with errors_shown():
-            Evaluation(running_app()).cases.remove(user, ids)
-            st.rerun()
+        Evaluation(running_app()).cases.remove(user, ids)
+        st.rerun()
 
 
-@st.dialog("Draft test cases")
-def draft_dialog(collection: str) -> None:
+@dialog("Draft test cases")
+def _draft(collection: str) -> None:
     user, app = require_user(), running_app()
     if not app.chat.models():
         model_needed(user, "Drafting")
@@ -202,14 +208,13 @@ def draft_dialog(collection: str) -> None:
     show(tag("p", "", text))
     count = st.number_input("How many", min_value=1, max_value=100, value=10)
     drafts = Evaluation(app).drafts
-    with errors_shown():
-        show(tag("p", "sb-muted", words.likely_cost(drafts.estimate(user, collection, count))))
-        if st.button("Draft", type="primary"):
-            st.session_state[_JOB] = drafts.running(user) or drafts.queue(user, collection, count)
-            st.rerun()
+    show(tag("p", "sb-muted", words.likely_cost(drafts.estimate(user, collection, count))))
+    if confirmed("Draft"):
+        st.session_state[_JOB] = drafts.running(user) or drafts.queue(user, collection, count)
+        st.rerun()
 
 
-def drafting_state(user: User) -> None:
+def _drafting_state(user: User) -> None:
     """The progress of a draft, and once, how it ended."""
     drafts = Evaluation(running_app()).drafts
     job_id = st.session_state.pop(_JOB, None) or drafts.running(user)

@@ -18,7 +18,16 @@ from core.ui.evaluation.transcripts import case_list, transcript_view
 from core.ui.exports import export_menu
 from core.ui.shell.markup import button, dotted, icon, tag
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import confirmed, errors_shown, notice, progress_bar, show, working
+from core.ui.shell.widgets import (
+    confirmed,
+    dialog,
+    errors_shown,
+    finish_dialog,
+    notice,
+    progress_bar,
+    show,
+    working,
+)
 from core.wording import counted
 
 _WINNERS = ""
@@ -169,14 +178,13 @@ def _record(run: Run) -> Markup:
     return fold("Models, settings and data of this run", table("Record", ["Name", "Value"], rows))
 
 
-@st.dialog("Delete run?")
+@dialog("Delete run?")
 def _delete(run_id: str) -> None:
     user = require_user()
     show(tag("p", "", "Its figures and transcripts will be deleted for good. The cases stay."))
     if confirmed("Delete"):
-        with errors_shown():
-            Evaluation(running_app()).delete(user, run_id)
-            go(view="history")
+        Evaluation(running_app()).delete(user, run_id)
+        go(view="history")
 
 
 def apply_offer(user: User, run: Run) -> None:
@@ -203,10 +211,11 @@ def apply_offer(user: User, run: Run) -> None:
         if st.button("Apply settings to a collection…", icon=":material/tune:"):
             _choose(run)
     if own and at_once:
-        _apply(user, run, own, None)
+        with errors_shown():
+            show(_applied(user, run, own, None))
 
 
-@st.dialog("Apply settings")
+@dialog("Apply settings")
 def _choose(run: Run) -> None:
     user = require_user()
     names = [info.name for info in running_app().library.collections(user)]
@@ -225,15 +234,13 @@ def _choose(run: Run) -> None:
     if collection != own:
         advice += " This run measured other documents, so yours may do differently."
     show(tag("p", "sb-muted", advice))
-    if st.button("Apply", type="primary"):
-        _apply(user, run, collection, key or None)
+    if confirmed("Apply"):
+        finish_dialog(_applied(user, run, collection, key or None))
 
 
-def _apply(user: User, run: Run, collection: str, variant: str | None) -> None:
-    with errors_shown():
-        with st.spinner("Applying the settings"):
-            changes = Evaluation(running_app()).apply(user, run.run_id, collection, variant)
-        if changes:
-            show(notice("success", "\n".join(changes), f"Applied to “{collection}”"))
-        else:
-            show(notice("info", f"“{collection}” has these settings already."))
+def _applied(user: User, run: Run, collection: str, variant: str | None) -> Markup:
+    with st.spinner("Applying the settings"):
+        changes = Evaluation(running_app()).apply(user, run.run_id, collection, variant)
+    if changes:
+        return notice("success", "\n".join(changes), f"Applied to “{collection}”")
+    return notice("info", f"“{collection}” has these settings already.")

@@ -8,10 +8,10 @@ from markupsafe import Markup
 from core.app import running_app
 from core.types import User
 from core.types.profile import UNKNOWN, Asked, Pair
-from core.ui.profile.texts import edit_buttons, remove, row, saved
+from core.ui.profile.texts import edit_buttons, remove, row
 from core.ui.shell.markup import button, day, dotted, icon_button, tag
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, errors_shown, show
+from core.ui.shell.widgets import clickable, confirmed, dialog, errors_shown, show
 from core.wording import counted
 
 _MOST_SHOWN = 100
@@ -103,18 +103,17 @@ def _asked(asked: Asked) -> Markup:
     )
 
 
-@st.dialog("Curated answer")
+@dialog("Curated answer")
 def _edit(question: str, answer: str, pair_id: int | None, asked: Asked | None = None) -> None:
     user, profile = require_user(), running_app().profile
     with st.form("profile-pair", border=False):
         question = st.text_input("Question", question)
         answer = st.text_area("Your answer", answer, height=160)
-        save = saved()
+        save = confirmed("Save", st.form_submit_button)
     if save:
-        with errors_shown():
-            if asked and question == asked.question:
-                profile.edit.mend(user, question, answer)
-            else:
-                profile.edit.save_pair(user, question, answer, pair_id)
-                profile.dismiss(user, [asked.id] if asked else [])
-            st.rerun()
+        if asked and question == asked.question:
+            profile.edit.mend(user, question, answer)
+        else:
+            profile.edit.save_pair(user, question, answer, pair_id)
+            profile.dismiss(user, [asked.id] if asked else [])
+        st.rerun()

@@ -8,7 +8,14 @@ from core.types import User
 from core.types.profile import LoadReport, Overview, ProfileText
 from core.ui.shell.markup import Child, button, icon_button, join, tag
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, show
+from core.ui.shell.widgets import (
+    clickable,
+    confirmed,
+    dialog,
+    errors_shown,
+    notice,
+    show,
+)
 from core.wording import counted
 
 _REPORT = "profile-report"
@@ -86,29 +93,19 @@ def text_list(overview: Overview) -> None:
             remove(text.id, text.name)
 
 
-@st.dialog("Text of the profile", width="large")
+@dialog("Text of the profile", width="large")
 def _edit(text: ProfileText | None) -> None:
     user = require_user()
     with st.form("profile-text", border=False):
         name = st.text_input("Name", text.name if text else "")
         markdown = st.text_area("Text", text.text if text else "", height=380)
         st.caption("Visitors can be shown any of it. `##` opens a section, `###` a job or degree.")
-        save = saved()
+        save = confirmed("Save", st.form_submit_button)
     if save:
-        with errors_shown():
-            edit, replaces = running_app().profile.edit, text.id if text else None
-            notices = edit.save_text(user, name, markdown, replaces)
-            st.session_state[_REPORT] = join(notice("info", each, name) for each in notices)
-            st.rerun()
-
-
-def saved() -> bool:
-    """The two buttons of a dialog's form. Cancel closes it."""
-    with st.container(horizontal=True):
-        save = st.form_submit_button("Save", type="primary")
-        if st.form_submit_button("Cancel"):
-            st.rerun()
-    return save
+        edit, replaces = running_app().profile.edit, text.id if text else None
+        notices = edit.save_text(user, name, markdown, replaces)
+        st.session_state[_REPORT] = join(notice("info", each, name) for each in notices)
+        st.rerun()
 
 
 def current_cv(user: User, overview: Overview) -> None:
@@ -133,11 +130,10 @@ def current_cv(user: User, overview: Overview) -> None:
             st.rerun()
 
 
-@st.dialog("Remove from the profile?")
+@dialog("Remove from the profile?")
 def remove(item_id: int, name: str) -> None:
     user = require_user()
     show(tag("p", "", "Visitors will no longer be answered from ", tag("q", "", name), "."))
     if confirmed("Remove"):
-        with errors_shown():
-            running_app().profile.edit.remove(user, [item_id])
-            st.rerun()
+        running_app().profile.edit.remove(user, [item_id])
+        st.rerun()

@@ -11,7 +11,15 @@ from core.ui.answer.turn import copy_button
 from core.ui.shell.account_forms import change_password_form, new_user_form
 from core.ui.shell.markup import button, day, dotted, icon, icon_button, join, tag
 from core.ui.shell.session import require_user, session_cookie
-from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, show
+from core.ui.shell.widgets import (
+    clickable,
+    confirmed,
+    dialog,
+    errors_shown,
+    finish_dialog,
+    notice,
+    show,
+)
 
 
 def password_changer(user: User) -> None:
@@ -82,7 +90,7 @@ def _row(account: Account) -> Markup:
     )
 
 
-@st.dialog("Disable user?")
+@dialog("Disable user?")
 def _disable(name: str) -> None:
     owner = require_user()
     effect = (
@@ -91,24 +99,20 @@ def _disable(name: str) -> None:
     )
     show(tag("p", "", tag("q", "", name), effect))
     if confirmed("Disable"):
-        with errors_shown():
-            running_app().people.disable(owner, name)
-            st.rerun()
+        running_app().people.disable(owner, name)
+        st.rerun()
 
 
-@st.dialog("Reset password")
+@dialog("Reset password")
 def _reset(name: str) -> None:
-    owner, body = require_user(), st.empty()
-    with body.container():
-        effect = " is signed out, and gets a generated password for you to pass on."
-        show(tag("p", "", tag("q", "", name), effect))
-        if not confirmed("Reset"):
-            return
-    with body, errors_shown():
-        show(shown_once(running_app().people.reset(owner, name).password or ""))
+    owner = require_user()
+    effect = " is signed out, and gets a generated password for you to pass on."
+    show(tag("p", "", tag("q", "", name), effect))
+    if confirmed("Reset"):
+        finish_dialog(shown_once(running_app().people.reset(owner, name).password or ""))
 
 
-@st.dialog("Delete user?")
+@dialog("Delete user?")
 def _delete(name: str) -> None:
     if deletion.delete_user(require_user(), name):
         st.rerun()
@@ -149,11 +153,10 @@ def token_manager(user: User) -> None:
         _revoke(click.value)
 
 
-@st.dialog("Revoke token?")
+@dialog("Revoke token?")
 def _revoke(name: str) -> None:
     user = require_user()
     show(tag("p", "", "Whatever uses ", tag("q", "", name), " will be refused from now on."))
     if confirmed("Revoke"):
-        with errors_shown():
-            running_app().accounts.revoke_token(user, name)
-            st.rerun()
+        running_app().accounts.revoke_token(user, name)
+        st.rerun()

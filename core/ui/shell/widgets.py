@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Literal
+from typing import Literal, ParamSpec
 
 import streamlit as st
 from markupsafe import Markup
@@ -14,8 +15,11 @@ from core.ui.shell.markup import Child, icon, join, tag
 
 ASSETS = Path(__file__).parents[1] / "assets"
 
+Arguments = ParamSpec("Arguments")
 Tone = Literal["info", "success", "warning", "error"]
 _TONE_ICONS = {"info": "info", "success": "check_circle", "warning": "warning", "error": "error"}
+_CANCEL, _CLOSE = "dialog-cancel", "dialog-close"
+_HAS_CANCEL, _OUTCOME = "dialog-has-cancel", "dialog-outcome"
 
 
 def asset(name: str) -> str:
@@ -86,10 +90,50 @@ def errors_shown() -> Iterator[None]:
         show(notice("error", str(error)))
 
 
-def confirmed(verb: str, button: Callable[..., bool] = st.button) -> bool:
-    """The two buttons of a dialog that asks first. Cancel closes it. A form has its own kind."""
+def dialog(
+    title: str,
+    width: Literal["small", "medium", "large"] = "small",
+    on_dismiss: Callable[[], None] | None = None,
+) -> Callable[[Callable[Arguments, None]], Callable[Arguments, None]]:
+    """Opens every dialog, shows its errors, and sees that it has one button that leaves it.
+
+    That is the Cancel of `confirmed` or, where there is nothing to cancel, Close.
+    """
+
+    def decorate(body: Callable[Arguments, None]) -> Callable[Arguments, None]:
+        @wraps(body)
+        def framed(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+            state = st.session_state
+            # Ahead of the body, which may not get as far as the button this time.
+            if state.get(_CANCEL) or state.get(_CLOSE):
+                if on_dismiss:
+                    on_dismiss()
+                st.rerun()
+            state[_HAS_CANCEL] = False
+            if outcome := state.pop(_OUTCOME, None):
+                show(outcome)
+            else:
+                with errors_shown():
+                    body(*args, **kwargs)
+            if not state[_HAS_CANCEL]:
+                st.button("Close", key=_CLOSE)
+
+        return st.dialog(title, width=width, on_dismiss=on_dismiss or "ignore")(framed)
+
+    return decorate
+
+
+def confirmed(verb: str, button: Callable[..., bool] = st.button, disabled: bool = False) -> bool:
+    """A dialog's main button, and Cancel beside it. A form has its own kind of `button`."""
     with st.container(horizontal=True):
-        pressed = button(verb, type="primary")
-        if button("Cancel"):
+        pressed = button(verb, type="primary", disabled=disabled)
+        st.session_state[_HAS_CANCEL] = True
+        if button("Cancel", key=_CANCEL):
             st.rerun()
     return pressed
+
+
+def finish_dialog(*outcome: Child) -> None:
+    """Show what came of it in place of its body, since it can no longer be cancelled."""
+    st.session_state[_OUTCOME] = join(*outcome)
+    st.rerun(scope="fragment")

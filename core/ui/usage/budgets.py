@@ -15,7 +15,7 @@ from core.ui.shell.widgets import (
     Click,
     clickable,
     confirmed,
-    errors_shown,
+    dialog,
     notice,
     progress_bar,
     show,
@@ -70,7 +70,7 @@ def _with_editing(limit: str, name: str, action: str) -> Markup:
     return tag("span", "sb-usage-limit", limit, edit)
 
 
-@st.dialog("Daily budget")
+@dialog("Daily budget")
 def _edit(user: User, budgets: Budgets, click: Click) -> None:
     own = next((each for each in budgets.users if each.user == click.value), None)
     standing = {"user": own, "total": budgets.total}.get(click.action)
@@ -98,9 +98,8 @@ def _edit(user: User, budgets: Budgets, click: Click) -> None:
     if not confirmed("Save"):
         return
     usage, budget = running_app().usage, Budget(usd=usd, tokens=tokens)
-    with errors_shown():
-        if click.action == "user":
-            usage.set_user_budget(user, click.value, None if follows else budget)
-        else:
-            usage.set_budget(user, "total" if click.action == "total" else "default", budget)
-        st.rerun()
+    if click.action == "user":
+        usage.set_user_budget(user, click.value, None if follows else budget)
+    else:
+        usage.set_budget(user, "total" if click.action == "total" else "default", budget)
+    st.rerun()
