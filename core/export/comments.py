@@ -10,7 +10,6 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from difflib import SequenceMatcher
 from itertools import count, islice
 from typing import Any, NamedTuple
 
@@ -56,7 +55,7 @@ def _opened(data: bytes) -> "_WordFile | None":
     try:
         document = docx.Document(io.BytesIO(data))
         body = document.element.body
-    except (ValueError, KeyError, AttributeError):
+    except (ValueError, KeyError, AttributeError, SyntaxError):
         return None
     word = _WordFile(document, body, Package(data))
     return word if word.letters else None
@@ -84,6 +83,15 @@ def _occurrences(key: str, letters: str, end: int | None = None) -> Iterator[int
     at = -1
     while key and (at := letters.find(key, at + 1, end)) >= 0:
         yield at
+
+
+def _longest_part(key: str, letters: str) -> str:
+    """The longest stretch of `key` that `letters` has."""
+    longest = ""
+    for end in range(1, len(key) + 1):
+        if (longer := key[end - len(longest) - 1 : end]) in letters:
+            longest = longer
+    return longest
 
 
 class _Piece(NamedTuple):
@@ -181,8 +189,8 @@ class _WordFile:
                 first, size = found[-1], len(key)
             else:
                 # It holds an equation, a symbol or a merged cell, which are read as other letters.
-                matcher = SequenceMatcher(None, self.letters, key, autojunk=False)
-                first, _, size = matcher.find_longest_match()
+                part = _longest_part(key, self.letters)
+                first, size = self.letters.find(part), len(part)
                 lines.insert(1, ("Sentence: ", f"“{_shortened(inline_text(claim.text))}”"))
             start, end = self._places[first], self._places[first + max(size, 1) - 1] + 1
             yield _Remark(*self._with_punctuation(start, end), lines)

@@ -71,7 +71,7 @@ def paper_of(title: str, turns: Sequence[Turn]) -> Paper:
 
 def part_of(heading: str, answer: Answer) -> Part:
     failure = [f"No answer: {answer.error or 'it failed.'}"] * (answer.status == "failed")
-    is_markdown = answer.kind == "report" or (answer.mode == "model" and bool(answer.sources))
+    is_markdown = answer.kind != "answer" or (answer.mode == "model" and bool(answer.sources))
     return Part(
         heading=heading,
         text=answer.text,

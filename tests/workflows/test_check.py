@@ -92,12 +92,18 @@ def test_a_sentence_is_checked_against_the_subject_that_the_draft_last_named(app
     }
     stock(app, tmp_path, files)
     sentences = "Revenue was $120 million in 2024 [7]. The firm has 52 shops."
-    draft = f"# Norvik\n\n{sentences}\n\n# Tessaly\n\n{sentences}"
+    aside = "Tessaly has 52 shops."
+    draft = f"# Norvik\n\n{aside}\n\n{sentences}\n\n# Tessaly\n\n{sentences}"
     checked, _ = app.checking.run(owner, CheckRequest(draft, collection="default"))
-    assert [verdict == "supported" for verdict in verdicts(checked)] == [True, False, False, True]
+    passed = [verdict == "supported" for verdict in verdicts(checked)]
+    assert passed == [True, True, False, False, True]
     names = {source.n: source.name for source in checked.sources}
-    assert [names[checked.claims[at].citations[0]] for at in (0, 3)] == ["norvik.md", "tessaly.md"]
+    assert [names[checked.claims[at].citations[0]] for at in (1, 4)] == ["norvik.md", "tessaly.md"]
     assert (checked.check_id, app.checking.listing(owner), "?" in checked.text) == (None, [], False)
+
+    nothing, _ = app.checking.run(owner, CheckRequest(FALSE, collection="default"), save=True)
+    assert (verdicts(nothing), nothing.sources) == (["unsupported"], [])
+    assert b"Could not confirm" in app.exports.thread(owner, nothing.check_id, "html").data
 
     both = CheckRequest(f"{TRUE} Bicycles travel free of charge.", [BRIDGE], documents=["ferry.md"])
     checked, _ = app.checking.run(owner, both, save=True)

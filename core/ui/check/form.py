@@ -5,7 +5,7 @@ import streamlit as st
 from core.app import running_app
 from core.errors import BadInput, PasswordNeeded, SourcebookError
 from core.types import Thread, User
-from core.types.checks import Attached, CheckRequest, CheckSetup
+from core.types.checks import LARGEST_DRAFT_MB, Attached, CheckRequest, CheckSetup
 from core.types.limits import some_of
 from core.ui.ask.composer import second_opinion_toggle
 from core.ui.shell.markup import tag
@@ -82,7 +82,7 @@ def _draft(key: str, setup: CheckSetup) -> str | Attached:
         kept = "To keep its formatting in the Word export, edit the file and upload it again."
         show(tag("p", "sb-muted", "Read from ", tag("bdi", "", setup.draft_name), f". {kept}"))
     label = "Or upload the draft, in place of that text: Word, PDF or Markdown"
-    file = st.file_uploader(label, key=f"{key}-draft")
+    file = st.file_uploader(label, max_upload_size=LARGEST_DRAFT_MB, key=f"{key}-draft")
     return Attached(file.name, file.getvalue()) if file else text
 
 

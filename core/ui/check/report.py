@@ -18,6 +18,8 @@ from core.ui.shell.markup import dotted, join, tag
 from core.ui.shell.widgets import notice
 
 _LONGEST_EVIDENCE = 400
+# Of a wider table, only the part with the evidence is shown.
+_MOST_COLUMNS = 5
 
 
 def render_report(run_id: str, report: Answer) -> Markup:
@@ -85,7 +87,7 @@ def _quoted(passage: Passage, spans: list[EvidenceSpan], claim: Claim) -> Iterat
     first, last = passage.widened(wholes[0][0], max(end for _, end in wholes))
     marks = [Highlight(span.start - first, span.end - first, 0) for span in spans]
     excerpt = passage.cut(first, last)
-    for part in drawn(excerpt):
+    for part in drawn(excerpt, _MOST_COLUMNS):
         if not isinstance(part, Grid):
             cuts = ((max(part[0], a - first), min(part[1], b - first)) for a, b in wholes)
             if words := " … ".join(excerpt.text[start:end] for start, end in cuts if start < end):

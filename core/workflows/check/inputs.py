@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from core.documents import Block, formats, read, split_passages
+from core.documents.archive import open_zip
 from core.documents.limits import MB
 from core.documents.readers.text import decode
 from core.engine.citations.claims import claims_in
@@ -28,6 +29,8 @@ from core.types.checks import (
 )
 
 _AS_WRITTEN = ("", ".txt", ".md", ".markdown")
+# The server holds all of a Word file while it adds comments.
+_LARGEST_UNPACKED_MB = 100
 _WRAPPED_LINE = 55
 _OPEN_LINE = re.compile(r"(?!\s*#)[^|]*[^|\s.!?:。\]]\s*")
 _PLAIN_LINE = re.compile(r"\s*(?![-*+•>#=]|\d{1,3}[.)] )[^|\s][^|]*")
@@ -84,7 +87,11 @@ def read_draft(file: Attached, password: str | None) -> Manuscript:
     if document.media_type in (formats.MARKDOWN, formats.TEXT):
         return Manuscript(storable(decode(data)[0]), name)
     text = "\n\n".join(_as_markdown(document.blocks))
-    return Manuscript(text, name, data if document.media_type == formats.DOCX else None)
+    if document.media_type != formats.DOCX:
+        return Manuscript(text, name)
+    if sum(part.file_size for part in open_zip(data).infolist()) > _LARGEST_UNPACKED_MB * MB:
+        raise BadInput(f"{name} unpacks to more than {_LARGEST_UNPACKED_MB} MB. Check it in parts.")
+    return Manuscript(text, name, data)
 
 
 def _as_markdown(blocks: list[Block]) -> Iterator[str]:

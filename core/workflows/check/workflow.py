@@ -23,7 +23,7 @@ from core.workflows.check.inputs import claims_of, left_out
 
 # Of the library, for one claim.
 _EVIDENCE_CHARACTERS = 9000
-# A sentence with fewer terms is searched for together with the words before it.
+# A sentence with fewer terms is searched for with the words before it, like a table's row.
 _FEW_TERMS = 5
 _LONGEST_LEAD, _LONGEST_QUERY = 200, 1000
 
@@ -62,9 +62,9 @@ def review(question: CheckQuestion, given: Sequence[Source], tools: Tools) -> Ch
 def _search(
     text: str, claims: Sequence[Claim], numbers_taken: int, question: CheckQuestion, tools: Tools
 ) -> _Found:
-    """A draft names its subject once, so a sentence that names none is about the last one named."""
+    """A sentence that names no subject has its paragraph's, else its heading's, else the last."""
     ledger, gathered, places = Ledger(), Gathered(), []
-    subject, done = "", 0
+    subject, headed, done = "", "", 0
 
     def named_in(words: str) -> str:
         groups = Searching(words[-_LONGEST_QUERY:], question, tools).groups if terms(words) else []
@@ -72,8 +72,11 @@ def _search(
 
     for number, claim in enumerate(claims, 1):
         tools.emit(Status(text=f"Finding evidence for claim {number} of {len(claims)}"))
-        subject, done = named_in(text[done : claim.start]) or subject, claim.end
-        query = _query(text, claim)
+        between, done = text[done : claim.start], claim.end
+        if "\n" in between:
+            headed = named_in(between) or headed
+            subject = headed or subject
+        query = _query(text, claim, opens_paragraph="\n\n" in between)
         if own := named_in(query):
             subject = own
         searching = Searching(query if own else f"{subject} {query}".strip(), question, tools)
@@ -91,9 +94,9 @@ def _search(
     return _Found(sources=sources, places=places, notices=list(notices.values()))
 
 
-def _query(text: str, claim: Claim) -> str:
+def _query(text: str, claim: Claim, *, opens_paragraph: bool) -> str:
     words = plain(claim.text)
-    if "|" in words or len(terms(words)) < _FEW_TERMS:
+    if "|" in words or (len(terms(words)) < _FEW_TERMS and not opens_paragraph):
         words = f"{plain(text_before(text, claim))[-_LONGEST_LEAD:].rstrip('.')} {words}"
     return " ".join(words.replace("|", " ").split())[:_LONGEST_QUERY]
 

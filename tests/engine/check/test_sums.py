@@ -151,6 +151,12 @@ def test_a_wrong_figure_is_refuted_with_the_right_one(check, claim, right):
     assert (found.verdict, found.refuted) == ("contradicted", True) and right in found.note
 
 
+def test_six_is_a_number_and_not_a_multiple_such_as_6x(check):
+    fleet = Evidence("| | 2025 | 2024 |\n| --- | --- | --- |\n| Vessels | 24 | 30 |")
+    found = check.judge("There were 24 vessels in 2025, six fewer than in 2024.", [fleet])
+    assert (found.verdict, found.working) == ("supported", "24 − 30 = −6")
+
+
 @pytest.mark.parametrize(
     "claim",
     [

@@ -278,7 +278,8 @@ def _mention(text: str, mask: str, figure: Figure, start: int, end: int) -> Ment
     way = direction(before, words_of(before)) or bool(is_gain)
     if _EITHER_WAY.search(before):
         way = 0
-    if figure.kind == "multiple" or after.startswith(" times") or written.endswith("x"):
+    is_times = written.endswith("x") and not written[-2:].isalpha()
+    if figure.kind == "multiple" or after.startswith(" times") or is_times:
         role = "multiple"
     elif follows or is_gain or ADDED.search(before) or _CHANGE_BEFORE.search(before):
         role = "change"
