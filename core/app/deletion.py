@@ -19,7 +19,7 @@ from core.types.deletion import Erased, Leftover, Place, PlaceKind
 from core.wording import counted
 
 ALWAYS_STAYS = "Spending figures and earlier backups are kept."
-_OF_A_USER = "What they spent today still counts towards today's total. Earlier backups are kept."
+STAYS_OF_A_USER = "Their spending figures are kept without their name. Earlier backups are kept."
 
 REMOVED_MEANWHILE = "A document that it was reading has been removed. Try again."
 # The largest index, in passages, that a deletion waits for. A server leaves more to its upkeep.
@@ -77,7 +77,7 @@ class Erasing:
             deletion.erase_collection(self._db, collection_id)
         ids = deletion.erase_user(self._db, user.id, owner.id)
         erased = self._settle_collections(owner, ids, purge)
-        erased.notices[-1] = _OF_A_USER
+        erased.notices[-1] = STAYS_OF_A_USER
         return erased
 
     def leftovers(self, user: User) -> list[Leftover]:

@@ -223,10 +223,11 @@ def forget_old(db: Database) -> None:
 
 
 def record_call(db: Database, owner_id: str, job_id: str, kind: str, call: ModelCall) -> None:
+    """It is kept, with no owner, also if its user was deleted while it ran."""
     db.run(
         """insert into model_calls (owner_id, job_id, job_kind, purpose, model, input_tokens,
         output_tokens, cost_usd, seconds, failed)
-        values (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)""",
+        values ((select id from users where id = %s), %s, %s, %s, %s, %s, %s, %s, %s, %s)""",
         *(owner_id, job_id, kind, call.purpose, call.model, call.input_tokens),
         *(call.output_tokens, call.cost_usd, call.seconds, call.failed),
     )

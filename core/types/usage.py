@@ -11,6 +11,8 @@ from core.wording import counted, dollars
 MOST_USD = 10**9
 MOST_TOKENS = 10**15
 MOST_DAYS = 3660
+# No user can have this name, which holds a space.
+DELETED_USERS = "Deleted users"
 Grouping = Literal["day", "user", "model", "kind"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 HEADINGS = ("Calls", "Failed", "Tokens in", "Tokens out", "Cost", "Median", "p95")
@@ -55,12 +57,13 @@ class Standing(BaseModel):
 
 
 class Budgets(BaseModel):
-    """A member is shown their own standing, and neither `default` nor `total`."""
+    """A member is shown their own standing, and none of the rest."""
 
     resets_at: datetime
     users: list[Standing]
     default: Budget | None = None
     total: Standing | None = None
+    deleted: Standing | None = Field(default=None, description="Deleted users' part of the total.")
     from_environment: list[str] = Field(default=[], description="Settings that cannot be saved.")
 
 

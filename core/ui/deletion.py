@@ -6,7 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.app import running_app
-from core.app.deletion import ALWAYS_STAYS
+from core.app.deletion import ALWAYS_STAYS, STAYS_OF_A_USER
 from core.types import ThreadSummary, User
 from core.types.deletion import Erased, Leftover
 from core.ui.shell.markup import Child, button, dotted, icon, tag
@@ -54,11 +54,16 @@ def delete_collection(user: User, name: str) -> bool:
 
 
 def delete_user(owner: User, name: str) -> bool:
+    effect = (
+        " will be deleted for good, with their threads, documents and all else that they made. "
+        "Their links and API tokens stop working, and the team loses the collections they shared."
+    )
     return _ask(
-        [tag("q", "", name), " will be deleted for good, with their threads, documents and links."],
+        [tag("q", "", name), effect],
         "Delete",
         lambda purge: running_app().erasing.user(owner, name, purge),
         "Teammates' answers keep the passages they cited from this user's shared collections.",
+        always=STAYS_OF_A_USER,
     )
 
 
@@ -81,9 +86,10 @@ def _ask(
     erase: Callable[[bool], Erased],
     stays: str = _PASSAGES_STAY,
     offer: tuple[str, str | None] = ("Purge the cited passages too", _WHAT_A_PURGE_DOES),
+    always: str = ALWAYS_STAYS,
 ) -> bool:
     """A dialog's body. True once it is done."""
-    show(tag("p", "", *what), tag("p", "sb-muted", f"{stays} {ALWAYS_STAYS}"))
+    show(tag("p", "", *what), tag("p", "sb-muted", f"{stays} {always}"))
     purge = st.checkbox(offer[0], help=offer[1])
     if done := confirmed(verb):
         st.session_state[_NOTICES] = erase(purge).notices[:-1]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import date
 
 from core.store.database import Database
-from core.types.usage import Figures, Grouping, Row
+from core.types.usage import DELETED_USERS, Figures, Grouping, Row
 
 _GROUPS: dict[Grouping, str] = {
     "day": "(c.created_at at time zone 'UTC')::date",
-    "user": "u.name",
+    "user": f"coalesce(u.name, '{DELETED_USERS}')",
     "model": "c.model",
     "kind": "c.job_kind",
 }
@@ -27,9 +27,9 @@ def summed(
     groups = ", ".join(_GROUPS[name] for name in by)
     named = ", ".join(f'{_GROUPS[name]} "{name}"' for name in by)
     found = db.rows(
-        f"""select {named}, {_FIGURES} from model_calls c join users u on u.id = c.owner_id
+        f"""select {named}, {_FIGURES} from model_calls c left join users u on u.id = c.owner_id
         where c.created_at >= %s::timestamp at time zone 'UTC'
-            and c.owner_id = coalesce(%s, c.owner_id)
+            and c.owner_id is not distinct from coalesce(%s, c.owner_id)
         group by grouping sets (({groups}), ()) order by grouping({groups}), {groups}""",
         *(since, owner_id),
     )

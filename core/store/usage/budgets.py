@@ -15,10 +15,7 @@ _LOCK = int.from_bytes(b"srcbudg")
 _TODAY = """
     select owner_id, coalesce(cost_usd, 0) usd, input_tokens + output_tokens tokens,
         cost_usd is null and input_tokens + output_tokens > 0 unpriced
-    from model_calls where created_at >= date_trunc('day', now(), 'UTC')
-    union all
-    select null, usd, tokens, false from spending_of_deleted
-    where day = (now() at time zone 'UTC')::date"""
+    from model_calls where created_at >= date_trunc('day', now(), 'UTC')"""
 
 # Sent as one message, which is one transaction: the lock is never held while Python is busy.
 _RESERVE = f"""
@@ -75,8 +72,8 @@ def set_own(db: Database, owner_id: str, budget: Budget | None) -> None:
     )
 
 
-def spent_today(db: Database) -> tuple[dict[str, Spent], Spent]:
-    """By each user, and by all together, which includes those deleted today."""
+def spent_today(db: Database) -> tuple[dict[str | None, Spent], Spent]:
+    """By each user, with deleted ones under None, and by all together."""
     rows = db.rows(
         f"""select owner_id::text, grouping(owner_id) = 1 is_total, coalesce(sum(usd), 0) usd,
             coalesce(sum(tokens), 0)::bigint tokens, count(*) filter (where unpriced) unpriced
