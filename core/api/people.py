@@ -5,7 +5,7 @@ from pydantic import Field
 
 from core.api.common import Body, Caller, Sourcebook
 from core.types import CollectionInfo
-from core.types.people import Account, NewPassword, RemovedUser
+from core.types.people import Account, NewPassword, RemovedUser, RevokedTokens, TokenInfo
 
 router = APIRouter(tags=["people"])
 
@@ -22,6 +22,7 @@ class UserChange(Body):
 
 class PasswordReset(Body):
     password: str | None = Field(None, description="Unset: one is generated and returned.")
+    revoke_tokens: bool = Field(False, description="Off: their API tokens go on working.")
 
 
 class CollectionChange(Body):
@@ -52,7 +53,21 @@ def reset_password(
     name: str, app: Sourcebook, user: Caller, body: PasswordReset | None = None
 ) -> NewPassword:
     """Set the user's password, and sign them out everywhere."""
-    return app.people.reset(user, name, body.password if body else None)
+    body = body or PasswordReset.model_validate({})
+    return app.people.reset(user, name, body.password, body.revoke_tokens)
+
+
+@router.get("/users/{name}/tokens")
+def list_tokens(name: str, app: Sourcebook, user: Caller) -> list[TokenInfo]:
+    return app.people.tokens(user, name)
+
+
+@router.delete("/users/{name}/tokens")
+def revoke_tokens(
+    name: str, app: Sourcebook, user: Caller, token: str | None = None
+) -> RevokedTokens:
+    """Revoke the user's API token of that name or, with no `token`, all of them."""
+    return RevokedTokens(revoked=app.people.revoke_token(user, name, token))
 
 
 @router.delete("/users/{name}")

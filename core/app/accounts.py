@@ -23,6 +23,7 @@ from core.store import accounts as store
 from core.store import saved_settings
 from core.store.database import storable
 from core.types import User
+from core.types.people import TokenInfo
 from core.wording import counted
 
 if TYPE_CHECKING:
@@ -181,12 +182,15 @@ class Accounts:
     def user_for_token(self, token: str) -> User | None:
         return store.user_for_token(self._core.db, digest(token))
 
-    def tokens(self, user: User) -> list[store.TokenInfo]:
+    def tokens(self, user: User) -> list[TokenInfo]:
         return store.tokens(self._core.db, user.id)
 
-    def revoke_token(self, user: User, name: str) -> None:
-        if not store.delete_token(self._core.db, user.id, storable(name).strip()):
-            raise NotFound(f"There is no token named {name!r}.")
+    def revoke_token(self, user: User, name: str | None) -> list[str]:
+        """The one of that name, or with None all of them. Returns their names."""
+        revoked = store.delete_tokens(self._core.db, user.id, name and storable(name).strip())
+        if name is not None and not revoked:
+            raise NotFound(f"There is no token named {name[:LONGEST_TOKEN_NAME]!r}.")
+        return revoked
 
     @property
     def _password_file(self) -> Path:

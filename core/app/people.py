@@ -12,7 +12,7 @@ from core.store import accounts, jobs
 from core.store.database import storable
 from core.store.library import collections
 from core.types import CollectionInfo, User
-from core.types.people import Account, NewPassword
+from core.types.people import Account, NewPassword, TokenInfo
 
 _LONGEST_FULL_NAME = 100
 # A name stands in addresses and before the slash of a shared collection's name.
@@ -60,14 +60,30 @@ class People:
         require_owner(owner, _MANAGE)
         accounts.enable(self._db, self._accounts.user_named(name).id)
 
-    def reset(self, owner: User, name: str, password: str | None = None) -> NewPassword:
+    def tokens(self, owner: User, name: str) -> list[TokenInfo]:
+        require_owner(owner, _MANAGE)
+        return self._accounts.tokens(self._accounts.user_named(name))
+
+    def revoke_token(self, owner: User, name: str, token: str | None) -> list[str]:
+        require_owner(owner, _MANAGE)
+        return self._accounts.revoke_token(self._accounts.user_named(name), token)
+
+    def reset(
+        self, owner: User, name: str, password: str | None = None, revoke_tokens: bool = False
+    ) -> NewPassword:
         """Set a user's password, or generate one, and sign them out."""
         refusal = "The owner's password is changed in Settings or with `sourcebook password`."
         user = self._member(owner, name, refusal)
         new = new_password() if password is None else checked_password(password)
         with accounts.locked_password(self._db, user.id) as stored:
             stored.replace(hash_password(new), "chosen")
-        return NewPassword(name=user.name, password=new if password is None else None)
+            revoked = self._accounts.revoke_token(user, None) if revoke_tokens else []
+        return NewPassword(
+            name=user.name,
+            password=new if password is None else None,
+            revoked_tokens=revoked,
+            working_tokens=[token.name for token in self._accounts.tokens(user)],
+        )
 
     def share_collection(self, user: User, name: str, shared: bool = True) -> CollectionInfo:
         """Let everyone read one of the user's collections, or end that, mid-answer if need be."""

@@ -3,26 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Literal
 
 from psycopg.rows import DictRow
 
 from core.store.database import Connection, Database
 from core.types import User
-from core.types.people import Account
+from core.types.people import Account, TokenInfo
 
 PasswordSource = Literal["environment", "generated", "chosen"]
 
 FREE_ATTEMPTS = 5
 FIRST_WAIT_SECONDS = 5
 LONGEST_WAIT_SECONDS = 300
-
-
-@dataclass(frozen=True)
-class TokenInfo:
-    name: str
-    created_at: datetime
 
 
 @dataclass
@@ -197,8 +191,10 @@ def tokens(db: Database, user_id: str) -> list[TokenInfo]:
     return [TokenInfo(**row) for row in rows]
 
 
-def delete_token(db: Database, user_id: str, name: str) -> bool:
-    return bool(db.run("delete from api_tokens where owner_id = %s and name = %s", user_id, name))
+def delete_tokens(db: Database, user_id: str, name: str | None) -> list[str]:
+    """The one of that name, or with None all. Returns their names."""
+    sql = "delete from api_tokens where owner_id = %s and name = coalesce(%s, name) returning name"
+    return sorted(row["name"] for row in db.rows(sql, user_id, name))
 
 
 def add(db: Database, name: str, full_name: str, password_hash: str) -> User | None:
@@ -212,8 +208,9 @@ def add(db: Database, name: str, full_name: str, password_hash: str) -> User | N
 
 
 def listing(db: Database) -> list[Account]:
-    sql = """select name, full_name, is_owner, disabled, created_at from users
-        order by not is_owner, name"""
+    sql = """select name, full_name, is_owner, disabled, created_at,
+        (select count(*) from api_tokens where owner_id = u.id) tokens
+        from users u order by not is_owner, name"""
     return [Account(**row) for row in db.rows(sql)]
 
 

@@ -164,6 +164,8 @@ ROUTES = [
     owners("POST /api/users", 201, json={"name": "{spare}2", "password": "long enough"}),
     owners("PATCH /api/users/{name}", json={"disabled": True}),
     owners("POST /api/users/{name}/reset"),
+    owners("GET /api/users/{name}/tokens"),
+    owners("DELETE /api/users/{name}/tokens"),
     owners("DELETE /api/users/{name}"),
     # Changing and deleting
     held("PATCH /api/threads/{thread_id}", json={"title": "Renamed"}),

@@ -20,6 +20,7 @@ from core.ui.shell.widgets import (
     notice,
     show,
 )
+from core.wording import counted
 
 
 def password_changer(user: User) -> None:
@@ -30,7 +31,10 @@ def password_changer(user: User) -> None:
     with errors_shown():
         if entered := change_password_form(_form_key("password")):
             accounts.change_password(user, *entered, st.context.ip_address, session_cookie())
-            _empty_form("password", "Your password is changed. Other browsers are signed out.")
+            said = "Your password is changed. Other browsers are signed out."
+            if accounts.tokens(user):
+                said += " Your API tokens go on working: revoke them under API tokens."
+            _empty_form("password", said)
     _say_done("password")
 
 
@@ -47,7 +51,8 @@ def user_manager(owner: User) -> None:
             people.enable(owner, click.value)
             st.rerun()
     elif click:
-        {"disable": _disable, "reset": _reset, "delete": _delete}[click.action](click.value)
+        dialogs = {"disable": _disable, "reset": _reset, "delete": _delete, "tokens": _tokens_of}
+        dialogs[click.action](click.value)
 
 
 def _form_key(form: str) -> str:
@@ -78,6 +83,7 @@ def _row(account: Account) -> Markup:
     about = dotted(account.full_name, "You" * account.is_owner, f"Added {day(account.created_at)}")
     tools = (
         tag("span", "sb-state sb-warning", icon("block"), "Disabled") if account.disabled else None,
+        tool("tokens", counted(account.tokens, "API token")) if account.tokens else None,
         tool("reset", "Reset password"),
         tool("enable", "Enable") if account.disabled else tool("disable", "Disable"),
         icon_button("delete", f"Delete {name}", data_action="delete", data_value=name),
@@ -108,8 +114,38 @@ def _reset(name: str) -> None:
     owner = require_user()
     effect = " is signed out, and gets a generated password for you to pass on."
     show(tag("p", "", tag("q", "", name), effect))
+    people, revoke = running_app().people, False
+    if tokens := [token.name for token in people.tokens(owner, name)]:
+        listed = f"A new password does not stop their API tokens: {', '.join(tokens)}."
+        show(tag("p", "sb-muted", listed))
+        revoke = st.checkbox("Revoke their API tokens too")
     if confirmed("Reset"):
-        finish_dialog(shown_once(running_app().people.reset(owner, name).password or ""))
+        new = people.reset(owner, name, revoke_tokens=revoke)
+        fates = {"Revoked": new.revoked_tokens, "Still working": new.working_tokens}
+        finish_dialog(
+            shown_once(new.password or ""),
+            (
+                tag("p", "", f"{fate}: {', '.join(names)}.")
+                for fate, names in fates.items()
+                if names
+            ),
+        )
+
+
+@dialog("Revoke a user's tokens")
+def _tokens_of(name: str) -> None:
+    owner, people = require_user(), running_app().people
+    show(tag("p", "", "These let scripts act as ", tag("q", "", name), " until they are revoked."))
+    labels = {
+        t.name: dotted(t.name, f"created {day(t.created_at)}") for t in people.tokens(owner, name)
+    }
+    chosen = st.multiselect(
+        "Tokens to revoke", list(labels), list(labels), format_func=labels.__getitem__
+    )
+    if confirmed("Revoke", disabled=not chosen):
+        for token in chosen:
+            people.revoke_token(owner, name, token)
+        st.rerun()
 
 
 @dialog("Delete user?")
