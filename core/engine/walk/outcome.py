@@ -14,6 +14,9 @@ from core.types import Answer, Hit, Notice, Question, Scope, Search, Source, Sou
 
 NOT_HELD = "The sources do not hold the answer. "
 
+# A shorter ending belongs to its notice, as "It was not read." does.
+_LONG_CAUSE = 100
+
 
 def opening(question: Question, tools: Tools) -> Answer:
     """What is known of an answer before any work."""
@@ -28,8 +31,20 @@ def opening(question: Question, tools: Tools) -> Answer:
 
 def updated(answer: Answer, notices: Sequence[Notice] = (), **fields: Any) -> Answer:
     """A copy with these fields, and with these notices after its own."""
-    every = list(dict.fromkeys([*answer.notices, *notices]))
+    every = _causes_once([*answer.notices, *notices])
     return answer.model_copy(update=fields | {"notices": every})
+
+
+def _causes_once(notices: Sequence[Notice], error: str | None = None) -> list[Notice]:
+    """One spent budget stops several steps, and each notice ends in it. Only the first need."""
+    kept, told = [], {error}
+    for notice in dict.fromkeys(notices):
+        effect, _, cause = notice.partition(". ")
+        is_told = cause in told and (cause == error or len(cause) > _LONG_CAUSE)
+        told.add(cause)
+        if notice != error:
+            kept.append(Notice(notice.code, f"{effect}.") if is_told else notice)
+    return list(dict.fromkeys(kept))
 
 
 def merged(answer: Answer, part: Answer) -> Answer:
@@ -44,8 +59,7 @@ def failed(answer: Answer, error: SourcebookError) -> Answer:
         raise error
     lost = updated(answer, status="failed", text="", claims=[])
     lost.error, lost.error_code = str(error), error.code
-    # A failed search that ended the run is said once.
-    lost.notices = [notice for notice in lost.notices if notice != lost.error]
+    lost.notices = _causes_once(lost.notices, lost.error)
     return lost
 
 
