@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime, time, timedelta
+from decimal import Decimal
 from typing import Literal
 
 from core.app.accounts import require_owner
@@ -11,11 +12,15 @@ from core.jobs.context import Context
 from core.store import saved_settings, usage
 from core.store.usage import budgets as usage_budgets
 from core.store.usage.budgets import Spent
+from core.text.numbers import typed_number
 from core.types import User
 from core.types.exports import FORMATS, Download
 from core.types.usage import (
+    DELETED_USERS,
     GROUPINGS,
     MOST_DAYS,
+    MOST_TOKENS,
+    MOST_USD,
     Budget,
     Budgets,
     Figures,
@@ -25,6 +30,18 @@ from core.types.usage import (
 )
 
 _SETTINGS = {"default": "BUDGET_USER", "total": "BUDGET_TOTAL"}
+
+
+def typed_limit(typed: str, unit: str, label: str) -> Decimal | None:
+    """A budget's `usd` or `tokens` from the field or option that `label` names."""
+    if typed.strip().lower() in ("", "none", "no limit"):
+        return None
+    is_usd = unit == "usd"
+    try:
+        most = MOST_USD if is_usd else MOST_TOKENS
+        return typed_number(typed, 0, most, whole=not is_usd, dollars=is_usd)
+    except BadInput as error:
+        raise BadInput(f"{label}: {error}") from None
 
 
 class Spending:
@@ -91,6 +108,8 @@ class Spending:
         if user.is_owner:
             budgets.default = default
             budgets.total = Standing(user=None, budget=self._budgets.total(), **asdict(together))
+            if gone := each.get(None):
+                budgets.deleted = Standing(user=DELETED_USERS, budget=Budget(), **asdict(gone))
             budgets.from_environment = sorted(
                 name for name in self._core.environment if name.startswith("BUDGET_")
             )

@@ -12,7 +12,9 @@ from core.cli.base import (
     open_app,
     pass_options,
     password_options,
+    revoke_option,
     shared_options,
+    tell_of_tokens,
 )
 from core.cli.output import note, spending
 
@@ -67,13 +69,16 @@ def revoke_token(options: Options, name: str, user: str | None) -> None:
 
 @click.command()
 @password_options
+@revoke_option
 @shared_options
 @pass_options
-def password(options: Options, generate: bool, password_stdin: bool) -> None:
+def password(options: Options, generate: bool, password_stdin: bool, revoke_tokens: bool) -> None:
     """Change the owner's password, and sign the owner out everywhere."""
     chosen = entered_password(generate, password_stdin)
     with open_app() as (app, owner):
         new = app.accounts.set_password(owner, chosen)
+        revoked = app.accounts.revoke_token(owner, None) if revoke_tokens else []
+        tell_of_tokens(revoked, [each.name for each in app.accounts.tokens(owner)])
     note("The password is changed, and the owner's browsers are signed out.")
     options.report({"password": new if generate else None}, new if generate else "")
 

@@ -36,6 +36,25 @@ batch_option = click.option(
 
 
 @dataclass
+class Number(click.ParamType):
+    """An option's number, read as on a page. In a fraction, 1.250 has a decimal point."""
+
+    least: float = 0
+    most: float = 10**18
+    whole: bool = True
+    name: str = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        from core.text.numbers import typed_number
+
+        try:
+            number = typed_number(str(value), self.least, self.most, whole=self.whole, mark=".")
+        except BadInput as error:
+            self.fail(str(error), param, ctx)
+        return int(number) if self.whole else float(number)
+
+
+@dataclass
 class Options:
     json: bool = False
     collection: str | None = None
@@ -103,6 +122,17 @@ second_opinion_option = click.option(
     default=None,
     help="Let the strong model judge claims. Default: CHECK_SECOND_OPINION, else CHECK_JUDGE.",
 )
+
+
+revoke_option = click.option("--revoke-tokens", is_flag=True, help="Also revoke the API tokens.")
+
+
+def tell_of_tokens(revoked: list[str], working: list[str], whose: str = "") -> None:
+    if revoked:
+        note(f"Revoked API tokens: {', '.join(revoked)}.")
+    if working:
+        how = f"sourcebook token revoke NAME{whose and f' --user {whose}'}"
+        note(f"These API tokens still work: {', '.join(working)}. To stop one: {how}")
 
 
 def password_options(command: Command) -> Command:

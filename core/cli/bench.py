@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from core.cli.base import Options, pass_options, shared_options
+from core.cli.base import Number, Options, pass_options, shared_options
 from core.cli.output import progress_bars
 
 
@@ -29,7 +29,7 @@ from core.cli.output import progress_bars
 )
 @click.option(
     "--size",
-    type=click.IntRange(1),
+    type=Number(1),
     help="How many passages, files, questions, claims, jobs or users.",
 )
 @click.option(

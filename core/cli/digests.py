@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
+from core.cli.base import FAILED, Number, Options, open_app, pass_options, shared_options
 from core.cli.output import note, print_json, say
 from core.cli.sharing import note_if_local
 
@@ -64,7 +64,7 @@ def list_digests(options: Options) -> None:
 
 @digest.command()
 @_id_argument
-@click.option("--runs", type=click.IntRange(0), default=5, show_default=True, help="Runs to show.")
+@click.option("--runs", type=Number(0), default=5, show_default=True, help="Runs to show.")
 @shared_options
 @pass_options
 def show(options: Options, digest_id: str, runs: int) -> None:

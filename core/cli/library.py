@@ -10,6 +10,7 @@ import click
 
 from core.cli.base import (
     FAILED,
+    Number,
     Options,
     batch_option,
     document_option,
@@ -191,7 +192,7 @@ def show(options: Options, name: str) -> None:
 
 @click.command()
 @click.argument("query", required=False)
-@click.option("-k", type=click.IntRange(min=1), default=10, show_default=True, help="Most hits.")
+@click.option("-k", type=Number(1), default=10, show_default=True, help="Most hits.")
 @document_option
 @filter_options
 @batch_option

@@ -12,7 +12,9 @@ from core.cli.base import (
     open_app,
     pass_options,
     password_options,
+    revoke_option,
     shared_options,
+    tell_of_tokens,
 )
 from core.cli.deletion import purge_option, told
 from core.cli.output import note
@@ -66,7 +68,12 @@ def list_users(options: Options) -> None:
 
 
 def _account_line(account: Account) -> str:
-    facts = account.full_name, f"added {account.created_at:%Y-%m-%d}", "disabled" * account.disabled
+    facts = [
+        account.full_name,
+        f"added {account.created_at:%Y-%m-%d}",
+        "disabled" * account.disabled,
+    ]
+    facts += [counted(account.tokens, "API token")] * bool(account.tokens)
     return f"{account.name}  ({', '.join(filter(None, facts))})"
 
 
@@ -97,13 +104,17 @@ def enable(options: Options, name: str) -> None:
 @user.command()
 @click.argument("name")
 @password_options
+@revoke_option
 @shared_options
 @pass_options
-def reset(options: Options, name: str, generate: bool, password_stdin: bool) -> None:
+def reset(
+    options: Options, name: str, generate: bool, password_stdin: bool, revoke_tokens: bool
+) -> None:
     """Set a user's password, and sign them out everywhere."""
     chosen = entered_password(generate, password_stdin)
     with open_app() as (app, owner):
-        new = app.people.reset(owner, name, chosen)
+        new = app.people.reset(owner, name, chosen, revoke_tokens)
+    tell_of_tokens(new.revoked_tokens, new.working_tokens, new.name)
     note(f"The password is changed, and {new.name} is signed out." + _PASS_IT_ON * generate)
     options.report(new.model_dump(), new.password or "")
 
@@ -114,7 +125,7 @@ def reset(options: Options, name: str, generate: bool, password_stdin: bool) -> 
 @shared_options
 @pass_options
 def remove(options: Options, name: str, purge: bool) -> None:
-    """Delete a user with all of their data, for good."""
+    """Delete a user with all of their data, for good. Spending figures stay, nameless."""
     with open_app() as (app, owner):
         erased = app.erasing.user(owner, name, purge)
     result = {"removed": name} | erased.model_dump(mode="json")

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import click
 
 from core import logs
-from core.cli.base import Options, open_app, pass_options, shared_options
+from core.cli.base import Number, Options, open_app, pass_options, shared_options
 from core.cli.output import note
 from core.errors import Unavailable
 
@@ -27,7 +27,7 @@ _LARGEST_PAGE_MESSAGE = 200 * 1024 * 1024
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens it to others.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8501, show_default=True)
+@click.option("--port", type=Number(0, 65535), default=8501, show_default=True)
 @shared_options
 @pass_options
 def serve(options: Options, host: str, port: int) -> None:

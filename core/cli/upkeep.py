@@ -2,7 +2,7 @@
 
 import click
 
-from core.cli.base import FAILED, Options, open_app, pass_options, shared_options
+from core.cli.base import FAILED, Number, Options, open_app, pass_options, shared_options
 from core.cli.library import tell
 from core.cli.output import note, progress_bars
 from core.wording import counted
@@ -13,7 +13,7 @@ from core.wording import counted
 @click.option("--watch", is_flag=True, help="Keep following the folder until Ctrl-C.")
 @click.option(
     "--interval",
-    type=click.FloatRange(0.1, 86_400),
+    type=Number(0.1, 86_400, whole=False),
     default=5,
     show_default=True,
     metavar="SECONDS",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from core.cli.base import Options, open_app, pass_options, shared_options
+from core.cli.base import Number, Options, open_app, pass_options, shared_options
 from core.cli.output import columns, say
 from core.errors import BadInput
 
@@ -17,7 +17,9 @@ _GROUPINGS = ("day", "user", "model", "kind")
 
 
 @click.command()
-@click.option("--days", type=int, default=30, show_default=True, help="UTC days, today included.")
+@click.option(
+    "--days", type=Number(1), default=30, show_default=True, help="UTC days, today included."
+)
 @click.option(
     "--by",
     type=click.Choice(_GROUPINGS),
@@ -87,16 +89,14 @@ def budget(
 
 
 def _changed(before: Budget | None, limits: dict[str, str]) -> Budget:
-    from pydantic import ValidationError
-
+    from core.app.usage import typed_limit
     from core.types.usage import Budget
 
-    given = {unit: None if value.lower() == "none" else value for unit, value in limits.items()}
-    try:
-        return Budget.model_validate(dict(before or Budget()) | given)
-    except ValidationError as invalid:
-        problem = invalid.errors()[0]
-        raise BadInput(f"--{problem['loc'][0]}: {problem['msg']}.") from None
+    # An unset shell variable must not lift a limit.
+    if blank := [unit for unit, typed in limits.items() if not typed.strip()]:
+        raise BadInput(f"--{blank[0]}: Give a number, or none for no limit.")
+    given = {unit: typed_limit(typed, unit, f"--{unit}") for unit, typed in limits.items()}
+    return Budget.model_validate(dict(before or Budget()) | given)
 
 
 def _usage_table(report: UsageReport) -> str:
@@ -112,7 +112,7 @@ def _usage_table(report: UsageReport) -> str:
 def _budget_table(budgets: Budgets) -> str:
     rows = [
         [each.user or "All users together", f"{each.tokens:,}", each.cost, str(each.budget)]
-        for each in filter(None, [*budgets.users, budgets.total])
+        for each in filter(None, [*budgets.users, budgets.deleted, budgets.total])
     ]
     table = columns([["Today", "Tokens", "Cost", "Daily budget"], *rows])
     return f"{table}\n\nDefault for each user: {budgets.default}. Budgets reset at 00:00 UTC."

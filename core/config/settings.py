@@ -1,7 +1,7 @@
 """Every setting, with its default and its bounds."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import (
     AfterValidator,
@@ -9,6 +9,8 @@ from pydantic import (
     ConfigDict,
     Field,
     SecretStr,
+    ValidationInfo,
+    field_validator,
 )
 
 from core.config.places import default_cache, default_home
@@ -28,6 +30,8 @@ from core.config.values import (
     Url,
     Urls,
 )
+from core.errors import BadInput
+from core.text.numbers import typed_number
 from core.types import Tier
 from core.types.usage import MOST_TOKENS, MOST_USD
 
@@ -183,6 +187,21 @@ class Settings(BaseModel):
     abuse_blocklist: Names = ()
     abuse_off_topic: bool = True
     abuse_trusted_proxies: Networks = ()
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed(cls, value: object, info: ValidationInfo) -> object:
+        """Numbers are read as on a page. Each field then checks its own bounds."""
+        name = info.field_name or ""
+        kinds = (kind := cls.model_fields[name].annotation, *get_args(kind))
+        if not isinstance(value, str) or not (int in kinds or float in kinds):
+            return value
+        try:
+            return typed_number(
+                value, -(10**18), whole=int in kinds, dollars=name.endswith("_usd"), mark="."
+            )
+        except BadInput as error:
+            raise ValueError(str(error)) from None
 
     @property
     def max_connections(self) -> int:

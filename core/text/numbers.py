@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Literal
 
+from core.errors import BadInput
+
 # "?": nothing settles it, so 1.250 and 1,250 may each be read both ways.
 Mark = Literal[".", ",", "?"]
 
@@ -43,6 +45,10 @@ _COMMA_LANGUAGES = (
     "ro ru sk sl sq sr sv tr uk vi"
 )
 _SAMPLE, _MANY = 20_000, 3
+_LONGEST_TYPED = 40
+# Bounded: a typed number has at most 40 characters.
+_TYPED = re.compile(r"(?:([-−–])|\+)?\s?(.+?)\.?(?:[eE]([-+]?\d{1,3}))?")
+_DOLLARS = re.compile(r"(?i)(?:US)?\$|USD")
 
 
 def read_number(written: str, mark: Mark) -> Decimal | None:
@@ -59,6 +65,49 @@ def marks_of(written: str) -> list[Mark]:
 
 def reads_both_ways(written: str) -> bool:
     return len(marks_of(written)) == 2 and bool(_GROUPED.search(written))
+
+
+def typed_number(
+    typed: str,
+    least: float = 0,
+    most: float = 10**18,
+    *,
+    whole: bool = True,
+    dollars: bool = False,
+    mark: Mark = "?",
+) -> Decimal:
+    """What a person meant by a field or option, or an error that says why that is not known.
+
+    1,250 and 1.250 are both 1250 if it must be `whole`. If not they are refused, unless what
+    they hold is the decimal `mark`.
+    """
+    text, shown = typed.strip(), f"“{typed.strip()[:_LONGEST_TYPED]}”"
+    if not text:
+        raise BadInput("Enter a number.")
+    text = (_DOLLARS.sub("", text, 1).strip() if dollars else text).replace("_", "")
+    parts = _TYPED.fullmatch(text) if len(text) <= _LONGEST_TYPED else None
+    if parts is None or not (marks := marks_of(written := parts[2])):
+        raise BadInput(f"{shown} is not {'an amount in US dollars' if dollars else 'a number'}.")
+    readings = {each: read_number(written, each) or Decimal(0) for each in marks}
+    value = max(readings.values())
+    if reads_both_ways(written) and (parts[3] or not whole):
+        if mark not in written:
+            small = f"{min(readings.values()).normalize():f}"
+            raise BadInput(f"{shown} can be read in two ways. Write {value} or {as_typed(small)}.")
+        value = readings[mark]
+    value = (-value if parts[1] else value).scaleb(int(parts[3] or 0))
+    if not Decimal(str(least)) <= value <= Decimal(str(most)):
+        bound = f"less than {least:,}" if value < Decimal(str(least)) else f"more than {most:,}"
+        raise BadInput(f"{shown} cannot be used: it is {bound}.")
+    if whole and value != int(value):
+        raise BadInput(f"{shown} is not a whole number.")
+    return value
+
+
+def as_typed(number: float | str) -> str:
+    """Written so that `typed_number` reads it in one way only."""
+    text = f"{Decimal(str(number)).normalize():f}"
+    return text + "0" * reads_both_ways(text)
 
 
 def mark_shown_by(numbers: Iterable[str]) -> Mark:

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.config import parse_settings
+from core.errors import BadInput, BadSettings
 from core.text.figures import find_figures, in_scale, rounds, same
-from core.text.numbers import decimal_mark, read_number
+from core.text.numbers import as_typed, decimal_mark, read_number, typed_number
 from core.text.periods import find_periods
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None)
@@ -148,3 +150,47 @@ def test_work_grows_with_the_text(piece):
 
 def test_one_mistyped_amount_does_not_change_the_decimal_mark():
     assert decimal_mark("3,104,563 | 452,695 | 1,188,149 | 2.978,478") == "."
+
+
+@pytest.mark.parametrize(
+    ("typed", "dollars", "count"),
+    [
+        ("2,50", "2.5", "not a whole number"),
+        ("1,000", "Write 1000 or 1", "1000"),
+        ("500.000", "Write 500000 or 500", "500000"),
+        ("1.000,50", "1000.5", "not a whole number"),
+        (" 1 000 ", "1000", "1000"),
+        ("0,125", "0.125", "not a whole number"),
+        ("$5", "5", "not a number"),
+        ("5 usd", "5", "not a number"),
+        ("5 €", "US dollars", "not a number"),
+        ("−2", "less than 0", "less than 0"),
+        ("-$2", "less than 0", "not a number"),
+        ("1e9", "1e9", "1e9"),
+        ("1e999", "more than", "more than"),
+        ("nan", "not an amount", "not a number"),
+        ("1,2,3", "not an amount", "not a number"),
+        (" ", "Enter a number", "Enter a number"),
+    ],
+)
+def test_a_typed_number_is_read_as_meant_or_refused_with_the_cause(typed, dollars, count):
+    for wanted, how in ((dollars, {"whole": False, "dollars": True}), (count, {})):
+        if wanted[0].isdigit():
+            assert typed_number(typed, **how) == Decimal(wanted)
+        else:
+            with pytest.raises(BadInput, match=wanted):
+                typed_number(typed, **how)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.decimals(0, 2000, places=3).map(float))
+def test_a_saved_amount_is_read_back_from_its_field(amount):
+    assert float(typed_number(as_typed(amount), whole=False)) == amount
+
+
+def test_settings_read_numbers_as_the_pages_do():
+    given = {"BUDGET_USER_TOKENS": "500.000", "BUDGET_USER_USD": "$2,50", "LLM_TIMEOUT": "1.250"}
+    read = parse_settings(given)
+    assert (read.budget_user_tokens, read.budget_user_usd, read.llm_timeout) == (500_000, 2.5, 1.25)
+    with pytest.raises(BadSettings, match=r"BUDGET_USER_USD: .1,000. can be read in two ways"):
+        parse_settings({"BUDGET_USER_USD": "1,000"})

@@ -7,7 +7,7 @@ from core.engine.check.judge.second_opinion import Judge, with_second_opinions
 from core.errors import BudgetHeld, BudgetSpent, Conflict, Forbidden
 from core.evals.evaluation import Evaluation
 from core.llm import Model
-from core.types import Claim, EvidenceSpan, Passage, ResearchQuestion, Source
+from core.types import Claim, EvidenceSpan, Passage, Question, ResearchQuestion, Source
 from core.types.evaluation import RunRequest
 from core.types.explain import ExplainConfig
 from core.types.usage import Budget
@@ -63,13 +63,29 @@ def test_dollars_count_priced_calls_and_the_environment_wins(app, open_app, owne
         priced.usage.set_budget(owner, "default", Budget(usd=5))
 
 
-def test_deleting_a_user_does_not_give_the_days_total_back(app, owner, member):
-    app.usage.set_budget(owner, "total", Budget(tokens=150))
-    call(app, member)
+def test_a_deleted_users_spending_stays_in_every_total_without_the_name(app, owner, member):
+    app.usage.set_budget(owner, "total", Budget(tokens=300))
+    call(app, member), call(app, owner)
+    before = app.usage.report(owner).total
     app.erasing.user(owner, "wren")
-    assert app.usage.report(owner).rows == []
+    report, today = app.usage.report(owner, by=["user"]), app.usage.budgets(owner)
+    assert report.total == before
+    assert {row.user: row.tokens for row in report.rows} == {"Deleted users": 150, "owner": 150}
+    assert (today.total.tokens, today.deleted.tokens, today.users[0].tokens) == (300, 150, 150)
+    namesake = app.people.add(owner, "wren", "another password")
+    assert app.usage.report(namesake).rows == []
+    assert app.usage.budgets(namesake).deleted is None
     with pytest.raises(BudgetSpent, match="all users together"):
         call(app, owner)
+
+
+def test_a_budget_that_stops_several_steps_of_an_answer_is_told_once(app, owner, tmp_path):
+    stock(app, tmp_path)
+    first = app.chat.ask(owner, Question(text="When did the Aldmoor Bridge open?"))
+    app.usage.set_budget(owner, "total", Budget(tokens=0))
+    answer = app.chat.ask(owner, Question(text="And who designed it?", thread_id=first.thread_id))
+    assert answer.notices and answer.error_code == "over_budget"
+    assert " ".join([*answer.notices, answer.error]).count("is used up") == 1
 
 
 def test_calls_at_once_from_two_servers_pass_a_budget_by_less_than_one_call(open_app, model):
@@ -191,3 +207,17 @@ def test_a_hosted_embedder_is_counted_and_held_to_the_budget(open_app, tmp_path)
         app.usage.set_budget(owner, "default", Budget(tokens=row.tokens))
         assert found(app, "Aldmoor")[0] == "bridge.md"
         assert len(server.requests) == row.calls
+
+
+def test_a_reset_names_the_tokens_that_still_work_or_revokes_them(app, owner, member, clients):
+    boss, wren = clients(app, owner, member)
+    app.accounts.create_token(member, "a/b")
+    assert boss.post("/api/users/wren/reset").json()["working_tokens"] == ["a/b", "t"]
+    assert wren.get("/api/users/wren/tokens").status_code == 403
+    assert wren.delete("/api/users/owner/tokens").status_code == 403
+    assert boss.delete("/api/users/wren/tokens?token=").status_code == 404
+    assert boss.delete("/api/users/wren/tokens?token=a/b").json() == {"revoked": ["a/b"]}
+    assert [each["name"] for each in boss.get("/api/users/wren/tokens").json()] == ["t"]
+    reset = boss.post("/api/users/wren/reset", json={"revokeTokens": True}).json()
+    assert (reset["revoked_tokens"], reset["working_tokens"]) == (["t"], [])
+    assert (wren.get("/api/usage").status_code, boss.get("/api/usage").status_code) == (401, 200)

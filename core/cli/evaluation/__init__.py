@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-import math
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from core.cli.base import FAILED, Options, evaluation_of, open_app, pass_options, shared_options
+from core.cli.base import (
+    FAILED,
+    Number,
+    Options,
+    evaluation_of,
+    open_app,
+    pass_options,
+    shared_options,
+)
 from core.cli.evaluation import runs
 from core.cli.evaluation.runs import as_json, as_text, forecast_line
 from core.cli.output import columns, note, progress_bars, spending
@@ -50,7 +57,9 @@ def import_cases(options: Options, file: BinaryIO) -> int:
 
 
 @cases.command()
-@click.option("--count", default=20, show_default=True, help="How many passages to ask about.")
+@click.option(
+    "--count", type=Number(1), default=20, show_default=True, help="How many passages to ask about."
+)
 @shared_options
 @pass_options
 def draft(options: Options, count: int) -> int:
@@ -100,16 +109,13 @@ def evaluate() -> None:
     """
 
 
-def _limits(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Limits:
-    limits = []
+def _limits(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Limits:
+    limits, number = [], Number(-(10**18), whole=False)
     for text in given:
         name, _sign, value = text.rpartition("=")
-        try:
-            limits.append((name.strip().lower(), float(value)))
-        except ValueError:
-            name = ""
-        if not name.strip() or not math.isfinite(limits[-1][1]):
+        if not name.strip():
             raise click.BadParameter(f"write METRIC=VALUE, such as ndcg@10=0.7, not '{text}'.")
+        limits.append((name.strip().lower(), number.convert(value, option, context)))
     return limits
 
 
@@ -118,7 +124,7 @@ def _options_of(suite: SuiteName) -> list[Any]:
     gate: dict[str, Any] = {"multiple": True, "metavar": "METRIC=VALUE", "callback": _limits}
     data = [
         click.option("--data", type=path, help=f"{_SUITES[suite][1]} Default: the shipped set."),
-        click.option("--size", type=click.IntRange(1), help="Use a sample of this many cases."),
+        click.option("--size", type=Number(1), help="Use a sample of this many cases."),
     ]
     options = [
         *(data if _SUITES[suite][1] else []),

@@ -6,7 +6,9 @@ import streamlit as st
 from markupsafe import Markup
 
 from core.app import running_app
+from core.evals.drafts import MOST_DRAFTS
 from core.evals.evaluation import Evaluation
+from core.text.numbers import typed_number
 from core.types import User
 from core.types.evaluation import Case, CaseOrigin, SavedCase
 from core.ui.answer.turn import spending
@@ -22,6 +24,7 @@ from core.ui.shell.widgets import (
     confirmed,
     dialog,
     empty_state,
+    errors_shown,
     finish_dialog,
     notice,
     show,
@@ -206,10 +209,14 @@ def _draft(collection: str) -> None:
         "model-written. Read them over: they tend to be easier than people's questions."
     )
     show(tag("p", "", text))
-    count = st.number_input("How many", min_value=1, max_value=100, value=10)
+    typed = st.text_input("How many", "10")
     drafts = Evaluation(app).drafts
-    show(tag("p", "sb-muted", words.likely_cost(drafts.estimate(user, collection, count))))
-    if confirmed("Draft"):
+    count = 0
+    with st.container(), errors_shown():
+        wanted = int(typed_number(typed, 1, MOST_DRAFTS))
+        show(tag("p", "sb-muted", words.likely_cost(drafts.estimate(user, collection, wanted))))
+        count = wanted
+    if confirmed("Draft", disabled=not count) and count:
         st.session_state[_JOB] = drafts.running(user) or drafts.queue(user, collection, count)
         st.rerun()
 

@@ -6,6 +6,7 @@ import streamlit as st
 
 from core.app import running_app
 from core.evals.evaluation import Evaluation
+from core.text.numbers import typed_number
 from core.types import User
 from core.types.evaluation import AblationName, RunRequest, SuiteInfo
 from core.ui.evaluation import words
@@ -90,9 +91,7 @@ def _options(
             placeholder="Choose, or type a name" if user.is_owner else "Choose",
         )
     with st.expander("More options"):
-        request.size = st.number_input(
-            "Use a sample of this many cases", min_value=1, value=None, placeholder="All"
-        )
+        size = st.text_input("Use a sample of this many cases", placeholder="All").strip()
         if len(ablations) > 1:
             request.cross = st.toggle("Try every combination, not one change at a time")
         if suite.name == "claims" and app.chat.models():
@@ -105,6 +104,7 @@ def _options(
             label = "A data set on the server, instead of the shipped one"
             path = st.text_input(label, placeholder="A folder's path", key=f"data-{suite.name}")
             request.data = path.strip() or None
+    request.size = int(typed_number(size, 1)) if size else None
     return request
 
 

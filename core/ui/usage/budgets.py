@@ -1,13 +1,13 @@
 """Today's spending against the budgets, and the owner's dialog that changes one."""
 
-from typing import Any
-
 import streamlit as st
 from markupsafe import Markup
 
 from core.app import running_app
+from core.app.usage import typed_limit
+from core.text.numbers import as_typed
 from core.types import User
-from core.types.usage import MOST_TOKENS, MOST_USD, Budget, Budgets, Standing, time_to_reset
+from core.types.usage import Budget, Budgets, Standing, time_to_reset
 from core.ui.evaluation.figures import badge, table
 from core.ui.evaluation.parts import heading
 from core.ui.shell.markup import Child, icon_button, join, tag
@@ -23,6 +23,7 @@ from core.ui.shell.widgets import (
 from core.wording import counted, dollars
 
 _EVERYONE, _DEFAULT = "All users together", "Default for each user"
+_FIELDS = {"usd": "Dollars a day", "tokens": "Tokens a day"}
 
 
 def budgets_view(user: User) -> None:
@@ -30,6 +31,8 @@ def budgets_view(user: User) -> None:
     heading("Today", f"Daily budgets reset at {time_to_reset()}.")
     standings = [*filter(None, [budgets.total]), *budgets.users]
     rows = [_row(each, editable=user.is_owner) for each in standings]
+    if gone := budgets.deleted:
+        rows.append([gone.user, f"{gone.tokens:,}", gone.cost, None])
     if budgets.default is not None:
         limit = _with_editing(str(budgets.default), _DEFAULT, "default")
         rows.insert(1, [_DEFAULT, None, None, limit])
@@ -82,22 +85,23 @@ def _edit(user: User, budgets: Budgets, click: Click) -> None:
     )
     setting = {"default": "BUDGET_USER", "total": "BUDGET_TOTAL"}.get(click.action)
 
-    def field(unit: str) -> dict[str, Any]:
-        fixed = f"{setting}_{unit}" in budgets.from_environment
-        hint = f"{setting}_{unit} is set in the environment, which wins." if fixed else None
-        return {"disabled": follows or fixed, "help": hint, "placeholder": "No limit"}
-
-    # Showing only cents would round a smaller limit to nothing.
-    dollars_a_day = {"step": 1.0, "format": "%g", "key": f"{key}-usd", **field("USD")}
-    tokens_a_day = {"step": 10_000, "key": f"{key}-tokens", **field("TOKENS")}
-    for widget, limit in ((dollars_a_day, now.usd), (tokens_a_day, now.tokens)):
-        # Given as `value`, a number could not be cleared.
-        st.session_state.setdefault(widget["key"], limit)
-    usd = st.number_input("Dollars a day", 0.0, float(MOST_USD), None, **dollars_a_day)
-    tokens = st.number_input("Tokens a day", 0, MOST_TOKENS, None, **tokens_a_day)
-    if not confirmed("Save"):
-        return
-    usage, budget = running_app().usage, Budget(usd=usd, tokens=tokens)
+    typed = {}
+    with st.form(key, border=False):
+        for unit, limit in now:
+            name = f"{setting}_{unit.upper()}"
+            fixed = name in budgets.from_environment
+            typed[unit] = st.text_input(
+                _FIELDS[unit],
+                "" if limit is None else as_typed(limit),
+                key=f"{key}-{unit}",
+                placeholder="No limit",
+                disabled=follows or fixed,
+                help=f"{name} is set in the environment, which wins." if fixed else None,
+            )
+        if not confirmed("Save", st.form_submit_button):
+            return
+    limits = {} if follows else {u: typed_limit(typed[u], u, _FIELDS[u]) for u in typed}
+    usage, budget = running_app().usage, Budget.model_validate(limits)
     if click.action == "user":
         usage.set_user_budget(user, click.value, None if follows else budget)
     else:
