@@ -109,6 +109,13 @@ def unavailable(*_):
     raise Unavailable("No such model.")
 
 
+def test_a_line_is_found_in_a_long_note(app, owner, monkeypatch):
+    monkeypatch.setattr("core.workflows.profile.lookup._MOST_SEARCHED", 5)
+    lines = [*(f"Day {n} was quiet." for n in range(9)), "I have used Blender for stage sets."]
+    app.profile.edit.save_text(owner, "diary.md", "\n\n".join(lines))
+    assert app.profile.ask(owner, "Do you know Blender?").answer == f"“{lines[-1]}”"
+
+
 def test_every_topic_names_a_fact_that_exists():
     assert {topic.fact for topic in TOPICS.values()} <= {"", "skill", *FACTS, *_OF_AN_ENTRY}
     assert all(len(topic.questions) >= 4 for topic in TOPICS.values())

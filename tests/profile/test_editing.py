@@ -100,6 +100,8 @@ def test_the_owner_sees_each_reply_and_mends_it(app, owner):
     assert asked[0] not in profile.welcome(owner).suggestions
     profile.edit.mend(owner, asked[0], "Sums.")
     assert profile.ask(owner, "Tell me your skills").answer == "Sums."
+    with pytest.raises(Conflict):
+        profile.edit.mend(owner, asked[0], UNKNOWN)
 
 
 def test_the_commands(env, tmp_path, monkeypatch, capsys):

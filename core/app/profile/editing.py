@@ -14,7 +14,7 @@ from core.store.library import collections
 from core.store.library.collections import Collection
 from core.store.profile import Item
 from core.types import Progress, Skipped, User, no_progress
-from core.types.profile import LoadReport
+from core.types.profile import UNKNOWN, LoadReport
 
 if TYPE_CHECKING:
     from core.workflows.profile.reading import Contents
@@ -101,7 +101,10 @@ class ProfileEditing:
         from core.workflows.profile.contents import pair_name
 
         items, name = store.items(self._db, self.collection(user).id), pair_name(question)
-        self.save_pair(user, question, answer, next((i.id for i in items if i.name == name), None))
+        own = next((item.id for item in items if item.name == name), None)
+        if own and answer == UNKNOWN:
+            raise Conflict("That is your own answer to this very question. Rewrite or remove it.")
+        self.save_pair(user, question, answer, own)
 
     def remove(self, user: User, ids: Sequence[int]) -> None:
         """Texts or pairs."""

@@ -97,7 +97,8 @@ def load(
         edited = (i for i in stored if origin_of(i) == "page" != origin)
         if any(item.name in names & changed.keys() for item in (*written, *edited)):
             file.notices.append("It took the place of a version from the Profile page.")
-        if withdrawn := sum(i.media_type == PAIR and _file_of(i) == file.name for i in gone):
+        own = (item for item in gone if origin_of(item) != "sample")
+        if withdrawn := sum(i.media_type == PAIR and _file_of(i) == file.name for i in own):
             file.notices.append(
                 f"Withdrawn, as it no longer has them: {counted(withdrawn, 'pair')}."
             )

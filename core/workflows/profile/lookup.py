@@ -22,7 +22,7 @@ from core.workflows.profile.wording import keywords, listed, stems, vocabulary
 Line = tuple[Part, str]
 
 _MOST_LINES, _MOST_QUOTES, _RERANKED, _TESTED = 12, 3, 8, 2
-_MOST_SUGGESTIONS = 6
+_MOST_SUGGESTIONS, _MOST_SEARCHED = 6, 1500
 _ROOM = 900
 # The entailment model's chance, the reranker's score, and the span reader's lead over "no answer".
 _ENTAILED, _LEAST_RELEVANCE, _LEAST_MARGIN, _LEAST_MARGIN_IF_HELD = 0.7, -9.0, 2.0, -6.0
@@ -50,7 +50,9 @@ def look_up(question: Question, hits: Sequence[Hit], tools: Tools) -> Statement 
             return stated
     if question.is_sure and not question.specifics - question.names:
         return None
-    return _tested(question.without_a_topic(), _lines(tools.profile.facts.parts), hits, tools)
+    return _tested(
+        question.without_a_topic(), _searched(tools.profile.facts.parts, hits), hits, tools
+    )
 
 
 def from_passages(question: Question, hits: Sequence[Hit], tools: Tools) -> Statement | None:
@@ -79,7 +81,7 @@ def _as_its_topic(
         return _narrowed(question, topic, stated, tools)
     if (topic.fact in FACTS and not topic.cues) or (topic.open and not question.specifics):
         return None
-    lines = _lines_for(topic, facts)
+    lines = _lines_for(topic, facts, hits)
     held = [line for line in lines if not question.lacking_in(_in_context(line, facts))]
     if topic.fact == "skill" and (known := _skill(question, held, lines, facts)):
         return known
@@ -110,7 +112,7 @@ def _narrowed(
     if follows >= _ENTAILED or contradicts >= _ENTAILED:
         return stated if follows >= _ENTAILED else None
     # "Your first nursing job" adds nothing, for a nurse.
-    is_own_trade = not question.lacking_in(" ".join(text.text for text in facts.texts))
+    is_own_trade = not question.lacking_in(" ".join(tools.profile.words))
     implies = is_own_trade and tools.entails(question.text, question.example)[0] >= _ENTAILED
     return stated if implies else None
 
@@ -120,13 +122,23 @@ def _lines(parts: Iterable[Part]) -> list[Line]:
     return [(part, text) for part in parts for text in [""] * bool(part.title) + part.sentences]
 
 
-def _lines_for(topic: Topic, facts: Facts) -> list[Line]:
+def _searched(parts: Iterable[Part], hits: Sequence[Hit]) -> list[Line]:
+    """Of long notes, only the lines that the search found."""
+    lines = _lines(parts)
+    if len(lines) <= _MOST_SEARCHED:
+        return lines
+    found = {hit.text[a:b] for hit in hits for a, b in sentence_spans(hit.text)}
+    found.update(line for hit in hits for line in hit.text.split("\n"))
+    return [line for line in lines if line[1] in found or not line[1]]
+
+
+def _lines_for(topic: Topic, facts: Facts, hits: Sequence[Hit]) -> list[Line]:
     def is_searched(part: Part) -> bool:
         if topic.sections:
             return topic.sections == "all" or part.section in topic.sections.split()
         return part.section not in ("experience", "projects")
 
-    lines = _lines(filter(is_searched, facts.parts))
+    lines = _searched(filter(is_searched, facts.parts), hits)
     if topic.cues:
         cues = [f" {' '.join(stems(cue))} " for cue in topic.cues.split(", ")]
         lines = [line for line in lines if any(cue in _as_stems(line) for cue in cues)]

@@ -31,7 +31,7 @@ _SHORT_FORMS = {
     r"\bhim\b|\bher\b(?= *(?:[?.!,]|$|(?:to|a|an|the|for|on|at|by|as|in)\b))": "you",
     r"\bher\b": "your",
 }
-_OPENS = re.compile(r"(?:^|[.?!:])\W*$")
+_OPENS = re.compile(r"[.?!:]\W*$")
 _WORD = re.compile(r"[^\W_]+(?:\.[^\W_]+)*(?:\+\+|#)?")
 
 
@@ -121,13 +121,17 @@ def _usual_names(text: str) -> str:
 @lru_cache(maxsize=20_000)
 def names_in(text: str) -> frozenset[str]:
     """The stems of figures, qualifiers, and capitalised words after a sentence's first."""
-    text = _usual_names(text)
+    text = f". {_usual_names(text)}"
     return _QUALIFIERS.intersection(stems(text)) | frozenset(
         stem(word[0])
         for word in words_in(text)
         if word[0] not in ("I", "OK", "CV")
         and (word[0] != word[0].lower() or word[0].isdigit())
-        and not (word[0].istitle() and word[0].isalpha() and _OPENS.search(text[: word.start()]))
+        and not (
+            word[0].istitle()
+            and word[0].isalpha()
+            and _OPENS.search(text, word.start() - 8, word.start())
+        )
     )
 
 
