@@ -97,7 +97,7 @@ def import_cases(
     user: Caller,
     collection: Annotated[str | None, Form()] = None,
 ) -> CasesAdded:
-    """CSV or JSON Lines. A bad line is reported, and does not stop the rest."""
+    """A spreadsheet, CSV or JSON Lines. A bad line is reported, and does not stop the rest."""
     name = file.filename or "upload"
     return Evaluation(app).cases.import_file(user, name, file.file.read(), collection)
 

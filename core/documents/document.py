@@ -96,7 +96,8 @@ def one_line(text: str) -> str:
 class Outline:
     """Collects a reader's blocks and keeps track of the headings above each."""
 
-    def __init__(self) -> None:
+    def __init__(self, as_grid: bool = False) -> None:
+        self.as_grid = as_grid
         self.blocks: list[Block] = []
         self._levels: list[int] = []
         self._path: tuple[str, ...] = ()

@@ -45,8 +45,8 @@ HEIF = ["image/heic", "image/heif"]
 IMAGES = ["image/png", "image/jpeg", "image/gif", "image/tiff", "image/webp", "image/bmp", *HEIF]
 
 _OTHER_ARCHIVE = re.compile(r"application/(?:gzip|zstd|vnd\.rar|x-(?:bzip2|xz|tar|7z-compressed))")
-_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
-_OLE_START = b"\xd0\xcf\x11\xe0"
+ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
+OLE_START = b"\xd0\xcf\x11\xe0"
 # Programs, iWork files and other Office files are ZIPs too, but not of documents.
 _PACKAGE_PARTS = {"META-INF/MANIFEST.MF", "Index/Document.iwa", "[Content_Types].xml"}
 _DOCUMENTS = {
@@ -85,7 +85,7 @@ _MAY_BE_STRUCTURED = re.compile(r"\s*+[^\n]*[<{\[:;,|\t\\%]")
 def media_type_of(data: bytes, name: str = "", served_as: str | None = None) -> str:
     import chardet
 
-    if data.startswith((_OLE_START, *_ZIP_STARTS)):
+    if data.startswith((OLE_START, *ZIP_STARTS)):
         return _binary_type(data, BINARY)
     found = chardet.detect(data, max_bytes=_SAMPLE)
     if found["encoding"] is None:
@@ -108,21 +108,21 @@ def media_type_of(data: bytes, name: str = "", served_as: str | None = None) -> 
 
 
 def is_archive(data: bytes) -> bool:
-    return data.startswith(_ZIP_STARTS) and _binary_type(data, ZIP) == ZIP
+    return data.startswith(ZIP_STARTS) and _binary_type(data, ZIP) == ZIP
 
 
 def refusal(media_type: str, data: bytes) -> str:
     """Why a type that has no reader is refused, and what to do about it."""
     if _has_stream(data, "EncryptedPackage"):
         return "This Office file is encrypted. Save a copy without the password and add that."
-    if data.startswith(_OLE_START):
+    if data.startswith(OLE_START):
         return (
             "This older Office file is damaged, or is not a DOC, XLS, PPT or MSG. "
             "Save it as DOCX, XLSX, PPTX or PDF and add that."
         )
     if _OTHER_ARCHIVE.fullmatch(media_type):
         return "Unsupported archive. Unpack it, or pack its files as a ZIP."
-    if data.startswith(_ZIP_STARTS) and _zip_names(data) is None:
+    if data.startswith(ZIP_STARTS) and _zip_names(data) is None:
         return "The file is truncated or damaged."
     return (
         f"Unsupported {'image' if media_type.startswith('image/') else 'binary file'}. "
@@ -138,10 +138,10 @@ def _binary_type(data: bytes, by_signature: str) -> str:
     import anydoc
 
     if kind := anydoc.format_from_bytes(data):
-        return XLS if kind == "xlsx" and data.startswith(_OLE_START) else _DOCUMENTS[kind]
+        return XLS if kind == "xlsx" and data.startswith(OLE_START) else _DOCUMENTS[kind]
     if _has_stream(data, "__substg1.0_"):
         return MSG
-    if data.startswith(_ZIP_STARTS):
+    if data.startswith(ZIP_STARTS):
         names = _zip_names(data)
         return ZIP if names is not None and _PACKAGE_PARTS.isdisjoint(names) else BINARY
     return by_signature
@@ -168,7 +168,7 @@ def _magika() -> "Magika":
 
 
 def _has_stream(data: bytes, name: str) -> bool:
-    return data.startswith(_OLE_START) and name.encode("utf-16-le") in data
+    return data.startswith(OLE_START) and name.encode("utf-16-le") in data
 
 
 def _zip_names(data: bytes) -> list[str] | None:

@@ -181,6 +181,8 @@ def read(
     seconds: float | None = None,
     owner: str = "",
     as_draft: bool = False,
+    as_grid: bool = False,
 ) -> Document:
     """Read a file, or raise `Unreadable`. `seconds` replaces the usual limits, scans' included."""
-    return _POOL.read(File(data, name, password, served_as, charset, as_draft), seconds, owner)
+    file = File(data, name, password, served_as, charset, as_draft, as_grid)
+    return _POOL.read(file, seconds, owner)

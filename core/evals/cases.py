@@ -127,9 +127,9 @@ class Cases:
         return self._id_of(user, collection)
 
     def _checked(self, user: User, case: Case, collection: str | None) -> Case:
-        from core.evals.case_files import checked
+        from core.evals.case_files import DocumentNames, checked
 
-        return checked(case, set(self.documents(user, collection)))
+        return checked(case, DocumentNames(self.documents(user, collection)))
 
     def _import(
         self, user: User, name: str, data: bytes, collection: str | None, origin: CaseOrigin
@@ -137,9 +137,12 @@ class Cases:
         from core.evals.case_files import read_cases
 
         try:
-            read = dict(read_cases(data, set(self.documents(user, collection))))
+            file = read_cases(data, self.documents(user, collection))
+            if not file.cases:
+                raise BadInput("It has a header, but no cases below it.")
         except BadInput as error:
             raise BadInput(f"{name}: {error}") from None
+        read = file.cases
         cases = {line: case for line, case in read.items() if isinstance(case, Case)}
         into = self._id_of(user, collection)
         saved = eval_cases.add(self._db, user.id, into, [*cases.values()], origin)
@@ -149,6 +152,7 @@ class Cases:
         return CasesAdded(
             added=len(cases) - len(repeated),
             skipped=[f"Line {line}: {problems[line]}" for line in sorted(problems)],
+            notices=file.notices,
         )
 
 

@@ -106,7 +106,7 @@ def scored_ranking(
         for hit in hits[:_SHOWN]
     ]
     result = Transcript(case=case, passages=shown)
-    if not case.answerable:
+    if not (case.can_be_looked_for or (case.answerable and gains)):
         return result
     for k in (_TOP, _SHOWN):
         found = [any(fact in hit.facts for hit in shown[:k]) for fact in case.facts]
@@ -183,8 +183,9 @@ def score_answer(result: Transcript, answer: Answer) -> None:
         result.reached = [is_reached(place, hits_of(answer.sources)) for place in case.evidence]
         scores["reach"] = float(all(result.reached))
     if case.answer and not case.facts:
-        # Only a judge can say whether it is right. Till then, it passes on what it could read.
-        result.passed = bool(text) and scores.get("reach", scores.get("citation_recall")) == 1
+        # Only a judge can say that it is right. Without one, it can at most be seen to fail.
+        missed = not text or scores.get("reach", scores.get("citation_recall", 1)) != 1
+        result.passed = False if missed else None
         return
     result.passed = scores.get("fact_coverage" if case.facts else "citation_recall") == 1
     scores["correct"] = float(result.passed)

@@ -36,6 +36,11 @@ class Case(BaseModel):
     answer: str = Field("", description="A right answer in any words, for the judge to go by.")
     evidence: list[Evidence] = Field([], description="Where it stands. All of it is needed.")
 
+    @property
+    def can_be_looked_for(self) -> bool:
+        """Whether a search can be scored on it. A reference answer alone needs a judge."""
+        return self.answerable and bool(self.facts or self.documents)
+
     def as_written(self) -> dict[str, Any]:
         """Without `answer` and `evidence` if it has none, so that its set keeps its hash."""
         unused = {name for name in ("answer", "evidence") if not getattr(self, name)}
@@ -51,6 +56,7 @@ class SavedCase(Case):
 class CasesAdded(BaseModel):
     added: int = 0
     skipped: list[str] = Field([], description="What was left out, and why.")
+    notices: list[str] = Field([], description="How a file was read: ignored columns, say.")
     usage: Usage = Usage()
 
 

@@ -48,6 +48,18 @@ def test_a_user_is_added_changes_the_password_and_is_disabled(visitor, browser, 
         expect(member.page.get_by_role("alert")).to_contain_text("This account is disabled.")
         assert member.outside == []
 
+    with closing(App.open(site.env)) as app:
+        token = app.accounts.create_token(app.accounts.user_named("imogen"), "nightly")
+        app.people.enable(app.accounts.owner(), "imogen")
+        visitor.button("Reset password: imogen").click()
+        visitor.dialog.get_by_text("Revoke their API tokens too").click()
+        visitor.button("Reset").click()
+        expect(visitor.dialog).to_contain_text("Revoked: nightly.")
+        expect(visitor.button("Cancel")).to_have_count(0)
+        assert app.accounts.user_for_token(token) is None
+    visitor.dialog.get_by_test_id("stButton").get_by_role("button", name="Close").click()
+    expect(visitor.dialog).to_be_hidden()
+
 
 @pytest.fixture
 def wren(site, writer, tmp_path):

@@ -16,10 +16,19 @@ def test_the_owner_sets_a_budget_sees_it_refuse_and_clears_it(visitor):
         visitor.open("/usage")
         visitor.button("Change the budget: All users together").click()
         visitor.dialog.get_by_label("Tokens a day").fill(tokens)
-        visitor.dialog.get_by_label("Tokens a day").press("Tab")
+        visitor.dialog.get_by_label("Dollars a day").fill("")
         visitor.button("Save").click()
         expect(visitor.dialog).to_be_hidden()
         return page.get_by_role("row", name="All users together")
+
+    visitor.open("/usage")
+    visitor.button("Change the budget: All users together").click()
+    visitor.dialog.get_by_label("Dollars a day").fill("−2")
+    visitor.button("Save").click()
+    expect(visitor.dialog.get_by_role("alert")).to_contain_text("less than 0")
+    visitor.dialog.get_by_label("Dollars a day").fill("2,50")
+    visitor.button("Save").click()
+    expect(page.get_by_role("row", name="All users together")).to_contain_text("of $2.50")
 
     try:
         expect(set_total("0")).to_contain_text("Used up")

@@ -48,7 +48,7 @@ def list_cases(options: Options) -> None:
 @shared_options
 @pass_options
 def import_cases(options: Options, file: BinaryIO) -> int:
-    """Add a collection's cases from CSV or JSON Lines."""
+    """Add a collection's cases from a spreadsheet, CSV or JSON Lines."""
     name, collection = getattr(file, "name", "input"), options.collection_or_default
     with open_app() as (app, owner):
         added = evaluation_of(app).cases.import_file(owner, name, file.read(), collection)
@@ -78,6 +78,8 @@ def draft(options: Options, count: int) -> int:
 def _report(options: Options, added: CasesAdded) -> None:
     for reason in added.skipped:
         note(f"Skipped. {reason}")
+    for text in added.notices:
+        note(text)
     options.report(added.model_dump(), f"Added {counted(added.added, 'case')}.")
 
 

@@ -53,6 +53,8 @@ class File:
     charset: str | None = None
     # Of a Word file, only what its author states: no comments, margins, list numbers or marks.
     as_draft: bool = False
+    # Of a spreadsheet, each row as it stands, with its number as the page: no tables are sought.
+    as_grid: bool = False
     # How many messages and archives it lies within.
     depth: int = 0
     # Asks for that many seconds from now. False: no time is left, so finish with what is read.

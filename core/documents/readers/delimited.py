@@ -24,22 +24,23 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
 _NO_DELIMITER = "\x01"
 _SAMPLE = 16_384
 
+csv.field_size_limit(limits.MAX_FILE_MB * limits.MB)
+
 
 def read(file: File) -> Document:
     text, notices = decode(file.data, file.charset)
     text = text.replace("\x00", "").replace(_NO_DELIMITER, ",").rstrip("\x1a")
-    csv.field_size_limit(limits.MAX_FILE_MB * limits.MB)
     if declared := _DECLARED.match(text):
         delimiter, text = declared[1], text[declared.end() :]
     else:
         delimiter = _delimiter_of(text)
     outline = Outline()
     outline.label(PurePosixPath(file.name).stem, 1)
-    if not declared and _is_one_column(_rows(text[:_SAMPLE], delimiter, []), delimiter):
-        rows = [row for row in _rows(text, _NO_DELIMITER, notices) if any(row)]
+    if not declared and _is_one_column(rows_of(text[:_SAMPLE], delimiter, []), delimiter):
+        rows = [row for row in rows_of(text, _NO_DELIMITER, notices) if any(row)]
         outline.table(rows[1:], rows[0] if rows else [])
     else:
-        add_sheet(outline, _rows(text, delimiter, notices))
+        add_sheet(outline, rows_of(text, delimiter, notices))
     return Document(title=outline.first_heading(), blocks=outline.blocks, notices=notices)
 
 
@@ -63,7 +64,7 @@ def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
     return is_rare or all(re.fullmatch(r"-?\d+,\d+", line) for line in cut)
 
 
-def _rows(text: str, delimiter: str, notices: list[str]) -> list[list[str]]:
+def rows_of(text: str, delimiter: str, notices: list[str]) -> list[list[str]]:
     lines = [f"{line}\n" for line in text.split("\n")]
     rows: list[list[str]] = []
     unclosed, stripped = [], lru_cache(SHARED_CELLS)(str.strip)

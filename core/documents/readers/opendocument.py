@@ -46,7 +46,7 @@ _OUTLINE = ""
 
 
 def read(file: File) -> Document:
-    package, outline = Package(file.data), Outline()
+    package, outline = Package(file.data), Outline(file.as_grid)
     if b"encryption-data" in package.data("META-INF/manifest.xml"):
         raise Unreadable("The file is encrypted. Save a copy without the password and add that.")
     content = package.xml("content.xml")

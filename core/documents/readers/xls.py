@@ -34,7 +34,7 @@ def read(file: File) -> Document:
         )
         for style in book.xf_list
     ]
-    outline = Outline()
+    outline = Outline(file.as_grid)
     for sheet in book.sheets():
         rows: list[list[str | None]] = [
             [

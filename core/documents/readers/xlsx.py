@@ -23,7 +23,7 @@ _SHIFTS = {"superscript": 1, "subscript": -1}
 
 
 def read(file: File) -> Document:
-    package, outline, notices = Package(file.data), Outline(), []
+    package, outline, notices = Package(file.data), Outline(file.as_grid), []
     links = package.links(_WORKBOOK)
     parts = {
         sheet.get("name"): links.get(attribute(sheet, "id"), "")

@@ -16,6 +16,7 @@ from core.jobs.steps import DirectSteps, Result
 from core.llm import Model, total_estimate, total_usage
 from core.types import Answer, Estimate, Hit, Question, ResearchQuestion, Usage
 from core.types.evaluation import AblationName, Transcript, Variant
+from core.wording import counted
 from core.workflows.ask.workflow import ask
 from core.workflows.research.outset import report_estimate
 from core.workflows.research.workflow import research
@@ -79,8 +80,12 @@ class AnswersSuite(RetrievalSuite):
                 f"{settings.answer_context_tokens:,} tokens of sources (ANSWER_CONTEXT_TOKENS). A "
                 "plain question or a small library takes less, and a writer that looks again, more."
             )
-        if self._judge is None and any(case.answer and not case.facts for case in loaded.cases):
-            notices.append("With no judge, answers are not compared with the reference answers.")
+        ungraded = sum(bool(c.answerable and c.answer and not c.facts) for c in loaded.cases)
+        if ungraded and self._judge is None:
+            notices.append(
+                "With no judge, answers are not compared with the reference answers, so "
+                f"{counted(ungraded, 'case')} cannot count as right."
+            )
         names = [
             "check_strict",
             "check_judge",

@@ -19,9 +19,10 @@ from core.store.library import collections, documents, passages
 from core.store.library.collections import Collection
 from core.store.library.documents import NewDocument
 from core.types.evaluation import Case, Tuning
+from core.wording import counted
 from core.workflows.ingest.intake import Intake, digest
 
-_CASE_FILES = ("cases.jsonl", "cases.csv", "questions.jsonl")
+_CASE_FILES = ("cases.jsonl", "cases.csv", "cases.xlsx", "questions.jsonl")
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,34 @@ def material_for(trial: Trial, *, answerable_only: bool) -> Material:
         whole = _from_collection(trial, name)
     if not whole.cases:
         raise BadInput(f"There are no test cases for {name or whole.name}. Add some first.")
-    usable = [i for i, case in enumerate(whole.cases) if case.answerable or not answerable_only]
+    total, declined = len(whole.cases), sum(not case.answerable for case in whole.cases)
+    usable = [
+        i
+        for i, case in enumerate(whole.cases)
+        if not answerable_only or case.can_be_looked_for or (case.answerable and whole.gains)
+    ]
     if not usable:
-        raise BadInput("Every case is unanswerable, so there is nothing to retrieve.")
+        why = "is unanswerable" + " or has no expected fact or document" * (declined < total)
+        raise BadInput(f"Every case {why}, so there is nothing to retrieve.")
     chosen = sample(usable, size)
+    declined *= answerable_only
+    left_out = {
+        "unanswerable, so there is nothing to find": declined,
+        "with no expected fact or document to find": total - len(usable) - declined,
+        "outside the sample": len(usable) - len(chosen),
+    }
+    cases, notices = [whole.cases[i] for i in chosen], list(whole.notices)
+    if reasons := "; ".join(f"{count:,} {why}" for why, count in left_out.items() if count):
+        notices.append(f"It runs {len(chosen):,} of the {total:,} cases. Left out: {reasons}.")
+    # A published set judges documents, and a reference answer gets a notice of its own.
+    bare = [c for c in cases if c.documents and c.answerable and not (c.facts or c.evidence)]
+    if (count := sum(answerable_only or not c.answer for c in bare)) and not whole.gains:
+        notices.append(
+            f"With no expected fact, only the documents are scored in {counted(count, 'case')}, "
+            "and not what is said."
+        )
     gains = [whole.gains[i] for i in chosen] if whole.gains else []
-    return replace(whole, cases=[whole.cases[i] for i in chosen], gains=gains)
+    return replace(whole, cases=cases, gains=gains, notices=notices)
 
 
 def _plain(trial: Trial, collection: str | None) -> list[Case]:
@@ -90,12 +113,12 @@ def _from_folder(folder: Path) -> Material:
         file = next((folder / name for name in _CASE_FILES if (folder / name).is_file()), None)
         if file is None:
             raise BadInput(f"{folder} holds no cases.jsonl or cases.csv, and no questions.jsonl.")
-        cases = []
-        for line, case in read_cases(file.read_bytes(), library_files(folder / "library")):
+        cases, found = [], read_cases(file.read_bytes(), library_files(folder / "library"))
+        for line, case in found.cases.items():
             if isinstance(case, BadInput):
                 raise BadInput(f"Line {line} of {file}: {case}")
             cases.append(case)
-        return _with_library(folder.name, cases, folder / "library")
+        return replace(_with_library(folder.name, cases, folder / "library"), notices=found.notices)
     corpus, judged = datasets.file_of(folder, "corpus"), datasets.cases_of(folder)
     has_answers = not datasets.is_beir(folder)
     cases = [

@@ -80,7 +80,10 @@ def _listing(collection: str | None, saved: Sequence[SavedCase]) -> None:
     found = [
         case
         for case in saved
-        if search in " ".join([case.question, case.kind, *case.facts, *case.documents]).casefold()
+        if search
+        in " ".join(
+            [case.question, case.kind, case.answer, *case.facts, *case.documents]
+        ).casefold()
     ]
     place = st.container()
     page = found[page_of(len(found), f"cases-{collection}-{search}")]
@@ -112,7 +115,9 @@ def _head(collection: str | None, total: int) -> Markup:
 
 
 def _row(case: SavedCase) -> Markup:
-    expected = dotted(*(f"“{fact}”" for fact in case.facts), *case.documents)
+    expected = dotted(
+        *(f"“{fact}”" for fact in case.facts or filter(None, [case.answer[:200]])), *case.documents
+    )
     origin = _ORIGINS[case.origin]
     return tag(
         "li",
@@ -173,20 +178,21 @@ def _edit(collection: str | None, saved: SavedCase | None) -> None:
 def _import(collection: str | None) -> None:
     user = require_user()
     st.caption(
-        "CSV or JSON Lines, with `question`, `facts`, `documents`, `answerable` and `kind`. "
-        "In CSV, put `|` between several facts or documents."
+        "A spreadsheet, CSV or JSON Lines, with a `question` and its `expected answer`, `facts` or "
+        "`documents`; `answerable` and `kind` are optional. Put `|` between several in one cell."
     )
     file = st.file_uploader("File of cases", label_visibility="collapsed")
     if not confirmed("Import the file", disabled=file is None) or file is None:
         return
     cases = Evaluation(running_app()).cases
     result = cases.import_file(user, file.name, file.getvalue(), collection)
-    if not result.skipped:
+    if not (result.skipped or result.notices):
         st.rerun()
     reasons, more = result.skipped[:_MOST_REASONS], len(result.skipped) - _MOST_REASONS
-    text = "\n".join([*reasons, *([f"And {more:,} more."] if more > 0 else [])])
-    title = f"Added {counted(result.added, 'case')}, and left out {len(result.skipped):,}"
-    finish_dialog(notice("warning", text, title))
+    lines = [*reasons, *[f"And {more:,} more."] * (more > 0), *result.notices]
+    left_out = f", and left out {len(result.skipped):,}" * bool(reasons)
+    title = f"Added {counted(result.added, 'case')}{left_out}"
+    finish_dialog(notice("warning" if reasons else "success", "\n".join(lines), title))
 
 
 @dialog("Remove cases?")

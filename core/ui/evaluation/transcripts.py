@@ -213,7 +213,7 @@ def _passage(rank: int, passage: Retrieved) -> Markup:
 
 def outcome(row: CaseRow) -> Markup:
     if row.passed is None:
-        return badge("Not graded", hint="This suite has nothing to get right in this case.")
+        return badge("Not graded", hint="It has nothing to get right, or needs a judge.")
     return badge("Passed", "success") if row.passed else badge("Failed", "error")
 
 

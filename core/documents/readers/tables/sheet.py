@@ -36,6 +36,10 @@ _MOST_PAIRS = 16
 
 def add_sheet(outline: Outline, rows: Sequence[Row]) -> None:
     """A sheet may hold titles, notes and several tables. Its cells must have been stripped."""
+    if outline.as_grid:
+        for number, row in enumerate(rows, 1):
+            outline.table([row], (), number)
+        return
     rows = _stacked(without_margin(rows))
     index, level = 0, 2
     while index < len(rows):
