@@ -8,6 +8,7 @@ from markupsafe import Markup
 from core.app import citation_change, verdict_reason
 from core.app.prose import Grid, GridRow, drawn, quoted_around, scale_of_claim
 from core.types import Answer, Claim, EvidenceSpan, Passage, Source
+from core.types.library import MissingOriginal
 from core.ui.answer.evidence import Highlight
 from core.ui.answer.marks import plain_text, render_tally, render_verdicts, verdict_mark
 from core.ui.answer.prose import chip, render_prose
@@ -22,7 +23,7 @@ _LONGEST_EVIDENCE = 400
 _MOST_COLUMNS = 5
 
 
-def render_report(run_id: str, report: Answer) -> Markup:
+def render_report(run_id: str, report: Answer, missing: Sequence[MissingOriginal] = ()) -> Markup:
     claims, sources = report.claims, report.sources
     rows: dict[bool, list[Markup]] = {False: [], True: []}
     for index, claim in enumerate(claims):
@@ -38,7 +39,7 @@ def render_report(run_id: str, report: Answer) -> Markup:
         tag("h2", "sb-label", "The text, marked"),
         render_prose(run_id, report.text, sources, claims),
         _table("Supported", rows[True]),
-        render_cards(run_id, sources, claims, verdicts, excerpts=True),
+        render_cards(run_id, sources, claims, verdicts, excerpts=True, missing=missing),
     )
 
 

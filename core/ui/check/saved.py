@@ -1,6 +1,6 @@
 """The list of saved checks, and one of them with its runs. Jobs do the work; this only watches."""
 
-from contextlib import suppress
+from functools import partial
 from urllib.parse import quote, urlencode
 
 import streamlit as st
@@ -8,23 +8,24 @@ from markupsafe import Markup
 
 from core.app import running_app, with_references
 from core.errors import NotFound
-from core.types import Thread, Turn, User
+from core.types import Draft, Thread, Turn, User
 from core.types.checks import CheckSummary
 from core.types.exports import CHECK_FORMATS
 from core.ui.answer.marks import asked_review, review_relay
+from core.ui.answer.sources import missing_originals
 from core.ui.answer.turn import copy_button, spending
 from core.ui.check.form import check_form
 from core.ui.check.report import render_report
 from core.ui.deletion import delete_thread
 from core.ui.exports import export_menu, format_links
 from core.ui.sharing import share_button, share_check
-from core.ui.shell.markup import button, day, dotted, icon, tag
+from core.ui.shell.following import follow_job
+from core.ui.shell.markup import button, day, dotted, icon, new_tab_link, tag
 from core.ui.shell.navigation import CHECK
 from core.ui.shell.session import require_user
 from core.ui.shell.widgets import clickable, dialog, notice, show, working
 from core.wording import counted
 
-_POLL_SECONDS = 0.5
 _PAGE_SIZE = 8
 
 
@@ -72,7 +73,7 @@ def saved_check(user: User, thread: Thread) -> None:
     show(tag("h1", "sb-question", thread.title, dir="auto"))
     with st.container(key="check-state"):
         if thread.running:
-            _watch(thread.running.job_id)
+            follow_job(thread.running.job_id, partial(_progress, user, thread.running.job_id))
         else:
             if error := thread.turns[-1].answer.error if thread.turns else None:
                 title = "The last run did not finish" if finished else "Nothing was checked"
@@ -83,17 +84,11 @@ def saved_check(user: User, thread: Thread) -> None:
         _run(user, thread, _chosen(finished))
 
 
-@st.fragment(run_every=_POLL_SECONDS)
-def _watch(job_id: str) -> None:
-    user, chat, draft = require_user(), running_app().chat, None
-    with suppress(NotFound):
-        draft = chat.draft(user, job_id)
-    if draft is None or draft.result:
-        st.rerun()
+def _progress(user: User, job_id: str, draft: Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         show(working(draft.status or "Starting"))
         if st.button("Stop", icon=":material/stop_circle:", key=f"stop-{job_id}"):
-            chat.stop(user, job_id)
+            running_app().chat.stop(user, job_id)
             st.rerun()
 
 
@@ -124,7 +119,7 @@ def _run(user: User, thread: Thread, turn: Turn) -> None:
     actions = tag(
         "div",
         "sb-actions",
-        tag("a", "sb-tool", icon("comment"), "Word with comments", href=word, download=True),
+        new_tab_link("sb-tool", word, icon("comment"), "Word with comments"),
         export_menu(("", others)),
         share_button(),
         copy_button(with_references(answer), "Copy", hint),
@@ -133,7 +128,7 @@ def _run(user: User, thread: Thread, turn: Turn) -> None:
         tag("span", "sb-usage", spending(answer.usage)),
     )
     click = clickable(actions, key="check-actions")
-    show(render_report(turn.id, answer))
+    show(render_report(turn.id, answer, missing_originals(answer.sources)))
     if click and click.action == "review":
         running_app().chat.review(user, turn.id, *asked_review(click.value))
         st.rerun()
