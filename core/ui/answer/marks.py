@@ -7,7 +7,7 @@ from markupsafe import Markup
 from core.app import citation_change, summing_up, verdict_reason, verdict_words
 from core.app.prose import inline_text
 from core.types import Claim, Source
-from core.ui.answer.working import render_working
+from core.ui.answer.evidence import render_working
 from core.ui.shell.markup import button, icon, join, new_tab_link, tag
 from core.ui.shell.navigation import RATES_PATH
 

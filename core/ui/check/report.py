@@ -9,12 +9,11 @@ from core.app import citation_change, verdict_reason
 from core.app.prose import Grid, GridRow, drawn, quoted_around, scale_of_claim
 from core.types import Answer, Claim, EvidenceSpan, Passage, Source
 from core.types.library import MissingOriginal
-from core.ui.answer.evidence import Highlight
+from core.ui.answer.evidence import Highlight, render_working
 from core.ui.answer.marks import plain_text, render_tally, render_verdicts, verdict_mark
 from core.ui.answer.prose import chip, render_prose
 from core.ui.answer.sources import render_cards, render_tiles
 from core.ui.answer.tables import render_grid, render_scale
-from core.ui.answer.working import render_working
 from core.ui.shell.markup import dotted, join, tag
 from core.ui.shell.widgets import notice
 

@@ -6,7 +6,7 @@ from core.engine.citations.claims import claims_in
 from core.engine.citations.ledger import Ledger
 from core.export.public import public_answer, with_evidence_only
 from core.types import Answer
-from core.ui.answer.working import render_working
+from core.ui.answer.evidence import render_working
 from tests.tabular import statement
 
 ACCOUNTS = """Skerrow Ferries (in thousands, except per share)
