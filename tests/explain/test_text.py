@@ -12,9 +12,8 @@ from core.engine.check.judge.source_text import SourceText
 from core.llm import Model
 from core.types import Passage, Source
 from core.types.explain import CheckedClaim
-from core.workflows.explain import intake, labels
-from core.workflows.explain.readability import readability
-from core.workflows.explain.sentences import assemble, sentences_of
+from core.workflows.explain import briefing, local_check
+from core.workflows.explain.sentences import assemble, readability, sentences_of
 from core.workflows.explain.shapes import Draft
 
 TRIAL = (
@@ -32,7 +31,7 @@ def source(*passages):
 
 def test_a_figure_is_verbatim_or_lacks_only_its_unit():
     for figure in ("1,204 adults", "6 %", "17%", "12 weeks", "2.5 mg", "six"):
-        assert intake.has_figure(source(TRIAL), figure), figure
+        assert briefing.has_figure(source(TRIAL), figure), figure
     for figure in (
         "204",
         "5 mg",
@@ -44,14 +43,14 @@ def test_a_figure_is_verbatim_or_lacks_only_its_unit():
         "adults",
         "",
     ):
-        assert not intake.has_figure(source(TRIAL), figure), figure
+        assert not briefing.has_figure(source(TRIAL), figure), figure
 
 
 def test_chinese_material_is_not_taken_for_thin():
     text = "虚构的云岭茶园建于1987年，占地120公顷，每年出产三十五吨绿茶。"
     text += "春季采摘的嫩叶由当地工人手工炒制，再运往沿海城市销售。"
-    assert intake.plainly_thin(source(text), "figures") is None
-    assert intake.has_figure(source(text), "120公顷") and not intake.has_figure(
+    assert briefing.plainly_thin(source(text), "figures") is None
+    assert briefing.has_figure(source(text), "120公顷") and not briefing.has_figure(
         source(text), "20公顷"
     )
 
@@ -72,7 +71,7 @@ def test_an_admission_has_many_forms_but_no_second_clause():
         "The source does not give the cost, the dose, and the dates.",
         "The source does not say who paid, and how much.",
     ):
-        assert labels.only_admits_a_gap(admission, english=True), admission
+        assert local_check.only_admits_a_gap(admission, english=True), admission
     for claim in (
         "The source does not say who paid, and the drug cures cancer.",
         "The source does not say who paid, so the drug is unsafe.",
@@ -80,14 +79,14 @@ def test_an_admission_has_many_forms_but_no_second_clause():
         "The source does not say who paid – the maker did.",
         "The study did not report any deaths.",
     ):
-        assert not labels.only_admits_a_gap(claim, english=True), claim
+        assert not local_check.only_admits_a_gap(claim, english=True), claim
 
 
 def test_a_verdict_is_no_label():
     text = source("Shade caused no rise in boardings, and the trees were left as they were.")
     for heading in ("Shade: safe and effective", "Cheap, proven", "How shade caused the rise"):
-        assert not labels.only_names_a_topic(heading, text, english=True), heading
-    assert labels.only_names_a_topic("Efficacy and safety", text, english=True)
+        assert not local_check.only_names_a_topic(heading, text, english=True), heading
+    assert local_check.only_names_a_topic("Efficacy and safety", text, english=True)
 
 
 def test_a_figures_sign_is_not_taken_for_markdown():

@@ -175,7 +175,7 @@ class Explaining:
 
     def _estimate(self, material: Material, config: ExplainConfig, dossier: "Dossier") -> Estimate:
         from core.jobs.steps import DirectSteps
-        from core.workflows.explain.estimate import estimate
+        from core.workflows.explain.waves import estimate
 
         tools = self._runs().tools(material, config, DirectSteps())
         return estimate(tools, dossier, len(material.unread))

@@ -17,10 +17,9 @@ from core.store import explainers
 from core.types import Estimate, Tier
 from core.types.evaluation import Case, Metric, Transcript, Variant
 from core.types.explain import LEVELS, CheckedClaim, ExplainConfig, Explainer, State
-from core.workflows.explain.intake import NEEDED
+from core.workflows.explain.briefing import NEEDED
 from core.workflows.explain.job import ExplainJob
-from core.workflows.explain.readability import readability
-from core.workflows.explain.sentences import sentences_of
+from core.workflows.explain.sentences import readability, sentences_of
 from core.workflows.explain.shapes import Dossier, Draft, DraftSection
 from core.workflows.explain.waves import run_wave
 

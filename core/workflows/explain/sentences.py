@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from core.engine.check.statements import plain
+from core.engine.check.wording import keys
 from core.engine.citations.markers import literal
 from core.text.sentences import split_sentences
-from core.types.explain import CheckedClaim, Explanation, Place, Section
-from core.workflows.explain.readability import readability
+from core.types.explain import CheckedClaim, Explanation, Place, Readability, Section
 from core.workflows.explain.shapes import Draft
 
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\((?:(?!!\[)[^)])*\)")
@@ -18,6 +18,11 @@ _ARITHMETIC = re.compile(r"(?<!\\)>(?==|[$£€]?\d)|(?<=\d)\*(?=\d)")
 _REASONING = re.compile(r"(?s)\A.*?</think>|<think>(?:(?!<think>).)*?</think>")
 _OWN_LINE = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+•#|]|\d{1,2}[.)] ))|(?<=[.!?:。！？|])[ \t]*\n")
 _LISTS: dict[Place, str] = {"takeaway": "Key takeaways", "limitation": "Limitations"}
+_VOWELS = re.compile(r"[aeiouy]+")
+# Endings whose "e" is silent, as in "made", "makes" and "asked", but not "table" or "wanted".
+_SILENT = re.compile(r"(?:[^aeiouyl]e|[aeiouy]le|[^aeiouytd]ed|[^aeiouycgsxzhl]es|[aeiouy]les)$")
+# Vowels that are said apart, as in "trial" and "being".
+_APART = re.compile(r"[^ctsg]i[ao]|[^qg]ua|[aeiouy]ing$")
 
 
 @dataclass(frozen=True)
@@ -108,3 +113,18 @@ def _gap(sentence: str) -> str:
 
 def _run_on(sentences: list[str]) -> str:
     return "".join(sentence + _gap(sentence) for sentence in sentences).strip()
+
+
+def readability(text: str) -> Readability:
+    """The Flesch-Kincaid grade: longer sentences and longer words make a higher grade."""
+    words = [key for key in keys(text) if key[-1].isalnum()]
+    length = len(words) / max(len(split_sentences(text)), 1)
+    grade = None
+    if words and sum(word.isascii() for word in words) >= len(words) * 0.7:
+        grade = round(0.39 * length + 11.8 * sum(map(_syllables, words)) / len(words) - 15.59, 1)
+    return Readability(grade=grade, words=len(words), words_per_sentence=round(length, 1))
+
+
+def _syllables(word: str) -> int:
+    count = len(_VOWELS.findall(word)) + len(_APART.findall(word)) - bool(_SILENT.search(word))
+    return max(count, 1)
