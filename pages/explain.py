@@ -15,5 +15,5 @@ else:
     page_heading(
         "Explain", "One source at three reading levels, delivered only if every claim checks."
     )
-    explain_form(user, st.query_params.get("thread"))
+    explain_form(user, st.query_params.get("thread"), st.query_params.get("from"))
     past_jobs(user)

@@ -58,7 +58,7 @@ def explain(
 
     A file may be -, for standard input. Exits with 3 if the source or a draft is rejected.
     """
-    from core.types.explain import WAVES, artifact_schema
+    from core.types.explain import ENDED, WAVES, artifact_schema
 
     if schema:
         say(json.dumps(artifact_schema(), indent=2))
@@ -91,7 +91,8 @@ def explain(
         job = app.explaining.run(
             owner, job.job_id, lambda wave: note(f"Wave {wave} of 5: {WAVES[wave - 1].lower()}")
         )
-        if out and not job.error:
+        has_ended = job.state in ENDED
+        if out and has_ended:
             _write(app, owner, job, out)
     if options.json:
         print_json(job.model_dump(mode="json"))
@@ -100,9 +101,11 @@ def explain(
     for notice in job.notices:
         note(f"Note: {notice}")
     note(f"Used: {spending(job.usage)}")
-    if job.error:
-        note(f"Error: {job.error}\nTo go on from this wave, run again with --job-id {job.job_id}")
-    return FAILED if job.error else 0 if job.levels else DECLINED
+    if not has_ended:
+        why = job.error or "The job was stopped."
+        note(f"Error: {why}\nTo go on from this wave, run again with --job-id {job.job_id}")
+        return FAILED
+    return 0 if job.levels else DECLINED
 
 
 def _config(

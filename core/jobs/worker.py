@@ -185,6 +185,40 @@ def _logged(job: Job) -> Iterator[None]:
         logger.info("Job ended", extra=logs.fields(seconds=round(time.monotonic() - began, 3)))
 
 
+def run_here(
+    db: Database, kind: JobKind[Any], job_id: str, work: Callable[[Job, EventLog], None]
+) -> None:
+    """Run a stored job in a command's thread. Ctrl-C stops it; after a kill, a worker goes on."""
+    hold, done = f"command/{uuid.uuid4().hex}", threading.Event()
+    if not (job := jobs.take(db, job_id, hold, [kind.name])):
+        return
+
+    def renew() -> None:
+        while not done.wait(_HEARTBEAT_SECONDS):
+            with suppress(Unavailable):
+                jobs.renew(db, [hold])
+
+    threading.Thread(target=renew, name="heartbeat", daemon=True).start()
+    log = EventLog(db, job.id, hold)
+    with jobs.holding(job.id, hold), log.onlooker().present(), suppress(JobEnded):
+        try:
+            work(job, log)
+        except SourcebookError as error:
+            if jobs.database_was_away(error):
+                raise
+            kind.fail(job, str(error))
+        except (KeyboardInterrupt, Exception):
+            kind.stop(job)
+            raise
+        finally:
+            done.set()
+
+
+def is_abandoned(db: Database, job_id: str) -> bool:
+    """Of all who ask about a job that nobody has renewed for a while, one gets True."""
+    return jobs.claim_if_abandoned(db, job_id, _ABANDONED_AFTER_SECONDS, 0) is not None
+
+
 class Worker:
     """DBOS is global to a process, so a process has one worker at a time.
 

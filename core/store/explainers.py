@@ -1,9 +1,7 @@
-"""Explainers, the stages that they have paid for, and whose turn it is to run one."""
+"""Explainers, and the stages that they have paid for."""
 
-import time
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -16,25 +14,19 @@ from core.store.database import Connection, Database, storable, storable_json
 from core.types import Estimate
 from core.types.explain import ExplainConfig, ExplainerSummary, Material, State
 
-# The first half of an advisory lock's key; the second is the explainer's number.
-_LOCKS = 8008
-_LOCK_POLL_SECONDS = 0.2
-# A command has no row in `jobs`. It runs for as long as it holds the lock.
-_RUNNING = f"""(exists (select from jobs j where j.id = e.run_id and j.running)
-    or e.foreground and exists (
-        select from pg_locks l where l.locktype = 'advisory' and l.granted and l.objsubid = 2
-        and l.classid = {_LOCKS} and l.objid = e.number::oid
-        and l.database = (select oid from pg_database where datname = current_database())))"""
-_COLUMNS = f"""id::text, number, owner_id::text, job_id, title, config, estimate, revises, state,
-    error, turn, run_id::text, created_at, {_RUNNING} as running"""
+_RUNNING = "exists (select from jobs j where j.id = e.run_id and j.running)"
+_COLUMNS = f"""id::text, owner_id::text, job_id, title, config, estimate, revises, state, error,
+    run_id::text, created_at, {_RUNNING} as running"""
 
 
 @dataclass(frozen=True)
 class Stored:
-    """`id` is ours, and names the model calls; `job_id` is the user's."""
+    """`id` is ours, and names the model calls; `job_id` is the user's.
+
+    `state` is that after the last finished wave, and `run_id` names the last job that ran it.
+    """
 
     id: str
-    number: int
     owner_id: str
     job_id: str
     title: str
@@ -43,7 +35,6 @@ class Stored:
     revises: str | None
     state: State
     error: str | None
-    turn: int
     run_id: str | None
     created_at: datetime
     running: bool
@@ -130,52 +121,35 @@ def begin_run(db: Database, seen: Stored, create_job: Callable[[Connection], str
     """The new job's id; None if the explainer is running, or has moved on since it was `seen`."""
     with db.transaction() as connection:
         # The test is a statement of its own, so that it sees the job of whoever held the row.
-        connection.execute("select from explainers where id = %s for no key update", [seen.id])
-        idle = f"select from explainers e where id = %s and turn = %s and not {_RUNNING}"
-        if not connection.execute(idle, [seen.id, seen.turn]).rowcount:
+        lock(connection, seen.id)
+        idle = f"select from explainers e where id = %s and state = %s and not {_RUNNING}"
+        if not connection.execute(idle, [seen.id, seen.state]).rowcount:
             return None
         run_id = create_job(connection)
         connection.execute(
-            "update explainers set run_id = %s, error = null, foreground = false where id = %s",
+            "update explainers set run_id = %s, error = null where id = %s",
             [run_id, seen.id],
         )
         return run_id
 
 
-@contextmanager
-def held(
-    db: Database, explainer: Stored, *, foreground: bool, waiting: Callable[[], None]
-) -> Iterator[None]:
-    """Waits until nobody else runs the explainer. A dead process's hold ends with it."""
-    while True:
-        with db.try_lock((_LOCKS, explainer.number)) as mine:
-            if mine:
-                sql = "update explainers set foreground = %s where id = %s"
-                db.run(sql, foreground, explainer.id)
-                yield
-                return
-        waiting()
-        time.sleep(_LOCK_POLL_SECONDS)
-
-
-def clear_error(db: Database, explainer_id: str) -> None:
-    db.run("update explainers set error = null where id = %s", explainer_id)
-
-
 def end_wave(connection: Connection, seen: Stored, state: State, dossier: BaseModel) -> None:
     if connection.execute(
-        """update explainers set state = %s, dossier = %s, error = null, turn = turn + 1
-        where id = %s and state = %s""",
+        "update explainers set state = %s, dossier = %s where id = %s and state = %s",
         [state, _json(dossier), seen.id, seen.state],
     ).rowcount:
         connection.execute("delete from explainer_stages where explainer_id = %s", [seen.id])
 
 
-def fail_wave(connection: Connection, seen: Stored, reason: str) -> None:
-    connection.execute(
-        "update explainers set error = %s, turn = turn + 1 where id = %s and state = %s",
-        [storable(reason), seen.id, seen.state],
-    )
+def fail_wave(connection: Connection, run_id: str, reason: str) -> None:
+    """The reason is kept here, as a job is forgotten a day after its end."""
+    sql = "update explainers set error = %s where run_id = %s"
+    connection.execute(sql, [storable(reason), run_id])
+
+
+def lock(connection: Connection, explainer_id: str) -> None:
+    """Lock an explainer before its job."""
+    connection.execute("select from explainers where id = %s for no key update", [explainer_id])
 
 
 def stage(db: Database, explainer_id: str, name: str) -> dict[str, Any] | None:

@@ -56,6 +56,7 @@ class Material(BaseModel):
     sources: list[Source]
     title: str = ""
     focus: str = ""
+    pasted: str = Field("", description="The pasted source as it was typed.")
     thread_id: str | None = None
     notices: list[str] = []
     unread: list[int] = Field([], description="Web pages whose full text is still to be fetched.")
@@ -94,7 +95,7 @@ class CheckedClaim(BaseModel):
     basis: Literal["evidence", "silence", "label", "left_out"] = Field(
         "evidence",
         description="`silence`: it says what the source does not cover. `label`: it states "
-        "nothing. `left_out`: a heading that might state something, and was not delivered.",
+        "nothing. `left_out`: a heading that might state something, and was replaced.",
     )
     reason: str = ""
     evidence: str | None = Field(None, description="The source's own sentences.")
@@ -167,6 +168,7 @@ class ExplainerSummary(BaseModel):
 class Explainer(ExplainerSummary):
     """The job, and once it has ended, its artifact."""
 
+    run_id: str | None = Field(description="While it runs: its id under `/api/jobs`.")
     levels: dict[Level, Explanation] | None = Field(description="Null unless approved.")
     qa: QaReport
     what_to_add: list[str] = Field(description="After a rejection: what to add or to do.")

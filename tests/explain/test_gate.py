@@ -112,17 +112,28 @@ def test_no_part_of_a_draft_escapes_a_judge_that_approves_everything(check):
     assert len(claims) == 9 and failed(claims) == list(claims)
 
 
-def test_a_heading_that_states_something_needs_evidence_or_is_left_out(check, script):
+def test_a_heading_that_states_something_needs_evidence_or_is_replaced(check, script):
     sections = [
         {"heading": each, "text": CLAIM} for each in ("Shade cures asthma", "Costs and upkeep")
     ]
     assert not failed(check(title="The best trees for towns", sections=sections))
     assert check.delivered.title == "Untitled"
-    assert [section.heading for section in check.delivered.sections] == ["", "Costs and upkeep"]
+    assert [section.heading for section in check.delivered.sections] == [
+        "Part 1",
+        "Costs and upkeep",
+    ]
     assert "asthma" not in check.delivered.text
 
     script.replies["judge"] = ruling_on("asthma", verdict="unsupported")
     assert failed(check(sections=sections)) == ["Shade cures asthma"]
+
+
+def test_a_level_is_never_named_after_its_file_and_no_text_changes_its_heading(explain, script):
+    script.drafts["beginner"]["title"] = "The best trees"
+    script.drafts["beginner"]["sections"].append({"heading": "Shade cures", "text": CLAIM})
+    level = explain(levels=["beginner", "advanced"]).levels["beginner"]
+    assert level.title == DRAFTS["advanced"]["title"] and f"## Part 2\n\n{CLAIM}" in level.text
+    assert explain(levels=["beginner"]).levels["beginner"].title == "Overview"
 
 
 def test_an_admission_cannot_carry_a_claim(check, script):

@@ -9,11 +9,14 @@ import pytest
 from core.cli import run
 from core.config import parse_settings
 from core.errors import NotFound
-from tests.explain.scripted import FIXTURES
+from core.types.explain import ExplainConfig
+from tests.explain.scripted import FIXTURES, RICH
 from tests.servers.model_protocols import Quota
 from tests.servers.models import Scripted
 from tests.team import add_member
 from tests.waiting import eventually
+
+BEGINNER = ExplainConfig(levels=["beginner"])
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -32,7 +35,7 @@ def test_a_failed_wave_resumes_with_only_the_level_that_failed(app, owner, submi
     job_id = submit()
     script.replies["write advanced"] = Scripted("Out of credit.", status=400)
     app.explaining.start(owner, job_id)
-    eventually(lambda: not app.explaining.position(owner, job_id)[1])
+    eventually(lambda: not app.explaining.job(owner, job_id).running)
     job = app.explaining.job(owner, job_id)
     assert (job.state, job.waves_done, job.levels) == ("error", 2, None)
 
@@ -51,9 +54,9 @@ def test_a_free_gemini_key_waits_in_view_and_finishes(
     gemini = parse_settings(app.context.environment | model.env("google"))
     monkeypatch.setattr(app.context, "settings", lambda: gemini)
     job_id = submit()
-    app.explaining.start(owner, job_id)
-    eventually(lambda: "rate limit was reached. Waiting" in app.explaining.status(owner, job_id))
-    eventually(lambda: not app.explaining.position(owner, job_id)[1])
+    run_id = app.explaining.start(owner, job_id).run_id
+    eventually(lambda: "rate limit was reached. Waiting" in app.chat.draft(owner, run_id).status)
+    eventually(lambda: not app.explaining.job(owner, job_id).running)
     assert app.explaining.job(owner, job_id).state == "approved"
     # Nothing was refused for its schema, or paid for twice.
     assert len(model.calls) == script.asked.total() + model.quota.refusals
@@ -68,6 +71,7 @@ def test_a_job_that_is_taken_over_repeats_no_finished_stage(app, owner, submit, 
     app.context.db.run("update jobs set worker = '', seen_at = 'epoch' where running")
     release.set()
     eventually(lambda: app.explaining.job(owner, job_id).state == "approved")
+    assert script.asked.pop("write advanced") <= 2  # It was under way.
     assert script.asked.pop("judge") == 2 and set(script.asked.values()) == {1}
 
 
@@ -91,10 +95,64 @@ def test_deleting_a_running_job_stops_its_calls(app, owner, submit, script):
     eventually(lambda: script.asked["briefing"])
     app.explaining.delete(owner, job_id)
     release.set()
-    locks = "select 1 from pg_locks where locktype = 'advisory' and classid = 8008"
-    eventually(lambda: not app.context.db.rows(locks))
+    eventually(lambda: not app.context.worker._held)
     assert script.asked == {"briefing": 1}
     assert not app.context.db.rows("select from explainer_stages")
+
+
+@pytest.mark.parametrize("by_command", [False, True])
+def test_a_stopped_job_waits_and_goes_on_where_it_was(app, owner, submit, script, by_command):
+    job_id, design = submit(levels=["beginner"]), script.replies["design"]
+    release = held(script, "design", design)
+    with ThreadPoolExecutor(1) as pool:
+        begun = pool.submit(
+            app.explaining.run if by_command else app.explaining.start, owner, job_id
+        )
+        eventually(lambda: script.asked["design"])
+        run_id = app.explaining.job(owner, job_id).run_id
+        assert [step.input for step in app.chat.draft(owner, run_id).steps] == [
+            "Briefing",
+            "Design",
+        ]
+        app.chat.stop(owner, run_id)
+        begun.result(30)
+    release.set()
+    job = app.explaining.job(owner, job_id)
+    assert (job.state, job.running, job.error) == ("briefing_ready", False, None)
+    assert list(app.chat.follow(owner, run_id))[-1].notice_codes == ["stopped"]
+    script.reset()
+    assert app.explaining.run(owner, job_id).state == "approved" and not script.asked["briefing"]
+
+
+def test_a_command_goes_on_after_ctrl_c_and_after_a_kill(open_app, new_database, script):
+    app = open_app(DATABASE_URL=new_database())
+    owner = app.accounts.owner()
+    app.explaining.create(owner, lambda: [app.explaining.paste(RICH)], BEGINNER, "cut")
+
+    def interrupt(wave):
+        if wave == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        app.explaining.run(owner, "cut", interrupt)
+    job = app.explaining.job(owner, "cut")
+    assert (job.state, job.running) == ("designed", False)
+    app.context.db.run("update jobs set running = true, seen_at = now() - interval '1 minute'")
+    assert app.explaining.run(owner, "cut").state == "approved"
+    assert set(script.asked.values()) == {1}
+
+
+def test_a_job_that_the_first_release_left_running_finishes(app, owner, submit, script):
+    job_id = submit(levels=["beginner"])
+    app.explaining.advance(owner, job_id)
+    app.context.db.run(
+        """update jobs j set running = true, worker = '', seen_at = 'epoch',
+            input = jsonb_build_object('explainer', e.id, 'turn', 0, 'to_end', true)
+        from explainers e where e.run_id = j.id and e.job_id = %s""",
+        job_id,
+    )
+    eventually(lambda: app.explaining.job(owner, job_id).state == "approved")
+    assert set(script.asked.values()) == {1}
 
 
 def test_job_ids_belong_to_their_user(app, owner, submit):

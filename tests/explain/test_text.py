@@ -82,11 +82,15 @@ def test_an_admission_has_many_forms_but_no_second_clause():
         assert not local_check.only_admits_a_gap(claim, english=True), claim
 
 
-def test_a_verdict_is_no_label():
-    text = source("Shade caused no rise in boardings, and the trees were left as they were.")
-    for heading in ("Shade: safe and effective", "Cheap, proven", "How shade caused the rise"):
-        assert not local_check.only_names_a_topic(heading, text, english=True), heading
-    assert local_check.only_names_a_topic("Efficacy and safety", text, english=True)
+def test_a_verdict_is_no_label_but_any_topic_is():
+    text = source("Shade caused no rise in boardings. The effective tax rate was 21%.")
+    for heading in ("Shade: safe and effective", "Cheap, proven", "How trees caused the rise"):
+        assert not local_check.may_be_a_label(heading, text), heading
+    for heading in (
+        *("Efficacy and safety", "Unpublished findings", "Why the town planted trees"),
+        *("Effective tax rate", "Is it safe?", "Results in the first quarter", "Ergebnisse 2023"),
+    ):
+        assert local_check.may_be_a_label(heading, text), heading
 
 
 def test_a_figures_sign_is_not_taken_for_markdown():

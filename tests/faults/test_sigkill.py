@@ -28,7 +28,8 @@ _EXCHANGE = """select running, worker, (select coalesce(sum(case event ->> 'type
         then regexp_count(event ->> 'text', '\\S+') else 1 end), 0)
     from job_events where job_id = j.id) as marks from jobs j where thread_id = %s"""
 _EXPLAINER = """select running, worker,
-    turn + (select count(*) from model_calls where job_id = e.id) as marks
+    (select count(*) from job_events where job_id = j.id and event ->> 'type' = 'step') - 1
+    + (select count(*) from model_calls where job_id = e.id) as marks
     from explainers e join jobs j on j.id = e.run_id where e.job_id = %s"""
 _UPLOAD = """select '' as worker,
     not exists (select from uploads u join jobs j on j.id = u.job_id

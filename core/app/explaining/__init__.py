@@ -4,12 +4,10 @@ import json
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 from core.errors import BadInput, BadSettings, Conflict, ModelFailed
 from core.jobs.context import Context
-from core.jobs.events import draft_of
 from core.llm import configured_models
 from core.store import explainers
 from core.store.database import storable
@@ -101,40 +99,35 @@ class Explaining:
 
         return artifact(self._db, self._owned(user, job_id).id)
 
-    def position(self, user: User, job_id: str) -> tuple[int, bool]:
-        """How many waves have ended, and whether it is running: cheap enough to poll."""
-        stored = self._owned(user, job_id)
-        return stored.turn, stored.running
+    def source_of(self, user: User, job_id: str) -> tuple[str, list[Material], ExplainConfig]:
+        """What a job was given: the pasted text, each other source, and the choices."""
+        from core.workflows.explain.material import taken_apart
 
-    def status(self, user: User, job_id: str) -> str:
-        """What the running job last said, such as that it waits for a rate limit."""
-        stored = self._owned(user, job_id)
-        return draft_of(self._db, stored.run_id).status if stored.running and stored.run_id else ""
+        stored, material, _ = explainers.contents(self._db, self._owned(user, job_id).id)
+        return *taken_apart(material), ExplainConfig(**stored.config)
 
     def jobs(self, user: User, limit: int = 50) -> list[ExplainerSummary]:
         return explainers.recent(self._db, user.id, limit)
 
     def start(self, user: User, job_id: str) -> Explainer:
         """Have a worker run it to its end, unless it has ended or is running."""
-        self._begin(self._owned(user, job_id), to_end=True)
+        self._runs().queue(self._owned(user, job_id), to_end=True)
         return self.job(user, job_id)
 
     def advance(self, user: User, job_id: str, expected: State | None = None) -> Explainer:
         """Run one wave on a worker and wait for it. A wave under way is waited for instead."""
-        first = seen = self._owned(user, job_id)
+        seen = self._owned(user, job_id)
         if expected in (None, "error" if seen.error else seen.state):
-            while seen.turn == first.turn and seen.state not in ENDED:
-                self._begin(seen, to_end=False)
+            self._runs().queue(seen, to_end=False)
+            while (now := explainers.by_id(self._db, seen.id)).running and now.state == seen.state:
                 time.sleep(_POLL_SECONDS)
-                seen = explainers.by_id(self._db, seen.id)
         return self.job(user, job_id)
 
     def run(
         self, user: User, job_id: str, on_wave: Callable[[int], None] = lambda _: None
     ) -> Explainer:
         """Run it to its end in the caller's thread. If another process is at it, wait for that."""
-        if (stored := self._owned(user, job_id)).state not in ENDED:
-            self._runs().directly(stored, on_wave)
+        self._runs().directly(self._owned(user, job_id), on_wave)
         return self.job(user, job_id)
 
     def delete(self, user: User, job_id: str) -> None:
@@ -179,16 +172,6 @@ class Explaining:
 
         tools = self._runs().tools(material, config, DirectSteps())
         return estimate(tools, dossier, len(material.unread))
-
-    def _begin(self, seen: Stored, *, to_end: bool) -> None:
-        if seen.running or seen.state in ENDED:
-            return
-        from core.workflows.explain.job import ExplainInput
-
-        kind, given = self._runs(), ExplainInput(explainer=seen.id, turn=seen.turn, to_end=to_end)
-        create = partial(kind.create, owner_id=seen.owner_id, given=given)
-        if run_id := explainers.begin_run(self._db, seen, create):
-            kind.begin(run_id)
 
     def _owned(self, user: User, job_id: str) -> Stored:
         return explainers.owned(self._db, user.id, job_id)

@@ -24,6 +24,7 @@ from core.workflows.explain.shapes import Dossier
 from core.workflows.explain.waves import waves_done
 
 _WAVE_OF = {"briefing": 1, "self-check": 1, "merge": 1, "design": 2, "write": 3, "check": 5}
+_UNTITLED = "Overview"
 _NOT_RISING = "By the readability score, these levels do not rise in difficulty."
 
 
@@ -34,8 +35,10 @@ def artifact(db: Database, explainer_id: str) -> Explainer:
     claims = [c for level in config.levels for c in dossier.claims.get(level, []) if ended]
     notices, levels = material.notices + dossier.notices, None
     if stored.state == "approved":
+        titles = (c.text for c in claims if c.place == "title" and c.verdict == "supported")
+        title = next(titles, _UNTITLED)
         levels = {
-            level: assemble(dossier.drafts[level], dossier.claims[level], material.title)
+            level: assemble(dossier.drafts[level], dossier.claims[level], title)
             for level in config.levels
         }
         grades = [each.readability.grade for each in levels.values()]
@@ -48,6 +51,7 @@ def artifact(db: Database, explainer_id: str) -> Explainer:
         state="error" if stored.error else stored.state,
         title=stored.title,
         running=stored.running and not ended,
+        run_id=stored.run_id if stored.running else None,
         created_at=stored.created_at,
         levels=levels,
         qa=QaReport(

@@ -9,19 +9,19 @@ from itertools import pairwise
 
 from core.app.explaining import Explaining
 from core.config import ROOT
-from core.errors import BadInput, ModelFailed, NotFound, UnusableReply
+from core.errors import BadInput, ModelFailed, NotFound, SourcebookError, UnusableReply
 from core.evals.suites.base import Loaded, Suite, fingerprint
 from core.jobs.steps import DirectSteps
 from core.llm import Model
 from core.store import explainers
 from core.types import Estimate, Tier
 from core.types.evaluation import Case, Metric, Transcript, Variant
-from core.types.explain import LEVELS, CheckedClaim, ExplainConfig, Explainer, State
+from core.types.explain import ENDED, LEVELS, CheckedClaim, ExplainConfig, Explainer, State
 from core.workflows.explain.briefing import NEEDED
 from core.workflows.explain.job import ExplainJob
 from core.workflows.explain.sentences import readability, sentences_of
 from core.workflows.explain.shapes import Dossier, Draft, DraftSection
-from core.workflows.explain.waves import run_wave
+from core.workflows.explain.waves import run_wave, waves_done
 
 _FIXTURES = ROOT / "fixtures" / "explainer"
 _GATES = {
@@ -169,12 +169,16 @@ class ExplainerSuite(Suite):
         """Submits the fixture, under the same id each time, and runs it up to a state."""
         user, job_id, explaining = self.trial.user, self._job_id(name), self._explaining
         explaining.create(user, lambda: [explaining.paste(_fixture(name))], ExplainConfig(), job_id)
-        self._runs.directly(
-            explainers.owned(self.trial.core.db, user.id, job_id),
-            lambda wave: self.trial.progress(f"{name}: waves", wave - 1, 3),
-            until=until,
-            before_stage=before_stage,
-        )
+        db = self.trial.core.db
+        while (seen := explainers.owned(db, user.id, job_id)).state not in (*ENDED, until):
+            self.trial.progress(f"{name}: waves", waves_done(seen.state), 3)
+            try:
+                outcome = self._runs.wave(seen, before_stage)
+            except SourcebookError as error:
+                failure = {"state": "error", "error": str(error)}
+                return explaining.job(user, job_id).model_copy(update=failure)
+            with db.transaction() as connection:
+                explainers.end_wave(connection, seen, *outcome)
         return explaining.job(user, job_id)
 
     def _checked(self, draft: Draft) -> list[CheckedClaim]:

@@ -29,12 +29,18 @@ _POLL_SECONDS = 0.3
 _beside = ThreadPoolExecutor(4, "explain-form")
 
 
-def explain_form(user: User, thread_id: str | None) -> None:
+def explain_form(user: User, thread_id: str | None, earlier: str | None) -> None:
+    """`earlier` is the job whose source and choices it starts from."""
     explaining = running_app().explaining
     if not explaining.has_model():
         model_needed(user, "Explain")
         return
+    kept = _taken_over(user, earlier) if earlier else []
     readers = _thread(user, thread_id) if thread_id else _paste_or_upload()
+    if kept:
+        names = [f"{n}. {m.sources[0].url or m.sources[0].name}" for n, m in enumerate(kept, 1)]
+        for name in st.multiselect("Sources kept from before", names, names):
+            readers[earlier, name] = kept[names.index(name)].model_copy
     listing = st.empty() if thread_id else None
     config = _choices()
     reading = {key: _started(key, read) for key, read in readers.items()}
@@ -68,6 +74,25 @@ def explain_form(user: User, thread_id: str | None) -> None:
             show(notice("error", lacking))
 
 
+def _taken_over(user: User, job_id: str) -> list[Material]:
+    """Fills the form from a job, once. Returns its sources that were not pasted."""
+    with errors_shown():
+        if st.session_state.get("explain-from", [None])[0] != job_id:
+            text, others, config = running_app().explaining.source_of(user, job_id)
+            st.session_state.update(
+                {
+                    "explain-from": (job_id, others),
+                    "explain-text": text,
+                    "explain-levels": config.levels,
+                    "explain-audience": config.audience or "",
+                    "explain-language": config.language or "",
+                    "explain-quotations": config.anchors == "quotations",
+                }
+            )
+        return list(st.session_state["explain-from"][1])
+    return []
+
+
 def _thread(user: User, thread_id: str) -> dict[Hashable, Callable[[], Material]]:
     app = running_app()
     with errors_shown():
@@ -99,11 +124,11 @@ def _paste_or_upload() -> dict[Hashable, Callable[[], Material]]:
 
 def _choices() -> ExplainConfig | None:
     kept: dict[str, Any] = {"persist_state": "session"}
+    st.session_state.setdefault("explain-levels", list(LEVELS))
     with st.expander("Levels, audience and language"):
         levels = st.pills(
             "Levels",
             LEVELS,
-            default=LEVELS,
             selection_mode="multi",
             format_func=str.capitalize,
             key="explain-levels",

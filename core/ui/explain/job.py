@@ -8,20 +8,26 @@ from markupsafe import Markup
 
 from core.app import running_app
 from core.errors import NotFound
-from core.types import User
+from core.types import Draft, User
 from core.types.explain import ENDED, Explainer, ExplainerSummary
 from core.ui.answer.turn import expected_spending, spending
-from core.ui.explain.qa import render_qa, render_rejection
-from core.ui.explain.views import render_evidence, render_level, render_state, render_waves
+from core.ui.explain.views import (
+    render_evidence,
+    render_level,
+    render_qa,
+    render_rejection,
+    render_state,
+    render_waves,
+)
 from core.ui.exports import export_menu, format_links
 from core.ui.sharing import share_button, share_explainer
+from core.ui.shell.following import follow_job
 from core.ui.shell.markup import button, day, dotted, icon, icon_button, tag
 from core.ui.shell.navigation import EXPLAIN
 from core.ui.shell.session import require_user
 from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, section, show, working
 from core.wording import counted
 
-_POLL_SECONDS = 0.5
 _PAGE_SIZE = 20
 
 
@@ -33,8 +39,9 @@ def open_job(job_id: str | None) -> NoReturn:
 def show_job(user: User, job_id: str) -> None:
     explaining = running_app().explaining
     st.session_state.pop("explain-next", None)
+    st.session_state.pop("explain-from", None)
     try:
-        position, job = explaining.position(user, job_id), explaining.job(user, job_id)
+        job = explaining.job(user, job_id)
     except NotFound:
         show(notice("warning", "There is no such explainer. It may have been deleted."))
         st.page_link(EXPLAIN, label="All explainers", icon=":material/arrow_back:")
@@ -62,12 +69,12 @@ def show_job(user: User, job_id: str) -> None:
         _levels(job)
     elif job.reason:
         _rejected(user, job)
-    elif not job.running:
+    elif job.run_id:
+        _running(user, job, job.run_id)
+    else:
         _stopped(user, job)
     if job.state in ENDED:
         show(render_evidence(job))
-    else:
-        _watch(job_id, position)
 
 
 def _actions(job: Explainer) -> Markup:
@@ -112,7 +119,7 @@ def _rejected(user: User, job: Explainer) -> None:
         can_revise = job.quotations_may_do or job.state == "rejected_qa"
         revise = can_revise and st.button(label, type="primary")
         if st.button("Change the source"):
-            open_job(None)
+            st.switch_page(EXPLAIN, query_params={"from": job.job_id})
     if revise:
         with errors_shown():
             revision, _ = explaining.revise(user, job.job_id)
@@ -131,17 +138,18 @@ def _stopped(user: User, job: Explainer) -> None:
             st.rerun()
 
 
-@st.fragment(run_every=_POLL_SECONDS)
-def _watch(job_id: str, seen: tuple[int, bool]) -> None:
-    explaining, user = running_app().explaining, require_user()
-    try:
-        moved = explaining.position(user, job_id) != seen
-        if status := explaining.status(user, job_id):
-            show(working(status))
-    except NotFound:
-        moved = True
-    if moved:
-        st.rerun()
+def _running(user: User, job: Explainer, run_id: str) -> None:
+    def draw(draft: Draft) -> None:
+        # A new wave changes the page around it too.
+        if draft.steps and draft.steps[-1].number > job.waves_done + 1:
+            st.rerun()
+        show(working(draft.status or "Starting"))
+
+    follow_job(run_id, draw)
+    if st.button("Stop", icon=":material/stop_circle:"):
+        with errors_shown():
+            running_app().chat.stop(user, run_id)
+            st.rerun()
 
 
 def past_jobs(user: User) -> None:

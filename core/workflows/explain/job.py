@@ -1,25 +1,27 @@
-"""Runs an explainer's waves, as a job or for a command. No stage is paid for twice."""
+"""Runs an explainer's waves, as a job. No stage is paid for twice."""
 
+import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import partial
 
 from pydantic import BaseModel
 
 from core.engine.check import checker
 from core.engine.check.judge.source_text import SourceText
-from core.errors import BadSettings, NotFound, SourcebookError
+from core.errors import BadSettings
 from core.jobs.checkpoints import DurableSteps
 from core.jobs.context import Context
+from core.jobs.events import EventLog, announce, end_with
 from core.jobs.kinds import JobKind
 from core.jobs.steps import DirectSteps, Result, Steps
+from core.jobs.worker import is_abandoned, run_here
 from core.llm import Meter, Model, configured_models
 from core.store import explainers, jobs
-from core.store.database import Connection, Database
+from core.store.database import Database
 from core.store.explainers import Stored
 from core.store.jobs import Job
-from core.types import Tier
-from core.types.explain import ENDED, ExplainConfig, Material, State
+from core.types import Finished, Notice, Status, StepTaken, Tier
+from core.types.explain import ENDED, WAVES, ExplainConfig, Material, State
 from core.workflows.explain.material import with_full_pages
 from core.workflows.explain.shapes import Dossier
 from core.workflows.explain.tools import Tools
@@ -28,6 +30,14 @@ from core.workflows.explain.waves import run_wave, waves_done
 NO_MODEL = (
     "Explain needs a language model. Set LLM_PROVIDER and LLM_MODEL, with LLM_API_KEY for a "
     "hosted one."
+)
+_POLL_SECONDS = 0.2
+_DOING = (
+    "Compiling a briefing, and confirming it against the source",
+    "Designing each level",
+    "Writing each level by itself",
+    "Reviewing accuracy, fit, clarity and completeness",
+    "Checking every claim against the source",
 )
 
 
@@ -62,10 +72,7 @@ class KeptSteps(Steps):
 
 
 class ExplainInput(BaseModel):
-    """`turn` is how many waves had ended when it was asked for."""
-
     explainer: str
-    turn: int
     to_end: bool
 
 
@@ -93,84 +100,80 @@ class ExplainJob(JobKind[ExplainInput]):
         source = SourceText(material.sources)
         return Tools(source, material.focus, config, model, checker(settings), steps)
 
-    def directly(
-        self,
-        explainer: Stored,
-        on_wave: Callable[[int], None] = lambda _: None,
-        *,
-        until: State | None = None,
-        before_stage: Callable[[str], None] = lambda _: None,
-    ) -> None:
-        """Run in the caller's thread, to the end or to an error, once nobody else is running it."""
+    def queue(self, seen: Stored, *, to_end: bool) -> None:
+        """Leave it to a worker, unless it has ended, is running or has moved on since."""
+        given = ExplainInput(explainer=seen.id, to_end=to_end)
+        create = partial(self.create, owner_id=seen.owner_id, given=given)
+        if seen.state not in ENDED and (run_id := explainers.begin_run(self._db, seen, create)):
+            self.begin(run_id)
 
-        def before(name: str) -> None:
-            explainers.by_id(self._db, explainer.id)  # raises once it is deleted
-            before_stage(name)
-
-        with explainers.held(self._db, explainer, foreground=True, waiting=lambda: None):
-            explainers.clear_error(self._db, explainer.id)
-            while not (seen := explainers.by_id(self._db, explainer.id)).error:
-                if seen.state in (*ENDED, until):
+    def directly(self, seen: Stored, on_wave: Callable[[int], None]) -> None:
+        """Run it to its end as a job in the caller's thread, once no other job is running it."""
+        given = ExplainInput(explainer=seen.id, to_end=True).model_dump()
+        create = partial(
+            jobs.create, owner_id=seen.owner_id, kind=self.name, given=given, worker=""
+        )
+        while seen.state not in ENDED:
+            if run_id := explainers.begin_run(self._db, seen, create):
+                run_here(self._db, self, run_id, partial(self._waves, on_wave=on_wave))
+                if not explainers.by_id(self._db, seen.id).running:
                     return
-                on_wave(waves_done(seen.state) + 1)
-                save, _ = self._wave(seen, before)
-                with self._db.transaction() as connection:
-                    save(connection)
+            elif seen.run_id and is_abandoned(self._db, seen.run_id):
+                self.stop(jobs.owned(self._db, seen.owner_id, seen.run_id))
+            time.sleep(_POLL_SECONDS)
+            seen = explainers.by_id(self._db, seen.id)
 
     def run(self, job: Job, steps: DurableSteps) -> None:
-        """One wave, or with `to_end` all. Resumed after a crash, it runs no wave too many."""
-
-        def before(_stage: str) -> None:
-            steps.log.check()
-
-        given = self.given(job)
-        with suppress(NotFound):
-            seen = explainers.by_id(self._db, given.explainer)
-            with explainers.held(self._db, seen, foreground=False, waiting=steps.log.check):
-                while _is_due(given, seen := explainers.by_id(self._db, seen.id)):
-                    save, goes_on = self._wave(seen, before)
-                    steps.log.check()
-                    with self._db.transaction() as connection:
-                        save(connection)
-                        if not (goes_on and given.to_end):
-                            jobs.end(connection, job.id)
-                    steps.log.progressed()
-        with self._db.transaction() as connection:
-            jobs.end(connection, job.id)
+        self._waves(job, steps.log)
 
     def fail(self, job: Job, reason: str) -> None:
-        given, seen = self.given(job), None
-        with suppress(NotFound):
-            seen = explainers.by_id(self._db, given.explainer)
         with self._db.transaction() as connection:
-            if seen and _is_due(given, seen):
-                explainers.fail_wave(connection, seen, reason)
-            jobs.end(connection, job.id)
+            explainers.lock(connection, self.given(job).explainer)
+            if jobs.end(connection, job.id, Finished(status="failed", mode="model", error=reason)):
+                explainers.fail_wave(connection, job.id, reason)
+        announce(job.id)
 
-    def _wave(
-        self, seen: Stored, before: Callable[[str], None]
-    ) -> tuple[Callable[[Connection], None], bool]:
-        """How to save the wave's outcome, and whether another wave follows."""
-        try:
-            _, material, dossier = explainers.contents(self._db, seen.id)
-            if material.unread:
-                material = with_full_pages(self._core, seen.owner_id, material)
-                explainers.set_material(self._db, seen.id, material)
-            steps = KeptSteps(self._db, seen.id, before)
-            tools = self.tools(material, ExplainConfig(**seen.config), steps, seen)
-            state, after = run_wave(seen.state, Dossier(**dossier), tools)
-        except SourcebookError as error:
-            if jobs.database_was_away(error):
-                raise
-            return partial(explainers.fail_wave, seen=seen, reason=str(error)), False
-        save = partial(explainers.end_wave, seen=seen, state=state, dossier=after)
-        return save, state not in ENDED
+    def stop(self, job: Job) -> None:
+        """The explainer then waits, with the stages that were finished."""
+        stopped = Notice("stopped", "You stopped this before it was finished.")
+        end_with(self._db, job.id, Finished(status="declined", mode="model", notices=[stopped]))
+
+    def wave(self, seen: Stored, before_stage: Callable[[str], None]) -> tuple[State, Dossier]:
+        """The outcome of its next wave, which the caller saves."""
+        _, material, dossier = explainers.contents(self._db, seen.id)
+        if material.unread:
+            material = with_full_pages(self._core, seen.owner_id, material)
+            explainers.set_material(self._db, seen.id, material)
+        steps = KeptSteps(self._db, seen.id, before_stage)
+        tools = self.tools(material, ExplainConfig(**seen.config), steps, seen)
+        return run_wave(seen.state, Dossier(**dossier), tools)
+
+    def _waves(
+        self, job: Job, log: EventLog, on_wave: Callable[[int], None] = lambda _: None
+    ) -> None:
+        """A job ends as its last wave is saved, so a resumed one runs no wave too many."""
+        given = self.given(job)
+        while (seen := explainers.by_id(self._db, given.explainer)).state not in ENDED:
+            number = waves_done(seen.state) + 1
+            log.add(StepTaken(number=number, tool="wave", input=WAVES[number - 1]))
+            log.add(Status(text=_DOING[number - 1]))
+            on_wave(number)
+            state, dossier = self.wave(seen, lambda _stage: log.check())
+            log.check()
+            with self._db.transaction() as connection:
+                explainers.end_wave(connection, seen, state, dossier)
+                if is_last := state in ENDED or not given.to_end:
+                    jobs.end(connection, job.id, _result(state))
+            if is_last:
+                announce(job.id)
+                return
+            log.progressed()
+        end_with(self._db, job.id, _result(seen.state))
 
 
-def _is_due(given: ExplainInput, seen: Stored) -> bool:
-    if seen.state in ENDED or seen.error:
-        return False
-    return bool(given.to_end or seen.turn == given.turn)
+def _result(state: State) -> Finished:
+    is_rejected = state in ("rejected_input", "rejected_qa")
+    return Finished(status="declined" if is_rejected else "answered", mode="model")
 
 
 KINDS = [ExplainJob]

@@ -18,34 +18,13 @@ _POSSIBLE = -3.0
 # Words are alike if they begin alike, as "shady" and "shaded"; rare if few sentences have them.
 _ROOT, _RARE = 4, 2
 _LEANS = re.compile(r"(?i)(?:he|she|it|they|this|that|these|those|(?:the )?(?:others?|rest))\b")
-_LONGEST_LABEL = 12
-_TOPIC_WORDS = frozenset(
-    stems(
-        """about advanced analysis answer approach area background basics beginner behind big brief
-        case caveat change choice close closer comparison conclusion context cost data decision
-        design detail discussion done effect evidence example explained explanation figure finding
-        found glance guide happened history idea impact implication important intermediate
-        introduction key know known learned limit limitation look main matter mean measured
-        measurement method methodology money next number outcome overview people picture plan point
-        practice problem process purpose question reason report research result review rule safety
-        say scope secondary primary setting setup show side simple source story study subgroup
-        summary takeaway technical term test time timeline topic understanding versus way who work
-        """
-    )
-)
-_ASKS = re.compile(r"(?i)(?:what|how|who|where|when)\b|.*\?$")
-_ASSERTS = re.compile(
-    r"(?i)\b(?:is|are|was|were|has|have|had|will|can|does|did|why|best|worst|most|least|only|first"
-    r"|never|always|all|every|no|not|\w{3,}est|rose|fell|grew|cut|won|lost|led|made|beat)\b"
-    r"|\b(?!(?:the|an?|at|in|of|for|on|and|or|with|versus) )\w+ \w{3,}ed\b"
-)
+_LONGEST_LABEL = 20
 # These pass a judgement even alone, as in "Safe and effective", or after "How".
 _JUDGES = re.compile(
     r"(?i)\b(?:(?:un)?safer?|(?:in)?effective|(?:un)?proven|harmless|harmful|dangerous|useless"
     r"|cheap(?:er)?|better|worse|best|worst|superior|inferior|successful|breakthrough|miracle"
     r"|cure[sd]|caused|prove[sd])\b"
 )
-_JOINT = re.compile(r"(?i)[,:&]|\b(?:and|or|of|at|in|for|on|by|with|vs|versus)\b")
 # "The policy does not cover floods" is a claim, so only a text may be said not to cover something.
 _NOT = r"s? (?:itself )?(?:(?:do|does|did)(?: not|n['’]t)|never) (?:\w+ly )?"
 _SAYS = "say|state|tell|mention|explain|describe|specify|discuss|indicate"
@@ -127,35 +106,21 @@ class LocalCheck:
         return Objection(found.verdict, found.reason, list(dict.fromkeys(places)))
 
 
-def only_names_a_topic(heading: str, source: SourceText, *, english: bool) -> bool:
-    """Short, no statement in form, and made of the source's words and those of any heading.
+def may_be_a_label(heading: str, source: SourceText) -> bool:
+    """The judge tells a topic from a statement. Code refuses only length, and praise or blame.
 
-    In other languages code cannot tell a label from a statement, and sees only to its length.
+    A question judges nothing, nor does a term of the source's, such as "effective tax rate".
     """
-    short = len(keys(heading)) <= _LONGEST_LABEL
-    if not english:
-        return short and len(heading.split()) <= 6 and not re.search(r"\d", heading)
-    # A word that stands alone, as in "Costs and upkeep", can state nothing.
-    phrases = [stems(phrase) for phrase in _JOINT.split(heading)]
-    words = [stem for phrase in phrases if len(phrase) > 1 for stem in phrase]
-    known = all(stem in _TOPIC_WORDS or source.holding(stem) for stem in words)
-    if not (short and (known or not source.is_english)):
-        return False
-    if _JUDGES.search(heading) and not heading.endswith("?"):
-        return False
-    return bool(_ASKS.match(heading)) or not (_ASSERTS.search(heading) or _acts(heading, source))
+    words = heading.split()
 
+    def is_a_term(at: int) -> bool:
+        pairs = (words[max(at - 1, 0) : at + 1], words[at : at + 2])
+        return any(
+            len(stems(" ".join(pair))) == 2 and source.find(" ".join(pair)) for pair in pairs
+        )
 
-def _acts(heading: str, source: SourceText) -> bool:
-    """A word in -s between two others may well be a verb, as in "Shade raises boardings"."""
-    words = keys(heading)
-    return any(
-        word.endswith("s")
-        and stems(word)
-        and (stems(before) and stems(after))
-        and f"{word} {after}" not in source.text.lower()
-        for before, word, after in zip(words, words[1:], words[2:], strict=False)
-    )
+    judges = any(_JUDGES.search(word) and not is_a_term(at) for at, word in enumerate(words))
+    return len(words) <= _LONGEST_LABEL and (heading.endswith("?") or not judges)
 
 
 def only_admits_a_gap(sentence: str, *, english: bool) -> bool:

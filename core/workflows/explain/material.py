@@ -23,6 +23,7 @@ MOST_FILES = 50
 _PASSAGE_CHARACTERS = 1500
 _LONGEST_FOCUS = 600
 _TITLE_LENGTH = 80
+_PASTED = "Pasted text"
 _MARKDOWN = re.compile(r"^(?:#{1,6} |\|.*\|\s*$)", re.MULTILINE)
 
 
@@ -31,7 +32,8 @@ def pasted(text: str) -> Material:
     document = from_markdown(text) if _MARKDOWN.search(text) else from_text(text)
     if not document.text.strip():
         raise BadInput("There is no text to explain.")
-    return _material("Pasted text", document, document.title or document.blocks[0].text)
+    material = _material(_PASTED, document, document.title or document.blocks[0].text)
+    return material.model_copy(update={"pasted": text})
 
 
 def from_file(name: str, data: bytes, password: str | None) -> Material:
@@ -54,8 +56,29 @@ def joined(materials: Sequence[Material]) -> Material:
         whole.sources += [s.model_copy(update={"n": s.n + offset}) for s in material.sources]
         whole.unread += [n + offset for n in material.unread]
         whole.notices += material.notices
+        whole.focus = whole.focus or material.focus
+        whole.thread_id = whole.thread_id or material.thread_id
     _check_length(_size(whole.sources))
     return whole
+
+
+def taken_apart(material: Material) -> tuple[str, list[Material]]:
+    """The pasted text, and each other source as material of its own."""
+    text, others = material.pasted, []
+    for source in material.sources:
+        if source.name == _PASTED:
+            text = text or "\n\n".join(passage.text for passage in source.passages)
+            continue
+        others.append(
+            Material(
+                sources=[source.model_copy(update={"n": 1})],
+                title=material.title if material.thread_id else source.title[:_TITLE_LENGTH],
+                focus=material.focus,
+                thread_id=material.thread_id,
+                unread=[1] if source.n in material.unread else [],
+            )
+        )
+    return text, others
 
 
 def from_thread(core: Context, user: User, thread_id: str) -> Material:

@@ -67,12 +67,16 @@ def _one_line(markdown: str) -> str:
 
 
 def assemble(draft: Draft, claims: Sequence[CheckedClaim], untitled: str) -> Explanation:
-    """Also sets each claim's offsets. Only a claim's own words go in, and only if it passed."""
-    kept = [
-        (sentence, claim)
-        for sentence, claim in zip(sentences_of(draft), claims, strict=True)
-        if claim.verdict == "supported"
-    ]
+    """Also sets each claim's offsets. Only a claim's own words go in, and only if it passed.
+
+    A heading that did not pass gives way to a number, or its text would join the section above.
+    """
+    kept = []
+    for sentence, claim in zip(sentences_of(draft), claims, strict=True):
+        if claim.verdict == "supported":
+            kept.append((sentence, claim))
+        elif sentence.place == "heading":
+            kept.append((sentence, claim.model_copy(update={"text": f"Part {sentence.section}"})))
     title, text = untitled, ""
     sections: dict[int, Section] = {}
     lists: dict[Place, list[str]] = {place: [] for place in _LISTS}

@@ -15,8 +15,8 @@ from core.types.explain import CheckedClaim, Level
 from core.workflows.explain.briefing import stage_key, within_bounds
 from core.workflows.explain.local_check import (
     LocalCheck,
+    may_be_a_label,
     only_admits_a_gap,
-    only_names_a_topic,
     style_of_draft,
 )
 from core.workflows.explain.sentences import Sentence, sentences_of
@@ -111,11 +111,13 @@ class _Bench:
         # A part that has nothing on a topic calls its heading unsupported.
         accepted = any(each.verdict != "unsupported" for each in rulings)
         if accepted and sentence.place in ("title", "heading"):
-            if only_names_a_topic(sentence.text, self.source, english=self.english):
+            invented = any(r.quotes and not self.source.find_all(r.quotes) for r in rulings)
+            is_topic = any(each.verdict in ("no_claim", "gap") for each in rulings) or not invented
+            if is_topic and may_be_a_label(sentence.text, self.source):
                 claim.verdict, claim.basis = "supported", "label"
                 return self._with(claim, "It only names a topic.")
             claim.basis = "left_out"
-            return self._with(claim, "It may state something, has no evidence, and was left out.")
+            return self._with(claim, "It may state something, has no evidence, and was replaced.")
         silent = all(each.verdict in ("gap", "no_claim") for each in rulings)
         may_admit = silent and (self.english or sentence.place == "limitation")
         if may_admit and only_admits_a_gap(sentence.text, english=self.english):
