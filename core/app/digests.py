@@ -1,7 +1,7 @@
 """Saved questions that run on a schedule, and show what is new since their last run."""
 
 import uuid
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from typing import TYPE_CHECKING, Any
 
 from core.app.chat import Chat
@@ -27,6 +27,9 @@ class Digests:
 
     def time_zones(self) -> list[str]:
         return schedules.time_zones()
+
+    def named_schedule(self, cron: str) -> tuple[str, str, time] | None:
+        return schedules.named(cron)
 
     def create(self, user: User, request: DigestRequest, origin: str = LOCAL_ORIGIN) -> Digest:
         """It first runs at its next tick. Workers notice it within seconds."""

@@ -1,7 +1,7 @@
 """Schedules as people write them, as cron fields, and as the time of the next tick."""
 
 import re
-from datetime import datetime
+from datetime import datetime, time
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -28,14 +28,25 @@ def cron_of(schedule: str) -> str:
     words = " ".join(schedule.lower().split())
     if words == "hourly":
         return "0 * * * *"
-    if named := _NAMED.fullmatch(words):
-        days = {"daily": "*", "weekdays": "mon-fri"}.get(named["every"], named["day"] or "mon")
-        days = days if named["every"] else days[:3]
-        return f"{int(named['minute'] or 0)} {int(named['hour'] or 8)} * * {days}"
+    if found := _NAMED.fullmatch(words):
+        days = {"daily": "*", "weekdays": "mon-fri"}.get(found["every"], found["day"] or "mon")
+        days = days if found["every"] else days[:3]
+        return f"{int(found['minute'] or 0)} {int(found['hour'] or 8)} * * {days}"
     fields = words.split()
     if len(fields) != 5 or not all(map(_FIELD.fullmatch, fields)):
         raise _no_schedule(words)
     return words
+
+
+def named(cron: str) -> tuple[str, str, time] | None:
+    """How often, on which day and at what time, if a named schedule gives exactly these fields."""
+    if cron == cron_of("hourly"):
+        return "hourly", DAYS[0], time(8)
+    if not (timed := _AT_A_TIME.fullmatch(cron)) or re.search(r"\b0[0-9]", cron):
+        return None
+    day = next((day for day in DAYS if day[:3].lower() == timed[3]), DAYS[0])
+    every = {"*": "daily", "mon-fri": "weekdays"}.get(timed[3], "weekly")
+    return every, day, time(int(timed[2]), int(timed[1]))
 
 
 def in_words(cron: str) -> str:

@@ -10,7 +10,7 @@ from psycopg.types.json import Jsonb
 from core.errors import NotFound
 from core.store.database import Connection, Database, storable, storable_json
 from core.store.sharing import new_token
-from core.types import Answer, Scope
+from core.types import Answer, Hit, Scope
 from core.types.digests import Outcome, Timing
 
 NEWS_KEPT, QUIET_KEPT = 100, 20
@@ -139,16 +139,22 @@ def seen_among(db: Database, digest_id: str, keys: Sequence[str]) -> set[str]:
     return {row["key"] for row in db.rows(sql, digest_id, list(keys))}
 
 
+def carried(db: Database, digest_id: str) -> list[Hit]:
+    sql = "select jsonb_array_elements(carried) as hit from digests where id = %s"
+    return [Hit(**row["hit"]) for row in db.rows(sql, digest_id)]
+
+
 def move_baseline(
-    connection: Connection, digest: Saved, keys: Sequence[str], read_through: int
+    connection: Connection, digest: Saved, keys: Sequence[str], read_through: int, left: list[Hit]
 ) -> None:
     connection.execute(
         """insert into digest_sentences (digest_id, owner_id, key)
         select %s, %s, unnest(%s::text[]) on conflict do nothing""",
         [digest.id, digest.owner_id, list(keys)],
     )
-    sql = "update digests set read_through = %s where id = %s"
-    connection.execute(sql, [read_through, digest.id])
+    stored = Jsonb(storable_json([hit.model_dump(mode="json") for hit in left]))
+    sql = "update digests set read_through = %s, carried = %s where id = %s"
+    connection.execute(sql, [read_through, stored, digest.id])
 
 
 def add_run(

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from core.app import App
 from tests.browser.driver import PHONE, Visitor
-from tests.digests.test_news import QUESTION, WINTER
+from tests.digests.test_news import QUESTION, WINTER, report
 from tests.library import ask, stock
 
 
@@ -48,7 +48,7 @@ def test_a_stranger_reads_a_link_until_it_is_revoked(
 
 def test_a_digest_is_made_run_and_deleted(visitor, served_app, writer, tmp_path):
     stock(served_app, tmp_path, {"winter.md": WINTER}, "skerrow")
-    writer.reply("From November a ticket costs 15 crowns [1].")
+    writer.reply(report((1, "From November a ticket costs 15 crowns.")))
     page = visitor.page
     visitor.open("/digests")
     visitor.button("New digest").click()
@@ -64,6 +64,17 @@ def test_a_digest_is_made_run_and_deleted(visitor, served_app, writer, tmp_path)
     page.keyboard.press("Escape")
     visitor.button("Run now").click()
     expect(runs).to_contain_text(["Nothing new", "15 crowns"])
+    owner, digests = served_app.accounts.owner(), served_app.digests
+    for schedule in ("weekly fri 17:37", "0 6 1,15 * *"):
+        digests.change(
+            owner, digests.listing(owner)[0].id, schedule=schedule, time_zone="Asia/Tokyo"
+        )
+        before = digests.listing(owner)
+        page.reload()
+        visitor.button("Schedule").click()
+        visitor.button("Save").click()
+        expect(visitor.dialog).to_have_count(0)
+        assert digests.listing(owner) == before
     visitor.button("Delete").click()
     visitor.dialog.get_by_role("button", name="Delete").click()
     expect(page.get_by_text("No digests yet")).to_be_visible()

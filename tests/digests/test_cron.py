@@ -1,11 +1,11 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import BadInput
-from core.jobs.schedules import cron_of, in_words, known_zone, next_tick
+from core.jobs.schedules import cron_of, in_words, known_zone, named, next_tick
 
 NOW = datetime(2026, 3, 27, 12, tzinfo=UTC)
 FIELDS = [
@@ -41,6 +41,13 @@ FIELDS = [
 )
 def test_schedules_as_people_write_them(written, cron, words):
     assert (cron_of(written), in_words(cron)) == (cron, words)
+
+
+def test_a_saved_schedule_is_named_only_if_the_name_gives_it_back():
+    assert named("37 17 * * fri") == ("weekly", "Friday", time(17, 37))
+    assert named("0 0 * * mon-fri") == ("weekdays", "Monday", time(0))
+    assert (named("0 * * * *")[0], named("5 10 * * *")[0]) == ("hourly", "daily")
+    assert not any(map(named, ("0 8 1 * *", "00 08 * * *", "0 8 * * 5", "*/5 * * * *")))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What a run counts as new, on the page's data, in the feed and in the commands."""
 
 import json
+from collections import Counter
 
 import feedparser
 import pytest
@@ -9,6 +10,7 @@ from fastapi.testclient import TestClient
 from core.api.guard import Guard
 from core.api.routes import create_api
 from core.cli import run
+from core.config import ROOT
 from core.store import digests
 from core.types.digests import DigestRequest
 from core.workflows.digest.job import DigestJob
@@ -17,7 +19,6 @@ from tests.servers.models import prompt_of
 
 QUESTION = "What does a ticket for the Skerrow ferry cost?"
 WINTER = "# Winter fares\n\nFrom November a ticket for the Skerrow ferry costs 15 crowns."
-REWORDED = "# Harbour guide\n\nAdults pay 12 crowns for a ticket on the ferry."
 
 
 def watch(app, **more):
@@ -49,11 +50,16 @@ def test_without_a_model_only_unseen_sentences_are_quoted(app, owner, tmp_path):
     assert app.chat.threads(owner) == []
 
 
+def report(*items, beside=()):
+    news = [{"sentences": [number], "text": text} for number, text in items]
+    return json.dumps({"news": news, "beside_the_point": beside})
+
+
 def test_a_model_reads_only_what_is_new_and_a_failure_loses_nothing(open_app, model, db, tmp_path):
     app = open_app(**model.env())
     _, again = watch(app)
-    stock(app, tmp_path, {"ferry.md": FERRY})
-    model.reply("An adult ticket for the ferry costs 12 crowns [1].")
+    stock(app, tmp_path, {"ferry.md": "An adult ticket for the ferry costs 12 crowns."})
+    model.reply(report((1, "An adult ticket for the ferry costs 12 crowns.")))
     assert again().summary == "New: 1 claim and 1 source"
     stock(app, tmp_path, {"bridge.md": BRIDGE})
     assert again().outcome == "nothing_new" and len(model.calls) == 1
@@ -61,7 +67,7 @@ def test_a_model_reads_only_what_is_new_and_a_failure_loses_nothing(open_app, mo
     stock(app, tmp_path, {"winter.md": WINTER})
     model.reply("No such key.", status=401)
     assert again().outcome == "failed"
-    model.reply("From November a ticket costs 15 crowns [1]. Penguins steer it.")
+    model.reply(report((1, "From November a ticket costs 15 crowns."), (7, "Penguins steer it.")))
     made = again()
     assert (made.answer.text, names(made)) == (
         "From November a ticket costs 15 crowns [1].",
@@ -70,15 +76,71 @@ def test_a_model_reads_only_what_is_new_and_a_failure_loses_nothing(open_app, mo
     assert made.answer.claims[0].verdict == "supported" and made.answer.usage.calls == 1
     assert "12 crowns" not in prompt_of(model.calls[-1])
 
-    stock(app, tmp_path, {"guide.md": REWORDED})
-    model.reply("Adults pay 12 crowns for a ferry ticket [1].")
+    stock(app, tmp_path, {"notice.md": "The ferry's adult ticket costs 12 crowns."})
+    model.reply(report((1, "An adult ticket for the ferry costs 12 crowns.")))
     assert again().summary == "Nothing new: 1 source only repeated old news"
-    stock(app, tmp_path, {"notice.md": "The ferry's adult ticket is 12 crowns."})
-    model.reply("The sources do not say.")
-    assert again().summary == "Nothing new: 1 source only repeated old news"
-    assert [row["job_kind"] for row in db.rows("select job_kind from model_calls")] == [
-        "digest"
-    ] * 5
+    kinds = [row["job_kind"] for row in db.rows("select job_kind from model_calls")]
+    assert kinds == ["digest"] * 4
+
+
+def test_what_a_model_omits_or_gets_wrong_is_quoted(open_app, model, tmp_path):
+    app = open_app(**model.env())
+    _, again = watch(app)
+    riders = ("child", "student", "pensioner", "dog", "bicycle", "lorry")
+    fares = [f"A {who} ticket for the ferry costs {n} crowns." for n, who in enumerate(riders, 3)]
+    stock(app, tmp_path, {"fares.md": "\n\n".join([*fares, "The ferry was painted."])})
+    model.reply(report((1, fares[0]), (2, fares[1].replace("4", "40")), (3, fares[2]), beside=[7]))
+    answer = again().answer
+    assert sorted(claim.text for claim in answer.claims) == sorted(fares)
+    assert answer.text.count("“") == 4 and "painted" not in answer.text
+    assert all(c.text[:-1] in answer.text[c.start : c.end] for c in answer.claims)
+    assert again().outcome == "nothing_new" and len(model.calls) == 1
+
+    stock(app, tmp_path, {"winter.md": WINTER})
+    for _ in range(2):
+        model.reply("I would rather chat.")
+    answer = again().answer
+    assert "“From November" in answer.text and answer.notice_codes == ["incomplete"]
+
+
+@pytest.mark.parametrize("scope", ["documents", "web"])
+def test_what_does_not_fit_is_counted_and_carried_on(
+    open_app, tavily, tmp_path, monkeypatch, scope
+):
+    monkeypatch.setattr("core.workflows.digest.workflow.MOST_SENTENCES", 4)
+    monkeypatch.setattr("core.workflows.digest.workflow._DEPTH", 2 if scope == "documents" else 9)
+    app = open_app(**tavily.env())
+    fares = [f"A ferry ticket for zone {n} costs {n + 20} crowns." for n in range(10)]
+    stock(app, tmp_path, {f"{n}.md": fare for n, fare in enumerate(fares)})
+    tavily.add("https://ferry.example/", "Fares", "\n\n".join(fares))
+    _, again = watch(app, scope=scope)
+    runs = [again().answer]
+    # The page is not found again.
+    monkeypatch.setattr("core.workflows.digest.workflow.candidates", lambda *_: [])
+    runs += [again().answer for _ in range(3)]
+    assert [len(run.claims) for run in runs] == [4, 4, 2, 0]
+    assert sorted(claim.text for run in runs for claim in run.claims) == fares
+    assert "6 more new sentences" in runs[0].notices[-1] and "partial" not in runs[2].notice_codes
+
+
+@pytest.mark.real_models
+def test_news_is_found_by_meaning_without_a_model(app, owner, tmp_path):
+    lines = (ROOT / "fixtures" / "digests" / "wordings.jsonl").read_text("utf-8").splitlines()
+    tally, texts = Counter(), []
+    for number, case in enumerate(map(json.loads, lines)):
+        name, text = f"c{number}", "\n\n".join([*case["other"], *case["news"]])
+        stock(app, tmp_path / name, {"new.md": f"# {case['title']}\n\n{text}"}, name)
+        request = DigestRequest(question=case["question"], collection=name)
+        texts.append(app.digests.run(owner, app.digests.create(owner, request).id).answer.text)
+        for kind in ("news", "other"):
+            tally[case["part"], kind, "of"] += len(case[kind])
+            tally[case["part"], kind, "shown"] += sum(each in texts[-1] for each in case[kind])
+        print("missed:", [each for each in case["news"] if each not in texts[-1]])
+    print(tally)
+    assert "The trustees voted to cancel the heat pump." in texts[0]
+    for part in ("tuning", "held out"):
+        assert tally[part, "news", "shown"] >= 0.8 * tally[part, "news", "of"]
+        assert tally[part, "other", "shown"] <= 0.2 * tally[part, "other", "of"]
 
 
 def test_a_failed_web_search_is_not_taken_for_nothing_new(open_app, tavily):

@@ -9,7 +9,7 @@ import pytest
 from core.app import upkeep
 from core.types.digests import DigestRequest
 from core.workflows.digest.job import DigestJob
-from tests.digests.test_news import QUESTION, WINTER
+from tests.digests.test_news import QUESTION, WINTER, report
 from tests.library import stock
 from tests.servers.sourcebook import WorkerProcess
 from tests.team import add_member
@@ -60,7 +60,7 @@ def test_missed_ticks_and_doubled_ones_make_one_run(open_app, model, db, tmp_pat
     stock(app, tmp_path, {"winter.md": WINTER})
     digest_id = create(app, owner)
     db.run("update digests set due_at = now() - interval '5 years'")
-    model.reply("From November a ticket costs 15 crowns [1].", hold=release)
+    model.reply(report((1, "From November a ticket costs 15 crowns.")), hold=release)
     app.start_worker()
     eventually(lambda: model.calls)
     app.digests.start(owner, digest_id)

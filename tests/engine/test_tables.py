@@ -121,5 +121,5 @@ def test_a_purge_knows_the_words_of_captions_and_notes():
 def test_a_digest_keeps_a_new_row_as_a_row():
     [hit] = statement()
     seen = {_key(line) for line in hit.text.split("\n") if "Harbour" not in line}
-    [new] = new_stretches([hit], seen)
+    [new] = (each.new for each in new_stretches(hit, seen))
     assert [(row.cells[0], row.start) for row in new.tables[0].rows] == [("Harbour dues", 0)]

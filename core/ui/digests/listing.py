@@ -84,7 +84,7 @@ def _create() -> None:
             usual = _SCOPES.index(app.chat.default_scope(user, first))
             scope = st.selectbox("Search", _SCOPES, usual, format_func=str.capitalize)
         collection = st.selectbox("Collection", names, names.index(first), disabled=scope == "web")
-    schedule, zone = _times(st.context.timezone)
+    schedule, zone = _times("0 8 * * *", st.context.timezone)
     st.caption("It runs once now. Later runs show only what is new since the one before.")
     if confirmed("Create"):
         request = DigestRequest(
@@ -99,7 +99,7 @@ def _create() -> None:
 @st.dialog("Change the schedule", width="medium")
 def reschedule(digest: Digest) -> None:
     show(tag("p", "sb-muted", f"Now: {timetable(digest)}"))
-    schedule, zone = _times(digest.time_zone)
+    schedule, zone = _times(digest.schedule, digest.time_zone)
     if confirmed("Save"):
         with errors_shown():
             running_app().digests.change(
@@ -108,18 +108,20 @@ def reschedule(digest: Digest) -> None:
             st.rerun()
 
 
-def _times(usual_zone: str | None) -> tuple[str, str]:
-    """A schedule in words, and its time zone."""
-    zones = running_app().digests.time_zones()
+def _times(cron: str, usual_zone: str | None) -> tuple[str, str]:
+    """A schedule in words, and its time zone. Left as they open, they give `cron` again."""
+    digests = running_app().digests
+    zones = digests.time_zones()
+    every, day, at = digests.named_schedule(cron) or ("cron", DAYS[0], time(8))
     with st.container(horizontal=True):
-        repeat = st.selectbox("Repeat", _REPEATS, 1)
+        repeat = st.selectbox("Repeat", _REPEATS, _REPEATS.index(every.capitalize()))
         words = [repeat]
         if repeat == "Weekly":
-            words.append(st.selectbox("Day", DAYS))
+            words.append(st.selectbox("Day", DAYS, DAYS.index(day)))
         if repeat == "Cron":
-            words = [st.text_input("Minute, hour, day, month, weekday", "0 8 1 * *")]
+            words = [st.text_input("Minute, hour, day, month, weekday", cron)]
         elif repeat != "Hourly":
-            words.append(f"{st.time_input('At', time(8)):%H:%M}")
+            words.append(f"{st.time_input('At', at):%H:%M}")
     zone = st.selectbox(
         "Time zone", zones, zones.index(usual_zone if usual_zone in zones else "UTC")
     )

@@ -1,1 +1,1 @@
-"""A digest's run: Ask, from only what earlier runs have not seen."""
+"""A digest's run: the news in what earlier runs have not seen."""

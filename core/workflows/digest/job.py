@@ -108,7 +108,8 @@ def _save(connection: Connection, saved: Saved, run_id: str, news: News) -> None
         kept = news.answer.model_dump(include={"status", "mode", "usage", "seconds"})
         news = News(outcome="nothing_new", answer=Answer(**kept))
     elif news.outcome != "failed":
-        digests.move_baseline(connection, saved, news.found.keys, news.found.read_through)
+        found = news.found
+        digests.move_baseline(connection, saved, found.keys, found.read_through, found.carried)
     digests.add_run(connection, saved, run_id, news.outcome, news.answer)
 
 
