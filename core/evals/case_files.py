@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from core.documents import read
+from core.documents.document import clean
 from core.documents.formats import OLE_START, ZIP_STARTS
 from core.documents.readers.delimited import rows_of
 from core.documents.readers.text import decode
@@ -205,7 +206,7 @@ def _rows(data: bytes, notices: list[str]) -> Iterator[tuple[int, object]]:
     else:
         text, guessed = decode(data)
         notices += guessed
-        if not (text := storable(text)).strip():
+        if not (text := clean(text)).strip():
             raise BadInput("The file is empty.")
         if text.lstrip().removeprefix("[").lstrip().startswith("{"):
             yield from _json_rows(text)
@@ -305,7 +306,7 @@ def _fields(row: object, ignored: dict[str, None]) -> dict[str, object]:
 
 
 def _case_of(given: dict[str, object]) -> Case:
-    fields = dict(given)
+    fields: dict[str, object] = {"question": ""} | given
     for name in ("answerable", "unanswerable", "any_fact"):
         if isinstance(cell := fields.get(name), str):
             if (truth := _TRUTHS.get(_unaccented(cell))) is None:

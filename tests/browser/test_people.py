@@ -54,7 +54,7 @@ def test_a_user_is_added_changes_the_password_and_is_disabled(visitor, browser, 
         visitor.button("Reset password: imogen").click()
         visitor.dialog.get_by_text("Revoke their API tokens too").click()
         visitor.button("Reset").click()
-        expect(visitor.dialog).to_contain_text("Revoked: nightly.")
+        expect(visitor.dialog).to_contain_text("API tokens revoked: nightly.")
         expect(visitor.button("Cancel")).to_have_count(0)
         assert app.accounts.user_for_token(token) is None
     visitor.dialog.get_by_test_id("stButton").get_by_role("button", name="Close").click()

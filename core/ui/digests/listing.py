@@ -13,7 +13,13 @@ from core.types.digests import DAYS, Digest, DigestRequest
 from core.ui.shell.markup import dotted, icon, tag
 from core.ui.shell.navigation import DIGESTS
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, confirmed, empty_state, errors_shown, show
+from core.ui.shell.widgets import (
+    clickable,
+    confirmed,
+    dialog,
+    empty_state,
+    show,
+)
 
 _SCOPES: tuple[Scope, ...] = ("documents", "web", "both")
 _REPEATS = ("Hourly", "Daily", "Weekdays", "Weekly", "Cron")
@@ -69,7 +75,7 @@ def _row(digest: Digest) -> Markup:
     )
 
 
-@st.dialog("New digest", width="medium")
+@dialog("New digest", width="medium")
 def _create() -> None:
     user, app = require_user(), running_app()
     example = "Name the subject, as in: What has changed about ferry fares?"
@@ -90,22 +96,18 @@ def _create() -> None:
         request = DigestRequest(
             question=question, schedule=schedule, time_zone=zone, scope=scope, collection=collection
         )
-        with errors_shown():
-            digest = app.digests.create(user, request)
-            app.digests.start(user, digest.id)
-            open_digest(digest.id)
+        digest = app.digests.create(user, request)
+        app.digests.start(user, digest.id)
+        open_digest(digest.id)
 
 
-@st.dialog("Change the schedule", width="medium")
+@dialog("Change the schedule", width="medium")
 def reschedule(digest: Digest) -> None:
     show(tag("p", "sb-muted", f"Now: {timetable(digest)}"))
     schedule, zone = _times(digest.schedule, digest.time_zone)
     if confirmed("Save"):
-        with errors_shown():
-            running_app().digests.change(
-                require_user(), digest.id, schedule=schedule, time_zone=zone
-            )
-            st.rerun()
+        running_app().digests.change(require_user(), digest.id, schedule=schedule, time_zone=zone)
+        st.rerun()
 
 
 def _times(cron: str, usual_zone: str | None) -> tuple[str, str]:

@@ -27,6 +27,7 @@ from core.ui.shell.widgets import (
     errors_shown,
     finish_dialog,
     notice,
+    redraw,
     show,
     working,
 )
@@ -174,7 +175,7 @@ def _edit(collection: str | None, saved: SavedCase | None) -> None:
         st.rerun()
 
 
-@dialog("Import cases", on_dismiss=lambda: None)
+@dialog("Import cases", on_dismiss=redraw)
 def _import(collection: str | None) -> None:
     user = require_user()
     st.caption(

@@ -25,7 +25,16 @@ from core.ui.shell.following import follow_job
 from core.ui.shell.markup import button, day, dotted, icon, icon_button, tag
 from core.ui.shell.navigation import EXPLAIN
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, confirmed, errors_shown, notice, section, show, working
+from core.ui.shell.widgets import (
+    clickable,
+    confirmed,
+    dialog,
+    errors_shown,
+    notice,
+    section,
+    show,
+    working,
+)
 from core.wording import counted
 
 _PAGE_SIZE = 20
@@ -185,11 +194,10 @@ def _row(job: ExplainerSummary) -> Markup:
     )
 
 
-@st.dialog("Delete explainer?")
+@dialog("Delete explainer?")
 def _delete(job: ExplainerSummary) -> None:
     effect = " will be deleted for good, with its link and its copy of the source."
     show(tag("p", "", tag("q", "", job.title), effect))
     if confirmed("Delete"):
-        with errors_shown():
-            running_app().explaining.delete(require_user(), job.job_id)
-            st.rerun()
+        running_app().explaining.delete(require_user(), job.job_id)
+        st.rerun()

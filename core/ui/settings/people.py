@@ -18,6 +18,7 @@ from core.ui.shell.widgets import (
     errors_shown,
     finish_dialog,
     notice,
+    redraw,
     show,
 )
 from core.wording import counted
@@ -109,7 +110,7 @@ def _disable(name: str) -> None:
         st.rerun()
 
 
-@dialog("Reset password")
+@dialog("Reset password", on_dismiss=redraw)
 def _reset(name: str) -> None:
     owner = require_user()
     effect = " is signed out, and gets a generated password for you to pass on."
@@ -121,11 +122,11 @@ def _reset(name: str) -> None:
         revoke = st.checkbox("Revoke their API tokens too")
     if confirmed("Reset"):
         new = people.reset(owner, name, revoke_tokens=revoke)
-        fates = {"Revoked": new.revoked_tokens, "Still working": new.working_tokens}
+        fates = {"revoked": new.revoked_tokens, "still working": new.working_tokens}
         finish_dialog(
             shown_once(new.password or ""),
             (
-                tag("p", "", f"{fate}: {', '.join(names)}.")
+                tag("p", "sb-muted", f"API tokens {fate}: {', '.join(names)}.")
                 for fate, names in fates.items()
                 if names
             ),

@@ -123,6 +123,10 @@ def dialog(
     return decorate
 
 
+def redraw() -> None:
+    """The `on_dismiss` of a dialog that changes the page behind it: any callback reruns it."""
+
+
 def confirmed(verb: str, button: Callable[..., bool] = st.button, disabled: bool = False) -> bool:
     """A dialog's main button, and Cancel beside it. A form has its own kind of `button`."""
     with st.container(horizontal=True):
