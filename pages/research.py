@@ -1,19 +1,52 @@
 """Research: a question, then its plan (`?plan=`), then its report and follow-ups (`?thread=`)."""
 
 import streamlit as st
+from markupsafe import Markup
 
 from core.app import running_app
 from core.errors import NotFound
-from core.types import ResearchQuestion
+from core.types import ResearchQuestion, ThreadSummary, User
 from core.ui.ask.asking import research_draft_id
 from core.ui.ask.composer import composer
 from core.ui.ask.conversation import conversation
-from core.ui.ask.threads import find_thread
+from core.ui.ask.threads import find_thread, go_to, thread_link
 from core.ui.documents.collections import way_to_documents
-from core.ui.research.listing import past_reports
-from core.ui.research.plan import plan_review, was_run
+from core.ui.research import grid_editor, plan_review, was_run
+from core.ui.shell.markup import button, day, tag
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import empty_state, notice, show
+from core.ui.shell.widgets import clickable, empty_state, notice, show
+
+_SHAPES = {
+    "Report": "Sourcebook plans, reads your documents and the web, and writes a report with every "
+    "claim checked. You see the plan and its cost first.",
+    "Grid": "Every document gets a row, and each thing that you ask of it a column, such as rent "
+    "or sample size. You see the columns and their cost first.",
+}
+_PAGE_SIZE = 8
+
+
+def past_reports(user: User) -> None:
+    limit = st.session_state.get("reports-listed", _PAGE_SIZE)
+    threads = running_app().chat.threads(user, limit=limit + 1, kind="research")
+    if not threads:
+        return
+    click = clickable(
+        tag("h2", "sb-label", "Past reports"),
+        tag("nav", "sb-past", map(_row, threads[:limit]), aria_label="Past reports"),
+        button("sb-tool", "Show more", data_action="more") if len(threads) > limit else None,
+        key="past-reports",
+    )
+    if click and click.action == "more":
+        st.session_state["reports-listed"] = limit + 3 * _PAGE_SIZE
+        st.rerun()
+    if click and (chosen := next((each for each in threads if each.id == click.value), None)):
+        go_to(chosen)
+
+
+def _row(thread: ThreadSummary) -> Markup:
+    when = tag("span", "sb-muted", day(thread.updated_at))
+    return thread_link(thread, tag("span", "", thread.title, dir="auto"), when)
+
 
 user = require_user()
 thread_id, planned = st.query_params.get("thread"), None
@@ -29,14 +62,24 @@ if planned and not was_run(planned, thread):
     plan_review(user, job_id, planned, thread)
 elif thread:
     conversation(user, thread, composer(user, thread.id, begun=True))
+    grid_editor(user, thread)
 else:
     if thread_id:
         show(notice("warning", "There is no such report. It may have been deleted."))
-    composer(user, research_draft_id(user), begun=False, research=ResearchQuestion(text=""))
-    lead = (
-        "Sourcebook plans, reads your documents and the web, and writes a report with every claim "
-        "checked. You see the plan and its cost first."
-    )
-    show(empty_state("travel_explore", "What should be researched?", lead))
+    draft_id, opening = research_draft_id(user), st.container()
+    with st.container(horizontal=True, horizontal_alignment="center"):
+        shape = st.segmented_control(
+            "Make",
+            list(_SHAPES),
+            default="Report",
+            required=True,
+            key="research-shape",
+            label_visibility="collapsed",
+            persist_state="session",
+        )
+    with opening:
+        show(empty_state("travel_explore", "What should be researched?", _SHAPES[shape]))
+    asked = ResearchQuestion(text="", table=shape == "Grid" or None)
+    composer(user, draft_id, begun=False, research=asked)
     way_to_documents(user)
     past_reports(user)

@@ -14,7 +14,9 @@ router = APIRouter(tags=["research"])
 
 class ResearchRequest(QuestionRequest):
     plan: list[str] | None = Field(None, description="Sub-questions to use; unset, it plans.")
-    table: bool | None = Field(None, description="A row for each document; unset, by the wording.")
+    table: bool | None = Field(None, description="A grid; unset, the question decides.")
+    columns: list[str] | None = Field(None, description="A grid's; unset, they are proposed.")
+    reuse: bool = Field(True, description="Keep the cells that the thread's grids have filled.")
 
     def asked(self) -> ResearchQuestion:
         return ResearchQuestion(**self.given())
@@ -22,7 +24,7 @@ class ResearchRequest(QuestionRequest):
 
 @router.post("/plan")
 async def plan(body: ResearchRequest, app: Sourcebook, user: Caller) -> Plan:
-    """The sub-questions that a report would answer, and its estimated cost."""
+    """A report's sub-questions or a grid's columns, and the estimated cost."""
     await wait_for(lambda: app.usage.require_budget(user))
     return await wait_for(lambda: app.research.plan(user, body.asked()))
 

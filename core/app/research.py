@@ -39,6 +39,13 @@ class Research:
         self._chat.choose(user, question.thread_id or "", chosen)
         return self._planning().start(user.id, question)
 
+    def outcome(self, user: User, job_id: str) -> tuple[Answer | None, str]:
+        """A job's report, or while it runs, what it is doing."""
+        if jobs.owned(self._core.db, user.id, job_id).kind != "research":
+            raise NotFound("That job is no research.")
+        draft = self._chat.draft(user, job_id)
+        return draft.result, draft.status
+
     def planned(self, user: User, job_id: str) -> Plan | None:
         """None while the job runs. If it failed, its error is raised."""
         return self._planning().outcome(self._plan_job(user, job_id))

@@ -13,7 +13,7 @@ from core.cli.output import note, spending
 from core.wording import counted
 
 if TYPE_CHECKING:
-    from core.types import Answer, Emit, Estimate, Event, Question
+    from core.types import Answer, Emit, Event, Plan, PlanMade, Question
 
 
 @click.command()
@@ -22,9 +22,15 @@ if TYPE_CHECKING:
     "--sub-question", multiple=True, metavar="TEXT", help="Use this plan instead. Repeatable."
 )
 @click.option(
+    "--column",
+    multiple=True,
+    metavar="TEXT",
+    help="What a grid finds in each document. Repeatable.",
+)
+@click.option(
     "--table/--no-table",
     default=None,
-    help="A row for each document. Default: when the question's wording asks for it.",
+    help="A grid, with a row for each document. Default: when the question asks for one.",
 )
 @click.option("--plan-only", is_flag=True, help="Show the plan and its estimated cost, and stop.")
 def research(
@@ -33,16 +39,20 @@ def research(
     asked: Question,
     batch: BinaryIO | None,
     sub_question: tuple[str, ...],
+    column: tuple[str, ...],
     table: bool | None,
     plan_only: bool,
 ) -> int:
     """Research a question and write a checked report. A batch's lines are {_id, question}."""
+    if column and question is None and not batch:
+        question = "What does each document say?"
     require_one(question, batch, "QUESTION")
     from core.types import ResearchQuestion
 
     def request(text: str) -> ResearchQuestion:
         given = asked.model_dump(exclude_unset=True) | {"text": text}
-        return ResearchQuestion(**given, plan=list(sub_question) or None, table=table)
+        plan, columns = list(sub_question) or None, list(column) or None
+        return ResearchQuestion(**given, plan=plan, columns=columns, table=table)
 
     with open_app() as (app, owner):
         if plan_only and batch:
@@ -53,7 +63,7 @@ def research(
             plan = app.research.plan(owner, request(question or ""))
             for notice in plan.notices:
                 note(f"Note: {notice}")
-            options.report(plan.model_dump(), _planned(plan.plan, plan.estimate))
+            options.report(plan.model_dump(), _planned(plan))
             return 0
         app.load_local_models()
 
@@ -66,21 +76,24 @@ def research(
 
 
 def _narrate(emit: Emit, event: Event) -> None:
-    from core.types import Finished, PlanMade, StepTaken
+    from core.types import Finished, PlanMade, StepTaken, Token
 
     if isinstance(event, PlanMade):
-        note(_planned(event.plan, event.estimate))
+        note(_planned(event))
     elif isinstance(event, StepTaken):
         outcome = "repeated" if event.repeated else counted(event.results, "passage")
         note(f"  {event.number}. {event.tool}: {event.input} ({event.error or outcome})")
     elif isinstance(event, Finished):
         note(f"\nUsed: {spending(event.usage)}")
-    emit(event)
+    # The summary is written last and stands first, so a terminal gets the text once it is whole.
+    if not isinstance(event, Token):
+        emit(event)
 
 
-def _planned(plan: list[str], estimate: Estimate) -> str:
-    lines = [f"  {number}. {line}" for number, line in enumerate(plan, 1)]
-    return "\n".join(["Plan:", *lines, f"Estimated: {spending(estimate)}"])
+def _planned(made: Plan | PlanMade) -> str:
+    lines = [f"  {number}. {line}" for number, line in enumerate(made.columns or made.plan, 1)]
+    title = "Columns:" if made.columns else "Plan:"
+    return "\n".join([title, *lines, f"Estimated: {spending(made.estimate)}"])
 
 
 COMMANDS = (research,)

@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
@@ -22,15 +23,18 @@ _EVIDENCE_COLUMNS = {
     **{"Quotation": 70, "Pages": 8, "Note": 36},
 }
 _WORST_FIRST = ("contradicted", "unsupported", "unchecked", "supported")
+_TALLEST_ROW = 409
 _TONES = {"contradicted": "error", "unsupported": "warning", "unchecked": "warning"}
 # No leading zero and at most 15 digits, or a spreadsheet would change what was printed.
 _PLAIN_NUMBER = re.compile(r"-?(?:[1-9]\d{0,2}(?:,\d{3}){1,3}|[1-9]\d{0,11}|0)(?:\.(\d{1,2}))?")
+_SPACED_THOUSANDS = re.compile(r"(?<=\d) (?=\d{3}\b)")
 
 
 def ranks(values: Sequence[str | None]) -> list[int | None]:
     """Each value's place in rising order: by date or amount if most have one, else by letter."""
     given = {value for value in values if value is not None}
-    figures = {value: [f for f in find_figures(value) if not f.loose] for value in given}
+    found = {value: find_figures(_SPACED_THOUSANDS.sub("", value)) for value in given}
+    figures = {value: [each for each in found[value] if not each.loose] for value in given}
     dates = {value: day for value in given if (day := _day(figures[value]))}
     amounts = {value: (own.value,) for value in given if (own := _amount(figures[value]))}
     keys: dict[str, Any] = max(dates, amounts, key=len)
@@ -85,16 +89,16 @@ def as_xlsx(answer: Answer) -> bytes:
     for line, row in enumerate(answer.table or [], 2):
         # A table of the first release has one finding a row, and no cells.
         cells = row.cells or [Cell(column=columns[0], value=row.finding, claims=row.claims)]
-        values.append([row.document, *(cell.shown(answer.mode) for cell in cells)])
+        values.append([row.document, *(row.shown(cell, answer.mode) for cell in cells)])
         doubts = []
         for at, cell in enumerate(cells, 2):
             if not (claims := [answer.claims[place] for place in cell.claims]):
-                fonts[line, at] = Font(color=COLOURS["muted"], italic=True)
+                fonts[line, at] = Font("Calibri", 11, color=COLOURS["muted"], italic=True)
                 continue
             worst = _weakest(claims)
             if worst.verdict != "supported":
                 tone: Any = _TONES[worst.verdict]
-                fonts[line, at] = Font(color=COLOURS[tone], bold=True)
+                fonts[line, at] = Font("Calibri", 11, color=COLOURS[tone], bold=True)
                 doubts.append(f"{verdict_words(worst)}: {cell.column}")
             verdict = verdict_words(worst) if answer.mode == "model" else "Quoted"
             proof = _quotations(claims), _pages(answer, claims), _remarks(claims)
@@ -116,6 +120,12 @@ def _sheet(book: Any, title: str, head: list[tuple[str, int]], rows: list[list[s
 
     sheet, wrapped = book.create_sheet(title), Alignment("left", "top", wrap_text=True)
     for line, row in enumerate([[name for name, _ in head], *rows], 1):
+        # Not every program fits a row to its wrapped text on opening.
+        depth = max(
+            sum(len(textwrap.wrap(part, width - 3)) for part in text.split("\n"))
+            for text, (_, width) in zip(row, head, strict=True)
+        )
+        sheet.row_dimensions[line].height = min(15 * max(depth, 1) + 4, _TALLEST_ROW)
         for at, text in enumerate(row, 1):
             cell = sheet.cell(line, at, writable(text) or None)
             cell.alignment = wrapped
@@ -125,10 +135,14 @@ def _sheet(book: Any, title: str, head: list[tuple[str, int]], rows: list[list[s
             if line > 1 and at > 1 and (typed := _typed(text)):
                 cell.value, cell.number_format = typed
     for cell, (_, width) in zip(sheet[1], head, strict=True):
-        cell.font, sheet.column_dimensions[cell.column_letter].width = Font(bold=True), width
+        cell.font, sheet.column_dimensions[cell.column_letter].width = (
+            Font("Calibri", 11, bold=True),
+            width,
+        )
     sheet.freeze_panes, sheet.auto_filter.ref = "B2", sheet.dimensions
     sheet.print_title_rows, sheet.sheet_properties.pageSetUpPr.fitToPage = "1:1", True
     sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+    sheet.print_options.gridLines = True
     return sheet
 
 

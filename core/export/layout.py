@@ -165,8 +165,12 @@ class _Section:
         yield from _heading("Verdicts", self._level)
         summary = Span(f"{summing_up(part.claims, part.withheld)}.", bold=True)
         yield Line([summary, Span(f" {_MEANING}", tone="muted")], small=True, keep_with_next=True)
-        rows = [self._verdict(number, claim) for number, claim in enumerate(part.claims, 1)]
-        yield _table(["Verdict", "Claim", "Evidence"], rows)
+        rows: dict[object, list[Line]] = {}
+        for number, claim in enumerate(part.claims, 1):
+            # A comparison's cells repeat statements. Only a claim that did not pass links here.
+            same = (claim.text, *claim.citations) if claim.verdict == "supported" else number
+            rows.setdefault(same, self._verdict(number, claim))
+        yield _table(["Verdict", "Claim", "Evidence"], list(rows.values()))
 
     def _verdict(self, number: int, claim: Claim) -> list[Line]:
         words = verdict_words(claim) + " (reviewed)" * claim.reviewed

@@ -67,12 +67,6 @@ class Cell(BaseModel):
     claims: list[int] = Field([], description="Places in the answer's list of claims.")
     status: Literal["found", "not_stated", "not_read", "withheld"] = "not_read"
 
-    def shown(self, mode: str) -> str:
-        """With no model to read it, a document may well say what was not found."""
-        silent = "Does not say" if mode == "model" else "Nothing found"
-        words = {"not_stated": silent, "withheld": "Withheld: it did not pass the check"}
-        return self.value or words.get(self.status, "Not read")
-
 
 class Row(BaseModel):
     """One document's line in a grid."""
@@ -87,6 +81,15 @@ class Row(BaseModel):
     cells: list[Cell] = Field([], description="In the order of the columns.")
     version: int | None = Field(None, description="Changes whenever the document's text does.")
     partial: bool = Field(False, description="Only the likeliest passages of it were read.")
+
+    def shown(self, cell: Cell, mode: str) -> str:
+        """Only a document that a model has read whole can be said not to say something."""
+        silent = "Not in the passages read" if self.partial else "Does not say"
+        words = {
+            "not_stated": silent if mode == "model" else "Nothing found",
+            "withheld": "Withheld: it did not pass the check",
+        }
+        return cell.value or words.get(cell.status, "Not read")
 
 
 class Search(BaseModel):

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from core.config import ROOT
 from tests.browser.driver import PHONE
 from tests.library import BRIDGE, FERRY
-from tests.researching import script, stage_of
+from tests.researching import columns_of, script, stage_of
 from tests.servers.models import Scripted, prompt_of
 
 PLAN = ["When does the Skerrow ferry leave?", "Who owns it?", "When did the Aldmoor Bridge open?"]
@@ -40,8 +41,8 @@ def script_findings(writer, hold):
             return Scripted(wrong, hold=hold)
         return cited(prompt, OPENED if prompt.endswith(PLAN[2]) else LEAVES)
 
-    written = dict.fromkeys(["summary", "finding", "other"], finding)
-    script(writer, PLAN, row=lambda request: cited(prompt_of(request), OPENED), **written)
+    written = dict.fromkeys(["finding", "other"], finding)
+    script(writer, PLAN, **written)
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def downloaded(page, link):
     return started.value.suggested_filename, Path(started.value.path()).read_text("utf-8-sig")
 
 
-def test_from_a_question_to_an_exported_report_and_a_table(visitor, writer, hold):
+def test_from_a_question_to_an_exported_report(visitor, writer, hold):
     page = visitor.page
     fields = page.get_by_role("textbox", name="Sub-question")
     visitor.open("/research")
@@ -109,21 +110,67 @@ def test_from_a_question_to_an_exported_report_and_a_table(visitor, writer, hold
 
     page.get_by_role("link", name=re.compile("Research$")).click()
     expect(page.get_by_role("navigation", name="Past reports")).to_be_visible()
-    visitor.settle()
-    visitor.send("Which of these documents mention the bridge?")
-    expect(page.locator(".st-key-plan")).to_contain_text("It reads 2 documents")
-    page.get_by_role("button", name="Start research").click()
-    rows = visitor.answers.locator("tbody tr")
-    expect(rows).to_contain_text(["opened in 1932", "Nothing found"])
-    expect(rows.first.get_by_role("button", name="Supported")).to_be_visible()
-    _, table = downloaded(page, page.get_by_role("link", name="Table as CSV"))
-    assert re.search(r'"bridge.md","yes",.*"\[1\]",.*"supported"', table)
-
     visitor.threads.get_by_role("link", name="How do people cross").click()
     expect(visitor.answers).to_have_count(2)
     assert "/research?thread=" in page.url
     visitor.button("Explain deeper").first.click()
     expect(page).to_have_url(re.compile(r"/explain\?thread="))
+
+
+def test_a_grid_is_made_sorted_and_extended_after_a_restart(visitor, writer, site):
+    page, rents = visitor.page, {"east.md": 90, "north.md": "1,200", "south.md": 650}
+    files = {name: f"The rent is {rent} crowns.".encode() for name, rent in rents.items()}
+    files["north.md"] += b" Pets are allowed in the yard."
+    columns = page.get_by_role("textbox", name="Columns")
+    rows = visitor.answers.locator("tbody tr")
+    visitor.open("/research")
+    page.get_by_role("radio", name="Grid").click()
+    page.get_by_role("radio", name="Documents").click()
+    visitor.settle()
+    visitor.attach(
+        files | {"locked.pdf": (ROOT / "fixtures/documents/pension-statement.pdf").read_bytes()}
+    )
+    visitor.send("What do the sheds cost?")
+    expect(page.get_by_text("This file needs a password")).to_be_visible()
+    visitor.submit_password("egret")
+    expect(page.get_by_text("for this PDF is wrong")).to_be_visible()
+    visitor.settle()
+    writer.reply('{"columns": ["Rent"]}')
+    visitor.submit_password("heron-2291")
+    expect(columns).to_have_value("Rent")
+    expect(page.locator(".st-key-plan")).to_contain_text("It reads 4 documents")
+
+    too_many = "\n".join(f"Point {n}" for n in range(100))
+    columns.fill(too_many)
+    page.get_by_role("button", name="Start research").click()
+    expect(page.get_by_text("The question was not sent")).to_be_visible()
+    expect(page.get_by_role("alert").first).to_contain_text("this one has 100")
+    expect(columns).to_have_value(too_many)
+    columns.fill("Rent")
+    columns.blur()
+    expect(page.locator(".sb-estimate")).to_contain_text("4 model calls")
+    page.get_by_role("button", name="Start research").click()
+    expect(rows).to_contain_text(["90 crowns", "Does not say", "1,200 crowns", "650 crowns"])
+    visitor.settle()
+    for order in (["90", "650", "1,200"], ["1,200", "650", "90"]):
+        visitor.button("Rent").click()
+        expect(rows).to_contain_text([*order, "Does not say"])
+    expect(visitor.open_citation(rows.first).locator("mark")).to_contain_text("1,200 crowns")
+
+    site.restart()
+    writer.answer_calls.clear()
+    visitor.open(page.url)
+    page.get_by_text("Add columns or documents").click()
+    columns.fill("Rent\nPets")
+    page.get_by_role("button", name="Fill in the grid").click()
+    expect(rows.nth(2)).to_contain_text(re.compile("1,200 crowns.*allowed in the yard"))
+    expect(visitor.answers).to_have_count(1)
+    assert list(map(columns_of, writer.answer_calls)) == [["Pets"]] * 4
+    _, table = downloaded(page, page.get_by_role("link", name="Table as CSV"))
+    assert '"90 crowns","supported","The rent is 90 crowns."' in table
+    visitor.ask("Which of these mention smoking?")
+    visitor.button("Make a grid").click()
+    expect(columns).to_have_value("smoking")
 
 
 def test_a_failed_plan_is_taken_back_and_a_run_is_cancelled_on_a_phone(visitor, writer, hold):

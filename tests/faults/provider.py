@@ -42,6 +42,7 @@ def _written(request):
     return {
         "plan": json.dumps({"sub_questions": list(FINDINGS)}),
         "choose": "That is enough.",
-        "summary": "Tova Lindqvist was an engineer [1].",
+        "summary": json.dumps({"summary": "Tova Lindqvist was an engineer [1].", "gaps": []}),
+        "gaps": '{"gaps": []}',
         "disagreement": "None of them.",
     }.get(stage, " ".join(SENTENCES))

@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 
 from core.types import ResearchQuestion
+from tests.researching import cells
 from tests.servers.models import ModelServer, Scripted, prompt_of, tools_of
 from tests.servers.web import SiteServer, TavilyServer
 
@@ -26,11 +27,12 @@ FACTS = [
 ]
 # Its source denies it, which the checker always finds doubtful.
 RUMOUR = "The Aldmoor Bridge is haunted"
+SUMMARY = f"{FACTS[0]} [1]. {RUMOUR} [1]."
 TOLLS = {f"toll-{n}.txt": f"The toll on the Aldmoor Bridge is {n} crowns." for n in range(1, 7)}
 
 QUESTIONS = {
     "report": ResearchQuestion(text="And that bridge?", scope="web", second_opinion=True),
-    "table": ResearchQuestion(text="Compare the toll in these documents", scope="documents"),
+    "table": ResearchQuestion(text="Compare the tolls", columns=["Toll"], scope="documents"),
     "planned": ResearchQuestion(
         text=SEARCHES["planned"][0], scope="web", plan=SEARCHES["planned"][1:]
     ),
@@ -40,13 +42,13 @@ STEPS = {
     "report": [
         *("outset", "rewrite", "plan", "tool 1", "tool 2", "tool 3", "tool 4"),
         *("choose 1.1", "choose 1.2", "choose 1.3", "tool 5", "tool 6", "choose 2.1", "choose 2.2"),
-        *("summary", "finding 1", "finding 2", "finding 3", "disagreement"),
-        *("check", "second opinion"),
+        *("finding 1", "finding 2", "finding 3", "disagreement", "gaps"),
+        *("check", "summary", "check summary"),
     ],
-    "table": ["outset", "row 1", "row 2", "row 3", "row 4", "row 5", "row 6"],
+    "table": ["outset", "documents", "row 1", "row 2", "row 3", "row 4", "row 5", "row 6"],
     "planned": [
         *("outset", "tool 1", "tool 2", "choose 1.1"),
-        *("summary", "finding 1", "disagreement", "check"),
+        *("finding 1", "disagreement", "gaps", "check", "summary", "check summary"),
     ],
 }
 
@@ -120,15 +122,16 @@ def _written(prompt):
     if found := re.search(r"^Sub-question: (.*)", prompt, re.MULTILINE):
         number = _number_of(found[1])
         return f"finding {number}", Scripted(f"{FACTS[number - 1]} [1].")
-    if "one row in a table" in prompt:
+    if "row of a grid" in prompt:
         found = re.search(r"(The toll on the Aldmoor Bridge is (\d) crowns)", prompt)
-        return f"row {found[2]}", Scripted(f"{found[1]} [1].")
+        return f"row {found[2]}", Scripted(cells((f"{found[1]}.", f"{found[2]} crowns")))
     replies = {
         "Standalone question": ("rewrite", QUERY),
         "You plan research": ("plan", json.dumps({"sub_questions": PLAN})),
-        "the report's summary": ("summary", f"{FACTS[0]} [1]. {RUMOUR} [1]."),
+        "You review": ("gaps", '{"gaps": []}'),
+        "You conclude": ("summary", json.dumps({"summary": SUMMARY, "gaps": []})),
         "different facts": ("disagreement", "None."),
-        "You judge": ("second opinion", '{"verdict": "unsupported"}'),
+        "You judge": ("check summary", '{"verdict": "unsupported"}'),
     }
     step, text = next(reply for words, reply in replies.items() if words in prompt)
     return step, Scripted(text)

@@ -35,7 +35,8 @@ def test_ask_keeps_the_names_and_order_of_its_steps(bench):
 def test_an_undisturbed_run_pays_once_for_each_step_that_calls_out(bench):
     for run, paid in bench.paid.items():
         # The fetcher has a cache of its own, so the site's log would prove nothing.
-        local = {"outset", "check", "tool 6"}
+        local = {"outset", "documents", "check", "tool 6"}
+        local |= {"check summary"} if run == "planned" else set()
         assert paid == Counter((run, step) for step in STEPS[run] if step not in local)
     assert all(fact in bench.undisturbed["report"][0]["text"] for fact in FACTS)
     assert [row["found"] for row in bench.undisturbed["table"][0]["table"]] == [True] * 6

@@ -71,7 +71,7 @@ def test_a_page_shows_the_cited_passages_and_nothing_else(app, owner):
 def test_a_shared_report_keeps_its_warnings_and_only_an_export_names_the_cap(
     open_app, model, tmp_path
 ):
-    app = open_app(**model.env("openai"), RESEARCH_MAX_USD="0.00123")
+    app = open_app(**model.env("openai"), RESEARCH_MAX_USD="0.00423")
     owner = app.accounts.owner()
     stock(app, tmp_path / "files")
     researching.script(
@@ -81,8 +81,8 @@ def test_a_shared_report_keeps_its_warnings_and_only_an_export_names_the_cap(
     assert {"cap", "cut_off"} <= set(made.notice_codes)
 
     shown = page(app, app.sharing.share_thread(owner, made.thread_id))
-    assert "is cut off" in shown and "stopped at a cap" in shown and "0.00123" not in shown
-    assert "0.00123" in app.exports.thread(owner, made.thread_id, "html").data.decode()
+    assert "is cut off" in shown and "stopped at a cap" in shown and "0.00423" not in shown
+    assert "0.00423" in app.exports.thread(owner, made.thread_id, "html").data.decode()
 
 
 def test_an_earlier_version_s_report_is_shared_without_the_cap_in_its_text(app, owner):

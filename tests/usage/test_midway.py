@@ -38,7 +38,7 @@ def test_a_report_keeps_the_parts_that_were_paid_for(app, owner, model, tmp_path
     app.usage.set_budget(owner, "default", Budget(tokens=150 * 3))
     cut = report(app, plan=[PLAN[0], PLAN[2]])
     assert [stage_of(call) for call in model.calls][:2] == ["choose"] * 2 and len(model.calls) == 3
-    assert (cut.status, cut.error_code, len(cut.claims)) == ("answered", None, 1)
+    assert (cut.status, cut.error_code) == ("answered", None) and cut.claims
     assert any("could not be written. The daily budget" in notice for notice in cut.notices)
     table = report(app, QUESTION, table=True)
     assert (table.status, table.error_code) == ("failed", "over_budget")

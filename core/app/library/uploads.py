@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.app.library.collections import Collections
 from core.config import ROOT
-from core.errors import BadInput
+from core.errors import BadInput, NotFound
 from core.store.library import documents, uploads
 from core.types import DEFAULT_COLLECTION, AddReport, Upload, User
 
@@ -66,6 +66,16 @@ class Uploads(Collections):
     def retry(self, user: User, upload_id: int, password: str | None = None) -> str:
         collection_id = uploads.failed_in(self._db, user.id, upload_id)
         return self._read_again(user, collection_id, [upload_id], password)
+
+    def locked(self, user: User, job_id: str) -> dict[int, str]:
+        return uploads.locked(self._db, user.id, job_id)
+
+    def unlock(self, user: User, job_id: str, password: str) -> str:
+        """Try a password on each locked file of an upload, in a new job."""
+        if not (locked := list(self.locked(user, job_id))):
+            raise NotFound("No file is waiting for a password.")
+        collection_id = uploads.failed_in(self._db, user.id, locked[0])
+        return self._read_again(user, collection_id, locked, password)
 
     def retry_failed(self, user: User, collection: str = DEFAULT_COLLECTION) -> str:
         found = self.find(user, collection)

@@ -170,8 +170,9 @@ def _cut_rows(answer: Answer, numbers: set[int], names: set[str]) -> None:
     answer.table = [row for row in rows if row not in gone]
     moved = {old: new for new, old in enumerate(kept)}
     for row in answer.table:
-        for holder in (row, *row.cells):
-            holder.claims = [moved[place] for place in holder.claims]
+        row.claims = [moved[place] for place in row.claims]
+        for cell in row.cells:
+            cell.claims = [moved[place] for place in cell.claims]
     words = f"The counts include {counted(len(gone), 'purged row')}."
     answer.notices.append(Notice("partial", words))
 

@@ -103,7 +103,14 @@ def unchecked(text: str, ledger: Ledger) -> Answer:
     return Answer(status="answered", mode="model", text=text, claims=claims)
 
 
-def checked(written: Answer, ledger: Ledger, tools: Tools, *, announce: bool = True) -> Answer:
+def checked(
+    written: Answer,
+    ledger: Ledger,
+    tools: Tools,
+    *,
+    announce: bool = True,
+    grounds: Sequence[Claim] = (),
+) -> Answer:
     """With its claims given their verdicts, and the citations in its text mended."""
     if not written.claims:
         return written
@@ -111,7 +118,9 @@ def checked(written: Answer, ledger: Ledger, tools: Tools, *, announce: bool = T
     steps, verifier, judge = tools.steps, tools.verifier(ledger.sources), tools.judge
     found = steps.run("check", Checked, _check, written, verifier, emit)
     if judge and any(map(judge.has_a_say, found.claims)):
-        ask_again = partial(_second_opinions, written.text, found.claims, ledger, judge, tools)
+        ask_again = partial(
+            _second_opinions, written.text, found.claims, ledger, judge, tools, grounds
+        )
         found = steps.run("second opinion", Checked, ask_again)
     text, claims = with_mended_citations(written.text, found.claims)
     return updated(written, text=text, claims=claims, notices=found.notices)
@@ -144,8 +153,13 @@ def _check(written: Answer, verifier: Verifier, emit: Emit) -> Checked:
 
 
 def _second_opinions(
-    text: str, claims: list[Claim], ledger: Ledger, judge: Judge, tools: Tools
+    text: str,
+    claims: list[Claim],
+    ledger: Ledger,
+    judge: Judge,
+    tools: Tools,
+    grounds: Sequence[Claim],
 ) -> Checked:
     tools.emit(Status(text=f"Asking {judge.name} for a second opinion"))
-    claims, notices = with_second_opinions(text, claims, ledger.sources, judge)
+    claims, notices = with_second_opinions(text, claims, ledger.sources, judge, grounds)
     return Checked(claims=claims, notices=coded("second_opinion", notices))

@@ -115,6 +115,13 @@ def of_document(db: Database, document_id: int) -> list[Hit]:
     return [Hit(**passage_rows.fields(row)) for row in db.rows(sql, document_id)]
 
 
+def versions(db: Database, document_ids: Sequence[int]) -> dict[int, int]:
+    """For each document, a number that changes whenever its passages do, and that no other has."""
+    sql = """select document_id, max(id) from passages where document_id = any(%s::bigint[])
+    group by document_id"""
+    return {row["document_id"]: row["max"] for row in db.rows(sql, list(document_ids))}
+
+
 def cards(db: Database, collection_id: str) -> list[Card]:
     sql = """select id, name, title, organisation, period, passages from documents
     where collection_id = %s order by id"""

@@ -69,6 +69,12 @@ def failures(db: Database, collection_id: str) -> list[int]:
     return [row["id"] for row in db.rows(sql, collection_id)]
 
 
+def locked(db: Database, owner_id: str, job_id: str) -> dict[int, str]:
+    """The names of a job's files that wait for a password, by id."""
+    sql = "select id, name from uploads where owner_id = %s and job_id = %s and needs_password"
+    return {row["id"]: row["name"] for row in db.rows(f"{sql} order by id", owner_id, job_id)}
+
+
 def queue_again(connection: Connection, upload_ids: list[int], job_id: str) -> None:
     connection.execute(
         """update uploads set job_id = %s, state = 'waiting', reason = '', needs_password = false,

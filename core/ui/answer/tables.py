@@ -7,7 +7,7 @@ from itertools import groupby
 from markupsafe import Markup
 
 from core.app.prose import Grid, GridCell, GridRow, drawn, ranks
-from core.types import Answer, Cell, Passage, Scale, Source, Table
+from core.types import Answer, Cell, Passage, Row, Scale, Source, Table
 from core.ui.answer.evidence import Highlight, highlighted
 from core.ui.answer.marks import verdict_mark
 from core.ui.answer.prose import chip, render_prose
@@ -29,7 +29,7 @@ def render_cells(answer_id: str, answer: Answer) -> Markup:
             "",
             tag("th", "", row.document, scope="row", dir="auto", data_rank=first),
             (
-                _grid_cell(answer_id, answer, cell, sources.get(row.n or 0), rank)
+                _grid_cell(answer_id, answer, row, cell, sources.get(row.n or 0), rank)
                 for cell, rank in zip(row.cells, places, strict=True)
             ),
         )
@@ -48,10 +48,10 @@ def render_cells(answer_id: str, answer: Answer) -> Markup:
 
 
 def _grid_cell(
-    answer_id: str, answer: Answer, cell: Cell, source: Source | None, rank: int | None
+    answer_id: str, answer: Answer, row: Row, cell: Cell, source: Source | None, rank: int | None
 ) -> Markup:
     if not (source and cell.claims):
-        return tag("td", "sb-muted", cell.shown(answer.mode), data_status=cell.status)
+        return tag("td", "sb-muted", row.shown(cell, answer.mode), data_status=cell.status)
     place, is_checked = cell.claims[0], answer.mode == "model"
     claim = answer.claims[place]
     value = tag(

@@ -13,6 +13,7 @@ from core.engine.walk import checking, writing
 from core.engine.walk.answering import checked_reply, written_answer
 from core.engine.walk.conversation import Query, cited_earlier, searched_turns, standalone_query
 from core.engine.walk.gather import Gathered
+from core.engine.walk.grid_questions import topic_of
 from core.engine.walk.outcome import (
     described,
     failed,
@@ -40,6 +41,8 @@ from core.types.answers import Exchange
 from core.web.urls import is_wanted, with_bare_domains
 from core.workflows.ask import extractive, suggestions, summary
 from core.workflows.ask.summary import central_quotes
+
+_TO_THE_GRID = "To have each document read on its own and given a row, make a grid in Research."
 
 
 def ask(question: Question, turns: Sequence[Turn], tools: Tools) -> Answer:
@@ -82,7 +85,14 @@ class _Run:
             said = written_answer(query, question, turns, found, tools, tools.writer, reading)
         else:
             said = extractive.quoted_answer(query, question, found, tools)
+        said = updated(said, self._pointer_to_the_grid())
         return self._with_suggestions(merged(self.known, said), found.hits + found.nearby)
+
+    def _pointer_to_the_grid(self) -> list[Notice]:
+        tools, question = self.tools, self.question
+        has_one = tools.documents is not None and len(tools.documents) < 2
+        has_many = question.scope != "web" and tools.collection and not has_one
+        return [Notice("grid", _TO_THE_GRID)] if has_many and topic_of(question.text) else []
 
     def _note(self, notices: Sequence[Notice] = (), **fields: Any) -> None:
         self.known = updated(self.known, notices, **fields)

@@ -1,8 +1,8 @@
 """Finds the passages for each sub-question: the model chooses, or leads are followed by rule."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from core.documents.document import one_line
 from core.engine.agent.tool_loop import ToolLoop
@@ -23,8 +23,6 @@ MOST_SOURCES_WITHOUT_A_MODEL = 8
 _WEB_SEARCHES_A_TRAIL = 4
 _CHOICE_TOKENS = 2048
 _LONGEST_NOTE = 200
-# On the reranker's scale: a source's second hit has to be this much better than another's first.
-_RANK_PENALTY = 1.5
 
 
 @dataclass
@@ -68,6 +66,14 @@ def gather_with_model(
         coded("search", _troubles(list(tasks.values()))),
         _unsearched(plan, box.uses),
     )
+
+
+def search_again(wanted: Sequence[tuple[int, str]], instruments: Instruments) -> list[list[Hit]]:
+    """One search for each (place in the plan, query), as far as the caps allow."""
+    box, names = instruments.toolbox, instruments.searches
+    uses = box.use([call for place, query in wanted for call in _searches(place, query, names)])
+    pages, each = Pages(box.uses), len(names)
+    return [_best_first(uses[at * each : (at + 1) * each], pages) for at in range(len(wanted))]
 
 
 def gather_by_leads(plan: list[str], instruments: Instruments, tools: Tools) -> Evidence:
@@ -135,13 +141,12 @@ def _note(task: Task) -> str:
 
 
 def _best_first(uses: Sequence[Use], pages: Pages) -> list[Hit]:
-    found = sorted((hit for use in uses for hit in use.result.hits), key=lambda hit: -hit.score)
-    hits = [pages.merged(hit) for hit in without_copies(found)]
-    seen, worth = Counter[str](), {}
-    for hit in hits:
-        worth[hit.text] = hit.score - _RANK_PENALTY * seen[hit.name]
-        seen[hit.name] += 1
-    return sorted(hits, key=lambda hit: -worth[hit.text])
+    """Scores of different searches say nothing of each other, so the searches take turns."""
+    return [pages.merged(hit) for hit in in_turns([use.result.hits for use in uses])]
+
+
+def in_turns(lists: Sequence[Sequence[Hit]]) -> list[Hit]:
+    return without_copies([hit for turn in zip_longest(*lists) for hit in turn if hit])
 
 
 def _troubles(tasks: Sequence[Task]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What the agent can do: search the documents, search the web, and read a page."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from hashlib import sha256
@@ -9,10 +10,17 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from core.engine.agent.caps import Meter
 from core.engine.agent.toolbox import Tool, Toolbox, ToolResult, Use
-from core.engine.walk.gather import Gathered, candidates, most_relevant, page_passages
+from core.engine.walk.gather import (
+    DocumentSearch,
+    Gathered,
+    candidates,
+    most_relevant,
+    page_passages,
+)
+from core.engine.walk.reading import Reading
 from core.engine.walk.tools import Tools
 from core.errors import SourcebookError
-from core.llm import ToolSpec
+from core.llm import Model, ToolSpec
 from core.retrieval.relevance import rerank
 from core.retrieval.search import rank_pages
 from core.retrieval.terms import terms
@@ -20,7 +28,7 @@ from core.types import Hit, Question, Scope, WebFilters
 from core.web.urls import addresses_in, host_of, is_wanted, links_of, page_key, with_bare_domains
 
 SEARCH_DOCUMENTS, SEARCH_WEB, FETCH_PAGE = "search_documents", "search_web", "fetch_page"
-_KEPT_A_CALL = 5
+_KEPT_A_CALL, _TOKENS_A_SEARCH = 5, 3500
 _OTHER_SOURCES = 2
 # A cosine.
 _RELATED = 0.35
@@ -68,6 +76,8 @@ class Instruments:
 
     def _search(self, scope: Scope, arguments: SearchArguments) -> ToolResult:
         tools, query, found = self._tools, arguments.query, Gathered()
+        if tools.writer and scope == "documents":
+            return self._look_up(query, tools.writer)
         depth = None if tools.writer else _UNRANKED_A_CALL
         hits = candidates(query, scope, self._question, tools, found, depth)
         if tools.writer:
@@ -82,6 +92,16 @@ class Instruments:
             notices=found.notices,
             addresses=list(pages),
         )
+
+    def _look_up(self, query: str, model: Model) -> ToolResult:
+        """As Ask does: in the documents that the query names, and with each hit's whole table."""
+        question, tools = self._question.model_copy(update={"scope": "documents"}), self._tools
+        # The window is no limit yet: each prompt takes what fits of these passages.
+        reading = Reading(query, question, tools, model, room=sys.maxsize)
+        found = reading.look_up(query, _TOKENS_A_SEARCH / tools.settings.answer_context_tokens, [])
+        anywhere = DocumentSearch(tools).search(query, _UNRANKED_A_CALL, tools.documents, found)
+        hits = _with_other_voices(found.hits, anywhere)
+        return ToolResult(hits=hits, searches=found.searches, notices=found.notices)
 
     def _fetch(self, arguments: FetchArguments) -> ToolResult:
         tools, address = self._tools, arguments.url
@@ -126,7 +146,7 @@ def _page_and_focus(arguments: FetchArguments) -> str:
 
 
 def _with_other_voices(kept: list[Hit], found: list[Hit]) -> list[Hit]:
-    """The reranker favours the one source that repeats the subject's name. A report needs more."""
+    """A search favours the one source that repeats the subject's name. A report needs more."""
     others: dict[str, Hit] = {}
     for hit in found if kept else []:
         if (hit.similarity or 0) >= _RELATED and all(hit.name != each.name for each in kept):

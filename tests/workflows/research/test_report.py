@@ -6,8 +6,8 @@ import pytest
 from core.config import ROOT
 from core.errors import BadInput
 from core.types import Draft, Question, ResearchQuestion
-from tests.researching import PLAN, copied, events_of, prompts, report, script
-from tests.servers.models import Scripted
+from tests.researching import PLAN, concluded, copied, events_of, prompts, report, script, stage_of
+from tests.servers.models import Scripted, prompt_of
 
 
 def test_a_report_is_planned_streamed_checked_and_saved(library, model):
@@ -17,7 +17,7 @@ def test_a_report_is_planned_streamed_checked_and_saved(library, model):
     result, draft = events[-1], Draft()
     for event in events:
         draft.apply(event)
-    kinds = [event.type for event in events if event.type not in ("status", "claim")]
+    kinds = [event.type for event in events if event.type not in ("status", "claim", "reset")]
     assert list(dict.fromkeys(kinds)) == ["thread", "plan", "step", "sources", "token", "result"]
     assert (result.status, result.kind, result.plan) == ("answered", "report", PLAN)
     assert re.findall(r"(?m)^## (.*)", result.text) == [
@@ -30,7 +30,8 @@ def test_a_report_is_planned_streamed_checked_and_saved(library, model):
         assert claim.verdict == streamed.verdict == "supported"
         assert result.text[claim.start : claim.end] == f"{claim.text[:-1]} [{claim.citations[0]}]."
     assert [step.input for step in result.steps][1:] == PLAN
-    assert result.usage.calls == len(model.calls) == 9
+    assert result.usage.calls == len(model.calls) == 10
+    assert [stage_of(call) for call in model.calls][-2:] == ["gaps", "summary"]
     assert result.usage.cost_usd > 0 < result.estimate.cost_usd
     thread = app.chat.thread(app.accounts.owner(), result.thread_id)
     assert (thread.kind, thread.turns[0].answer.text) == ("research", result.text)
@@ -116,10 +117,73 @@ def test_what_the_writer_invents_is_marked_or_withheld(library, model):
     assert "made of glass [?]." in result.text
     assert f"- {PLAN[0]} Nothing that was written on this passed the check." in result.text
     assert not re.search("Glass Weekly|The bridge fell", result.text)
-    assert [claim.verdict == "supported" for claim in result.claims] == [True, False]
+    assert [claim.verdict for claim in result.claims] == ["unsupported"]
+    assert not prompts(model, "summary")
     events = events_of(app, "What about the bridge?", plan=PLAN[:1], strict=True)
     assert not any("glass" in event.model_dump_json() for event in events)
     assert events[-1].withheld == 1
+
+
+def test_the_summary_is_written_from_what_passed_and_is_checked(library, model):
+    def finding(request):
+        return f"{copied(request)} The bridge is made of glass [1]."
+
+    wrong = "The Aldmoor Bridge opened in 1999 [1]."
+    script(model, finding=finding, summary=lambda r: concluded(r, summary=wrong))
+    app = library(**model.env())
+    result = report(app, PLAN[0], plan=PLAN[:1])
+    assert "glass" not in prompts(model, "summary")[0]
+    assert result.text.startswith(f"## Summary\n\n{wrong}")
+    assert result.claims[0].verdict == "contradicted"
+    script(model, summary="No JSON here.")
+    result = report(app, PLAN[0], plan=PLAN[:1])
+    assert result.claims[0].text == result.claims[1].text and "incomplete" in result.notice_codes
+
+
+def test_a_comparisons_table_shows_only_words_that_were_checked(library, model):
+    def finding(request):
+        numbered = re.findall(r"\[(\d)\] (North|South)", prompt_of(request))
+        rents = {"North": 400, "South": 650}
+        ordered = sorted(numbered, key=lambda pair: pair[1])
+        return " ".join(f"The rent is {rents[shed]} crowns a month [{n}]." for n, shed in ordered)
+
+    def row(point, *cells):
+        return {"point": point, "cells": [{"statement": n, "value": v} for n, v in cells]}
+
+    rows = [
+        row("Rent", (1, "400 crowns"), (2, "650 crowns")),
+        row("Made up", (1, "900 crowns"), (1, "400 crowns")),
+        row("Deposit", (None, None), (77, "5 crowns")),
+    ]
+    table = {"subjects": ["North", "South"], "rows": rows}
+    gaps = [{"sub_question": 1, "missing": "The *deposit* of both"}]
+    script(model, finding=finding, summary=lambda r: concluded(r, table=table, gaps=gaps))
+    result = report(library(**model.env()), collection="leases", plan=["What rent?"], table=False)
+    text, whole = re.sub(r" \[\d\]", "", result.text), "The rent is 400 crowns a month."
+    assert "| Rent | 400 crowns | 650 crowns |" in text
+    assert f"| Made up | {whole} | {whole} |\n| Deposit | Not found | Not found |" in text
+    cell = result.claims[2]
+    assert (result.text[cell.start : cell.end][:10], cell.verdict) == ("650 crowns", "supported")
+    assert "## What was not found\n\n- The \\*deposit\\* of both\n" in result.text
+
+
+def test_one_round_goes_after_the_gaps(library, model):
+    gap = {"sub_question": 1, "missing": "The fare", "search": PLAN[2]}
+    script(model, gaps=json.dumps({"gaps": [gap, gap | {"sub_question": 9}]}))
+    result = report(library(**model.env()), "How tall is Everest?", plan=["Who drew it?", PLAN[0]])
+    assert [(s.sub_question, s.input) for s in result.steps][-2:] == [(1, PLAN[0]), (0, PLAN[2])]
+    assert (len(prompts(model, "gaps")), len(prompts(model, "more"))) == (1, 1)
+    assert "It returns" in result.text.partition("### 1.")[2].partition("### 2.")[0]
+    assert "It returns" in prompts(model, "summary")[0]
+    assert "No sub-question was left open." in result.text
+
+
+def test_a_cap_too_low_for_any_call_leaves_quotations(library, model):
+    script(model)
+    result = report(library(**model.env(), RESEARCH_MAX_TOKENS="1000"), plan=PLAN[1:2])
+    assert (result.status, model.calls, set(result.notice_codes)) == ("answered", [], {"cap"})
+    assert "Tova Lindqvist" in result.text and result.text.startswith("## Summary\n\n- ")
+    assert "A cap cut the writing short" in result.text
 
 
 def test_no_evidence_is_a_declined_report(library, model):
@@ -127,7 +191,7 @@ def test_no_evidence_is_a_declined_report(library, model):
     app = library(**model.env())
     result = report(app, "How tall is Everest?", plan=["Who first climbed Everest?"])
     assert (result.status, result.sources, prompts(model, "summary")) == ("declined", [], [])
-    script(model, summary="The sources do not say.", finding="The sources do not say.")
+    script(model, finding="The sources do not say.")
     result = report(app)
     assert (result.status, result.claims) == ("declined", [])
 

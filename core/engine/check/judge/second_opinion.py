@@ -73,9 +73,16 @@ class Judge(Model):
 
 
 def with_second_opinions(
-    text: str, claims: Sequence[Claim], sources: Sequence[Source], model: Judge
+    text: str,
+    claims: Sequence[Claim],
+    sources: Sequence[Source],
+    model: Judge,
+    grounds: Sequence[Claim] = (),
 ) -> tuple[list[Claim], list[str]]:
-    """The claims, and notices. The local score stays, and so does a verdict that it cannot mend."""
+    """The claims, and notices. The local score stays, and so does a verdict that it cannot mend.
+
+    `grounds` are checked claims that these were drawn from, so the judge sees their evidence too.
+    """
     revised, unproved = list(claims), 0
     places = [at for at, claim in enumerate(claims) if model.has_a_say(claim)]
     if not places:
@@ -85,7 +92,7 @@ def with_second_opinions(
     for first in range(0, len(places), size):
         batch = places[first : first + size]
         try:
-            judged = _judged(text, [claims[at] for at in batch], excerpts, model)
+            judged = _judged(text, [claims[at] for at in batch], excerpts, model, grounds)
         except ModelFailed as error:
             whose = "Some claims have" if first else "There is"
             return revised, [f"{whose} no second opinion. {error}"]
@@ -100,11 +107,11 @@ def with_second_opinions(
 
 
 def _judged(
-    text: str, claims: Sequence[Claim], excerpts: Excerpts, model: Model
+    text: str, claims: Sequence[Claim], excerpts: Excerpts, model: Model, grounds: Sequence[Claim]
 ) -> list[Claim | None]:
     listed = numbered(_entries(text, claims))
     room = model.prompt_budget() - count_prompt(_request([], listed)) - _FOR_THE_SCHEMA
-    shown = excerpts.within(claims, min(room, MOST_READ), _PLENTY, model)
+    shown = excerpts.within([*claims, *grounds], min(room, MOST_READ), _PLENTY, model)
     if not shown:
         raise ModelFailed(f"The window of {model.name} leaves no room for the sources.")
     rulings = model.structured(_request(shown, listed), Rulings, purpose="second opinion").claims

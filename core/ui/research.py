@@ -1,4 +1,4 @@
-"""The step between a question and its report: see the plan and its cost, change it, run it.
+"""Before a report or grid is made or extended: see the plan and its cost, change it, run it.
 
 The plan is a job's result and its id is in the address, so a refresh plans nothing again.
 """
@@ -11,8 +11,8 @@ from markupsafe import Markup
 
 from core.app import running_app
 from core.errors import SourcebookError
-from core.types import Estimate, Plan, ResearchQuestion, Thread, User
-from core.types.answers import EARLIER_ANSWER, MOST_SUB_QUESTIONS
+from core.types import DocumentFilter, Estimate, Plan, ResearchQuestion, Thread, User
+from core.types.answers import EARLIER_ANSWER, MOST_COLUMNS, MOST_SUB_QUESTIONS
 from core.ui.answer.turn import estimate_line, render_question, spending
 from core.ui.ask import asking
 from core.ui.settings.connections import how_to_get_a_model
@@ -49,6 +49,8 @@ def plan_review(user: User, job_id: str, question: ResearchQuestion, thread: Thr
     try:
         plan = running_app().research.planned(user, job_id)
     except SourcebookError as error:
+        if question.attachments and _asked_for_a_password(user, job_id, question):
+            return
         show(notice("error", str(error), "No plan was made"))
         with st.container(horizontal=True):
             if st.button("Try again", type="primary"):
@@ -68,6 +70,30 @@ def plan_review(user: User, job_id: str, question: ResearchQuestion, thread: Thr
             _start(user, settled)
         _other_shape(user, question, plan)
         _way_back(question)
+
+
+def _asked_for_a_password(user: User, job_id: str, question: ResearchQuestion) -> bool:
+    app, upload = running_app(), question.attachments or ""
+    if not (locked := app.library.locked(user, upload)):
+        return False
+    title = "This file needs a password" if len(locked) == 1 else "These files need a password"
+    reasons = [f"{file.name}: {file.reason}" for file in app.library.wait(user, upload).skipped]
+    show(notice("warning", "\n".join(reasons), title))
+    with st.form(f"password-{job_id}", border=False):
+        password = st.text_input("Password", type="password", autocomplete="off")
+        submitted = st.form_submit_button("Open the file", type="primary")
+    _way_back(question)
+    if submitted:
+        with errors_shown():
+            report = app.library.wait(user, upload)
+            read = [*(f.name for f in report.added), *(f.name for f in report.unchanged)]
+            documents = list(dict.fromkeys(question.documents + read))
+            again = {
+                "documents": documents,
+                "attachments": app.library.unlock(user, upload, password),
+            }
+            asking.send(user, question.model_copy(update=again))
+    return True
 
 
 @st.fragment(run_every=_POLL_SECONDS)
@@ -94,12 +120,11 @@ def _editor(user: User, job_id: str, question: ResearchQuestion, plan: Plan) -> 
     """The question as it would be run now."""
     has_model = bool(running_app().chat.models())
     if plan.table:
-        finding = "a cited and checked finding" if has_model else "a quotation, if it has one"
+        value = "a short value, cited and checked" if has_model else "the words that best match"
         documents = counted(plan.documents, "document")
-        _explain(
-            "A table across documents", f"It reads {documents}. Each gets a row with {finding}."
-        )
-        return question.model_copy(update={"table": True, "plan": None})
+        _explain("A grid", f"It reads {documents}. Each gets a row, and each cell {value}.")
+        columns = _columns(f"columns-{job_id}", plan.columns or [question.text])
+        return question.model_copy(update={"table": True, "plan": None, "columns": columns})
     if not has_model:
         _explain(
             "Quotations, not a written report",
@@ -115,6 +140,52 @@ def _editor(user: User, job_id: str, question: ResearchQuestion, plan: Plan) -> 
 
 def _explain(title: str, text: str) -> None:
     show(tag("h3", "sb-section", title), tag("p", "sb-plan-lead", text))
+
+
+def _columns(key: str, first: list[str]) -> list[str]:
+    typed = st.text_area(
+        f"Columns, one on each line, up to {MOST_COLUMNS}",
+        "\n".join(first),
+        key=key,
+        height=max(150, 24 * len(first) + 70),
+        placeholder="Monthly rent\nNotice period",
+        persist_state="session",
+    )
+    return (typed or "").splitlines()
+
+
+def grid_editor(user: User, thread: Thread) -> None:
+    """Under a thread's latest grid. Only the cells that it lacks are paid for."""
+    turn = next((each for each in reversed(thread.turns) if each.answer.columns), None)
+    if turn is None or thread.running:
+        return
+    app, grid = running_app(), turn.answer
+    question = ResearchQuestion(text=turn.question, thread_id=thread.id, scope="documents")
+    question.model = grid.model if grid.model in app.chat.models() else None
+    question.replaces = turn.id if turn is thread.turns[-1] else None
+    question.strict = True if grid.withheld else None
+    with st.expander("Add columns or documents", icon=":material/add:"), errors_shown():
+        question.columns = _columns(f"columns-{turn.id}", grid.columns)
+        question.documents, question.filter = grid.documents, grid.filter
+        if grid.documents or grid.filter:
+            held = [each.name for each in app.library.documents(user, thread.collection)]
+            rows = {row.document for row in grid.table or []}
+            # A stopped grid has no rows for its later documents.
+            rows |= set() if grid.filter else set(grid.documents)
+            others = [name for name in held if name not in rows]
+            more = st.multiselect("More documents", others, key=f"rows-{turn.id}")
+            # A removed document loses its row. With none left, the old limit names the fault.
+            if (more or grid.documents) and (kept := [n for n in held if n in rows] + more):
+                question.documents = kept
+                question.filter = DocumentFilter()
+        else:
+            st.caption("Documents that have joined the collection get a row too.")
+        # Always drawn, so that the button does not move between the field's blur and its click.
+        with st.container(key="outlook"), errors_shown():
+            estimate = app.research.estimate(user, question)
+            show(_cost(estimate, Plan(plan=[], table=True)))
+        if st.button("Fill in the grid", type="primary"):
+            _start(user, question)
 
 
 def _lines(job_id: str, first: list[str]) -> list[str]:
@@ -156,7 +227,7 @@ def _outlook(user: User, question: ResearchQuestion, plan: Plan) -> None:
         show(notice("warning", text) for text in plan.notices)
     # Always drawn, so that the buttons below do not move between a field's blur and their click.
     with st.container(key="outlook"), errors_shown():
-        changed = question.plan and question.plan != plan.plan
+        changed = question.columns != plan.columns if plan.table else question.plan != plan.plan
         estimate = running_app().research.estimate(user, question) if changed else plan.estimate
         show(_cost(estimate, plan))
 
@@ -195,11 +266,12 @@ def _start(user: User, question: ResearchQuestion) -> None:
 
 
 def _other_shape(user: User, question: ResearchQuestion, plan: Plan) -> None:
-    """The wording decides between a report and a table, and may be misread."""
-    label = "Make it a report" if plan.table else "Make it a table"
+    """The question decides between a report and a grid, and may be misread."""
+    label = "Make it a report" if plan.table else "Make it a grid"
     hint = None if plan.table else "Reads every chosen document, and gives each a row."
+    other = {"table": not plan.table, "plan": None, "columns": None}
     if question.scope != "web" and st.button(label, help=hint):
-        asking.send(user, question.model_copy(update={"table": not plan.table, "plan": None}))
+        asking.send(user, question.model_copy(update=other))
 
 
 def _way_back(question: ResearchQuestion) -> None:
