@@ -23,7 +23,9 @@ def mcp(options: Options, user: str | None) -> None:
         _require_user(user)
     # An interrupt would wait for the thread that reads standard input.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    create_server(Calls(user), options.collection).run("stdio")
+    calls = Calls(user)
+    create_server(calls, options.collection).run("stdio")
+    calls.close()
     exit_now()
 
 

@@ -45,6 +45,8 @@ Tell = Callable[[str | None], None]
 _POLL_SECONDS = 0.1
 # Clients give up on a call that stays silent.
 _REPEAT_SECONDS = 10
+# Desktop clients end any call after 60 seconds.
+_LONGEST_WAIT, _COLLECT_SECONDS = 40, 1
 
 _INSTRUCTIONS = (
     "Cited answers from the user's documents and the web. `supported` means that a source says "
@@ -62,6 +64,11 @@ ThreadDocuments = Annotated[
 HowDeep = Annotated[Depth, Field(description="`quick` is one search and few passages.")]
 Where = Annotated[Scope | None, Field(description="Unset: documents if there are any, else web.")]
 ThreadId = Annotated[str | None, Field(description="An earlier result's, to follow up on it.")]
+SubQuestions = Annotated[list[str] | None, Field(description="Sub-questions to use.")]
+Columns = Annotated[
+    list[str] | None, Field(description="For a grid: what to find in each document.")
+]
+JobId = Annotated[str, Field(description="As start_research gave it.")]
 Strict = Annotated[bool | None, Field(description="Withhold claims that do not pass the check.")]
 
 
@@ -117,6 +124,15 @@ class Calls:
                 logs.configure(self._app.settings())
             return self._app
 
+    def start_worker(self, app: "App") -> None:
+        with self._opening:
+            app.start_worker(only="research")
+
+    def close(self) -> None:
+        """Running jobs are handed over."""
+        if self._app:
+            self._app.close()
+
     def _user(self, app: "App") -> User:
         """Looked up for each call, since an account may be disabled while the client runs."""
         owner = app.accounts.owner()
@@ -130,6 +146,13 @@ class Calls:
 class Found(BaseModel):
     hits: list[Hit]
     ms: float
+
+
+class ResearchJob(BaseModel):
+    job_id: str
+    done: bool = False
+    progress: str = ""
+    report: Answer | None = None
 
 
 class _Tools:
@@ -189,21 +212,94 @@ class _Tools:
         context: Context,
         question: str,
         scope: Where = None,
-        plan: Annotated[list[str] | None, Field(description="Sub-questions to use.")] = None,
+        plan: SubQuestions = None,
         collection: Collection = None,
         documents: Documents = None,
         strict: Strict = None,
+        columns: Columns = None,
     ) -> Annotated[CallToolResult, Answer]:
-        """Plan, search in several steps and write a checked report. It can take minutes."""
-        asked = ResearchQuestion(
-            text=question,
-            scope=scope,
-            plan=plan,
-            collection=collection or self._collection,
-            documents=documents or [],
-            strict=strict,
-        )
+        """Write a checked report in one call, which can take minutes. Prefer start_research."""
+        asked = self._researched(question, scope, plan, collection, documents, strict, columns)
         return await self._answer(context, asked)
+
+    async def start_research(
+        self,
+        context: Context,
+        question: str,
+        scope: Where = None,
+        plan: SubQuestions = None,
+        collection: Collection = None,
+        documents: ThreadDocuments = None,
+        strict: Strict = None,
+        columns: Columns = None,
+        thread_id: ThreadId = None,
+    ) -> Annotated[CallToolResult, ResearchJob]:
+        """Start a checked report, or a grid with a row for each document, and return at once."""
+        asked = self._researched(question, scope, plan, collection, documents, strict, columns)
+        asked.thread_id = thread_id
+
+        def work(app: "App", user: User, _tell: Tell) -> ResearchJob:
+            app.usage.require_budget(user)
+            app.chat.settled(user, asked)
+            self._calls.start_worker(app)
+            return ResearchJob(job_id=app.research.start(user, asked), progress="Starting")
+
+        return _job_result(await self._calls.run(context, work))
+
+    async def collect_research(
+        self,
+        context: Context,
+        job_id: JobId,
+        wait_seconds: Annotated[float, Field(ge=0, le=_LONGEST_WAIT)] = _LONGEST_WAIT,
+    ) -> Annotated[CallToolResult, ResearchJob]:
+        """Wait a little for a started report, and give it if it is done. If not, call again."""
+        deadline = time.monotonic() + wait_seconds
+
+        def work(app: "App", user: User, tell: Tell) -> ResearchJob:
+            told = ""
+            while True:
+                report, doing = app.research.outcome(user, job_id)
+                if report:
+                    return ResearchJob(job_id=job_id, done=True, report=report)
+                # If the process that ran it has ended, this one carries it on.
+                self._calls.start_worker(app)
+                if time.monotonic() >= deadline:
+                    return ResearchJob(job_id=job_id, progress=doing)
+                tell(doing if doing != told else None)
+                told = doing
+                time.sleep(_COLLECT_SECONDS)
+
+        return _job_result(await self._calls.run(context, work))
+
+    async def stop_research(
+        self, context: Context, job_id: JobId
+    ) -> Annotated[CallToolResult, ResearchJob]:
+        """Stop a started report, and give what was written so far."""
+
+        def work(app: "App", user: User, _tell: Tell) -> ResearchJob:
+            if app.research.outcome(user, job_id)[0] is None:
+                app.chat.stop(user, job_id)
+            return ResearchJob(
+                job_id=job_id, done=True, report=app.research.outcome(user, job_id)[0]
+            )
+
+        return _job_result(await self._calls.run(context, work))
+
+    def _researched(
+        self,
+        question: str,
+        scope: Scope | None,
+        plan: list[str] | None,
+        collection: str | None,
+        documents: list[str] | None,
+        strict: bool | None,
+        columns: list[str] | None,
+    ) -> ResearchQuestion:
+        asked = ResearchQuestion(text=question, scope=scope, plan=plan, columns=columns)
+        asked.collection, asked.strict = collection or self._collection, strict
+        if documents is not None:
+            asked.documents = documents
+        return asked
 
     async def check(
         self,
@@ -234,6 +330,15 @@ class _Tools:
         if answer.status == "failed":
             return _result(answer, answer.error or "", failed=True)
         return _result(answer, f"{_readable(answer)}\n\nthread_id: {answer.thread_id}")
+
+
+def _job_result(job: ResearchJob) -> CallToolResult:
+    if (report := job.report) is None:
+        words = f"Still running. {job.progress}\nCall collect_research with job_id {job.job_id}"
+        return _result(job, words)
+    if report.status == "failed":
+        return _result(job, report.error or "", failed=True)
+    return _result(job, f"{_readable(report)}\n\nthread_id: {report.thread_id}")
 
 
 def _readable(outcome: Answer | CheckReport) -> str:
@@ -277,4 +382,7 @@ def create_server(calls: Calls, collection: str | None) -> MCPServer:
     server.add_tool(tools.ask, annotations=_SAVES_A_THREAD)
     server.add_tool(tools.research, annotations=_SAVES_A_THREAD)
     server.add_tool(tools.check, annotations=_READS)
+    server.add_tool(tools.start_research, annotations=_SAVES_A_THREAD)
+    server.add_tool(tools.collect_research, annotations=_READS)
+    server.add_tool(tools.stop_research, annotations=_SAVES_A_THREAD)
     return server

@@ -55,8 +55,8 @@ class Polling:
     No setting slows them, and idle they would receive 10 GB a month.
     """
 
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
+    def __init__(self, listens: bool) -> None:
+        self._listens, self._changed = listens, threading.Condition()
         self._until, self._closed = 0.0, False
 
     def wake(self) -> None:
@@ -65,7 +65,8 @@ class Polling:
         with self._changed:
             self._until = time.monotonic() + _AWAKE_SECONDS
             self._changed.notify_all()
-        DBOS.wake_queue(QUEUE)
+        if self._listens:
+            DBOS.wake_queue(QUEUE)
 
     def close(self) -> None:
         with self._changed:
@@ -237,7 +238,7 @@ class Worker:
         # The job of each hold. A hold names one attempt, as a worker may come by a job twice.
         self._held: dict[str, str] = {}
         self._closing = threading.Event()
-        self._polling = Polling()
+        self._polling = Polling(listens=at_once is not None)
         config: Any = {
             "name": "sourcebook",
             "system_database_url": db.url.replace("postgres://", "postgresql://", 1),

@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters, stdio_client
 from core.cli import run
 from core.types.usage import Budget
 from tests.library import BRIDGE, FERRY, write
-from tests.researching import PLAN, script
+from tests.researching import PLAN, extracted, script
 from tests.servers.models import Scripted
 from tests.servers.sourcebook import process_environment
 
@@ -56,7 +56,7 @@ def test_the_four_tools_act_as_the_named_user(app, owner, env, model, tmp_path):
                 return result.structured_content, result.content[0].text
 
             tools = (await client.list_tools()).tools
-            assert [tool.name for tool in tools] == ["search", "ask", "research", "check"]
+            assert [tool.name for tool in tools][:4] == ["search", "ask", "research", "check"]
             assert all(tool.description and tool.output_schema for tool in tools)
             await searches_and_checks(call)
             await answers(call)
@@ -120,6 +120,42 @@ def test_the_four_tools_act_as_the_named_user(app, owner, env, model, tmp_path):
     errors = (tmp_path / "stderr").read_text()
     assert "a stray print" in errors
     assert "a stray write" in errors
+
+
+def test_research_is_started_left_and_collected(app, owner, env, model, tmp_path):
+    app.library.add(owner, [write(tmp_path, {"bridge.md": BRIDGE})], "default")
+    hold = threading.Event()
+    script(model, row=lambda request: Scripted(extracted(request), hold=hold, hold_after=0))
+    server = StdioServerParameters(
+        command=sys.executable,
+        args=["-c", NOISY, "mcp"],
+        env=process_environment(env | model.env()),
+    )
+
+    async def start(call):
+        refused = await call("start_research", {"columns": [], **QUESTION})
+        assert refused.is_error and "from 1 to 20 columns" in refused.content[0].text
+        started = await call("start_research", {"columns": ["Opened"], **QUESTION})
+        job = {"job_id": started.structured_content["job_id"]}
+        waiting = await call("collect_research", job | {"wait_seconds": 1})
+        assert not waiting.structured_content["done"] and job["job_id"] in waiting.content[0].text
+        return job
+
+    async def collect(call):
+        hold.set()
+        for _ in range(3):
+            result = (await call("collect_research", job)).structured_content
+        assert "1932" in result["report"]["table"][0]["cells"][0]["value"]
+        assert (await call("stop_research", job)).structured_content == result
+        assert (await call("collect_research", {"job_id": "none"})).is_error
+
+    async def session(work):
+        with (tmp_path / "stderr").open("w") as log:
+            async with Client(stdio_client(server, log)) as client:
+                return await work(client.call_tool)
+
+    job = asyncio.run(session(start))
+    asyncio.run(session(collect))
 
 
 def test_an_unknown_user_fails_the_start(env, monkeypatch, capsys):
