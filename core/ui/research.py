@@ -16,13 +16,11 @@ from core.types.answers import EARLIER_ANSWER, MOST_COLUMNS, MOST_SUB_QUESTIONS
 from core.ui.answer.turn import estimate_line, render_question, spending
 from core.ui.ask import asking
 from core.ui.settings.connections import how_to_get_a_model
+from core.ui.shell.following import follow_job
 from core.ui.shell.markup import dotted, join, tag
 from core.ui.shell.navigation import RESEARCH
-from core.ui.shell.session import require_user
 from core.ui.shell.widgets import errors_shown, notice, show, working
 from core.wording import counted, dollars
-
-_POLL_SECONDS = 0.4
 
 
 def was_run(question: ResearchQuestion, thread: Thread | None) -> bool:
@@ -58,7 +56,7 @@ def plan_review(user: User, job_id: str, question: ResearchQuestion, thread: Thr
             _way_back(question)
         return
     if plan is None:
-        _planning(job_id, question)
+        follow_job(job_id, lambda _draft: _planning(question))
         return
     with st.container(key="plan"):
         settled = _editor(user, job_id, question, plan)
@@ -96,14 +94,7 @@ def _asked_for_a_password(user: User, job_id: str, question: ResearchQuestion) -
     return True
 
 
-@st.fragment(run_every=_POLL_SECONDS)
-def _planning(job_id: str, question: ResearchQuestion) -> None:
-    try:
-        ended = running_app().research.planned(require_user(), job_id) is not None
-    except SourcebookError:
-        ended = True
-    if ended:
-        st.rerun()
+def _planning(question: ResearchQuestion) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         show(working("Reading the files and planning" if question.attachments else "Planning"))
         _way_back(question)
