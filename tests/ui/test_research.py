@@ -1,8 +1,7 @@
 import lxml.html
 
 from core.types import Step
-from core.ui.answer.turn import render_answer
-from core.ui.ask.trail import render_trail
+from core.ui.answer.turn import render_answer, render_trail
 from core.ui.research import without_line
 from tests.reports import checked
 

@@ -1,4 +1,4 @@
-"""A question and its answer as HTML."""
+"""A question and its answer as HTML, with a report's plan, steps and cost."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from core.app import checked_claims, with_references
 from core.app.prose import Grid, answer_label, drawn, quoted_row, scale_of_claim
-from core.types import Answer, Claim, Estimate, Image, Usage
+from core.types import Answer, Claim, Estimate, Image, Step, Usage
 from core.types.library import MissingOriginal
 from core.ui.answer.evidence import Highlight
 from core.ui.answer.marks import render_tally, render_verdicts
@@ -19,6 +19,13 @@ from core.ui.shell.widgets import notice
 from core.wording import counted, tokens_and_cost
 
 _LONG_QUESTION = 160
+_TOOLS = {
+    "search_documents": ("description", "Searched your documents for "),
+    "search_web": ("language", "Searched the web for "),
+    "fetch_page": ("article", "Read "),
+    "read_document": ("article", "Read "),
+}
+_LATEST_SHOWN = 12
 
 
 def render_question(text: str, *, latest: str | None = None) -> Markup:
@@ -181,3 +188,59 @@ def _images(images: Sequence[Image]) -> Markup:
         if (site := site_of(image.url))
     ]
     return tag("div", "sb-images", links) if links else Markup()
+
+
+def render_trail(plan: Sequence[str], steps: Sequence[Step], *, live: bool = False) -> Markup:
+    """Folded away unless `live`."""
+    if not plan and not steps:
+        return Markup()
+    places = range(len(plan)) if len(plan) > 1 else range(0)
+    items = (
+        tag(
+            "li",
+            "",
+            tag("span", "", plan[place], dir="auto"),
+            _steps([step for step in steps if step.sub_question == place], live),
+        )
+        for place in places
+    )
+    title = f"Plan and steps · {counted(len(places), 'sub-question')}" if places else "Search"
+    return tag(
+        "details",
+        "sb-trail",
+        tag(
+            "summary", "sb-label", icon("chevron_right"), dotted(title, counted(len(steps), "step"))
+        ),
+        _steps([step for step in steps if step.sub_question not in places], live),
+        tag("ol", "", items) if places else None,
+        open=live,
+    )
+
+
+def render_cost(answer: Answer) -> Markup:
+    expected = answer.estimate and answer.estimate.calls and expected_spending(answer.estimate)
+    return tag(
+        "div",
+        "sb-cost",
+        tag("span", "", tag("b", "", "Used: "), usage_line(answer)),
+        tag("span", "", tag("b", "", "Estimated: "), expected) if expected else None,
+    )
+
+
+def _steps(steps: Sequence[Step], live: bool) -> Markup:
+    shown = steps[-_LATEST_SHOWN:] if live else steps
+    hidden = len(steps) - len(shown)
+    earlier = tag("li", "", icon("more_horiz"), counted(hidden, "earlier step")) if hidden else None
+    return tag("ul", "sb-searches", earlier, map(_step, shown)) if steps else Markup()
+
+
+def _step(step: Step) -> Markup:
+    symbol, verb = _TOOLS.get(step.tool, ("build", f"Asked for the tool “{step.tool}” "))
+    outcome = "repeated, so not run again" if step.repeated else counted(step.results, "passage")
+    what = tag("q", "", step.input, dir="auto") if step.input else None
+    return tag(
+        "li",
+        "sb-failed-step" if step.error else "",
+        icon("error" if step.error else symbol),
+        tag("span", "", verb, what, f" · {step.error or outcome}"),
+    )

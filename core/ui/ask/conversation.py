@@ -18,13 +18,14 @@ from core.ui.answer.sources import missing_originals, render_cards, render_searc
 from core.ui.answer.turn import (
     render_actions,
     render_answer,
+    render_cost,
     render_evidence,
     render_question,
     render_suggestions,
+    render_trail,
 )
 from core.ui.ask.asking import send
 from core.ui.ask.threads import go_to
-from core.ui.ask.trail import render_cost, render_trail
 from core.ui.exports import turn_exports
 from core.ui.sharing import share_turn
 from core.ui.shell.following import follow_job
