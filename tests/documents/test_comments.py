@@ -205,6 +205,15 @@ def test_a_table_keeps_its_scale_and_only_its_rows_are_claims():
     assert [each[1] for each in comments_in(commented(data).data)] == ["Fares150120", "Freight98"]
 
 
+def test_a_typed_list_number_is_no_claim():
+    file = commented(word_file("1. It is blue.", "2) It floats.", "- It is old."))
+    assert [each[1] for each in comments_in(file.data)] == [
+        "It is blue.",
+        "It floats.",
+        "It is old.",
+    ]
+
+
 def test_a_template_gets_its_comments_on_a_copy_of_its_text():
     with zipfile.ZipFile(io.BytesIO(word_file("It is blue."))) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}

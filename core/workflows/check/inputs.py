@@ -34,6 +34,7 @@ _LARGEST_UNPACKED_MB = 100
 _WRAPPED_LINE = 55
 _OPEN_LINE = re.compile(r"(?!\s*#)[^|]*[^|\s.!?:。\]]\s*")
 _PLAIN_LINE = re.compile(r"\s*(?![-*+•>#=]|\d{1,3}[.)] )[^|\s][^|]*")
+_LIST_ITEM = re.compile(r"(?:-|\d{1,2}[.)]) ")
 _ESCAPED_MARKER = re.compile(r"\\\[(\d[\d, –-]{0,20})\\\]")
 
 
@@ -122,8 +123,10 @@ def _table(rows: list[tuple[str, ...]]) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Its citations stay citations."""
-    return _ESCAPED_MARKER.sub(r"[\1]", literal(text))
+    """Its citations stay citations, and a number or dash that was typed before it a list's."""
+    item = _LIST_ITEM.match(text)
+    label = item[0] if item else ""
+    return label + _ESCAPED_MARKER.sub(r"[\1]", literal(text[len(label) :]))
 
 
 def claims_of(draft: str, sources: int, *, with_library: bool) -> tuple[str, list[Claim]]:
