@@ -95,8 +95,9 @@ def agent_reply(
         raise SearchFailed(first.error)
     if not others and (match := _curated_among(part, first.hits, tools)):
         return match.reply()
-    instruction = "\n\n".join([prompt("persona"), prompt("agent"), persona.packet])
     saved = () if others else finding.undecided
+    rules = ["persona", *["saved"] * bool(saved), "agent"]
+    instruction = "\n\n".join([*map(prompt, rules), persona.packet])
     task = Task(instruction, f"{_as_choices(saved)}Question: {question}", list(box.uses))
     loop = ToolLoop(
         driver.model, box, purpose="profile", max_output=driver.max_output, most_rounds=MOST_STEPS
@@ -119,7 +120,7 @@ def _as_choices(saved: Sequence[Candidate]) -> str:
     """The model may pick a pair that the local test could not place, but never reword one."""
     pairs = (f"Asked: {each.pair.question}\nAnswered: {each.pair.answer[:600]}" for each in saved)
     shown = [delimited(0, f"Saved answer {n}", [Passage(text=t)]) for n, t in enumerate(pairs, 1)]
-    return "\n\n".join([*shown, prompt("saved"), ""]) if shown else ""
+    return "".join(f"{each}\n\n" for each in shown)
 
 
 def _without_the_model(
