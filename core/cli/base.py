@@ -36,7 +36,7 @@ batch_option = click.option(
 
 
 @dataclass
-class Number(click.ParamType):
+class Number(click.ParamType):  # type: ignore[type-arg]  # Not generic in click 8.2.
     """An option's number, read as on a page. In a fraction, 1.250 has a decimal point."""
 
     least: float = 0

@@ -164,7 +164,7 @@ def test_another_embedder_is_compared_and_applied(app, owner, hosted, tmp_path):
         "done",
         ["baseline", "embedding=openai/tiny"],
     )
-    assert "hosted embedder" in run.notices[0]
+    assert "hosted embedder" in run.notices[-1]
     stock(app, tmp_path, None, "hosted")
     Evaluation(app).apply(owner, run.run_id, "hosted", "embedding=openai/tiny")
     app.indexing.finish(owner, "hosted")
@@ -191,7 +191,7 @@ def test_a_killed_commands_run_is_swept_but_a_live_one_is_not(app, owner, grid, 
         states.add(Evaluation(app).history(owner)[0].state)
 
     with monkeypatch.context() as killed:
-        for module in ("facade", "runner"):
+        for module in ("evaluation", "runner"):
             killed.setattr(f"core.evals.{module}.end_run", lambda *_, **__: None)
         Evaluation(app).run(owner, OWN, watch)
     assert app.context.db.rows("select from collections where not listed")
