@@ -2,6 +2,9 @@
 
 import pytest
 
+from core.engine.check import checker
+from core.engine.check.judge.source_text import SourceText
+from core.engine.check.veto import Veto
 from core.errors import ModelFailed, Unavailable
 from core.jobs.steps import DirectSteps
 from core.types.explain import ExplainConfig
@@ -197,3 +200,19 @@ def test_without_the_local_checker_nothing_is_approved_or_paid_to_the_judge(
     assert (job.state, job.waves_done, job.levels) == ("error", 4, None)
     assert not script.asked["judge"] and not job.qa.claims
     assert app.explaining.run(owner, job.job_id).state == "approved"
+
+
+def test_true_sentences_that_join_distant_facts_are_not_vetoed(app, shared):
+    release = shared / "data" / "filings" / "library" / "ULTABEAUTY_2023Q4_EARNINGS.pdf"
+    source = SourceText(app.explaining.read(release.name, release.read_bytes()).sources)
+    veto = Veto([evidence for _, evidence in source.by_source], checker(app.settings()))
+    sales = (
+        "Fiscal 2022 comparable sales increased {}, compared to an increase of {} in fiscal 2021."
+    )
+    for true in (
+        "Ulta Beauty's fiscal 2022, its business year, ended January 28, 2023.",
+        "The results for fiscal 2022 have not been audited.",
+        sales.format("15.6%", "37.9%"),
+    ):
+        assert not veto.objection(true, "", "en", "."), true
+    assert veto.objection(sales.format("16.5%", "37.9%"), "", "en", ".")

@@ -24,7 +24,7 @@ from core.text.numbers import Mark
 _CERTAIN, _SURE, _CLEARLY_MORE = 9.0, 4.0, 2.0
 # A rival figure with such a lead in wording needs no model to speak for it.
 _PLAIN_LEAD = 2.0
-_FIGURE_CONTRADICTED = 0.9
+_FIGURE_CONTRADICTED, _UNCONTRADICTED = 0.9, 0.1
 _OTHERWISE = "The source says otherwise."
 
 
@@ -76,27 +76,36 @@ class Veto:
                     return _not_for_this(trace)
         if foreign:
             return None
-        objection = self._by_model(text, before, traces)
-        return None if objection and self._holds_at_home(text, before, traces) else objection
+        observed = self._observe(text, before)
+        if objection := self._misplaced(text, before, traces, entailment(observed)):
+            return None if self._holds_at_home(text, before, traces) else objection
+        objection = self._by_model(traces, observed)
+        # Unless another figure fits better, it is enough that its own place has nothing against it.
+        is_unrivalled = not any(rival.lead > 0 for each in traces for rival in each.rivals)
+        if objection and self._holds_at_home(text, before, traces, or_is_silent=is_unrivalled):
+            return None
+        return objection
 
-    def _holds_at_home(self, text: str, before: str, traces: list[Trace]) -> bool:
+    def _holds_at_home(
+        self, text: str, before: str, traces: list[Trace], *, or_is_silent: bool = False
+    ) -> bool:
         """Beside another period's look-alike sentence, the model doubts even the right one."""
         amounts = [each for each in traces if each.figure.kind != "year"]
         if not amounts or not all(each.homes for each in amounts):
             return False
         homes = dict.fromkeys(each.homes[0].sentence.in_context for each in amounts)
         observed = self._checker.observe(Case(text, [Evidence("\n".join(homes))], before))
-        return entailment(observed) > 0 and not any(map(_is_against, observed))
+        against = [reading.contradiction for each in observed for reading in each.readings]
+        is_silent = or_is_silent and max(against, default=1) < _UNCONTRADICTED
+        return (is_silent or entailment(observed) > 0) and not any(map(_is_against, observed))
 
-    def _by_model(self, text: str, before: str, traces: list[Trace]) -> Objection | None:
-        observed = self._observe(text, before)
+    def _by_model(self, traces: list[Trace], observed: list[Observation]) -> Objection | None:
         judgement = conclude(observed, self._evidence, self._checker.parameters)
-        if objection := self._misplaced(text, before, traces, entailment(observed)):
-            return objection
         # What code refutes has been weighed above.
         if judgement.refuted or not all(_was_read(each, observed) for each in traces):
             return None
-        if judgement.verdict == "contradicted" or (traces and any(map(_is_against, observed))):
+        is_doubted = judgement.verdict != "supported" and traces and any(map(_is_against, observed))
+        if judgement.verdict == "contradicted" or is_doubted:
             note = judgement.note if judgement.verdict == "contradicted" else None
             reason = note if note and not find_figures(note) else _OTHERWISE
             return Objection("distorted", reason, judgement.spans)
@@ -151,6 +160,9 @@ class Veto:
         for trace in traces:
             # One that the sentence has elsewhere can only have changed places with it.
             rivals = [r for r in trace.rivals if not any(r.given in t.homes for t in traces)]
+            # The model is swayed by any whole date in a year's place, as in "fiscal 2022".
+            if trace.figure.kind == "year":
+                rivals = [r for r in rivals if r.lead > 0 or r.given.figure.kind != "date"]
             if any(self._fits_better(text, before, trace, each, as_written) for each in rivals):
                 return _not_for_this(trace)
         for one, other, put_right in _exchanged(text, traces):
