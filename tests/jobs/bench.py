@@ -23,6 +23,7 @@ SIDE_BY_SIDE = [
     {"tool 5", "tool 6"},
     {"choose 2.1", "choose 2.2"},
     {"row 1", "row 2", "row 3", "row 4", "row 5"},
+    {"finding 1", "finding 2", "finding 3"},
 ]
 
 
