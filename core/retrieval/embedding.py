@@ -93,16 +93,16 @@ def keep_for_reuse(db: Database, collection: Collection, check: Callable[[], Non
 
 def _input(collection: Collection, passage: StoredPassage) -> tuple[str, str]:
     whole = context_of(passage), passage.text
-    # What this costs in quality is known only for the default model.
-    return essentials(*whole) if has_ready_graph(collection.embedding_model) else whole
+    # What this costs in quality is known only for the default model. Tables are found less often.
+    is_thinned = has_ready_graph(collection.embedding_model) and not passage.has_rows
+    return essentials(*whole) if is_thinned else whole
 
 
 def essentials(context: str, text: str) -> tuple[str, str]:
     """Without what the embedder spends time on and learns little from; keywords still find it.
 
     That is figures other than years, punctuation within sentences, and phrases that came before,
-    such as the column names that each row of a table repeats. Stop words stay: it ranks worse
-    without them.
+    such as the heading. Stop words stay: it ranks worse without them.
     """
     if len(text.split(maxsplit=_FEWEST_WORDS)) <= _FEWEST_WORDS:
         return context, text

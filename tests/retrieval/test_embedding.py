@@ -41,17 +41,20 @@ def vectors(db):
     return [tuple(row.values()) for row in db.rows(sql)]
 
 
-def test_a_table_is_embedded_with_each_column_name_once_and_no_figures():
-    rows = [
-        f"{label} | Year ended June 2023: ${n},204.5 | Share of the total: ({n}.1)%"
-        for n, label in enumerate(["Ferry fares", "Mooring fees", "Fuel sales", "Crane hire"])
-    ]
-    context, text = essentials("Harbour report > Income", "\n".join(rows))
-    assert context == "Harbour report Income"
-    assert (
-        text
-        == "Ferry fares Year ended June 2023 Share of the total Mooring fees Fuel sales Crane hire"
+def test_a_phrase_is_embedded_once():
+    text = "Ferry fare income rose by 4.5% in 2023. " + "Ferry fare income is counted in June. " * 6
+    context, kept = essentials("Harbour report > Ferry fare income", text)
+    assert (context, kept) == (
+        "Harbour report Ferry fare income",
+        "rose by in 2023. is counted in June.",
     )
+
+
+def test_with_the_default_model_prose_is_thinned_and_a_table_is_not(app, tmp_path, embedded):
+    prose = " ".join(f"Boat{n} paid 7.25 crowns." for n in range(15))
+    rows = "".join(f"Boat {n},7.25\n" for n in range(15))
+    stock(app, tmp_path, {"a.txt": prose, "b.csv": f"Vessel,Fee paid\n{rows}"})
+    assert {"|" in text: text.count("7.25") for text in embedded} == {False: 0, True: 15}
 
 
 def test_prose_keeps_its_words_and_sentences_and_a_short_passage_everything():

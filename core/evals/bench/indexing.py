@@ -30,9 +30,10 @@ def measure(run: Run) -> Figures:
         raise BadInput("No question is about only those files. Give a larger --size.")
     run.progress("Indexing", 0, 1)
     figures = added(ROOT, files, run.app.context.environment)
-    found = reach.compare(run.app, run.owner, cases, run.progress)
+    found = reach.compare(run.app, run.owner, cases, run.progress, only="thorough")
     figures |= {"questions": len(cases), "reach": found["thorough_reach"]}
     if run.against:
+        run.progress("Indexing with the other checkout", 0, 1)
         elsewhere = run.app.context.environment | {"SOURCEBOOK_HOME": str(run.folder / "peer")}
         try:
             figures |= _beside("peer", added(run.against, files, elsewhere), figures)

@@ -55,7 +55,9 @@ def cases_of(run: Run) -> list[Asked]:
     raise BadInput(f"{run.data} needs a library folder, and questions with evidence.")
 
 
-def compare(app: App, owner: User, cases: Sequence[Asked], progress: Progress) -> Figures:
+def compare(
+    app: App, owner: User, cases: Sequence[Asked], progress: Progress, only: str | None = None
+) -> Figures:
     """The ways take turns on each question, so that other load on the machine falls on all."""
     model = Model(parse_settings(_UNCALLED))
     asked = Question(text="", scope="documents", collection=DEFAULT_COLLECTION)
@@ -71,6 +73,7 @@ def compare(app: App, owner: User, cases: Sequence[Asked], progress: Progress) -
         "quick": partial(read, "quick"),
         "thorough": partial(read, "thorough"),
     }
+    ways = {only: ways[only]} if only else ways
     results: dict[str, list[tuple[bool, int, float]]] = {name: [] for name in ways}
     for way in ways.values():
         way(cases[0].question)
@@ -90,4 +93,6 @@ def compare(app: App, owner: User, cases: Sequence[Asked], progress: Progress) -
             f"{name}_characters": mean(characters),
             f"{name}_ms": 1000 * median(times),
         }
+    if only:
+        return figures
     return figures | {"thorough_times_reranked": figures["thorough_ms"] / figures["reranked_ms"]}
