@@ -297,7 +297,7 @@ def test_research_shows_its_plan_and_costs_and_exits_by_its_outcome(command, bri
         assert command("research", QUESTION, "--plan-only", "--json", **env).json["plan"] == PLAN
         written = command("research", QUESTION, "--sub-question", QUESTION, **env)
     assert (written.status, written.out.partition("\n")[0]) == (0, "## Summary")
-    assert written.err.index("Estimated: 7 model calls") < written.err.index("Used: 4 model calls")
+    assert written.err.index("Estimated: 9 model calls") < written.err.index("Used: 4 model calls")
     assert command("research", OFF_TOPIC).status == 3
     batch = tmp_path / "questions.jsonl"
     batch.write_text(json.dumps({"_id": 7, "question": QUESTION}))
