@@ -317,7 +317,9 @@ class Worker:
         hold = f"{self.id}/{uuid.uuid4().hex}"
         self._held[hold] = job_id
         try:
-            if job := jobs.take(self._db, job_id, hold, list(self._kinds)):
+            job = jobs.take(self._db, job_id, hold, list(self._kinds))
+            # On a full disk it would pay, again and again, for steps that it cannot save.
+            if job and not (job.attempts > 1 and jobs.waits_for_room(self._db, job_id, hold)):
                 with jobs.holding(job.id, hold), _logged(job):
                     self._attempt(job, EventLog(self._db, job.id, hold))
             unfinished = bool(jobs.still_running(self._db, [job_id]))

@@ -2,22 +2,23 @@
 
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from psycopg.errors import OperationalError, UniqueViolation
+from psycopg.errors import InsufficientPrivilege, OperationalError, UniqueViolation
 from psycopg.types.json import Jsonb
 
-from core.errors import Conflict, NotFound
+from core.errors import Conflict, NotFound, Unavailable, disk_was_full
 from core.store.database import Connection, Database, as_uuid, storable_json
 from core.types import EVENT, Event, ModelCall
 
 _COLUMNS = (
     "id::text, owner_id::text, kind, input, running, attempts, created_at, fruitless, waiting"
 )
+_TAKE_A_MEGABYTE = "create temporary table room on commit drop as select generate_series(1, 30000)"
 
 # The job that this thread is running, and the hold under which it runs.
 _holding: ContextVar[tuple[str, str]] = ContextVar("holding", default=("", ""))
@@ -108,6 +109,22 @@ def is_lost(db: Database) -> bool:
 
 def note_progress(db: Database, job_id: str, hold: str) -> None:
     db.run("update jobs set fruitless = 0 where id = %s and worker = %s", job_id, hold)
+
+
+def waits_for_room(db: Database, job_id: str, hold: str) -> bool:
+    """Whether the database's disk is full. If so, this attempt is not held against the job."""
+    try:
+        # A user who may make no temporary table cannot tell.
+        with suppress(InsufficientPrivilege), db.transaction() as connection:
+            connection.execute(_TAKE_A_MEGABYTE)
+    except Unavailable as error:
+        if not disk_was_full(error):
+            raise
+        db.run(
+            "update jobs set fruitless = fruitless - 1 where id = %s and worker = %s", job_id, hold
+        )
+        return True
+    return False
 
 
 def database_was_away(error: BaseException) -> bool:

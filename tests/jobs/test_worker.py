@@ -229,6 +229,24 @@ def test_only_attempts_without_progress_count_against_a_job(shop, cut_off, inter
     assert (shop.outcome(job), set(runs.values())) == (outcome, {1})
 
 
+def test_a_job_waits_out_a_full_disk_and_runs_no_step_meanwhile(shop, monkeypatch):
+    work = Work("a")
+    job = shop.enqueue(lambda steps: work.together(steps, "a"))
+    eventually(lambda: work.runs["a"])
+    monkeypatch.setattr(jobs, "_TAKE_A_MEGABYTE", "do $$ begin raise disk_full; end $$")
+    for attempt in range(2, 8):
+        shop.fall_silent(job)
+        sql = "select 1 from jobs where id = %s and attempts = %s and fruitless = 1"
+        eventually(lambda n=attempt, sql=sql: shop.db.row(sql, job, n))
+        eventually(lambda: list(shop.worker._held.values()).count(job) == 1)
+    assert work.runs["a"] == 1
+    monkeypatch.undo()
+    shop.fall_silent(job)
+    assert shop.outcome(job) == "a"
+    work.release.set()
+    eventually(lambda: shop.left[job] == 2)
+
+
 @pytest.mark.parametrize("change", ["name", "result"])
 def test_a_job_whose_steps_have_changed_goes_on_from_the_first_that_differs(shop, change):
     work = Work("c")
