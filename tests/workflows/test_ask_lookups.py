@@ -92,6 +92,7 @@ def test_what_was_asked_for_is_quoted_and_not_its_neighbour(
     [
         ("default", "What is the status of order 1009?", "I searched"),
         ("default", "What is on page 9 of the lido handbook?", "ends on page 4"),
+        ("default", "What is on page sixteen of the lido handbook?", "ends on page 4"),
         ("default", "What is on page 2?", "Which document"),
         ("default", "What does clause 7.3 say?", "no clause 7.3"),
         ("alike", "Who was captain of the Grey Heron?", "No document mentions “Grey Heron”"),
@@ -114,6 +115,11 @@ def test_a_follow_up_keeps_the_document_and_changes_the_number(library):
     assert "28 days" in ask(library, "What is on page 3?", thread_id=thread).text
     thread = ask(library, "What is the status of order 1005?").thread_id
     assert "Order: 1002" in ask(library, "What about order 1002?", thread_id=thread).text
+
+
+def test_no_dictionary_is_loaded_for_an_empty_collection(app, monkeypatch):
+    monkeypatch.delattr("core.workflows.ask.extractive.spelling._dictionary")
+    assert ask(app, "When is the depossit retruned?", scope="documents").status == "declined"
 
 
 def test_a_respelt_question_says_what_was_searched_for(library):

@@ -73,6 +73,8 @@ def _usage(word: str, language: str) -> float:
 
 def respelt(query: str, library: Library) -> str:
     """A word is mended only if the documents lack it and a dictionary hardly knows it."""
+    if not library.cards():  # The dictionary takes most of a second to load.
+        return query
     doubtful = [word for word in _WORD.findall(query) if _is_doubtful(word, "en")]
     doubtful = [word for word in doubtful[: 4 * _MOST_SLIPS] if not _is_in(word, library)]
     if not doubtful or not (nearest := library.search(query, _PASSAGES)):
