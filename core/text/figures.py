@@ -15,9 +15,9 @@ fifteen sixteen seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
 thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
-_CARDINAL = {word: value for value, word in enumerate(_SMALL.split())}
-_CARDINAL |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
-_ORDINAL = {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
+BELOW_TWENTY = {word: value for value, word in enumerate(_SMALL.split())}
+_CARDINAL = BELOW_TWENTY | {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+ORDINAL = {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 _SCALES = {
     "dozen": 12, "hundred": 1e2, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7,
@@ -86,7 +86,7 @@ _FIGURE = re.compile(
         (?P<suffix>st|nd|rd|th|'?s)?
       | (?:(?P<count>a|one|two|three|four)[\s-](?P<part>third|quarter|fifth|tenth)s?(?=\sof\b)
           | (?<!first\s)(?<!second\s)(?P<half>half)(?=\s(?:of|the|its|their|all)\b))
-      | (?P<ordinal>(?:(?:{_TENS.replace(" ", "|")})-)?(?:{"|".join(_ORDINAL)}))
+      | (?P<ordinal>(?:(?:{_TENS.replace(" ", "|")})-)?(?:{"|".join(ORDINAL)}))
       | (?P<words> (?:{_WORD} | (?:half\s)?a(?=\s(?:{_SCALE_WORD})\b))
           (?: [\s-](?:{_SCALE_WORD})\b (?:(?:\sand)?\s{_WORD})?
             | (?<=ty)(?:\s-\s|[\s-]){_WORD} | \sand\sa\shalf ){{0,12}} )
@@ -257,7 +257,7 @@ def _figure(match: re.Match[str], scale: str = "", unit: str = "") -> Figure:
         elif digits.isdigit() and 1000 <= value <= 2100 and not kind and multiple == 1:
             kind = "year"
     elif match["ordinal"]:
-        value = sum((_ORDINAL | _CARDINAL).get(w, 0) for w in match["ordinal"].lower().split("-"))
+        value = sum((ORDINAL | _CARDINAL).get(w, 0) for w in match["ordinal"].lower().split("-"))
         kind, size, loose = "ordinal", 1, value < 3
     elif match["words"]:
         value = _spelled(match["words"].lower())

@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
-_CARDINALS = "one two three four five six seven eight nine ten".split()  # noqa: SIM905
+from core.text.figures import BELOW_TWENTY, ORDINAL
+
 _PAGE = re.compile(
     r"\b(?:pages?|slides?|pp?\.|pg\.?|seiten?|p[áa]ginas?) ?(?:number |no\.? |#)?"
-    rf"(?P<first>\d{{1,5}}|{'|'.join(_CARDINALS)})\b(?![.,]\d)"
+    rf"(?P<first>\d{{1,5}}|{'|'.join(BELOW_TWENTY)})\b(?![.,]\d)"
     r"(?: ?(?:[-–]|to|and) ?(?P<last>\d{1,5})\b)?"
-    rf"|\b(?P<ordinal>{'|'.join(_ORDINALS)}|last|final|\d{{1,4}}(?:st|nd|rd|th)) (?:page|slide)\b",
+    rf"|\b(?<!ty-)(?P<ordinal>{'|'.join(ORDINAL)}|last|final|\d{{1,4}}(?:st|nd|rd|th))"
+    r" (?:page|slide)\b",
     re.IGNORECASE,
 )
 # People use these for one another, and a document often prints the number alone.
@@ -57,7 +58,7 @@ def pages_in(query: str) -> Pages | None:
     if not (match := _PAGE.search(query)):
         return None
     word = (match["first"] or match["ordinal"]).lower()
-    words = dict(zip(_ORDINALS + _CARDINALS, [*range(1, 11)] * 2, strict=True))
+    words = BELOW_TWENTY | ORDINAL
     first = int(word.rstrip("stndrh")) if word[0].isdigit() else words.get(word, LAST)
     last = max(first, int(match["last"] or first))
     return Pages(first, last, _without(match), bool(match["first"]))
