@@ -191,6 +191,15 @@ def test_an_uploaded_archive_becomes_an_upload_for_each_file(app, owner):
     assert names(app.library.wait(owner, job).added) == ["a.zip/p.pdf"]
 
 
+def test_an_archive_asks_for_its_password_however_many_other_faults_it_has(app, owner):
+    app.start_worker()
+    data = bytearray(zipped({f"{n}.zip": zipped({}) for n in range(21)} | {"f.md": FERRY}))
+    data[data.rindex(b"PK\x01\x02") + 8] |= 1  # The last file's flag for encryption.
+    app.library.wait(owner, app.library.upload(owner, [("a.zip", bytes(data))]))
+    [upload] = app.library.uploads(owner)
+    assert upload.needs_password and upload.reason.endswith("And 2 more.")
+
+
 def test_each_awkward_file_is_found_by_its_question(app, owner):
     folder = ROOT / "fixtures/documents"
     cases = list(map(json.loads, (folder / "expected.jsonl").read_bytes().splitlines()))

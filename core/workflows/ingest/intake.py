@@ -8,7 +8,7 @@ import time
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import TypeVar
 from urllib.parse import unquote, urldefrag, urlsplit
@@ -27,6 +27,7 @@ from core.documents.inputs import (
 )
 from core.documents.pool import WORKERS
 from core.errors import DISK_FULL, NotFound, SourcebookError, Unavailable, Unreadable, disk_was_full
+from core.jobs.steps import Pool
 from core.retrieval.terms import language_of
 from core.store.database import Database
 from core.store.jobs import database_was_away
@@ -60,7 +61,7 @@ def side_by_side(
 
     running: deque[Future[tuple[Item, Result | Exception]]] = deque()
     # One more than there are readers, to store a file while they read the next.
-    threads = ThreadPoolExecutor(WORKERS + 1, thread_name_prefix="intake")
+    threads = Pool(WORKERS + 1, thread_name_prefix="intake")
     try:
         for item in items:
             running.append(threads.submit(attempt, item))

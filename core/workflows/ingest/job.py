@@ -38,6 +38,7 @@ class _Unpacked:
 
     files: list[tuple[str, int, int]] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+    needs_password: bool = False
 
 
 _Read = NewDocument | Stored | _Unpacked
@@ -123,6 +124,7 @@ class IndexJob(JobKind[IndexInput]):
             if isinstance(member, Skipped):
                 prefix = "" if member.name == upload.name else f"{member.name}: "
                 unpacked.faults.append(prefix + member.reason)
+                unpacked.needs_password |= member.reason == PASSWORD_FAULT
             else:
                 data = member.load().data
                 kind = media_type_of(data, member.name)
@@ -147,7 +149,7 @@ class IndexJob(JobKind[IndexInput]):
                     len(faults) > _LISTED_FAULTS
                 )
                 skipped = Skipped(name=upload.name, reason=" ".join(faults[:_LISTED_FAULTS] + more))
-                uploads.settle(self._db, upload.id, skipped, PASSWORD_FAULT in skipped.reason)
+                uploads.settle(self._db, upload.id, skipped, result.needs_password)
         elif isinstance(result, NewDocument) and upload.document_id is not None:
             is_wanted = partial(uploads.is_wanted, self._db, upload.id)
             uploads.settle(self._db, upload.id, again.store(upload.document_id, result, is_wanted))
