@@ -1,6 +1,8 @@
 """Every provider, against a server that speaks its protocol."""
 
 import json
+import socket
+import ssl
 import threading
 import traceback
 
@@ -40,6 +42,25 @@ def test_streams_a_reply_and_records_the_reported_usage(provider, server, connec
     assert (call.input_tokens, call.output_tokens) == (321, 45)
     assert (call.cost_usd is not None) == (provider in ("openai", "anthropic", "google", "xai"))
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_call_closes_its_connection_and_loads_no_certificates(
+    provider, server, connect, monkeypatch
+):
+    server.responder = lambda _: "Six."
+    model, opened, loads = connect(provider), [], []
+    model.complete(MESSAGES, purpose="answer")
+    dup = socket.socket.dup
+
+    def noted(original):
+        opened.extend([original, copy := dup(original)])
+        return copy
+
+    monkeypatch.setattr(socket.socket, "dup", noted)
+    monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *a, **k: loads.append(a))
+    for _ in range(3):
+        model.complete(MESSAGES, purpose="answer")
+    assert ([each.fileno() for each in opened], loads) == ([-1] * 6, [])
 
 
 def test_sends_a_sampling_parameter_only_when_one_is_set(provider, server, connect):
