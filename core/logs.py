@@ -66,11 +66,10 @@ def follow(settings: "Settings") -> None:
         _handler.scrub = settings.scrub
 
 
-def took_notice(text: str) -> bool:
+def took_notice(text: str, level: int) -> bool:
     """Where standard error is JSON lines, a command's notice becomes one of them."""
     if _handler is None or not _handler.as_json:
         return False
-    level = logging.ERROR if text.startswith("Error:") else logging.INFO
     _handler.write(level, "core.cli", _handler.scrub(text))
     flush()
     return True

@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from core.api.common import Body, Caller, Sourcebook, wait_for
-from core.api.documenting import EVENT_STREAM
+from core.api.documenting import EVENT_STREAM, NDJSON
 from core.api.errors import UNEXPECTED
 from core.errors import SourcebookError
 from core.types import (
@@ -29,11 +29,6 @@ from core.types import (
 from core.types.deletion import DeletedThread
 
 log = logging.getLogger(__name__)
-
-NDJSON = "application/x-ndjson"
-STREAM: dict[int | str, dict[str, Any]] = {
-    200: {"description": "One event a line; the last is the result.", "content": {NDJSON: {}}}
-}
 
 router = APIRouter(tags=["chat"])
 

@@ -57,7 +57,7 @@ class LocalModels:
                 try:
                     load()
                 except SourcebookError as error:
-                    logger.error("%s", error)
+                    logger.error("A local model could not be prepared; Home says why: %s", error)
         finally:
             self._behind.release()
 

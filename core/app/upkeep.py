@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from core.app.deletion import finish_erasing
-from core.errors import SourcebookError, Unavailable
+from core.errors import Unavailable
 from core.jobs.context import Context
 from core.jobs.kinds import kinds_of
 from core.jobs.worker import Worker
@@ -83,7 +83,6 @@ def _attempt(chore: Callable[[], object]) -> bool:
     try:
         chore()
     except Exception as error:
-        reason = error if isinstance(error, SourcebookError) else type(error).__name__
-        logger.warning("Upkeep failed: %s", reason)
+        logger.warning("Upkeep failed: %s", error)
         return False
     return True

@@ -28,7 +28,7 @@ from core.cli import (
     worker,
 )
 from core.cli.base import FAILED, INTERRUPTED, WRONG_USAGE, shared_options
-from core.cli.output import note, print_json
+from core.cli.output import note_error, print_json
 from core.errors import BadInput, BadSettings, SourcebookError
 
 SECTIONS = {
@@ -110,7 +110,7 @@ def run(arguments: list[str]) -> int:
     def fail(code: str, message: str, status: int) -> int:
         if "--json" in options:
             print_json({"error": {"code": code, "message": message}})
-        note(f"Error: {message}")
+        note_error(message)
         return status
 
     try:

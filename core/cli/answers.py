@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 from core.app import checked_claims, citation_change, summing_up, verdict_reason, verdict_words
-from core.cli.output import note, say
+from core.cli.output import note, note_error, say
 from core.types import Answer, CheckReport, Claim, Event, Reset, Source, Token
 
 
@@ -45,7 +45,7 @@ def show_notices(answer: Answer) -> None:
     for notice in answer.notices:
         note(f"Note: {notice}")
     if answer.error:
-        note(f"Error: {answer.error}")
+        note_error(answer.error)
 
 
 def _show_sources(answer: Answer) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from core.cli.base import FAILED, Number, Options, open_app, pass_options, shared_options
-from core.cli.output import note, print_json, say
+from core.cli.output import note_error, print_json, say
 from core.cli.sharing import note_if_local
 
 if TYPE_CHECKING:
@@ -168,7 +168,7 @@ def _show_run(saved: Digest, made: DigestRun) -> None:
 
     say(f"{saved.local_time(made.created_at)}. {made.summary}.")
     if made.outcome == "failed":
-        note(f"Error: {made.answer.error}")
+        note_error(str(made.answer.error))
     elif made.answer.sources:
         show_answer(made.answer)
 

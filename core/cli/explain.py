@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from core.cli.base import DECLINED, FAILED, Options, open_app, pass_options, shared_options
-from core.cli.output import note, print_json, say, spending
+from core.cli.output import note, note_error, print_json, say, spending
 
 if TYPE_CHECKING:
     from core.app import App
@@ -103,7 +103,7 @@ def explain(
     note(f"Used: {spending(job.usage)}")
     if not has_ended:
         why = job.error or "The job was stopped."
-        note(f"Error: {why}\nTo go on from this wave, run again with --job-id {job.job_id}")
+        note_error(f"{why}\nTo go on from this wave, run again with --job-id {job.job_id}")
         return FAILED
     return 0 if job.levels else DECLINED
 

@@ -1,6 +1,7 @@
 """Results go to standard output; notices and progress go to standard error."""
 
 import json
+import logging
 import re
 import sys
 import time
@@ -29,9 +30,13 @@ def say(text: str = "", *, end: str = "\n") -> None:
     click.echo(_CONTROL.sub("", text) + end, nl=False)
 
 
-def note(text: str) -> None:
-    if not logs.took_notice(text):
+def note(text: str, level: int = logging.INFO) -> None:
+    if not logs.took_notice(text, level):
         click.echo(_CONTROL.sub("", text), err=True)
+
+
+def note_error(text: str) -> None:
+    note(f"Error: {text}", logging.ERROR)
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:

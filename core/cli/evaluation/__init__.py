@@ -19,7 +19,7 @@ from core.cli.base import (
 )
 from core.cli.evaluation import runs
 from core.cli.evaluation.runs import as_json, as_text, forecast_line
-from core.cli.output import columns, note, progress_bars, spending
+from core.cli.output import columns, note, note_error, progress_bars, spending
 from core.wording import counted
 
 if TYPE_CHECKING:
@@ -198,8 +198,10 @@ def _add_suite(suite: SuiteName) -> None:
         problems = _unmet(run, fail_under, "under") + _unmet(run, fail_over, "over")
         if run.state != "done":
             problems = [run.error or "The run was stopped."]
-        for line in [*run.notices, *(f"Error: {problem}" for problem in problems)]:
+        for line in run.notices:
             note(line)
+        for problem in problems:
+            note_error(problem)
         return FAILED if problems else 0
 
     command = shared_options(score)
