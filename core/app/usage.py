@@ -12,7 +12,7 @@ from core.jobs.context import Context
 from core.store import saved_settings, usage
 from core.store.usage import budgets as usage_budgets
 from core.store.usage.budgets import Spent
-from core.text.numbers import typed_number
+from core.text.numbers import Mark, typed_number
 from core.types import User
 from core.types.exports import FORMATS, Download
 from core.types.usage import (
@@ -32,14 +32,14 @@ from core.types.usage import (
 _SETTINGS = {"default": "BUDGET_USER", "total": "BUDGET_TOTAL"}
 
 
-def typed_limit(typed: str, unit: str, label: str) -> Decimal | None:
+def typed_limit(typed: str, unit: str, label: str, mark: Mark = "?") -> Decimal | None:
     """A budget's `usd` or `tokens` from the field or option that `label` names."""
     if typed.strip().lower() in ("", "none", "no limit"):
         return None
     is_usd = unit == "usd"
     try:
         most = MOST_USD if is_usd else MOST_TOKENS
-        return typed_number(typed, 0, most, whole=not is_usd, dollars=is_usd)
+        return typed_number(typed, 0, most, whole=not is_usd, dollars=is_usd, mark=mark)
     except BadInput as error:
         raise BadInput(f"{label}: {error}") from None
 

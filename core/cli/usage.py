@@ -95,7 +95,7 @@ def _changed(before: Budget | None, limits: dict[str, str]) -> Budget:
     # An unset shell variable must not lift a limit.
     if blank := [unit for unit, typed in limits.items() if not typed.strip()]:
         raise BadInput(f"--{blank[0]}: Give a number, or none for no limit.")
-    given = {unit: typed_limit(typed, unit, f"--{unit}") for unit, typed in limits.items()}
+    given = {unit: typed_limit(typed, unit, f"--{unit}", ".") for unit, typed in limits.items()}
     return Budget.model_validate(dict(before or Budget()) | given)
 
 

@@ -59,6 +59,9 @@ def fill(app, model):
         chosen = Choices(scope="documents", collection="default", limits=limits)
         app.chat.choose(owner, thread_id, chosen)
     team.answer(app, owner, Question(text="When does the ferry leave?", thread_id="limited"))
+    [first] = app.chat.thread(owner, "limited").turns
+    again = Question(text="When does the first ferry go?", thread_id="limited", replaces=first.id)
+    team.answer(app, owner, again)
     evidence = [Evidence(document="fares.md", text="412")]
     case = Case(question="What did Skerrow earn?", answer="412,000 crowns", evidence=evidence)
     Evaluation(app).cases.add(owner, case, "default")

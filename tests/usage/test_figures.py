@@ -68,6 +68,7 @@ def test_the_commands_show_usage_and_change_one_limit_at_a_time(env, monkeypatch
     command("budget --total --usd 5 --tokens 9")
     total = json.loads(command("budget --total --tokens none --json")[1])["total"]
     assert (total["budget"], total["usd"]) == ({"usd": 5, "tokens": None}, 0.25)
+    assert "$1.25" in command("budget --user wren --usd 1.250")[1]
     assert "7 tokens" in command("budget --user wren --tokens 7")[1]
     assert "7 tokens" not in command("budget --user wren --reset")[1]
     for wrong in ("budget --usd 5", "budget --total", "budget --total --usd x", "usage --days 0"):
