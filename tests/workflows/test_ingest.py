@@ -11,6 +11,7 @@ import pytest
 from core.config import ROOT
 from core.documents import Block, Document
 from core.errors import BadInput, NotFound
+from core.store.library import uploads
 from core.workflows.ingest import intake
 from tests.documents.making import zipped
 from tests.library import BRIDGE, FERRY, found, stock, write
@@ -198,6 +199,29 @@ def test_an_archive_asks_for_its_password_however_many_other_faults_it_has(app, 
     app.library.wait(owner, app.library.upload(owner, [("a.zip", bytes(data))]))
     [upload] = app.library.uploads(owner)
     assert upload.needs_password and upload.reason.endswith("And 2 more.")
+
+
+def test_a_stopped_upload_leaves_each_file_to_be_tried_again(app, owner, monkeypatch):
+    app.start_worker()
+    begun, stopped, left = threading.Event(), threading.Event(), threading.Event()
+    start_reading = uploads.start_reading
+
+    def late(db, upload_id):
+        begun.set()
+        stopped.wait(60)
+        try:
+            start_reading(db, upload_id)
+        finally:
+            left.set()
+
+    monkeypatch.setattr(uploads, "start_reading", late)
+    job = app.library.upload(owner, [("f.md", FERRY.encode())])
+    assert begun.wait(60)
+    app.chat.stop(owner, job)
+    stopped.set()
+    assert left.wait(60)
+    assert [upload.state for upload in app.library.uploads(owner)] == ["failed"]
+    assert names(app.library.wait(owner, app.library.retry_failed(owner)).added) == ["f.md"]
 
 
 def test_each_awkward_file_is_found_by_its_question(app, owner):

@@ -94,7 +94,7 @@ def waiting(db: Database, job_id: str) -> list[Waiting]:
 
 
 def start_reading(db: Database, upload_id: int) -> None:
-    sql = "update uploads set state = 'reading', started_at = now() where id = %s"
+    sql = f"update uploads set state = 'reading', started_at = now() where id = %s and {_UNREAD}"
     if not db.run(sql, upload_id):
         raise NotFound("It is no longer wanted.")
 
@@ -230,6 +230,9 @@ def replace_upload(
 ) -> None:
     """`files` holds each one's name, size and original. With `keep`, the archive stays listed."""
     with db.transaction() as connection:
+        unread = f"select from uploads where id = %s and {_UNREAD} for update"
+        if not connection.execute(unread, [archive.id]).rowcount:
+            return  # Its job was stopped, and nobody would read them.
         queue(connection, collection, job_id, files, archive.replace, archive.created_at)
         if not keep:
             connection.execute("delete from uploads where id = %s", [archive.id])

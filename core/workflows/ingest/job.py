@@ -104,8 +104,10 @@ class IndexJob(JobKind[IndexInput]):
         self._core.cache.indexes(collections.current(self._db, collection_id))
 
     def fail(self, job: Job, reason: str) -> None:
-        for upload in uploads.waiting(self._db, job.id):
-            uploads.settle(self._db, upload.id, Skipped(name=upload.name, reason=reason))
+        # An archive's files may join the queue meanwhile.
+        while waiting := uploads.waiting(self._db, job.id):
+            for upload in waiting:
+                uploads.settle(self._db, upload.id, Skipped(name=upload.name, reason=reason))
         self._end(job)
 
     def _read(self, again: Rereading, upload: Waiting) -> _Read:
