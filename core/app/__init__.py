@@ -4,13 +4,14 @@ import gc
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from core.app.accounts import Accounts
 from core.app.chat import Chat
 from core.app.checking import Checking
 from core.app.deletion import Erasing
 from core.app.digests import Digests
-from core.app.explaining import Explaining
 from core.app.exports import Exports
 from core.app.library import Library
 from core.app.library.indexing import Indexing
@@ -40,6 +41,9 @@ from core.store import local_postgres
 from core.store.database import Database
 from core.store.migrate import migrate
 from core.types import Progress, no_progress
+
+if TYPE_CHECKING:
+    from core.app.explaining import Explaining
 
 __all__ = [
     "App",
@@ -71,7 +75,6 @@ class App:
         self.chat = Chat(core)
         self.checking = Checking(core)
         self.research = Research(core, self.chat)
-        self.explaining = Explaining(core)
         self.profile = Profile(core)
         self.exports = Exports(core)
         self.erasing = Erasing(core)
@@ -79,6 +82,13 @@ class App:
         self.digests = Digests(core)
         self.sharing = Sharing(core)
         self.people = People(core)
+
+    @cached_property
+    def explaining(self) -> "Explaining":
+        # It imports the readers and the checker, which most commands do without.
+        from core.app.explaining import Explaining
+
+        return Explaining(self.context)
 
     @classmethod
     def open(

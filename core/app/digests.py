@@ -1,6 +1,5 @@
 """Saved questions that run on a schedule, and show what is new since their last run."""
 
-import uuid
 from datetime import UTC, datetime, time
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +9,9 @@ from core.errors import BadInput, Conflict
 from core.jobs import schedules
 from core.jobs.context import Context
 from core.store import digests
-from core.store.digests import Saved
+from core.store.digests import Saved, Timing
 from core.types import Answer, Question, User
-from core.types.digests import Digest, DigestHistory, DigestRequest, DigestRun, Timing
+from core.types.digests import Digest, DigestHistory, DigestRequest, DigestRun
 from core.wording import counted
 
 if TYPE_CHECKING:
@@ -35,16 +34,12 @@ class Digests:
         """It first runs at its next tick. Workers notice it within seconds."""
         asked = Question(text=request.question, scope=request.scope, collection=request.collection)
         question = Chat(self._core).settled(user, asked)
-        assert question.scope and question.collection
-        timing = _timing(str(uuid.uuid4()), request.schedule, request.time_zone)
+        timing = _timing(request.schedule, request.time_zone)
         if question.scope != "documents" and self._core.settings().search_provider == "off":
             raise BadInput("Web search is off, so this digest could search only documents.")
         if len(digests.listing(self._db, user.id)) >= MOST_DIGESTS:
             raise Conflict(f"A user can have {MOST_DIGESTS} digests. Delete one first.")
-        digests.create(
-            self._db, user.id, question.text, question.scope, question.collection, timing
-        )
-        return self.digest(user, timing.id, origin)
+        return self.digest(user, digests.create(self._db, user.id, question, timing), origin)
 
     def listing(self, user: User, origin: str = LOCAL_ORIGIN) -> list[Digest]:
         return [self._shown(saved, origin) for saved in digests.listing(self._db, user.id)]
@@ -68,13 +63,11 @@ class Digests:
         saved = self._owned(user, digest_id)
         paused = saved.paused if paused is None else paused
         timing = _timing(
-            saved.id,
             saved.schedule if schedule is None else schedule,
             saved.time_zone if time_zone is None else time_zone,
         )
-        before = (saved.paused, saved.schedule, saved.time_zone)
-        if (paused, timing.schedule, timing.time_zone) != before:
-            digests.set_timing(self._db, timing, paused=paused)
+        if (paused, *timing[:2]) != (saved.paused, saved.schedule, saved.time_zone):
+            digests.set_timing(self._db, saved.id, timing, paused=paused)
 
     def start(self, user: User, digest_id: str) -> None:
         """Have a worker run it now, paused or not, unless it is running."""
@@ -82,11 +75,12 @@ class Digests:
 
     def run(self, user: User, digest_id: str) -> DigestRun:
         """Run it now in the caller's thread."""
-        saved = self._owned(user, digest_id)
-        if saved.running:
+        if not (run_id := self._runs().directly(self._owned(user, digest_id).id)):
             raise Conflict("A run of this digest is under way, or is waiting for a worker.")
-        run_id = self._runs().directly(saved)
-        return next(run for run in self.history(user, digest_id).runs if run.id == run_id)
+        for run in self.history(user, digest_id).runs:
+            if run.id == run_id:
+                return run
+        raise Conflict("This run was interrupted. A worker will finish it.")
 
     def replace_feed(self, user: User, digest_id: str) -> None:
         digests.replace_token(self._db, self._owned(user, digest_id).id)
@@ -125,9 +119,9 @@ class Digests:
         return DigestJob(self._core)
 
 
-def _timing(digest_id: str, schedule: str, time_zone: str) -> Timing:
+def _timing(schedule: str, time_zone: str) -> Timing:
     fields, zone = schedules.cron_of(schedule), schedules.known_zone(time_zone)
-    return Timing(digest_id, fields, zone, schedules.next_tick(fields, zone, datetime.now(UTC)))
+    return fields, zone, schedules.next_tick(fields, zone, datetime.now(UTC))
 
 
 def _run(row: dict[str, Any]) -> DigestRun:

@@ -58,11 +58,18 @@ class JobKind(Generic[Input]):
         return self.input.model_validate(job.input)
 
     def create(
-        self, connection: Connection, owner_id: str, given: Input, thread_id: str | None = None
+        self,
+        connection: Connection,
+        owner_id: str,
+        given: Input,
+        thread_id: str | None = None,
+        *,
+        here: bool = False,
     ) -> str:
-        """Store a job in the caller's transaction. After the commit, `begin` it."""
-        stored, worker = given.model_dump(mode="json"), self._core.running_worker()
-        return jobs.create(connection, owner_id, self.name, stored, worker.id, thread_id)
+        """Store a job in the caller's transaction. After the commit, `begin` or `run_here` it."""
+        stored = given.model_dump(mode="json")
+        worker = "" if here else self._core.running_worker().id
+        return jobs.create(connection, owner_id, self.name, stored, worker, thread_id)
 
     def begin(self, job_id: str) -> None:
         worker = self._core.running_worker()

@@ -1,6 +1,6 @@
 """Digests, their runs, and what they have already seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -10,25 +10,23 @@ from psycopg.types.json import Jsonb
 from core.errors import NotFound
 from core.store.database import Connection, Database, storable, storable_json
 from core.store.sharing import new_token
-from core.types import Answer, Hit, Scope
-from core.types.digests import Outcome, Timing
+from core.types import Answer, Hit, Question, Scope
+from core.types.digests import Outcome
 
+# The cron fields, the time zone and the next tick.
+Timing = tuple[str, str, datetime]
 NEWS_KEPT, QUIET_KEPT = 100, 20
 _ENABLED = "exists (select from users where id = d.owner_id and not disabled)"
 _RUNNING = "exists (select from jobs where id = d.job_id and running)"
 _SELECT = f"""select d.id::text, d.owner_id::text, question, scope, collection, schedule, time_zone,
         paused, due_at, feed_token, read_through, d.created_at, {_RUNNING} as running,
-        r.created_at as last_run_at, r.outcome as last_outcome,
-        (select id::text from digest_runs where digest_id = d.id and outcome <> 'failed'
-            order by created_at desc limit 1) as baseline
+        r.created_at as last_run_at, r.outcome as last_outcome
     from digests d left join lateral (select created_at, outcome from digest_runs
         where digest_id = d.id order by created_at desc limit 1) r on true"""
 
 
 @dataclass(frozen=True)
 class Saved:
-    """`baseline` is the last run that did not fail."""
-
     id: str
     owner_id: str
     question: str
@@ -44,17 +42,16 @@ class Saved:
     running: bool
     last_run_at: datetime | None
     last_outcome: Outcome | None
-    baseline: str | None
 
 
-def create(db: Database, owner_id: str, question: str, scope: Scope, name: str, at: Timing) -> None:
-    db.run(
+def create(db: Database, owner_id: str, question: Question, timing: Timing) -> str:
+    [row] = db.rows(
         """insert into digests
-        (id, owner_id, question, scope, collection, schedule, time_zone, due_at, feed_token)
-        values (%s, %s, %s, %s, %s, %s, %s, %s, %s)""",
-        *(at.id, owner_id, question, scope, name),
-        *(at.schedule, at.time_zone, at.due_at, new_token()),
+        (owner_id, question, scope, collection, schedule, time_zone, due_at, feed_token)
+        values (%s, %s, %s, %s, %s, %s, %s, %s) returning id::text""",
+        *(owner_id, question.text, question.scope, question.collection, *timing, new_token()),
     )
+    return str(row["id"])
 
 
 def listing(db: Database, owner_id: str) -> list[Saved]:
@@ -87,11 +84,9 @@ def due(db: Database, now: datetime) -> list[str]:
     return [row["id"] for row in db.rows(sql, now)]
 
 
-def set_timing(db: Database, timing: Timing, *, paused: bool) -> None:
-    db.run(
-        "update digests set schedule = %s, time_zone = %s, due_at = %s, paused = %s where id = %s",
-        *(timing.schedule, timing.time_zone, timing.due_at, paused, timing.id),
-    )
+def set_timing(db: Database, digest_id: str, timing: Timing, *, paused: bool) -> None:
+    sql = "update digests set schedule = %s, time_zone = %s, due_at = %s, paused = %s where id = %s"
+    db.run(sql, *timing, paused, digest_id)
 
 
 def take_tick(connection: Connection, digest_id: str, tick: datetime, following: datetime) -> bool:
@@ -101,15 +96,8 @@ def take_tick(connection: Connection, digest_id: str, tick: datetime, following:
     return connection.execute(sql, [following, digest_id, tick]).rowcount > 0
 
 
-def begin_run(
-    connection: Connection, digest: Saved, create_job: Callable[[Connection], str]
-) -> str | None:
-    """The new job's id; None if the locked digest is running."""
-    if digest.running:
-        return None
-    job_id = create_job(connection)
+def set_job(connection: Connection, digest: Saved, job_id: str) -> None:
     connection.execute("update digests set job_id = %s where id = %s", [job_id, digest.id])
-    return job_id
 
 
 def forget_job(connection: Connection, job_id: str) -> None:

@@ -1,6 +1,5 @@
 """Saved questions that run on a schedule, and what each run found."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -57,13 +56,3 @@ class Digest(BaseModel):
 
 class DigestHistory(Digest):
     runs: list[DigestRun] = Field(description="Newest first.")
-
-
-@dataclass(frozen=True)
-class Timing:
-    """All that the scheduler knows of a digest."""
-
-    id: str
-    schedule: str
-    time_zone: str
-    due_at: datetime

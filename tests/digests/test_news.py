@@ -1,7 +1,9 @@
 """What a run counts as new, on the page's data, in the feed and in the commands."""
 
 import json
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import feedparser
 import pytest
@@ -11,11 +13,11 @@ from core.api.guard import Guard
 from core.api.routes import create_api
 from core.cli import run
 from core.config import ROOT
-from core.store import digests
+from core.errors import Conflict
 from core.types.digests import DigestRequest
-from core.workflows.digest.job import DigestJob
 from tests.library import BRIDGE, FERRY, stock
 from tests.servers.models import prompt_of
+from tests.waiting import eventually
 
 QUESTION = "What does a ticket for the Skerrow ferry cost?"
 WINTER = "# Winter fares\n\nFrom November a ticket for the Skerrow ferry costs 15 crowns."
@@ -154,18 +156,20 @@ def test_a_failed_web_search_is_not_taken_for_nothing_new(open_app, tavily):
     assert again().outcome == "nothing_new"
 
 
-def test_two_runs_side_by_side_report_once_and_a_lost_collection_fails(app, owner, db, tmp_path):
-    stock(app, tmp_path, {"ferry.md": FERRY}, "harbour")
-    digest, again = watch(app, collection="harbour")
-    overtaken = digests.owned(db, owner.id, digest.id)
-    again()
+def test_a_second_run_is_refused_and_a_lost_collection_fails(open_app, model, tmp_path):
+    app, release = open_app(**model.env()), threading.Event()
     stock(app, tmp_path, {"winter.md": WINTER}, "harbour")
-    DigestJob(app.context).directly(overtaken)
-    again()
-    app.erasing.collection(owner, "harbour")
+    _, again = watch(app, collection="harbour")
+    model.reply(report((1, "From November a ticket costs 15 crowns.")), hold=release)
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(again)
+        eventually(lambda: model.calls)
+        with pytest.raises(Conflict, match="under way"):
+            again()
+        release.set()
+    assert names(first.result()) == ["winter.md"]
+    app.erasing.collection(app.accounts.owner(), "harbour")
     assert "harbour" in again().answer.error
-    runs = reversed(app.digests.history(owner, digest.id).runs)
-    assert [names(each) for each in runs] == [["ferry.md"], [], ["winter.md"], []]
 
 
 @pytest.fixture

@@ -4,10 +4,13 @@ import json
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
+from core.app.explaining.report import artifact, as_paper
+from core.app.exports import Exports
 from core.errors import BadInput, BadSettings, Conflict, ModelFailed
+from core.export import file_name, known_format
 from core.jobs.context import Context
+from core.jobs.steps import DirectSteps
 from core.llm import configured_models
 from core.store import explainers
 from core.store.database import storable
@@ -15,10 +18,10 @@ from core.store.explainers import Stored
 from core.types import Estimate, User
 from core.types.explain import ENDED, ExplainConfig, Explainer, ExplainerSummary, Material, State
 from core.types.exports import PAPER_FORMATS, Download
-
-if TYPE_CHECKING:
-    from core.workflows.explain.job import ExplainJob
-    from core.workflows.explain.shapes import Dossier
+from core.workflows.explain.job import ExplainJob
+from core.workflows.explain.material import from_file, from_thread, joined, pasted, taken_apart
+from core.workflows.explain.shapes import Dossier
+from core.workflows.explain.waves import estimate, for_revision
 
 LONGEST_JOB_ID = 200
 _POLL_SECONDS = 0.1
@@ -27,32 +30,24 @@ _POLL_SECONDS = 0.1
 class Explaining:
     def __init__(self, core: Context) -> None:
         self._core, self._db = core, core.db
+        self._runs = ExplainJob(core)
 
     def has_model(self) -> bool:
         return bool(configured_models(self._core.settings()))
 
     def paste(self, text: str) -> Material:
-        from core.workflows.explain.material import pasted
-
         return pasted(text)
 
     def read(self, name: str, data: bytes, password: str | None = None) -> Material:
         """A file's text. Nothing is added to the library."""
-        from core.workflows.explain.material import from_file
-
         return from_file(storable(name), data, password)
 
     def from_thread(self, user: User, thread_id: str) -> Material:
         """Its documents in full. Its web pages are fetched when the first wave runs."""
-        from core.workflows.explain.material import from_thread
-
         return from_thread(self._core, user, thread_id)
 
     def estimate(self, materials: Sequence[Material], config: ExplainConfig) -> Estimate:
         """Makes no call. Plainly thin material needs none, and so needs no model either."""
-        from core.workflows.explain.material import joined
-        from core.workflows.explain.shapes import Dossier
-
         return self._estimate(joined(materials), config, Dossier())
 
     def create(
@@ -63,9 +58,6 @@ class Explaining:
         job_id: str | None = None,
     ) -> tuple[Explainer, bool]:
         """The job, and whether it is new. One that exists is untouched, and nothing is read."""
-        from core.workflows.explain.material import joined
-        from core.workflows.explain.shapes import Dossier
-
         job_id = _checked_id(job_id)
         is_new = not explainers.find(self._db, user.id, job_id) and self._create(
             user, job_id, config, joined(materials()), Dossier()
@@ -77,9 +69,6 @@ class Explaining:
 
         Without `new_id`, asking twice gives the same new job.
         """
-        from core.workflows.explain.shapes import Dossier
-        from core.workflows.explain.waves import for_revision
-
         old, material, saved = explainers.contents(self._db, self._owned(user, job_id).id)
         dossier, config = Dossier(**saved), ExplainConfig(**old.config)
         if old.state == "rejected_qa":
@@ -95,14 +84,10 @@ class Explaining:
         return self.job(user, new_id), is_new
 
     def job(self, user: User, job_id: str) -> Explainer:
-        from core.app.explaining.report import artifact
-
         return artifact(self._db, self._owned(user, job_id).id)
 
     def source_of(self, user: User, job_id: str) -> tuple[str, list[Material], ExplainConfig]:
         """What a job was given: the pasted text, each other source, and the choices."""
-        from core.workflows.explain.material import taken_apart
-
         stored, material, _ = explainers.contents(self._db, self._owned(user, job_id).id)
         return *taken_apart(material), ExplainConfig(**stored.config)
 
@@ -111,14 +96,14 @@ class Explaining:
 
     def start(self, user: User, job_id: str) -> Explainer:
         """Have a worker run it to its end, unless it has ended or is running."""
-        self._runs().queue(self._owned(user, job_id), to_end=True)
+        self._runs.queue(self._owned(user, job_id), to_end=True)
         return self.job(user, job_id)
 
     def advance(self, user: User, job_id: str, expected: State | None = None) -> Explainer:
         """Run one wave on a worker and wait for it. A wave under way is waited for instead."""
         seen = self._owned(user, job_id)
         if expected in (None, "error" if seen.error else seen.state):
-            self._runs().queue(seen, to_end=False)
+            self._runs.queue(seen, to_end=False)
             while (now := explainers.by_id(self._db, seen.id)).running and now.state == seen.state:
                 time.sleep(_POLL_SECONDS)
         return self.job(user, job_id)
@@ -127,7 +112,7 @@ class Explaining:
         self, user: User, job_id: str, on_wave: Callable[[int], None] = lambda _: None
     ) -> Explainer:
         """Run it to its end in the caller's thread. If another process is at it, wait for that."""
-        self._runs().directly(self._owned(user, job_id), on_wave)
+        self._runs.directly(self._owned(user, job_id), on_wave)
         return self.job(user, job_id)
 
     def delete(self, user: User, job_id: str) -> None:
@@ -135,10 +120,6 @@ class Explaining:
         explainers.delete(self._db, self._owned(user, job_id))
 
     def export(self, user: User, job_id: str, format: str) -> Download:
-        from core.app.explaining.report import as_paper
-        from core.app.exports import Exports
-        from core.export import file_name, known_format
-
         format, job = known_format(format, (*PAPER_FORMATS, "json")), self.job(user, job_id)
         if format == "json":
             text = json.dumps(job.model_dump(mode="json"), ensure_ascii=False, indent=2) + "\n"
@@ -154,7 +135,7 @@ class Explaining:
         job_id: str,
         config: ExplainConfig,
         material: Material,
-        dossier: "Dossier",
+        dossier: Dossier,
         revises: str | None = None,
     ) -> bool:
         try:
@@ -166,20 +147,12 @@ class Explaining:
             self._db, user.id, job_id, config, material, dossier, estimate, revises
         )
 
-    def _estimate(self, material: Material, config: ExplainConfig, dossier: "Dossier") -> Estimate:
-        from core.jobs.steps import DirectSteps
-        from core.workflows.explain.waves import estimate
-
-        tools = self._runs().tools(material, config, DirectSteps())
+    def _estimate(self, material: Material, config: ExplainConfig, dossier: Dossier) -> Estimate:
+        tools = self._runs.tools(material, config, DirectSteps())
         return estimate(tools, dossier, len(material.unread))
 
     def _owned(self, user: User, job_id: str) -> Stored:
         return explainers.owned(self._db, user.id, job_id)
-
-    def _runs(self) -> "ExplainJob":
-        from core.workflows.explain.job import ExplainJob
-
-        return ExplainJob(self._core)
 
 
 def _checked_id(job_id: str | None) -> str:

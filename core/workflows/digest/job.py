@@ -1,18 +1,16 @@
 """Starts a digest's runs, carries them out, and saves each outcome once."""
 
 import time
-import uuid
 from datetime import UTC, datetime
-from functools import partial
 
 from pydantic import BaseModel
 
 from core.engine.walk.tools import tools_for
 from core.errors import SourcebookError
-from core.jobs.checkpoints import DurableSteps
 from core.jobs.kinds import JobKind
 from core.jobs.schedules import next_tick
 from core.jobs.steps import DirectSteps, Steps
+from core.jobs.worker import run_here
 from core.llm import total_usage
 from core.store import digests, jobs
 from core.store.database import Connection
@@ -36,26 +34,28 @@ class DigestJob(JobKind[DigestInput]):
             self.queue(digest_id, now)
 
     def queue(self, digest_id: str, tick: datetime | None = None) -> None:
-        """Queue a run, unless one is under way or this tick has had its run."""
-        with self._db.transaction() as connection:
-            saved = digests.locked(connection, digest_id)
-            if saved is None or (tick and not _take_tick(connection, saved, tick)):
-                return
-            given = DigestInput(digest=saved.id)
-            create = partial(self.create, owner_id=saved.owner_id, given=given)
-            job_id = digests.begin_run(connection, saved, create)
-        if job_id:
+        if job_id := self._created(digest_id, tick, here=False):
             self.begin(job_id)
 
-    def directly(self, saved: Saved) -> str:
-        run_id = str(uuid.uuid4())
-        news = self._news(saved, run_id, DirectSteps())
-        with self._db.transaction() as connection:
-            if current := digests.locked(connection, saved.id):
-                _save(connection, current, run_id, news)
-        return run_id
+    def directly(self, digest_id: str) -> str | None:
+        """Run it in the caller's thread. The run's id; None if another is under way."""
+        if job_id := self._created(digest_id, None, here=True):
+            run_here(self._db, self, job_id, lambda job, _: self.run(job, DirectSteps()))
+        return job_id
 
-    def run(self, job: Job, steps: DurableSteps) -> None:
+    def _created(self, digest_id: str, tick: datetime | None, *, here: bool) -> str | None:
+        """A new job, unless one is under way or this tick has had its run."""
+        with self._db.transaction() as connection:
+            saved = digests.locked(connection, digest_id)
+            if not saved or (tick and not _take_tick(connection, saved, tick)) or saved.running:
+                return None
+            job_id = self.create(
+                connection, saved.owner_id, DigestInput(digest=saved.id), here=here
+            )
+            digests.set_job(connection, saved, job_id)
+            return job_id
+
+    def run(self, job: Job, steps: Steps) -> None:
         saved = digests.owned(self._db, job.owner_id, self.given(job).digest)
         self._finish(job, self._news(saved, job.id, steps))
 
@@ -69,8 +69,11 @@ class DigestJob(JobKind[DigestInput]):
             saved = digests.locked(connection, self.given(job).digest)
             if jobs.end(connection, job.id):
                 digests.forget_job(connection, job.id)
+                if saved and news.outcome != "failed":
+                    at = news.found
+                    digests.move_baseline(connection, saved, at.keys, at.read_through, at.carried)
                 if saved:
-                    _save(connection, saved, job.id, news)
+                    digests.add_run(connection, saved, job.id, news.outcome, news.answer)
 
     def _news(self, saved: Saved, run_id: str, steps: Steps) -> News:
         began = time.monotonic()
@@ -100,17 +103,6 @@ def _take_tick(connection: Connection, saved: Saved, tick: datetime) -> bool:
 
 def _failure(reason: str) -> News:
     return News(outcome="failed", answer=Answer(status="failed", mode="extractive", error=reason))
-
-
-def _save(connection: Connection, saved: Saved, run_id: str, news: News) -> None:
-    if news.outcome != "failed" and news.found.baseline != saved.baseline:
-        # A command and a worker ran side by side. What only this run saw stays new for the next.
-        kept = news.answer.model_dump(include={"status", "mode", "usage", "seconds"})
-        news = News(outcome="nothing_new", answer=Answer(**kept))
-    elif news.outcome != "failed":
-        found = news.found
-        digests.move_baseline(connection, saved, found.keys, found.read_through, found.carried)
-    digests.add_run(connection, saved, run_id, news.outcome, news.answer)
 
 
 KINDS = [DigestJob]

@@ -49,12 +49,11 @@ _UNRELATED = ("The soup needs more salt.", "She tuned her violin.", "Seven is a 
 
 
 class Unseen(Gathered):
-    """`hits` are this run's new text. The baseline moves by the rest, if it is still the last."""
+    """`hits` are this run's new text. The baseline moves by the rest, if the run succeeds."""
 
     keys: list[str] = Field(default_factory=list)
     read_through: int = 0
     carried: list[Hit] = Field(default_factory=list)
-    baseline: str | None = None
 
 
 class News(BaseModel):
@@ -161,7 +160,7 @@ class Sieve:
 def gather_unseen(saved: Saved, question: Question, tools: Tools) -> Unseen:
     """Marks as seen only what this run will report on, and what is beside the point."""
     tools.emit(Status(text="Looking for what is new"))
-    found = Unseen(read_through=saved.read_through, baseline=saved.baseline)
+    found = Unseen(read_through=saved.read_through)
     sieve, is_cut = Sieve(saved, tools), False
     if saved.scope != "documents":
         pages = candidates(question.text, "web", question, tools, found, _DEPTH)

@@ -58,14 +58,14 @@ def compile_briefing(dossier: Dossier, tools: Tools) -> None:
     parts = briefing_parts(tools, model)
     names = [f"{number} {stage_key(part)}" for number, part in enumerate(parts)]
     notes = [_part_note(number, len(parts)) for number in range(len(parts))]
-    drafts = tools.each(
+    drafts = tools.steps.together(
         Briefing,
         {
             f"briefing {name}": partial(_brief, tools, model, part, note)
             for name, part, note in zip(names, parts, notes, strict=True)
         },
     )
-    checks = tools.each(
+    checks = tools.steps.together(
         BriefingCheck,
         {
             f"self-check {name}": partial(_self_check, model, part, note, draft)
@@ -201,7 +201,7 @@ def _fitted(briefings: list[Briefing], tools: Tools, model: Model) -> Briefing:
             if len(groups[-1]) > 1 and model.count("\n\n".join([*groups[-1], text])) > room:
                 groups.append([])
             groups[-1].append(text)
-        merged = tools.each(
+        merged = tools.steps.together(
             Briefing,
             {
                 f"merge {stage_key(*group)}": partial(

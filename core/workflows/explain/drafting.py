@@ -34,9 +34,8 @@ def design(dossier: Dossier, tools: Tools) -> None:
     fields: dict[str, Any] = dict.fromkeys(levels, (LevelDesign, ...))
     shape: type[BaseModel] = create_model("Design", **fields)
     request = (_briefing(dossier), *map(_level, levels), _readers(tools))
-    made = tools.one(
-        shape, "design", partial(ask, tools.model("strong"), "design", shape, "design", *request)
-    )
+    model = tools.model("strong")
+    made = tools.steps.run("design", shape, ask, model, "design", shape, "design", *request)
     dossier.designs |= {level: getattr(made, level) for level in levels}
 
 
@@ -50,7 +49,9 @@ def write(dossier: Dossier, tools: Tools) -> None:
         return ask(tools.model("mid"), "write", WholeDraft, f"write {level}", *request)
 
     levels = [level for level in tools.config.levels if level not in dossier.drafts]
-    drafts = tools.each(WholeDraft, {f"write {level}": partial(draft, level) for level in levels})
+    drafts = tools.steps.together(
+        WholeDraft, {f"write {level}": partial(draft, level) for level in levels}
+    )
     dossier.drafts |= dict(zip(levels, drafts, strict=True))
 
 
@@ -60,7 +61,9 @@ def review(dossier: Dossier, tools: Tools) -> None:
         return ask(tools.model("mid"), "review", Scores, f"review {level}", *request)
 
     levels = [level for level in tools.config.levels if level not in dossier.reviews]
-    scores = tools.each(Scores, {f"review {level}": partial(scored, level) for level in levels})
+    scores = tools.steps.together(
+        Scores, {f"review {level}": partial(scored, level) for level in levels}
+    )
     corrections = {}
     for level, given in zip(levels, scores, strict=True):
         draft, marks = dossier.drafts[level], given.model_dump(exclude={"problems"})
@@ -74,7 +77,7 @@ def review(dossier: Dossier, tools: Tools) -> None:
             name = f"correct {level}"
             corrections[name] = partial(_corrected, dossier, tools, level, draft, problems, name)
     redone = [level for level in levels if dossier.reviews[level].corrected]
-    dossier.drafts |= dict(zip(redone, tools.each(WholeDraft, corrections), strict=True))
+    dossier.drafts |= dict(zip(redone, tools.steps.together(WholeDraft, corrections), strict=True))
 
 
 def _objections(draft: Draft, tools: Tools) -> list[str]:

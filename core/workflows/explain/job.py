@@ -59,16 +59,11 @@ class KeptSteps(Steps):
         return DirectSteps().together(kind, once)
 
     def _once(self, kind: type[Result], name: str, work: Callable[[], Result]) -> Result:
-        if (result := self._kept(kind, name)) is None:
-            result = work()
-            explainers.save_stage(self._db, self._id, name, result)
-        return result
-
-    def _kept(self, kind: type[Result], name: str) -> Result | None:
         if (saved := explainers.stage(self._db, self._id, name)) is not None:
             return kind.model_validate(saved)
         self._before(name)
-        return None
+        explainers.save_stage(self._db, self._id, name, result := work())
+        return result
 
 
 class ExplainInput(BaseModel):
@@ -109,10 +104,8 @@ class ExplainJob(JobKind[ExplainInput]):
 
     def directly(self, seen: Stored, on_wave: Callable[[int], None]) -> None:
         """Run it to its end as a job in the caller's thread, once no other job is running it."""
-        given = ExplainInput(explainer=seen.id, to_end=True).model_dump()
-        create = partial(
-            jobs.create, owner_id=seen.owner_id, kind=self.name, given=given, worker=""
-        )
+        given = ExplainInput(explainer=seen.id, to_end=True)
+        create = partial(self.create, owner_id=seen.owner_id, given=given, here=True)
         while seen.state not in ENDED:
             if run_id := explainers.begin_run(self._db, seen, create):
                 run_here(self._db, self, run_id, partial(self._waves, on_wave=on_wave))

@@ -1,7 +1,7 @@
 """What the waves work with, and how they ask a model."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -31,13 +31,6 @@ class Tools:
     model: Callable[[Tier], Model]
     checker: Checker
     steps: Steps
-
-    def each(self, kind: type[Shape], works: Mapping[str, Callable[[], Shape]]) -> list[Shape]:
-        """Side by side, each a checkpoint of its own."""
-        return self.steps.together(kind, works)
-
-    def one(self, kind: type[Shape], name: str, work: Callable[[], Shape]) -> Shape:
-        return self.each(kind, {name: work})[0]
 
 
 prompt = prompt_in(__file__)

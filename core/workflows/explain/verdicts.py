@@ -191,7 +191,7 @@ def hear(
                 works[name] = partial(ask, model, "judge", shape, purpose, *request)
                 whose.append(level)
     heard: dict[Level, dict[int, list[Ruling]]] = {level: {} for level in drafts}
-    for level, rulings in zip(whose, tools.each(Rulings, works), strict=True):
+    for level, rulings in zip(whose, tools.steps.together(Rulings, works), strict=True):
         for ruling in rulings.claims:
             heard[level].setdefault(ruling.id, []).append(ruling)
     return heard
