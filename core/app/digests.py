@@ -75,7 +75,7 @@ class Digests:
 
     def run(self, user: User, digest_id: str) -> DigestRun:
         """Run it now in the caller's thread."""
-        if not (run_id := self._runs().directly(self._owned(user, digest_id).id)):
+        if not (run_id := self._runs().directly(self._owned(user, digest_id))):
             raise Conflict("A run of this digest is under way, or is waiting for a worker.")
         for run in self.history(user, digest_id).runs:
             if run.id == run_id:

@@ -20,7 +20,7 @@ _ENABLED = "exists (select from users where id = d.owner_id and not disabled)"
 _RUNNING = "exists (select from jobs where id = d.job_id and running)"
 _SELECT = f"""select d.id::text, d.owner_id::text, question, scope, collection, schedule, time_zone,
         paused, due_at, feed_token, read_through, d.created_at, {_RUNNING} as running,
-        r.created_at as last_run_at, r.outcome as last_outcome
+        job_id::text, r.created_at as last_run_at, r.outcome as last_outcome
     from digests d left join lateral (select created_at, outcome from digest_runs
         where digest_id = d.id order by created_at desc limit 1) r on true"""
 
@@ -39,6 +39,7 @@ class Saved:
     feed_token: str
     read_through: int
     created_at: datetime
+    job_id: str | None
     running: bool
     last_run_at: datetime | None
     last_outcome: Outcome | None

@@ -15,6 +15,7 @@ from core.cli import run
 from core.config import ROOT
 from core.errors import Conflict
 from core.types.digests import DigestRequest
+from core.workflows.digest.job import DigestJob
 from tests.library import BRIDGE, FERRY, stock
 from tests.servers.models import prompt_of
 from tests.waiting import eventually
@@ -170,6 +171,14 @@ def test_a_second_run_is_refused_and_a_lost_collection_fails(open_app, model, tm
     assert names(first.result()) == ["winter.md"]
     app.erasing.collection(app.accounts.owner(), "harbour")
     assert "harbour" in again().answer.error
+
+
+def test_a_killed_command_does_not_block_the_next(app, owner, db, tmp_path):
+    stock(app, tmp_path, {"winter.md": WINTER})
+    digest, again = watch(app)
+    DigestJob(app.context)._created(digest.id, None, here=True)
+    db.run("update jobs set seen_at = now() - interval '1 minute'")
+    assert names(again()) == ["winter.md"]
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from core.errors import SourcebookError
 from core.jobs.kinds import JobKind
 from core.jobs.schedules import next_tick
 from core.jobs.steps import DirectSteps, Steps
-from core.jobs.worker import run_here
+from core.jobs.worker import is_abandoned, run_here
 from core.llm import total_usage
 from core.store import digests, jobs
 from core.store.database import Connection
@@ -37,9 +37,11 @@ class DigestJob(JobKind[DigestInput]):
         if job_id := self._created(digest_id, tick, here=False):
             self.begin(job_id)
 
-    def directly(self, digest_id: str) -> str | None:
+    def directly(self, saved: Saved) -> str | None:
         """Run it in the caller's thread. The run's id; None if another is under way."""
-        if job_id := self._created(digest_id, None, here=True):
+        if saved.job_id and is_abandoned(self._db, saved.job_id):
+            self.fail(jobs.owned(self._db, saved.owner_id, saved.job_id), "No worker finished it.")
+        if job_id := self._created(saved.id, None, here=True):
             run_here(self._db, self, job_id, lambda job, _: self.run(job, DirectSteps()))
         return job_id
 
