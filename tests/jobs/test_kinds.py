@@ -71,7 +71,7 @@ def test_a_stopped_job_pays_for_no_call_in_a_step_s_threads(open_app, model, sid
 
     model.responder = lambda _: "Hello."
     works = {f"step {n}": call for n in range(side_by_side)}
-    with jobs.holding(job, "hold"):
+    with jobs.holding(job, "hold"), events.EventLog(db, job, "hold").onlooker().present():
         Meter(Caps(steps=9), DirectSteps()).together(Metered, works)
         db.run("update jobs set running = false")
         with pytest.raises(events.JobEnded):
