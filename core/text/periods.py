@@ -184,13 +184,17 @@ def _by_year(a: Period, b: Period) -> Relation:
     return "unknown" if split.year - other.year in (0, 1) else "different"
 
 
-def _by_last_day(named: Period, dated: Period) -> Relation:
-    """Works out when the fiscal year ends, if the named period ends on that day."""
+def year_end(named: Period, dated: Period) -> tuple[int, int]:
+    """The year and month in which the fiscal year ends, if the named period ends on that day."""
     # A year of 52 weeks ends within a week of a month's end.
     last = dated.year * 12 + dated.month - 1 - (0 < dated.day <= 7)
     if named.number:
         last += 12 - named.number * named.months
-    year, month = last // 12, last % 12 + 1
+    return last // 12, last % 12 + 1
+
+
+def _by_last_day(named: Period, dated: Period) -> Relation:
+    year, month = year_end(named, dated)
     # One that ends early in 2023 is called 2022 by some and 2023 by others.
     names = {year, year - 1} if month <= 3 and not named.split else {year}
     if named.year in names:

@@ -295,3 +295,58 @@ def test_a_part_under_a_section_is_not_refuted_by_another_tables_row_of_that_nam
 def test_a_period_that_the_sentence_does_not_name_refutes_nothing(check):
     claim = "Catering went from $720,000 in 2024 to $940,000 a year later."
     assert not judged(check, claim).refuted
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "on total revenue of $17,000,000 in 2025, compared with {} on total revenue of "
+        "$13,380,000 in 2023",
+        "in 2025 on total revenue of $17,000,000, up from {} on revenue of $13,380,000 in 2023",
+        "and catering was $940,000 in 2025, against {} and $610,000 in 2023",
+    ],
+)
+def test_a_compared_figure_measures_what_its_parallel_does(check, rest):
+    said = f"Operating income was $1,530,000 {rest}.".format
+    assert judged(check, said("$880,000")).verdict == "supported"
+    assert judged(check, said("$13,380,000")).verdict != "supported"
+
+
+@pytest.mark.parametrize("cell", ["555-010-4400", "(555) 010-4400", "16-0555010", "14055"])
+@pytest.mark.parametrize("staff", ["full- and part-time employees", "officers and ratings"])
+def test_a_number_on_a_cover_page_refutes_nothing(check, cell, staff):
+    cover = f"| | | |\n| --- | --- | --- |\n| (Address) | | (Zip Code) |\n| | {cell} | |\n"
+    found = check.judge(f"Skerrow has 5,750 {staff} in 4 ports.", [Evidence(cover, "Skerrow")])
+    assert found.checked_by != "figures"
+
+
+RETAIL = """In millions
+
+| | January 28, 2023 | January 29, 2022 | January 30, 2021 |
+| --- | --- | --- | --- |
+| Operating income | 1,480 | 2,960 | 2,210 |
+"""
+
+
+@pytest.mark.parametrize(
+    ("calendar", "passing"),
+    [
+        ("", []),
+        ("As of January 28, 2023, we expect fiscal 2023 to be hard.", []),
+        ("Fiscal 2023 and fiscal 2022 ended on January 28, 2023 and January 29, 2022.", [2022]),
+        ("This covers the year ended January 28, 2023 (“fiscal 2022”).", [2021]),
+        (
+            "In millions\n\n| | 2023 | 2022 |\n| --- | --- | --- |\n"
+            "| Operating income | 1,480 | 2,960 |",
+            [2022],
+        ),
+    ],
+)
+def test_a_year_that_ends_in_january_has_the_number_its_document_gives(check, calendar, passing):
+    said = "Operating income for fiscal {} came to $2,960 million.".format
+    source = f"{RETAIL}\n{calendar}"
+    found = {year: judged(check, said(year), source) for year in (2021, 2022, 2023)}
+    assert [year for year, each in found.items() if each.verdict == "supported"] == passing
+    assert passing or all(each.uncertain and each.spans for each in found.values())
+    dated = "Operating income was $2,960 million in the year ended January 29, 2022."
+    assert judged(check, dated, source).verdict == "supported"

@@ -19,12 +19,15 @@ from core.engine.check.figures.vocabulary import (
     REPORTING,
     Words,
     blanked,
+    order,
+    periods_in,
     words_of,
 )
 from core.engine.check.judgement import Judgement, Span
 from core.engine.check.sources import Sentence, Source
 from core.engine.check.statements import Statement
 from core.engine.check.wording import has_negation, is_negation, stems
+from core.text.periods import year_end
 
 _RIGHT, _UNSCALED, _DOUBTFUL, _WRONG = 0.97, 0.62, 0.2, 0.02
 _LONGEST = 1200
@@ -96,6 +99,8 @@ def check_figures(
     if not any(each.working or any(not e.mention for e in each.entries) for each in known):
         return None
     judgement = _pointing(found._replace(outcomes=known), entries)
+    if doubt := next(_year_doubts(text, found, entries), ""):
+        return _failed(judgement, f"{judgement.note} {doubt}", is_certain=False)
     added = _added(found.mask, used, found.explained | (COMPARING if found.compares else LIGHT))
     rest = _unexplained(found, used, entries).union(*added.values())
     for (start, end), words in added.items():
@@ -113,6 +118,31 @@ def _failed(found: Judgement, note: str, *, is_certain: bool) -> FigureCheck:
     if is_certain:
         return FigureCheck(replace(found, verdict="contradicted", score=_WRONG, refuted=True))
     return FigureCheck(replace(found, verdict="unsupported", score=_DOUBTFUL))
+
+
+def _year_doubts(text: str, found: SentenceCheck, entries: Entries) -> Iterator[str]:
+    """A year that ends in January 2023 is one company's fiscal 2022, and another's 2023."""
+    claims = [(m.periods, o, m.is_since) for m, o in found.figures if not m.is_earlier]
+    for periods, outcome, is_since in claims or [(periods_in(text), found.outcomes[0], False)]:
+        cells = {e.period: e for e in outcome.entries if e.period and not e.mention}
+        if not (periods and cells):
+            continue
+        said, given = max(periods, key=order), (min if is_since else max)(cells, key=order)
+        # A row of a diary has a date too, which ends no year.
+        if (
+            not said.year
+            or said.month
+            or said.split
+            or (cells[given].line.period and not said.fiscal)
+        ):
+            continue
+        year, month = year_end(said, given)
+        if given.year and given.month and month < 3:
+            lags = entries.fiscal_lags(cells[given], year)
+            if len(lags) != 1:
+                yield f"That may be fiscal {year - 1} or {year}; the source does not say here."
+            elif (named := year - lags.pop()) != said.year:
+                yield f"The source calls that fiscal {named}."
 
 
 def _pointing(found: SentenceCheck, entries: Entries) -> Judgement:

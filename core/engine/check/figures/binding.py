@@ -114,8 +114,9 @@ def is_sure(mention: Mention, entry: Entry) -> bool:
     name = line.core if line.sentence.row else entry.column
     return (
         not mention.is_vague
-        # A row with no label may be one subtotal of several.
+        # A row with no label may be one subtotal of several or, if undated, no total at all.
         and bool(line.label or line.period or not line.sentence.row or not line.section)
+        and bool(line.label or entry.column or entry.period or not line.sentence.row)
         and bool(mention.own & (name | entry.column or entry.words) - REPORTING)
         and len(name & said) * 3 >= len(name) * 2
         and mention.subject <= entry.words

@@ -13,6 +13,7 @@ from core.engine.check.figures.vocabulary import (
     REPORTING,
     Words,
     order,
+    periods_in,
     words_and_period,
     words_of,
 )
@@ -42,7 +43,11 @@ _SCALE_WORD = re.compile(r"(?i:thousand|million|billion)|\d ?(?:m|bn)\b|['’]00
 # Plain dollars are never printed with one decimal.
 _TENTHS = re.compile(r"[$€£] ?\(?[\d,]+\.\d(?![\d%])")
 _DASH = re.compile(r"[$€£]? ?[-–—−]{1,2} ?%?")
+# A telephone, tax or file number.
+_IDENTIFIER = re.compile(r"\d-\d+-\d|\d\) ?\d+-\d|\d-\d{5}")
 _NO_NAME = re.compile(r"n[/.]?[am]\.?", re.IGNORECASE)
+# As in "fiscal 2022, which ended on January 28, 2023".
+_EQUATES = re.compile(r"(?:\W|and|or|which|end(?:ed|s|ing)|on|the|our|refers? to|means)*+", re.I)
 _UNITS: dict[str, Unit] = {"thousand": "thousands", "million": "millions", "billion": "billions"}
 _LONGEST_HEADING = 120
 
@@ -151,6 +156,24 @@ class Entries:
     def column(self, entry: Entry) -> list[Entry]:
         pool = self.tables[entry.line.table]
         return [each for each in pool if each.heading == entry.heading and not each.mention]
+
+    def fiscal_lags(self, entry: Entry, ends_in: int) -> set[int]:
+        """By how much its document numbers a year below the January or February that ends it."""
+        titles = [each.title.text.partition(" > ")[0] for each in self.sources]
+        own = {at for at, title in enumerate(titles) if title == titles[self.origin[entry.line]]}
+        # The same figure may also stand under the year's number.
+        twins = (e for e in self.all if e.figure.value == entry.figure.value and e.period)
+        twins = (e for e in twins if self.origin[e.line] in own and entry.line.core <= e.words)
+        lags = {ends_in - e.period.year for e in twins if e.period and not e.period.month}
+        prose = (s.text for at in own for s in self.sources[at].sentences if not s.row)
+        for text in (entry.heading, *(each for each in prose if re.search("Jan|Feb", each))):
+            found = periods_in(text)
+            years = [each.year for each in found if each.fiscal and not each.month]
+            ends = [each.year for each in found if 0 < each.month < 3]
+            is_joined = all(_EQUATES.fullmatch(text, a.end, b.start) for a, b in pairwise(found))
+            if is_joined and len(years) == len(ends):
+                lags |= {end - year for year, end in zip(years, ends, strict=True)}
+        return lags & {0, 1}
 
 
 @weak_cache
@@ -294,7 +317,8 @@ def _cells(
                 re.search(r"(?i)year|date|period|expir|matur", cell.column)
                 and not re.search(r"\d", cell.column)
             )
-            if figure.moment or is_year or re.search(r"[^\W\d]{4}", rest):
+            is_name = is_year or _IDENTIFIER.search(sentence.text, cell.start, cell.end)
+            if figure.moment or is_name or re.search(r"[^\W\d]{4}", rest):
                 figure = None
             elif rest.startswith("(") and ")" in rest and figure.value > 0:
                 figure = replace(figure, value=-figure.value)

@@ -43,8 +43,10 @@ _BREAK = re.compile(
     r"(?<![a-z]),|,(?! (?!and )\w+(?: \w+)?,? and [a-z][^#]{0,600}+$)|[;:(—=|]| [–-] "
     r"|\b(?:while|whereas|but|versus|vs|against|compared|out of|than|or|so)\b"
 )
-_JOINT = re.compile(r"\b(?:and|from|to|on|of|at|with)\b(?: an?| the)?[\s~]*$|\band\b")
+_JOINT = re.compile(r"\b(?:and|from|to|on|of|at|with)\b(?: an?| the)?[\s~]*$|(?<!- )\band\b")
 _LAST_JOINT = re.compile(r"\b(?:and|from|to|on|of|at)\s*$")
+# In "5 on net sales of 7", the words between are the second figure's.
+_NAMES_NEXT = re.compile(r" (?:(?:in|for) @+ )?(?=(?:on|and|with) [^@,;]+ of\s*$)")
 # What follows these words qualifies a figure, and names something else.
 _ASIDE = re.compile(
     r"\b(?:(?:after|before)(?![ -](?:\w+ ){0,2}tax)|excluding|including|net of|due to|driven by"
@@ -224,7 +226,7 @@ def mentions_in(text: str, figures: Sequence[Figure]) -> list[Mention]:
     ]
     if "respectively" in text:
         found = _in_turn(found, text, mask)
-    found = _completed(found, periods_in(text), mask)
+    found = _completed(_in_parallel(found), periods_in(text), mask)
     for span in _RANGE.finditer(mask):
         # The ends of a range are in no order of time.
         ends = [at for at, e in enumerate(found) if span.start() <= e.figure.start < span.end()]
@@ -263,6 +265,8 @@ def _cut(mask: str, start: int, end: int) -> int:
     """Where one figure's clause gives way to the next one's."""
     found = (each.search(mask, start, end) for each in (_BREAK, _LAST_JOINT, _JOINT))
     pause, last, joint = found
+    if not pause and (lead := _NAMES_NEXT.match(mask, start, end)):
+        return lead.end()
     # "5 and R&D, which is new, was 4"
     if pause and joint and not mask[start : joint.start()].strip():
         return joint.start()
@@ -327,6 +331,18 @@ def _in_turn(found: list[Mention], text: str, mask: str) -> list[Mention]:
             for each, item in zip(found, items, strict=True)
         ]
     return [replace(each, own=everything, periods=tuple(periods), is_vague=True) for each in found]
+
+
+def _in_parallel(found: list[Mention]) -> list[Mention]:
+    """In "5 on sales of 7, compared with 4 on sales of 6", 4 measures what 5 does."""
+    first, second = found[: len(found) // 2], found[len(found) // 2 :]
+    pairs, dated = list(zip(first, second, strict=False)), {e.periods for e in second} - {()}
+    is_mirrored = all(b.subject <= a.subject and a.figure.kind == b.figure.kind for a, b in pairs)
+    roles = ["base", *(each.role for each in first[1:])]
+    if len(first) < 2 or len(dated) > 1 or not is_mirrored or [e.role for e in second] != roles:
+        return found
+    when = next(iter(dated), ())
+    return first + [replace(b, own=a.own, periods=when, is_earlier=not when) for a, b in pairs]
 
 
 def _completed(found: list[Mention], periods: Sequence[Period], mask: str) -> list[Mention]:

@@ -173,8 +173,10 @@ def fit(claimed: Period, given: Period | None) -> float | None:
         return 1 if given.month or (given.number == claimed.number and not claimed.year) else 0
     if 0 < given.months < 12 and not claimed.month:
         return 0
-    # A year that ends in January or February goes by either number.
-    return 1 if claimed.year == given.year or 0 < given.month < 3 else 0
+    if 0 < given.month < 3:
+        # A year that ends in January or February goes by that year's number or the one before.
+        return None if given.year and claimed.year > given.year else 1
+    return float(claimed.year == given.year)
 
 
 _BURDENS = words_of("cost loss debt liability deficit borrowings ratio rate days")
