@@ -153,3 +153,10 @@ def test_either_graph_gives_comparable_vectors_and_the_choice_is_remembered(tmp_
     [floats] = encoder.passages(given)
     assert (floats * usual).sum(axis=1).min() > 0.99
     assert not np.array_equal(floats, usual)
+
+
+def test_a_new_chapter_heading_does_not_outdate_the_sections_below_it(app, tmp_path, embedded):
+    stock(app, tmp_path, {"manual.md": manual(*PARTS)})
+    embedded.clear()
+    stock(app, tmp_path, {"manual.md": manual(*PARTS[:4], "# Annex\n\nMore piers.", *PARTS[4:])})
+    assert ["More piers" in text for text in embedded] == [True]

@@ -255,7 +255,9 @@ def keeping_vectors(
     if not document_ids:
         yield
         return
-    words = f"md5(row(d.title, p.heading, p.text, {', '.join(_TABLE_NAMES)})::text)"
+    # One new chapter heading stands above all that follows it, so only the nearest counts.
+    nearest = "regexp_replace(p.heading, '^.* > ', '')"
+    words = f"md5(row(d.title, {nearest}, p.text, {', '.join(_TABLE_NAMES)})::text)"
     connection.execute(
         f"""create temporary table kept as select words, v.part, v.embedding, v.digest
         from (select distinct on (words) {words} as words, p.id from {_WITH_DOCUMENT}
