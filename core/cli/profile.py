@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from textwrap import indent
 from typing import TYPE_CHECKING, BinaryIO
@@ -33,6 +34,13 @@ def profile() -> None:
     """Answer visitors' questions about you, from your CV and curated answers."""
 
 
+def _is_typed(options: Options) -> bool:
+    """A script may inherit a terminal too, but only a typed command leads its process group."""
+    streams = (sys.stdin, sys.stdout, sys.stderr)
+    at_a_terminal = all(stream and stream.isatty() for stream in streams)
+    return at_a_terminal and not options.json and (os.name == "nt" or os.getpgrp() == os.getpid())
+
+
 @profile.command()
 @click.argument("folder", metavar="DIR", required=False)
 @click.option("--merge", is_flag=True, help="Keep what earlier folders brought.")
@@ -52,7 +60,7 @@ def load(options: Options, folder: str | None, merge: bool, sample: bool) -> int
         else:
             report = app.profile.edit.load(owner, folder, merge=merge, progress=progress)
         app.profile.edit.prepare_models()
-        if report.cvs and sys.stdin.isatty():
+        if report.cvs and _is_typed(options):
             choice = click.Choice(report.cvs)
             current = click.prompt("Which CV is current?", report.cvs[0], type=choice, err=True)
             others = [cv for cv in app.profile.overview(owner).cvs if cv.name != current]
@@ -138,7 +146,7 @@ def publish(options: Options, off: bool, yes: bool) -> None:
         exposed = [] if off else app.profile.overview(owner).exposed
         for each in exposed:
             note(f"Visitors can get: {each.text} (in {'; '.join(each.places)})")
-        if exposed and not yes and sys.stdin.isatty():
+        if exposed and not yes and _is_typed(options):
             click.confirm("Publish these too?", abort=True, err=True)
         app.setup.save(owner, {"PROFILE_PUBLISHED": "false" if off else "true"})
     readable = "The profile is closed to visitors." if off else "The profile is public, at /cv."
