@@ -95,6 +95,18 @@ def test_a_pair_answers_its_own_question_and_is_only_offered_for_a_near_one(app,
     assert "Can you juggle?" in [each.question for each in app.profile.unanswered(owner)]
 
 
+def test_a_question_about_another_thing_or_deed_is_not_given_its_neighbours_answer(app, owner):
+    job = "## Experience\n\n### Lead, Mills (2019 - present)\n\nLead a team of five engineers."
+    app.profile.edit.save_text(owner, "cv.md", f"# Ada Quill\n\n{job}")
+    app.profile.edit.save_pair(owner, "What is your notice period?", "One calendar month.")
+    for question in (
+        "How many engineers did you hire?",
+        "How long does your month-end close take?",
+    ):
+        assert app.profile.ask(owner, question).answer == UNKNOWN
+    assert "five" in app.profile.ask(owner, "How many engineers do you lead?").answer
+
+
 def test_without_the_entailment_model_a_doubtful_question_is_unknown(open_app, tmp_path):
     app = open_app(CHECK_MODEL=str(tmp_path))
     owner = app.accounts.owner()

@@ -1,10 +1,15 @@
 """Loading and editing, from the facade and the command line."""
 
 import json
+import os
 import random
+import subprocess
+import sys
 
 import pytest
+from click.testing import CliRunner
 
+from core.cli import profile as commands
 from core.cli import run
 from core.errors import Conflict, Forbidden, NotFound
 from core.evals.datasets import rows_of
@@ -131,6 +136,48 @@ def test_the_commands(env, tmp_path, monkeypatch, capsys):
     assert "no profile" in command("ask", "Can you swim?")[1][0]["answer"]
 
 
+def whole_cv(year):
+    job = f"## Experience\n\n### Analyst, Mills ({year} - present)\n\nKept the books."
+    return f"# Ada Quill\n\nada@quill.example\n\n{job}\n\n## Skills\n\nSums"
+
+
+def test_load_asks_which_cv_is_current_only_if_someone_can_answer(env, tmp_path, monkeypatch):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    (folder := tmp_path / "me").mkdir()
+    for year in (2019, 2023):
+        (folder / f"{year}.md").write_text(whole_cv(year))
+
+    def load(typed):
+        result = CliRunner().invoke(commands.profile, ["load", str(folder), "--json"], typed)
+        return json.loads(result.stdout.splitlines()[-1])
+
+    assert load("")["cvs"] == ["2023.md", "2019.md"]
+    monkeypatch.setattr(commands, "_is_typed", lambda _: True)
+    assert load("other.md\n2019.md\n")["removed"] == ["2023.md"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize("is_typed", [True, False])
+def test_publish_asks_a_person_but_not_a_script_on_their_terminal(app, owner, env, is_typed):
+    app.profile.edit.save_text(owner, "cv.md", whole_cv(2019))
+    ours, theirs = os.openpty()
+    os.write(ours, b"n\n")
+    done = subprocess.run(
+        [sys.executable, "-m", "core", "profile", "publish"],
+        env=os.environ | env,
+        start_new_session=is_typed,
+        timeout=120,
+        **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
+    )
+    shown = os.read(ours, 10_000).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert "Visitors can get: ada@quill.example" in shown
+    assert ("Publish these too?" in shown) == is_typed
+    assert ("is public" in shown) == (done.returncode == 0) == (not is_typed)
+
+
 def test_half_of_stackfaq(app, owner, shared, tmp_path):
     folder = shared / "data" / "faq" / "stackfaq"
     entries = rows_of(folder, "faq")
@@ -147,6 +194,4 @@ def test_half_of_stackfaq(app, owner, shared, tmp_path):
             false.append(bool(reply.is_golden))
     assert sum(right) >= 0.8 * len(right)
     assert sum(wrong) <= 0.01 * len(wrong)
-    assert sum(false) <= 0.06 * len(false)
-    if sum(false) > 0.05 * len(false):
-        pytest.xfail("This is the worst half in docs/profile.md: it misses the 5% target.")
+    assert sum(false) <= 0.05 * len(false)

@@ -1,12 +1,16 @@
 """Other people's details never reach a visitor, and the owner is shown their own."""
 
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.types.profile import Pair, ProfileText
 from core.workflows.profile import editing
-from core.workflows.profile.privacy import details_in, without_others
-from core.workflows.profile.reading import read_markdown
+from core.workflows.profile.facts import Facts
+from core.workflows.profile.privacy import ASK_ME, details_in, public_answer, without_others
+from core.workflows.profile.reading import read_file, read_markdown
 from tests.servers.models import prompt_of
 
 CV = """# Ada Quill
@@ -36,6 +40,13 @@ REFEREES = [
     "My old boss Gideon Thistlewick can tell you about me: 07700 900871.",
     "Gideon Thistlewick will gladly give a reference.",
     "| Name | Phone |\n|---|---|\n| Gideon Thistlewick | 07700 900871 |",
+    "## References\n\nGideon Thistlewick\n\nPosition: Director\n\nContact: 07700 900871",
+    "## References\n\nGideon Thistlewick, Director",
+    "## People who know my work\n\nGideon Thistlewick, Managing Director, Fenwick Mills",
+    "## Who to ask\n\n### Gideon Thistlewick\n\nHead of Finance\n\nFenwick Mills",
+    "## Contacts\n\nDr Gideon Thistlewick (former line manager)",
+    "| Name | Job title |\n|---|---|\n| Gideon Thistlewick | Director |",
+    "| Referee | Role |\n|---|---|\n| Gideon Thistlewick | Analyst |",
 ]
 
 
@@ -51,6 +62,45 @@ def test_a_referee_is_left_out_under_any_heading_or_none(referee):
 def test_ones_own_details_stay_wherever_they_are():
     text = f"{CV}\nWrite to ada.q@work.example\n\n## Notes\n\nYou can ring me on 020 7946 0011."
     assert read_markdown(text).notices == []
+
+
+def test_ones_own_posts_are_not_taken_for_referees():
+    posts = "Harbour Rowing Club, President\n\nOpen Doors, Director, 2019 - 2021"
+    assert read_markdown(f"{CV}\n## Other roles\n\n{posts}").notices == []
+
+
+def test_a_referees_own_headings_do_not_end_the_references():
+    text = f"{CV}\n## References\n\n### Gideon Thistlewick\n\n#### Contact\n\n07700 900871"
+    assert without_others(text)[0] == CV.strip()
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "shown"),
+    [
+        ("Who are your referees?", "Gideon Thistlewick, Director.", ASK_ME),
+        ("References?", "Yes. Gideon Thistlewick knows me. 07700 900871.", "Yes."),
+        ("Who knows you?", "Try Gideon Thistlewick on 07700 900871.", ASK_ME),
+        ("Do you have references?", "Yes, two at Fenwick Mills.", None),
+        ("Your number?", "Ring me in New York on (306) 555-0119.", None),
+        ("How do I reference a cell?", "Google Sheets has a function for it.", None),
+    ],
+)
+def test_a_curated_answer_loses_its_referees_and_no_more(question, answer, shown):
+    assert public_answer(Pair(question=question, answer=answer), "Ada Quill") == (shown or answer)
+
+
+@pytest.mark.parametrize("name", ["references.md", "Ada Quill referees 2024.docx"])
+def test_a_file_of_referees_is_withheld_whole(name):
+    texts = {"cv with references.md": CV, name: "Gideon Thistlewick\n\nAnalyst"}
+    facts = Facts([ProfileText(id=1, name=name, text=text) for name, text in texts.items()])
+    assert [text.text for text in facts.texts] == [CV, ""]
+
+
+@pytest.mark.parametrize("rest", [{"basics": {"name": "Ada Quill"}}, {"name": "Ada Quill"}])
+def test_a_json_files_references_are_left_out(rest):
+    referees = [{"name": "Gideon Thistlewick", "reference": "Ada is good."}]
+    read = read_file("me.json", json.dumps(rest | {"references": referees}).encode())
+    assert "Ada Quill" in read.text and "Thistlewick" not in read.text
 
 
 def test_details_are_found_and_figures_are_not():
@@ -82,6 +132,7 @@ def test_a_referee_in_a_text_stored_earlier_or_in_a_pair_comes_out_on_no_path(op
 
     xai.responder = lambda _: "My referee is Gideon Thistlewick, 07700 900871."
     xai.chunks = [(f"Python, SQL\n{REFEREES[0]}", 0.9), (REFEREES[6], 0.8)]
+    xai.chunks += [("Question: Who are your referees?\nAnswer: Gideon Thistlewick.", 0.7)]
     paths = [{}, {"OLLAMA_BASE_URL": xai.url}, xai.xai_env()]
     for env in [*paths, xai.xai_env() | {"XAI_PROFILE_COLLECTION": "c1"}]:
         profile = open_app(**env).profile
@@ -89,6 +140,7 @@ def test_a_referee_in_a_text_stored_earlier_or_in_a_pair_comes_out_on_no_path(op
             "What are your skills?",
             "Do you have references?",
             "Who is the director?",
+            "Who are your referees?",
         ):
             shown = profile.ask(owner, question, checked=False).model_dump_json()
             assert [each for each in THEIRS if each in shown] == [], (env, question)

@@ -44,7 +44,7 @@ def test_every_pattern_is_linear():
     slow = [
         f"{place}: {method} of {pattern.pattern[:80]!r} on {pump}"
         for place, pattern, method in found
-        if not place.startswith("workflows/profile") and (pump := worst_input(pattern, method))
+        if (pump := worst_input(pattern, method))
     ]
     assert not slow, "\n".join(slow)
 

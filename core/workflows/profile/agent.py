@@ -25,7 +25,7 @@ from core.workflows.profile.lookup import FACTS, from_passages, look_up
 from core.workflows.profile.models import Driver, chosen_collection
 from core.workflows.profile.outline import Section
 from core.workflows.profile.pairs import read_pairs
-from core.workflows.profile.privacy import without_others
+from core.workflows.profile.privacy import public_answer, without_others
 from core.workflows.profile.questions import Question
 from core.workflows.profile.tools import Statement, Tools, joined, prompt, reply_of
 from core.workflows.profile.vouching import vouched
@@ -153,7 +153,10 @@ def _look_up(name: str, question: str, tools: Tools, arguments: Lookup) -> ToolR
 def _without_others(hit: Hit, tools: Tools) -> Hit:
     """A piece that lacks the person's name is not the head of their CV."""
     person = tools.profile.facts.name
-    text, _ = without_others(hit.text, person, has_a_head=person.lower() in hit.text.lower())
+    text = hit.text
+    for pair in _pairs_in(hit):
+        text = text.replace(pair.answer, public_answer(pair, person))
+    text, _ = without_others(text, person, has_a_head=person.lower() in text.lower())
     return hit.model_copy(update={"text": text})
 
 

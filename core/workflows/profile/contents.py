@@ -13,12 +13,11 @@ from core.text.hashing import digest
 from core.types import Passage
 from core.types.profile import Exposed, Pair, ProfileText
 from core.workflows.profile.facts import Facts, parts_of
-from core.workflows.profile.privacy import details_in, details_of_others, without_others_in_prose
+from core.workflows.profile.privacy import details_in, details_of_others, public_answer
 from core.workflows.profile.wording import same_words, to_second_person, untagged, words_in
 
 SAMPLE = ROOT / "data" / "profile"
 PAIR = "application/x-curated-pair+json"
-ASK_ME = "Please ask me for that directly."
 # A question is matched against the start of its answer. The rest would only blur the vector.
 _ANSWER_OPENING = 600
 
@@ -100,12 +99,11 @@ class Snapshot:
     def public_pairs(self) -> dict[int, Pair]:
         """Without other people's details."""
         person, theirs = self.facts.name, details_of_others(self.facts.withheld)
-        shown = {}
-        for key, pair in self.pairs.items():
-            answer = without_others_in_prose(pair.answer, person, theirs) or ASK_ME
-            if not any(detail in pair.question for detail in theirs):
-                shown[key] = pair.model_copy(update={"answer": answer})
-        return shown
+        return {
+            key: pair.model_copy(update={"answer": public_answer(pair, person, theirs)})
+            for key, pair in self.pairs.items()
+            if not any(detail in pair.question for detail in theirs)
+        }
 
     @cached_property
     def exposed(self) -> list[Exposed]:

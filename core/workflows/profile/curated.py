@@ -21,6 +21,8 @@ _WORTH_A_TEST, _RELATED, _LEAST_LEAD = 0.4, 0.5, 0.03
 _CONCEIVABLE, _ENTAILED, _SURELY, _CONTRADICTED = 0.1, 0.5, 0.9, 0.5
 # On the classifier's scale.
 _PLAIN_TOPIC = 0.35
+# On the reranker's scale.
+_RELEVANT = -4.0
 _SHORT = 3
 _ANSWER_OPENING = 240
 
@@ -143,11 +145,12 @@ def _names_another(ours: Question, theirs: Question, pair: str) -> bool:
     """Whether the question names a place, an employer, a skill or a figure that the pair lacks."""
     ours = _read_as(ours, theirs)
     lacking = ours.lacking_in(pair)
-    is_swapped = bool(theirs.lacking_in(f"{ours.setting} {ours.text}") & theirs.names)
+    lost = theirs.lacking_in(f"{ours.setting} {ours.text}") & theirs.names
     if _is_about_the_person(ours, theirs):
-        return bool(lacking & ours.names) or (is_swapped and bool(ours.places - keywords(pair)))
-    # Visitors type names in lower case.
-    return is_swapped and bool(lacking & (ours.names | rare_words(ours.text)))
+        return bool(lacking & ours.names or (lost and ours.places - keywords(pair)))
+    # Visitors type names in lower case, so a rare word in a rare name's place is another name.
+    typed = rare_words(ours.text) if lost & rare_words(theirs.text) else set()
+    return bool(lost and lacking & (ours.names | typed))
 
 
 def _is_like_its_example(question: Question, tools: Tools) -> bool:
@@ -177,7 +180,10 @@ def _asks_the_same(
         both_ways = ((theirs.text, ours.text), (ours.text, theirs.text))
         return any(tools.entails(*texts)[1] < _SURELY for texts in both_ways)
     is_close = leads and candidate.score >= _RELATED
-    return is_close and tools.entails(ours.text, theirs.text)[0] >= _SURELY
+    if not is_close or tools.entails(ours.text, theirs.text)[0] < _SURELY:
+        return False
+    # A narrow question entails many a wider one that does not answer it.
+    return tools.relevance(ours.text, [theirs.text])[0] >= _RELEVANT
 
 
 def _means_the_same(
@@ -207,7 +213,7 @@ def _means_the_same(
     implies, contradicted = tools.entails(ours.text, theirs.text)
     if contradicted >= _CONTRADICTED:
         return False
-    if not one_topic and ours.is_settled and theirs.is_settled:
+    if not one_topic and theirs.is_settled and (ours.is_settled or lacking & ours.conditions):
         return min(follows, implies) >= _SURELY
     if follows >= _SURELY or (follows >= _ENTAILED and implies >= _CONCEIVABLE):
         return True

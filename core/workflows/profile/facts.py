@@ -24,6 +24,10 @@ from core.workflows.profile.privacy import without_others
 
 _PASSAGE_SIZE = 900
 _CV_FILE = re.compile(r"cv|r[ée]sum[ée]|profile|about|bio", re.IGNORECASE)
+_FILE_OF_REFEREES = re.compile(
+    r"(?i)(?:refer(?:ences|ees?|enzen|encias|enties)|références|recommendations?|testimonials?"
+    r"|reference(?:[ _-]letter)?(?=\.))(?![a-z])[^/]{0,200}$"
+)
 _FULL_NAME = r"([A-Z][\w'-]+(?: [A-Z][\w'-]+){1,2})"
 _INTRODUCED = re.compile(rf"\b(?:I['’]m|I am|[Mm]y name is) {_FULL_NAME}[,.]|^{_FULL_NAME} is an? ")
 _BETWEEN_ITEMS = re.compile(r" [|·•◦♦] |(?<=\S) (?=[A-Z][\w-]+: )|(?<=\w{4}\.) (?=[A-Z])")
@@ -118,7 +122,7 @@ class Facts:
         self.texts: list[ProfileText] = []
         for text in texts:
             shown, withheld = without_others(text.text, self.name)
-            if _section_of_file(text) == "references":
+            if text not in self.cvs and _FILE_OF_REFEREES.search(text.name):
                 shown, withheld = "", list(filter(None, text.text.split("\n")))
             self.texts.append(text.model_copy(update={"text": shown}))
             self.withheld += withheld

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from core.encoders import pair_scorer, span_reader
-from core.retrieval.relevance import relevance
+from core.encoders import span_reader
 from core.text.sentences import sentence_spans
 from core.types import Hit
 from core.types.profile import UNKNOWN
@@ -35,6 +34,7 @@ _NUMBER = re.compile(
     r"(?i)\b(?:\d{1,3}|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty"
     r"|thirty|forty|fifty|dozen)\b(?![%,.]\d|%)"
 )
+_COUNT = re.compile(r"(?i)how (?:many|much) (?P<things>.{1,40}?) (?:do|did|have) you (?P<verb>\w+)")
 _SPOKEN = re.compile(
     r"\b(?:English|Spanish|French|German|Italian|Portuguese|Dutch|Swedish|Polish|Russian|Arabic"
     r"|Hindi|Mandarin|Chinese|Japanese|Korean|Turkish)\b"
@@ -171,7 +171,7 @@ def _tested(
     question: Question, lines: Sequence[Line], hits: Sequence[Hit], tools: Tools
 ) -> Statement | None:
     """The likeliest lines that hold the question's names, if a model finds the answer in one."""
-    facts, settings = tools.profile.facts, tools.settings
+    facts = tools.profile.facts
     nearness = {(hit.name, hit.heading): -rank for rank, hit in reversed(list(enumerate(hits)))}
     lacking = {line: question.lacking_in(_in_context(line, facts)) for line in lines}
     words, has_cues = question.specifics - question.names, question.topic and question.topic.cues
@@ -190,8 +190,7 @@ def _tested(
     )[:_RERANKED]
     if not likely:
         return None
-    scorer = pair_scorer(settings.rerank_model, settings.sourcebook_cache)
-    scores = relevance(scorer, question.text, [_spoken(line, question) for line in likely], "en")
+    scores = tools.relevance(question.text, [_spoken(line, question) for line in likely])
     ranked = sorted(zip(scores, likely, strict=True), key=lambda each: -each[0])
     for score, line in ranked[:_TESTED]:
         if lacking[line] and score < _LEAST_RELEVANCE:
@@ -217,7 +216,13 @@ def _answers(question: Question, text: str, least_margin: float, tools: Tools) -
         return tools.entails(text, question.text)[0] >= _ENTAILED
     reader = span_reader(tools.settings.reader_model, tools.settings.sourcebook_cache)
     [span] = reader.read(question.text, [text])
-    return span.margin >= least_margin
+    if span.margin < least_margin:
+        return False
+    # The reader takes any count of the right things: engineers led, for engineers hired.
+    count = _COUNT.match(question.text)
+    if not count or not question.lacking_in(text) & keywords(count["verb"]):
+        return True
+    return tools.entails(text, count.expand(r"I \g<verb> \g<things>."))[0] >= _ENTAILED
 
 
 def _skill(

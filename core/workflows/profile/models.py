@@ -101,7 +101,30 @@ class XaiCollection:
     id: str
 
     def search(self, query: str, k: int) -> list[Hit]:
-        return _search(self.account, self.id, query, k)
+        body = {
+            "query": query,
+            "source": {"collection_ids": [self.id]},
+            "retrieval_mode": {"type": "hybrid"},
+            "limit": k,
+        }
+        attempt = 0
+        while isinstance(outcome := _request(self.account, body), Failure):
+            attempt += 1
+            if (wait := wait_before_retry(outcome, attempt)) is None:
+                raise SearchFailed(outcome.message)
+            time.sleep(wait)
+        matches = [match for match in outcome.matches or [] if clean(match.chunk_content).strip()]
+        shares = as_shares([match.score or 0.0 for match in matches])
+        hits = [
+            Hit(
+                text=clean(match.chunk_content).strip()[:_LONGEST_PASSAGE],
+                name=clean(str((match.fields or {}).get("title") or match.file_id or "collection")),
+                score=share,
+                similarity=share,
+            )
+            for match, share in zip(matches, shares, strict=True)
+        ]
+        return sorted(hits, key=lambda hit: -hit.score)[:k]
 
 
 def chosen_collection(settings: Settings) -> XaiCollection | None:
@@ -110,33 +133,6 @@ def chosen_collection(settings: Settings) -> XaiCollection | None:
     if account is None or wanted is None or settings.use_local_profile_data:
         return None
     return XaiCollection(account, wanted)
-
-
-def _search(account: XaiAccount, collection_id: str, query: str, k: int) -> list[Hit]:
-    body = {
-        "query": query,
-        "source": {"collection_ids": [collection_id]},
-        "retrieval_mode": {"type": "hybrid"},
-        "limit": k,
-    }
-    attempt = 0
-    while isinstance(outcome := _request(account, body), Failure):
-        attempt += 1
-        if (wait := wait_before_retry(outcome, attempt)) is None:
-            raise SearchFailed(outcome.message)
-        time.sleep(wait)
-    matches = [match for match in outcome.matches or [] if clean(match.chunk_content).strip()]
-    shares = as_shares([match.score or 0.0 for match in matches])
-    hits = [
-        Hit(
-            text=clean(match.chunk_content).strip()[:_LONGEST_PASSAGE],
-            name=clean(str((match.fields or {}).get("title") or match.file_id or "collection")),
-            score=share,
-            similarity=share,
-        )
-        for match, share in zip(matches, shares, strict=True)
-    ]
-    return sorted(hits, key=lambda hit: -hit.score)[:k]
 
 
 def as_shares(scores: list[float]) -> list[float]:

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from core.documents import Block, Document
+from core.text.dates import MONTHS
 
 Section = Literal[
     "introduction",
@@ -59,10 +60,10 @@ _QUALIFIERS = (
     r"|executive|other|additional|side|recent|industry|engineering|notable|clinical|teaching|it"
     r"|research|soft|computer) )*"
 )
+# Bounded: 60 characters, the longest heading.
 _PATTERNS = {kind: re.compile(rf"{_QUALIFIERS}(?:{names})") for kind, names in _HEADINGS.items()}
 _LONGEST_HEADING = 60
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _YEAR = r"(?:19[5-9]\d|20[0-6]\d)"
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -119,7 +120,7 @@ def period_in(text: str) -> Period | None:
 def _moment(date: str) -> float:
     """Months only put entries in order, so 01/08/2016 may be read either way."""
     year = re.findall(_YEAR, date)[0]
-    named = [number for number, name in enumerate(_MONTHS, 1) if name in date.lower()]
+    named = [n for n, name in enumerate(MONTHS, 1) if name[:3].lower() in date.lower()]
     numbers = [int(each) for each in re.findall(r"\d+", date.replace(year, " ", 1))]
     month = next((each for each in (*named, *numbers) if 1 <= each <= 12), 1)
     return int(year) + (month - 1) / 12
@@ -132,7 +133,7 @@ def section_of(heading: str) -> Section | None:
     # Headings set with wide letter spacing come out of a PDF as "S K I L L S".
     if re.fullmatch(r"(?:\w ){3,}\w", heading):
         heading = heading.replace(" ", "")
-    parts = re.split(r"\s*(?:&|/|,|\band\b)\s*", heading.lower())
+    parts = re.split(r"[&/,]|\band\b", heading.lower())
     kinds = [_exactly(" ".join(re.findall(r"[^\W\d_]+", part))) for part in parts]
     return kinds[0] if kinds[0] and all(len(part.split()) <= 4 for part in parts) else None
 
@@ -252,6 +253,8 @@ def _sections(blocks: list[Block]) -> list[_Run]:
 
 def _may_hold_labelled_sections(run: _Run, kind: Section | None) -> bool:
     """Under a job, "Tools: …" belongs to the job. Elsewhere, "Hobbies: …" is a section."""
+    if run.kind == "references" and kind in ("contact", "experience", "introduction"):
+        return False
     return run.kind not in (None, kind, "skills", "projects", "contact", *_WITH_ENTRIES)
 
 

@@ -12,15 +12,15 @@ from core.workflows.profile.wording import same_words
 LONGEST_ANSWER = 20_000
 
 _LABEL = re.compile(
-    r"(?P<lead>[\s>#*_+-]*(?:\d{1,4}[.)]\s*)?[*_]*)(?:(?P<asks>question|q)|answer|a)(?: ?\d{1,4})?"
-    r"[*_]*\s*[:：](?:[*_]+(?=\s|$))?\s*(?P<rest>.*)",
+    r"(?P<lead>[\s>#*_+-]*+(?:\d{1,4}[.)]\s*+[*_]*+)?)(?:(?P<asks>question|q)|answer|a)"
+    r"(?: ?\d{1,4})?[*_]*+\s*+[:：](?:[*_]++(?=\s|$))?\s*+(?P<rest>.*)",
     re.IGNORECASE,
 )
 _BARE_QUESTION = re.compile(r"(?m)^[#*_ ]{0,9}(?:\d{1,3}[.)] )?([^\W_][^\n.!]{4,200}\?)[*_ \r]*$")
 _JSON_PAIR = re.compile(r'(?i)"question"\s*:')
 _LOOKED_AT = 2000
-_DIVIDER = re.compile(r"\s*(?:#{1,6} .*|([-*_=])\1{2,}|<!--.*-->)?\s*")
-_PLACEHOLDER = re.compile(r"\W*(?:todo|tbd|tbc|placeholder|lorem ipsum.*|x{3,})?\W*", re.I | re.S)
+_DIVIDER = re.compile(r"\s*+(?:#{1,6} .*+|([-*_=])\1{2,}|<!--.*-->)?\s*+")
+_PLACEHOLDER = re.compile(r"(?is)\W*+(?:todo|tbd|tbc|placeholder|lorem ipsum.*+|x{3,})?\W*+")
 
 
 def checked_pair(question: str, answer: str, source: str = "") -> Pair:
@@ -76,7 +76,7 @@ def read_pairs(text: str, source: str) -> tuple[list[Pair], list[str]]:
 
 def _blocks(text: str) -> Iterator[tuple[str, tuple[str, str] | str]]:
     """Inside a block of code, or of a file that spells its labels out, "A:" is just text."""
-    spelled_out = bool(re.search(r"(?im)^\W*(?:\d+\W+)?question\b[ \d*_]*[:：]", text))
+    spelled_out = bool(re.search(r"(?im)^\W{0,20}(?:\d+\W{1,9})?question\b[ \d*_]*[:：]", text))
     entries: list[tuple[int, list[str], list[str]]] = []
     into: list[str] = []
     fenced = False

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 
 from core.engine.check.wording import fold
 from core.text.sentences import sentence_spans
-from core.workflows.profile.outline import PERIOD, person_name, section_of
+from core.types.profile import Pair
+from core.workflows.profile.outline import PERIOD, Section, person_name, section_of
+
+ASK_ME = "Please ask me for that directly."
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}(?:@| ?[\[(]at[\])] ?)[\w-]+(?:\.[\w-]+)+")
 _PHONE = re.compile(
@@ -13,10 +16,11 @@ _PHONE = re.compile(
     r"[ .-]\d{4}|(?:(?<=[Pp]hone: )|(?<=[Tt]el[:.] )|(?<=obile: ))\d(?:[ .-]?\d){6,13})(?![\w/])"
 )
 STREET = re.compile(
-    r"\b\d{1,5}[A-Za-z]?,? (?:[A-Z][\w'’.-]* ){1,3}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Dr"
-    r"|Close|Court|Ct|Way|Place|Terrace|Crescent|Boulevard|Blvd|Square|Quay|Gardens|Grove|Row|Hill"
-    r"|Mews|Parade|Walk|Circle|Highway|Parkway)\b\.?"
-    r"|\b[A-Z][\w-]*(?:stra(?:ß|ss)e|str\.|weg|gasse|platz|straat|laan|gracht|gatan|vej) \d{1,4}\w?"
+    r"\b\d{1,5}[A-Za-z]?,? (?:[A-Z][\w'’.-]{0,30} ){1,3}"
+    r"(?:Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Dr|Close|Court|Ct|Way|Place|Terrace|Crescent"
+    r"|Boulevard|Blvd|Square|Quay|Gardens|Grove|Row|Hill|Mews|Parade|Walk|Circle|Highway|Parkway)\b\.?"
+    r"|\b[A-Z][\w-]{0,40}(?:stra(?:ß|ss)e|str\.|weg|gasse|platz|straat|laan|gracht|gatan|vej)"
+    r" \d{1,4}\w?"
     r"|\b\d{1,4},? (?:[Rr]ue|avenue|boulevard|chemin) [^,|\n]{3,40}"
     r"|\b(?:Calle|Via|Rua|Avenida) [A-Z][^,|\n\d]{2,30},? \d{1,4}\b|\bP\.?O\.? Box \d+"
 )
@@ -33,8 +37,27 @@ _RELATION = re.compile(
     r"|reported to|reporting to):? (?-i:[A-Z]\w+ [A-Z])|\bmy (?:\w+ ){0,2}(?:manager|boss"
     r"|supervisor|colleague|tutor|mentor|advis[eo]r|director)\b|\b(?:his|her) (?:e-?mail|number))"
 )
-_FULL_NAME = re.compile(r"\b[A-ZÀ-Þ][\w'’-]*[a-zß-ÿ](?: (?:[a-z]{2,3} )?[A-ZÀ-Þ][\w'’-]+)+")
+_FULL_NAME = re.compile(r"\b[A-ZÀ-Þ][\w'’-]{0,40}[a-zß-ÿ](?: (?:[a-z]{2,3} )?[A-ZÀ-Þ][\w'’-]+)+")
+_ASKS_FOR_REFEREES = re.compile(
+    r"(?i)\breferees?\b|\bvouch|\breferences?(?:\?| for you| from)|\byour references?\b"
+    r"|\b(?:recommend|call about|speak to about|ask about) you\b"
+)
+# A name and then a superior's title, perhaps in a table's cells or on the next line.
+_NAME_AND_TITLE = re.compile(
+    r"(?:### )?(?:\w{1,12}: )?(?:(?:Mr|Mrs|Ms|Mx|Dr|Prof)\.? )?"
+    r"([A-ZÀ-Þ][\w'’-]{1,30}(?: (?:[a-z]{2,3} )?[A-ZÀ-Þ][\w'’-]{1,30}){1,2})"
+    r"(?:[,;:] | [-–—|] | \(|\n)(?:[\w ]{1,12}: )?(?:[\w-]{1,20} ){0,2}"
+    r"(?i:director|manager|head|headteacher|chief|c[eoft]o|vp|president|professor|lecturer|dean"
+    r"|principal|supervisor|partner|owner|founder|lead|leader|consultant|foreman|tutor)\b"
+)
+_NO_PERSON = re.compile(
+    r"\b(?:Ltd|Inc|LLC|GmbH|Group|Society|Club|Trust|Association|Institute|Council|Committee"
+    r"|University|College|School|Hospital|Management|Manager|Director|Engineer|Leadership)\b"
+)
+# Elsewhere, such a line is the person's own post, or credits a co-author.
+_MAY_LIST_PEOPLE: tuple[Section, ...] = ("other", "contact", "interests", "skills", "languages")
 _ABOUT_ME = re.compile(r"(?i)\b(?:me|my|mine|I am|I'm)\b")
+_IS_ME = re.compile(r"(?i)\b(?:ring|call|text|phone|e-?mail|reach|contact) me\b")
 _LINES_OF_A_CARD, _LINES_OF_A_HEAD = 4, 10
 _LONGEST_CARD_LINE = 120
 
@@ -75,6 +98,15 @@ def _names_another(text: str, person: str) -> bool:
     )
 
 
+def _introduces_another(line: str, following: str, person: str) -> bool:
+    """As "Gideon Thistlewick, Director" does. With a date, it is a post that the person held."""
+    text = f"{line}\n{following}"
+    found = _NAME_AND_TITLE.match(text)
+    if not found or _NO_PERSON.search(found[1]) or _name_parts(found[1]) & _name_parts(person):
+        return False
+    return not PERIOD.search(text if found.end() > len(line) else line)
+
+
 def _is_on_a_card(line: str) -> bool:
     """A name, a job title, an employer or an address, as they stand around a referee's number."""
     text = line.removeprefix("### ")
@@ -104,25 +136,32 @@ def without_others(
         person = person_name(lines[0][2:]) or person
     kept: dict[int, str] = {}
     own: set[str] = set()
-    level, is_contact, has_sections, on_a_card = 0, False, not has_a_head, False
+    section: Section | None = None if has_a_head else "other"
+    level, on_a_card = 0, False
     for at, line in enumerate(lines):
         if heading := re.match(r"(#{1,6}) (.+)", line):
             depth, kind = len(heading[1]), section_of(heading[2])
-            if not level or depth <= level or kind:
+            # A referee has contact details and a position, too.
+            if not level or depth <= level or kind not in (None, "contact", "experience"):
                 names_referees = _LABEL.match(heading[2]) or _VOUCHES.search(heading[2])
                 level = depth if kind == "references" or names_referees else 0
             if depth == 2 or kind:
-                is_contact, has_sections = kind == "contact", True
+                section = kind or "other"
             on_a_card = on_a_card and _is_on_a_card(line)
         if level or (on_a_card and (_is_on_a_card(line) or set(_contacts(line)) - own)):
             continue
-        label, in_head = _LABEL.search(line), not has_sections and at < _LINES_OF_A_HEAD
+        following = "".join(lines[at + 1 : at + 2])
+        if section in _MAY_LIST_PEOPLE and _introduces_another(line, following, person):
+            on_a_card = True
+            continue
+        label, in_head = _LABEL.search(line), not section and at < _LINES_OF_A_HEAD
+        is_contact = section == "contact"
         rest = line[: label.start()].strip(" |;") if label else line
         is_near_own = any(_is_addressed_to(x, _name_parts(person)) for x in lines[at - 1 : at + 2])
         if label or not _is_anothers(rest, person, own, in_head or is_near_own, is_contact):
             own.update(_contacts(rest))
         elif len(rest) > 2 * _LONGEST_CARD_LINE:
-            rest = without_others_in_prose(rest, person, frozenset(_contacts(rest)) - own)
+            rest = _without_others_in_prose(rest, person, frozenset(_contacts(rest)) - own)
         else:
             rest = ""
             for above in _card_above(lines, at):
@@ -161,16 +200,25 @@ def _card_above(lines: list[str], at: int) -> range:
     return range(start - is_bare, at)
 
 
-def without_others_in_prose(text: str, person: str, theirs: frozenset[str]) -> str:
+def public_answer(pair: Pair, person: str, theirs: frozenset[str] = frozenset()) -> str:
+    """Asked for referees, any other name or number is theirs, though the answer does not say so."""
+    if _ASKS_FOR_REFEREES.search(pair.question):
+        names = _FULL_NAME.findall(re.sub(r"\bat (?:[A-Z]\w* ?)+", "", pair.answer))
+        theirs |= {name for name in names if not _name_parts(name) & _name_parts(person)}
+    return _without_others_in_prose(pair.answer, person, theirs) or ASK_ME
+
+
+def _without_others_in_prose(text: str, person: str, theirs: frozenset[str]) -> str:
     """Without each sentence that holds one of `theirs`, or gives a referee or their details."""
     kept, of_another = "", False
     spans = sentence_spans(text)
     for (start, end), (_, before) in zip(spans, [(0, 0), *spans], strict=False):
         sentence = text[start:end]
         is_own = _is_addressed_to(sentence, _name_parts(person))
-        names_another = _names_another(sentence, person)
+        names_another = _names_another(sentence, person) or any(x in sentence for x in theirs)
         if _contacts(sentence):
-            is_theirs = names_another or (of_another and not is_own)
+            is_theirs = names_another or (of_another and not (is_own or _IS_ME.search(sentence)))
+            is_theirs |= _is_a_strangers_number(sentence, person) and not is_own
         else:
             is_theirs = names_another and bool(_VOUCHES.search(sentence))
         of_another = names_another or is_theirs
@@ -179,9 +227,16 @@ def without_others_in_prose(text: str, person: str, theirs: frozenset[str]) -> s
     return kept.strip()
 
 
+def _is_a_strangers_number(sentence: str, person: str) -> bool:
+    names = _name_parts(" ".join(_FULL_NAME.findall(sentence)))
+    is_own = names & _name_parts(person) or _ABOUT_ME.search(sentence)
+    return bool(names and phones(sentence) and not is_own)
+
+
 def details_of_others(withheld: list[str]) -> frozenset[str]:
     """What must not come out elsewhere either: their addresses, numbers and names."""
     text = "\n".join(withheld)
     names = _FULL_NAME.findall(EMAIL.sub("", text))
     named = (name for name in names if _is_addressed_to(text, _name_parts(name.split()[-1])))
-    return frozenset([*_contacts(text), *named])
+    titled = (found[1] for line in withheld if (found := _NAME_AND_TITLE.match(line)))
+    return frozenset([*_contacts(text), *named, *titled])

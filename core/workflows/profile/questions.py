@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from core.encoders.runtime import load_once
 from core.text.sentences import sentence_spans
 from core.workflows.profile.topics import COMMON_NAMES, EXAMPLE_WORDS, TOPICS, Guess, Topic
-from core.workflows.profile.wording import keywords, names_in, stem, vocabulary
+from core.workflows.profile.wording import keywords, names_in, stem, vocabulary, words_in
 
 if TYPE_CHECKING:
     from spellchecker import SpellChecker
@@ -29,8 +29,8 @@ _JOINT = re.compile(r"(?i)(?:[,;]? (?:and|plus)(?: also)?|[,;] also|;),? ")
 _LEAD_IN = re.compile(r"(?i)(?:also|and|plus|finally|btw)\b,? |([^,:?]{1,40})(?:[,:]| [-–—]) ")
 _PLACE = re.compile(r"\b(?:in|to) (?:the )?(?:[A-Z][\w.]* ?)+")
 _CONDITION = re.compile(
-    r"(?i)\b(?:at|on|in|by|with|during|from|for|over|within|under|outside|after|every|if|without)"
-    r" (?!us |our |we |you\b)(?:[\w'-]+ ?){1,4}"
+    r"(?i)\b(?:at|on|in|by|with|during|from|for|over|within|under|outside|after|every|if|without"
+    r"|(?:do|does|did) your) (?!us |our |we |you\b)(?:[\w'-]+ ?){1,4}"
 )
 _PREMISE = re.compile(
     rf"(?i)(?!{_OPENING})([^?]{{12,}}?)(?:[,;:]| [-–—]) (?:so |but )?({_OPENING}.*)"
@@ -117,7 +117,7 @@ class Question:
 
     @property
     def conditions(self) -> frozenset[str]:
-        """The specifics that narrow it, as in "travel by air". Others may only be its wording."""
+        """The specifics that narrow it, as in "travel by air" or "does your audit take"."""
         usual = self.topic.usual_specifics if self.topic else frozenset()
         return self.specifics & (usual | keywords(" ".join(_CONDITION.findall(self.text))))
 
@@ -222,9 +222,10 @@ def dictionary() -> "SpellChecker":
 
 
 def rare_words(text: str) -> set[str]:
-    """The stems of those that the dictionary lacks, or hardly knows."""
+    """The stems of those that the dictionary lacks, or hardly knows in any form."""
     usage = dictionary().word_usage_frequency
-    return {stem(word) for word in _TYPED_WORD.findall(text) if usage(word) < _RARE}
+    words = (word[0] for word in words_in(text) if word[0].isalpha())
+    return {stem(word) for word in words if max(usage(word), usage(stem(word))) < _RARE}
 
 
 def _respelt(word: str, known: Set[str]) -> str:

@@ -120,7 +120,14 @@ def _resume(name: str, data: bytes) -> Contents | None:
     except (ValueError, RecursionError):
         raise Unreadable("Its JSON is nested too deeply, or holds a huge number.") from None
     if not is_resume(value):
-        return None
+        keys = list(value) if isinstance(value, dict) else []
+        if not (referees := [key for key in keys if section_of(key) == "references"]):
+            return None
+        rest = _document(
+            name, json.dumps({k: value[k] for k in keys if k not in referees}).encode()
+        )
+        rest.notices.append(f"These sections were left out: {', '.join(referees)}.")
+        return rest
     if unread := unread_sections(value):
         notices.append(f"These sections were left out: {', '.join(unread)}.")
     return Contents(name, resume_markdown(value), notices=notices)

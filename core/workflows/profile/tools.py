@@ -6,13 +6,14 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from core.config import Settings
-from core.encoders import Embedder, embedder
+from core.encoders import Embedder, embedder, pair_scorer
 from core.encoders.runtime import load_once
 from core.engine.check.entailment.model import EntailmentModel
 from core.engine.check.local import OnDemand
 from core.errors import SourcebookError
 from core.llm import Meter
 from core.prompts import prompt_in
+from core.retrieval.relevance import relevance
 from core.retrieval.search import Retriever
 from core.types import Hit
 from core.types.profile import UNKNOWN, Detail, ProfileReply, Strategy
@@ -87,6 +88,10 @@ class Tools:
             self.troubles.append(f"What needed CHECK_MODEL was answered as unknown. {error}")
             return 0.0, 1.0
 
+    def relevance(self, question: str, texts: Sequence[str]) -> list[float]:
+        scorer = pair_scorer(self.settings.rerank_model, self.settings.sourcebook_cache)
+        return relevance(scorer, question, texts, "en")
+
     def passages(self, query: str) -> list[Hit]:
         """From the texts alone: a curated pair is either the answer, or no part of it."""
         facts = self.profile.facts
@@ -101,7 +106,8 @@ class Tools:
         for hit in hits:
             lines = (line for line in hit.text.split("\n") if line in shown[hit.document_id or 0])
             hit.text = "\n".join(lines).strip()
-        return [hit for hit in hits if hit.text and hit.heading not in facts.withheld]
+        headings = {(part.passages[0].name, part.heading) for part in facts.parts}
+        return [hit for hit in hits if hit.text and (hit.name, hit.heading) in headings]
 
     def search(self, query: str, k: int, ids: list[int]) -> list[Hit]:
         collection = self.profile.collection

@@ -18,7 +18,7 @@ from core.store.library.collections import Collection
 from core.text.hashing import digest
 from core.workflows.profile.wording import LEXICON, keywords, names_in, stem, stems, words_in
 
-_SLOT = re.compile(r"\{([^}]*)\}")
+_SLOT = re.compile(r"\{([^{}]*)\}")
 _SOMETHING = "x"
 _POSSIBLE = 0.08
 _REMEMBERED = 10_000

@@ -17,7 +17,7 @@ from core.workflows.profile.wording import keywords
 _MOST_CLAIMS = 12
 _MARKER = re.compile(r" ?\[(?:\d{1,3}|\?)\]")
 _PLACEHOLDER = re.compile(
-    r"\[[^\]]*\]|\{\{|<[\w -]+>|\b(?:placeholder|lorem ipsum|todo|tbd)\b", re.IGNORECASE
+    r"\[[^\[\]]*\]|\{\{|<[\w -]+>|\b(?:placeholder|lorem ipsum|todo|tbd)\b", re.IGNORECASE
 )
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s")
 _ENDED = re.compile(r"""[.!?。]["'”’)]*$""")

@@ -31,7 +31,7 @@ _SHORT_FORMS = {
     r"\bhim\b|\bher\b(?= *(?:[?.!,]|$|(?:to|a|an|the|for|on|at|by|as|in)\b))": "you",
     r"\bher\b": "your",
 }
-_OPENS = re.compile(r"[.?!:]\W*$")
+_OPENS = re.compile(r"[.?!:]\W{0,8}$")
 _WORD = re.compile(r"[^\W_]+(?:\.[^\W_]+)*(?:\+\+|#)?")
 
 
