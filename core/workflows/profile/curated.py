@@ -171,8 +171,7 @@ def _asks_the_same(
         or overlap >= settings.profile_keyword_threshold
     )
     is_long = max(len(our_words), len(their_words)) > _SHORT
-    shares_names = bool(theirs.names) and not theirs.lacking_in(ours.text)
-    if _is_about_the_person(ours, theirs) or not (is_long or shares_names):
+    if _is_about_the_person(ours, theirs) or not is_long:
         return _means_the_same(_read_as(ours, theirs), theirs, candidate.pair, is_reworded, tools)
     # Of a question to a help page, a word more or less is seldom the point.
     leads = lead >= _LEAST_LEAD
@@ -218,10 +217,7 @@ def _means_the_same(
     if follows >= _SURELY or (follows >= _ENTAILED and implies >= _CONCEIVABLE):
         return True
     is_alike = (one_topic and ours.score >= _PLAIN_TOPIC) or (is_reworded and not ours.is_settled)
-    is_spelt_alike = not (lacking or lost) and (
-        is_reworded or max(follows, implies) >= _CONCEIVABLE
-    )
-    if is_alike and not narrows and (implies >= _ENTAILED or is_spelt_alike):
+    if is_alike and not narrows and implies >= _ENTAILED:
         return True
     # The answer may supply what the question adds, as "I do Saturdays" does for weekends.
     whole = f"{theirs.text} {pair.answer[:_ANSWER_OPENING]}"

@@ -108,13 +108,7 @@ def _narrowed(
         return stated
     if lacking & (question.names | question.conditions):
         return None
-    follows, contradicts = tools.entails(question.example, question.text)
-    if follows >= _ENTAILED or contradicts >= _ENTAILED:
-        return stated if follows >= _ENTAILED else None
-    # "Your first nursing job" adds nothing, for a nurse.
-    is_own_trade = not question.lacking_in(" ".join(tools.profile.words))
-    implies = is_own_trade and tools.entails(question.text, question.example)[0] >= _ENTAILED
-    return stated if implies else None
+    return stated if tools.entails(question.example, question.text)[0] >= _ENTAILED else None
 
 
 def _lines(parts: Iterable[Part]) -> list[Line]:
