@@ -13,7 +13,6 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from contextvars import ContextVar
 from functools import partial, wraps
 from importlib.metadata import version
 from pathlib import Path
@@ -24,13 +23,12 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from core.encoders.files import progress_of
+from core.llm.usage import NOBODY, Onlooker
 
 Floats = NDArray[np.float32]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# A job sets this, to show its user what it waits for. It may raise, to stop waiting.
-while_waiting: ContextVar[Callable[[str], None] | None] = ContextVar("while_waiting", default=None)
 _TELL_SECONDS = 1.0
 _CLEARLY = 0.9
 
@@ -50,8 +48,14 @@ def on_all_cores(
     if len(items) < 2:
         return [work(item) for item in items]
     count = min(workers or cores(), len(items))
-    with ThreadPoolExecutor(count, "encoder", while_waiting.set, (while_waiting.get(),)) as pool:
-        return list(pool.map(work, items))
+    onlooker = Onlooker.current()
+
+    def watched(item: Item) -> Result:
+        with onlooker.present():
+            return work(item)
+
+    with ThreadPoolExecutor(count, "encoder") as pool:
+        return list(pool.map(watched, items))
 
 
 def processor() -> str:
@@ -93,27 +97,27 @@ def quickest(ways: Sequence[Item], run: Callable[[Item], object]) -> tuple[Item,
 def load_once(load: Callable[..., Result]) -> Callable[..., Result]:
     """Like `functools.cache`, but two threads never load the same model side by side.
 
-    The first argument is the model's name. `while_waiting` hears how far it is.
+    The first argument is the model's name. The `Onlooker` hears how far it is.
     """
     loaded: dict[Hashable, Result] = {}
     locks: dict[Hashable, threading.Lock] = {}
 
     def load_into(future: Future[Result], key: tuple[Hashable, ...]) -> None:
-        while_waiting.set(None)
         try:
-            future.set_result(cached(*key))
+            with NOBODY.present():
+                future.set_result(cached(*key))
         except BaseException as error:
             future.set_exception(error)
 
     @wraps(load)
     def cached(*key: Hashable) -> Result:
-        if key not in loaded and key and (tell := while_waiting.get()):
+        if key not in loaded and key and (onlooker := Onlooker.current()) is not NOBODY:
             # In a thread of its own, the loading outlives a question that is stopped.
             future: Future[Result] = Future()
             threading.Thread(target=load_into, args=(future, key), daemon=True).start()
             while not wait([future], _TELL_SECONDS).done:
                 if (progress := progress_of(str(key[0]))) and not progress.failed:
-                    tell(progress.text)
+                    onlooker.tell(progress.text)
             return future.result()
         with locks.setdefault(key, threading.Lock()):
             if key not in loaded:

@@ -11,7 +11,6 @@ from contextvars import Context
 from typing import TYPE_CHECKING, Any
 
 from core import logs
-from core.encoders.runtime import while_waiting
 from core.errors import DISK_FULL, SourcebookError, Unavailable, disk_was_full
 from core.jobs.checkpoints import DurableSteps, StepsChanged
 from core.jobs.events import EventLog, JobEnded, announce
@@ -343,7 +342,6 @@ class Worker:
             if job.attempts > 1:
                 log.add(Reset())
             with log.onlooker().present():
-                while_waiting.set(lambda text: log.add(Status(text=text)))
                 kind.run(job, DurableSteps(log))
         except StepsChanged as changed:
             log.check()

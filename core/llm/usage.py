@@ -30,9 +30,9 @@ class Meter:
 
 @dataclass(frozen=True)
 class Onlooker:
-    """Whoever waits for the calls that are made in a context, such as a job.
+    """Whoever waits for the models that are called or loaded in a context, such as a job.
 
-    `check` raises once they are no longer wanted. `tell` hears why one is waiting.
+    `check` raises once they are no longer wanted. `tell` hears of each wait, and may raise too.
     """
 
     check: Callable[[], object] = lambda: None
@@ -40,7 +40,7 @@ class Onlooker:
 
     @staticmethod
     def current() -> "Onlooker":
-        return _onlooker.get() or Onlooker()
+        return _onlooker.get()
 
     @contextmanager
     def present(self) -> Iterator[None]:
@@ -51,7 +51,8 @@ class Onlooker:
             _onlooker.reset(token)
 
 
-_onlooker: ContextVar[Onlooker | None] = ContextVar("onlooker", default=None)
+NOBODY = Onlooker()
+_onlooker: ContextVar[Onlooker] = ContextVar("onlooker", default=NOBODY)
 
 
 def total_usage(calls: Iterable[ModelCall]) -> Usage:

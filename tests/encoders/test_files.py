@@ -1,7 +1,6 @@
 """Downloading, converting and mending the local models, from a hub on loopback."""
 
 import logging
-from contextvars import copy_context
 
 import pytest
 from huggingface_hub import constants
@@ -11,8 +10,9 @@ from core.encoders import files
 from core.encoders.converting import converted
 from core.encoders.embedder import OnnxEmbedder
 from core.encoders.pairs import PairScorer
-from core.encoders.runtime import load_once, while_waiting
+from core.encoders.runtime import load_once
 from core.errors import Unavailable
+from core.llm import Onlooker
 from tests.servers.hub import HubServer
 
 EMBEDDER, RERANKER = Settings().embedding_model, Settings().rerank_model
@@ -106,11 +106,10 @@ def test_whoever_waits_is_told_and_may_leave_without_ending_the_download(hub):
     def leave(text):
         raise InterruptedError(text)
 
-    context = copy_context()
-    context.run(while_waiting.set, leave)
     hub.open.clear()
-    with pytest.raises(InterruptedError, match=f"Downloading the model {EMBEDDER}: . of 24 MB"):
-        context.run(load, EMBEDDER)
+    told = f"Downloading the model {EMBEDDER}: . of 24 MB"
+    with pytest.raises(InterruptedError, match=told), Onlooker(tell=leave).present():
+        load(EMBEDDER)
     hub.open.set()
     load(EMBEDDER)
     assert hub.downloads.count("onnx/model_quantized.onnx") == 1
