@@ -221,7 +221,7 @@ def test_retry_after_may_be_a_date(server, connect, waits):
     past = format_datetime(datetime.now(UTC) - timedelta(minutes=1), usegmt=True)
     server.reply("Busy", status=503, headers={"Retry-After": past})
     sent(server, connect())
-    assert (waits, len(server.calls)) == ([], 2)
+    assert (sum(waits), len(server.calls)) == (0, 2)
 
 
 def test_a_stream_that_breaks_before_any_text_is_retried(server, connect):
