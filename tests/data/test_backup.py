@@ -72,6 +72,7 @@ def test_every_row_comes_back_of_a_table_that_no_code_knows(
         db.run(
             """delete from originals o
             where not exists (select from uploads where original_id = o.id)
+            and not exists (select from check_inputs where original_id = o.id)
             and not exists (select from documents where original_id = o.id)"""
         )
         name = conninfo_to_dict(db.url)["dbname"]

@@ -117,7 +117,8 @@ def test_a_removed_document_stays_only_where_the_reply_says_until_it_is_purged(s
     [link] = app.sharing.links(ada)
     assert b"opened in 1932" in app.sharing.page(link.path.rpartition("/")[2])
     [digest] = app.digests.listing(ada)
-    assert b"This was purged" in app.digests.feed(digest.feed_path.rpartition("/")[2])
+    feed = app.digests.feed(digest.feed_path.rpartition("/")[2])
+    assert b"opened in 1932" in feed and b"1871" not in feed
     for format in ("md", "html", "csv", "table"):
         assert app.exports.thread(ada, "table", format).data
     assert [case.facts for case in Evaluation(app).cases.list(ada, "coast")] == [["Tova"]]

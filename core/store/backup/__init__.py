@@ -117,12 +117,18 @@ def _write_originals(
     connection: Connection, originals: Originals, archive: ZipFile, progress: Progress
 ) -> tuple[list[int], list[str]]:
     """Only those in use: the others belong to something deleted, or not yet acknowledged."""
+    # From the catalogue, since a database is backed up before it is migrated.
+    name_in = sql.SQL("(select min(name) from {} where original_id = o.id)")
+    names = sql.SQL(", ").join(
+        name_in.format(catalogue.named(table))
+        for table, columns in catalogue.tables(connection).items()
+        if {"original_id", "name"} <= set(columns)
+    )
     rows = connection.execute(
-        """select * from (select id, sha256, object_key, coalesce(
-            (select min(name) from documents where original_id = o.id),
-            (select min(name) from uploads where original_id = o.id),
-            (select min(name) from check_inputs where original_id = o.id)) as name
-        from originals o) used where name is not null order by id"""
+        sql.SQL(
+            """select * from (select id, sha256, object_key, coalesce({}) as name
+            from originals o) used where name is not null order by id"""
+        ).format(names)
     ).fetchall()
     kept, lost = [], []
     for done, row in enumerate(rows):

@@ -92,12 +92,14 @@ def opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
         raise BadInput(f"There is no file at {path}.")
     with path.open("rb") as file:
         opening = file.read(64)
-        try:
+        archive = None
+        with suppress(*_BROKEN):
             archive = zipfile.ZipFile(file)
-        except _BROKEN:
+        # Without its own index, a backup opens as the last Word file or archive in it.
+        if archive is None or min((m.header_offset for m in archive.infolist()), default=0):
             if opening.startswith(b"PK") and b"tables/" in opening:
-                raise damaged(path, "it is cut short, or its index is broken") from None
-            raise _foreign(path) from None
+                raise damaged(path, "it is cut short, or its index is broken")
+            raise _foreign(path)
         try:
             manifest = _manifest(path, archive)
             wanted = [
