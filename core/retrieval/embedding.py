@@ -1,13 +1,10 @@
 """Gives stored passages their vectors. Until then they are found by keyword alone."""
 
 import hashlib
-import re
-import string
 import time
 from collections.abc import Callable
 
 from core.config import Settings
-from core.encoders.files import has_ready_graph
 from core.errors import SourcebookError
 from core.retrieval.search import context_of, embedder_of
 from core.store.database import Database
@@ -19,11 +16,7 @@ from core.types import Progress, no_progress
 
 _BATCH = 128
 _WORTH_TUNING = 100
-_TASK = "Embedding passages"
-# A short passage costs little, and each of its words counts for much.
-_FEWEST_WORDS = 40
-_PUNCTUATION = string.punctuation + "“”‘’—–•·"
-_YEAR = re.compile(r"(19|20)\d\d")
+EMBEDDING = "Embedding passages"
 
 
 def change_model(db: Database, collection: Collection, name: str, settings: Settings) -> None:
@@ -58,7 +51,7 @@ def embed_pending(
     collection = collections.current(db, collection_id)
     total = left = passages.count_after(db, collection.id, collection.embedded_through)
     while left and not stopping():
-        progress(_TASK, total - left, total)
+        progress(EMBEDDING, total - left, total)
         with passages.embedding_turn(db, collection_id) as mine:
             done = _embed_next(db, collections.current(db, collection_id), settings) if mine else 0
         if not mine:
@@ -70,7 +63,7 @@ def embed_pending(
             left = passages.count_after(db, collection.id, collection.embedded_through)
             total = max(total, left)
     if total and not left:
-        progress(_TASK, total, total)
+        progress(EMBEDDING, total, total)
 
 
 def keep_for_reuse(db: Database, collection: Collection, check: Callable[[], None]) -> None:
@@ -83,7 +76,7 @@ def keep_for_reuse(db: Database, collection: Collection, check: Callable[[], Non
         if stored is None or collections.current(db, collection.id).epoch != collection.epoch:
             return
         vectors = {
-            _digest(collection, _input(collection, p)): stored.vectors[stored.passage_ids == p.id]
+            _digest(collection, _input(p)): stored.vectors[stored.passage_ids == p.id]
             for p in batch
             if p.id in stored.passage_ids
         }
@@ -91,44 +84,8 @@ def keep_for_reuse(db: Database, collection: Collection, check: Callable[[], Non
         through = batch[-1].id
 
 
-def _input(collection: Collection, passage: StoredPassage) -> tuple[str, str]:
-    whole = context_of(passage), passage.text
-    # What this costs in quality is known only for the default model. Tables are found less often.
-    is_thinned = has_ready_graph(collection.embedding_model) and not passage.has_rows
-    return essentials(*whole) if is_thinned else whole
-
-
-def essentials(context: str, text: str) -> tuple[str, str]:
-    """Without what the embedder spends time on and learns little from; keywords still find it.
-
-    That is figures other than years, punctuation within sentences, and phrases that came before,
-    such as the heading. Stop words stay: it ranks worse without them.
-    """
-    if len(text.split(maxsplit=_FEWEST_WORDS)) <= _FEWEST_WORDS:
-        return context, text
-    lead = _words(context)
-    words = [*lead, *_words(text)]
-    keys = [word.rstrip(".").lower() for word in words]
-    seen = set()
-    for at, phrase in enumerate(zip(keys, keys[1:], keys[2:], strict=False)):
-        if phrase in seen:
-            words[at : at + 3] = "", "", ""
-        seen.add(phrase)
-    context, rest = (
-        " ".join(filter(None, part)) for part in (words[: len(lead)], words[len(lead) :])
-    )
-    return context, rest or text
-
-
-def _words(text: str) -> list[str]:
-    words = []
-    for printed in text.split():
-        word = printed.strip(_PUNCTUATION)
-        if any(map(str.isalpha, word)) or _YEAR.fullmatch(word):
-            words.append(word)
-        if printed.endswith(".") and words and not words[-1].endswith("."):
-            words[-1] += "."
-    return words
+def _input(passage: StoredPassage) -> tuple[str, str]:
+    return context_of(passage), passage.text
 
 
 def _digest(collection: Collection, given: tuple[str, str]) -> bytes:
@@ -155,7 +112,7 @@ def _embed(
     through: int,
 ) -> None:
     """What the collection, or an evaluation, has had embedded before is not embedded again."""
-    inputs = {passage.id: _input(collection, passage) for passage in batch}
+    inputs = {passage.id: _input(passage) for passage in batch}
     digests = {key: _digest(collection, given) for key, given in inputs.items()}
     known = copies.find(db, collection.owner_id, list(digests.values()))
     known |= passages.vectors_by_digest(db, collection, list(digests.values()))

@@ -1,6 +1,5 @@
 """What is embedded, in which order, and what is not embedded twice."""
 
-import random
 import time
 
 import numpy as np
@@ -10,7 +9,7 @@ from core.config import Settings
 from core.encoders.embedder import Embedder, OnnxEmbedder, _tuned
 from core.encoders.runtime import Graph, cores, quickest
 from core.retrieval import embedding
-from core.retrieval.embedding import embed_pending, essentials
+from core.retrieval.embedding import embed_pending
 from core.store.library import collections
 from tests.library import found, stock
 
@@ -39,39 +38,6 @@ def vectors(db):
     sql = """select p.text, v.embedding::text from passages p
     left join vectors v on v.passage_id = p.id order by p.id"""
     return [tuple(row.values()) for row in db.rows(sql)]
-
-
-def test_a_phrase_is_embedded_once():
-    text = "Ferry fare income rose by 4.5% in 2023. " + "Ferry fare income is counted in June. " * 6
-    context, kept = essentials("Harbour report > Ferry fare income", text)
-    assert (context, kept) == (
-        "Harbour report Ferry fare income",
-        "rose by in 2023. is counted in June.",
-    )
-
-
-def test_with_the_default_model_prose_is_thinned_and_a_table_is_not(app, tmp_path, embedded):
-    prose = " ".join(f"Boat{n} paid 7.25 crowns." for n in range(15))
-    rows = "".join(f"Boat {n},7.25\n" for n in range(15))
-    stock(app, tmp_path, {"a.txt": prose, "b.csv": f"Vessel,Fee paid\n{rows}"})
-    assert {"|" in text: text.count("7.25") for text in embedded} == {False: 0, True: 15}
-
-
-def test_prose_keeps_its_words_and_sentences_and_a_short_passage_everything():
-    filler = " ".join(f"word{n}" for n in range(40))
-    text = f"The vitamin A dose (12.5 mg) was not raised in 2019, as COVID-19 spread. {filler}"
-    kept = f"The vitamin A dose mg was not raised in 2019 as COVID-19 spread. {filler}"
-    assert essentials("", text) == ("", kept)
-    assert essentials("Fares", "The fare is $5.") == ("Fares", "The fare is $5.")
-
-
-def test_essentials_are_never_empty_and_add_no_word():
-    chance = random.Random(0)
-    pieces = ["a", "The", "12", "2020.", "(", "pier", "pier.", "港口", "|", "-", "नदी", "\n"]
-    for _ in range(300):
-        text = " ".join(chance.choices(chance.sample(pieces, 3), k=chance.randint(1, 90)))
-        kept = essentials("pier 12", text)[1]
-        assert kept and set(kept.replace(".", "").split()) <= set(text.replace(".", "").split())
 
 
 @pytest.mark.parametrize("has_digests", [True, False])

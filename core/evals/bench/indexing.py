@@ -17,6 +17,7 @@ from core.evals.bench import reach, search
 from core.evals.bench.loopback import COMMAND, process_environment
 from core.evals.bench.run import Figures, Run
 from core.evals.datasets import write_rows
+from core.retrieval.embedding import EMBEDDING
 
 _PAGES = 200
 
@@ -84,7 +85,7 @@ def revised(run: Run, files: Sequence[Path]) -> Figures:
     middle, embedding_began = len(pages) // 2, list[float]()
 
     def watch(task: str, done: int, total: int) -> None:
-        if task.startswith("Embedding"):
+        if task == EMBEDDING:
             embedding_began.append(time.perf_counter())
         run.progress(task, done, total)
 

@@ -17,6 +17,7 @@ from core.encoders.embedder import TorchEmbedder
 from core.errors import Unavailable
 from core.evals.bench.run import Figures, Run
 from core.evals.metrics import ndcg
+from core.retrieval.embedding import EMBEDDING
 from core.retrieval.keywords import KeywordIndex
 from core.retrieval.terms import query_terms, terms
 from core.store.library.passages import StoredPassage
@@ -33,7 +34,7 @@ def quality(run: Run) -> Figures:
 
     def watch(task: str, done: int, total: int) -> None:
         # Embedding starts once every document is stored; a search then builds the keyword index.
-        due = task.startswith("Embedding") and not searchable
+        due = task == EMBEDDING and not searchable
         if due and run.app.library.search(run.owner, run.cases[0].text, "whole"):
             searchable.append(time.perf_counter() - began)
         run.progress(task, done, total)

@@ -19,8 +19,7 @@ _HIT = f"{passage_rows.COLUMNS}, p.id as place, p.document_id, d.name, d.title, 
 _WITH_DOCUMENT = "passages p join documents d on d.id = p.document_id"
 _TABLE_NAMES = "jsonb_path_query_array(p.tables, '$[*].caption')", "p.tables #>> '{0,rows,0,3}'"
 _STORED = f"""p.id, p.document_id, d.title, p.heading, p.text, d.language, p.scale,
-    {_TABLE_NAMES[0]} as captions, coalesce({_TABLE_NAMES[1]}, '') as section,
-    p.tables is not null as has_rows"""
+    {_TABLE_NAMES[0]} as captions, coalesce({_TABLE_NAMES[1]}, '') as section"""
 _HAS_VECTORS = "exists (select from vectors v where v.passage_id = p.id)"
 _WITHOUT_VECTORS = f"select id from passages p where id = any(%s::bigint[]) and not {_HAS_VECTORS}"
 
@@ -40,7 +39,6 @@ class StoredPassage:
     captions: tuple[str, ...] = ()
     section: str = ""
     scale: Scale | None = None
-    has_rows: bool = False
 
 
 @dataclass(frozen=True, slots=True)
