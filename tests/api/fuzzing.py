@@ -101,6 +101,13 @@ def furnish(app):
         app.explaining.create(owner, lambda: [app.explaining.paste(text)], ExplainConfig(), name)
         return app.explaining.run(owner, name).job_id
 
+    def earlier_version(thread_id):
+        first = app.chat.start(owner, Question(text=QUESTION, thread_id=thread_id))
+        list(app.chat.follow(owner, first))
+        again = Question(text=QUESTION, thread_id=thread_id, replaces=first)
+        list(app.chat.follow(owner, app.chat.start(owner, again)))
+        return {"thread_id": thread_id, "turn_id": first}
+
     case = Case(question=QUESTION, facts=["1932"], documents=["bridge.md"])
     saved = Evaluation(app).cases.add(owner, case, "default")
     comparing = RunRequest(suite="retrieval", collection="default", ablations=["retriever"])
@@ -113,6 +120,8 @@ def furnish(app):
     parameters = {
         "/api/explainer": {"job_id": explained(RICH, "approved")},
         "/api/explainer/jobs/{job_id}/revise": {"job_id": explained(figureless, "rejected")},
+        "/api/threads/{thread_id}/versions": earlier_version("redone"),
+        "/api/threads/{thread_id}/versions/{turn_id}/restore": earlier_version("restored"),
         "/feeds": {"token": digest.feed_path.rpartition("/")[2]},
         "/shared": {"token": link.path.rpartition("/")[2]},
         "/": {

@@ -1,4 +1,3 @@
-import sys
 import threading
 
 import httpx
@@ -62,8 +61,6 @@ def test_a_page_reads_each_event_once_and_never_the_thread(app, owner, model, mo
     monkeypatch.setattr("core.ui.shell.following.running_app", lambda: app)
     monkeypatch.setattr(jobs, "events_after", counted)
     monkeypatch.setattr(threads, "find", None)
-    # AppTest leaves its script there, and a server forked later would run it.
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
     def page(job):
         import streamlit as st

@@ -1,5 +1,6 @@
 """A server answers while its models download."""
 
+import re
 from contextlib import closing
 
 import pytest
@@ -59,4 +60,4 @@ def test_a_question_waits_in_view_for_a_model_that_is_on_its_way(visitor, site, 
     expect(visitor.answers.last).to_contain_text("Tova Lindqvist")
     assert hub.downloads.count("onnx/model_quantized.onnx") == 1
     visitor.open("/")
-    expect(page.get_by_text("local model")).to_have_count(0)
+    expect(page.get_by_text(re.compile("local models ready|model is not ready"))).to_have_count(0)

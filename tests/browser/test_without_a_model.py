@@ -1,6 +1,7 @@
 """Signing in, documents, threads and settings, on a server that starts with nothing set up."""
 
 import re
+import time
 from contextlib import closing
 
 import httpx
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from core.app import App
 from core.config import ROOT
+from core.jobs.context import _SETTINGS_SECONDS
 from tests.browser.driver import PHONE
 from tests.servers.models import KEY, ModelServer
 
@@ -40,7 +42,11 @@ def served_app(site):
 def _nothing_left_over(served_app):
     yield
     owner = served_app.accounts.owner()
-    served_app.setup.save(owner, {"LLM_PROVIDER": ""})
+    served_app.context.forget_settings()
+    if served_app.settings().llm_provider:
+        served_app.setup.save(owner, {"LLM_PROVIDER": ""})
+        # The server sees another process's save only once its own copy has aged.
+        time.sleep(_SETTINGS_SECONDS)
     for thread in served_app.chat.threads(owner):
         served_app.chat.delete(owner, thread.id)
     for collection in served_app.library.collections(owner):
