@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 import uuid
 from contextlib import ExitStack, closing
 
@@ -118,14 +117,6 @@ def _away_from_dotenv(tmp_path_factory):
         patch.chdir(tmp_path_factory.mktemp("cwd"))
         patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
         yield
-
-
-@pytest.fixture(autouse=True)
-def _own_main_module():
-    """Streamlit's AppTest leaves its script there, and a server forked later would run it."""
-    main = sys.modules["__main__"]
-    yield
-    sys.modules["__main__"] = main
 
 
 @pytest.fixture(scope="session")

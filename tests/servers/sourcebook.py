@@ -15,6 +15,7 @@ from tests.servers import launcher
 COMMAND = [sys.executable, "-m", "tests.servers.launcher"]
 # The models for other languages take minutes to fetch, so only a live test asks for them.
 ENGLISH_ONLY = {"CHECK_MULTILINGUAL_MODEL": "none"}
+_MAIN = sys.modules["__main__"]
 
 
 def process_environment(env: Mapping[str, str]) -> dict[str, str]:
@@ -41,6 +42,8 @@ class Forked:
     """A command forked from a process that has done its imports, with the methods of a `Popen`."""
 
     def __init__(self, *how) -> None:
+        # Streamlit's AppTest leaves its script there, and the child would run it.
+        sys.modules["__main__"] = _MAIN
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload(["tests.servers.preloaded"])
         self._process = context.Process(target=launcher.become, args=how, daemon=True)
