@@ -12,9 +12,9 @@ from core.ui.ask.conversation import conversation
 from core.ui.ask.threads import find_thread, go_to, thread_link
 from core.ui.documents.collections import way_to_documents
 from core.ui.research import grid_editor, plan_review, was_run
-from core.ui.shell.markup import button, day, tag
+from core.ui.shell.markup import day, tag
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, empty_state, notice, show
+from core.ui.shell.widgets import empty_state, notice, past_list, show
 
 _SHAPES = {
     "Report": "Sourcebook plans, reads your documents and the web, and writes a report with every "
@@ -22,24 +22,13 @@ _SHAPES = {
     "Grid": "Every document gets a row, and each thing that you ask of it a column, such as rent "
     "or sample size. You see the columns and their cost first.",
 }
-_PAGE_SIZE = 8
 
 
 def past_reports(user: User) -> None:
-    limit = st.session_state.get("reports-listed", _PAGE_SIZE)
-    threads = running_app().chat.threads(user, limit=limit + 1, kind="research")
-    if not threads:
-        return
-    click = clickable(
-        tag("h2", "sb-label", "Past reports"),
-        tag("nav", "sb-past", map(_row, threads[:limit]), aria_label="Past reports"),
-        button("sb-tool", "Show more", data_action="more") if len(threads) > limit else None,
-        key="past-reports",
+    threads, clicked = past_list(
+        "reports", lambda most: running_app().chat.threads(user, limit=most, kind="research"), _row
     )
-    if click and click.action == "more":
-        st.session_state["reports-listed"] = limit + 3 * _PAGE_SIZE
-        st.rerun()
-    if click and (chosen := next((each for each in threads if each.id == click.value), None)):
+    if chosen := next((each for each in threads if each.id == clicked), None):
         go_to(chosen)
 
 

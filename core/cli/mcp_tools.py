@@ -327,18 +327,20 @@ class _Tools:
             return app.chat.ask(user, asked, lambda event: tell(_progress_line(event)))
 
         answer = await self._calls.run(context, work)
-        if answer.status == "failed":
-            return _result(answer, answer.error or "", failed=True)
-        return _result(answer, f"{_readable(answer)}\n\nthread_id: {answer.thread_id}")
+        return _answer_result(answer, answer)
 
 
 def _job_result(job: ResearchJob) -> CallToolResult:
     if (report := job.report) is None:
         words = f"Still running. {job.progress}\nCall collect_research with job_id {job.job_id}"
         return _result(job, words)
-    if report.status == "failed":
-        return _result(job, report.error or "", failed=True)
-    return _result(job, f"{_readable(report)}\n\nthread_id: {report.thread_id}")
+    return _answer_result(job, report)
+
+
+def _answer_result(value: BaseModel, answer: Answer) -> CallToolResult:
+    if answer.status == "failed":
+        return _result(value, answer.error or "", failed=True)
+    return _result(value, f"{_readable(answer)}\n\nthread_id: {answer.thread_id}")
 
 
 def _readable(outcome: Answer | CheckReport) -> str:

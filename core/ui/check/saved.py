@@ -23,10 +23,8 @@ from core.ui.shell.following import follow_job
 from core.ui.shell.markup import button, day, dotted, icon, new_tab_link, tag
 from core.ui.shell.navigation import CHECK
 from core.ui.shell.session import require_user
-from core.ui.shell.widgets import clickable, dialog, notice, show, working
+from core.ui.shell.widgets import clickable, dialog, notice, past_list, show, working
 from core.wording import counted
-
-_PAGE_SIZE = 8
 
 
 def find_check(user: User, check_id: str) -> Thread | None:
@@ -37,20 +35,9 @@ def find_check(user: User, check_id: str) -> Thread | None:
 
 
 def past_checks(user: User) -> None:
-    limit = st.session_state.get("checks-listed", _PAGE_SIZE)
-    if not (checks := running_app().checking.listing(user, limit + 1)):
-        return
-    click = clickable(
-        tag("h2", "sb-label", "Past checks"),
-        tag("nav", "sb-past", map(_row, checks[:limit]), aria_label="Past checks"),
-        button("sb-tool", "Show more", data_action="more") if len(checks) > limit else None,
-        key="past-checks",
-    )
-    if click and click.action == "more":
-        st.session_state["checks-listed"] = limit + 3 * _PAGE_SIZE
-        st.rerun()
-    if click:
-        st.switch_page(CHECK, query_params={"thread": click.value})
+    _, clicked = past_list("checks", partial(running_app().checking.listing, user), _row)
+    if clicked is not None:
+        st.switch_page(CHECK, query_params={"thread": clicked})
 
 
 def _row(check: CheckSummary) -> Markup:

@@ -5,19 +5,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Literal, ParamSpec
+from typing import Literal, ParamSpec, TypeVar
 
 import streamlit as st
 from markupsafe import Markup
 
 from core.errors import SourcebookError
-from core.ui.shell.markup import Child, icon, join, tag
+from core.ui.shell.markup import Child, button, icon, join, tag
 
 ASSETS = Path(__file__).parents[1] / "assets"
 
 Arguments = ParamSpec("Arguments")
+Item = TypeVar("Item")
 Tone = Literal["info", "success", "warning", "error"]
 _TONE_ICONS = {"info": "info", "success": "check_circle", "warning": "warning", "error": "error"}
+_PAST_SHOWN = 8
 _CANCEL, _CLOSE = "dialog-cancel", "dialog-close"
 _HAS_CANCEL, _OUTCOME = "dialog-has-cancel", "dialog-outcome"
 
@@ -49,6 +51,25 @@ def clickable(*children: Child, key: str) -> Click | None:
     html = str(tag("div", "sb", *children))
     result = _clickable(key=key, data={"html": html}, on_click_change=lambda: None)
     return Click(**result["click"]) if result.get("click") else None
+
+
+def past_list(
+    noun: str, latest: Callable[[int], list[Item]], row: Callable[[Item], Markup]
+) -> tuple[list[Item], str | None]:
+    """A page's earlier work, with "Show more". Gives what was read, and a clicked row's value."""
+    limit = st.session_state.get(f"{noun}-listed", _PAST_SHOWN)
+    if not (items := latest(limit + 1)):
+        return items, None
+    click = clickable(
+        tag("h2", "sb-label", f"Past {noun}"),
+        tag("nav", "sb-past", map(row, items[:limit]), aria_label=f"Past {noun}"),
+        button("sb-tool", "Show more", data_action="more") if len(items) > limit else None,
+        key=f"past-{noun}",
+    )
+    if click and click.action == "more":
+        st.session_state[f"{noun}-listed"] = limit + 3 * _PAST_SHOWN
+        st.rerun()
+    return items, click.value if click else None
 
 
 def notice(tone: Tone, text: Child, title: str = "") -> Markup:
